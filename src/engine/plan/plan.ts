@@ -1,0 +1,108 @@
+import type { Diagnostic } from './diagnostic';
+
+/** UTF-16 offsets into the text as given, with `\r` and a BOM counted. `end` is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Spanned<T> {
+  value: T;
+  span: Span;
+}
+
+export type PlanFormat = 'markdown' | 'speckit' | 'kiro';
+
+export interface Plan {
+  text: string;
+  format: PlanFormat;
+  /** False for ordinary Markdown, which gets no diagnostics in the editor. */
+  isPlan: boolean;
+  title: string | undefined;
+  /** The tasks that can run, in written order. */
+  tasks: Task[];
+  groups: TaskGroup[];
+  /** The preamble and shared constraints: what every agent is told besides its own task. */
+  shared: Span[];
+  executionModeSection: ExecutionModeSection | undefined;
+  /** What reading alone found: `broken-fence` and `too-large`. */
+  diagnostics: Diagnostic[];
+}
+
+export interface TaskHeading {
+  id: string;
+  idSpan: Span;
+  /** Plain text, without the task word, the id or Markdown marks. */
+  name: string;
+  /** The heading's line, without its line ending. */
+  heading: Span;
+  /** From the heading to the end of the task's section. */
+  body: Span;
+}
+
+/** A task heading with task headings beneath it. A reference to it means all of its leaves. */
+export interface TaskGroup extends TaskHeading {
+  leaves: string[];
+}
+
+export interface Task extends TaskHeading {
+  files: FileEntry[];
+  /** The Files list, label included. Present with no `files` when it says `None`. */
+  filesList: Span | undefined;
+  /** Empty when the task is unannotated. `depends_on: none` is one with no references. */
+  annotations: Annotation[];
+  steps: Step[];
+  codeBlocks: CodeBlock[];
+  /** It has steps, and all are ticked. */
+  done: boolean;
+  /** The nearest heading above that is no task, such as "Phase 2". */
+  phase: Spanned<string> | undefined;
+  /** Ids that the plan's format itself puts first: Spec Kit phases and `[P]`, Kiro waves. */
+  formatNeeds?: string[];
+}
+
+export type FileAction = 'create' | 'modify' | 'delete' | 'test' | 'write' | 'read';
+
+export interface FileEntry {
+  /** As written, less any line suffix, with braces expanded. May be a directory or a glob. */
+  path: string;
+  /** `write` is any verb that does not say whether the file exists. All but `read` write. */
+  action: FileAction;
+  span: Span;
+}
+
+export interface Annotation {
+  /** From the label to the last reference or comment. */
+  span: Span;
+  /** What follows the label. */
+  value: Span;
+  references: TaskReference[];
+}
+
+/** Has an id, a name or both. The members of a range such as `1-3` share one `span`. */
+export interface TaskReference {
+  id: string | undefined;
+  /** Absent where the id is not written out, as inside a range. */
+  idSpan: Span | undefined;
+  name: string | undefined;
+  span: Span;
+}
+
+export interface Step {
+  /** The one character between the brackets. */
+  box: Span;
+  ticked: boolean;
+}
+
+export interface CodeBlock {
+  language: string;
+  code: string;
+  span: Span;
+}
+
+export interface ExecutionModeSection {
+  heading: Span;
+  /** The heading, the YAML and its fence. */
+  span: Span;
+  yaml: Span;
+}

@@ -1,0 +1,47 @@
+import type { Config } from '../../config/config';
+import type { Graph, GraphTask, Isolation } from '../../plan/graph';
+import type { Span } from '../../plan/plan';
+
+export interface RunTask extends GraphTask {
+  /** The id made safe for a folder and a ref, and unique on a case-blind disk. */
+  slug: string;
+  line: number;
+  /** With the id, this is how a resume knows the task in an edited plan. */
+  textHash: string;
+  agent: string;
+  role: string | null;
+  isolation: Isolation;
+  estimateUSD: number;
+}
+
+/** Everything that was approved. The run stores it in its log, and executes nothing else. */
+export interface RunSpec extends Omit<Graph, 'tasks'> {
+  title: string;
+  /** The checkout that the run was started from. */
+  checkout: string;
+  /** Absolute. */
+  planFile: string;
+  planHash: string;
+  /** The parts of the plan that every prompt holds. */
+  shared: Span[];
+  tasks: RunTask[];
+  baseSha: string;
+  /** Null on a detached HEAD. */
+  baseBranch: string | null;
+  branch: string;
+  /** With `overrides` applied. */
+  config: Config;
+  overrides: Overrides;
+  /** Patterns of the ignored files that each worktree gets, from the config and `.worktreeinclude`. */
+  include: string[];
+  /** Null when nothing will be pushed. */
+  push: { remote: string; branches: string[] } | null;
+}
+
+/** Choices made for one run, over the config. */
+export interface Overrides {
+  agent?: string;
+  maxParallel?: number;
+  keepGoing?: boolean;
+  noPullRequests?: boolean;
+}

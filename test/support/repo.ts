@@ -1,0 +1,42 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+const scratchRoot = realpathSync.native(mkdtempSync(join(tmpdir(), 'planloom-test-')));
+process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 5 }));
+
+/** An empty folder that is removed when the tests end. */
+export const scratchFolder = (prefix = 'folder') => mkdtempSync(join(scratchRoot, `${prefix}-`));
+
+export function writeFiles(root, files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+}
+
+export const gitIn =
+  (cwd) =>
+  (...args) =>
+    execFileSync('git', args, { cwd, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+
+/** A real repository on `main`, with `files` in its one commit. */
+export function scratchRepo(files = { 'README.md': '# Scratch\n' }, root = scratchFolder('repo')) {
+  mkdirSync(root, { recursive: true });
+  const git = gitIn(root);
+  git('init', '-q', '-b', 'main');
+  git('config', 'user.name', 'Planloom tests');
+  git('config', 'user.email', 'tests@planloom.invalid');
+  git('config', 'commit.gpgSign', 'false');
+  git('config', 'core.autocrlf', 'false');
+  const write = (more) => writeFiles(root, more);
+  const commit = (more, message = 'Add files') => {
+    write(more);
+    git('add', '-A');
+    git('commit', '-q', '--allow-empty', '-m', message);
+    return git('rev-parse', 'HEAD');
+  };
+  commit(files, 'Start');
+  return { root, git, write, commit, path: (...parts) => join(root, ...parts) };
+}
