@@ -1,0 +1,113 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** A live process. One that has exited and awaits its parent is not listed. */
+export interface ProcessRow {
+  pid: number;
+  /** Opaque. Tells this process from another that had or will have its pid. */
+  start: string;
+  parent: number;
+  /** Its session on Linux, its process group on macOS, and itself on Windows. */
+  session: number;
+}
+
+interface ProcessTable {
+  /** Every process, or only the one with this pid. */
+  list(pid?: number): ProcessRow[];
+  /** Those of `rows` that started with `NAME=value` in their environment. */
+  holding(entry: string, rows: ProcessRow[]): ProcessRow[];
+}
+
+/** A process can end, or belong to another user, between listing and reading. */
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+const linux: ProcessTable = {
+  list(only) {
+    const boot = readProc('sys/kernel/random/boot_id').trim();
+    const pids = only === undefined ? readdirSync('/proc').map(Number).filter(Boolean) : [only];
+    return pids.flatMap((pid) => {
+      const stat = readProc(`${pid}/stat`);
+      // The program's name comes first, in brackets, and may hold anything.
+      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const [state, parent, , session] = fields;
+      if (!state || state === 'Z' || state === 'X') return [];
+      return {
+        pid,
+        start: `${boot}/${fields[19]}`,
+        parent: Number(parent),
+        session: Number(session),
+      };
+    });
+  },
+  holding: (entry, rows) =>
+    rows.filter(({ pid }) => readProc(`${pid}/environ`).split('\0').includes(entry)),
+};
+
+function wordsPrintedBy(program: string, args: string[]): string[][] {
+  const { stdout, error } = spawnSync(program, args, {
+    encoding: 'utf8',
+    // A start time must read the same from every locale and time zone.
+    env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },
+    maxBuffer: Infinity,
+    windowsHide: true,
+  });
+  if (error) throw error;
+  return stdout
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/))
+    .filter((words) => words.length > 1);
+}
+
+const bsd: ProcessTable = {
+  list: (only) =>
+    wordsPrintedBy('/bin/ps', [
+      ...(only === undefined ? ['-A'] : ['-p', String(only)]),
+      ...['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]),
+    ])
+      .filter(([, , , state]) => !state?.startsWith('Z'))
+      .map(([pid, parent, group, , ...start]) => ({
+        pid: Number(pid),
+        start: start.join(' '),
+        parent: Number(parent),
+        session: Number(group),
+      })),
+  holding(entry, rows) {
+    const pids = wordsPrintedBy('/bin/ps', ['-AEww', '-o', 'pid=', '-o', 'command='])
+      .filter((words) => `${words.join(' ')} `.includes(` ${entry} `))
+      .map(([pid]) => Number(pid));
+    return rows.filter(({ pid }) => pids.includes(pid));
+  },
+};
+
+const windows: ProcessTable = {
+  list(only) {
+    const filter = only === undefined ? '' : `-Filter 'ProcessId=${only}'`;
+    const script =
+      `Get-CimInstance Win32_Process ${filter} | Where-Object CreationDate | ForEach-Object ` +
+      `{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`;
+    const rows = wordsPrintedBy('powershell.exe', ['-NoProfile', '-Command', script]).map(
+      ([pid, parent, start = '']) => ({
+        pid: Number(pid),
+        start,
+        parent: Number(parent),
+        session: Number(pid),
+      }),
+    );
+    // Windows keeps a dead parent's pid, which a younger process may have taken since.
+    const starts = new Map(rows.map(({ pid, start }) => [pid, start]));
+    return rows.map((row) =>
+      (starts.get(row.parent) ?? '') > row.start ? { ...row, parent: 0 } : row,
+    );
+  },
+  // Windows does not show one process the environment of another.
+  holding: () => [],
+};
+
+export const processTable =
+  process.platform === 'linux' ? linux : process.platform === 'win32' ? windows : bsd;

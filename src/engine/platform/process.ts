@@ -1,0 +1,85 @@
+import { spawnSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { processTable, type ProcessRow } from './process-table';
+
+/** Names one process for good: a pid alone is used again. Plain data. */
+export interface ProcessId {
+  pid: number;
+  start: string;
+}
+
+/** Null when no live process has this pid. */
+export function identify(pid: number): ProcessId | null {
+  const [row] = exists(pid) ? processTable.list(pid) : [];
+  return row ? { pid, start: row.start } : null;
+}
+
+export const isAlive = ({ pid, start }: ProcessId) => identify(pid)?.start === start;
+
+/** Costs no more than a system call, but cannot tell a reused pid or an uncollected exit. */
+export const exists = (pid: number) => Number.isInteger(pid) && pid > 0 && send(pid, 0) !== 'ESRCH';
+
+/** Signals the group that `pid` leads. On Windows, ends its process tree. */
+export function killGroup(pid: number, signal: NodeJS.Signals): void {
+  // To the system, group 1 means every process, and group 0 the caller's own.
+  if (pid <= 1) return;
+  if (process.platform !== 'win32') send(-pid, signal);
+  else spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
+}
+
+/** Ends the processes whose environment holds this marker, with their descendants, and waits. */
+export async function endMarked(envName: string, value: string): Promise<void> {
+  await endProcesses(() => {
+    const rows = processTable.list().filter(({ pid }) => pid !== process.pid);
+    return withDescendants(processTable.holding(`${envName}=${value}`, rows), rows);
+  }, MARKED_GRACE_MS);
+}
+
+/** Long enough for git to remove its lock files. */
+const MARKED_GRACE_MS = 2000;
+/** A process in uninterruptible I/O dies only when that returns, and runs no more code first. */
+const KILL_PATIENCE_MS = 10_000;
+
+export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): ProcessRow[] {
+  const found = new Set(roots);
+  for (const { pid } of found) {
+    for (const row of rows) if (row.parent === pid) found.add(row);
+  }
+  return [...found];
+}
+
+/**
+ * SIGTERM to all that `find` gives, then SIGKILL once the grace time is over, until it gives none.
+ * Resolves with the last signal that was needed.
+ */
+export async function endProcesses(
+  find: () => ProcessId[],
+  graceMs: number,
+): Promise<NodeJS.Signals> {
+  const killAt = performance.now() + graceMs;
+  const forbidden = new Set<number>();
+  let signal: NodeJS.Signals = 'SIGTERM';
+  for (let round = 0; performance.now() < killAt + KILL_PATIENCE_MS || round < 3; round++) {
+    const left = find().filter(({ pid }) => !forbidden.has(pid));
+    if (left.length === 0) break;
+    if (round > 0 && performance.now() >= killAt) signal = 'SIGKILL';
+    // What starts during the grace time is probably cleaning up, so it is left to finish.
+    for (const { pid } of round === 0 || signal === 'SIGKILL' ? left : []) {
+      if (send(pid, signal) === 'EPERM') forbidden.add(pid);
+      // A paused process acts on SIGTERM only once it runs again.
+      else if (signal === 'SIGTERM' && process.platform !== 'win32') send(pid, 'SIGCONT');
+    }
+    await sleep(Math.min(2 ** round, 100));
+  }
+  return signal;
+}
+
+/** Gives the error's code, if any. */
+function send(pid: number, signal: NodeJS.Signals | 0): string | undefined {
+  try {
+    process.kill(pid, signal);
+    return undefined;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code;
+  }
+}

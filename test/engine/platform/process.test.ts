@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { endMarked, identify, isAlive, killGroup } from '../../../src/engine/platform/process';
+
+describe('processes', () => {
+  const started = [];
+  afterEach(() => started.splice(0).forEach((child) => child.kill('SIGKILL')));
+
+  async function idler(env = {}) {
+    const child = spawn(process.execPath, ['-e', 'console.log(1); setInterval(() => {}, 1000)'], {
+      detached: true,
+      env: { ...process.env, ...env },
+    });
+    started.push(child);
+    await once(child.stdout, 'data');
+    return child;
+  }
+
+  it('knows a process until it ends', async () => {
+    const child = await idler();
+    const id = identify(child.pid);
+    assert.equal(isAlive(id), true);
+    killGroup(child.pid, 'SIGKILL');
+    await once(child, 'exit');
+    assert.equal(isAlive(id), false);
+    assert.equal(identify(child.pid), null);
+  });
+
+  it('does not take a process for an earlier one with its pid', async () => {
+    const { start } = identify(process.pid);
+    assert.equal(isAlive({ pid: process.pid, start: `${start}0` }), false);
+  });
+
+  it('finds no process for a number that is no pid', () => {
+    for (const pid of [0, -1, 1.5, NaN]) assert.equal(identify(pid), null);
+  });
+
+  it('ends the processes that hold a marker, and no others', async function () {
+    if (process.platform === 'win32') this.skip();
+    const value = randomUUID();
+    const marked = identify((await idler({ TEST_MARKER: value })).pid);
+    const other = identify((await idler({ TEST_MARKER: `${value}-2` })).pid);
+    await endMarked('TEST_MARKER', value);
+    assert.deepEqual([isAlive(marked), isAlive(other)], [false, true]);
+  });
+});
