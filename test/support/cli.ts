@@ -1,0 +1,50 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+
+/** The built command line. `npm test` builds it; on its own, run `npm run build` first. */
+export const CLI = join(__dirname, '..', '..', 'dist', 'cli.js');
+
+export interface CliOptions {
+  cwd?: string;
+  /** Added to this process's environment. */
+  env?: Record<string, string | undefined>;
+  input?: string;
+}
+
+export interface CliResult {
+  code: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+  /** Stdout, parsed. */
+  readonly json;
+}
+
+/** Starts `planloom`, without a terminal. `output` grows while it runs. */
+export function startPlanloom(args: string[], { cwd, env, input = '' }: CliOptions = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], {
+    cwd,
+    env: { ...process.env, NO_COLOR: '1', ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  child.stdin.end(input);
+  const finished = new Promise<CliResult>((resolve, reject) => {
+    child.on('error', reject).on('close', (code, signal) =>
+      resolve({
+        code,
+        signal,
+        ...output,
+        get json() {
+          return JSON.parse(output.stdout);
+        },
+      }),
+    );
+  });
+  return { child, output, finished };
+}
+
+/** Runs `planloom` to its end, whatever its exit code. */
+export const planloom = (args: string[], options?: CliOptions) =>
+  startPlanloom(args, options).finished;
