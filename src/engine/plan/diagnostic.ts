@@ -31,6 +31,7 @@ export const SEVERITIES = {
   'solo-could-be-team': 'information',
   'config-syntax': 'error',
   'config-schema': 'error',
+  'config-ignored-key': 'warning',
 } as const satisfies Record<string, Severity>;
 
 export type DiagnosticCode = keyof typeof SEVERITIES;

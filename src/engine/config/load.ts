@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { diagnostic, type Diagnostic } from '../plan/diagnostic';
+import { messageOf } from '../refusal';
+import { CONFIG_FILE, type Config } from './config';
+import { defaultConfig, parseConfig } from './parse';
+
+export interface LoadedConfig {
+  config: Config;
+  file: string;
+  /** Empty when there is no file. */
+  text: string;
+  /** Errors and warnings. With an error, `config` is the default one. */
+  diagnostics: Diagnostic[];
+}
+
+export function loadConfig(root: string): LoadedConfig {
+  const file = join(root, CONFIG_FILE);
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (error) {
+    const absent = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    const message = `The file cannot be read: ${messageOf(error)}`;
+    const diagnostics = absent ? [] : [diagnostic('config-syntax', { start: 0, end: 0 }, message)];
+    return { config: defaultConfig(), file, text: '', diagnostics };
+  }
+  return { ...parseConfig(text), file, text };
+}

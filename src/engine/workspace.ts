@@ -1,0 +1,52 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { CONFIG_FILE } from './config/config';
+import { loadConfig } from './config/load';
+import { defaultConfig } from './config/parse';
+import { isError } from './plan/diagnostic';
+import type { PlanContext, RepositoryFiles } from './plan/graph';
+import { problemsIn, type Problem } from './refusal';
+
+/** The root of the checkout that holds `path`, which may be a file or a folder. */
+export const findRoot = (path: string) => nearestFolderWith('.git', resolve(path));
+
+function nearestFolderWith(name: string, folder: string): string | undefined {
+  if (existsSync(join(folder, name))) return folder;
+  return dirname(folder) === folder ? undefined : nearestFolderWith(name, dirname(folder));
+}
+
+/**
+ * What analysis needs to know about a plan's surroundings, and the errors in its config.
+ * Outside a repository, the nearest config above the plan applies.
+ */
+export function planContext(planFile: string): { context: PlanContext; configProblems: Problem[] } {
+  const root = findRoot(planFile);
+  const home = root ?? nearestFolderWith(CONFIG_FILE, resolve(planFile));
+  if (!home) return { context: { config: defaultConfig() }, configProblems: [] };
+  const { config, file, text, diagnostics } = loadConfig(home);
+  return {
+    context: {
+      config,
+      planPath: relative(home, resolve(planFile)).replaceAll(sep, '/'),
+      files: root === undefined ? undefined : filesOnDisk(root),
+    },
+    configProblems: problemsIn(file, text, diagnostics.filter(isError)),
+  };
+}
+
+function filesOnDisk(root: string): RepositoryFiles {
+  return {
+    root,
+    exists: (path) => existsSync(join(root, path)),
+    list(folder) {
+      try {
+        return readdirSync(join(root, folder), { withFileTypes: true })
+          .filter(({ name }) => name !== '.git')
+          .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
+      } catch {
+        // Plans name folders that do not exist yet.
+        return [];
+      }
+    },
+  };
+}

@@ -1,0 +1,129 @@
+import type { Alias, Document, Node } from 'yaml';
+import type { Span } from '../plan/plan';
+import { slice } from '../plan/text';
+import { messageOf } from '../refusal';
+import { yaml } from './libraries';
+import type { YamlPath } from './schema';
+
+const MAX_LENGTH = 100_000;
+
+/** A parsed slice of a text. Spans are offsets into the whole text. */
+export interface YamlSource {
+  /** Undefined when there are `errors`; null when the slice is empty. */
+  data: unknown;
+  errors: { span: Span; message: string }[];
+  /** The value at `path`. Where that is absent or empty, the nearest key above it. */
+  spanOf: (path: YamlPath) => Span;
+  /** The key that ends `path`. For a list item, its first line. */
+  keySpanOf: (path: YamlPath) => Span;
+  /** The scalar at `path` as it was typed, so that `1.10` is not taken for `1.1`. */
+  writtenAt: (path: YamlPath) => string | undefined;
+}
+
+/** Non-breaking spaces come from pasting; they are read as spaces, and offsets stay the same. */
+export const parseYaml = (source: string): Document.Parsed =>
+  yaml().parseDocument(source.replace(/[\u00A0\u2007\u202F]/g, ' '), {
+    merge: true,
+    prettyErrors: false,
+    stringKeys: true,
+    logLevel: 'error',
+  });
+
+export function readYaml(text: string, within: Span): YamlSource {
+  const source = slice(text, within);
+  const span = (start: number, end: number): Span => ({
+    start: within.start + Math.min(start, source.length),
+    end: within.start + Math.min(start + source.slice(start, end).trimEnd().length, source.length),
+  });
+  const restOfLine = (start: number) => span(start, start + source.slice(start).search(/\r|\n|$/));
+  const refusal = refuse(source);
+  const document = parseYaml(refusal ? '' : source);
+  const { data, faults } = refusal ? { data: undefined, faults: [refusal] } : evaluate(document);
+  const top = restOfLine(document.contents?.range[0] ?? Math.max(0, source.search(/\S/)));
+
+  const keySpanOf = (path: YamlPath): Span => {
+    if (path.length === 0) return top;
+    const { key, value } = entryAt(document, path);
+    if (key?.range) return span(key.range[0], key.range[1]);
+    if (!value?.range) return keySpanOf(path.slice(0, -1));
+    const [line, whole] = [restOfLine(value.range[0]), span(value.range[0], value.range[1])];
+    return line.end < whole.end ? line : whole;
+  };
+  return {
+    data,
+    errors: faults.map(({ start, end, message }) => ({
+      span: end > start + 1 ? span(start, end) : restOfLine(start),
+      message,
+    })),
+    keySpanOf,
+    spanOf(path) {
+      const [start = 0, end = 0] = entryAt(document, path).value?.range ?? [];
+      return end > start ? span(start, end) : keySpanOf(path);
+    },
+    writtenAt(path) {
+      const { value } = entryAt(document, path);
+      return yaml().isScalar(value) ? value.source : undefined;
+    },
+  };
+}
+
+type Fault = Span & { message: string };
+
+function refuse(source: string): Fault | undefined {
+  const at = (message: string) => ({ start: 0, end: 0, message });
+  if (source.length > MAX_LENGTH) {
+    return at(`This YAML is too large: the limit is ${MAX_LENGTH / 1000} KB.`);
+  }
+  return source.includes('\0') ? at('This is not UTF-8 text. Save the file as UTF-8.') : undefined;
+}
+
+function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] } {
+  // Errors after the first are mostly its echoes.
+  const [error] = document.errors;
+  if (error) {
+    const message =
+      error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message;
+    return { faults: [{ start: error.pos[0], end: error.pos[1], message: invalid(message) }] };
+  }
+  const aliases: Alias[] = [];
+  yaml().visit(document, { Alias: (_, alias) => void aliases.push(alias) });
+  const fault = (alias: Alias | undefined, message: string) => ({
+    faults: [{ start: alias?.range?.[0] ?? 0, end: alias?.range?.[1] ?? 0, message }],
+  });
+  const tooMany = 'The aliases here expand to too much data. Write the values out instead.';
+  if (aliases.length > 200) return fault(aliases[0], tooMany);
+  for (const alias of aliases) {
+    const anchorEnd = alias.resolve(document)?.range?.[1];
+    if (anchorEnd === undefined) {
+      return fault(alias, invalid('a value that starts with * is an alias. Put it in quotes'));
+    }
+    if (anchorEnd > (alias.range?.[0] ?? 0))
+      return fault(alias, invalid('this alias holds itself'));
+  }
+  try {
+    return { data: document.toJS() as unknown, faults: [] };
+  } catch (thrown) {
+    return fault(
+      aliases[0],
+      thrown instanceof ReferenceError ? tooMany : invalid(messageOf(thrown)),
+    );
+  }
+}
+
+const invalid = (cause: string) => `This is not valid YAML: ${cause}.`;
+
+function entryAt(document: Document, path: YamlPath): { key?: Node; value?: Node } {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
+  const node = (item: unknown) => (isNode(item) ? item : undefined);
+  return path.reduce(
+    ({ value }: { key?: Node; value?: Node }, step) => {
+      const parent = isAlias(value) ? value.resolve(document) : value;
+      if (isSeq(parent)) return { value: node(parent.items[Number(step)]) };
+      const pair = isMap(parent)
+        ? parent.items.find(({ key }) => isScalar(key) && key.value === String(step))
+        : undefined;
+      return { key: node(pair?.key), value: node(pair?.value) };
+    },
+    { value: node(document.contents) },
+  );
+}
