@@ -25,11 +25,10 @@ export function parseConfig(text: string): { config: Config; diagnostics: Diagno
 }
 
 /** The top level and `budgets` accept other tools' keys, but a slip there would drop a limit. */
-function strayKeys({ data, keySpanOf }: Validated<Config>): Diagnostic[] {
+function strayKeys({ data, has, keySpanOf }: Validated<Config>): Diagnostic[] {
   const inBlock = (block: unknown, path: string[]) => {
     if (typeof block !== 'object' || block === null || Array.isArray(block)) return [];
     const known = Object.keys(schemaAt(configSchema, path)?.properties ?? {});
-    const absent = known.filter((key) => !(key in block));
     return Object.keys(block).flatMap((key) => {
       if (known.includes(key)) return [];
       const near = nearestName(key, known, path.length > 0 ? 0.34 : 0.2);
@@ -37,7 +36,7 @@ function strayKeys({ data, keySpanOf }: Validated<Config>): Diagnostic[] {
       if (!near && !home) return [];
       const span = keySpanOf([...path, key]);
       const advice = near ? `Did you mean ${near}?` : `Move it under ${home}.`;
-      const fixes = () => (near && absent.includes(near) ? [changeTo(span, near)] : []);
+      const fixes = () => (near && !has([...path, near]) ? [changeTo(span, near)] : []);
       return near && path.length > 0
         ? diagnostic('config-schema', span, `Unknown key "${key}". ${advice}`, { fixes })
         : diagnostic('config-ignored-key', span, `Planloom ignores "${key}" here. ${advice}`, {

@@ -37,7 +37,7 @@ export function explain(error: ErrorObject, root: Schema, source: YamlSource): E
   if (additionalProperty !== undefined) {
     const keySpan = source.keySpanOf([...path, additionalProperty]);
     const known = Object.keys(schema.properties ?? {});
-    const absent = known.filter((key) => !Object.hasOwn(error.data as object, key));
+    const absent = known.filter((key) => !source.has([...path, key]));
     const home = homeOf(additionalProperty, root);
     const near = home ? undefined : nearestName(additionalProperty, absent);
     const otherwise = home ? `Move it under ${home}.` : `The keys here are ${known.join(', ')}.`;

@@ -12,6 +12,8 @@ export interface YamlSource {
   /** Undefined when there are `errors`; null when the slice is empty. */
   data: unknown;
   errors: { span: Span; message: string }[];
+  /** Whether `path` was written, and is no default. */
+  has: (path: YamlPath) => boolean;
   /** The value at `path`. Where that is absent or empty, the nearest key above it. */
   spanOf: (path: YamlPath) => Span;
   /** The key that ends `path`. For a list item, its first line. */
@@ -55,6 +57,7 @@ export function readYaml(text: string, within: Span): YamlSource {
       span: end > start + 1 ? span(start, end) : restOfLine(start),
       message,
     })),
+    has: (path) => entryAt(document, path).value !== undefined,
     keySpanOf,
     spanOf(path) {
       const [start = 0, end = 0] = entryAt(document, path).value?.range ?? [];
