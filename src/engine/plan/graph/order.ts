@@ -1,0 +1,110 @@
+import { entryOf } from './collections';
+
+/** For each node, the nodes that must come first. Nothing here recurses: chains can be long. */
+export type NeedsOf<T> = (node: T) => Iterable<T>;
+
+/** The given order, except that a node waits until its needs are placed. Leaves out cycles. */
+export function needsFirst<T>(nodes: readonly T[], needsOf: NeedsOf<T>): T[] {
+  const slots = nodes.map((node, index) => ({ node, index, waiting: 0, next: [] as number[] }));
+  const slotOf = new Map(slots.map((slot) => [slot.node, slot]));
+  for (const slot of slots) {
+    for (const need of needsOf(slot.node)) {
+      if (slotOf.get(need)?.next.push(slot.index)) slot.waiting++;
+    }
+  }
+  const ready = Uint8Array.from(slots, ({ waiting }) => Number(waiting === 0));
+  const placed: T[] = [];
+  for (let from = 0, slot; (slot = slots[ready.indexOf(1, from)]); ) {
+    ready[slot.index] = 0;
+    placed.push(slot.node);
+    from = slot.index;
+    for (const index of slot.next) {
+      const dependent = slots[index];
+      if (!dependent || --dependent.waiting > 0) continue;
+      ready[index] = 1;
+      from = Math.min(from, index);
+    }
+  }
+  return placed;
+}
+
+/** How many nodes lie on the longest chain before each. */
+export function levelsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, number> {
+  const levels = new Map<T, number>();
+  for (const node of needsFirst(nodes, needsOf)) {
+    let level = 0;
+    for (const need of needsOf(node)) level = Math.max(level, (levels.get(need) ?? -1) + 1);
+    levels.set(node, level);
+  }
+  return levels;
+}
+
+/** Maps two nodes to the same one exactly when each can reach the other (Kosaraju). */
+export function knotsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, T> {
+  const [seen, finished, dependents] = [new Set<T>(), [] as T[], new Map<T, T[]>()];
+  const enter = (node: T) => (seen.add(node), { node, rest: needsOf(node)[Symbol.iterator]() });
+  for (const start of nodes) {
+    const stack = seen.has(start) ? [] : [enter(start)];
+    for (let top; (top = stack.at(-1)); ) {
+      const need = top.rest.next();
+      if (need.done) {
+        finished.push(top.node);
+        stack.pop();
+      } else {
+        entryOf(dependents, need.value, (): T[] => []).push(top.node);
+        if (!seen.has(need.value)) stack.push(enter(need.value));
+      }
+    }
+  }
+  const knots = new Map<T, T>();
+  for (const start of finished.reverse()) {
+    const queue = [start];
+    for (const node of queue) {
+      if (knots.has(node)) continue;
+      knots.set(node, start);
+      for (const dependent of dependents.get(node) ?? []) queue.push(dependent);
+    }
+  }
+  return knots;
+}
+
+/** Who comes before whom, one bit for each pair. A node's needs must be complete before it is needed. */
+export class Ancestry<T> {
+  private readonly rows: Map<T, { index: number; bits: Int32Array }>;
+
+  constructor(order: readonly T[]) {
+    const words = (order.length >> 5) + 1;
+    const all = new Int32Array(order.length * words);
+    const bitsAt = (index: number) => all.subarray(index * words, index * words + (index >> 5) + 1);
+    this.rows = new Map(order.map((node, index) => [node, { index, bits: bitsAt(index) }]));
+  }
+
+  follows(node: T, earlier: T): boolean {
+    const index = this.rows.get(earlier)?.index ?? -1;
+    return ((this.rows.get(node)?.bits[index >> 5] ?? 0) & (1 << index)) !== 0;
+  }
+
+  add(node: T, need: T): void {
+    const [bits, from] = [this.rows.get(node)?.bits, this.rows.get(need)];
+    if (!bits || !from || this.follows(node, need)) return;
+    for (let word = 0; word < from.bits.length; word++) {
+      bits[word] = (bits[word] ?? 0) | (from.bits[word] ?? 0);
+    }
+    bits[from.index >> 5] = (bits[from.index >> 5] ?? 0) | (1 << from.index);
+  }
+
+  /** How many nodes, from the first on without a gap, come before `node`. */
+  prefixBefore(node: T): number {
+    const bits = this.rows.get(node)?.bits ?? Int32Array.of(0);
+    const word = bits.findIndex((value) => value !== -1);
+    const missing = ~(bits[word] ?? 0);
+    return word * 32 + 31 - Math.clz32(missing & -missing);
+  }
+}
+
+/** The ancestry of a finished graph, whose `order` puts needs first. */
+export function ancestryOf<T>(order: readonly T[], needsOf: NeedsOf<T>): Ancestry<T> {
+  const ancestry = new Ancestry(order);
+  for (const node of order) for (const need of needsOf(node)) ancestry.add(node, need);
+  return ancestry;
+}

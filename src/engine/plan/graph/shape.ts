@@ -1,0 +1,64 @@
+import type { Graph } from '../graph';
+import { groupBy } from './collections';
+import { levelsOf } from './order';
+import { count } from './words';
+
+/** A need that is not among the tasks is ignored, so a caller can leave out what has landed. */
+type Tasks = readonly { id: string; needs: readonly (string | { id: string })[] }[];
+
+const edgesOf = (tasks: Tasks) =>
+  tasks.flatMap(({ id, needs }) =>
+    needs.map((need) => ({ id, need: typeof need === 'string' ? need : need.id })),
+  );
+
+const idsOf = (tasks: Tasks) => tasks.map(({ id }) => id);
+
+function dependentsIn(tasks: Tasks) {
+  const edges = groupBy(edgesOf(tasks), ({ need }) => need);
+  return (need: string) => edges.get(need)?.map(({ id }) => id) ?? [];
+}
+
+/** The graph's levels, each in written order. */
+export function tiersOf(tasks: Tasks): string[][] {
+  const edges = groupBy(edgesOf(tasks), ({ id }) => id);
+  const levels = levelsOf(idsOf(tasks), (id) => edges.get(id)?.map(({ need }) => need) ?? []);
+  const tiers = groupBy(idsOf(tasks), (id) => levels.get(id) ?? 0);
+  return [...tiers].sort(([a], [b]) => a - b).map(([, ids]) => ids);
+}
+
+/** For each task, how many tasks lie on the longest chain that starts with it, itself included. */
+export function remainingLengths(tasks: Tasks): Map<string, number> {
+  const levels = levelsOf(idsOf(tasks).reverse(), dependentsIn(tasks));
+  return new Map(tasks.map(({ id }) => [id, (levels.get(id) ?? 0) + 1]));
+}
+
+/** The longest chain, first task first. Of equals, the one written first. */
+export function criticalPath(tasks: Tasks): string[] {
+  const [lengths, dependentsOf] = [remainingLengths(tasks), dependentsIn(tasks)];
+  const path: string[] = [];
+  let candidates = idsOf(tasks);
+  for (let left = Math.max(0, ...lengths.values()); left > 0; left--) {
+    const next = candidates.find((id) => lengths.get(id) === left);
+    if (next === undefined) break;
+    path.push(next);
+    candidates = dependentsOf(next);
+  }
+  return path;
+}
+
+/** Such as "6 tasks in 3 tiers, up to 3 at once". */
+export function describeShape({ mode, tasks, workstreams, concurrency }: Graph): string {
+  const pending = tasks.filter(({ done }) => !done);
+  const done = tasks.length - pending.length;
+  const size = count(tasks.length, 'task') + (done > 0 ? ` (${done} done)` : '');
+  if (pending.length === 0 || tasks.length === 1) return size;
+  const tiers = tiersOf(pending);
+  const serial = concurrency === 1 || tiers.length === pending.length;
+  const widest = Math.max(...tiers.map((tier) => tier.length));
+  const pace = serial ? 'one at a time' : `up to ${Math.min(concurrency, widest)} at once`;
+  if (mode === 'team') {
+    const waves = count(new Set(workstreams.map(({ wave }) => wave)).size, 'wave');
+    return `${size}, ${count(workstreams.length, 'workstream')} in ${waves}, ${pace}`;
+  }
+  return serial ? `${size}, ${pace}` : `${size} in ${count(tiers.length, 'tier')}, ${pace}`;
+}
