@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import type { RunSpec } from './spec';
+
+export const hashOf = (...parts: unknown[]) =>
+  createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+
+/** The run's own folders, and the names that Windows keeps for devices. */
+const RESERVED = /^(integration|shared|head|con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
+
+const safe = (text: string, length: number) =>
+  text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/[^A-Za-z0-9.]+|\.{2,}/g, '-')
+    .slice(0, length)
+    .replace(/^[-.]+|[-.]+$/g, '')
+    .replace(/\.lock$/i, '-lock');
+
+/** A name for each id that is safe as a folder and in a ref, even on a case-blind disk. */
+export function slugsFor(ids: string[], given = new Map<string, string>()): Map<string, string> {
+  const slugs = new Map(given);
+  const taken = new Set([...given.values()].map((slug) => slug.toLowerCase()));
+  for (const id of ids) {
+    if (slugs.has(id)) continue;
+    let slug = safe(id, 32);
+    while (!slug || RESERVED.test(slug) || taken.has(slug.toLowerCase())) {
+      slug = `${slug.replaceAll('.', '-') || 'task'}-${hashOf(id).slice(0, 6)}`;
+    }
+    taken.add(slug.toLowerCase());
+    slugs.set(id, slug);
+  }
+  return slugs;
+}
+
+/** The plan's file name less its date. */
+export function topicOf(fileName: string): string {
+  const stem = fileName.replace(/\.(md|markdown)$/i, '').replace(/\d{4}-\d{2}-\d{2}/, '');
+  return safe(stem, 60).toLowerCase() || 'plan';
+}
+
+export const taskBranch = (run: string, slug: string) => `autopilot/${run}/${slug}`;
+
+export const savedRefs = (run: string) => `refs/planloom/saved/${run}/`;
+
+/** Each workstream's own branch, and the one that combines its blockers if it has several. */
+export function workstreamBranches({
+  branch,
+  workstreams,
+}: Pick<RunSpec, 'branch' | 'workstreams'>) {
+  const slugs = slugsFor(workstreams.map(({ id }) => id));
+  return workstreams.map((workstream) => {
+    const head = `${branch}-${slugs.get(workstream.id)}`;
+    // No slug holds an underscore, so this name is no workstream's.
+    return { workstream, head, combined: workstream.blockedBy.length > 1 ? `${head}_base` : null };
+  });
+}
