@@ -31,7 +31,7 @@ function strayKeys({ data, has, keySpanOf }: Validated<Config>): Diagnostic[] {
     const known = Object.keys(schemaAt(configSchema, path)?.properties ?? {});
     return Object.keys(block).flatMap((key) => {
       if (known.includes(key)) return [];
-      const near = nearestName(key, known, path.length > 0 ? 0.34 : 0.2);
+      const near = nearestName(key, known, 0.25);
       const home = homeOf(key, configSchema);
       if (!near && !home) return [];
       const span = keySpanOf([...path, key]);

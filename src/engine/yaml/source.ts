@@ -1,4 +1,4 @@
-import type { Alias, Document, Node } from 'yaml';
+import type { Alias, Document, ErrorCode, Node } from 'yaml';
 import type { Span } from '../plan/plan';
 import { slice } from '../plan/text';
 import { messageOf } from '../refusal';
@@ -6,6 +6,15 @@ import { yaml } from './libraries';
 import type { YamlPath } from './schema';
 
 const MAX_LENGTH = 100_000;
+const MAX_ALIASES = 200;
+
+const PLAINER: Partial<Record<ErrorCode, string>> = {
+  DUPLICATE_KEY: 'this key appears twice in its block',
+  MULTIPLE_DOCS: 'a second document starts here',
+  NON_STRING_KEY: 'a key must be plain text',
+  RESOURCE_EXHAUSTION: 'it is nested too deeply',
+  TAB_AS_INDENT: 'indent with spaces, not tabs',
+};
 
 /** A parsed slice of a text. Spans are offsets into the whole text. */
 export interface YamlSource {
@@ -38,6 +47,10 @@ export function readYaml(text: string, within: Span): YamlSource {
     end: within.start + Math.min(start + source.slice(start, end).trimEnd().length, source.length),
   });
   const restOfLine = (start: number) => span(start, start + source.slice(start).search(/\r|\n|$/));
+  const tokenAt = (start: number) => {
+    const length = /^[^\S\n]*[^\s:]*/.exec(source.slice(start))?.[0].length ?? 0;
+    return span(start, start + Math.max(1, length));
+  };
   const refusal = refuse(source);
   const document = parseYaml(refusal ? '' : source);
   const { data, faults } = refusal ? { data: undefined, faults: [refusal] } : evaluate(document);
@@ -54,7 +67,7 @@ export function readYaml(text: string, within: Span): YamlSource {
   return {
     data,
     errors: faults.map(({ start, end, message }) => ({
-      span: end > start + 1 ? span(start, end) : restOfLine(start),
+      span: end > start + 1 ? span(start, end) : tokenAt(start),
       message,
     })),
     has: (path) => entryAt(document, path).value !== undefined,
@@ -84,8 +97,7 @@ function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] 
   // Errors after the first are mostly its echoes.
   const [error] = document.errors;
   if (error) {
-    const message =
-      error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message;
+    const message = PLAINER[error.code] ?? error.message;
     return { faults: [{ start: error.pos[0], end: error.pos[1], message: invalid(message) }] };
   }
   const aliases: Alias[] = [];
@@ -94,7 +106,7 @@ function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] 
     faults: [{ start: alias?.range?.[0] ?? 0, end: alias?.range?.[1] ?? 0, message }],
   });
   const tooMany = 'The aliases here expand to too much data. Write the values out instead.';
-  if (aliases.length > 200) return fault(aliases[0], tooMany);
+  if (aliases.length > MAX_ALIASES) return fault(aliases[0], tooMany);
   for (const alias of aliases) {
     const anchorEnd = alias.resolve(document)?.range?.[1];
     if (anchorEnd === undefined) {
@@ -115,7 +127,7 @@ function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] 
 
 const invalid = (cause: string) => `This is not valid YAML: ${cause}.`;
 
-function entryAt(document: Document, path: YamlPath): { key?: Node; value?: Node } {
+export function entryAt(document: Document, path: YamlPath): { key?: Node; value?: Node } {
   const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
   const node = (item: unknown) => (isNode(item) ? item : undefined);
   return path.reduce(

@@ -1,0 +1,32 @@
+import type {
+  Location,
+  Range,
+  TextEdit as ProtocolEdit,
+  WorkspaceEdit,
+} from 'vscode-languageserver';
+import type { TextDocument } from 'vscode-languageserver-textdocument';
+import type { TextEdit } from '../engine/plan/diagnostic';
+import type { Span } from '../engine/plan/plan';
+
+export const toRange = (document: TextDocument, { start, end }: Span): Range => ({
+  start: document.positionAt(start),
+  end: document.positionAt(end),
+});
+
+export const toLocation = (document: TextDocument, span: Span): Location => ({
+  uri: document.uri,
+  range: toRange(document, span),
+});
+
+export const toEdit = (document: TextDocument, { span, text }: TextEdit): ProtocolEdit => ({
+  range: toRange(document, span),
+  newText: text,
+});
+
+export const toWorkspaceEdit = (document: TextDocument, edits: TextEdit[]): WorkspaceEdit => ({
+  changes: { [document.uri]: edits.map((edit) => toEdit(document, edit)) },
+});
+
+/** A plan's text stays text in a hover: no links, images, HTML or icons. */
+export const escapeMarkdown = (text: string) =>
+  text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&#|~$!@]|:(?=\/\/)|(?<=www)\./g, '\\$&');

@@ -1,0 +1,67 @@
+import type { Span } from '../engine/plan/plan';
+import { yaml } from '../engine/yaml/libraries';
+import { schemaAt, typesOf, type Schema, type YamlPath } from '../engine/yaml/schema';
+import { parseYaml } from '../engine/yaml/source';
+
+export interface YamlCursor {
+  /** On a key, the path of its block. On a value, the path of that value. */
+  path: YamlPath;
+  on: 'key' | 'value';
+  /** The word under the cursor, which may be empty. */
+  word: Span;
+  /** The other keys of the block, or the other items of the list. */
+  siblings: string[];
+}
+
+const MARK = 'planloomCursor';
+const isWordCharacter = (character: string) => /[^\s,:#'"[\]{}]/.test(character);
+
+/**
+ * Where the cursor stands in YAML that may be half typed. The word under it is swapped for a
+ * mark, so that the real parser decides what the indentation and brackets mean.
+ */
+export function yamlCursor(
+  text: string,
+  block: Span,
+  offset: number,
+  schema: Schema,
+): YamlCursor | undefined {
+  const word = { start: offset, end: offset };
+  while (word.start > block.start && isWordCharacter(text.charAt(word.start - 1))) word.start--;
+  while (word.end < block.end && isWordCharacter(text.charAt(word.end))) word.end++;
+  const [before, after] = [text.slice(block.start, word.start), text.slice(word.end, block.end)];
+  const aloneOnLine =
+    /^\s*(-\s+)?$/.test(before.slice(before.lastIndexOf('\n') + 1)) &&
+    /^[^\S\n]*(\n|#|$)/.test(after);
+
+  if (aloneOnLine) {
+    const asKey = findMark(`${before}${MARK}: ${after}`);
+    if (asKey && typesOf(schemaAt(schema, asKey.path)).includes('object'))
+      return { ...asKey, word };
+  }
+  const found = findMark(before + MARK + after);
+  return found && { ...found, word };
+}
+
+function findMark(source: string): Omit<YamlCursor, 'word'> | undefined {
+  const { isMap, isScalar, isSeq } = yaml();
+  const textOf = (node: unknown) => (isScalar(node) ? (node.source ?? '') : '');
+  const search = (
+    node: unknown,
+    path: YamlPath,
+    siblings: string[],
+  ): ReturnType<typeof findMark> => {
+    if (textOf(node) === MARK) return { path, on: 'value', siblings };
+    if (isSeq(node)) {
+      const items = node.items.map(textOf);
+      return node.items.flatMap((item, index) => search(item, [...path, index], items) ?? [])[0];
+    }
+    if (!isMap(node)) return undefined;
+    const keys = node.items.map(({ key }) => textOf(key));
+    if (keys.includes(MARK)) return { path, on: 'key', siblings: keys };
+    return node.items.flatMap(
+      ({ key, value }) => search(value, [...path, textOf(key)], []) ?? [],
+    )[0];
+  };
+  return search(parseYaml(source).contents, [], []);
+}
