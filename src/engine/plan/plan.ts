@@ -46,10 +46,16 @@ export interface TaskGroup extends TaskHeading {
 }
 
 export interface Task extends TaskHeading {
+  /** Text above it that its agent needs too: the openings of its groups and its phase. */
+  context: Span[];
+  /** A leaf with no Files list has its group's. */
   files: FileEntry[];
   /** The Files list, label included. Present with no `files` when it says `None`. */
   filesList: Span | undefined;
-  /** Empty when the task is unannotated. `depends_on: none` is one with no references. */
+  /**
+   * Empty when the task is unannotated. `depends_on: none` is one with no references.
+   * Its own come first, then those of its groups, which lie outside its `body`.
+   */
   annotations: Annotation[];
   steps: Step[];
   codeBlocks: CodeBlock[];

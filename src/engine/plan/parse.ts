@@ -1,0 +1,57 @@
+import { diagnostic } from './diagnostic';
+import type { Plan } from './plan';
+import { brokenFenceWarnings } from './read/broken-fences';
+import { readDocument } from './read/document';
+import { findExecutionMode } from './read/execution-mode';
+import { headingSections } from './read/heading-sections';
+import { entryAllowance, MAX_BYTES, TooLarge } from './read/limits';
+import { findHeadings } from './read/outline';
+import { sharedSpans } from './read/shared';
+import { readTasks } from './read/tasks';
+import { plainText } from './read/words';
+
+/** Never throws: any text reads as a plan, if only as one with no tasks. */
+export function parsePlan(text: string): Plan {
+  try {
+    return readPlan(text);
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return {
+      ...{
+        text,
+        format: 'markdown',
+        isPlan: true,
+        title: undefined,
+        tasks: [],
+        groups: [],
+        shared: [],
+      },
+      executionModeSection: undefined,
+      diagnostics: [diagnostic('too-large', error.span, error.message)],
+    };
+  }
+}
+
+function readPlan(text: string): Plan {
+  if (Buffer.byteLength(text) > MAX_BYTES) {
+    throw new TooLarge(
+      { start: 0, end: 0 },
+      'This plan is larger than 16 MB. Split it into several plans.',
+    );
+  }
+  const document = readDocument(text);
+  const headings = findHeadings(document.prose);
+  const sections = headingSections(document.prose, headings);
+  const executionModeSection = findExecutionMode(document);
+  const title = headings.find(({ level, task }) => level === 1 && !task)?.title;
+  return {
+    text,
+    format: 'markdown',
+    isPlan: sections.length > 0 || executionModeSection !== undefined,
+    title: title && plainText(title),
+    ...readTasks(document, sections, entryAllowance()),
+    shared: sharedSpans(document.source, headings, sections, executionModeSection?.span),
+    executionModeSection,
+    diagnostics: brokenFenceWarnings(document, sections),
+  };
+}

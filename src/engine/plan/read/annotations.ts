@@ -1,0 +1,34 @@
+import type { Annotation } from '../plan';
+import { BULLET, fieldsOf, listUnder } from './fields';
+import { saysNone } from './file-entry';
+import type { Spend } from './limits';
+import { readReferences, type Surroundings } from './references';
+import type { Line } from './source';
+import { LOOSE_DEPENDENCY_LABELS, STRICT_DEPENDENCY_LABELS } from './vocabulary';
+
+export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend): Annotation[] {
+  return lines.flatMap((line, index) =>
+    fieldsOf(line).flatMap((field) => {
+      const strict = STRICT_DEPENDENCY_LABELS.includes(field.label);
+      if (!strict && !LOOSE_DEPENDENCY_LABELS.includes(field.label)) return [];
+      const parts = field.value
+        ? [{ text: field.value, start: field.valueStart }]
+        : listUnder(lines, index).map(afterBullet);
+      const references = parts.flatMap(({ text, start }) =>
+        saysNone(text) ? [] : readReferences(text, start, plan, strict),
+      );
+      const none = parts.some(({ text }) => saysNone(text));
+      if (references.length === 0 && !none && !strict) return [];
+      const last = parts.at(-1);
+      const end = last ? last.start + last.text.length : field.end;
+      const span = { start: field.start, end };
+      spend(references.length, span);
+      return { span, value: { start: parts[0]?.start ?? end, end }, references };
+    }),
+  );
+}
+
+function afterBullet({ text, start }: Line) {
+  const { length } = BULLET.exec(text)?.[0] ?? '';
+  return { text: text.slice(length), start: start + length };
+}

@@ -1,0 +1,49 @@
+import { diagnostic, type Diagnostic, type Fix, type TextEdit } from '../diagnostic';
+import type { TaskHeading } from '../plan';
+import { lineEnding } from '../text';
+import type { Document } from './document';
+import type { Fence } from './fences';
+import { renderedFences } from './outline';
+import { lineStart, spanOf, trimmed, within } from './source';
+
+/** One warning for each fence that makes other Markdown tools show a task as code. */
+export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): Diagnostic[] {
+  const broken = document.fences.filter(({ close, nested }) => !close || nested.length > 0);
+  if (broken.length === 0) return [];
+  const headings = tasks
+    .map(({ id, heading }) => ({ id, ...heading }))
+    .sort((a, b) => a.start - b.start);
+  const hidden = renderedFences(document.source).flatMap((fence) => within(headings, fence));
+  let from = 0;
+  return hidden.flatMap((task) => {
+    const causes = within(broken, { start: from, end: task.start });
+    const cause = causes.at(-1);
+    from = task.start;
+    if (!cause) return [];
+    const message = cause.close
+      ? `This fence holds another as long as itself, so Markdown shows task ${task.id} as code. Lengthen the outer fence.`
+      : `This fence is never closed, so Markdown shows task ${task.id} as code. Close it.`;
+    const fix = (): Fix => ({
+      title: cause.close ? 'Lengthen the fence' : 'Close the fence',
+      edits: causes.flatMap((fence) => repair(document, fence)),
+    });
+    return diagnostic('broken-fence', spanOf(cause.open), message, {
+      related: [{ span: spanOf(task), message: `Task ${task.id} is still read as a task.` }],
+      fixes: () => [fix()],
+    });
+  });
+}
+
+function repair({ text, source }: Document, fence: Fence): TextEdit[] {
+  const { open, close, nested } = fence;
+  if (close) {
+    const longest = nested.reduce((most, { marker }) => Math.max(most, marker.length), 0);
+    const marker = open.marker.charAt(0).repeat(longest + 1);
+    return [open, close].map((mark) => ({ span: spanOf(mark), text: marker }));
+  }
+  const { end } = trimmed(source, fence);
+  const indentation = source
+    .slice(lineStart(source, open.start), open.start)
+    .replace(/[^\t>]/g, ' ');
+  return [{ span: { start: end, end }, text: lineEnding(text) + indentation + open.marker }];
+}

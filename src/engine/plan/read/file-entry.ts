@@ -1,0 +1,94 @@
+import type { FileAction, FileEntry } from '../plan';
+import type { Spend } from './limits';
+import {
+  couldBePath,
+  expandBraces,
+  isSurelyPath,
+  looksLikePath,
+  withoutLineSuffix,
+} from './path-shape';
+import { spanAt } from './source';
+import { tokenize, type Token } from './tokens';
+import { actionOf } from './verbs';
+import { JOINING_WORDS, NONE_WORDS } from './vocabulary';
+import { wholeWord } from './words';
+
+const NONE = new RegExp(`^[\\s*_(（]{0,4}${wholeWord(NONE_WORDS)}(?![-./]\\w)`, 'i');
+const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
+
+export const saysNone = (text: string) => NONE.test(text) || /^(?:[-–—]|\[ ?\])$/.test(text);
+
+/** The path that a token spells, less any bold marks, line suffix and braces. */
+export function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
+  const path = pathIn(token);
+  const span = spanAt(token.start + token.text.indexOf(path), path);
+  const paths = expandBraces(path, span);
+  spend(paths.length, span);
+  return paths.map((expanded) => ({ path: expanded, action, span }));
+}
+
+export const pathIn = ({ kind, text }: Token) =>
+  withoutLineSuffix(
+    kind === 'word' ? text.replace(/^(\*\*|["'“])([^*]+?)(?:\1|”):?$/, '$2') : text,
+  );
+
+/**
+ * Reads one entry, such as "Create `a.ts`, `b.ts` (new) - mirrors `c.ts`". Paths run on while
+ * commas, arrows or joining words link them; any other word after a path starts a comment.
+ */
+export function readFileEntry(
+  text: string,
+  offset: number,
+  given: FileAction | undefined,
+  spend: Spend,
+): FileEntry[] {
+  if (saysNone(text)) return [];
+  const tokens = tokenize(text, offset);
+  const entries: FileEntry[] = [];
+  let action = given;
+  let words: string[] = [];
+  let state: 'before' | 'after' | 'comment' = 'before';
+  for (const [index, token] of tokens.entries()) {
+    const next = tokens[index + 1];
+    if (token.kind === 'stop') {
+      const goesOn =
+        next &&
+        (next.kind === 'code'
+          ? state !== 'comment'
+          : actionOf(next.text) && tokens[index + 2]?.kind === 'code');
+      state = goesOn ? 'before' : 'comment';
+      words = [];
+    } else if (state === 'comment' || token.kind === 'aside') {
+      continue;
+    } else if (token.kind === 'dash') {
+      if (entries.length > 0) state = 'comment';
+    } else if (token.kind === 'comma' || token.kind === 'arrow' || joins(token, next)) {
+      state = 'before';
+    } else if (isPath(token, entries.length === 0 && words.length === 0)) {
+      if (entries.length > 0 || !given) action = actionOf(words.join(' ')) ?? action;
+      const remark = next?.kind === 'aside' && ONLY_A_VERB.exec(next.text);
+      const remarked = remark ? actionOf(remark[0]) : undefined;
+      const own = action === undefined || action === 'write' ? remarked : undefined;
+      entries.push(...entriesOf(token, own ?? action ?? 'write', spend));
+      [state, words] = ['after', []];
+    } else if (state === 'after') {
+      state = 'comment';
+    } else if (token.kind === 'word') {
+      words.push(token.text);
+    }
+  }
+  return entries;
+}
+
+const joins = ({ kind, text }: Token, next: Token | undefined) =>
+  kind === 'word' &&
+  (JOINING_WORDS.includes(text.toLowerCase()) ||
+    (text === 'to' && next !== undefined && isSurelyPath(pathIn(next))));
+
+/** Code right after the verb is a path whatever it is called; elsewhere it must look like one. */
+function isPath(token: Token, first: boolean): boolean {
+  const path = pathIn(token);
+  if (token.kind === 'word')
+    return isSurelyPath(path) || (first && /^[\w.-]+(?:\/[\w.-]+)+$/.test(path));
+  return first ? couldBePath(path) : looksLikePath(path) || /^[A-Z]{4,}$/.test(path);
+}

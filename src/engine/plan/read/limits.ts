@@ -1,0 +1,42 @@
+import type { Span } from '../plan';
+
+export const MAX_BYTES = 16 * 1024 * 1024;
+export const MAX_TASKS = 5000;
+/** For one pair of braces or one range of ids. */
+export const MAX_EXPANSION = 1000;
+/** For all the paths and references of a plan, once expanded. */
+const MAX_ENTRIES = 500_000;
+
+/** Stops the reading. `parsePlan` turns it into the `too-large` diagnostic. */
+export class TooLarge extends Error {
+  constructor(
+    readonly span: Span,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function checkTaskCount(headings: { heading: Span }[]): void {
+  const extra = headings[MAX_TASKS];
+  if (!extra) return;
+  throw new TooLarge(
+    extra.heading,
+    'This plan has more than 5,000 tasks. Split it into several plans.',
+  );
+}
+
+export type Spend = (entries: number, span: Span) => void;
+
+/** A short line can stand for thousands of entries, so the text's size alone bounds nothing. */
+export function entryAllowance(): Spend {
+  let left = MAX_ENTRIES;
+  return (entries, span) => {
+    left -= entries;
+    if (left >= 0) return;
+    throw new TooLarge(
+      span,
+      'This plan names more than 500,000 paths and dependencies. Name folders and groups instead, or split it.',
+    );
+  };
+}

@@ -1,0 +1,23 @@
+import type { Span, Spanned, TaskHeading } from '../plan';
+
+/** Where a task or a group stands, as each format finds it. */
+export interface Section extends TaskHeading {
+  parent: Section | undefined;
+  children: Section[];
+  phase: Spanned<string> | undefined;
+  /** The openings of the phases that it stands in. */
+  context: Span[];
+}
+
+export const leavesOf = (section: Section): Section[] =>
+  section.children.length > 0 ? section.children.flatMap(leavesOf) : [section];
+
+/** The nearest first. */
+export const groupsOf = ({ parent }: Section): Section[] =>
+  parent ? [parent, ...groupsOf(parent)] : [];
+
+/** A section's own text: for a group, what stands above its first task. */
+export const openingOf = ({ body, children }: Section): Span => ({
+  start: body.start,
+  end: children[0]?.body.start ?? body.end,
+});

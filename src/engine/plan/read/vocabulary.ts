@@ -1,0 +1,111 @@
+import type { FileAction } from '../plan';
+
+// Every word is in lower case. To read another language, add its words here.
+
+const words = (list: string) => list.trim().split(/\s*,\s*/);
+
+export const TASK_WORDS = words(`
+  task, subtask, sub-task, tarea, tarefa, tâche, tache, aufgabe, attività, compito, taak, zadanie,
+  úkol, uppgift, oppgave, opgave, tehtävä, görev, tugas, nhiệm vụ, задача, задание, завдання,
+  任务, 任務, 子任务, タスク, 작업, 태스크`);
+
+export const PHASE_WORDS = words(`
+  phase, stage, wave, chunk, part, milestone, batch, sprint, fase, étape, фаза, этап,
+  阶段, 階段, フェーズ, 단계`);
+
+/** Headings that belong to the task above them, whatever their level. */
+export const TASK_PART_WORDS = words(`
+  step, steps, files, paso, passo, schritt, шаг, 步骤, 步驟, ステップ`);
+
+export const FILES_LABELS = words(`
+  files, file, file(s), paths, touches, archivos, archivo, ficheros, arquivos, arquivo, fichiers,
+  fichier, dateien, datei, bestanden, pliki, dosyalar, файлы, файл, файли,
+  文件, 檔案, ファイル, 파일`);
+
+/** Words that may stand beside a Files label, as in "Affected files". So may any verb. */
+export const FILES_QUALIFIERS = words(`
+  to, be, and, or, a, à, in, affected, involved, touched, target, key, main, primary, output, source,
+  relevant, related, owned, expected, likely, scope, this, task, list, components, path,
+  输出, 涉及, 相关, 目标, 影响, 范围, 清单, 対象, 対象の, 대상, затронутые`);
+
+export const VERBS: Record<FileAction, string[]> = {
+  create: words(`
+    create, created, creates, new, crear, criar, créer, erstellen, neu, creare, создать, новый,
+    створити, 创建, 新建, 新增, 建立, 作成, 新規, 생성, 신규`),
+  modify: words(`
+    modify, modified, modifies, edit, edited, update, updated, change, changed, extend, rewrite,
+    refactor, patch, fix, append, modificar, editar, actualizar, alterar, atualizar, modifier,
+    ändern, bearbeiten, modificare, изменить, обновить, переписать, змінити,
+    修改, 更新, 编辑, 重写, 変更, 修正, 編集, 수정, 변경`),
+  delete: words(`
+    delete, deleted, remove, removed, eliminar, borrar, remover, excluir, supprimer, löschen,
+    удалить, видалити, 删除, 刪除, 移除, 削除, 삭제`),
+  test: words('test, tests, prueba, teste, тест, тесты, 测试, 測試, テスト, 테스트'),
+  write: words(`
+    add, added, write, rename, renamed, move, moved, copy, replace, generate, regenerate, implement,
+    renombrar, mover, renommer, umbenennen, добавить, переименовать, переместить,
+    重命名, 移动, 移動, 追加, 이동, 추가`),
+  read: words(`
+    read, reads, read-only, readonly, verify, reference, references, ref, refer, review, inspect,
+    check, see, consult, examine, audit, study, run, use, uses, reuse, context, unchanged, keep,
+    leer, verificar, referencia, referência, ler, lire, vérifier, référence, lesen, prüfen, referenz,
+    прочитать, читать, проверить, справка, 读取, 阅读, 只读, 参考, 參考, 验证, 检查, 查看,
+    参照, 調査, 確認, 検証, 읽기, 참조, 참고, 확인`),
+};
+
+/** After a verb, these turn it into a read: "Do not modify", "No changes". */
+export const NEGATIONS = words(`no, not, never, don't, не, 不`);
+
+/** Bullets in a Files list that are about something else. */
+export const REMARK_LABELS = words('note, notes, why, reason, warning, expected, 注意, 说明, 备注');
+
+/** Under these labels, anything that is not "none" must name a task. */
+export const STRICT_DEPENDENCY_LABELS = words('depends_on, depends-on, dependson');
+
+/** Under these, a line may as well list packages. */
+export const LOOSE_DEPENDENCY_LABELS = words(`
+  depends on, depends, depend on, dependencies, dependency, deps, blocked by, blocked_by, blocked-by,
+  prerequisites, prerequisite, requires, depende de, dependencias, dependências, dépend de,
+  dépendances, abhängigkeiten, abhängig von, dipende da, зависит от, зависимости,
+  依赖, 依赖关系, 依赖于, 前置依赖, 前置任务, 依賴, 依存, 依存関係, 依存タスク, 의존성, 의존, 선행 작업`);
+
+export const NONE_WORDS = words(`
+  none, no, nothing, n/a, nil, null, ninguna, ninguno, nenhum, nenhuma, aucun, aucune, keine,
+  nessuno, nessuna, нет, немає, 无, 無, なし, 없음`);
+
+export const ALL_EARLIER_PHRASES = words(`
+  all previous, all prior, all preceding, all earlier, all above, all of the above, all the above,
+  all tasks, all other, everything above, все предыдущие, 所有前置, 所有任务, 全タスク`);
+
+export const PREVIOUS_TASK_PHRASES = words('previous task, the previous task, prior task');
+
+export const JOINING_WORDS = words(
+  'and, or, plus, then, y, e, et, und, ou, и, или, 和, 与, 及, 或, と, 및',
+);
+
+export const RANGE_WORDS = words('through, thru, to, bis, 至, 到');
+
+export const EXECUTION_MODE_TITLES = words('execution mode, execution_mode, execution-mode');
+
+/** A section with one of these in its heading is told to every agent, wherever it stands. */
+export const SHARED_SECTION_WORDS = words(`
+  constraints, conventions, ground rules, global rules, rules, guidelines, invariants, guardrails,
+  principles, shared context, shared contract, non-goals, out of scope, notes, restricciones,
+  restrições, contraintes, ограничения, 约束, 注意事项, 制約, 注意事項, 제약`);
+
+/** Files that have no extension to know them by. These are in their usual case. */
+export const BARE_FILE_NAMES = words(`
+  Makefile, Dockerfile, Containerfile, Gemfile, Rakefile, Procfile, Justfile, justfile, Jenkinsfile,
+  Vagrantfile, Brewfile, Podfile, Pipfile, Caddyfile, LICENSE, NOTICE, CODEOWNERS`);
+
+/** What makes a lone word in running text a file, where `user.name` is not one. */
+export const FILE_EXTENSIONS = words(`
+  ts, tsx, mts, cts, js, jsx, mjs, cjs, json, jsonc, md, mdx, rst, txt, yaml, yml, toml, ini, cfg, conf,
+  lock, xml, html, css, scss, less, vue, svelte, astro, py, pyi, ipynb, rb, go, mod, sum, rs, java, kt,
+  kts, gradle, swift, plist, c, h, cc, cpp, hpp, cs, csproj, sln, php, ex, exs, dart, lua, sh, bash, ps1,
+  bat, sql, prisma, graphql, proto, tf, csv, svg, png, properties, example`);
+
+/** Products that are spelled like a file. */
+export const PRODUCT_NAMES = words(`
+  node.js, next.js, nuxt.js, vue.js, react.js, express.js, nest.js, three.js, d3.js, chart.js,
+  auth.js, nextauth.js, alpine.js, pdf.js, transformers.js`);
