@@ -13,6 +13,7 @@ await Promise.all([
     external: ['vscode'],
     entryPoints: present({
       extension: 'src/extension/extension.ts',
+      'extension-main': 'src/extension/main.ts',
       server: 'src/server/main.ts',
       cli: 'src/cli/main.ts',
       supervisor: 'src/engine/agents/supervisor/main.ts',

@@ -1,0 +1,50 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { CONFIG_FILE } from '../../engine/config/config';
+import { looksLikePlan } from '../../engine/plan/detect';
+
+export const EDITABLE_SCHEMES = ['file', 'untitled'];
+const TYPING_PAUSE_MS = 300;
+
+const isPlan = (document: vscode.TextDocument) =>
+  document.languageId === 'markdown' && looksLikePlan(document.getText());
+
+const isConfig = ({ uri }: vscode.TextDocument) => posix.basename(uri.path) === CONFIG_FILE;
+
+/** Tells menus which open documents are plans, and calls back while a plan or the config is open. */
+export function watchPlans(onNeeded: () => void): vscode.Disposable {
+  const plans = new Set<vscode.TextDocument>();
+  const edited = new Set<vscode.TextDocument>();
+  let pause: NodeJS.Timeout | undefined;
+
+  function look(document: vscode.TextDocument) {
+    if (!EDITABLE_SCHEMES.includes(document.uri.scheme)) return;
+    const known = plans.size;
+    if (!document.isClosed && isPlan(document)) plans.add(document);
+    else plans.delete(document);
+    if (plans.size !== known) {
+      // `resourcePath` is the one in a local window and the other in a remote one.
+      const paths = [...plans].flatMap(({ uri }) => [uri.fsPath, uri.path]);
+      void vscode.commands.executeCommand('setContext', 'planloom.plans', paths);
+    }
+    if (plans.has(document) || isConfig(document)) onNeeded();
+  }
+
+  function lookSoon({ document }: vscode.TextDocumentChangeEvent) {
+    if (document.languageId !== 'markdown') return;
+    edited.add(document);
+    clearTimeout(pause);
+    pause = setTimeout(() => {
+      edited.forEach(look);
+      edited.clear();
+    }, TYPING_PAUSE_MS);
+  }
+
+  vscode.workspace.textDocuments.forEach(look);
+  return vscode.Disposable.from(
+    vscode.workspace.onDidOpenTextDocument(look),
+    vscode.workspace.onDidCloseTextDocument(look),
+    vscode.workspace.onDidChangeTextDocument(lookSoon),
+    { dispose: () => clearTimeout(pause) },
+  );
+}

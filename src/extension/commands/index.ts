@@ -1,0 +1,4 @@
+import type { Command } from '../services';
+
+/** One entry for each command in package.json. */
+export const commands: Record<string, Command> = {};

@@ -1,0 +1,21 @@
+import type { ExtensionContext } from 'vscode';
+import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
+import { CONFIG_FILE } from '../engine/config/config';
+import { EDITABLE_SCHEMES } from './activation/plans';
+
+export function startLanguageClient(context: ExtensionContext): LanguageClient {
+  const client = new LanguageClient(
+    'planloom',
+    'Planloom',
+    { module: context.asAbsolutePath('dist/server.js'), transport: TransportKind.ipc },
+    {
+      documentSelector: [
+        ...EDITABLE_SCHEMES.map((scheme) => ({ scheme, language: 'markdown' })),
+        { scheme: 'file', pattern: `**/${CONFIG_FILE}` },
+      ],
+    },
+  );
+  // The client tells the user itself when the server cannot start.
+  client.start().catch(() => undefined);
+  return client;
+}

@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import type { RunView, TaskStatus, TaskView } from '../../engine/run/view';
+
+interface Look {
+  word: string;
+  icon: string;
+  color: string;
+}
+
+/** Each state has its own shape, so that colour is never the only sign. */
+export const TASK_LOOKS: Record<TaskStatus, Look> = {
+  pending: { word: 'waiting', icon: 'circle-large-outline', color: 'descriptionForeground' },
+  running: { word: 'running', icon: 'loading~spin', color: 'charts.blue' },
+  completed: { word: 'ready to land', icon: 'git-commit', color: 'charts.blue' },
+  merged: { word: 'landed', icon: 'pass-filled', color: 'testing.iconPassed' },
+  failed: { word: 'failed', icon: 'error', color: 'list.errorForeground' },
+  conflict: { word: 'conflict', icon: 'git-merge', color: 'list.warningForeground' },
+  interrupted: { word: 'interrupted', icon: 'debug-disconnect', color: 'list.warningForeground' },
+  skipped: { word: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
+};
+
+const HALT_WORDS = {
+  failure: 'halted on a failure',
+  conflict: 'halted on a conflict',
+  budget: 'halted on its budget',
+  cancelled: 'cancelled',
+  error: 'halted on an error',
+  crashed: 'interrupted',
+};
+
+export function runLook({ status, halt }: RunView): Look {
+  if (status === 'succeeded') return { ...TASK_LOOKS.merged, word: 'finished' };
+  if (status === 'running') return { ...TASK_LOOKS.running, word: halt ? 'halting' : 'running' };
+  const reason = halt?.reason ?? 'crashed';
+  const word = HALT_WORDS[reason];
+  if (reason === 'failure' || reason === 'error') return { ...TASK_LOOKS.failed, word };
+  if (reason === 'conflict') return { ...TASK_LOOKS.conflict, word };
+  return { word, icon: 'debug-pause', color: 'list.warningForeground' };
+}
+
+export const iconOf = ({ icon, color }: Look) =>
+  new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
+
+export const isDone = ({ state }: TaskView) => state === 'merged' || state === 'skipped';
+
+export const progressOf = (tasks: TaskView[]) => `${tasks.filter(isDone).length}/${tasks.length}`;
+
+export const taskTitle = ({ id, name }: { id: string; name: string }) =>
+  name && name !== id ? `Task ${id}: ${name}` : `Task ${id}`;

@@ -1,0 +1,21 @@
+import type { RunView, TaskView } from '../../engine/run/view';
+
+/** A row of the runs view. Commands on a run or a task take one as their argument. */
+export interface RunNode {
+  run: string;
+  /** The name of a tier or a workstream. */
+  group?: string;
+  task?: string;
+}
+
+/** A run's tasks by workstream, else by tier. Empty where grouping would tell nothing. */
+export function groupsOf({ spec, tasks }: RunView): Map<string, TaskView[]> {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const groups = spec.workstreams.length
+    ? spec.workstreams.map(({ id, tasks }) => [id, tasks] as const)
+    : spec.tiers.map((ids, index) => [`Tier ${index + 1}`, ids] as const);
+  const filled = groups
+    .map(([name, ids]) => [name, ids.flatMap((id) => byId.get(id) ?? [])] as const)
+    .filter(([, members]) => members.length);
+  return new Map(filled.length > 1 && filled.length < tasks.length ? filled : []);
+}

@@ -1,0 +1,77 @@
+import * as vscode from 'vscode';
+import type { RunHandle } from '../../engine/run/handle';
+import type { RunView } from '../../engine/run/view';
+import { showError } from '../errors';
+
+const REDRAW_MS = 150;
+
+/** Every run that this window knows of, whoever drives it. */
+export class RunStore implements vscode.Disposable {
+  private readonly views = new Map<string, RunView>();
+  private readonly handles = new Map<string, RunHandle>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly adopted = new vscode.EventEmitter<RunHandle>();
+  private redraw: NodeJS.Timeout | undefined;
+
+  /** Fires at most a few times a second, however busy the runs are. */
+  readonly onDidChange = this.changed.event;
+  readonly onDidAdopt = this.adopted.event;
+
+  /** Newest first. */
+  all(): RunView[] {
+    return [...this.views.values()].sort((a, b) => b.run.localeCompare(a.run));
+  }
+
+  get(run: string): RunView | undefined {
+    return this.views.get(run);
+  }
+
+  latestOf(plan: vscode.Uri): RunView | undefined {
+    return this.all().find(({ spec }) => vscode.Uri.file(spec.planFile).fsPath === plan.fsPath);
+  }
+
+  /** Set while this window drives the run. */
+  handleOf(run: string): RunHandle | undefined {
+    return this.handles.get(run);
+  }
+
+  /** Takes over a run that this window has just started or resumed. */
+  adopt(handle: RunHandle) {
+    this.handles.set(handle.run, handle);
+    this.put(handle.view());
+    const unsubscribe = handle.onChange(() => this.announce());
+    void handle.finished
+      .finally(() => {
+        unsubscribe();
+        this.handles.delete(handle.run);
+      })
+      .then((view) => this.put(view), showError);
+    this.adopted.fire(handle);
+  }
+
+  put(view: RunView) {
+    this.views.set(view.run, view);
+    this.announce();
+  }
+
+  forget(run: string) {
+    if (this.views.delete(run)) this.announce();
+  }
+
+  /** The agents go on under their supervisors, for a later resume to adopt. */
+  dispose() {
+    for (const handle of this.handles.values()) handle.detach();
+    this.handles.clear();
+    clearTimeout(this.redraw);
+    this.changed.dispose();
+    this.adopted.dispose();
+  }
+
+  private announce() {
+    this.redraw ??= setTimeout(() => {
+      this.redraw = undefined;
+      for (const [run, handle] of this.handles) this.views.set(run, handle.view());
+      this.changed.fire();
+    }, REDRAW_MS);
+  }
+}

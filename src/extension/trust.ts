@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import type { Command } from './services';
+
+/** Says why not, when the workspace is untrusted. Ask before starting any process, git included. */
+export function mayExecute(): boolean {
+  if (!vscode.workspace.isTrusted) void offerTrust();
+  return vscode.workspace.isTrusted;
+}
+
+export const trusted =
+  (command: Command): Command =>
+  (services, ...args) =>
+    mayExecute() ? command(services, ...args) : undefined;
+
+async function offerTrust() {
+  const message = 'Planloom runs nothing until you trust this workspace.';
+  if (await vscode.window.showWarningMessage(message, 'Manage Workspace Trust')) {
+    await vscode.commands.executeCommand('workbench.trust.manage');
+  }
+}
