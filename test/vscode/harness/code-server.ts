@@ -1,0 +1,83 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { scratchFolder, writeFiles } from '../../support/repo';
+import { until } from '../../support/until';
+import { chromiumPath, codeServerCommand } from './programs';
+import { Workbench } from './workbench';
+
+export const QUIET_SETTINGS = {
+  'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
+  'extensions.ignoreRecommendations': true,
+  'files.autoSave': 'off',
+  'git.openRepositoryInParentFolders': 'never',
+  'security.workspace.trust.startupPrompt': 'never',
+  'telemetry.telemetryLevel': 'off',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+};
+
+const FLAGS = [
+  ...['--bind-addr', '127.0.0.1:0', '--auth', 'none', '--ignore-last-opened'],
+  ...['--disable-telemetry', '--disable-update-check', '--disable-proxy'],
+  '--disable-getting-started-override',
+];
+
+/** A clean VS Code on loopback, with a home of its own, and a headless browser to show it. */
+export async function startCodeServer({ vsix = '', asksForTrust = false, env = {} } = {}) {
+  const home = scratchFolder('editor');
+  const [program, ...entry] = codeServerCommand();
+  const args = [...entry, '--user-data-dir', home, '--extensions-dir', join(home, 'extensions')];
+  // Without VSCODE_CLI, the extension host replaces PATH with a login shell's.
+  env = { PATH: process.env.PATH, HOME: home, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
+  if (vsix) execFileSync(program, [...args, '--install-extension', vsix], { env, stdio: 'pipe' });
+
+  const browser = await chromium.launch({ executablePath: chromiumPath() });
+  const trust = asksForTrust ? [] : ['--disable-workspace-trust'];
+  const server = spawn(program, [...args, ...FLAGS, ...trust], { env, detached: true });
+  const exited = once(server, 'exit');
+  const kill = () => server.exitCode === null && process.kill(-server.pid, 'SIGKILL');
+  process.on('exit', kill);
+  let output = '';
+  for (const stream of [server.stdout, server.stderr])
+    stream.on('data', (data) => (output += data));
+  const url = await until('code-server to listen', () => {
+    if (server.exitCode !== null) throw new Error(`code-server did not start:\n${output}`);
+    return /HTTP server listening on (\S+)/.exec(output)?.[1];
+  });
+
+  /** Replaces the user's settings, in open windows too. */
+  const configure = (settings) =>
+    writeFiles(home, { 'User/settings.json': JSON.stringify({ ...QUIET_SETTINGS, ...settings }) });
+
+  return {
+    url: new URL(url),
+    pid: server.pid,
+    configure,
+
+    /** A new window on `folder`, with no state from earlier ones. */
+    async open(folder, { settings = {}, payload = [], prepare = (page) => page, ...size } = {}) {
+      configure(settings);
+      const viewport = { width: 1280, height: 800, ...size };
+      const page = await browser.newPage({ viewport });
+      page.setDefaultTimeout(90_000);
+      await prepare(page);
+      const all = JSON.stringify([['skipWelcome', 'true'], ...payload]);
+      await page.goto(`${url}?${new URLSearchParams({ folder, payload: all })}`);
+      const workbench = new Workbench(page);
+      await workbench.ready();
+      return workbench;
+    },
+
+    async close() {
+      await browser.close();
+      process.off('exit', kill);
+      kill();
+      await exited;
+    },
+  };
+}

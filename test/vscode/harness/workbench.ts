@@ -1,0 +1,113 @@
+import type { Page } from 'playwright-core';
+import { until } from '../../support/until';
+
+/** One VS Code window, used as a person would. Methods that return a locator wait for nothing. */
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  async ready() {
+    await this.page.locator('.activitybar a[aria-label^="Explorer"]').waitFor();
+    await this.page.locator('.statusbar-item[id="status.problems"]').waitFor();
+  }
+
+  /** Runs a command by its title in the palette, once it is offered. */
+  command(title) {
+    return this.quickOpen(`>${title}`, title);
+  }
+
+  async openFile(path) {
+    const name = path.split('/').at(-1);
+    await this.quickOpen(path, name);
+    await this.page.locator(`.editor-instance .monaco-editor[data-uri$="${name}"]`).waitFor();
+  }
+
+  /** Puts the cursor at the end of a line of the active editor. */
+  async goToLine(line) {
+    await this.quickOpen(`:${line}`, `${line}`);
+    await this.page.keyboard.press('End');
+  }
+
+  /** A row of the open quick pick. */
+  choice(text) {
+    return this.page
+      .locator('.quick-input-list .monaco-list-row:visible', { hasText: text })
+      .first();
+  }
+
+  async showRuns() {
+    if (await this.page.getByRole('heading', { name: 'Planloom: Runs' }).isVisible()) return;
+    await this.page.locator('.activitybar a[aria-label^="Planloom"]').click();
+  }
+
+  /** A row of the side bar, by what a screen reader would say: `/^Task 1: .*landed/`. */
+  row(name) {
+    return this.page.locator('.sidebar').getByRole('treeitem', { name });
+  }
+
+  /** Picks from a row's context menu. */
+  async rowAction(name, action) {
+    await this.row(name).click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name: action });
+    // A menu ignores clicks for a moment after it opens, but not keys.
+    await item.hover();
+    await this.page.keyboard.press('Enter');
+  }
+
+  tab(name) {
+    return this.page.locator('.tabs-container').getByRole('tab', { name });
+  }
+
+  /** Text in any visible editor. */
+  editorText(text) {
+    return this.page.locator('.editor-instance .view-lines').getByText(text).first();
+  }
+
+  titleButton(name) {
+    return this.page.locator('.editor-actions').getByRole('button', { name });
+  }
+
+  notification(text) {
+    return this.page.locator('.notification-toast', { hasText: text });
+  }
+
+  statusItem(text) {
+    return this.page.locator('.statusbar-item', { hasText: text });
+  }
+
+  get dialog() {
+    return this.page.locator('.monaco-dialog-box');
+  }
+
+  /** The content of the visible webview. */
+  get webview() {
+    return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
+    await this.ready();
+  }
+
+  /** Leaves the page first, which is what ends its extension host. */
+  async close() {
+    this.page.on('dialog', (dialog) => dialog.accept());
+    await this.page.goto('about:blank');
+    await this.page.context().close();
+  }
+
+  /** Starts over until the row is there: the list is fixed when it opens, and can lose the focus. */
+  private async quickOpen(query, text) {
+    const timeout = 4000;
+    await until(`"${text}" in the palette`, async () => {
+      try {
+        await this.page.keyboard.press('F1');
+        await this.page.locator('.quick-input-box input').fill(query, { timeout });
+        await this.choice(text).click({ timeout });
+        return true;
+      } catch (error) {
+        if (error.name !== 'TimeoutError') throw error;
+        await this.page.keyboard.press('Escape');
+      }
+    });
+  }
+}
