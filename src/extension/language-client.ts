@@ -1,6 +1,7 @@
 import type { ExtensionContext } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import { CONFIG_FILE } from '../engine/config/config';
+import type { InitializationOptions } from '../server/protocol';
 import { EDITABLE_SCHEMES } from './activation/plans';
 
 export function startLanguageClient(context: ExtensionContext): LanguageClient {
@@ -13,6 +14,7 @@ export function startLanguageClient(context: ExtensionContext): LanguageClient {
         ...EDITABLE_SCHEMES.map((scheme) => ({ scheme, language: 'markdown' })),
         { scheme: 'file', pattern: `**/${CONFIG_FILE}` },
       ],
+      initializationOptions: { extension: true } satisfies InitializationOptions,
     },
   );
   // The client tells the user itself when the server cannot start.
