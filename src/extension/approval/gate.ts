@@ -1,0 +1,125 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf, Refusal } from '../../engine/refusal';
+import type { Proposal } from '../../engine/run/proposal';
+import { showingErrors } from '../errors';
+import { documentOf, editDocument } from '../plans/document';
+import { goToPlace, goToTask } from '../plans/reveal';
+import { previewAnnotations } from '../preview/annotations';
+import { plain } from '../text';
+import { createPanel, loadPage } from '../webview/panel';
+import { addSetup, changeSince, saveInputs, watchInputs } from './inputs';
+import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
+import { shownProposal } from './shown';
+
+/** Proposes again after a change. Null when nothing is left to approve. */
+type ProposeAgain = () => Promise<Proposal | null>;
+
+const openGates = new Map<string, Gate>();
+
+/** Resolves to the proposal finally approved, or to undefined if it is declined or closed. */
+export async function approve(proposal: Proposal, proposeAgain: ProposeAgain) {
+  const { planFile } = proposal.spec;
+  const earlier = openGates.get(planFile);
+  const gate = new Gate(proposal, proposeAgain);
+  openGates.set(planFile, gate);
+  earlier?.close();
+  const approved = await gate.closed;
+  if (openGates.get(planFile) === gate) openGates.delete(planFile);
+  return approved;
+}
+
+class Gate {
+  readonly closed: Promise<Proposal | undefined>;
+  private readonly panel: vscode.WebviewPanel;
+  private readonly show: (model: ApprovalModel) => void;
+  private shown: ShownProposal;
+  private state: GateState | { is: 'closed' } = { is: 'busy' };
+  private watcher: vscode.Disposable | undefined;
+  private approved: Proposal | undefined;
+
+  constructor(
+    private proposal: Proposal,
+    private readonly proposeAgain: ProposeAgain,
+  ) {
+    this.shown = shownProposal(proposal);
+    this.panel = createPanel('approval', 'Approve', vscode.ViewColumn.Active);
+    this.show = loadPage(this.panel, 'approval', (request: ApprovalRequest) => {
+      void showingErrors(() => this.answer(request));
+    });
+    this.closed = new Promise((resolve) =>
+      this.panel.onDidDispose(() => {
+        this.enter({ is: 'closed' });
+        resolve(this.approved);
+      }),
+    );
+    this.enter({ is: 'open' });
+  }
+
+  close() {
+    this.panel.dispose();
+  }
+
+  private enter(state: typeof this.state) {
+    if (this.state.is === 'closed') return;
+    this.state = state;
+    this.watcher?.dispose();
+    if (state.is === 'closed') return;
+    if (state.is === 'open') {
+      this.watcher = watchInputs(this.proposal, (reason) => this.makeVoid(reason));
+    }
+    const name = plain(basename(this.proposal.spec.planFile));
+    this.panel.title = `${state.is === 'void' ? 'Void' : 'Approve'}: ${name}`;
+    this.show({ proposal: this.shown, state });
+  }
+
+  private makeVoid(reason: string) {
+    this.enter({ is: 'void', reason, problems: [] });
+  }
+
+  private async answer(request: ApprovalRequest) {
+    const { proposal, panel } = this;
+    const plan = () => documentOf(proposal.spec.planFile);
+    if (request.do === 'decline') return this.close();
+    if (request.do === 'go-to-place') return goToPlace(request.place, panel);
+    if (request.do === 'go-to-task') return goToTask(await plan(), request.id, panel);
+    if (request.do === 'review-again' && this.state.is === 'void') return this.reopen();
+    if (this.state.is !== 'open') return;
+    if (request.do === 'approve' && request.hash === proposal.hash) return this.accept();
+    if (request.do === 'add-setup') return this.reopen(() => addSetup(proposal));
+    if (request.do === 'edit') {
+      const edits = proposal.critique[request.edit]?.edits ?? [];
+      return this.reopen(async () => editDocument(await plan(), proposal.planText, edits));
+    }
+    if (request.do === 'annotate') {
+      const applied = await previewAnnotations(await plan());
+      if (![...openGates.values()].includes(this)) return;
+      panel.reveal();
+      if (applied) await this.reopen();
+    }
+  }
+
+  private async accept() {
+    this.enter({ is: 'busy' });
+    const change = await changeSince(this.proposal);
+    if (change) return this.makeVoid(change);
+    this.approved = this.proposal;
+    this.close();
+  }
+
+  /** Makes a change, if there is one to make, and shows the proposal that follows from it. */
+  private async reopen(change?: () => Promise<void>) {
+    this.enter({ is: 'busy' });
+    try {
+      await change?.();
+      await saveInputs(this.proposal.spec.planFile);
+      const proposal = await this.proposeAgain();
+      if (!proposal) return this.close();
+      [this.proposal, this.shown] = [proposal, shownProposal(proposal)];
+      this.enter({ is: 'open' });
+    } catch (error) {
+      const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
+      this.enter({ is: 'void', reason: 'The plan cannot run as things are now.', problems });
+    }
+  }
+}

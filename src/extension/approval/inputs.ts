@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { CONFIG_FILE } from '../../engine/config/config';
+import { withSetup } from '../../engine/config/edit';
+import { messageOf } from '../../engine/refusal';
+import type { RunSpec } from '../../engine/run/core/spec';
+import type { Proposal } from '../../engine/run/proposal';
+import { whyVoid } from '../../engine/run/start';
+import { findRoot } from '../../engine/workspace';
+import { documentOf, editDocument, openedAs, save } from '../plans/document';
+
+/** No event tells of every way in which HEAD can move, so the disk is asked. */
+const POLL_MS = 700;
+
+const configOf = ({ checkout }: RunSpec) => join(checkout, CONFIG_FILE);
+
+/** A proposal is made from the files on disk, so what the user sees must be there first. */
+export async function saveInputs(planFile: string) {
+  const root = findRoot(planFile);
+  await save(openedAs(planFile));
+  if (root) await save(openedAs(join(root, CONFIG_FILE)));
+}
+
+function unsavedChange({ spec }: Proposal) {
+  if (openedAs(spec.planFile)?.isDirty) return 'The plan was edited.';
+  return openedAs(configOf(spec))?.isDirty ? `${CONFIG_FILE} was edited.` : null;
+}
+
+/** Why the proposal no longer holds, counting edits that are not saved yet. */
+export async function changeSince(proposal: Proposal): Promise<string | null> {
+  return (await whyVoid(proposal).catch(messageOf)) ?? unsavedChange(proposal);
+}
+
+/** Calls back once, as soon as the plan, the config or the base commit changes. */
+export function watchInputs(proposal: Proposal, onChange: (reason: string) => void) {
+  let watching = true;
+  let timer: NodeJS.Timeout | undefined;
+  const typing = vscode.workspace.onDidChangeTextDocument(() => report(unsavedChange(proposal)));
+
+  function dispose() {
+    watching = false;
+    clearTimeout(timer);
+    typing.dispose();
+  }
+
+  function report(reason: string | null) {
+    if (!reason || !watching) return;
+    dispose();
+    onChange(reason);
+  }
+
+  async function poll() {
+    report(await changeSince(proposal));
+    if (watching) timer = setTimeout(() => void poll(), POLL_MS);
+  }
+
+  void poll();
+  return { dispose };
+}
+
+export async function addSetup({ spec, suggestedSetup }: Proposal) {
+  if (!suggestedSetup) return;
+  const create = new vscode.WorkspaceEdit();
+  create.createFile(vscode.Uri.file(configOf(spec)), { ignoreIfExists: true });
+  await vscode.workspace.applyEdit(create);
+  const config = await documentOf(configOf(spec));
+  const text = config.getText();
+  const span = { start: 0, end: text.length };
+  await editDocument(config, text, [{ span, text: withSetup(text, suggestedSetup) }]);
+}

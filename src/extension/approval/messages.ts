@@ -1,0 +1,47 @@
+import type { Critique } from '../../engine/plan/critique/critique';
+import type { Mode } from '../../engine/plan/graph';
+import type { Problem } from '../../engine/refusal';
+import type { RunTask } from '../../engine/run/core/spec';
+import type { Drawing } from '../graph/drawing';
+
+export type TaskRow = Omit<RunTask, 'scripts'> & {
+  estimate: string;
+  /** What the `shell` agent would run. Empty for any other agent. */
+  commands: string[];
+};
+
+/** A proposal, as the page shows it. */
+export interface ShownProposal {
+  hash: string;
+  title: string;
+  summary: string;
+  mode: Mode;
+  modeReason: string;
+  drawing: Drawing;
+  facts: { label: string; lines: string[] }[];
+  tasks: TaskRow[];
+  warnings: Problem[];
+  critique: Critique;
+  /** How many tiers the plan would have with its dependencies written out, if that is fewer. */
+  tiersIfAnnotated: number | null;
+  suggestedSetup: string | null;
+}
+
+/** `void` is for good: only a new proposal opens the gate again. */
+export type GateState =
+  { is: 'open' } | { is: 'busy' } | { is: 'void'; reason: string; problems: Problem[] };
+
+export interface ApprovalModel {
+  proposal: ShownProposal;
+  state: GateState;
+}
+
+export type CritiqueEdit = 'fix' | 'toSolo' | 'toTeam';
+
+/** `hash` names the proposal that the user had before them. */
+export type ApprovalRequest =
+  | { do: 'approve'; hash: string }
+  | { do: 'edit'; edit: CritiqueEdit }
+  | { do: 'decline' | 'review-again' | 'annotate' | 'add-setup' }
+  | { do: 'go-to-task'; id: string }
+  | { do: 'go-to-place'; place: Required<Problem>['place'] };

@@ -1,0 +1,86 @@
+import '../../webview/page/base.css';
+import '../../graph/page/figure.css';
+import './approval.css';
+import { Figure } from '../../graph/page/figure';
+import { button, fill, html, keepingFocus } from '../../webview/page/dom';
+import { connect } from '../../webview/page/host';
+import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from '../messages';
+import { factsOf, howItRuns, critiqueOf } from './sections';
+import { offersOf, problemList, warningsOf } from './notices';
+import { taskTable } from './tasks';
+
+const send = connect<ApprovalModel, ApprovalRequest>(render);
+const figure = new Figure((id) => send({ do: 'go-to-task', id }));
+const title = html('h1', { tabindex: -1 });
+const summary = html('div', { class: 'muted', role: 'status' });
+const alert = html('div', { role: 'alert' });
+const main = html('main');
+let shown: ApprovalModel | undefined;
+
+const approve = button(
+  'Approve and run',
+  () => shown && send({ do: 'approve', hash: shown.proposal.hash }),
+  { class: 'primary' },
+);
+const decline = button('Decline', () => send({ do: 'decline' }));
+
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+function render(model: ApprovalModel) {
+  const before = shown;
+  shown = model;
+  if (same(before, model)) return;
+  const { proposal, state } = model;
+  if (!before) {
+    const heading = html('div', { class: 'grow' }, title, summary);
+    const bar = html(
+      'div',
+      { class: 'row' },
+      heading,
+      html('div', { class: 'row' }, approve, decline),
+    );
+    fill(document.body, html('header', {}, bar, alert), main);
+  }
+  const hadFocus = document.hasFocus();
+  keepingFocus(() => {
+    if (!same(before?.proposal, proposal)) drawProposal(proposal);
+    drawState(state);
+  });
+  // Never on Approve: a stray Enter must not start a run.
+  if (hadFocus && document.activeElement === document.body) title.focus({ preventScroll: true });
+}
+
+function drawProposal(proposal: ShownProposal) {
+  title.textContent = title.title = proposal.title;
+  summary.textContent = proposal.summary;
+  const how = html('div', {}, howItRuns(proposal, figure.element, send));
+  const what = html('div', {}, factsOf(proposal), critiqueOf(proposal, send));
+  fill(
+    main,
+    warningsOf(proposal, send),
+    offersOf(proposal, send),
+    html('div', { class: 'columns' }, how, what),
+    taskTable(proposal.tasks, send),
+  );
+  figure.show(proposal.drawing);
+}
+
+function drawState(state: GateState) {
+  document.body.dataset.gate = state.is;
+  main.ariaBusy = String(state.is === 'busy');
+  approve.disabled = state.is !== 'open';
+  // Not `disabled`, which would drop the keyboard's focus while the proposal is made again.
+  for (const edit of main.querySelectorAll('.edits, .switcher button')) {
+    edit.ariaDisabled = String(state.is !== 'open');
+  }
+  if (state.is !== 'void') return fill(alert);
+  const notice = html(
+    'div',
+    { class: 'notice error' },
+    html('h2', {}, 'This proposal is void'),
+    html('p', {}, `${state.reason} Nothing was started.`),
+    problemList(state.problems, send),
+    button('Save and review again', () => send({ do: 'review-again' }), { class: 'primary' }),
+  );
+  fill(alert, notice);
+}

@@ -1,0 +1,64 @@
+import { button, html, list, prose, section, type Child } from '../../webview/page/dom';
+import type { TaskRow } from '../messages';
+import type { Send } from './notices';
+
+const HEADINGS = ['Task', 'Waits for', 'Files', 'Agent', 'Estimate'];
+const FILTER_FROM = 15;
+
+const muted = (...text: Child[]) => html('span', { class: 'muted' }, text);
+
+function row(task: TaskRow, send: Send) {
+  const { id, name, needs, writes, reads, commands } = task;
+  const files = [
+    ...writes.map((path) => html('code', {}, path)),
+    ...reads.map((path) => [html('code', {}, path), muted(' (read)')]),
+  ];
+  const waits = needs.map((need) => [need.id, ' ', muted('(', prose(need.why), ')')]);
+  const cells = [
+    list(waits, { shown: 3 }),
+    files.length > 0 ? list(files, { shown: 3 }) : muted('None listed'),
+    [task.agent, task.role && ` as ${task.role}`, html('div', { class: 'muted' }, task.isolation)],
+    task.done ? 'Done' : task.estimate,
+  ];
+  const heading = [
+    button([html('b', {}, id), name !== id && ` ${name}`], () => send({ do: 'go-to-task', id }), {
+      class: 'link',
+    }),
+    task.workstream && html('div', { class: 'muted' }, `Workstream ${task.workstream}`),
+    commands.length > 0 &&
+      html(
+        'details',
+        {},
+        html('summary', { class: 'muted' }, 'Commands'),
+        commands.map((code) => html('pre', {}, code)),
+      ),
+  ];
+  return html(
+    'tr',
+    {},
+    html('th', { scope: 'row' }, heading),
+    cells.map((cell) => html('td', {}, cell)),
+  );
+}
+
+function filterOf(rows: HTMLElement[]) {
+  const label = 'Filter by task, file or agent';
+  const input = html('input', { type: 'search', placeholder: label, 'aria-label': label });
+  const status = html('span', { class: 'muted', role: 'status' });
+  input.addEventListener('input', () => {
+    const sought = input.value.trim().toLowerCase();
+    for (const each of rows) each.hidden = !each.textContent.toLowerCase().includes(sought);
+    status.textContent = `${rows.filter(({ hidden }) => !hidden).length} of ${rows.length}`;
+  });
+  return html('div', { class: 'row' }, input, status);
+}
+
+export function taskTable(tasks: TaskRow[], send: Send) {
+  const rows = tasks.map((task) => row(task, send));
+  const headings = HEADINGS.map((heading) => html('th', { scope: 'col' }, heading));
+  return section(
+    'Tasks',
+    tasks.length >= FILTER_FROM && filterOf(rows),
+    html('table', {}, html('thead', {}, html('tr', {}, headings)), html('tbody', {}, rows)),
+  );
+}

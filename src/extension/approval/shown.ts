@@ -1,0 +1,48 @@
+import { annotatePlan } from '../../engine/plan/infer/annotate';
+import { describeProposal } from '../../engine/run/describe';
+import { formatCost } from '../../engine/run/format';
+import type { Proposal } from '../../engine/run/proposal';
+import { planContext } from '../../engine/workspace';
+import { drawingOf } from '../graph/drawing';
+import { count } from '../webview/count';
+import type { ShownProposal } from './messages';
+
+function summaryOf({ spec, estimateUSD }: Proposal) {
+  const toRun = spec.tasks.filter(({ done }) => !done).length;
+  const skipped = spec.tasks.length - toRun;
+  return [
+    count(toRun, 'task') + (skipped > 0 ? ` (${skipped} more done)` : ''),
+    spec.concurrency > 1 ? `up to ${spec.concurrency} at once` : 'one at a time',
+    `estimate ${formatCost(estimateUSD)}`,
+    `lands on ${spec.branch}`,
+    spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',
+  ].join(' · ');
+}
+
+function tiersIfAnnotated({ planText, spec }: Proposal) {
+  if (spec.mode !== 'sequential' || spec.config.concurrency.maxParallelSubagents === 1) return null;
+  const { tiersAfter } = annotatePlan(planText, planContext(spec.planFile).context);
+  return tiersAfter.length < spec.tiers.length ? tiersAfter.length : null;
+}
+
+export function shownProposal(proposal: Proposal): ShownProposal {
+  const { hash, spec, warnings, critique, suggestedSetup } = proposal;
+  return {
+    hash,
+    title: spec.title,
+    summary: summaryOf(proposal),
+    mode: spec.mode,
+    modeReason: spec.modeReason,
+    drawing: drawingOf(spec),
+    facts: describeProposal(proposal),
+    tasks: spec.tasks.map(({ scripts, ...task }) => ({
+      ...task,
+      estimate: formatCost(task.estimateUSD),
+      commands: task.agent === 'shell' ? scripts.map(({ code }) => code) : [],
+    })),
+    warnings,
+    critique,
+    tiersIfAnnotated: tiersIfAnnotated(proposal),
+    suggestedSetup,
+  };
+}

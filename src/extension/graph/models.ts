@@ -1,0 +1,59 @@
+import type { Analysis } from '../../engine/plan/graph';
+import { isError } from '../../engine/plan/diagnostic';
+import { describeShape } from '../../engine/plan/graph/shape';
+import { positionsIn } from '../../engine/plan/text';
+import { formatCost, formatDuration } from '../../engine/run/format';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { progressOf, runLook, TASK_LOOKS } from '../runs/appearance';
+import { drawingOf } from './drawing';
+import type { GraphModel, TaskProgress } from './messages';
+
+type Content = Omit<GraphModel, 'plan' | 'hasRun'>;
+
+export function planContent({ plan, graph, diagnostics }: Analysis, fileName: string): Content {
+  const positionOf = positionsIn(plan.text);
+  return {
+    title: plan.title ?? fileName,
+    summary: graph.tasks.length > 0 ? describeShape(graph) : '',
+    errors: diagnostics
+      .filter(isError)
+      .map(({ message, span }) => ({ message, line: positionOf(span.start).line })),
+    drawing: drawingOf(graph),
+    run: null,
+  };
+}
+
+export function runContent(view: RunView, now: number): Content {
+  const start = Date.parse(view.startedAt);
+  const since = (time: string) => Date.parse(time) - start;
+  const lastKnown = view.tasks
+    .flatMap(({ startedAt, endedAt }) => endedAt ?? startedAt ?? [])
+    .concat(view.endedAt ?? view.startedAt)
+    .reduce((latest, time) => Math.max(latest, since(time)), 0);
+  const elapsedMs = view.status === 'running' ? Math.max(lastKnown, now - start) : lastKnown;
+
+  const timeOf = ({ startedAt, endedAt }: TaskView): TaskProgress['time'] => {
+    if (!startedAt) return null;
+    const [from, to] = [since(startedAt), endedAt ? since(endedAt) : elapsedMs];
+    return { from, to, label: formatDuration(to - from) };
+  };
+  const tasks = view.tasks.map((task) => ({
+    id: task.id,
+    state: task.state,
+    label: TASK_LOOKS[task.state].word,
+    note: task.error ?? (task.state === 'running' ? task.activity : null),
+    time: timeOf(task),
+  }));
+  return {
+    title: view.spec.title,
+    summary: [
+      `Run ${runLook(view).word}`,
+      `${progressOf(view.tasks)} tasks`,
+      `cost ${formatCost(view.costUSD)}`,
+      view.branch,
+    ].join(' · '),
+    errors: [],
+    drawing: drawingOf(view.spec),
+    run: { tasks, elapsedMs, elapsed: formatDuration(elapsedMs) },
+  };
+}

@@ -1,0 +1,135 @@
+import { button, fill, html, keepingFocus, prose } from '../../webview/page/dom';
+import type { Drawing, DrawnTask } from '../drawing';
+import type { TaskProgress } from '../messages';
+import { arrange, type Levels } from './arrange';
+import { moveWithArrowKeys } from './arrow-keys';
+import { wavesOf } from './lanes';
+import { taskLinks } from './links';
+
+const NEEDS_SHOWN = 4;
+
+function needsInWords({ needs }: DrawnTask) {
+  if (needs.length === 0) return 'Waits for nothing.';
+  const some = needs.slice(0, NEEDS_SHOWN).map(({ id, why }) => `${id} (${why})`);
+  const more = needs.length > NEEDS_SHOWN ? ` and ${needs.length - NEEDS_SHOWN} more` : '';
+  return `Waits for ${some.join(', ')}${more}.`;
+}
+
+/** The graph as both the approval page and the graph view draw it. */
+export class Figure {
+  private readonly frame = html('div', { class: 'frame', role: 'group', 'aria-label': 'Graph' });
+  private readonly caption = html('figcaption', { 'aria-hidden': 'true' });
+  readonly element = html('figure', {}, this.frame, this.caption);
+
+  private drawing: Drawing | undefined;
+  private progress = new Map<string, TaskProgress>();
+  private cards = new Map<string, HTMLElement>();
+  private linksDrawn = true;
+  private drawnFor = '';
+
+  constructor(private readonly goToTask: (id: string) => void) {
+    moveWithArrowKeys(this.frame);
+    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.element);
+  }
+
+  show(drawing: Drawing, progress: TaskProgress[] = []) {
+    this.drawing = drawing;
+    this.progress = new Map(progress.map((task) => [task.id, task]));
+    this.draw();
+    this.paint();
+  }
+
+  /** Lays the graph out again, but only if it or the room for it has changed. */
+  private draw() {
+    const { drawing, frame } = this;
+    const key = JSON.stringify([drawing, this.element.clientWidth]);
+    if (!drawing || frame.clientWidth === 0 || key === this.drawnFor) return;
+    this.drawnFor = key;
+    const critical = new Set(drawing.criticalPath);
+    this.cards = new Map(drawing.tasks.map((task) => [task.id, this.card(task, critical)]));
+    const { scrollLeft, scrollTop } = frame;
+    keepingFocus(() => {
+      this.linksDrawn = arrange(frame, this.levels(drawing));
+      frame.querySelector('button')?.setAttribute('tabindex', '0');
+      this.point(undefined);
+    });
+    frame.scrollTo(scrollLeft, scrollTop);
+    this.paint();
+  }
+
+  private levels(drawing: Drawing): Levels {
+    if (drawing.workstreams.length > 0) return wavesOf(drawing, this.cards);
+    const rows = drawing.tiers.map((tier) =>
+      tier.flatMap((id) => {
+        const element = this.cards.get(id);
+        return element ? [{ id, element }] : [];
+      }),
+    );
+    return { word: 'Tier', rows, links: taskLinks(drawing) };
+  }
+
+  private card(task: DrawnTask, criticalPath: Set<string>) {
+    const critical = criticalPath.has(task.id);
+    const card = button(
+      [
+        html(
+          'span',
+          { class: 'name' },
+          html('b', {}, task.id),
+          task.name !== task.id && ` ${task.name}`,
+        ),
+        html('span', { class: 'state' }),
+      ],
+      () => this.goToTask(task.id),
+      {
+        class: critical ? 'task critical' : 'task',
+        tabindex: -1,
+        'data-focus': `task ${task.id}`,
+        'aria-description': `${critical ? 'On the critical path. ' : ''}${needsInWords(task)}`,
+      },
+    );
+    for (const type of ['focus', 'mouseenter']) card.addEventListener(type, () => this.point(task));
+    for (const type of ['blur', 'mouseleave']) {
+      card.addEventListener(type, () => this.point(undefined));
+    }
+    return card;
+  }
+
+  private paint() {
+    this.element.classList.toggle('in-run', this.progress.size > 0);
+    for (const { id, done } of this.drawing?.tasks ?? []) {
+      const card = this.cards.get(id);
+      const unstarted = done ? { state: 'skipped', label: 'done' } : { state: '', label: '' };
+      const { state, label } = this.progress.get(id) ?? unstarted;
+      card?.setAttribute('data-state', state);
+      card?.lastElementChild?.replaceChildren(label);
+    }
+  }
+
+  /** Brings out one task with its needs and dependents, and says why it waits. */
+  private point(task: DrawnTask | undefined) {
+    const needs = new Set(task?.needs.map(({ id }) => id));
+    for (const other of this.drawing?.tasks ?? []) {
+      const related =
+        other.id === task?.id ||
+        needs.has(other.id) ||
+        other.needs.some(({ id }) => id === task?.id);
+      this.cards.get(other.id)?.classList.toggle('related', related);
+    }
+    for (const edge of this.frame.querySelectorAll<SVGElement>('.edge')) {
+      edge.classList.toggle('related', [edge.dataset.from, edge.dataset.to].includes(task?.id));
+    }
+    if (task) {
+      const note = this.progress.get(task.id)?.note;
+      const name = html('b', {}, `${task.id} ${task.name}. `);
+      return fill(this.caption, name, note && `${note} `, prose(needsInWords(task)));
+    }
+    fill(
+      this.caption,
+      html('span', { class: 'key' }, 'Critical path'),
+      this.linksDrawn
+        ? 'Point at a task to see why it waits; select it to go to it in the plan.'
+        : 'Too large for lines: point at a task to bring out what it needs and what needs it.',
+    );
+  }
+}

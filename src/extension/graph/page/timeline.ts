@@ -1,0 +1,63 @@
+import { button, fill, html, keepingFocus, section } from '../../webview/page/dom';
+import type { Drawing, DrawnTask } from '../drawing';
+import type { RunProgress } from '../messages';
+import { moveWithArrowKeys } from './arrow-keys';
+
+/** When each task of a run worked, on one time axis. */
+export class Timeline {
+  private readonly list = html('div');
+  private readonly end = html('span');
+  readonly element = section(
+    'Timeline',
+    this.list,
+    html('div', { class: 'axis muted' }, html('span', {}, 'Start'), this.end),
+  );
+
+  private rows = new Map<string, ReturnType<Timeline['row']>>();
+  private drawnFor = '';
+
+  constructor(private readonly goToTask: (id: string) => void) {
+    this.element.hidden = true;
+    moveWithArrowKeys(this.list);
+  }
+
+  /** Rows are kept and their bars moved, so that a click or the focus is not lost each second. */
+  show({ tasks }: Drawing, run: RunProgress | null) {
+    this.element.hidden = !run;
+    if (!run) return;
+    const key = JSON.stringify(tasks);
+    if (key !== this.drawnFor) {
+      this.drawnFor = key;
+      this.rows = new Map(tasks.map((task, index) => [task.id, this.row(task, index === 0)]));
+      const elements = [...this.rows.values()].map(({ element }) => element);
+      keepingFocus(() => fill(this.list, elements));
+    }
+    const share = (ms: number) => `${(100 * ms) / Math.max(1, run.elapsedMs)}%`;
+    this.end.textContent = run.elapsed;
+    for (const { id, state, label, time } of run.tasks) {
+      const row = this.rows.get(id);
+      if (!row) continue;
+      row.element.dataset.state = state;
+      row.element.ariaDescription = label;
+      row.duration.textContent = time?.label ?? '';
+      row.bar.hidden = !time;
+      row.bar.style.marginLeft = share(time?.from ?? 0);
+      row.bar.style.width = share(time ? time.to - time.from : 0);
+    }
+  }
+
+  private row({ id, name }: DrawnTask, first: boolean) {
+    const bar = html('span', { class: 'bar' });
+    const duration = html('span', { class: 'duration muted' });
+    const element = button(
+      [
+        html('span', { class: 'who' }, html('b', {}, id), name !== id && ` ${name}`),
+        html('span', { class: 'track' }, bar),
+        duration,
+      ],
+      () => this.goToTask(id),
+      { class: 'timing', title: name, tabindex: first ? 0 : -1, 'data-focus': `timing ${id}` },
+    );
+    return { element, bar, duration };
+  }
+}

@@ -1,0 +1,121 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { showingErrors } from '../errors';
+import { isPlanDocument } from '../plans/choose';
+import { analyzeDocument } from '../plans/document';
+import { goToTask, reveal } from '../plans/reveal';
+import type { RunStore } from '../runs/store';
+import { plain } from '../text';
+import { createPanel, loadPage } from '../webview/panel';
+import type { GraphModel, GraphRequest, Source } from './messages';
+import { planContent, runContent } from './models';
+
+const TYPING_PAUSE_MS = 150;
+const CLOCK_MS = 1000;
+
+let current: GraphView | undefined;
+
+/** There is one graph view, which follows the plan being edited. */
+export function showGraphOf(
+  plan: vscode.TextDocument,
+  runs: RunStore,
+  restored?: vscode.WebviewPanel,
+) {
+  if (current) {
+    restored?.dispose();
+    current.follow(plan);
+    current.panel.reveal(undefined);
+  } else {
+    const panel = restored ?? createPanel('graph', 'Graph', vscode.ViewColumn.Beside);
+    current = new GraphView(panel, plan, runs);
+    panel.onDidDispose(() => (current = undefined));
+  }
+}
+
+class GraphView {
+  private readonly show: (model: GraphModel) => void;
+  private source: Source = 'plan';
+  /** The run and status last seen, so that a start or a resume brings the run into view. */
+  private seen = '';
+  private redraw: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly panel: vscode.WebviewPanel,
+    private plan: vscode.TextDocument,
+    private readonly runs: RunStore,
+  ) {
+    this.show = loadPage(panel, 'graph', (request: GraphRequest) => {
+      void showingErrors(() => this.answer(request));
+    });
+    const listeners = vscode.Disposable.from(
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (document !== this.plan || contentChanges.length === 0) return;
+        if (this.run()?.status !== 'running') this.source = 'plan';
+        this.drawIn(TYPING_PAUSE_MS);
+      }),
+      // The config decides the mode and can add edges.
+      vscode.workspace.onDidSaveTextDocument(() => this.drawIn(TYPING_PAUSE_MS)),
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        if (editor && isPlanDocument(editor.document)) this.follow(editor.document);
+      }),
+      runs.onDidChange(() => {
+        if (this.noticeRun() || this.source === 'run') this.draw();
+      }),
+      { dispose: () => clearTimeout(this.redraw) },
+    );
+    panel.onDidDispose(() => void listeners.dispose());
+    this.noticeRun();
+    this.draw();
+  }
+
+  follow(plan: vscode.TextDocument) {
+    if (plan === this.plan) return;
+    [this.plan, this.source, this.seen] = [plan, 'plan', ''];
+    this.noticeRun();
+    this.draw();
+  }
+
+  private run() {
+    return this.runs.latestOf(this.plan.uri);
+  }
+
+  /** Whether the plan's latest run or its status is new. One that is unfinished comes into view. */
+  private noticeRun() {
+    const run = this.run();
+    const before = this.seen;
+    this.seen = run ? `${run.run} ${run.status}` : '';
+    if (this.seen === before) return false;
+    if (run && run.status !== 'succeeded') this.source = 'run';
+    return true;
+  }
+
+  private drawIn(ms: number) {
+    clearTimeout(this.redraw);
+    this.redraw = setTimeout(() => this.draw(), ms);
+  }
+
+  private draw() {
+    const run = this.run();
+    const shownRun = this.source === 'run' ? run : undefined;
+    const name = posix.basename(this.plan.uri.path);
+    this.panel.title = `Graph: ${plain(name)}`;
+    this.show({
+      plan: this.plan.uri.toString(),
+      hasRun: run !== undefined,
+      ...(shownRun
+        ? runContent(shownRun, Date.now())
+        : planContent(analyzeDocument(this.plan), name)),
+    });
+    if (shownRun?.status === 'running') this.drawIn(CLOCK_MS);
+  }
+
+  private async answer(request: GraphRequest) {
+    if (request.do === 'show') {
+      this.source = request.source;
+      return this.draw();
+    }
+    const plan = await vscode.workspace.openTextDocument(this.plan.uri);
+    if (request.do === 'go-to-task') return goToTask(plan, request.id, this.panel);
+    await reveal(plan, new vscode.Position(request.line - 1, 0), this.panel);
+  }
+}

@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { looksLikePlan } from '../../engine/plan/detect';
+import { Refusal } from '../../engine/refusal';
+import { EDITABLE_SCHEMES } from '../activation/plans';
+import { plain } from '../text';
+
+/** Menus pass a URI, code lenses its string, and the palette nothing. */
+export type PlanArgument = vscode.Uri | string | undefined;
+
+const MOST_FILES = 2000;
+const NOT_PLANS = '**/{node_modules,.git,.claude/worktrees,.claude/run-state}/**';
+
+export const isPlanDocument = (document: vscode.TextDocument) =>
+  document.languageId === 'markdown' &&
+  EDITABLE_SCHEMES.includes(document.uri.scheme) &&
+  looksLikePlan(document.getText());
+
+/** The plan that a command is about: the one given, else the one in view, else the user's pick. */
+export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocument | undefined> {
+  const uri = typeof given === 'string' ? vscode.Uri.parse(given) : given;
+  if (uri instanceof vscode.Uri && EDITABLE_SCHEMES.includes(uri.scheme)) {
+    return vscode.workspace.openTextDocument(uri);
+  }
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  const editors = activeTextEditor ? [activeTextEditor] : visibleTextEditors;
+  const inView = editors.map(({ document }) => document).find(isPlanDocument);
+  if (inView) return inView;
+  const picked = await vscode.window.showQuickPick(workspacePlans(), {
+    placeHolder: 'Choose a plan',
+    matchOnDescription: true,
+  });
+  return picked && vscode.workspace.openTextDocument(picked.uri);
+}
+
+/** The latest edited first. */
+async function workspacePlans() {
+  const { fs } = vscode.workspace;
+  const plans = [];
+  for (const uri of await vscode.workspace.findFiles('**/*.md', NOT_PLANS, MOST_FILES)) {
+    // A file that cannot be read is no candidate.
+    const bytes = await fs.readFile(uri).then(undefined, () => new Uint8Array());
+    if (!looksLikePlan(new TextDecoder().decode(bytes))) continue;
+    const { mtime } = await fs.stat(uri);
+    plans.push({ label: plain(vscode.workspace.asRelativePath(uri)), uri, mtime });
+  }
+  if (plans.length === 0) {
+    throw new Refusal('This workspace has no plan. Write one with "Planloom: New Plan".');
+  }
+  return plans.sort((a, b) => b.mtime - a.mtime);
+}

@@ -1,0 +1,150 @@
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { defaultAgent } from '../../engine/agents/inspect';
+import type { Fix } from '../../engine/plan/diagnostic';
+import type { PlanContext } from '../../engine/plan/graph';
+import { applyEdits } from '../../engine/plan/text';
+import { messageOf } from '../../engine/refusal';
+import type { ReviewRequest } from '../../engine/review/ask';
+import { showingErrors } from '../errors';
+import { contextOf, editDocument, save } from '../plans/document';
+import { mayExecute } from '../trust';
+import { createPanel, loadPage } from '../webview/panel';
+import { ProposedDiff } from './diff';
+import type { Explanation, PreviewModel, PreviewRequest } from './messages';
+
+export interface Suggestion extends Explanation {
+  fix: Fix | null;
+}
+
+/** Suggests an edit to a plan: by rule, and again with an agent's opinion if the user asks. */
+export interface Adviser {
+  title: string;
+  suggest(text: string, context: PlanContext): Suggestion;
+  ask(request: ReviewRequest): Promise<Suggestion>;
+}
+
+const TYPING_PAUSE_MS = 300;
+
+let current: Preview | undefined;
+
+/** Shows the suggestion beside its diff. Resolves to whether the user applied it. */
+export async function preview(plan: vscode.TextDocument, adviser: Adviser): Promise<boolean> {
+  const first = adviser.suggest(plan.getText(), contextOf(plan));
+  current?.panel.dispose();
+  await current?.closed;
+  current = new Preview(plan, adviser, first);
+  return current.closed;
+}
+
+class Preview {
+  readonly panel: vscode.WebviewPanel;
+  readonly closed: Promise<boolean>;
+  private readonly column = vscode.window.tabGroups.activeTabGroup.viewColumn;
+  private readonly diff: ProposedDiff;
+  private readonly show: (model: PreviewModel) => void;
+  private text: string;
+  private version = 0;
+  private review: AbortController | undefined;
+  private applied = false;
+
+  constructor(
+    private readonly plan: vscode.TextDocument,
+    private readonly adviser: Adviser,
+    private suggestion: Suggestion,
+  ) {
+    this.text = plan.getText();
+    this.diff = new ProposedDiff(plan);
+    this.panel = createPanel('preview', adviser.title, vscode.ViewColumn.Beside);
+    this.show = loadPage(this.panel, 'preview', (request: PreviewRequest) => {
+      void showingErrors(() => this.answer(request));
+    });
+    let pause: NodeJS.Timeout | undefined;
+    const typing = vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (document !== plan || plan.getText() === this.text) return;
+      clearTimeout(pause);
+      pause = setTimeout(() => this.followText(), TYPING_PAUSE_MS);
+    });
+    this.closed = new Promise((resolve) =>
+      this.panel.onDidDispose(() => {
+        typing.dispose();
+        clearTimeout(pause);
+        this.review?.abort();
+        void this.diff.dispose().finally(() => resolve(this.applied));
+      }),
+    );
+    this.offer(suggestion);
+  }
+
+  private offer(suggestion: Suggestion) {
+    this.suggestion = suggestion;
+    this.version++;
+    this.draw();
+    const { fix } = suggestion;
+    void showingErrors(() =>
+      fix ? this.diff.show(applyEdits(this.text, fix.edits), this.column) : this.diff.hide(),
+    );
+  }
+
+  private draw({ asking = null, failure = null }: Partial<PreviewModel> = {}) {
+    const { fix, ...explanation } = this.suggestion;
+    const { title } = this.adviser;
+    const [apply, agent] = [fix?.title ?? null, this.agent()];
+    this.show({ ...explanation, title, apply, version: this.version, agent, asking, failure });
+  }
+
+  /** `shell` runs commands and has no opinion. */
+  private agent() {
+    const agent = defaultAgent(contextOf(this.plan).config);
+    return agent && agent !== 'shell' && this.plan.uri.scheme === 'file' ? agent : null;
+  }
+
+  private followText() {
+    this.review?.abort();
+    this.text = this.plan.getText();
+    try {
+      this.offer(this.adviser.suggest(this.text, contextOf(this.plan)));
+    } catch (error) {
+      this.offer({ summary: messageOf(error), notes: [], tiers: null, fix: null });
+    }
+  }
+
+  private async answer(request: PreviewRequest) {
+    const { fix } = this.suggestion;
+    if (request.do === 'close') this.panel.dispose();
+    if (request.do === 'stop') this.review?.abort();
+    if (request.do === 'ask') await this.ask();
+    if (request.do === 'apply' && request.version === this.version && fix) {
+      this.version++;
+      const wasSaved = !this.plan.isDirty;
+      await editDocument(this.plan, this.text, fix.edits);
+      this.applied = true;
+      if (wasSaved) await save(this.plan);
+      this.panel.dispose();
+    }
+  }
+
+  private async ask() {
+    const agent = this.agent();
+    if (!agent || this.review || !mayExecute()) return;
+    const { signal } = (this.review = new AbortController());
+    const context = contextOf(this.plan);
+    this.draw({ asking: 'Starting' });
+    try {
+      const suggestion = await this.adviser.ask({
+        text: this.text,
+        context,
+        agent,
+        cwd: context.files?.root ?? dirname(this.plan.uri.fsPath),
+        signal,
+        onProgress: ({ activity }) => this.draw({ asking: activity ?? 'Reading the plan' }),
+      });
+      signal.throwIfAborted();
+      this.offer(suggestion);
+    } catch (error) {
+      this.draw({ failure: signal.aborted ? `${agent} was stopped.` : messageOf(error) });
+    } finally {
+      this.review = undefined;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+
+/** The pages' scripts and styles are built beside the extension's own bundle. */
+const dist = vscode.Uri.file(__dirname);
+
+type PageName = 'approval' | 'graph' | 'preview';
+
+export const createPanel = (name: PageName, title: string, column: vscode.ViewColumn) =>
+  vscode.window.createWebviewPanel(`planloom.${name}`, title, column, {
+    enableFindWidget: true,
+    retainContextWhenHidden: true,
+  });
+
+/**
+ * Loads a page, and returns the function that shows a model on it. The markup holds nothing of the
+ * user's: models travel as messages, and the page builds text nodes from them.
+ */
+export function loadPage<Model, Request>(
+  panel: vscode.WebviewPanel,
+  name: PageName,
+  onRequest: (request: Request) => void,
+): (model: Model) => void {
+  const { webview } = panel;
+  const asset = (type: string) =>
+    webview.asWebviewUri(vscode.Uri.joinPath(dist, `${name}-page.${type}`)).toString();
+  const nonce = randomUUID();
+  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'`;
+  panel.iconPath = vscode.Uri.joinPath(dist, '../src/extension/media/icon.svg');
+  webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
+  webview.html = `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <link rel="stylesheet" href="${asset('css')}">
+  </head>
+  <body><script nonce="${nonce}" src="${asset('js')}"></script></body>
+</html>`;
+
+  let latest: Model | undefined;
+  let closed = false;
+  const send = () => latest && !closed && void webview.postMessage(latest);
+  // A page says "ready" each time it loads, as it does again when moved to another window.
+  webview.onDidReceiveMessage((request: Request | 'ready') =>
+    request === 'ready' ? send() : onRequest(request),
+  );
+  panel.onDidChangeViewState(send);
+  panel.onDidDispose(() => (closed = true));
+  return (model) => {
+    latest = model;
+    send();
+  };
+}
