@@ -3,8 +3,9 @@ import type { Plan } from './plan';
 import { brokenFenceWarnings } from './read/broken-fences';
 import { readDocument } from './read/document';
 import { findExecutionMode } from './read/execution-mode';
-import { headingSections } from './read/heading-sections';
-import { entryAllowance, MAX_BYTES, TooLarge } from './read/limits';
+import { isPlan } from './read/is-plan';
+import { findLayout } from './read/layout';
+import { MAX_BYTES, TooLarge } from './read/limits';
 import { findHeadings } from './read/outline';
 import { sharedSpans } from './read/shared';
 import { readTasks } from './read/tasks';
@@ -41,15 +42,16 @@ function readPlan(text: string): Plan {
   }
   const document = readDocument(text);
   const headings = findHeadings(document.prose);
-  const sections = headingSections(document.prose, headings);
+  const layout = findLayout(document.prose, headings);
+  const { format, sections } = layout;
   const executionModeSection = findExecutionMode(document);
   const title = headings.find(({ level, task }) => level === 1 && !task)?.title;
   return {
     text,
-    format: 'markdown',
-    isPlan: sections.length > 0 || executionModeSection !== undefined,
+    format: format?.name ?? 'markdown',
+    isPlan: isPlan(document),
     title: title && plainText(title),
-    ...readTasks(document, sections, entryAllowance()),
+    ...readTasks(document, layout),
     shared: sharedSpans(document.source, headings, sections, executionModeSection?.span),
     executionModeSection,
     diagnostics: brokenFenceWarnings(document, sections),

@@ -1,8 +1,8 @@
 import { parsePlan } from './parse';
 import type { Step } from './plan';
 import { readDocument } from './read/document';
-import { linesIn } from './read/source';
-import { stepsIn } from './read/tasks';
+import { lineFrom, linesIn } from './read/source';
+import { stepsIn } from './read/steps';
 import { applyEdits } from './text';
 
 const mark = (text: string, steps: Step[], character: string) =>
@@ -11,10 +11,19 @@ const mark = (text: string, steps: Step[], character: string) =>
     steps.map(({ box }) => ({ span: box, text: character })),
   );
 
-/** Ticks every step of these tasks, and changes nothing else. */
+/** Ticks every step of these tasks, and the box of each group that they complete. */
 export function tickSteps(text: string, taskIds: Iterable<string>): string {
   const ids = new Set(taskIds);
-  const steps = parsePlan(text).tasks.flatMap((task) => (ids.has(task.id) ? task.steps : []));
+  const { tasks, groups } = parsePlan(text);
+  const { prose } = readDocument(text);
+  const open = new Set(tasks.filter(({ id, done }) => !done && !ids.has(id)).map(({ id }) => id));
+  const completed = groups.filter(
+    ({ leaves }) => leaves.some((id) => ids.has(id)) && !leaves.some((id) => open.has(id)),
+  );
+  const steps = [
+    ...tasks.flatMap((task) => (ids.has(task.id) ? task.steps : [])),
+    ...stepsIn(completed.map(({ heading }) => lineFrom(prose, heading.start))),
+  ];
   return mark(
     text,
     steps.filter(({ ticked }) => !ticked),

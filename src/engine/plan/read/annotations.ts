@@ -3,8 +3,26 @@ import { BULLET, fieldsOf, listUnder } from './fields';
 import { saysNone } from './file-entry';
 import type { Spend } from './limits';
 import { readReferences, type Surroundings } from './references';
-import type { Line } from './source';
+import { spanAt, type Line } from './source';
 import { LOOSE_DEPENDENCY_LABELS, STRICT_DEPENDENCY_LABELS } from './vocabulary';
+
+const IN_A_SENTENCE = /\b((?:depends on|blocked by|requires|after):? +)(T-?\d{3}[^;()]*)/gi;
+
+/** Spec Kit's "(depends on T012, T013)", which needs no colon. */
+export function dependenciesInSentence(
+  { text, start }: Line,
+  plan: Surroundings,
+  spend: Spend,
+): Annotation[] {
+  return [...text.matchAll(IN_A_SENTENCE)].flatMap(({ 1: label = '', 2: rest = '', index }) => {
+    const value = spanAt(start + index + label.length, rest.trimEnd());
+    const references = readReferences(rest, value.start, plan, false);
+    spend(references.length, value);
+    return references.length > 0
+      ? { span: { start: start + index, end: value.end }, value, references }
+      : [];
+  });
+}
 
 export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend): Annotation[] {
   return lines.flatMap((line, index) =>

@@ -1,19 +1,15 @@
-import type { Span } from '../plan';
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
-import type { Section } from './section';
+import { placeUnder, type Above, type Section } from './section';
 import { lineStart, spanOf } from './source';
 import { TASK_PART_WORDS } from './vocabulary';
-import { plainText, wholeWord } from './words';
+import { wholeWord } from './words';
 
 const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
 
-interface Open {
-  heading: Heading;
+interface Open extends Above {
   /** Absent under a heading that is no task. */
   section?: Section;
-  /** Its text above the next heading. */
-  opening: Span;
 }
 
 /** The tasks and groups of a plan whose tasks are headings, in written order. */
@@ -32,16 +28,16 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
       continue;
     }
     const parent = open.findLast(({ section }) => section)?.section;
-    const phases = open.filter((above) => !above.section && above.heading !== headings[0]);
-    const phase = phases.at(-1)?.heading;
+    const phases = open.filter(
+      (above) => !above.section && (above.heading !== headings[0] || above.heading.level > 1),
+    );
     const section: Section = {
       ...heading.task,
       heading: spanOf(heading),
       body: { start: heading.start, end: prose.length },
       parent,
       children: [],
-      phase: phase && { value: plainText(phase.title), span: spanOf(phase) },
-      context: phases.map((above) => above.opening),
+      ...placeUnder(phases),
     };
     parent?.children.push(section);
     sections.push(section);

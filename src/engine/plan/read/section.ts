@@ -1,4 +1,7 @@
 import type { Span, Spanned, TaskHeading } from '../plan';
+import type { Heading } from './outline';
+import { spanOf } from './source';
+import { plainText } from './words';
 
 /** Where a task or a group stands, as each format finds it. */
 export interface Section extends TaskHeading {
@@ -21,3 +24,18 @@ export const openingOf = ({ body, children }: Section): Span => ({
   start: body.start,
   end: children[0]?.body.start ?? body.end,
 });
+
+/** A heading that is no task, with its text above the next heading or task. */
+export interface Above {
+  heading: Heading;
+  opening: Span;
+}
+
+/** `headings` run from the outermost to the nearest. */
+export function placeUnder(headings: Above[]): Pick<Section, 'phase' | 'context'> {
+  const nearest = headings.at(-1)?.heading;
+  return {
+    phase: nearest && { value: plainText(nearest.title), span: spanOf(nearest) },
+    context: headings.map(({ opening }) => opening),
+  };
+}

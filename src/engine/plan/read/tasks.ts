@@ -1,45 +1,45 @@
-import type { CodeBlock, Plan, Step, Task } from '../plan';
-import { readAnnotations } from './annotations';
+import type { Plan, Task } from '../plan';
+import { dependenciesInSentence, readAnnotations } from './annotations';
+import { codeBlock } from './code-block';
 import type { Document } from './document';
-import type { Fence } from './fences';
 import { readFiles } from './files';
-import type { Spend } from './limits';
+import type { Layout } from './layout';
+import { entryAllowance, type Spend } from './limits';
+import { namedPaths } from './named-paths';
+import type { Surroundings } from './references';
 import { groupsOf, leavesOf, openingOf, type Section } from './section';
-import { lineEnd, lineStart, linesIn, spanOf, within, type Line } from './source';
+import { lineStart, linesIn, within, type Line } from './source';
+import { stepsIn } from './steps';
 import { surroundingsIn } from './surroundings';
 
-const STEP = /^((?:[-*+]|\d{1,9}[.)])[ \t]+\[)([ xX~-])\](?!\()/;
+type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 
 /** Reads what each section says. A group's Files list and dependencies pass to its leaves. */
 export function readTasks(
   document: Document,
-  sections: Section[],
-  spend: Spend,
+  { format, sections }: Layout,
 ): Pick<Plan, 'tasks' | 'groups'> {
+  const spend = entryAllowance();
   const surroundings = surroundingsIn(sections);
   const read = new Map<Section, Task>();
   const plan: Pick<Plan, 'tasks' | 'groups'> = { tasks: [], groups: [] };
   for (const section of sections) {
     const { id, idSpan, name, heading, body, phase, parent, children } = section;
     const opening = openingOf(section);
-    const lines = linesIn(document.prose, opening);
+    const lines = linesIn(document.prose, {
+      ...opening,
+      start: lineStart(document.prose, opening.start),
+    });
+    const own = (format ? checklistContents : contents)(lines, surroundings(section), spend);
     const group = parent && read.get(parent);
-    const own = readFiles(lines.slice(1), spend);
-    const { files, filesList } = own.filesList || !group ? own : group;
-    const inherited = group?.annotations ?? [];
-    spend(
-      files.length + inherited.reduce((sum, { references }) => sum + references.length + 1, 0),
-      heading,
-    );
-    const steps = stepsIn(lines);
     const task: Task = {
-      ...{ id, idSpan, name, heading, body, phase, files, filesList, steps },
+      ...{ id, idSpan, name, heading, body, phase },
+      ...(group ? inherit(own, group, (entries) => spend(entries, heading)) : own),
       context: [...section.context, ...groupsOf(section).map(openingOf)].sort(
         (a, b) => a.start - b.start,
       ),
-      annotations: [...readAnnotations(lines, surroundings(section), spend), ...inherited],
       codeBlocks: within(document.fences, opening).map((fence) => codeBlock(document, fence)),
-      done: steps.length > 0 && steps.every(({ ticked }) => ticked),
+      done: own.steps.length > 0 && own.steps.every(({ ticked }) => ticked),
     };
     read.set(section, task);
     if (children.length === 0) plan.tasks.push(task);
@@ -53,31 +53,57 @@ export function readTasks(
         leaves: leavesOf(section).map((leaf) => leaf.id),
       });
   }
+  let needs: string[] = [];
+  for (const batch of format?.batches(
+    document,
+    sections.filter(({ children }) => children.length === 0),
+  ) ?? []) {
+    for (const task of batch.flatMap((leaf) => read.get(leaf) ?? [])) {
+      spend(needs.length, task.heading);
+      task.formatNeeds = needs;
+    }
+    needs = batch.map(({ id }) => id);
+  }
   return plan;
 }
 
-export function stepsIn(lines: Line[]): Step[] {
-  return lines.flatMap(({ text, start }) => {
-    const [, lead, mark] = STEP.exec(text) ?? [];
-    if (!lead) return [];
-    return {
-      box: { start: start + lead.length, end: start + lead.length + 1 },
-      ticked: mark === 'x' || mark === 'X',
-    };
-  });
+function contents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
+  const rest = lines.slice(1);
+  return {
+    ...readFiles(rest, spend),
+    annotations: readAnnotations(rest, plan, spend),
+    steps: stepsIn(lines),
+  };
 }
 
-function codeBlock({ text, source }: Document, fence: Fence): CodeBlock {
-  const { open, close } = fence;
-  const code = text.slice(
-    lineEnd(source, open.end) + 1,
-    close ? lineStart(source, close.start) : fence.end,
+/** A checklist's task names its files, and often its dependencies, in its own sentence. */
+function checklistContents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
+  const listed = contents(lines, plan, spend);
+  const [first, ...rest] = lines;
+  if (!first) return listed;
+  const told = rest.filter(
+    ({ end }) => !listed.annotations.some(({ span }) => span.start < end && end <= span.end),
   );
-  const lines = code.replace(/\r\n?/g, '\n').replace(/\n$/, '');
   return {
-    language: /^[\w+#-]*/.exec(open.info)?.[0].toLowerCase() ?? '',
-    code:
-      open.column > 0 ? lines.replace(new RegExp(`^[ \\t]{1,${open.column}}`, 'gm'), '') : lines,
-    span: spanOf(fence),
+    files: listed.filesList ? listed.files : namedPaths([first, ...told], spend),
+    filesList: listed.filesList,
+    annotations: [...listed.annotations, ...dependenciesInSentence(first, plan, spend)],
+    // A checklist that follows the last task is the phase's, not that task's.
+    steps: first.text.startsWith('#')
+      ? listed.steps
+      : stepsIn([first, ...rest.filter(({ indent }) => indent > first.indent)]),
+  };
+}
+
+function inherit(own: Contents, group: Contents, spend: (entries: number) => void): Contents {
+  const { files, filesList } = own.filesList || own.files.length > 0 ? own : group;
+  spend(
+    group.annotations.reduce((sum, { references }) => sum + references.length + 1, files.length),
+  );
+  return {
+    files,
+    filesList,
+    steps: own.steps,
+    annotations: [...own.annotations, ...group.annotations],
   };
 }

@@ -109,3 +109,26 @@ export const FILE_EXTENSIONS = words(`
 export const PRODUCT_NAMES = words(`
   node.js, next.js, nuxt.js, vue.js, react.js, express.js, nest.js, three.js, d3.js, chart.js,
   auth.js, nextauth.js, alpine.js, pdf.js, transformers.js`);
+
+/** In running text, the path after one of these is only consulted. */
+export const CITING_WORDS = words(`
+  per, see, like, following, follow, against, using, mirror, mirrors, mirroring, matching, matches,
+  cf., reference, ref, via, run, running`);
+
+/** The line that closes a Spec Kit phase. It belongs to no task. */
+export const CHECKPOINT_WORDS = words('checkpoint, 检查点, チェックポイント, 체크포인트');
+
+/** Kiro ends each task with the requirements that it meets. */
+export const REQUIREMENTS_LABELS = words(
+  'requirements, requirement, requisitos, 需求, 要件, 요구사항',
+);
+
+/** A title with one of these announces a plan. */
+export const PLAN_TITLE_WORDS = words(`
+  plan, plano, piano, tasks, tareas, tarefas, план, 计划, 計畫, 計画, 任务, タスク, 계획`);
+
+/** Headings of lessons and READMEs, whose numbered tasks are for people. */
+export const OTHER_DOCUMENT_WORDS = words(`
+  lab, exercise, exercises, tutorial, homework, assignment, lesson, workshop, quickstart, course,
+  quiz, exam, challenge, dataset, datasets, citation, installation, license, licence, contributing,
+  getting started, changelog, faq`);

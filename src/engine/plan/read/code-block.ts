@@ -1,0 +1,20 @@
+import type { CodeBlock } from '../plan';
+import type { Document } from './document';
+import type { Fence } from './fences';
+import { lineEnd, lineStart, spanOf } from './source';
+
+/** The code has `\n` line endings and none of its fence's indentation, so a shell can run it. */
+export function codeBlock({ text, source }: Document, fence: Fence): CodeBlock {
+  const { open, close } = fence;
+  const code = text.slice(
+    lineEnd(source, open.end) + 1,
+    close ? lineStart(source, close.start) : fence.end,
+  );
+  const lines = code.replace(/\r\n?/g, '\n').replace(/\n$/, '');
+  return {
+    language: /^[\w+#-]*/.exec(open.info)?.[0].toLowerCase() ?? '',
+    code:
+      open.column > 0 ? lines.replace(new RegExp(`^[ \\t]{1,${open.column}}`, 'gm'), '') : lines,
+    span: spanOf(fence),
+  };
+}
