@@ -27,6 +27,7 @@ await Promise.all([
     entryPoints: present({
       'approval-page': 'src/extension/approval/page/main.ts',
       'graph-page': 'src/extension/graph/page/main.ts',
+      'preview-page': 'src/extension/preview/page/main.ts',
     }),
   }),
 ]);

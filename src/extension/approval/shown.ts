@@ -4,7 +4,7 @@ import { formatCost } from '../../engine/run/format';
 import type { Proposal } from '../../engine/run/proposal';
 import { planContext } from '../../engine/workspace';
 import { drawingOf } from '../graph/drawing';
-import { count } from '../webview/count';
+import { count } from '../../engine/plan/graph/words';
 import type { ShownProposal } from './messages';
 
 function summaryOf({ spec, estimateUSD }: Proposal) {

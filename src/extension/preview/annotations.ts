@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { annotatePlan, type Annotated } from '../../engine/plan/infer/annotate';
 import { reviewEdges } from '../../engine/review/edges';
-import { count } from '../webview/count';
+import { count } from '../../engine/plan/graph/words';
 import { opinionNotes } from './opinion';
 import { preview, type Suggestion } from './preview';
 

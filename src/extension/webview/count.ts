@@ -1,2 +1,0 @@
-export const count = (howMany: number, noun: string) =>
-  `${howMany} ${noun}${howMany === 1 ? '' : 's'}`;
