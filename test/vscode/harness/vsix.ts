@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import manifest from '../../../package.json';
 import { scratchFolder } from '../../support/repo';
 import { projectRoot } from './programs';
 
@@ -9,7 +10,8 @@ let vsix;
 export function packagedExtension() {
   if (vsix) return vsix;
   const file = join(scratchFolder('vsix'), 'planloom.vsix');
-  const vsce = [require.resolve('@vscode/vsce/vsce'), 'package', '--no-dependencies'];
+  const flags = /vsce (.*)/.exec(manifest.scripts.package)[1].split(' ');
+  const vsce = [require.resolve('@vscode/vsce/vsce'), ...flags];
   execFileSync(process.execPath, [...vsce, '--out', file], { cwd: projectRoot, input: '' });
   return (vsix = file);
 }
