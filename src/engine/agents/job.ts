@@ -9,6 +9,8 @@ export interface Job {
   work: AgentWork | { kind: 'command-line'; line: string };
   /** Added to the engine's environment, which is never written to disk. */
   env: Record<string, string>;
+  /** Values to hide in its log and messages, besides those of the environment's keys. */
+  secrets?: string[];
   timeoutMs: number;
   killGraceMs: number;
   capUSD: number | null;
@@ -30,9 +32,14 @@ export interface AgentWork {
 
 export type FailureCause = 'not-logged-in' | 'usage-limit' | 'api-error' | 'tools-denied' | 'crash';
 
+export interface Failure {
+  cause: FailureCause;
+  message: string;
+}
+
 export type JobEnd =
   | { kind: 'succeeded' }
-  | { kind: 'failed'; cause: FailureCause; message: string }
+  | ({ kind: 'failed' } & Failure)
   | { kind: 'timeout'; signal: string }
   | { kind: 'over-cap' }
   | { kind: 'stopped' };

@@ -6,8 +6,10 @@ export interface ProcessRow {
   pid: number;
   /** Opaque. Tells this process from another that had or will have its pid. */
   start: string;
+  /** Grows with the start time, in the system's own unit. */
+  born: number;
   parent: number;
-  /** Its session on Linux, its process group on macOS, and itself on Windows. */
+  /** What still ties an orphan to its origin: its session, group (macOS) or parent (Windows). */
   session: number;
 }
 
@@ -40,6 +42,7 @@ const linux: ProcessTable = {
       return {
         pid,
         start: `${boot}/${fields[19]}`,
+        born: Number(fields[19]),
         parent: Number(parent),
         session: Number(session),
       };
@@ -74,6 +77,7 @@ const bsd: ProcessTable = {
       .map(([pid, parent, group, , ...start]) => ({
         pid: Number(pid),
         start: start.join(' '),
+        born: Date.parse(`${start.join(' ')} UTC`),
         parent: Number(parent),
         session: Number(group),
       })),
@@ -95,15 +99,18 @@ const windows: ProcessTable = {
       ([pid, parent, start = '']) => ({
         pid: Number(pid),
         start,
+        born: Number(start),
         parent: Number(parent),
-        session: Number(pid),
+        session: Number(parent),
       }),
     );
     // Windows keeps a dead parent's pid, which a younger process may have taken since.
-    const starts = new Map(rows.map(({ pid, start }) => [pid, start]));
-    return rows.map((row) =>
-      (starts.get(row.parent) ?? '') > row.start ? { ...row, parent: 0 } : row,
-    );
+    const births = new Map(rows.map(({ pid, born }) => [pid, born]));
+    return rows.map((row) => {
+      const parentBorn = births.get(row.parent);
+      if (parentBorn === undefined) return row;
+      return { ...row, parent: parentBorn > row.born ? 0 : row.parent, session: row.pid };
+    });
   },
   // Windows does not show one process the environment of another.
   holding: () => [],

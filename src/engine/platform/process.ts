@@ -14,10 +14,21 @@ export function identify(pid: number): ProcessId | null {
   return row ? { pid, start: row.start } : null;
 }
 
-export const isAlive = ({ pid, start }: ProcessId) => identify(pid)?.start === start;
+/** Off Linux, `identify` starts a program. No pid comes round again this soon after it was seen. */
+const TRUSTED_FOR_MS = process.platform === 'linux' ? 0 : 1000;
+const lastSeen = new Map<number, { start: string; at: number }>();
+
+export function isAlive({ pid, start }: ProcessId): boolean {
+  const seen = lastSeen.get(pid);
+  const trusted = seen?.start === start && Date.now() - seen.at < TRUSTED_FOR_MS;
+  const alive = trusted ? exists(pid) : identify(pid)?.start === start;
+  if (alive) lastSeen.set(pid, { start, at: Date.now() });
+  else lastSeen.delete(pid);
+  return alive;
+}
 
 /** Costs no more than a system call, but cannot tell a reused pid or an uncollected exit. */
-export const exists = (pid: number) => Number.isInteger(pid) && pid > 0 && send(pid, 0) !== 'ESRCH';
+const exists = (pid: number) => Number.isInteger(pid) && pid > 0 && send(pid, 0) !== 'ESRCH';
 
 /** Signals the group that `pid` leads. On Windows, ends its process tree. */
 export function killGroup(pid: number, signal: NodeJS.Signals): void {
@@ -53,18 +64,22 @@ export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): Proces
  * Resolves with the last signal that was needed.
  */
 export async function endProcesses(
-  find: () => ProcessId[],
+  find: () => ProcessRow[],
   graceMs: number,
 ): Promise<NodeJS.Signals> {
   const killAt = performance.now() + graceMs;
   const forbidden = new Set<number>();
+  const warned = new Set<number>();
   let signal: NodeJS.Signals = 'SIGTERM';
   for (let round = 0; performance.now() < killAt + KILL_PATIENCE_MS || round < 3; round++) {
     const left = find().filter(({ pid }) => !forbidden.has(pid));
     if (left.length === 0) break;
     if (round > 0 && performance.now() >= killAt) signal = 'SIGKILL';
-    // What starts during the grace time is probably cleaning up, so it is left to finish.
-    for (const { pid } of round === 0 || signal === 'SIGKILL' ? left : []) {
+    for (const { pid, parent } of left) {
+      // A latecomer whose parent lives is probably cleaning up for it, and is left to finish.
+      const spared = warned.has(pid) || (round > 0 && left.some((row) => row.pid === parent));
+      if (signal === 'SIGTERM' && spared) continue;
+      warned.add(pid);
       if (send(pid, signal) === 'EPERM') forbidden.add(pid);
       // A paused process acts on SIGTERM only once it runs again.
       else if (signal === 'SIGTERM' && process.platform !== 'win32') send(pid, 'SIGCONT');

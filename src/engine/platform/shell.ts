@@ -1,4 +1,7 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { join } from 'shlex';
+import which from 'which';
 
 /** A command as a person would type it in this system's shell. */
 export const quoteCommand = (argv: string[]): string =>
@@ -6,3 +9,23 @@ export const quoteCommand = (argv: string[]): string =>
 
 const quoteForWindows = (word: string) =>
   /^[\w./\\:=+-]+$/.test(word) ? word : `"${word.replace(/(\\*)("|$)/g, '$1$1$2$2')}"`;
+
+export interface Invocation {
+  argv: string[];
+  /** On Windows, pass the words on as they are. */
+  verbatim?: boolean;
+}
+
+/** How to run a line that the user wrote for this system's shell. */
+export const throughShell = (line: string): Invocation =>
+  process.platform === 'win32'
+    ? { argv: [process.env.ComSpec ?? 'cmd.exe', '/d', '/s', '/c', `"${line}"`], verbatim: true }
+    : { argv: ['/bin/sh', '-c', line] };
+
+/** On Windows this is the one that comes with git: the `bash` on PATH is often WSL's. */
+export function posixShell(name: 'sh' | 'bash'): string {
+  const git = process.platform === 'win32' && which.sync('git', { nothrow: true });
+  if (!git) return name;
+  const besideGit = ['..', '../..'].map((up) => resolve(dirname(git), up, 'bin', `${name}.exe`));
+  return besideGit.find((path) => existsSync(path)) ?? name;
+}

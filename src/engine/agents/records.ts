@@ -1,0 +1,62 @@
+import { readFileSync, renameSync, watch, writeFileSync, type FSWatcher } from 'node:fs';
+import { join } from 'node:path';
+import type { FamilyTraits } from '../platform/family';
+import type { ProcessId } from '../platform/process';
+import type { JobOutcome, JobProgress } from './job';
+
+/** The files in a job's folder, through which engines and its supervisor talk. */
+interface Records {
+  /** Written by the engine before the supervisor hears of the job. */
+  supervisor: ProcessId;
+  /** Written before the first process starts, so that it can be ended without the supervisor. */
+  processes: FamilyTraits & { killGraceMs: number };
+  progress: JobProgress;
+  stop: true;
+  /** Written once none of the job's processes is left. */
+  outcome: JobOutcome;
+}
+
+/** The path of the job's readable log. */
+export const jobLog = (folder: string) => join(folder, 'output.log');
+
+export function writeRecord<Name extends keyof Records>(
+  folder: string,
+  name: Name,
+  value: Records[Name],
+): void {
+  const draft = join(folder, `${name}.${process.pid}.draft`);
+  writeFileSync(draft, JSON.stringify(value));
+  renameSync(draft, join(folder, `${name}.json`));
+}
+
+export function readRecord<Name extends keyof Records>(
+  folder: string,
+  name: Name,
+): Records[Name] | undefined {
+  try {
+    return JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8')) as Records[Name];
+  } catch (error) {
+    // A power cut can leave a record empty, which says as much as a missing one.
+    if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT') return;
+    throw error;
+  }
+}
+
+const POLL_MS = 250;
+
+/** Calls back when one of the records is written, and now and then anyway. Returns how to stop. */
+export function watchRecords(folder: string, names: (keyof Records)[], listener: () => void) {
+  const timer = setInterval(listener, POLL_MS);
+  let watcher: FSWatcher | undefined;
+  try {
+    watcher = watch(folder, (_, file) => {
+      if (names.some((name) => file === `${name}.json`)) listener();
+    }).on('error', () => watcher?.close());
+  } catch {
+    // Out of watches, or on a disk that has none: the timer is enough.
+  }
+  return () => {
+    clearInterval(timer);
+    watcher?.close();
+  };
+}

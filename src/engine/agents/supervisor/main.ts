@@ -1,0 +1,17 @@
+import { text } from 'node:stream/consumers';
+import { parseJsonLine } from '../adapters/json-lines';
+import type { Order } from '../launch';
+import { Processes } from './processes';
+import { supervise } from './supervise-job';
+
+async function main(): Promise<void> {
+  // The engine may be gone by the time there is anything to tell it.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const processes = new Processes();
+  // Nothing, or half an order: the engine ended first.
+  const order = parseJsonLine<Order>(await text(process.stdin));
+  if (order) await supervise(order, processes, () => process.stdout.write('taken\n'));
+}
+
+// Exits outright, since something beyond reach may still hold a pipe open.
+void main().then(() => process.exit());

@@ -1,0 +1,110 @@
+import spawn from 'cross-spawn';
+import { randomBytes } from 'node:crypto';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Family } from '../../platform/family';
+import { openOutputPipes } from '../../platform/output-pipe';
+import { processTable } from '../../platform/process-table';
+import type { Session, Step } from '../adapters/adapter';
+import type { Job } from '../job';
+import { writeRecord } from '../records';
+import type { Journal } from './journal';
+import { readLines, type LineReader } from './lines';
+import { bestEffort } from './log-file';
+
+const CENSUS_MS = 1000;
+/** How long to read on when a pipe is held by something beyond reach. */
+const DRAIN_MS = 500;
+
+/** Starts a job's processes, keeps track of all that they start, and ends them. */
+export class Processes {
+  private readonly pipes = openOutputPipes();
+  private readonly family = new Family({
+    marker: `PLANLOOM_JOB_${randomBytes(12).toString('hex').toUpperCase()}`,
+    pipes: this.pipes.map(({ name }) => name),
+    notBefore: processTable.list(process.pid)[0]?.born ?? 0,
+    known: [],
+  });
+  private readonly readers: LineReader[] = [];
+  private ending = false;
+
+  /** Resolves with a sentence on the step that failed, or with null. */
+  async run(job: Job, session: Session, env: NodeJS.ProcessEnv, journal: Journal) {
+    if (!existsSync(job.cwd)) throw new Error(`The folder ${job.cwd} does not exist.`);
+    const { traits } = this.family;
+    const record = () =>
+      writeRecord(job.folder, 'processes', { ...traits, killGraceMs: job.killGraceMs });
+    const listen = (stdout?: Readable | null, stderr?: Readable | null) => {
+      if (stdout) this.readers.push(readLines(stdout, (line) => session.read(line)));
+      if (stderr) this.readers.push(readLines(stderr, (line) => journal.complain(line)));
+    };
+    record();
+    listen(this.pipes[0]?.reader, this.pipes[1]?.reader);
+    this.takeCensusAfter(CENSUS_MS, record);
+
+    for (const step of session.steps) {
+      if (this.ending) break;
+      const child = this.start(step, job, { ...env, [traits.marker]: '1' });
+      if (child.pid) this.family.adopt(child.pid);
+      bestEffort(record);
+      listen(child.stdout, child.stderr);
+      const failure = await new Promise<string | null>((resolve, reject) => {
+        child.on('error', (error) => reject(cannotStart(step, error)));
+        child.on('exit', (code, signal) =>
+          resolve(signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : null),
+        );
+      });
+      if (failure) return `${step.label} ${failure}`;
+    }
+    return null;
+  }
+
+  /** Ends whatever still runs and reads the last output. Gives the last signal that was needed. */
+  async end(graceMs: number): Promise<NodeJS.Signals> {
+    this.ending = true;
+    for (const { writer } of this.pipes) closeSync(writer);
+    const killAt = performance.now() + graceMs;
+    const signal = await this.family.end(graceMs);
+    await Promise.race([Promise.all(this.readers.map(({ closed }) => closed)), sleep(DRAIN_MS)]);
+    // A process that forks and exits during a look hides its child from that look.
+    await this.family.end(Math.max(0, killAt - performance.now()));
+    for (const reader of this.readers) reader.flush();
+    return signal;
+  }
+
+  private start({ argv, stdin, verbatim }: Step, job: Job, env: NodeJS.ProcessEnv) {
+    const [program = '', ...args] = argv;
+    const prompt = join(job.folder, 'prompt.md');
+    // From a file, it reaches a program however late that reads, and stays for the user to see.
+    if (stdin !== undefined) writeFileSync(prompt, stdin);
+    const input = stdin === undefined ? 'ignore' : openSync(prompt, 'r');
+    return spawn(program, args, {
+      cwd: job.cwd,
+      env,
+      stdio: [input, this.pipes[0]?.writer ?? 'pipe', this.pipes[1]?.writer ?? 'pipe'],
+      // On Windows, it would give each program that the agent runs a console window.
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+      windowsVerbatimArguments: verbatim,
+    });
+  }
+
+  /** Remembers who belongs while their ancestry still shows it. */
+  private takeCensusAfter(delayMs: number, record: () => void): void {
+    setTimeout(() => {
+      const began = performance.now();
+      bestEffort(() => {
+        this.family.members();
+        record();
+      });
+      this.takeCensusAfter(Math.max(CENSUS_MS, 20 * (performance.now() - began)), record);
+    }, delayMs);
+  }
+}
+
+const cannotStart = ({ label, argv }: Step, { code, message }: NodeJS.ErrnoException) =>
+  new Error(
+    `${label} could not start: ${code === 'ENOENT' ? `"${argv[0]}" was not found` : message}.`,
+  );

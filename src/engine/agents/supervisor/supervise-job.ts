@@ -1,0 +1,85 @@
+import { messageOf } from '../../refusal';
+import type { Session } from '../adapters/adapter';
+import { openSession } from '../adapters/sessions';
+import type { Failure, JobEnd } from '../job';
+import type { Order } from '../launch';
+import { readRecord, watchRecords } from '../records';
+import { jobEnvironment, secretsIn } from './environment';
+import { Journal } from './journal';
+import type { Processes } from './processes';
+
+/** How long an agent may take to exit after its result. */
+const LINGER_MS = 2000;
+const POLL_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type Limit = 'timeout' | 'over-cap' | 'stopped';
+/** `exit` is a sentence on the step that failed, or null. */
+type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
+
+/** Runs the job within its limits, ends what it leaves behind, and records how it ended. */
+export async function supervise(order: Order, processes: Processes, onTaken: () => void) {
+  const { job } = order;
+  const env = jobEnvironment(order);
+  const journal = new Journal(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
+  const overCap = () => job.capUSD !== null && (journal.costUSD ?? 0) > job.capUSD + 1e-9;
+  let session: Session | undefined;
+
+  const cause = await new Promise<Cause>((finish) => {
+    const stopIfAsked = () => readRecord(job.folder, 'stop') && finish({ limit: 'stopped' });
+    watchRecords(job.folder, ['stop'], stopIfAsked);
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+      process.on(signal, () => finish({ limit: 'stopped' }));
+    }
+    // Whatever goes wrong in here, the job's processes must not be left to themselves.
+    process.on('uncaughtException', (error) => finish({ error }));
+    setTimeout(() => finish({ limit: 'timeout' }), Math.min(job.timeoutMs, LONGEST_TIMER_MS));
+    journal.onSpent = () => overCap() && finish({ limit: 'over-cap' });
+    journal.onConcluded = () => setTimeout(() => finish({ exit: null }), LINGER_MS);
+
+    const work = async () => {
+      const opened = (session = await openSession(job, journal));
+      setInterval(() => opened.poll?.(), POLL_MS);
+      return processes.run(job, opened, { ...env, ...opened.env }, journal);
+    };
+    work().then(
+      (exit) => finish({ exit }),
+      (error: unknown) => finish({ error }),
+    );
+    stopIfAsked();
+    onTaken();
+  });
+
+  if ('limit' in cause) journal.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
+  const signal = await processes.end(job.killGraceMs);
+  session?.poll?.();
+
+  const endOf = (): JobEnd => {
+    // A result that was given in time stands, however long the process lingered.
+    const limit = 'limit' in cause && journal.result === undefined ? cause.limit : undefined;
+    if (limit === 'timeout') return { kind: limit, signal };
+    if (limit) return { kind: limit };
+    if (overCap()) return { kind: 'over-cap' };
+    const failure = failureOf(cause, journal, session);
+    return failure ? { kind: 'failed', ...failure } : { kind: 'succeeded' };
+  };
+  journal.close(endOf());
+}
+
+const REASONS: Record<Limit, string> = {
+  timeout: 'its time is up',
+  'over-cap': 'it has passed its cap',
+  stopped: 'it was asked to',
+};
+
+function failureOf(cause: Cause, journal: Journal, session?: Session): Failure | null {
+  if ('error' in cause) return { cause: 'crash', message: messageOf(cause.error) };
+  if (journal.result) return journal.result;
+  const exit = 'exit' in cause ? cause.exit : null;
+  if (journal.result === undefined && session?.explain) {
+    return session.explain(journal.stderrTail, exit ?? 'The agent exited without a result');
+  }
+  if (exit === null) return null;
+  const lastWords = journal.stderrTail.trimEnd().split('\n').at(-1);
+  return { cause: 'crash', message: lastWords ? `${exit}: ${lastWords}` : `${exit}.` };
+}
