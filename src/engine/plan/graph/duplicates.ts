@@ -1,0 +1,34 @@
+import { diagnostic, type Diagnostic } from '../diagnostic';
+import type { Plan } from '../plan';
+import { groupBy } from './collections';
+import { targetsOf } from './references';
+import { taskLabel } from './words';
+
+export function duplicateTasks(plan: Plan): Diagnostic[] {
+  const byId = groupBy(targetsOf(plan), ({ id }) => id);
+  return [...byId].flatMap(([id, [first, ...repeats]]) =>
+    repeats.map(({ idSpan }) =>
+      diagnostic(
+        'duplicate-task',
+        idSpan,
+        `There is already a ${taskLabel(id)}. Give this task an id of its own.`,
+        {
+          related: first ? [{ span: first.heading, message: `The first ${taskLabel(id)}` }] : [],
+          fixes: () => {
+            const free = nextFreeId(id, byId);
+            return [{ title: `Renumber to ${free}`, edits: [{ span: idSpan, text: free }] }];
+          },
+        },
+      ),
+    ),
+  );
+}
+
+/** Counts up the id's last number, keeping its padding: `T007` gives `T008`. */
+function nextFreeId(id: string, taken: Map<string, unknown>): string {
+  const [, before = id, digits = '1', after = ''] = /^(.*?)(\d+)(\D*)$/.exec(id) ?? [];
+  for (let number = BigInt(digits) + 1n; ; number++) {
+    const candidate = before + String(number).padStart(digits.length, '0') + after;
+    if (!taken.has(candidate)) return candidate;
+  }
+}

@@ -1,0 +1,80 @@
+import type { TextEdit } from '../diagnostic';
+import type { Annotation, Plan, Span, Task, TaskReference } from '../plan';
+import { lineEnding, slice } from '../text';
+import { uniqueBy } from './collections';
+import { taskLabel } from './words';
+
+export const insertAt = (offset: number, text: string): TextEdit => ({
+  span: { start: offset, end: offset },
+  text,
+});
+
+export const lineStart = (text: string, offset: number) =>
+  offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
+
+export function lineEnd(text: string, offset: number): number {
+  const next = text.indexOf('\n', offset);
+  if (next === -1) return text.length;
+  return next > offset && text[next - 1] === '\r' ? next - 1 : next;
+}
+
+/** Makes a task depend on others: in its annotation if it has one, else on a new line. */
+export function addDependency(plan: Plan, taskId: string, ...needIds: string[]): TextEdit[] {
+  const task = plan.tasks.find(({ id }) => id === taskId);
+  if (!task) return [];
+  const written = task.annotations.flatMap(({ references }) => references.map(({ id }) => id));
+  const added = needIds.filter((id) => !written.includes(id));
+  if (added.length === 0) return [];
+  const list = added.map(taskLabel).join(', ');
+  const annotation = task.annotations.findLast(({ references }) => references.length > 0);
+  if (annotation) return [extend(plan.text, annotation, added)];
+  const [none] = task.annotations;
+  if (!none) return [annotationLine(plan, task, list)];
+  return [{ span: none.value, text: none.value.start === none.value.end ? ` ${list}` : list }];
+}
+
+/** Gives an unannotated task a `depends_on` line, below its Files list or its heading. */
+export function annotationLine({ text, format }: Plan, task: Task, value: string): TextEdit {
+  const [eol, line] = [lineEnding(text), `**depends_on:** ${value}`];
+  const heading = text.slice(lineStart(text, task.heading.start), task.heading.end);
+  const bullet = format === 'markdown' ? null : /^\s*[-*+]\s/.exec(heading)?.[0];
+  if (bullet) return insertAt(task.heading.end, `${eol}${bullet.replace(/\S/, ' ')}- ${line}`);
+  const end = lineEnd(text, (task.filesList ?? task.heading).end);
+  const textFollows = /^\r?\n[ \t]*\S/.test(text.slice(end, end + 80));
+  return insertAt(end, eol + eol + line + (textFollows ? eol : ''));
+}
+
+function extend(text: string, { references }: Annotation, ids: string[]): TextEdit {
+  const last = references.at(-1)?.span ?? { start: 0, end: 0 };
+  const bare = references.every(({ id, span }) => id === slice(text, span));
+  const list = ids.map((id) => `, ${bare ? id : taskLabel(id)}`).join('');
+  return insertAt(withComment(text, last).end, list);
+}
+
+/** Takes one reference out of its annotation. The last one gives way to `none`. */
+export function removeReference(
+  text: string,
+  { references, value }: Annotation,
+  reference: TaskReference,
+): TextEdit[] {
+  const sharesSpan = ({ span }: TaskReference) => span.start === reference.span.start;
+  const restOfRange = references.filter((other) => other !== reference && sharesSpan(other));
+  if (restOfRange.length > 0) {
+    const list = restOfRange.map(({ id = '' }) => taskLabel(id)).join(', ');
+    return [{ span: reference.span, text: list }];
+  }
+  const written = uniqueBy(references, ({ span }) => span.start);
+  const index = written.findIndex(sharesSpan);
+  const [before, after] = [written[index - 1], written[index + 1]];
+  if (after) return [{ span: { start: reference.span.start, end: after.span.start }, text: '' }];
+  if (!before) return [{ span: value, text: 'none' }];
+  const { end } = withComment(text, reference.span);
+  return [{ span: { start: withComment(text, before.span).end, end }, text: '' }];
+}
+
+/** A reference with the marks that close it and the comment in parentheses that follows it. */
+function withComment(text: string, { start, end }: Span): Span {
+  const rest = text.slice(end, lineEnd(text, end));
+  const trailing = /^[*`"']*(?:[ \t]*[(（](?:[^()（）]|\([^()]*\))*[)）])?/.exec(rest)?.[0] ?? '';
+  return { start, end: end + trailing.length };
+}

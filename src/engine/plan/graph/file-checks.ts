@@ -1,0 +1,92 @@
+import { nearestName } from '../../yaml/nearest';
+import { diagnostic, type Diagnostic, type Fix } from '../diagnostic';
+import type { RepositoryFiles } from '../graph';
+import { isGlob, isOutsideRepository } from '../paths';
+import type { FileEntry, Plan, Span } from '../plan';
+import { slice } from '../text';
+import { unique } from './collections';
+import { addDependency } from './edits';
+import { idsOf, isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
+import { PathIndex } from './path-index';
+import { tasksLabel } from './words';
+import { isBarrier, sharedPath, type Overlap } from './yielding';
+
+export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Diagnostic[] {
+  const barriersOf = needsIn(links.filter(({ reason }) => reason === 'barrier'));
+  const effect = plan.tasks.some(isAnnotated) ? '' : ' (independent tasks then run side by side)';
+  return overlaps.map(({ node, file, earlier }) => {
+    const others = unique(earlier.map((write) => write.node)).reverse();
+    const who = tasksLabel(idsOf(others));
+    const what = earlier.length === 1 ? sharedPath(file.path, earlier[0]?.file.path ?? '') : file.path;
+    const message = `${who} also ${others.length === 1 ? 'writes' : 'write'} ${what}, and no order is declared, so ${node.label} goes after. Add depends_on to say so.`;
+    // An annotated task no longer waits for a barrier, unless it says so.
+    const needs = () => idsOf(unique([...others, ...barriersOf(node)]));
+    return diagnostic('file-overlap', file.span, message, {
+      related: earlier.slice(0, 5).map((write) => ({
+        span: write.file.span,
+        message: `${write.node.label} writes ${write.file.path}`,
+      })),
+      fixes: () => [
+        {
+          title: `Add depends_on: ${tasksLabel(needs())}${effect}`,
+          edits: addDependency(plan, node.task.id, ...needs()),
+        },
+      ],
+    });
+  });
+}
+
+export const barriers = (nodes: TaskNode[]): Diagnostic[] =>
+  nodes.filter(isBarrier).map(({ label, task }) => {
+    const message = `${label} lists no files, so it waits for every earlier task, and later tasks without depends_on wait for it. List its files, or add depends_on.`;
+    return diagnostic('no-files', task.heading, message);
+  });
+
+export function outside(path: string, span: Span): Diagnostic {
+  const message = `${path} is outside the repository, so no worktree can isolate it and a change to it will not land. Use a path inside the repository, or make this change yourself.`;
+  return diagnostic('path-outside-repo', span, message);
+}
+
+/** Writes that leave the repository, and files to modify that will not be there. */
+export function pathProblems(plan: Plan, nodes: TaskNode[], files?: RepositoryFiles): Diagnostic[] {
+  const made = nodes
+    .flatMap(({ writes }) => writes)
+    .filter(({ action }) => action !== 'modify' && action !== 'delete');
+  const index = new PathIndex<null>();
+  const madePaths = files ? unique(made.map(({ path }) => path)) : [];
+  for (const path of madePaths) index.add(path, null);
+
+  const check = (file: FileEntry) => {
+    const { path, action, span } = file;
+    if (isOutsideRepository(path)) return outside(path, span);
+    if (!files || action !== 'modify' || isGlob(path) || files.exists(path)) return [];
+    if (index.overlapping(path).length > 0) return [];
+    const message = `${path} does not exist, and no task creates it. Correct the path, or list it under Create.`;
+    const fixes = () => nearestPaths(path, madePaths, files).flatMap((p) => respell(plan, file, p));
+    return diagnostic('missing-file', span, message, { fixes });
+  };
+  return nodes.filter(isPending).flatMap(({ writes }) => writes.flatMap(check));
+}
+
+const SLACK = 0.34;
+
+function nearestPaths(path: string, made: string[], files: RepositoryFiles): string[] {
+  let onDisk: string | undefined = '';
+  for (const name of path.match(/[^/]+\/?/g) ?? []) {
+    const nearest: string | undefined = nearestName(name, files.list(onDisk), SLACK);
+    onDisk = nearest && onDisk + nearest;
+    if (onDisk === undefined) break;
+  }
+  const nameOf = (whole: string) => whole.replace(/.*\/(?=.)/, '');
+  const alike = made.filter((other) => nearestName(nameOf(path), [nameOf(other)], SLACK));
+  return unique([onDisk, nearestName(path, alike, 1)].flatMap((found) => found ?? []));
+}
+
+/** Nothing for a path that came out of braces, which has no text of its own. */
+function respell({ text }: Plan, { span, path }: FileEntry, better: string): Fix[] {
+  const offset = slice(text, span).replaceAll('\\', '/').indexOf(path);
+  if (offset === -1) return [];
+  const start = span.start + offset;
+  const edit = { span: { start, end: start + path.length }, text: better };
+  return [{ title: `Change to ${better}`, edits: [edit] }];
+}

@@ -1,0 +1,43 @@
+import type { GraphTask } from '../graph';
+import { isGlob, isOutsideRepository, pathKey } from '../paths';
+import type { FileEntry, Task } from '../plan';
+import { uniqueBy } from './collections';
+import type { Link, TaskNode } from './node';
+
+export const listsFiles = ({ filesList, files }: Task) =>
+  filesList !== undefined || files.length > 0;
+
+export const pathsInside = (files: FileEntry[]) =>
+  uniqueBy(
+    files.map(({ path }) => path).filter((path) => !isOutsideRepository(path)),
+    pathKey,
+  );
+
+/** Of several links to one task, the first gives the reason. */
+export function graphTaskOf(
+  { task, writes, reads }: TaskNode,
+  links: Link[],
+  { workstream, othersListFiles }: { workstream: string | null; othersListFiles: boolean },
+): GraphTask {
+  const { id, name, heading, body, done, codeBlocks } = task;
+  const unlisted = othersListFiles ? 'unless-denied' : 'no';
+  const listed = writes.length === 0 ? 'yes' : 'no';
+  return {
+    id,
+    name,
+    heading,
+    body,
+    writes: pathsInside(writes),
+    reads: pathsInside(reads),
+    creates: pathsInside(writes.filter(({ action, path }) => action === 'create' && !isGlob(path))),
+    needs: uniqueBy(links, ({ need }) => need)
+      .sort((a, b) => a.need.index - b.need.index)
+      .map(({ need, reason, why }) => ({ id: need.task.id, reason, why })),
+    workstream,
+    done,
+    mayChangeNothing: listsFiles(task) ? listed : unlisted,
+    scripts: codeBlocks.flatMap(({ language, code }) =>
+      language === 'sh' || language === 'bash' ? { language, code } : [],
+    ),
+  };
+}

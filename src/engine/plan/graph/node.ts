@@ -1,0 +1,58 @@
+import type { TextEdit } from '../diagnostic';
+import type { EdgeReason, PlanContext } from '../graph';
+import { normalizePath, pathKey } from '../paths';
+import type { FileEntry, Span, Task } from '../plan';
+import { groupBy, uniqueBy } from './collections';
+import { taskLabel } from './words';
+
+/** Whatever can wait. One with no label is bookkeeping, and no message names it. */
+export interface Vertex {
+  label?: string;
+}
+
+/** A task while its graph is being built. */
+export interface TaskNode extends Vertex {
+  label: string;
+  task: Task;
+  /** Its place in written order. */
+  index: number;
+  /** With normalized paths. */
+  writes: FileEntry[];
+  reads: FileEntry[];
+}
+
+export interface Link<T = TaskNode> {
+  from: T;
+  need: T;
+  reason: EdgeReason;
+  why: string;
+  /** The text that causes it. */
+  span?: Span;
+  /** Takes it out of the plan, where it is written there. */
+  remove?: () => TextEdit[];
+}
+
+export function nodeOf(task: Task, index: number, { files }: PlanContext): TaskNode {
+  const entries = task.files.map((file) => ({
+    ...file,
+    path: normalizePath(file.path, files?.root),
+  }));
+  const distinct = (reading: boolean) =>
+    uniqueBy(
+      entries.filter(({ action }) => (action === 'read') === reading),
+      ({ action, path }) => `${action} ${pathKey(path)}`,
+    );
+  return { label: taskLabel(task.id), task, index, writes: distinct(false), reads: distinct(true) };
+}
+
+export const isAnnotated = ({ annotations, formatNeeds }: Task) =>
+  annotations.length > 0 || formatNeeds !== undefined;
+
+export const isPending = ({ task }: TaskNode) => !task.done;
+
+export const idsOf = (nodes: TaskNode[]) => nodes.map(({ task }) => task.id);
+
+export function needsIn<T>(links: Pick<Link<T>, 'from' | 'need'>[]): (from: T) => T[] {
+  const byOwner = groupBy(links, ({ from }) => from);
+  return (from) => byOwner.get(from)?.map(({ need }) => need) ?? [];
+}

@@ -1,0 +1,24 @@
+import type { Fix } from '../diagnostic';
+import type { Workstream } from '../graph';
+import type { Link, TaskNode, Vertex } from '../graph/node';
+import type { Spanned } from '../plan';
+import type { ExecutionMode, WrittenWorkstream } from './block';
+
+/** A workstream while its graph is being built. */
+export interface Lane extends Vertex {
+  label: string;
+  written: WrittenWorkstream;
+  /** Normalized. */
+  paths: Spanned<string>[];
+  /** In written order. */
+  members: TaskNode[];
+  /** Hold no cycle. */
+  blockers: Link<Lane>[];
+  workstream: Workstream;
+}
+
+/** The workstreams stay in the block, so that going back to a team loses nothing. */
+export const goSolo = ({ modeSpan }: Pick<ExecutionMode, 'modeSpan'>): Fix => ({
+  title: 'Go solo',
+  edits: [{ span: modeSpan, text: 'solo' }],
+});
