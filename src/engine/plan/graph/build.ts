@@ -32,7 +32,12 @@ export function buildGraph(
 
   const declared = declaredLinks(plan, written, context);
   const creates = createsLinks(written, !annotated && isSerial(mode), context.files);
-  const { links, overlaps, cycles } = connect(nodes, [...declared.links, ...creates.links], mode, team);
+  const { links, overlaps, cycles } = connect(
+    nodes,
+    [...declared.links, ...creates.links],
+    mode,
+    team,
+  );
 
   const linksFrom = groupBy(links, ({ from }) => from);
   const othersListFiles = tasks.some(listsFiles);

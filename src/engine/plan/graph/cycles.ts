@@ -31,7 +31,7 @@ function shortestCycle<T>(start: Link<T>, links: Link<T>[]): Link<T>[] {
     }
   }
   const back: Link<T>[] = [];
-  for (let link = reachedBy.get(start.from); link && link !== start; ) {
+  for (let link = reachedBy.get(start.from); link && link !== start;) {
     back.push(link);
     link = reachedBy.get(link.from);
   }

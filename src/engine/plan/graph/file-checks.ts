@@ -17,7 +17,8 @@ export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Di
   return overlaps.map(({ node, file, earlier }) => {
     const others = unique(earlier.map((write) => write.node)).reverse();
     const who = tasksLabel(idsOf(others));
-    const what = earlier.length === 1 ? sharedPath(file.path, earlier[0]?.file.path ?? '') : file.path;
+    const what =
+      earlier.length === 1 ? sharedPath(file.path, earlier[0]?.file.path ?? '') : file.path;
     const message = `${who} also ${others.length === 1 ? 'writes' : 'write'} ${what}, and no order is declared, so ${node.label} goes after. Add depends_on to say so.`;
     // An annotated task no longer waits for a barrier, unless it says so.
     const needs = () => idsOf(unique([...others, ...barriersOf(node)]));

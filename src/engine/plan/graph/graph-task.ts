@@ -19,7 +19,7 @@ export function graphTaskOf(
   links: Link[],
   { workstream, othersListFiles }: { workstream: string | null; othersListFiles: boolean },
 ): GraphTask {
-  const { id, name, heading, body, done, codeBlocks } = task;
+  const { id, name, heading, body, context, done, codeBlocks } = task;
   const unlisted = othersListFiles ? 'unless-denied' : 'no';
   const listed = writes.length === 0 ? 'yes' : 'no';
   return {
@@ -27,6 +27,7 @@ export function graphTaskOf(
     name,
     heading,
     body,
+    context,
     writes: pathsInside(writes),
     reads: pathsInside(reads),
     creates: pathsInside(writes.filter(({ action, path }) => action === 'create' && !isGlob(path))),

@@ -14,7 +14,7 @@ export function needsFirst<T>(nodes: readonly T[], needsOf: NeedsOf<T>): T[] {
   }
   const ready = Uint8Array.from(slots, ({ waiting }) => Number(waiting === 0));
   const placed: T[] = [];
-  for (let from = 0, slot; (slot = slots[ready.indexOf(1, from)]); ) {
+  for (let from = 0, slot; (slot = slots[ready.indexOf(1, from)]);) {
     ready[slot.index] = 0;
     placed.push(slot.node);
     from = slot.index;
@@ -45,7 +45,7 @@ export function knotsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, T> 
   const enter = (node: T) => (seen.add(node), { node, rest: needsOf(node)[Symbol.iterator]() });
   for (const start of nodes) {
     const stack = seen.has(start) ? [] : [enter(start)];
-    for (let top; (top = stack.at(-1)); ) {
+    for (let top; (top = stack.at(-1));) {
       const need = top.rest.next();
       if (need.done) {
         finished.push(top.node);

@@ -67,7 +67,8 @@ const plain = (name: string) =>
     .replace(/[^\p{L}\p{N}]+/gu, ' ')
     .trim();
 
-const stemsOf = (name: string) => unique(name.match(/\p{Lo}|\p{N}+|(?<!\p{LC})\p{LC}{1,3}/gu) ?? []);
+const stemsOf = (name: string) =>
+  unique(name.match(/\p{Lo}|\p{N}+|(?<!\p{LC})\p{LC}{1,3}/gu) ?? []);
 
 const indexes = new WeakMap<Plan, ReturnType<typeof buildIndex>>();
 

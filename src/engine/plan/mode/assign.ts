@@ -43,7 +43,10 @@ export function assignTasks(plan: Plan, nodes: TaskNode[], lanes: Lane[], editor
     const message = `${node.label} ${cause}, so it belongs to no one workstream. Add it to the tasks of one.`;
     return diagnostic('unassigned-task', node.task.heading, message, {
       related: candidates.slice(0, 5).map(pointTo),
-      fixes: () => unique([...candidates, ...lanes]).slice(0, 4).map((l) => assignTo(l, node)),
+      fixes: () =>
+        unique([...candidates, ...lanes])
+          .slice(0, 4)
+          .map((l) => assignTo(l, node)),
     });
   }
 

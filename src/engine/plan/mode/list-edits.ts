@@ -18,7 +18,9 @@ export function listEditor(text: string, { source }: ExecutionMode) {
     if (!last) {
       const isBare = span.start === source.keySpanOf(path).start;
       const list = `[${items.join(', ')}]`;
-      return [isBare ? insertAt(text.indexOf(':', span.end) + 1, ` ${list}`) : { span, text: list }];
+      return [
+        isBare ? insertAt(text.indexOf(':', span.end) + 1, ` ${list}`) : { span, text: list },
+      ];
     }
     if (written.startsWith('[')) return [insertAt(last.span.end, `, ${items.join(', ')}`)];
     if (span.start === last.span.start) {

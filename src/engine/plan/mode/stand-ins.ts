@@ -36,6 +36,7 @@ const standIn = (id: string, name: string, heading: Span, body: Span, code: Code
   codeBlocks: code.filter(({ span }) => body.start <= span.start && span.start < body.end),
   done: false,
   phase: undefined,
+  context: [],
 });
 
 /** The plan, less an Execution Mode section that ends it. */
@@ -53,7 +54,8 @@ function outlineOf({ text }: Plan) {
     enter({ name, from: start, node }) {
       const level = Number(/^ATXHeading(\d)/.exec(name)?.[1]);
       if (level) {
-        while ((open.at(-1)?.level ?? 0) >= level) Object.assign(open.pop()?.body ?? {}, { end: start });
+        while ((open.at(-1)?.level ?? 0) >= level)
+          Object.assign(open.pop()?.body ?? {}, { end: start });
         const heading = { start, end: lineEnd(text, start) };
         const subjects = subjectsOf(slice(text, heading));
         const section = { level, subjects, heading, body: { start, end: text.length } };

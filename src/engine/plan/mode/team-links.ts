@@ -38,7 +38,9 @@ export function laneLinks({ lanes, laneOf }: Team, order: TaskNode[]): Link[] {
     const members = membersOf.get(lane) ?? [];
     const { links, last } = chain(members, `workstream ${lane.label} runs its tasks in order`);
     const waits = uniqueBy(
-      lane.blockers.flatMap(({ need, why }) => (lastOf.get(need) ?? []).map((n) => ({ need: n, why }))),
+      lane.blockers.flatMap(({ need, why }) =>
+        (lastOf.get(need) ?? []).map((n) => ({ need: n, why })),
+      ),
       ({ need }) => need,
     );
     // A lane that is all done hands on its own blockers.

@@ -92,5 +92,7 @@ function scopeProblems({ label, paths, written }: Lane, { source }: ExecutionMod
     const message = `The scope of ${label} names no path, so it cannot be checked against the others, and ${label} gets its own worktree. List its files and folders, such as src/api/.`;
     return [diagnostic('unknown-scope', source.spanOf([...written.path, 'scope']), message)];
   }
-  return paths.flatMap(({ value, span }) => (isOutsideRepository(value) ? outside(value, span) : []));
+  return paths.flatMap(({ value, span }) =>
+    isOutsideRepository(value) ? outside(value, span) : [],
+  );
 }
