@@ -1,0 +1,34 @@
+import { count } from '../../engine/plan/graph/words';
+import { annotatePlan } from '../../engine/plan/infer/annotate';
+import { formatCost } from '../../engine/run/format';
+import { printable, tell } from '../output/terminal';
+import { openPlan, rewritePlan, type OpenPlan } from '../plan';
+import { askAgent } from '../review';
+
+export default async function annotate(file: string, options: { write?: boolean; agent?: string }) {
+  const plan = openPlan(file);
+  const { text, tiersBefore, tiersAfter } = options.agent
+    ? await reviewed(plan, options.agent)
+    : annotatePlan(plan.text, plan.context);
+  const changed = text !== plan.text;
+  // Into a pipe or a file goes the plan itself, byte for byte.
+  if (!options.write) process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+  else if (changed) rewritePlan(file, plan.text, text);
+  const tiers = `${count(tiersBefore.length, 'tier')} before, ${tiersAfter.length} after`;
+  const outcome = options.write ? 'Written.' : 'Pass --write to save it.';
+  tell([changed ? `${file}: ${tiers}. ${outcome}` : `${file}: nothing to add.`]);
+}
+
+async function reviewed(plan: OpenPlan, agent: string) {
+  const { reviewEdges } = await import('../../engine/review/edges');
+  const review = await askAgent(plan, agent, reviewEdges);
+  tell([
+    `${agent} made ${count(review.changes.length, 'change')}. Cost: ${formatCost(review.costUSD)}.`,
+    ...review.changes.map(
+      ({ task, need, action, reason }) =>
+        `  Task ${task} ${action === 'add' ? 'needs' : 'does not need'} Task ${need}: ${reason}`,
+    ),
+    ...review.rejected.map((why) => `  Left out: ${why}`),
+  ]);
+  return review;
+}

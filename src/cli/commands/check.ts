@@ -1,0 +1,78 @@
+import { readPlanFile } from '../../engine/plan-file';
+import { checkPlan } from '../../engine/plan/analyze';
+import { isError } from '../../engine/plan/diagnostic';
+import type { Analysis } from '../../engine/plan/graph';
+import { describeShape } from '../../engine/plan/graph/shape';
+import { count } from '../../engine/plan/graph/words';
+import { positionsIn } from '../../engine/plan/text';
+import { Refusal, type Problem } from '../../engine/refusal';
+import { planContext } from '../../engine/workspace';
+import { EXIT, type ExitCode } from '../exit';
+import { diagnosticLines, problemLine } from '../output/diagnostics';
+import { print, printJson, styled, tell, type Line } from '../output/terminal';
+
+export default function check(files: string[], { json }: { json?: boolean }): ExitCode {
+  const codes = files.map((file) => {
+    try {
+      return checkFile(file, json);
+    } catch (error) {
+      // One file that cannot be read does not hide what is wrong with the others.
+      if (!(error instanceof Refusal)) throw error;
+      tell(error.problems.map((problem) => problemLine(problem, 'error')));
+      return EXIT.refused;
+    }
+  });
+  return codes.reduce((worst, code) => (code > worst ? code : worst));
+}
+
+function checkFile(file: string, json = false): ExitCode {
+  const text = readPlanFile(file);
+  const { context, configProblems } = planContext(file);
+  const analysis = checkPlan(text, context);
+  const errors = configProblems.length + analysis.diagnostics.filter(isError).length;
+  if (json) printJson(checkJson(file, analysis, configProblems));
+  else {
+    print([
+      ...configProblems.map((problem) => problemLine(problem, 'error')),
+      ...diagnosticLines(file, text, analysis.diagnostics),
+      summary(file, analysis, errors),
+    ]);
+  }
+  return errors > 0 ? EXIT.failed : EXIT.done;
+}
+
+function summary(file: string, { graph, diagnostics }: Analysis, errors: number): Line {
+  const warnings = diagnostics.filter(({ severity }) => severity === 'warning').length;
+  const counts = `${count(errors, 'error')}, ${count(warnings, 'warning')}`;
+  if (errors > 0) return [`${file}: `, styled('red', counts)];
+  const verdict = warnings > 0 ? styled('yellow', counts) : styled('green', 'ok');
+  return [`${file}: `, verdict, ` (${graph.mode}: ${describeShape(graph)})`];
+}
+
+function checkJson(file: string, { plan, graph, diagnostics }: Analysis, config: Problem[]) {
+  const positionOf = positionsIn(plan.text);
+  return {
+    file,
+    mode: graph.mode,
+    concurrency: graph.concurrency,
+    tiers: graph.tiers,
+    tasks: graph.tasks.map(({ id, name, heading, writes, reads, needs, workstream }) => ({
+      id,
+      name,
+      line: positionOf(heading.start).line,
+      writes,
+      reads,
+      needs: needs.map((need) => ({ id: need.id, reason: need.reason })),
+      workstream,
+    })),
+    diagnostics: [
+      ...config.map(({ code, place, message }) => ({ code, severity: 'error', ...place, message })),
+      ...diagnostics.map(({ code, severity, span, message }) => ({
+        code,
+        severity,
+        ...positionOf(span.start),
+        message,
+      })),
+    ],
+  };
+}

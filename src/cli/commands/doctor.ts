@@ -1,0 +1,23 @@
+import { doctor as examine } from '../../engine/run/doctor';
+import { EXIT } from '../exit';
+import { table } from '../output/layout';
+import { print, printJson, styled } from '../output/terminal';
+
+const STYLES = { ok: 'green', warning: 'yellow', error: 'red' } as const;
+
+export default async function doctor({ json }: { json?: boolean }) {
+  const findings = await examine(process.cwd());
+  if (json) printJson(findings);
+  else {
+    print(
+      table(
+        findings.map(({ status, name, message }) => [
+          styled(STYLES[status], status),
+          name,
+          message,
+        ]),
+      ),
+    );
+  }
+  return findings.some(({ status }) => status === 'error') ? EXIT.failed : EXIT.done;
+}

@@ -1,0 +1,34 @@
+import { proposeResume, resumeRun } from '../../engine/run/resume';
+import { askApproval, declined } from '../approval';
+import { followRun } from '../follow';
+import { section } from '../output/layout';
+import { proposalLines } from '../output/proposal';
+import { tell } from '../output/terminal';
+
+interface ResumeOptions {
+  yes?: boolean;
+  retry?: string[];
+  confirmInterruptedTasks?: string[];
+  keepPartial?: boolean;
+  json?: boolean;
+}
+
+export default async function runResume(runId: string | undefined, options: ResumeOptions) {
+  const proposal = await proposeResume(process.cwd(), runId);
+  if (proposal.changed) {
+    tell([
+      'The plan or the config changed since this run was approved.',
+      ...section(
+        'Landed, but no longer in the plan with the same id and text',
+        proposal.mismatched,
+      ),
+      '',
+      ...proposalLines(proposal.changed),
+    ]);
+    if (!options.yes && (await askApproval('Go on with these changes? [y/N] ')) !== 'y') {
+      throw declined();
+    }
+  }
+  const { retry, confirmInterruptedTasks: confirmInterrupted, keepPartial } = options;
+  return followRun(() => resumeRun(proposal, { retry, confirmInterrupted, keepPartial }), options);
+}

@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { annotatePlan } from '../../engine/plan/infer/annotate';
+import { applyEdits } from '../../engine/plan/text';
+import type { Overrides } from '../../engine/run/core/spec';
+import type { Proposal } from '../../engine/run/proposal';
+import { propose } from '../../engine/run/propose';
+import { startRun } from '../../engine/run/start';
+import { planContext } from '../../engine/workspace';
+import { askApproval, declined } from '../approval';
+import { followRun } from '../follow';
+import { proposalLines } from '../output/proposal';
+import { tell } from '../output/terminal';
+import { rewritePlan } from '../plan';
+
+interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
+  yes?: boolean;
+  pr: boolean;
+  json?: boolean;
+}
+
+export default async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
+  const overrides = pr ? choices : { ...choices, noPullRequests: true };
+  for (;;) {
+    const proposal = await propose(resolve(file), overrides);
+    tell(proposalLines(proposal));
+    if (yes || (await approveOrEdit(proposal)) === 'approved') {
+      return followRun(() => startRun(proposal), { json });
+    }
+  }
+}
+
+async function approveOrEdit(proposal: Proposal): Promise<'approved' | 'edited'> {
+  const edits = offeredEdits(proposal);
+  const offers = edits.map(({ key, title }) => `, or ${key} to ${title}`).join('');
+  const answer = await askApproval(`Run this plan? [y/N${offers}] `);
+  if (answer === 'y') return 'approved';
+  const edit = edits.find(({ key }) => key === answer);
+  if (!edit) throw declined();
+  rewritePlan(proposal.spec.planFile, proposal.planText, applyEdits(proposal.planText, edit.edits));
+  tell(['The plan was edited.', '']);
+  return 'edited';
+}
+
+function offeredEdits({ planText, spec, critique }: Proposal) {
+  const annotated =
+    spec.mode === 'sequential' ? annotatePlan(planText, planContext(spec.planFile).context) : null;
+  const gains = annotated && annotated.tiersAfter.length < annotated.tiersBefore.length;
+  return [
+    { key: 'a', title: 'add inferred depends_on lines', edits: gains ? annotated.edits : [] },
+    { key: 's', title: 'go solo', edits: critique.toSolo?.edits ?? [] },
+    { key: 't', title: 'go team', edits: critique.toTeam?.edits ?? [] },
+  ].filter(({ edits }) => edits.length > 0);
+}

@@ -1,0 +1,6 @@
+import { cancelRun } from '../../engine/run/runs';
+import { printRun } from '../output/run';
+
+export default async function runsCancel(runId: string | undefined, options: { json?: boolean }) {
+  await printRun(await cancelRun(process.cwd(), runId), options);
+}

@@ -1,0 +1,7 @@
+import { forceUnlock } from '../../engine/run/gc';
+import { print } from '../output/terminal';
+
+export default async function runsCleanup() {
+  const removed = await forceUnlock(process.cwd());
+  print([removed ? "Removed the dead holder's lock." : 'The repository is not locked.']);
+}

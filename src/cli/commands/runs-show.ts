@@ -1,0 +1,6 @@
+import { showRun } from '../../engine/run/runs';
+import { printRun } from '../output/run';
+
+export default async function runsShow(runId: string | undefined, options: { json?: boolean }) {
+  await printRun(await showRun(process.cwd(), runId), options);
+}

@@ -1,0 +1,87 @@
+import { createLogUpdate } from 'log-update';
+import { formatCost } from '../../engine/run/format';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { indent, table } from './layout';
+import { elapsed, isDone, landedOf, stateWord, taskRemark, taskRow } from './tasks';
+import { render, styled, tell, type Line } from './terminal';
+
+export interface Progress {
+  /** Call when the run has changed. */
+  refresh(): void;
+  stop(): void;
+}
+
+const FRAME_MS = 200;
+/** A pipe hears what a running agent is doing this often, so that a CI log is never long silent. */
+const HEARTBEAT_MS = 30_000;
+
+export const showProgress = (view: () => RunView): Progress =>
+  process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable(view) : changeLog(view);
+
+const haltLines = ({ halt, status }: RunView): Line[] =>
+  halt && status === 'running' ? [[styled('yellow', 'Halting: '), halt.message]] : [];
+
+function liveTable(view: () => RunView): Progress {
+  // The cursor stays visible: hiding it takes signal handlers, which would get in Ctrl-C's way.
+  const update = createLogUpdate(process.stderr, { showCursor: true });
+  const draw = () => update(render(frame(view(), process.stderr), process.stderr).trimEnd());
+  const timer = setInterval(draw, FRAME_MS);
+  draw();
+  return {
+    refresh() {},
+    stop() {
+      clearInterval(timer);
+      update.clear();
+    },
+  };
+}
+
+/** Fits the window: where the tasks do not all fit, those that are under way come first. */
+function frame(run: RunView, { rows }: { rows: number }): Line[] {
+  const rank = (task: TaskView) => (isDone(task) ? 2 : task.state === 'pending' ? 1 : 0);
+  const room = Math.max(1, Math.floor(((rows || 24) - 4) / 2));
+  const shown = new Set(run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
+  const totals = [
+    `${landedOf(run)} landed`,
+    elapsed(run.startedAt, null),
+    `cost ${formatCost(run.costUSD)}`,
+    'Ctrl-C cancels',
+  ];
+  return [
+    ...indent(table(run.tasks.filter((task) => shown.has(task)).map(taskRow))),
+    ...haltLines(run),
+    [styled('dim', totals.join(' · '))],
+  ];
+}
+
+function changeLog(view: () => RunView): Progress {
+  const stageOf = (task: TaskView) => `${task.state} ${task.state === 'running' && task.attempt}`;
+  const told = new Map<string, string>();
+  let haltTold = false;
+  const report = (run: RunView, task: TaskView) => {
+    const remark = taskRemark(task);
+    const time = `[${elapsed(run.startedAt, null)}] Task ${task.id} `;
+    tell([[time, stateWord(task), `: ${task.name}`, remark && ` (${remark})`]]);
+  };
+  const refresh = () => {
+    const run = view();
+    for (const task of run.tasks) {
+      if (task.state !== 'pending' && told.get(task.id) !== stageOf(task)) report(run, task);
+      told.set(task.id, stageOf(task));
+    }
+    if (!haltTold) tell(haltLines(run));
+    haltTold = run.halt !== null;
+  };
+  const timer = setInterval(() => {
+    const run = view();
+    for (const task of run.tasks) if (task.state === 'running') report(run, task);
+  }, HEARTBEAT_MS);
+  refresh();
+  return {
+    refresh,
+    stop() {
+      clearInterval(timer);
+      refresh();
+    },
+  };
+}

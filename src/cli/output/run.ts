@@ -1,0 +1,76 @@
+import { formatCost } from '../../engine/run/format';
+import { breakdown, nextSteps } from '../../engine/run/next-steps';
+import type { RunView, SavedWork, TaskView } from '../../engine/run/view';
+import { historyLines } from './history';
+import { indent, section, shortPath, table } from './layout';
+import { elapsed, statusWord, taskRow } from './tasks';
+import { print, printJson, styled, type Line } from './terminal';
+
+export async function printRun(view: RunView, { json }: { json?: boolean }): Promise<void> {
+  if (json) printJson(runJson(view));
+  else print(await runLines(view));
+}
+
+/** The view, with the approved plan reduced to what names it. */
+export function runJson({ spec, ...view }: RunView) {
+  const { title, planFile, mode, concurrency, baseSha } = spec;
+  return { ...view, title, plan: planFile, mode, concurrency, baseSha };
+}
+
+async function runLines(view: RunView): Promise<Line[]> {
+  const { run, status, halt, startedAt, endedAt, report } = view;
+  const time = endedAt || status === 'running' ? elapsed(startedAt, endedAt) : '';
+  const groups = status === 'halted' ? breakdown(view) : [{ label: 'Tasks', tasks: view.tasks }];
+  const facts = Object.entries({
+    Plan: shortPath(view.spec.planFile),
+    Branch: view.branch,
+    Time: time,
+    Cost: formatCost(view.costUSD),
+    Report: report ? shortPath(report) : '',
+  }).filter(([, value]) => value !== '');
+  return [
+    [styled('bold', `Run ${run}: `), statusWord(status), halt ? `. ${halt.message}` : ''],
+    ...indent(table(facts.map(([label, value]) => [styled('dim', label), value]))),
+    ...groups.flatMap(({ label, tasks }) => section(label, taskLines(tasks))),
+    ...(await historyLines(view)),
+    ...savedWorkLines(view.savedWork),
+    ...pullRequestLines(view),
+    ...section(
+      'Next',
+      nextSteps(view).flatMap(({ text, command }) => commandLines(text, command)),
+    ),
+  ];
+}
+
+function taskLines(tasks: TaskView[]): Line[] {
+  const rows = table(tasks.map(taskRow));
+  return tasks.flatMap((task, index) => [rows[index] ?? '', ...indent(indent(taskDetails(task)))]);
+}
+
+function taskDetails(task: TaskView): Line[] {
+  const places = { conflict: task.conflictReport, worktree: task.worktree, log: task.log };
+  const details = Object.entries(task.state === 'merged' ? {} : places).flatMap(([label, path]) =>
+    path ? [`${label}: ${shortPath(path)}`] : [],
+  );
+  if (task.missingFiles.length > 0) details.push(`not created: ${task.missingFiles.join(', ')}`);
+  if (task.undeclaredFiles.length > 0) {
+    details.push(`written but not declared: ${task.undeclaredFiles.join(', ')}`);
+  }
+  return [...(task.error ? [task.error] : []), ...details.map((text) => [styled('dim', text)])];
+}
+
+const commandLines = (text: string, command?: string): Line[] =>
+  command ? [text, ['  ', styled('cyan', command)]] : [text];
+
+export const savedWorkLines = (saved: SavedWork[], title = 'Saved work') =>
+  section(
+    title,
+    saved.flatMap(({ taskId, ref, reason, restore }) =>
+      commandLines(`${taskId === null ? '' : `Task ${taskId}: `}${reason} (${ref})`, restore),
+    ),
+  );
+
+export const pullRequestLines = ({ pullRequests, notes }: RunView) => [
+  ...section('Pull requests', table(pullRequests.map((pr) => [pr.url, `${pr.head} → ${pr.base}`]))),
+  ...section('Notes', notes),
+];

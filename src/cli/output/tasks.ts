@@ -1,0 +1,58 @@
+import { formatCost, formatDuration } from '../../engine/run/format';
+import type { RunStatus, RunView, TaskStatus, TaskView } from '../../engine/run/view';
+import { styled, type Part, type Style } from './terminal';
+
+const STATES: Record<TaskStatus, { word: string; style: Style }> = {
+  pending: { word: 'waiting', style: 'dim' },
+  running: { word: 'running', style: 'cyan' },
+  completed: { word: 'completed', style: 'cyan' },
+  merged: { word: 'landed', style: 'green' },
+  failed: { word: 'failed', style: 'red' },
+  conflict: { word: 'conflict', style: 'yellow' },
+  interrupted: { word: 'interrupted', style: 'yellow' },
+  skipped: { word: 'skipped', style: 'dim' },
+};
+
+const STATUS_STYLES: Record<RunStatus, Style> = {
+  running: 'cyan',
+  succeeded: 'green',
+  halted: 'red',
+};
+
+export const stateWord = ({ state }: TaskView) => styled(STATES[state].style, STATES[state].word);
+
+export const statusWord = (status: RunStatus) => styled(STATUS_STYLES[status], status);
+
+export const isDone = ({ state }: TaskView) => state === 'merged' || state === 'skipped';
+
+export const landedOf = ({ tasks }: RunView) => `${tasks.filter(isDone).length} of ${tasks.length}`;
+
+/** Up to now, for what has not ended. */
+export const elapsed = (startedAt: string, endedAt: string | null) =>
+  formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+
+/** The one thing worth saying about a task beyond its state. */
+export function taskRemark(task: TaskView): string {
+  const attempt = task.attempt > 1 ? `attempt ${task.attempt}` : '';
+  if (task.state === 'running') return [attempt, task.activity].filter(Boolean).join(': ');
+  if (task.state === 'failed') return task.errorType ?? '';
+  if (task.overBudget) return 'does not fit the budget';
+  if (task.state === 'pending' && task.waitingFor.length > 0) {
+    return `needs ${task.waitingFor.map(({ id }) => id).join(', ')}`;
+  }
+  return task.noChanges ? 'no changes' : '';
+}
+
+export function taskRow(task: TaskView): Part[] {
+  const { startedAt, endedAt, costUSD } = task;
+  const timed = startedAt && (endedAt || task.state === 'running');
+  const cost = costUSD === null ? 'cost unknown' : formatCost(costUSD);
+  return [
+    task.id,
+    stateWord(task),
+    task.name,
+    timed ? elapsed(startedAt, endedAt) : '',
+    startedAt && costUSD !== 0 ? cost : '',
+    styled('dim', taskRemark(task)),
+  ];
+}

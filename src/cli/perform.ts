@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { messageOf, Refusal, type Problem } from '../engine/refusal';
+import { EXIT, type ExitCode } from './exit';
+import { problemLine } from './output/diagnostics';
+import { printJson, tell } from './output/terminal';
+
+/** Takes the command's arguments, then its options. */
+type Perform = (...args: never[]) => Promise<ExitCode | void> | ExitCode | void;
+
+/** An action that loads its command only when it is chosen, and turns its end into an exit code. */
+export const lazily = (load: () => Promise<{ default: Perform }>) =>
+  async function (this: Command): Promise<void> {
+    const options = this.optsWithGlobals();
+    try {
+      const { default: perform } = await load();
+      const args = [...(this.processedArgs as unknown[]), options] as never[];
+      process.exitCode = (await perform(...args)) ?? EXIT.done;
+    } catch (error) {
+      process.exitCode = reportFailure(error, options.json === true);
+    }
+  };
+
+function reportFailure(error: unknown, json: boolean): ExitCode {
+  const refused = error instanceof Refusal;
+  const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
+  tell(problems.map((problem) => problemLine(problem, 'error')));
+  if (process.env.PLANLOOM_DEBUG && error instanceof Error) tell([error.stack ?? '']);
+  if (json) {
+    const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));
+    printJson({ error: messageOf(error), problems: flat });
+  }
+  return refused ? EXIT.refused : EXIT.failed;
+}

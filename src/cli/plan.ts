@@ -1,0 +1,26 @@
+import { writeFileSync } from 'node:fs';
+import { readPlanFile } from '../engine/plan-file';
+import type { PlanContext } from '../engine/plan/graph';
+import { Refusal } from '../engine/refusal';
+import { planContext } from '../engine/workspace';
+
+export interface OpenPlan {
+  file: string;
+  text: string;
+  context: PlanContext;
+}
+
+export function openPlan(file: string): OpenPlan {
+  const text = readPlanFile(file);
+  const { context, configProblems } = planContext(file);
+  if (configProblems.length > 0) throw new Refusal(configProblems);
+  return { file, text, context };
+}
+
+/** The user may have edited the plan while an agent, or a question, was pending. */
+export function rewritePlan(file: string, before: string, after: string): void {
+  if (readPlanFile(file) !== before) {
+    throw new Refusal(`${file} was edited meanwhile, so it was left as it is. Try again.`);
+  }
+  writeFileSync(file, after);
+}

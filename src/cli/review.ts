@@ -1,0 +1,28 @@
+import { dirname, resolve } from 'node:path';
+import type { ReviewRequest } from '../engine/review/ask';
+import { interruptible } from './interrupt';
+import { styled, tell } from './output/terminal';
+import type { OpenPlan } from './plan';
+
+/** Asks an agent for its read-only opinion, and says what it is doing meanwhile. */
+export function askAgent<T>(
+  { file, text, context }: OpenPlan,
+  agent: string,
+  review: (request: ReviewRequest) => Promise<T>,
+): Promise<T> {
+  tell([`Asking ${agent}, read-only.`]);
+  let told: string | null = null;
+  return interruptible((signal) =>
+    review({
+      text,
+      context,
+      agent,
+      cwd: context.files?.root ?? dirname(resolve(file)),
+      signal,
+      onProgress({ activity }) {
+        if (activity && activity !== told) tell([[styled('dim', `  ${activity}`)]]);
+        told = activity;
+      },
+    }),
+  );
+}

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { inTerminal, meet, planOf, project, task } from './support';
+
+const QUESTION = 'Run this plan? [y/N';
+const CTRL_C = '\x03';
+
+describe('planloom run, in a terminal (Linux)', () => {
+  before(function () {
+    if (process.platform !== 'linux') this.skip();
+  });
+
+  async function atTheGate(plan) {
+    const repo = project(plan);
+    const terminal = inTerminal(['run', 'plan.md'], repo.options);
+    await terminal.shows(QUESTION);
+    return { repo, terminal };
+  }
+
+  for (const [title, keys] of Object.entries({ no: 'n\r', Enter: '\r', 'Ctrl-C': CTRL_C })) {
+    it(`starts nothing on ${title}`, async () => {
+      const { repo, terminal } = await atTheGate(planOf(task(1)));
+      const before = repo.traces();
+      terminal.type(keys);
+      assert.equal(await terminal.exit, 2);
+      assert.deepEqual(repo.traces(), before);
+    });
+  }
+
+  it('starts nothing when the plan was edited while it asked', async () => {
+    const { repo, terminal } = await atTheGate(planOf(task(1)));
+    repo.write({ 'plan.md': planOf(task(2)) });
+    const before = repo.traces();
+    terminal.type('y\r');
+    assert.equal(await terminal.exit, 2);
+    assert.deepEqual(repo.traces(), before);
+  });
+
+  it('offers to annotate, shows the proposal again, and runs that', async () => {
+    const { repo, terminal } = await atTheGate(planOf(task(1), task(2), task(3)));
+    await terminal.shows('a to add inferred depends_on');
+    terminal.type('a\r');
+    await terminal.shows(QUESTION);
+    terminal.type('y\r');
+    assert.equal(await terminal.exit, 0, terminal.text());
+    assert.equal((await repo.cli('runs', 'show', '--json')).json.mode, 'graph');
+  });
+
+  it('shows live progress, and Ctrl-C cancels and keeps the work', async () => {
+    const sh = `echo partial > 1.txt\n${meet('never')}`;
+    const { repo, terminal } = await atTheGate(planOf(task(1, { sh })));
+    terminal.type('y\r');
+    await repo.started('1');
+    await terminal.shows('0 of 1 landed');
+    terminal.type(CTRL_C);
+    assert.equal(await terminal.exit, 1, terminal.text());
+    assert.match(terminal.text(), /halted[^]*run resume/);
+    const { json } = await repo.cli('runs', 'show', '--json');
+    assert.equal(json.halt.reason, 'cancelled');
+    assert.equal(readFileSync(join(json.tasks[0].worktree, '1.txt'), 'utf8'), 'partial\n');
+  });
+});
