@@ -1,0 +1,45 @@
+import { showDiffs } from '../conflicts/diffs';
+import { completeMerge, markResolved, startResolving, takeSide } from '../conflicts/resolve';
+import { reviewConflict } from '../conflicts/review';
+import { onFile } from '../conflicts/targets';
+import { addDependsOn, markSequential } from '../conflicts/ways-out';
+import { showReport } from '../documents/report';
+import { showChanges } from '../runs/changes';
+import { resume } from '../runs/resume';
+import * as run from '../runs/run-commands';
+import { onRun, onTask } from '../runs/targets';
+import * as task from '../runs/task-commands';
+import type { Command } from '../services';
+import { trusted } from '../trust';
+
+export const commandsOnRuns: Record<string, Command> = {
+  'planloom.refreshRuns': ({ poller }) => poller.refresh(),
+  'planloom.checkSetup': trusted(run.checkSetup),
+  'planloom.releaseLock': trusted(run.releaseLock),
+
+  'planloom.cancelRun': onRun('cancel', run.cancel),
+  'planloom.resumeRun': onRun('resume', (services, view) => resume(services, view.run)),
+  'planloom.openReport': onRun('report', (_, { report }) => report && showReport(report)),
+  'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
+  'planloom.openPullRequest': onRun('pullRequest', run.pullRequest),
+  'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
+
+  'planloom.goToTask': onTask('goTo', (_, target) => task.goToTask(target)),
+  'planloom.showLog': onTask('log', (_, target) => task.showLog(target)),
+  'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
+  'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
+  'planloom.openTerminal': onTask('worktree', (_, target) => task.openWorktreeInTerminal(target)),
+  'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
+  'planloom.retryTask': onTask('retry', (services, { view, task }) =>
+    resume(services, view.run, [task.id]),
+  ),
+
+  'planloom.reviewConflict': onTask('review', reviewConflict),
+  'planloom.addDependsOn': onTask('review', addDependsOn),
+  'planloom.markSequential': onTask('review', markSequential),
+  'planloom.compareFile': onFile((_, target) => showDiffs(target)),
+  'planloom.resolveFile': onFile(startResolving),
+  'planloom.takeSide': onFile(takeSide),
+  'planloom.markResolved': onFile(markResolved),
+  'planloom.completeMerge': onFile(completeMerge),
+};

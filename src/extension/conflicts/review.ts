@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import { showReport } from '../documents/report';
+import { taskTitle } from '../runs/appearance';
+import type { TaskInRun } from '../runs/targets';
+import type { Services } from '../services';
+import { plain } from '../text';
+import { showDiffs } from './diffs';
+import { landedName } from './versions';
+
+/** Opens the report and the diffs of the first file still in conflict. */
+export async function reviewConflict({ conflicts, tree }: Services, { view, task }: TaskInRun) {
+  const conflict = await conflicts.read(view, task.id);
+  const file = conflict.files.find(({ resolved }) => !resolved) ?? conflict.files[0];
+  await tree.reveal({ run: view.run, task: task.id });
+  await showReport(conflict.report, vscode.ViewColumn.One);
+  if (file) await showDiffs({ conflict, file });
+  return conflict;
+}
+
+export async function announceConflict(services: Services, target: TaskInRun) {
+  const conflict = await reviewConflict(services, target);
+  const [first, ...more] = conflict.files.filter(({ resolved }) => !resolved);
+  if (!first) return;
+  const where = first.path + (more.length ? ` and ${more.length} more` : '');
+  const message = `${taskTitle(conflict.task)} conflicts with ${landedName(conflict)} in ${where}.`;
+  if (await vscode.window.showWarningMessage(plain(message), 'Resolve')) {
+    const node = { run: conflict.run, task: conflict.task.id, file: first.path };
+    await vscode.commands.executeCommand('planloom.resolveFile', node);
+  }
+}

@@ -1,0 +1,70 @@
+import * as vscode from 'vscode';
+import type { Conflict } from '../../engine/run/conflict';
+import { iconOf, TASK_LOOKS } from '../runs/appearance';
+import type { Row } from '../runs/nodes';
+import { plain } from '../text';
+import type { FileInConflict } from './store';
+import { describeClash, isMergeable, landedName } from './versions';
+
+function fileRow(target: FileInConflict): Row {
+  const { conflict, file } = target;
+  const node = { run: conflict.run, task: conflict.task.id, file: file.path };
+  const description = plain(file.resolved ? 'resolved' : describeClash(target));
+  return {
+    node,
+    item: {
+      label: plain(file.path),
+      description,
+      iconPath: file.resolved
+        ? new vscode.ThemeIcon('check')
+        : iconOf({ ...TASK_LOOKS.conflict, icon: 'diff' }),
+      tooltip: `${plain(file.path)}, ${description}`,
+      contextValue: isMergeable(file) ? 'file.resolve file.merge' : 'file.resolve',
+      command: { command: 'planloom.compareFile', title: 'Compare', arguments: [node] },
+    },
+    children: [],
+  };
+}
+
+/** Beneath a task in conflict: its files, then the ways out other than resolving them. */
+export function conflictRows(conflict: Conflict): Row[] {
+  const node = { run: conflict.run, task: conflict.task.id };
+  const rivals = landedName(conflict);
+  const way = (action: string, icon: string, label: string, tooltip: string): Row => ({
+    node: { ...node, action },
+    item: {
+      label,
+      tooltip,
+      accessibilityInformation: { label },
+      iconPath: new vscode.ThemeIcon(icon),
+      command: { command: `planloom.${action}`, title: label, arguments: [node] },
+    },
+    children: [],
+  });
+  const again = 'then run this task again on the new tip. Its work so far is saved.';
+  const orderings = [
+    way(
+      'addDependsOn',
+      'arrow-right',
+      'Add depends_on and run again',
+      `Make it depend on ${rivals} in the plan, ${again}`,
+    ),
+    way(
+      'markSequential',
+      'list-ordered',
+      'Mark sequential and run again',
+      `Order it after ${rivals} in the config, ${again}`,
+    ),
+  ];
+  return [
+    ...conflict.files.map((file) => fileRow({ conflict, file })),
+    ...(conflict.against.length ? orderings : []),
+    way(
+      'retryTask',
+      'debug-restart',
+      'Run again on the new tip',
+      `Leave the plan as it is, ${again}`,
+    ),
+    way('openWorktree', 'empty-window', 'Open the worktree', 'Resolve it in a window of its own.'),
+  ];
+}

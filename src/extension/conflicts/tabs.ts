@@ -1,0 +1,29 @@
+import * as vscode from 'vscode';
+import type { ConflictStore, FileInConflict } from './store';
+import { shows } from './versions';
+
+/** The document on the right of a diff, or a merge editor's result, which the API has no type for. */
+export function documentOfTab(tab: vscode.Tab | undefined) {
+  const input = tab?.input as
+    Partial<Record<'modified' | 'result' | 'uri', vscode.Uri>> | undefined;
+  return input?.modified ?? input?.result ?? input?.uri;
+}
+
+/** Leaves open whatever has unsaved edits. */
+export async function closeTabsOf(target: FileInConflict) {
+  const tabs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+  await vscode.window.tabGroups.close(
+    tabs.filter((tab) => {
+      const uri = documentOfTab(tab);
+      return uri && !tab.isDirty && shows(uri, target);
+    }),
+  );
+}
+
+/** Tells the editor's title bar which merge editors are Planloom's. */
+export const markOutputs = (conflicts: ConflictStore) =>
+  conflicts.onDidChange(() => {
+    const outputs = conflicts.files().map(({ file }) => vscode.Uri.file(file.output));
+    const paths = outputs.flatMap(({ fsPath, path }) => [fsPath, path]);
+    void vscode.commands.executeCommand('setContext', 'planloom.conflictOutputs', paths);
+  });

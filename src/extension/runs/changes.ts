@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { taskChanges, type Version } from '../../engine/run/changes';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { documentUri } from '../documents/documents';
+import { plain } from '../text';
+import { taskTitle } from './appearance';
+
+/** Opens the multi-file diff editor on one task's changes, or on all that the run has landed. */
+export async function showChanges(view: RunView, task?: TaskView) {
+  const { checkout } = view.spec;
+  const title = plain(task ? taskTitle(task) : view.branch);
+  const changes = await taskChanges(view, task?.id ?? null);
+  if (!changes.length) return void vscode.window.showInformationMessage(`${title} has no changes.`);
+
+  function uriOf(path: string, version: Version | null) {
+    if (!version) return undefined;
+    // Read-only, since an agent may be at work on it; the time makes the editor read it afresh.
+    if ('file' in version) return documentUri(path, { file: version.file, savedAt: Date.now() });
+    return documentUri(version.path, { version: { checkout, ...version } });
+  }
+  const resources = changes.map(({ path, before, after }) => [
+    vscode.Uri.file(join(checkout, path)),
+    uriOf(path, before),
+    uriOf(path, after),
+  ]);
+  await vscode.commands.executeCommand('vscode.changes', title, resources);
+}

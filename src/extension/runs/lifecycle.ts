@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import type { RunHandle } from '../../engine/run/handle';
+import { proposeResume, resumeRun } from '../../engine/run/resume';
+import type { RunView } from '../../engine/run/view';
+import { announceConflict } from '../conflicts/review';
+import { showingErrors } from '../errors';
+import type { Services } from '../services';
+import { announceEnd, offerResume } from './notifications';
+import { ownRuns } from './own-runs';
+
+const inConflict = ({ tasks }: RunView) => tasks.filter(({ state }) => state === 'conflict');
+
+/** Tells the user what a run of this window comes to. Those of a terminal report there. */
+function follow(services: Services, handle: RunHandle) {
+  const own = ownRuns(services.context);
+  own.add(handle.run);
+  void services.tree.reveal({ run: handle.run });
+
+  let known = inConflict(handle.view());
+  let announced = false;
+  function announce(view: RunView, task = inConflict(view)[0]) {
+    announced = true;
+    if (task) void showingErrors(() => announceConflict(services, { view, task }));
+  }
+  // A conflict is shown at once, while the other agents finish.
+  const listener = services.runs.onDidChange(() => {
+    const view = handle.view();
+    const fresh = inConflict(view).find(({ id }) => !known.some((task) => task.id === id));
+    known = inConflict(view);
+    if (fresh) announce(view, fresh);
+  });
+
+  void handle.finished
+    .finally(() => {
+      listener.dispose();
+      own.remove(handle.run);
+    })
+    .then(
+      (view) => {
+        if (view.halt?.reason !== 'conflict') return announceEnd(view);
+        if (!announced) announce(view);
+      },
+      () => undefined,
+    );
+}
+
+/** Asks nothing where the agents lived on or finished, and the plan is still the approved one. */
+async function pickUp({ runs }: Services, view: RunView) {
+  const proposal = await proposeResume(view.spec.checkout, view.run);
+  if (proposal.changed || proposal.interrupted.length) return offerResume(proposal);
+  runs.adopt(await resumeRun(proposal, {}));
+}
+
+/** Follows the runs that this window drives, and picks up those it drove before a reload. */
+export function driveRuns(services: Services) {
+  const { runs, context } = services;
+  const own = ownRuns(context);
+  const left = new Set(own.list());
+
+  return vscode.Disposable.from(
+    runs.onDidAdopt((handle) => {
+      left.delete(handle.run);
+      follow(services, handle);
+    }),
+    runs.onDidChange(() => {
+      for (const run of left) {
+        const view = runs.get(run);
+        // The window's last extension host may not have gone yet.
+        if (view?.status === 'running') continue;
+        left.delete(run);
+        own.remove(run);
+        if (view?.halt?.reason === 'crashed') void showingErrors(() => pickUp(services, view));
+      }
+    }),
+  );
+}

@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import type { ResumeProposal } from '../../engine/run/proposal';
+import type { RunView } from '../../engine/run/view';
+import { counted, plain } from '../text';
+import type { RunNode } from './nodes';
+
+/** Each button is a command on the node. */
+async function notify(
+  kind: 'showInformationMessage' | 'showWarningMessage',
+  message: string,
+  node: RunNode,
+  buttons: Record<string, string>,
+) {
+  const choice = await vscode.window[kind](plain(message), ...Object.keys(buttons));
+  if (choice) await vscode.commands.executeCommand(`planloom.${buttons[choice]}`, node);
+}
+
+/** Says nothing of a cancel, which the user has just asked for. */
+export async function announceEnd({ run, status, halt, branch, tasks, notes }: RunView) {
+  if (status === 'succeeded') {
+    const landed = tasks.filter(({ state }) => state === 'merged').length;
+    const more = notes.length ? ' The report has notes for you.' : '';
+    const message = `${counted(landed, 'task')} landed on ${branch}.${more}`;
+    const buttons = { 'Show Changes': 'showRunChanges', 'Open Report': 'openReport' };
+    await notify('showInformationMessage', message, { run }, buttons);
+  } else if (halt && halt.reason !== 'cancelled') {
+    const failed = tasks.find(({ state, log }) => state === 'failed' && log);
+    const buttons = { ...(failed && { 'Show Log': 'showLog' }), 'Resume…': 'resumeRun' };
+    const message = `The run halted. ${halt.message}`;
+    await notify('showWarningMessage', message, { run, task: failed?.id }, buttons);
+  }
+}
+
+export function offerResume({ run: { run, spec }, changed }: ResumeProposal) {
+  const why = changed ? 'its plan or config has changed' : 'tasks were interrupted';
+  const message = `"${spec.title}" did not go on by itself, because ${why}.`;
+  return notify('showWarningMessage', message, { run }, { 'Resume…': 'resumeRun' });
+}
+
+export async function announcePullRequests({ run, pullRequests, notes }: RunView) {
+  const url = pullRequests.at(-1)?.url;
+  if (!url)
+    return notify('showWarningMessage', notes.join(' '), { run }, { 'Open Report': 'openReport' });
+  if (await vscode.window.showInformationMessage(plain(`The pull request is at ${url}`), 'View')) {
+    await vscode.env.openExternal(vscode.Uri.parse(url));
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf } from '../../engine/refusal';
+import { stateFolder, viewOfFolder } from '../../engine/run/runs';
+import type { RunView } from '../../engine/run/view';
+import type { RunStore } from './store';
+
+const POLL_MS = 1000;
+const RUNS_SHOWN = 20;
+
+const logOf = (folder: string) => join(folder, 'events.ndjson');
+
+const isLive = (view: RunView | undefined) =>
+  view?.status === 'running' || view?.tasks.some(({ state }) => state === 'running');
+
+const runFoldersIn = (state: string) =>
+  (existsSync(state) ? readdirSync(state).sort() : [])
+    .map((name) => join(state, name))
+    .filter((folder) => existsSync(logOf(folder)))
+    .slice(-RUNS_SHOWN);
+
+/**
+ * Keeps the store in step with the disk, whoever writes there. It polls because no file changes
+ * when an engine dies, and because a live run's clock has to tick anyway.
+ */
+export class RunPoller implements vscode.Disposable {
+  private stateFolders: string[] = [];
+  private readonly logSizes = new Map<string, number>();
+  private readonly timer = setInterval(() => this.poll(), POLL_MS);
+  private readonly listeners = vscode.Disposable.from(
+    vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
+  );
+
+  constructor(private readonly runs: RunStore) {}
+
+  /** Finds the workspace's repositories, and reads every run again. */
+  async refresh() {
+    const folders = (vscode.workspace.isTrusted && vscode.workspace.workspaceFolders) || [];
+    // A folder outside any repository has no runs.
+    const found = await Promise.allSettled(folders.map(({ uri }) => stateFolder(uri.fsPath)));
+    this.stateFolders = found.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
+    this.logSizes.clear();
+    this.poll();
+  }
+
+  dispose() {
+    clearInterval(this.timer);
+    this.listeners.dispose();
+  }
+
+  private poll() {
+    // A plan from outside the workspace can be run too.
+    const known = this.runs.all().map(({ folder }) => dirname(folder));
+    const folders = [...new Set([...this.stateFolders, ...known])].flatMap(runFoldersIn);
+    this.runs.keepOnly(folders.map((folder) => basename(folder)));
+    for (const folder of folders) this.read(folder);
+  }
+
+  private read(folder: string) {
+    const run = basename(folder);
+    const handle = this.runs.handleOf(run);
+    if (handle) return this.runs.put(handle.view());
+    try {
+      const { size } = statSync(logOf(folder));
+      // An empty log is that of a run about to begin.
+      if (!size || (size === this.logSizes.get(folder) && !isLive(this.runs.get(run)))) return;
+      this.logSizes.set(folder, size);
+      this.runs.put(viewOfFolder(folder));
+    } catch (error) {
+      this.runs.putUnreadable(run, messageOf(error));
+    }
+  }
+}

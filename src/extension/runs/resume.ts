@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import type { ResumeChoices, ResumeProposal } from '../../engine/run/proposal';
+import { proposeResume, resumeRun } from '../../engine/run/resume';
+import type { RunView } from '../../engine/run/view';
+import { approve } from '../approval/gate';
+import { saveInputs } from '../approval/inputs';
+import type { Services } from '../services';
+import { plain } from '../text';
+import { taskTitle } from './appearance';
+import { taskSummary } from './summary';
+
+const tasksOf = ({ tasks }: RunView, ids: string[]) => tasks.filter(({ id }) => ids.includes(id));
+
+const listed = (view: RunView, ids: string[]) =>
+  tasksOf(view, ids)
+    .map((task) => plain(taskTitle(task)))
+    .join('\n');
+
+async function askWhatToRetry({ run, failed, conflicts }: ResumeProposal) {
+  const items = tasksOf(run, [...failed, ...conflicts]).map((task) => ({
+    id: task.id,
+    label: plain(taskTitle(task)),
+    description: plain(taskSummary(task, run)),
+    detail: task.error ? plain(task.error) : undefined,
+    picked: failed.includes(task.id),
+  }));
+  if (!items.length) return [];
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: 'Resume Run',
+    placeHolder: 'Tick the tasks to run again on the new tip. Their work so far is saved.',
+    canPickMany: true,
+  });
+  return chosen?.map(({ id }) => id);
+}
+
+async function askAboutInterrupted(
+  { run, interrupted }: ResumeProposal,
+  retry: string[],
+): Promise<ResumeChoices | undefined> {
+  if (interrupted.every((id) => retry.includes(id))) return { confirmInterrupted: interrupted };
+  const keep = 'Land Partial Work';
+  const choice = await vscode.window.showWarningMessage(
+    `${interrupted.length === 1 ? 'One task was' : `${interrupted.length} tasks were`} interrupted.`,
+    {
+      modal: true,
+      detail: `${listed(run, interrupted)}\n\nStart again from a clean worktree, with the partial work saved to a ref? Or land the work as it is, though it may be unfinished?`,
+    },
+    'Start Again',
+    keep,
+  );
+  return choice ? { confirmInterrupted: interrupted, keepPartial: choice === keep } : undefined;
+}
+
+const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
+  !mismatched.length ||
+  vscode.window.showWarningMessage(
+    'The plan no longer has these landed tasks as they were run.',
+    { modal: true, detail: `${listed(run, mismatched)}\n\nTheir commits stay on ${run.branch}.` },
+    'Review the Plan',
+  );
+
+/**
+ * Resumes with the command line's choices, once the run has halted. Without `retry`, it asks
+ * which tasks to run again. Dismissing any question leaves the run as it is.
+ */
+export async function resume(services: Services, run: string, retry?: string[]) {
+  const { runs } = services;
+  if (runs.get(run)?.status === 'running') {
+    const message = 'Planloom: resuming once the agents in flight have finished';
+    const location = vscode.ProgressLocation.Window;
+    await vscode.window.withProgress({ location, title: message }, () => runs.whenHalted(run));
+  }
+  const view = runs.get(run);
+  if (view?.status !== 'halted') return;
+  const propose = () => proposeResume(view.spec.checkout, run);
+
+  await saveInputs(view.spec.planFile);
+  let proposal = await propose();
+  retry ??= await askWhatToRetry(proposal);
+  const choices = retry && (await askAboutInterrupted(proposal, retry));
+  if (!choices || !(await acceptsMismatches(proposal))) return;
+  if (proposal.changed) {
+    const changed = await approve(proposal.changed, async () => {
+      proposal = await propose();
+      return proposal.changed;
+    });
+    if (!changed) return;
+    proposal = { ...proposal, changed };
+  }
+  const again = retry?.filter((id) => !proposal.interrupted.includes(id));
+  runs.adopt(await resumeRun(proposal, { ...choices, retry: again }));
+}

@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { doctor } from '../../engine/run/doctor';
+import { collectGarbage, forceUnlock } from '../../engine/run/gc';
+import { openPullRequest } from '../../engine/run/pull-requests';
+import { cancelRun } from '../../engine/run/runs';
+import type { RunView } from '../../engine/run/view';
+import type { Services } from '../services';
+import { counted, plain } from '../text';
+import { announcePullRequests } from './notifications';
+import { pick } from './targets';
+
+const busy = <T>(work: () => Promise<T>) =>
+  vscode.window.withProgress({ location: { viewId: 'planloom.runs' } }, work);
+
+const confirm = (question: string, detail: string, action: string) =>
+  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, action);
+
+export async function cancel({ runs }: Services, { run, spec }: RunView) {
+  const detail = 'Their worktrees and all that has landed are kept, and you can resume the run.';
+  if (!(await confirm(`Stop the agents of "${spec.title}"?`, detail, 'Stop Agents'))) return;
+  const handle = runs.handleOf(run);
+  if (handle) handle.cancel();
+  else runs.put(await busy(() => cancelRun(spec.checkout, run)));
+}
+
+export async function cleanUp({ poller }: Services, { run, spec, branch, status }: RunView) {
+  const unfinished =
+    'It can then no longer be resumed. Work that has not landed is saved to a ref. ';
+  const detail = `This removes its worktrees, task branches and logs. ${status === 'halted' ? unfinished : ''}The branch ${branch} stays.`;
+  if (!(await confirm(`Clean up "${spec.title}"?`, detail, 'Clean Up'))) return;
+  const { saved } = await busy(() => collectGarbage(spec.checkout, { run }));
+  await poller.refresh();
+  if (!saved.length) return;
+  const message = `Work that had not landed was saved to ${counted(saved.length, 'ref')}.`;
+  if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {
+    const content = saved.map(({ ref, restore }) => `# ${ref}\n${restore}\n`).join('\n');
+    const document = await vscode.workspace.openTextDocument({ content, language: 'shellscript' });
+    await vscode.window.showTextDocument(document);
+  }
+}
+
+export async function pullRequest({ runs }: Services, view: RunView) {
+  if (!view.pullRequests.length) {
+    const detail = 'This pushes the branch, and opens the pull request with gh.';
+    if (!(await confirm(`Open a pull request from ${view.branch}?`, detail, 'Push and Open')))
+      return;
+    const { spec, run } = view;
+    view = await busy(() => openPullRequest(spec.checkout, run));
+    runs.put(view);
+  }
+  await announcePullRequests(view);
+}
+
+function chooseFolder() {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const items = folders.map(({ name, uri }) => ({ label: plain(name), value: uri.fsPath }));
+  return pick(items, 'Open a folder in a git repository first.');
+}
+
+export async function releaseLock() {
+  const folder = await chooseFolder();
+  if (!folder) return;
+  const released = await forceUnlock(folder);
+  void vscode.window.showInformationMessage(
+    released ? 'The lock is released.' : 'No lock is held.',
+  );
+}
+
+export async function checkSetup() {
+  const folder = await chooseFolder();
+  if (!folder) return;
+  const icons = { ok: 'pass', warning: 'warning', error: 'error' };
+  const items = (await busy(() => doctor(folder))).map(({ name, status, message }) => ({
+    label: `$(${icons[status]}) ${plain(name)}`,
+    detail: plain(message),
+  }));
+  await vscode.window.showQuickPick(items, { title: 'What a Run Needs' });
+}

@@ -1,0 +1,48 @@
+// The words beside a run or a task, wherever it is shown.
+import { formatCost, formatDuration } from '../../engine/run/format';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { progressOf, runLook, TASK_LOOKS } from './appearance';
+
+export const joined = (...parts: (string | false | null | undefined)[]) =>
+  parts.filter(Boolean).join(' · ');
+
+const between = (start: string, end: string | null) =>
+  formatDuration((end ? Date.parse(end) : Date.now()) - Date.parse(start));
+
+/** Nothing for what is free, as the `shell` agent is. An unknown cost is never shown as none. */
+export function costOf({ costUSD }: { costUSD: number | null }) {
+  if (costUSD === null) return 'cost unknown';
+  return costUSD > 0 && formatCost(costUSD);
+}
+
+export const elapsed = ({ startedAt, endedAt, state }: TaskView) =>
+  startedAt && (endedAt || state === 'running') ? between(startedAt, endedAt) : null;
+
+function stateOf(task: TaskView, { status }: RunView): string {
+  const { state, errorType, waitingFor } = task;
+  if (state === 'merged' && task.noChanges) return 'no changes';
+  if (state === 'failed' && errorType) return `failed: ${errorType.replaceAll('_', ' ')}`;
+  if (state !== 'pending') return TASK_LOOKS[state].word;
+  if (task.overBudget) return 'waits for budget';
+  if (waitingFor.length) return `waits for ${waitingFor.map(({ id }) => id).join(', ')}`;
+  return status === 'running' ? 'waits for a slot' : 'not started';
+}
+
+export function taskSummary(task: TaskView, view: RunView) {
+  const started = task.state !== 'pending' && task.startedAt !== null;
+  return joined(
+    stateOf(task, view),
+    started && task.attempt > 1 && `attempt ${task.attempt}`,
+    started && elapsed(task),
+    started && costOf(task),
+  );
+}
+
+/** No clock ticks in it: redrawing a run's row redraws all its tasks, and closes their hovers. */
+export const runSummary = (view: RunView) =>
+  joined(
+    runLook(view).word,
+    progressOf(view.tasks),
+    view.status === 'succeeded' && between(view.startedAt, view.endedAt),
+    costOf(view),
+  );

@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import { documentUri } from '../documents/documents';
+import { scrollToEnd } from '../documents/follow-logs';
+import { analyzeDocument, documentOf } from '../plans/document';
+import { plain } from '../text';
+import { taskTitle } from './appearance';
+import type { TaskInRun } from './targets';
+
+/** Goes by the plan as it is now, and by the run's line if the task is no longer there. */
+export async function goToTask({ view, task }: TaskInRun) {
+  const plan = await documentOf(view.spec.planFile);
+  const isTask = ({ id }: { id: string }) => id === task.id;
+  const heading = analyzeDocument(plan).graph.tasks.find(isTask)?.heading;
+  const line = heading
+    ? plan.positionAt(heading.start).line
+    : (view.spec.tasks.find(isTask)?.line ?? 1) - 1;
+  const selection = new vscode.Range(line, 0, line, 0);
+  const showing = vscode.window.visibleTextEditors.find(({ document }) => document === plan);
+  await vscode.window.showTextDocument(plan, { selection, viewColumn: showing?.viewColumn });
+}
+
+export async function showLog({ task: { id, log } }: TaskInRun) {
+  if (!log) return;
+  scrollToEnd(await vscode.window.showTextDocument(documentUri(`Task ${id}.log`, { log })));
+}
+
+export const openWorktree = ({ task: { worktree } }: TaskInRun) =>
+  worktree &&
+  vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(worktree), {
+    forceNewWindow: true,
+    noRecentEntry: true,
+  });
+
+export const openWorktreeInTerminal = ({ task }: TaskInRun) =>
+  task.worktree &&
+  vscode.window.createTerminal({ name: plain(taskTitle(task)), cwd: task.worktree }).show();
+
+export const revealWorktree = ({ task: { worktree } }: TaskInRun) =>
+  worktree && vscode.commands.executeCommand('revealFileInOS', vscode.Uri.file(worktree));

@@ -1,0 +1,41 @@
+import { stripVTControlCharacters } from 'node:util';
+import * as vscode from 'vscode';
+import { breakdown } from '../../engine/run/next-steps';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { taskTitle } from './appearance';
+import { runSummary, taskSummary } from './summary';
+
+const LINE_LIMIT = 600;
+
+function tooltip(title: string, ...lines: (string | false | null | undefined)[]) {
+  const markdown = new vscode.MarkdownString('**').appendText(title.trim()).appendMarkdown('**');
+  for (const line of lines) {
+    if (line) markdown.appendText(`\n${stripVTControlCharacters(line).slice(0, LINE_LIMIT)}`);
+  }
+  return markdown;
+}
+
+export const runTooltip = (view: RunView) =>
+  tooltip(
+    view.spec.title,
+    runSummary(view),
+    view.halt?.message,
+    ...(view.status === 'halted' ? breakdown(view) : []).map(
+      ({ label, tasks }) => tasks.length > 0 && `${label}: ${tasks.map(({ id }) => id).join(', ')}`,
+    ),
+    `Branch: ${view.branch}`,
+    `Started: ${new Date(view.startedAt).toLocaleString()}`,
+    ...view.notes,
+  );
+
+export const taskTooltip = (task: TaskView, view: RunView) =>
+  tooltip(
+    taskTitle(task),
+    taskSummary(task, view),
+    task.error,
+    task.state === 'running' && task.activity,
+    ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
+    `Agent: ${task.agent}`,
+    task.undeclaredFiles.length > 0 && `Not declared: ${task.undeclaredFiles.join(', ')}`,
+    task.missingFiles.length > 0 && `Declared but not created: ${task.missingFiles.join(', ')}`,
+  );
