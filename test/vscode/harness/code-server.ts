@@ -21,7 +21,7 @@ export const QUIET_SETTINGS = {
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
 };
 
-const FLAGS = [
+export const FLAGS = [
   ...['--bind-addr', '127.0.0.1:0', '--auth', 'none', '--ignore-last-opened'],
   ...['--disable-telemetry', '--disable-update-check', '--disable-proxy'],
   '--disable-getting-started-override',
