@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join, parse, resolve } from 'node:path';
+import { inheritedEnvironment } from '../platform/environment';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import type { Job } from './job';
 import { readRecord, writeRecord } from './records';
@@ -41,7 +42,7 @@ export async function handOver(job: Job): Promise<void> {
   const { child, id, refusal } = takeSupervisor();
   const order: Order = {
     job: { ...job, folder: resolve(job.folder), cwd: resolve(job.cwd) },
-    engineEnv: process.env,
+    engineEnv: inheritedEnvironment(),
   };
   try {
     holdOpen(child, true);

@@ -14,4 +14,4 @@ async function main(): Promise<void> {
 }
 
 // Exits outright, since something beyond reach may still hold a pipe open.
-void main().then(() => process.exit());
+void main().finally(() => process.exit());

@@ -4,9 +4,9 @@ import { openSession } from '../adapters/sessions';
 import type { Failure, JobEnd } from '../job';
 import type { Order } from '../launch';
 import { readRecord, watchRecords } from '../records';
-import { jobEnvironment, secretsIn } from './environment';
 import { Journal } from './journal';
 import type { Processes } from './processes';
+import { secretsIn } from './secrets';
 
 /** How long an agent may take to exit after its result. */
 const LINGER_MS = 2000;
@@ -20,7 +20,7 @@ type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
 /** Runs the job within its limits, ends what it leaves behind, and records how it ended. */
 export async function supervise(order: Order, processes: Processes, onTaken: () => void) {
   const { job } = order;
-  const env = jobEnvironment(order);
+  const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
   const journal = new Journal(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
   const overCap = () => job.capUSD !== null && (journal.costUSD ?? 0) > job.capUSD + 1e-9;
   let session: Session | undefined;
