@@ -26,7 +26,8 @@ export function showGraphOf(
     current.follow(plan);
     current.panel.reveal(undefined);
   } else {
-    const panel = restored ?? createPanel('graph', 'Graph', vscode.ViewColumn.Beside);
+    const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    const panel = restored ?? createPanel('graph', 'Graph', beside);
     current = new GraphView(panel, plan, runs);
     panel.onDidDispose(() => (current = undefined));
   }

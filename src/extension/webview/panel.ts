@@ -6,8 +6,10 @@ const dist = vscode.Uri.file(__dirname);
 
 type PageName = 'approval' | 'graph' | 'preview';
 
-export const createPanel = (name: PageName, title: string, column: vscode.ViewColumn) =>
-  vscode.window.createWebviewPanel(`planloom.${name}`, title, column, {
+type Placement = Parameters<typeof vscode.window.createWebviewPanel>[2];
+
+export const createPanel = (name: PageName, title: string, where: Placement) =>
+  vscode.window.createWebviewPanel(`planloom.${name}`, title, where, {
     enableFindWidget: true,
     retainContextWhenHidden: true,
   });

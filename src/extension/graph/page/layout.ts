@@ -25,6 +25,17 @@ export interface Layout<L extends Link> {
 export const GAP = 14;
 const LABEL = { height: 14, characterWidth: 6 };
 
+/** A layout and its mirror image are alike to dagre, but people read from the left. */
+function readsBackwards(inWrittenOrder: { level: number; place: Point }[]) {
+  const votes = inWrittenOrder.flatMap((box, index) =>
+    inWrittenOrder
+      .slice(index + 1)
+      .filter(({ level }) => level === box.level)
+      .map(({ place }) => Math.sign(box.place.x - place.x) / (box.level + 1)),
+  );
+  return votes.reduce((sum, vote) => sum + vote, 0) > 0;
+}
+
 /** Lays boxes out from top to bottom, one row for each level. */
 export function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
   // Dagre keeps nodes in plain objects, where an id such as `constructor` would not be safe.
@@ -33,11 +44,11 @@ export function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
   for (const { level, height } of boxes) {
     rowHeights[level] = Math.max(rowHeights[level] ?? 0, height);
   }
-  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 8, ranksep: 30 });
+  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 8, ranksep: 40 });
   const placed = [...nodes.values()].map(({ id, key, width, level }) => {
     const place = { width, height: rowHeights[level] ?? 0, x: 0, y: 0 };
     graph.setNode(key, place);
-    return { id, place };
+    return { id, level, place };
   });
   const routed = links.flatMap((link) => {
     const [from, to] = [nodes.get(link.from), nodes.get(link.to)];
@@ -56,6 +67,11 @@ export function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
     return [{ link, route, from, to }];
   });
   layout(graph);
+  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
+  if (readsBackwards(placed)) {
+    const points = routed.flatMap(({ route }) => [route, ...route.points]);
+    for (const point of [...points, ...placed.map(({ place }) => place)]) point.x = width - point.x;
+  }
 
   const corners = new Map(
     placed.map(({ id, place }) => [
@@ -75,6 +91,5 @@ export function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
     const points = [port(from, bends[0], from.height), ...bends, port(to, bends.at(-1), 0)];
     return { link, points, label: { x: route.x, y: route.y } };
   });
-  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
   return { width, height, corners, routes };
 }

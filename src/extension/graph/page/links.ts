@@ -23,16 +23,23 @@ export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
   );
 }
 
-/** A smooth line that passes each point going straight down. */
-const curve = (points: Point[]) =>
-  points
-    .map(({ x, y }, index) => {
-      const last = points[index - 1];
-      if (!last) return `M${x},${y}`;
-      const middle = (last.y + y) / 2;
-      return `C${last.x},${middle} ${x},${middle} ${x},${y}`;
-    })
-    .join('');
+/** A smooth line that leaves and arrives going straight down, and never swings past a point. */
+function curve(points: Point[]) {
+  const handles = points.map((point, index) => {
+    const [before = point, after = point] = [points[index - 1], points[index + 1]];
+    const [entering, leaving] = [point.x - before.x, after.x - point.x];
+    const shorter = Math.min(Math.abs(entering), Math.abs(leaving));
+    if (entering * leaving <= 0) return { ...point, dx: 0, dy: 0.7 };
+    return { ...point, dx: (Math.sign(leaving) * shorter) / 2, dy: 0.2 };
+  });
+  const pieces = handles.map(({ x, y, dx, dy }, index) => {
+    const last = handles[index - 1];
+    if (!last) return `M${x},${y}`;
+    const drop = y - last.y;
+    return `C${last.x + last.dx},${last.y + drop * last.dy} ${x - dx},${y - drop * dy} ${x},${y}`;
+  });
+  return pieces.join('');
+}
 
 const ARROW = 6;
 
