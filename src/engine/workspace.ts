@@ -15,13 +15,14 @@ function nearestFolderWith(name: string, folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : nearestFolderWith(name, dirname(folder));
 }
 
-/**
- * What analysis needs to know about a plan's surroundings, and the errors in its config.
- * Outside a repository, the nearest config above the plan applies.
- */
+/** The repository's root. Outside a repository, the nearest config above the plan applies. */
+export const configFolder = (planFile: string) =>
+  findRoot(planFile) ?? nearestFolderWith(CONFIG_FILE, resolve(planFile));
+
+/** What analysis needs to know about a plan's surroundings, and the errors in its config. */
 export function planContext(planFile: string): { context: PlanContext; configProblems: Problem[] } {
   const root = findRoot(planFile);
-  const home = root ?? nearestFolderWith(CONFIG_FILE, resolve(planFile));
+  const home = configFolder(planFile);
   if (!home) return { context: { config: defaultConfig() }, configProblems: [] };
   const { config, file, text, diagnostics } = loadConfig(home);
   return {

@@ -5,6 +5,9 @@ export interface InitializationOptions {
   extension?: boolean;
 }
 
+export const isExtension = (client: { initializationOptions?: unknown } | undefined) =>
+  (client?.initializationOptions as InitializationOptions | undefined)?.extension === true;
+
 /** Sent after each check of an open Markdown file: on an edit, and when the config or files change. */
 export const PLAN_CHECKED = 'planloom/planChecked';
 

@@ -133,7 +133,7 @@ export function entryAt(document: Document, path: YamlPath): { key?: Node; value
   return path.reduce(
     ({ value }: { key?: Node; value?: Node }, step) => {
       const parent = isAlias(value) ? value.resolve(document) : value;
-      if (isSeq(parent)) return { value: node(parent.items[Number(step)]) };
+      if (isSeq(parent)) return { value: node(typeof step === 'number' && parent.items[step]) };
       const pair = isMap(parent)
         ? parent.items.find(({ key }) => isScalar(key) && key.value === String(step))
         : undefined;

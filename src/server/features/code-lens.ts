@@ -1,0 +1,21 @@
+import type { CodeLens } from 'vscode-languageserver';
+import { isError } from '../../engine/plan/diagnostic';
+import { describeShape } from '../../engine/plan/graph/shape';
+import { count } from '../../engine/plan/graph/words';
+import type { OpenPlan } from '../open-files';
+import { RUN_PLAN, SHOW_GRAPH } from '../protocol';
+
+const TOP = { line: 0, character: 0 };
+
+export function codeLenses({ document, graph, diagnostics, configProblems }: OpenPlan): CodeLens[] {
+  if (graph.tasks.length === 0) return [];
+  const errors = diagnostics.filter(isError).length + configProblems.length;
+  const lens = (title: string, command: string) => ({
+    range: { start: TOP, end: TOP },
+    command: { title, command, arguments: [document.uri] },
+  });
+  return [
+    lens(errors > 0 ? `Run plan (${count(errors, 'error')} to fix first)` : 'Run plan', RUN_PLAN),
+    lens(describeShape(graph), SHOW_GRAPH),
+  ];
+}

@@ -1,0 +1,61 @@
+import { CompletionItemKind } from 'vscode-languageserver';
+import { unique } from '../../../engine/plan/graph/collections';
+import { parsePlan } from '../../../engine/plan/parse';
+import { isGlob, isOutsideRepository, normalizePath, ROOT } from '../../../engine/plan/paths';
+import type { Span } from '../../../engine/plan/plan';
+import { applyEdits, contains } from '../../../engine/plan/text';
+import type { OpenPlan } from '../../open-files';
+import type { Suggestion } from './suggestion';
+
+const PROBE = 'planloom/cursor.ts';
+
+/** Paths, wherever the reader would take a path for one of the task's files. */
+export function listedPaths(open: OpenPlan, offset: number, before: string): Suggestion[] {
+  const { text, tasks } = open.plan;
+  if (!tasks.some(({ body }) => contains(body, offset))) return [];
+  const inCode = before.split('`').length % 2 === 0;
+  const typed = (inCode ? /[^`]*$/ : /[^\s`,*]*$/).exec(before.slice(-300))?.[0] ?? '';
+  const span = { start: offset - typed.length, end: offset };
+  if (!inCode && /[`*]/.test(text.charAt(span.start - 1))) return [];
+  const rest = /^[^\s`,:]*/.exec(text.slice(offset, offset + 300))?.[0] ?? '';
+  const probe = { span: { start: span.start, end: offset + rest.length }, text: PROBE };
+  const isEntry = parsePlan(applyEdits(text, [probe])).tasks.some(({ files }) =>
+    files.some(({ path, span: at }) => path === PROBE && contains(at, span.start)),
+  );
+  return isEntry ? paths(open, probe.span, offset) : [];
+}
+
+/** The names in the folder typed so far: those on disk, and those that the plan will create. */
+export function paths(
+  { plan, graph, context }: OpenPlan,
+  word: Span,
+  offset: number,
+): Suggestion[] {
+  const typed = plan.text.slice(word.start, offset).replace(/[^/\\]*$/, '');
+  const folder = normalizePath(typed, context.files?.root);
+  if (isOutsideRepository(folder)) return [];
+  const prefix = folder === ROOT ? '' : folder;
+  const onDisk = context.files?.list(prefix) ?? [];
+  const planned = graph.tasks
+    .flatMap(({ creates }) => creates)
+    .filter(
+      (path) =>
+        path.startsWith(prefix) &&
+        !isGlob(path) &&
+        path !== prefix + plan.text.slice(word.start + typed.length, word.end),
+    )
+    .flatMap((path) => /^[^/]+\/?/.exec(path.slice(prefix.length))?.[0] ?? []);
+  const restOfName = /^[^/\\]*[/\\]?/.exec(plan.text.slice(offset, word.end))?.[0] ?? '';
+  const span = { start: word.start + typed.length, end: offset + restOfName.length };
+  const isFolder = (name: string) => name.endsWith('/');
+  const existing = new Set(onDisk);
+  return unique([...onDisk, ...planned])
+    .sort((a, b) => Number(isFolder(b)) - Number(isFolder(a)) || a.localeCompare(b))
+    .map((name) => ({
+      label: name,
+      kind: isFolder(name) ? CompletionItemKind.Folder : CompletionItemKind.File,
+      detail: existing.has(name) ? undefined : 'created by this plan',
+      span,
+      continues: isFolder(name),
+    }));
+}

@@ -1,0 +1,77 @@
+import { CompletionItemKind } from 'vscode-languageserver';
+import { analyzePlan } from '../../../engine/plan/analyze';
+import type { Graph } from '../../../engine/plan/graph';
+import { groupBy } from '../../../engine/plan/graph/collections';
+import { leavesOf, resolveReference, targetsOf } from '../../../engine/plan/graph/references';
+import { taskLabel } from '../../../engine/plan/graph/words';
+import { parsePlan } from '../../../engine/plan/parse';
+import { TASK_WORD } from '../../../engine/plan/read/task-heading';
+import { applyEdits, contains } from '../../../engine/plan/text';
+import type { OpenPlan } from '../../open-files';
+import type { Suggestion } from './suggestion';
+
+const PROBE_ID = '999999';
+const TYPED = new RegExp(`(${TASK_WORD}s? )?[\\p{L}\\p{N}.]*$`, 'iu');
+
+/** The tasks that this one could wait for, wherever the reader would take a reference for one. */
+export function taskReferences(
+  { plan, context }: OpenPlan,
+  offset: number,
+  before: string,
+): Suggestion[] {
+  if (!plan.tasks.some(({ body }) => contains(body, offset))) return [];
+  const [typed = '', word] = TYPED.exec(before.slice(-100)) ?? [];
+  const rest = /^[\p{L}\p{N}]*/u.exec(plan.text.slice(offset, offset + 100))?.[0] ?? '';
+  const span = { start: offset - typed.length, end: offset + rest.length };
+  if (/[-–—]$/.test(plan.text.slice(span.start - 1, span.start))) return [];
+
+  // With a stand-in at the cursor, the graph is the one that a completed line would give.
+  const probed = parsePlan(applyEdits(plan.text, [{ span, text: taskLabel(PROBE_ID) }]));
+  const referencesOf = ({ annotations }: (typeof probed.tasks)[number]) =>
+    annotations.flatMap(({ references }) => references);
+  const task = probed.tasks.find((each) => referencesOf(each).some(({ id }) => id === PROBE_ID));
+  if (!task) return [];
+  const named = referencesOf(task).flatMap((reference) => resolveReference(probed, reference));
+  const later = dependentsOf(task.id, analyzePlan(probed, context).graph);
+  const tasks = targetsOf(probed)
+    .filter((target) => !named.includes(target) && !leavesOf(target).some((id) => later.has(id)))
+    .map(({ id, name }): Suggestion => {
+      const text = word ? word + id : taskLabel(id);
+      return {
+        label: taskLabel(id),
+        labelDetails: { description: name },
+        detail: name,
+        kind: CompletionItemKind.Reference,
+        filterText: `${text} ${name}`,
+        text,
+        span,
+      };
+    });
+  const none = {
+    label: 'none',
+    detail: 'waits for no task',
+    kind: CompletionItemKind.Keyword,
+    span,
+  };
+  return referencesOf(task).length === 1 && !word ? [...tasks, none] : tasks;
+}
+
+/** The task, and all that must follow it. Overlap, barrier and plan order give way instead. */
+function dependentsOf(id: string, { tasks, workstreams }: Graph): Set<string> {
+  const edges = tasks.flatMap((task) =>
+    task.needs
+      .filter(({ reason }) => reason === 'declared' || reason === 'creates')
+      .map((need) => ({ need: need.id, dependent: task.id })),
+  );
+  const byNeed = groupBy(edges, ({ need }) => need);
+  const workstreamOf = new Map(tasks.map((task) => [task.id, task.workstream]));
+  const found = new Set([id]);
+  for (const each of found) {
+    const blocked = workstreams.filter(({ blockedBy }) =>
+      blockedBy.includes(workstreamOf.get(each) ?? ''),
+    );
+    for (const dependent of blocked.flatMap((workstream) => workstream.tasks)) found.add(dependent);
+    for (const { dependent } of byNeed.get(each) ?? []) found.add(dependent);
+  }
+  return found;
+}

@@ -1,0 +1,60 @@
+import { DiagnosticSeverity, type Diagnostic as ProtocolDiagnostic } from 'vscode-languageserver';
+import type { TextDocument } from 'vscode-languageserver-textdocument';
+import { URI } from 'vscode-uri';
+import { CONFIG_FILE } from '../../engine/config/config';
+import type { Diagnostic } from '../../engine/plan/diagnostic';
+import { toLocation, toRange } from '../convert';
+import { docsLink } from '../docs';
+import type { OpenFile, OpenPlan } from '../open-files';
+
+const SEVERITIES = {
+  error: DiagnosticSeverity.Error,
+  warning: DiagnosticSeverity.Warning,
+  information: DiagnosticSeverity.Information,
+};
+
+export function diagnostics(file: OpenFile, linkByLine: boolean): ProtocolDiagnostic[] {
+  return [
+    ...(file.kind === 'plan' ? brokenConfig(file) : []),
+    ...file.diagnostics.map((found) => toDiagnostic(file.document, found)),
+  ].map((found) => ({
+    ...found,
+    codeDescription: { href: docsLink(String(found.code), linkByLine) },
+  }));
+}
+
+export const toDiagnostic = (document: TextDocument, found: Diagnostic): ProtocolDiagnostic => ({
+  source: 'planloom',
+  code: found.code,
+  severity: SEVERITIES[found.severity],
+  range: toRange(document, found.span),
+  message: found.message,
+  relatedInformation: found.related.map(({ span, message }) => ({
+    location: toLocation(document, span),
+    message,
+  })),
+});
+
+/** The config may not be open, so the plan that it stops says so. */
+function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDiagnostic[] {
+  const [first] = configProblems;
+  if (!first) return [];
+  const start = plan.text.search(/\S/);
+  return [
+    {
+      source: 'planloom',
+      code: first.code,
+      severity: DiagnosticSeverity.Error,
+      range: toRange(document, { start, end: start + plan.text.slice(start).search(/\r|\n|$/) }),
+      message: `This plan cannot run until ${CONFIG_FILE} is mended: ${first.message}`,
+      relatedInformation: configProblems.flatMap(({ place, message }) => {
+        if (!place) return [];
+        const at = { line: place.line - 1, character: place.column - 1 };
+        return {
+          location: { uri: URI.file(place.file).toString(), range: { start: at, end: at } },
+          message,
+        };
+      }),
+    },
+  ];
+}

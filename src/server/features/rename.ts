@@ -1,0 +1,115 @@
+import {
+  LSPErrorCodes,
+  ResponseError,
+  type Range,
+  type WorkspaceEdit,
+} from 'vscode-languageserver';
+import type { TextDocument } from 'vscode-languageserver-textdocument';
+import { parseConfig } from '../../engine/config/parse';
+import type { TextEdit } from '../../engine/plan/diagnostic';
+import { groupBy, uniqueBy } from '../../engine/plan/graph/collections';
+import { taskLabel } from '../../engine/plan/graph/words';
+import { parsePlan } from '../../engine/plan/parse';
+import { normalizePath } from '../../engine/plan/paths';
+import type { Plan } from '../../engine/plan/plan';
+import { applyEdits } from '../../engine/plan/text';
+import { readYaml } from '../../engine/yaml/source';
+import { toRange, toWorkspaceEdit } from '../convert';
+import { occurrencesAt, occurrencesIn, type Occurrence } from '../occurrences';
+import type { OpenPlan } from '../open-files';
+
+const refuse = (message: string) => new ResponseError(LSPErrorCodes.RequestFailed, message);
+
+export function prepareRename(
+  open: OpenPlan,
+  offset: number,
+): { range: Range; placeholder: string } | null {
+  const { here } = occurrencesAt(open.plan, offset);
+  return here?.idSpan ? { range: toRange(open.document, here.idSpan), placeholder: here.id } : null;
+}
+
+/** The result is read back first: a rename that would change the plan's order is refused. */
+export function rename(
+  { plan, document, context }: OpenPlan,
+  offset: number,
+  newName: string,
+  config: TextDocument | undefined,
+): WorkspaceEdit | null {
+  const { here, all } = occurrencesAt(plan, offset);
+  if (!here) return null;
+  const [every, id] = [occurrencesIn(plan), newName.trim()];
+  if (id === here.id) return {};
+  if (every.some((other) => other.declares && other.kind === here.kind && other.id === id)) {
+    throw refuse(`Another ${here.kind} has the id ${id} already.`);
+  }
+  // With two tasks of one id, renaming a heading is how they are told apart.
+  const isDuplicate = here.declares && all.filter(({ declares }) => declares).length > 1;
+  const renamed = isDuplicate ? [here] : all;
+  const direct = uniqueBy(
+    renamed.flatMap(({ idSpan }) => idSpan ?? []),
+    ({ start }) => start,
+  ).map((span) => ({ span, text: id }));
+  const newId = (kind: string, old: string) => (kind === here.kind && old === here.id ? id : old);
+  const holds = (edits: TextEdit[]) => {
+    const after = parsePlan(applyEdits(plan.text, edits));
+    return isDuplicate
+      ? occurrencesIn(after).some((other) => other.declares && other.id === id)
+      : meaningOf(after, (_, same) => same) === meaningOf(plan, newId);
+  };
+  const edits = [direct, withRangesSpeltOut(direct, every, newId)].find(holds);
+  if (!edits) {
+    const examples = here.kind === 'task' ? '7, 2.1, 3a or A1' : 'api or web-app';
+    throw refuse(
+      `With the id "${id}" the plan would no longer read the same. Try one like ${examples}.`,
+    );
+  }
+  const inConfig =
+    config && here.kind === 'task' && !isDuplicate
+      ? sequentialEdits(config.getText(), context.planPath, here.id, id)
+      : [];
+  return {
+    changes: {
+      ...toWorkspaceEdit(document, edits).changes,
+      ...(config && inConfig.length > 0 && toWorkspaceEdit(config, inConfig).changes),
+    },
+  };
+}
+
+type NewId = (kind: Occurrence['kind'], id: string) => string;
+
+const meaningOf = (plan: Plan, newId: NewId) =>
+  JSON.stringify([
+    occurrencesIn(plan).map(({ kind, id }) => newId(kind, id)),
+    plan.tasks.map(({ formatNeeds }) => formatNeeds?.map((id) => newId('task', id))),
+  ]);
+
+/** "Tasks 1-3" cannot end in every id, but "Task 1, Task 2, Task A" can. */
+function withRangesSpeltOut(edits: TextEdit[], every: Occurrence[], newId: NewId): TextEdit[] {
+  const sharing = groupBy(every, ({ span }) => span.start);
+  return uniqueBy(
+    edits.map((edit) => {
+      const span = every.find(({ idSpan }) => idSpan?.start === edit.span.start)?.span ?? edit.span;
+      const members = sharing.get(span.start) ?? [];
+      const text = members.map(({ kind, id }) => taskLabel(newId(kind, id))).join(', ');
+      return members.length > 1 ? { span, text } : edit;
+    }),
+    ({ span }) => span.start,
+  );
+}
+
+/** `planloom.sequential` names tasks too, and would silently lose its order. */
+function sequentialEdits(
+  text: string,
+  planPath: string | undefined,
+  from: string,
+  to: string,
+): TextEdit[] {
+  const { spanOf } = readYaml(text, { start: 0, end: text.length });
+  return parseConfig(text).config.planloom.sequential.flatMap(({ plan, tasks }, entry) =>
+    tasks.flatMap((task, index) =>
+      normalizePath(plan) === planPath && String(task) === from
+        ? { span: spanOf(['planloom', 'sequential', entry, 'tasks', index]), text: to }
+        : [],
+    ),
+  );
+}

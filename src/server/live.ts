@@ -1,0 +1,93 @@
+import {
+  DidChangeWatchedFilesNotification,
+  WatchKind,
+  type Connection,
+  type FileSystemWatcher,
+  type InitializeParams,
+} from 'vscode-languageserver';
+import { URI } from 'vscode-uri';
+import { CONFIG_FILE } from '../engine/config/config';
+import { messageOf } from '../engine/refusal';
+import { diagnostics } from './features/diagnostics';
+import type { OpenFiles } from './open-files';
+import { isExtension, PLAN_CHECKED, type PlanChecked } from './protocol';
+
+/** A checkout or an install changes thousands of files: one check follows them all. */
+const DISK_PAUSE_MS = 200;
+
+/** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
+export function keepChecked(connection: Connection, files: OpenFiles, client: InitializeParams) {
+  const { workspace } = client.capabilities;
+  const extension = isExtension(client);
+  const report = (error: unknown) => connection.console.error(messageOf(error));
+  const [due, watched] = [new Set<string>(), new Set<string>()];
+  let lastCheckMs = 0;
+  let diskTimer: NodeJS.Timeout | undefined;
+
+  async function watch(...watchers: FileSystemWatcher[]) {
+    if (!workspace?.didChangeWatchedFiles?.dynamicRegistration) return;
+    await connection.client.register(DidChangeWatchedFilesNotification.type, { watchers });
+  }
+
+  /** A repository's root can lie above the folder that the editor has open. */
+  async function watchConfigIn(folder: string) {
+    if (watched.has(folder) || !workspace?.didChangeWatchedFiles?.relativePatternSupport) return;
+    watched.add(folder);
+    await watch({ globPattern: { baseUri: URI.file(folder).toString(), pattern: CONFIG_FILE } });
+  }
+
+  async function check(uri: string) {
+    const started = performance.now();
+    const file = files.get(uri);
+    const found = file ? diagnostics(file, extension) : [];
+    lastCheckMs = performance.now() - started;
+    const version = files.documents.get(uri)?.version;
+    await connection.sendDiagnostics({ uri, version, diagnostics: found });
+    if (extension && file?.kind !== 'config') {
+      await connection.sendNotification(PLAN_CHECKED, {
+        uri,
+        isPlan: Boolean(file),
+      } satisfies PlanChecked);
+    }
+    if (file?.kind === 'plan' && file.configFolder) await watchConfigIn(file.configFolder);
+  }
+
+  /** A small plan is checked at once. A slow one waits, so that keystrokes do not queue up. */
+  function checkSoon(uri: string) {
+    if (due.has(uri)) return;
+    due.add(uri);
+    setTimeout(
+      () => {
+        due.delete(uri);
+        check(uri).catch(report);
+      },
+      Math.min(lastCheckMs, 500),
+    );
+  }
+
+  function diskChanged() {
+    files.forgetDisk();
+    diskTimer ??= setTimeout(() => {
+      diskTimer = undefined;
+      files.documents.keys().forEach(checkSoon);
+      if (workspace?.inlayHint?.refreshSupport)
+        connection.languages.inlayHint.refresh().catch(report);
+      if (workspace?.codeLens?.refreshSupport)
+        connection.sendRequest('workspace/codeLens/refresh').catch(report);
+    }, DISK_PAUSE_MS);
+  }
+
+  connection.onInitialized(() => {
+    watch(
+      { globPattern: `**/${CONFIG_FILE}` },
+      { globPattern: '**/*', kind: WatchKind.Create | WatchKind.Delete },
+    ).catch(report);
+  });
+  connection.onDidChangeWatchedFiles(({ changes }) => {
+    if (changes.some(({ uri }) => !/\/(\.git|node_modules)\//.test(uri))) diskChanged();
+  });
+  files.documents.onDidChangeContent(({ document }) => checkSoon(document.uri));
+  files.documents.onDidClose(({ document }) => checkSoon(document.uri));
+  // All that an editor without file watchers tells us.
+  files.documents.onDidSave(diskChanged);
+}

@@ -1,0 +1,60 @@
+import { resolveReference, targetsOf } from '../engine/plan/graph/references';
+import { targetsListed } from '../engine/plan/mode/listed-tasks';
+import type { Plan, Span, Spanned } from '../engine/plan/plan';
+import { spanAt } from '../engine/plan/read/source';
+import { contains } from '../engine/plan/text';
+import { writtenWorkstreams } from './workstreams';
+
+/** A place where a task or a workstream is declared or referred to. */
+export interface Occurrence {
+  kind: 'task' | 'workstream';
+  id: string;
+  declares: boolean;
+  span: Span;
+  /** Absent where the id is not written out: in a reference by name, or inside a range. */
+  idSpan: Span | undefined;
+}
+
+export function occurrencesIn(plan: Plan): Occurrence[] {
+  const workstreams = writtenWorkstreams(plan);
+  const references = plan.tasks.flatMap(({ annotations }) =>
+    annotations.flatMap((each) => each.references),
+  );
+  return [
+    ...targetsOf(plan).map(({ id, idSpan, heading }): Occurrence => {
+      return { kind: 'task', id, declares: true, span: heading, idSpan };
+    }),
+    ...references.flatMap(({ span, idSpan, ...wanted }) =>
+      resolveReference(plan, wanted).map(({ id }): Occurrence => {
+        return { kind: 'task', id, declares: false, span, idSpan };
+      }),
+    ),
+    ...workstreams.flatMap(({ tasks }) => tasks).flatMap((item) => listedIn(plan, item)),
+    ...workstreams.flatMap(({ id, blocked_by, blocks }) =>
+      [id, ...blocked_by, ...blocks].map(({ value, span }, index): Occurrence => {
+        return { kind: 'workstream', id: value, declares: index === 0, span, idSpan: span };
+      }),
+    ),
+  ];
+}
+
+/** An item of a workstream's `tasks` may be `3`, `Task 3` or `1-3`. */
+function listedIn(plan: Plan, { value, span }: Spanned<string>): Occurrence[] {
+  const words = [...value.matchAll(/[^\s,]+/g), ...value.matchAll(/[^\s,–-]+/g)];
+  return targetsListed(plan, value).map(({ id }) => {
+    const word = words.find(([written]) => written === id);
+    const idSpan = word && spanAt(span.start + word.index, id);
+    return { kind: 'task', id, declares: false, span, idSpan };
+  });
+}
+
+/** The occurrence under the cursor, and all that name the same thing. */
+export function occurrencesAt(
+  plan: Plan,
+  offset: number,
+): { here?: Occurrence; all: Occurrence[] } {
+  const every = occurrencesIn(plan);
+  const around = every.filter(({ span }) => contains(span, offset));
+  const here = around.findLast(({ idSpan }) => idSpan && contains(idSpan, offset)) ?? around[0];
+  return { here, all: every.filter(({ kind, id }) => kind === here?.kind && id === here.id) };
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { TextDocuments, type Connection } from 'vscode-languageserver';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import { URI, Utils } from 'vscode-uri';
+import { CONFIG_FILE } from '../engine/config/config';
+import { loadConfig } from '../engine/config/load';
+import { defaultConfig, parseConfig } from '../engine/config/parse';
+import { checkPlan } from '../engine/plan/analyze';
+import { looksLikePlan } from '../engine/plan/detect';
+import type { Diagnostic } from '../engine/plan/diagnostic';
+import type { Analysis, PlanContext } from '../engine/plan/graph';
+import type { Problem } from '../engine/refusal';
+import { configFolder, planContext } from '../engine/workspace';
+
+export interface OpenPlan extends Analysis {
+  kind: 'plan';
+  document: TextDocument;
+  context: PlanContext;
+  configProblems: Problem[];
+  /** Where its config is, or would be. */
+  configFolder: string | undefined;
+}
+
+export interface OpenConfig {
+  kind: 'config';
+  document: TextDocument;
+  diagnostics: Diagnostic[];
+}
+
+export type OpenFile = OpenPlan | OpenConfig;
+
+/** The editor's documents, each analysed at most once for a version of it and of the disk. */
+export class OpenFiles {
+  readonly documents = new TextDocuments(TextDocument);
+  private results = new WeakMap<TextDocument, { version: number; file: OpenFile | undefined }>();
+
+  constructor(connection: Connection) {
+    this.documents.listen(connection);
+  }
+
+  /** Undefined for anything but a plan or a config. */
+  get(uri: string): OpenFile | undefined {
+    const document = this.documents.get(uri);
+    if (!document) return undefined;
+    const known = this.results.get(document);
+    if (known?.version === document.version) return known.file;
+    const file = analyse(document);
+    this.results.set(document, { version: document.version, file });
+    return file;
+  }
+
+  /** The plan's config as the user sees it: the open document, else the file. */
+  configOf({ configFolder }: OpenPlan): TextDocument | undefined {
+    if (configFolder === undefined) return undefined;
+    const uri = URI.file(join(configFolder, CONFIG_FILE));
+    return (
+      this.documents.all().find((open) => URI.parse(open.uri).toString() === uri.toString()) ??
+      TextDocument.create(
+        uri.toString(),
+        'yaml',
+        0,
+        loadConfig(configFolder).text.replace(/^\uFEFF/, ''),
+      )
+    );
+  }
+
+  forgetDisk(): void {
+    this.results = new WeakMap();
+  }
+}
+
+function analyse(document: TextDocument): OpenFile | undefined {
+  const [uri, text] = [URI.parse(document.uri), document.getText()];
+  if (Utils.basename(uri) === CONFIG_FILE) {
+    return { kind: 'config', document, diagnostics: parseConfig(text).diagnostics };
+  }
+  if (document.languageId === 'yaml' || !looksLikePlan(text)) return undefined;
+  const surroundings =
+    uri.scheme === 'file'
+      ? { ...planContext(uri.fsPath), configFolder: configFolder(uri.fsPath) }
+      : { context: { config: defaultConfig() }, configProblems: [], configFolder: undefined };
+  const analysis = checkPlan(text, surroundings.context);
+  return analysis.plan.isPlan
+    ? { kind: 'plan', document, ...surroundings, ...analysis }
+    : undefined;
+}

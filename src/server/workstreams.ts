@@ -1,0 +1,46 @@
+import { entryOf } from '../engine/plan/graph/collections';
+import type { ListKey } from '../engine/plan/mode/block';
+import type { Plan, Span, Spanned } from '../engine/plan/plan';
+import type { YamlPath } from '../engine/yaml/schema';
+import { readYaml } from '../engine/yaml/source';
+
+/** The names in a workstream's entry. Spans leave out quotes. */
+export interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {
+  id: Spanned<string>;
+  span: Span;
+}
+
+const LISTS = [['workstreams'], ['team'], ['team', 'workstreams']];
+
+const readings = new WeakMap<Plan, WorkstreamNames[]>();
+
+/** The engine reads a block only once it is valid. An editor must also find its way in a draft. */
+export const writtenWorkstreams = (plan: Plan) => entryOf(readings, plan, () => read(plan));
+
+function read({ text, executionModeSection }: Plan): WorkstreamNames[] {
+  if (!executionModeSection) return [];
+  const { has, spanOf, writtenAt } = readYaml(text, executionModeSection.yaml);
+  const itemsOf = (path: YamlPath) => {
+    const items: YamlPath[] = [];
+    while (has([...path, items.length])) items.push([...path, items.length]);
+    return items;
+  };
+  const scalarAt = (path: YamlPath): Spanned<string>[] => {
+    const [value, { start, end }] = [writtenAt(path), spanOf(path)];
+    const quote = /['"]/.test(text.charAt(start)) ? 1 : 0;
+    return value ? [{ value, span: { start: start + quote, end: end - quote } }] : [];
+  };
+  return LISTS.flatMap(itemsOf).flatMap((path) => {
+    const list = (key: ListKey) => [[...path, key], ...itemsOf([...path, key])].flatMap(scalarAt);
+    const [id] = [...scalarAt([...path, 'id']), ...scalarAt([...path, 'name'])];
+    if (!id) return [];
+    return {
+      id,
+      span: spanOf(path),
+      scope: list('scope'),
+      blocked_by: list('blocked_by'),
+      blocks: list('blocks'),
+      tasks: list('tasks'),
+    };
+  });
+}
