@@ -78,6 +78,25 @@ export class Workbench {
     return this.page.locator('.monaco-dialog-box');
   }
 
+  /** Presses a button of the modal dialog. */
+  answer(name) {
+    return this.dialog.getByRole('button', { name, exact: true }).click();
+  }
+
+  /** A link above a conflict in the merge editor. */
+  mergeAction(text) {
+    return this.page.locator('.merge-editor-conflict-actions a', { hasText: text }).first();
+  }
+
+  /** The text that decorations add after lines, which only the style sheet holds. */
+  decorations() {
+    return this.page
+      .locator('.view-line span[class*="ced-"]')
+      .evaluateAll((spans) =>
+        spans.map((span) => getComputedStyle(span, '::after').content).join(),
+      );
+  }
+
   /** The content of the visible webview. */
   get webview() {
     return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
