@@ -1,0 +1,71 @@
+// Regenerates docs/images from scenes/. Name scenes to take only those. With `--themes`, every
+// step of a scene goes to .cache/screenshots instead, in each kind of theme, for a look by eye.
+import { readdirSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { parseArgs } from 'node:util';
+import { startCodeServer } from './harness/code-server';
+import { projectRoot } from './harness/programs';
+import { packagedExtension } from './harness/vsix';
+
+/** Each theme's name, and the class that the workbench has once it is applied. */
+const THEMES = {
+  light: ['Light Modern', 'vs'],
+  contrast: ['Default High Contrast', 'hc-black'],
+  dark: ['Dark Modern', 'vs-dark'],
+};
+
+const settingsFor = (theme) => ({
+  'workbench.colorTheme': THEMES[theme][0],
+  'window.autoDetectColorScheme': false,
+  'breadcrumbs.enabled': false,
+  'editor.stickyScroll.enabled': false,
+  'git.enabled': false,
+});
+
+async function main() {
+  const options = { themes: { type: 'boolean' } } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const server = await startCodeServer({ vsix: packagedExtension() });
+  const windows = [];
+
+  async function inEachTheme({ page }, name) {
+    if (!values.themes) return;
+    for (const [theme, [, className]] of Object.entries(THEMES)) {
+      server.configure(settingsFor(theme));
+      await page.locator(`.monaco-workbench.${className}`).waitFor();
+      await save(page, `.cache/screenshots/${name}-${theme}.png`);
+    }
+  }
+
+  const stage = {
+    async open(folder, size = {}) {
+      windows.push(await server.open(folder, { settings: settingsFor('dark'), ...size }));
+      return windows.at(-1);
+    },
+    /** A picture for the docs. */
+    picture: (window, name) =>
+      values.themes ? inEachTheme(window, name) : save(window.page, `docs/images/${name}.png`),
+    /** A step that is only looked at. */
+    glance: inEachTheme,
+  };
+
+  try {
+    for (const file of readdirSync(join(__dirname, 'scenes'))) {
+      if (positionals.length && !positionals.includes(parse(file).name)) continue;
+      const { scene } = await import(`./scenes/${file}`);
+      await scene(stage);
+      for (const window of windows.splice(0)) await window.close();
+    }
+  } finally {
+    await server.close();
+  }
+}
+
+async function save(page, path) {
+  // Nothing tells when the last colour and code lens have been painted.
+  await page.waitForTimeout(1500);
+  await page.screenshot({ path: join(projectRoot, path) });
+  console.log(path);
+}
+
+void main();
