@@ -1,14 +1,16 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { withSetup } from '../../engine/config/edit';
 import { messageOf, Refusal } from '../../engine/refusal';
 import type { Proposal } from '../../engine/run/proposal';
+import { editConfig } from '../edit-config';
 import { showingErrors } from '../errors';
 import { documentOf, editDocument } from '../plans/document';
 import { goToPlace, goToTask } from '../plans/reveal';
 import { previewAnnotations } from '../preview/annotations';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
-import { addSetup, changeSince, saveInputs, watchInputs } from './inputs';
+import { changeSince, saveInputs, watchInputs } from './inputs';
 import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
 import { shownProposal } from './shown';
 
@@ -86,7 +88,12 @@ class Gate {
     if (request.do === 'review-again' && this.state.is === 'void') return this.reopen();
     if (this.state.is !== 'open') return;
     if (request.do === 'approve' && request.hash === proposal.hash) return this.accept();
-    if (request.do === 'add-setup') return this.reopen(() => addSetup(proposal));
+    const { spec, suggestedSetup } = proposal;
+    if (request.do === 'add-setup' && suggestedSetup) {
+      return this.reopen(() =>
+        editConfig(spec.checkout, (text) => withSetup(text, suggestedSetup)),
+      );
+    }
     if (request.do === 'edit') {
       const edits = proposal.critique[request.edit]?.edits ?? [];
       return this.reopen(async () => editDocument(await plan(), proposal.planText, edits));

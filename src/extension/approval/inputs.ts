@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { CONFIG_FILE } from '../../engine/config/config';
-import { withSetup } from '../../engine/config/edit';
 import { messageOf } from '../../engine/refusal';
 import type { RunSpec } from '../../engine/run/core/spec';
 import type { Proposal } from '../../engine/run/proposal';
 import { whyVoid } from '../../engine/run/start';
 import { findRoot } from '../../engine/workspace';
-import { documentOf, editDocument, openedAs, save } from '../plans/document';
+import { openedAs, save } from '../plans/document';
 
 /** No event tells of every way in which HEAD can move, so the disk is asked. */
 const POLL_MS = 700;
@@ -56,15 +55,4 @@ export function watchInputs(proposal: Proposal, onChange: (reason: string) => vo
 
   void poll();
   return { dispose };
-}
-
-export async function addSetup({ spec, suggestedSetup }: Proposal) {
-  if (!suggestedSetup) return;
-  const create = new vscode.WorkspaceEdit();
-  create.createFile(vscode.Uri.file(configOf(spec)), { ignoreIfExists: true });
-  await vscode.workspace.applyEdit(create);
-  const config = await documentOf(configOf(spec));
-  const text = config.getText();
-  const span = { start: 0, end: text.length };
-  await editDocument(config, text, [{ span, text: withSetup(text, suggestedSetup) }]);
 }

@@ -22,6 +22,6 @@ export function drawingOf({ mode, tasks, tiers, workstreams }: Graph): Drawing {
     tasks: tasks.map(({ id, name, needs, done }) => ({ id, name, needs, done })),
     tiers,
     workstreams: mode === 'team' ? workstreams : [],
-    criticalPath: criticalPath(tasks),
+    criticalPath: criticalPath(tasks.filter(({ done }) => !done)),
   };
 }

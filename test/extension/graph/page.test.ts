@@ -10,7 +10,8 @@ import { chromiumPath, projectRoot } from '../../vscode/harness/programs';
 
 const task = (id, needs = 'none', name = `Part ${id}`) =>
   `### Task ${id}: ${name}\n\n**Files:**\n- Create: \`src/${id}.ts\`\n\n**depends_on:** ${needs}\n\n`;
-const DIAMOND = task(1) + task(2) + task(3, 'Task 1, Task 2') + task(4, 'Task 3') + task(5, 'Task 1');
+const DIAMOND =
+  task(1) + task(2) + task(3, 'Task 1, Task 2') + task(4, 'Task 3') + task(5, 'Task 1');
 
 describe('the graph page, in a browser', () => {
   let browser, page, errors;
@@ -45,17 +46,24 @@ describe('the graph page, in a browser', () => {
 
   /** Every task is there once, inside the frame, clear of the others and below all that it needs. */
   async function assertSound({ tasks }, name = 'the plan') {
-    const boxes = await page.locator('.task').evaluateAll((cards) =>
-      cards.map((card) => ({ id: card.firstChild.firstChild.textContent, ...card.getBoundingClientRect().toJSON() })),
-    );
+    const boxes = await page
+      .locator('.task')
+      .evaluateAll((cards) =>
+        cards.map((card) => ({
+          id: card.firstChild.firstChild.textContent,
+          ...card.getBoundingClientRect().toJSON(),
+        })),
+      );
+    const scrolled = await page.locator('.frame').evaluate((frame) => frame.scrollLeft);
     const ids = (items) => items.map(({ id }) => id).sort();
     assert.deepEqual(ids(boxes), ids(tasks), name);
     const boxOf = new Map(boxes.map((box) => [box.id, box]));
     for (const { id, needs } of tasks) {
       const a = boxOf.get(id);
-      const covers = (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+      const covers = (b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
       assert.deepEqual(ids(boxes.filter(covers)), [id], name);
-      assert.ok(a.left >= 0, `${name}: ${id} is cut off`);
+      assert.ok(a.left + scrolled >= 0, `${name}: ${id} is cut off`);
       for (const need of needs) assert.ok(boxOf.get(need.id).bottom <= a.top, `${name}: ${id}`);
     }
   }
@@ -90,15 +98,39 @@ describe('the graph page, in a browser', () => {
   });
 
   it('draws workstreams whose ids mean something to JavaScript', async () => {
-    const lanes = ['constructor', '__proto__'].map((id, n) => `  - { id: ${id}, scope: [src/${n}/] }\n`);
+    const lanes = ['constructor', '__proto__'].map(
+      (id, n) => `  - { id: ${id}, scope: [src/${n}/] }\n`,
+    );
     const last = '  - { id: last, scope: [docs/], blocked_by: [constructor, __proto__] }\n';
-    await assertSound(await show(`## Execution Mode\nmode: team\nworkstreams:\n${lanes.join('')}${last}`));
+    await assertSound(
+      await show(`## Execution Mode\nmode: team\nworkstreams:\n${lanes.join('')}${last}`),
+    );
     assert.equal(await page.getByRole('group', { name: 'Wave 1' }).locator('.lane').count(), 2);
     assert.equal(await page.locator('.edge').count(), 2);
   });
 
+  it('shrinks a wide graph to fit, when asked', async () => {
+    await show(DIAMOND);
+    const fit = page.getByRole('button', { name: 'Fit' });
+    const overflows = () =>
+      page.locator('.frame').evaluate((it) => it.scrollWidth > it.clientWidth);
+    assert.equal(await fit.isVisible(), false);
+    await show([1, 2, 3, 4, 5, 6, 7, 8].map((id) => task(id)).join(''));
+    assert.equal(await overflows(), true);
+    await fit.click();
+    assert.equal(await overflows(), false);
+  });
+
+  it('leaves implied edges out of a crowded graph, and says so', async () => {
+    await show(task(1) + [2, 3, 4, 5, 6, 7].map((id) => task(id, `Tasks 1-${id - 1}`)).join(''));
+    assert.equal(await page.locator('.edge').count(), 6);
+    assert.match(await page.locator('figcaption').textContent(), /others imply are left out/);
+  });
+
   it('shows 600 tasks in tiers, and brings out the neighbours of the one in focus', async () => {
-    const tasks = Array.from({ length: 600 }, (_, n) => task(n + 1, n < 40 ? 'none' : `Task ${n - 39}`));
+    const tasks = Array.from({ length: 600 }, (_, n) =>
+      task(n + 1, n < 40 ? 'none' : `Task ${n - 39}`),
+    );
     await assertSound(await show(tasks.join('')));
     await page.getByRole('button', { name: '50 Part 50', exact: true }).focus();
     assert.deepEqual(await page.locator('.task.related b').allTextContents(), ['10', '50', '90']);

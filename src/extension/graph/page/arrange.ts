@@ -1,6 +1,6 @@
 import { fill, html } from '../../webview/page/dom';
 import { GAP, layOut } from './layout';
-import { drawLinks, type DrawnLink } from './links';
+import { directLinks, drawLinks, type DrawnLink } from './links';
 
 /** Tasks in their tiers, or workstreams in their waves. */
 export interface Levels {
@@ -9,24 +9,32 @@ export interface Levels {
   links: DrawnLink[];
 }
 
-const WIDTH = { least: 132, most: 230, ofLevelNames: 52 };
+const WIDTH = { least: 132, most: 260, ofLevelNames: 52 };
 /** Past these, lines are a tangle and slow to lay out. `crossings` counts the rows that they pass. */
 const MOST = { inRow: 8, rows: 60, crossings: 240 };
+const CROWDED_CROSSINGS = 24;
 const SMALLEST_SCALE = 0.8;
 
-/** Fills `frame`, which must be in the document. Returns whether the links could be drawn. */
-export function arrange(frame: HTMLElement, levels: Levels): boolean {
-  const { rows, links } = levels;
+/** `direct` leaves out the links that a longer path implies. */
+export type LinksDrawn = 'all' | 'direct' | 'none';
+
+/** Fills `frame`, which must be in the document. */
+export function arrange(frame: HTMLElement, levels: Levels): LinksDrawn {
+  const { rows } = levels;
   const levelOf = new Map(rows.flatMap((row, level) => row.map(({ id }) => [id, level])));
-  const crossings = links.reduce(
-    (sum, { from, to }) => sum + (levelOf.get(to) ?? 0) - (levelOf.get(from) ?? 0),
-    0,
-  );
+  const crossings = (links: DrawnLink[]) =>
+    links.reduce((sum, { from, to }) => sum + (levelOf.get(to) ?? 0) - (levelOf.get(from) ?? 0), 0);
   const widest = Math.max(...rows.map((row) => row.length));
-  const drawable = widest <= MOST.inRow && rows.length <= MOST.rows && crossings <= MOST.crossings;
-  if (drawable) withLinks(frame, levels, widest);
-  else inBands(frame, levels);
-  return drawable;
+  if (widest <= MOST.inRow && rows.length <= MOST.rows) {
+    const crowded = crossings(levels.links) > CROWDED_CROSSINGS;
+    const links = crowded ? directLinks([...levelOf.keys()], levels.links) : levels.links;
+    if (crossings(links) <= MOST.crossings) {
+      withLinks(frame, { ...levels, links }, widest);
+      return links.length < levels.links.length ? 'direct' : 'all';
+    }
+  }
+  inBands(frame, levels);
+  return 'none';
 }
 
 const group = (name: string, row: Levels['rows'][number]) =>
@@ -63,5 +71,8 @@ function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: nu
   canvas.prepend(drawLinks(layout));
   canvas.style.width = `${layout.width}px`;
   canvas.style.height = `${layout.height}px`;
-  canvas.style.zoom = String(Math.max(SMALLEST_SCALE, Math.min(1, room / layout.width)));
+  const fit = Math.min(1, room / layout.width);
+  canvas.style.setProperty('--fit', String(fit));
+  canvas.style.setProperty('--scale', String(Math.max(SMALLEST_SCALE, fit)));
+  canvas.classList.toggle('wide', fit < SMALLEST_SCALE);
 }

@@ -1,12 +1,18 @@
 import { button, fill, html, keepingFocus, prose } from '../../webview/page/dom';
 import type { Drawing, DrawnTask } from '../drawing';
 import type { TaskProgress } from '../messages';
-import { arrange, type Levels } from './arrange';
+import { arrange, type Levels, type LinksDrawn } from './arrange';
 import { moveWithArrowKeys } from './arrow-keys';
 import { wavesOf } from './lanes';
 import { taskLinks } from './links';
 
 const NEEDS_SHOWN = 4;
+const MARGIN = 40;
+const HINTS: Record<LinksDrawn, string> = {
+  all: 'Point at a task to see why it waits. Select it to go there.',
+  direct: 'Edges that others imply are left out. Point at a task to see all that it waits for.',
+  none: 'Too large for lines. Point at a task to bring out what it needs and what needs it.',
+};
 
 function needsInWords({ needs }: DrawnTask) {
   if (needs.length === 0) return 'Waits for nothing.';
@@ -18,13 +24,18 @@ function needsInWords({ needs }: DrawnTask) {
 /** The graph as both the approval page and the graph view draw it. */
 export class Figure {
   private readonly frame = html('div', { class: 'frame', role: 'group', 'aria-label': 'Graph' });
-  private readonly caption = html('figcaption', { 'aria-hidden': 'true' });
-  readonly element = html('figure', {}, this.frame, this.caption);
+  private readonly caption = html('span', { 'aria-hidden': 'true' });
+  private readonly fit: HTMLElement = button(
+    'Fit',
+    () => (this.fit.ariaPressed = String(this.frame.classList.toggle('fitted'))),
+    { 'aria-pressed': 'false', title: 'Shrink the graph to the width of the view' },
+  );
+  readonly element = html('figure', {}, this.frame, html('figcaption', {}, this.caption, this.fit));
 
   private drawing: Drawing | undefined;
   private progress = new Map<string, TaskProgress>();
   private cards = new Map<string, HTMLElement>();
-  private linksDrawn = true;
+  private linksDrawn: LinksDrawn = 'all';
   private drawnFor = '';
 
   constructor(private readonly goToTask: (id: string) => void) {
@@ -53,7 +64,9 @@ export class Figure {
       frame.querySelector('button')?.setAttribute('tabindex', '0');
       this.point(undefined);
     });
-    frame.scrollTo(scrollLeft, scrollTop);
+    // A wide graph opens with its first task in view.
+    const first = frame.querySelector('button')?.getBoundingClientRect().right ?? 0;
+    frame.scrollTo(scrollLeft || first - frame.getBoundingClientRect().right + MARGIN, scrollTop);
     this.paint();
   }
 
@@ -96,7 +109,6 @@ export class Figure {
   }
 
   private paint() {
-    this.element.classList.toggle('in-run', this.progress.size > 0);
     for (const { id, done } of this.drawing?.tasks ?? []) {
       const card = this.cards.get(id);
       const unstarted = done ? { state: 'skipped', label: 'done' } : { state: '', label: '' };
@@ -124,12 +136,6 @@ export class Figure {
       const name = html('b', {}, `${task.id} ${task.name}. `);
       return fill(this.caption, name, note && `${note} `, prose(needsInWords(task)));
     }
-    fill(
-      this.caption,
-      html('span', { class: 'key' }, 'Critical path'),
-      this.linksDrawn
-        ? 'Point at a task to see why it waits; select it to go to it in the plan.'
-        : 'Too large for lines: point at a task to bring out what it needs and what needs it.',
-    );
+    fill(this.caption, html('span', { class: 'key' }, 'Critical path'), HINTS[this.linksDrawn]);
   }
 }

@@ -44,7 +44,8 @@ export function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
   for (const { level, height } of boxes) {
     rowHeights[level] = Math.max(rowHeights[level] ?? 0, height);
   }
-  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 8, ranksep: 40 });
+  const isChain = rowHeights.length === boxes.length;
+  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 8, ranksep: isChain ? 22 : 40 });
   const placed = [...nodes.values()].map(({ id, key, width, level }) => {
     const place = { width, height: rowHeights[level] ?? 0, x: 0, y: 0 };
     graph.setNode(key, place);

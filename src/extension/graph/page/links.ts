@@ -1,5 +1,7 @@
 import type { Point } from '@dagrejs/dagre';
 import type { EdgeReason } from '../../../engine/plan/graph';
+import { groupBy } from '../../../engine/plan/graph/collections';
+import { ancestryOf } from '../../../engine/plan/graph/order';
 import { svg } from '../../webview/page/dom';
 import type { Drawing } from '../drawing';
 import type { Layout, Link } from './layout';
@@ -20,6 +22,17 @@ export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
       why: need.why,
       critical: before.get(id) === need.id,
     })),
+  );
+}
+
+/** The links that no longer path implies. `order` puts needs first. */
+export function directLinks(order: string[], links: DrawnLink[]) {
+  const arriving = groupBy(links, ({ to }) => to);
+  const needsOf = (id: string) => arriving.get(id)?.map(({ from }) => from) ?? [];
+  const ancestry = ancestryOf(order, needsOf);
+  return links.filter(
+    ({ from, to, critical }) =>
+      critical || !needsOf(to).some((other) => other !== from && ancestry.follows(other, from)),
   );
 }
 
