@@ -1,0 +1,74 @@
+import { problemsIn, Refusal } from '../../refusal';
+import { analyzePlan } from '../analyze';
+import type { DiagnosticCode, TextEdit } from '../diagnostic';
+import type { Analysis, PlanContext } from '../graph';
+import { groupBy } from '../graph/collections';
+import { annotationLine } from '../graph/edits';
+import { taskLabel } from '../graph/words';
+import { parsePlan } from '../parse';
+import type { Plan } from '../plan';
+import { applyEdits } from '../text';
+import { inferDraft, settle, type Draft } from './draft';
+
+export interface Annotated {
+  text: string;
+  /** Insertions only. Empty when there is nothing to add. */
+  edits: TextEdit[];
+  tiersBefore: string[][];
+  tiersAfter: string[][];
+}
+
+/** With any of these, a new line could not say which task it means. */
+const OBSTACLES: DiagnosticCode[] = ['no-tasks', 'too-large', 'duplicate-task'];
+
+/** Adds a `depends_on` line to each task that has none. */
+export function annotatePlan(text: string, context: PlanContext): Annotated {
+  const analysis = analyzeForAnnotating(text, context);
+  return writeDraft(draftFor(analysis, context), analysis, context);
+}
+
+export function analyzeForAnnotating(text: string, context: PlanContext): Analysis {
+  const analysis = analyzePlan(parsePlan(text), context);
+  const obstacles = analysis.diagnostics.filter(({ code }) => OBSTACLES.includes(code));
+  if (obstacles.length === 0) return analysis;
+  throw new Refusal(problemsIn(context.planPath ?? 'plan', text, obstacles));
+}
+
+/** A team's workstreams say what runs side by side, so its tasks get no lines. */
+export const draftFor = ({ plan, graph }: Analysis, context: PlanContext): Draft =>
+  graph.mode === 'team' ? new Map<string, Map<string, string>>() : inferDraft(plan, context);
+
+export function writeDraft(draft: Draft, before: Analysis, context: PlanContext): Annotated {
+  const { plan } = before;
+  const edits = linesFor(settle(draft, plan, context), plan);
+  const text = applyEdits(plan.text, edits);
+  const after = edits.length > 0 ? analyzePlan(parsePlan(text), context) : before;
+  // Written order hides a cycle among `creates` edges, and any annotation brings it out.
+  const cycles = cyclesIn(after);
+  if (cycles.length > cyclesIn(before).length) {
+    const problems = cycles.map(({ code, message }) => ({
+      code,
+      message: `This plan runs only in written order. Annotated, it would have a cycle. ${message}`,
+    }));
+    throw new Refusal(problems);
+  }
+  return { text, edits, tiersBefore: before.graph.tiers, tiersAfter: after.graph.tiers };
+}
+
+const cyclesIn = ({ diagnostics }: Analysis) => diagnostics.filter(({ code }) => code === 'cycle');
+
+function linesFor(draft: Draft, plan: Plan): TextEdit[] {
+  // Spec Kit's ids, such as T001, already say that they are tasks.
+  const label = plan.format === 'speckit' ? String : taskLabel;
+  return plan.tasks.flatMap((task, index) => {
+    const needs = draft.get(task.id);
+    if (!needs) return [];
+    const groups = groupBy([...needs].reverse(), ([, reason]) => reason);
+    const value = Array.from(
+      groups,
+      ([reason, members]) => `${members.map(([id]) => label(id)).join(', ')} (${reason})`,
+    ).join(', ');
+    const none = index === 0 ? 'none (comes first)' : 'none (uses nothing from above)';
+    return annotationLine(plan, task, value || none);
+  });
+}

@@ -1,0 +1,69 @@
+import type { PlanContext } from '../graph';
+import { createsLinks } from '../graph/creates';
+import { declaredLinks } from '../graph/declared';
+import { isAnnotated, needsIn, nodeOf, type TaskNode } from '../graph/node';
+import { Ancestry, knotsOf, needsFirst } from '../graph/order';
+import type { Plan } from '../plan';
+import { inferNeeds } from './infer';
+
+/** By the id of each task that declares nothing: the ids of the tasks it needs, with the reasons. */
+export type Draft = Map<string, Map<string, string>>;
+
+export function inferDraft(plan: Plan, context: PlanContext): Draft {
+  const draft: Draft = new Map();
+  for (const [{ task }, needs] of inferNeeds(plan, context)) {
+    if (isAnnotated(task)) continue;
+    const found = [...needs.values()];
+    draft.set(task.id, new Map(found.map(({ need, reason }) => [need.task.id, reason])));
+  }
+  return draft;
+}
+
+/** By task id, the `declared` and `creates` edges, which hold whatever lines are added. */
+export function firmNeedsIn(plan: Plan, context: PlanContext): (id: string) => string[] {
+  const nodes = plan.tasks.map((task, index) => nodeOf(task, index, context));
+  const idOf = ({ task }: TaskNode) => task.id;
+  const links = [declaredLinks(plan, nodes, context), createsLinks(nodes, false, context.files)]
+    .flatMap((found) => found.links)
+    .map(({ from, need }) => ({ from: idOf(from), need: idOf(need) }));
+  // The author's own cycles are errors already, and must not stop the rest from being ordered.
+  const knots = knotsOf(nodes.map(idOf), needsIn(links));
+  return needsIn(links.filter(({ from, need }) => knots.get(from) !== knots.get(need)));
+}
+
+/** The draft without the edges that would close a cycle, or that the other edges imply. */
+export function settle(draft: Draft, plan: Plan, context: PlanContext): Draft {
+  const ids = plan.tasks.map(({ id }) => id);
+  const firmNeeds = firmNeedsIn(plan, context);
+  const drafted = (id: string) => [...(draft.get(id)?.keys() ?? [])];
+
+  // Inferred edges point up the plan, so only a firm edge that points down can tie a knot.
+  const knots = knotsOf(ids, (id) => [...firmNeeds(id), ...drafted(id)]);
+  const firmPlace = placesIn(needsFirst(ids, firmNeeds));
+  const safe = (id: string) =>
+    drafted(id).filter(
+      (need) => knots.get(need) !== knots.get(id) || firmPlace(need) < firmPlace(id),
+    );
+
+  const order = needsFirst(ids, (id) => [...firmNeeds(id), ...safe(id)]);
+  const place = placesIn(order);
+  const done = new Set(plan.tasks.filter((task) => task.done).map(({ id }) => id));
+  // A done task holds nobody back, so two pending tasks are never ordered through it.
+  const [all, pending] = [new Ancestry(order), new Ancestry(order.filter((id) => !done.has(id)))];
+  const settled: Draft = new Map([...draft.keys()].map((id) => [id, new Map<string, string>()]));
+  for (const id of order) {
+    const needs = draft.has(id) ? safe(id) : firmNeeds(id);
+    for (const need of needs.sort((a, b) => place(b) - place(a))) {
+      if ((done.has(id) || done.has(need) ? all : pending).follows(id, need)) continue;
+      settled.get(id)?.set(need, draft.get(id)?.get(need) ?? '');
+      all.add(id, need);
+      pending.add(id, need);
+    }
+  }
+  return settled;
+}
+
+function placesIn(order: string[]) {
+  const places = new Map(order.map((id, index) => [id, index]));
+  return (id: string) => places.get(id) ?? 0;
+}

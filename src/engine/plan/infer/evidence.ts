@@ -1,0 +1,32 @@
+import type { Plan, Task } from '../plan';
+import type { Scan } from './scan';
+
+/** A task as the signals see it. */
+export interface Subject {
+  /** Its place in the written order. */
+  index: number;
+  task: Task;
+  scan: Scan;
+  /** Its Files list or, without one, every file that its prose names. */
+  writes: string[];
+  /** The writes that are new files. */
+  creates: string[];
+  /** Whether the two lists above are the author's own, and no guess. */
+  listsFiles: boolean;
+}
+
+/** Why `subject` should wait for `need`, which is written before it. */
+export interface Evidence {
+  subject: Subject;
+  need: Subject;
+  /** A few words about `subject`, such as "imports `db.ts`". No parentheses and no task ids. */
+  reason: string;
+  /** The words in `subject` that prove it. Only evidence with a proof is worth a warning. */
+  proof?: string;
+}
+
+/** Reads what the tasks say. */
+export type Signal = (subjects: Subject[], plan: Plan) => Iterable<Evidence>;
+
+/** Plan text as part of a reason, without the characters that would end a comment or a code span. */
+export const quote = (text: string) => `\`${text.replace(/[`()（）\p{Cc}]/gu, '').slice(0, 60)}\``;

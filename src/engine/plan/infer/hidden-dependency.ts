@@ -1,0 +1,53 @@
+import { diagnostic, type Diagnostic } from '../diagnostic';
+import type { Analysis, PlanContext } from '../graph';
+import { addDependency } from '../graph/edits';
+import { ancestryOf, needsFirst } from '../graph/order';
+import { taskLabel } from '../graph/words';
+import type { Plan, Span } from '../plan';
+import { slice } from '../text';
+import type { Evidence } from './evidence';
+import { provenNeeds } from './infer';
+
+/** Warns where a task would run beside one whose output it provably uses. */
+export function hiddenDependencies({ plan, graph }: Analysis, context: PlanContext): Diagnostic[] {
+  const pending = graph.tasks.filter(({ done }) => !done);
+  const needs = new Map(pending.map((task) => [task.id, task.needs.map(({ id }) => id)]));
+  const needsOf = (id: string) => needs.get(id) ?? [];
+  const ancestry = ancestryOf(needsFirst([...needs.keys()], needsOf), needsOf);
+
+  const unordered = provenNeeds(plan, context).filter(({ subject, need }) => {
+    const [a, b] = [subject.task.id, need.task.id];
+    return needs.has(a) && needs.has(b) && !ancestry.follows(a, b) && !ancestry.follows(b, a);
+  });
+  // The latest need first: waiting for it may cover an earlier one.
+  unordered.sort((a, b) => a.subject.index - b.subject.index || b.need.index - a.need.index);
+  const reported = new Map<string, string[]>();
+  return unordered.flatMap((evidence) => {
+    const [id, need] = [evidence.subject.task.id, evidence.need.task.id];
+    const others = reported.get(id) ?? [];
+    const covered = others.some((other) => other === need || ancestry.follows(other, need));
+    if (covered || others.length >= MOST_FOR_A_TASK) return [];
+    reported.set(id, [...others, need]);
+    return warningFor(evidence, plan);
+  });
+}
+
+/** "After Tasks 1-900" should not bury the editor. The rest show once these are mended. */
+const MOST_FOR_A_TASK = 10;
+
+function warningFor({ subject, need, reason, proof = '' }: Evidence, plan: Plan): Diagnostic {
+  const [label, needLabel] = [taskLabel(subject.task.id), taskLabel(need.task.id)];
+  const claim = reason.includes('`') ? `${reason.replaceAll('`', '')} from` : 'builds on';
+  const message = `${label} ${claim} ${needLabel}, but would run beside it. Add ${needLabel} to its depends_on.`;
+  const title = `Make ${label} depend on ${needLabel}`;
+  return diagnostic('hidden-dependency', spanOf(proof, subject.task, plan.text), message, {
+    related: [{ span: need.task.heading, message: `${needLabel}: ${need.task.name}` }],
+    fixes: () => [{ title, edits: addDependency(plan, subject.task.id, need.task.id) }],
+  });
+}
+
+function spanOf(proof: string, { body, heading }: Plan['tasks'][number], text: string): Span {
+  const offset = slice(text, body).indexOf(proof);
+  const start = body.start + offset;
+  return offset === -1 ? heading : { start, end: start + proof.length };
+}

@@ -1,0 +1,42 @@
+import { unique } from '../graph/collections';
+import { quotedIn, remembered } from './scan';
+
+/** `a.ts` and `src/a.test.tsx`, but not `1.2`, `e.g` or `console.log`. */
+const FILE_NAME =
+  /\w\.([cm]?[jt]sx?|json[c5l]?|mdx?|ya?ml|toml|py|go|rs|rb|java|kts?|swift|cs|[ch](pp)?|php|exs?|dart|lua|(ba)?sh|ps1|sql|s?css|html|vue|svelte|astro|proto|graphql|prisma|tf|xml|txt|ini|csv|svg|png)$/;
+
+/** Neither a URL nor a product such as Node.js. */
+const isPath = (word: string) =>
+  !/\/\/|^[A-Z][a-z]+\.js$/.test(word) && (FILE_NAME.test(word) || /\/[^/]*\.[a-z]\w*$/.test(word));
+
+const pathsIn = (text: string) =>
+  unique(text.match(/(?<![\w@./-])[\w@/-]*\.[\w@./-]*\w/g) ?? []).filter(isPath);
+
+/** The files named in the prose. Backticks keep `app/(site)/[id]/page.tsx` in one piece. */
+export const pathsInProse = remembered((scan) => {
+  const quoted = quotedIn(scan)
+    .map((quote) => quote.replace(/:\d[\d,–-]*$/, ''))
+    .filter((quote) => /^[^\s*{}<>$'"=:]{1,300}$/.test(quote) && isPath(quote));
+  const bare = `${scan.name}\n${scan.prose}`.replace(/`[^`\s]+`/g, ' ');
+  return unique([...quoted, ...pathsIn(bare)]);
+});
+
+export const pathsInCode = remembered(({ code }) => pathsIn(code));
+
+export const baseName = (path: string) => path.replace(/\/$/, '').split('/').at(-1) ?? path;
+
+/** The name of a file without its extensions. An `index` file goes by its folder's name. */
+export function stemOf(path: string): string {
+  const [stem = ''] = baseName(path).split('.');
+  const folder = path.split('/').at(-2);
+  return /^(index|mod|__init__|page|route|SKILL)$/.test(stem) ? (folder ?? '') : stem;
+}
+
+/** Whether both can name one file, given that people leave out leading folders. */
+export const endAlike = (a: string, b: string) =>
+  `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
+
+export const isTestFile = (path: string) =>
+  /(^|\/)(tests?|__tests__|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test[_-][^/]*$|[a-z]Tests?\.\w+$/.test(
+    path,
+  );

@@ -1,0 +1,23 @@
+import { unique } from '../graph/collections';
+import { quotedIn, remembered } from './scan';
+
+/** Two or more words in one, such as `parsePlan`, `PlanError` or `MAX_TASKS`: no English word. */
+const COMPOUND = /\b(?:[A-Z]*[a-z\d]+[A-Z]|[A-Z]{2,}[a-z]{2}|_*[A-Za-z\d]+_[A-Za-z])\w*/g;
+
+export const compoundsIn = (text: string) => unique(text.match(COMPOUND) ?? []);
+
+export const identifiersIn = (text: string) => unique(text.match(/\b[A-Za-z_]\w{2,}/g) ?? []);
+
+/** The code names in a task. A plain word counts only in backticks, or as a type or a call in code. */
+export const namesIn = remembered(
+  (scan) =>
+    new Set([
+      ...compoundsIn(`${scan.name}\n${scan.prose}\n${scan.code}`),
+      ...identifiersIn(
+        quotedIn(scan)
+          .filter((quote) => !quote.includes('/'))
+          .join(' '),
+      ),
+      ...(scan.code.match(/\b[A-Z][a-z]{2,}\b|(?<![\w.])[a-z]{3,}(?=\()/g) ?? []),
+    ]),
+);

@@ -1,0 +1,54 @@
+import { entryOf } from '../graph/collections';
+import type { Plan, Span, Task } from '../plan';
+import { slice } from '../text';
+
+/** A task's own words, split once. Holds no position, so it outlives edits to other tasks. */
+export interface Scan {
+  name: string;
+  /** Without the heading, the code blocks and the declared dependencies. */
+  prose: string;
+  code: string;
+}
+
+let previous = new Map<string, Scan>();
+
+/** Pairs each task with its scan. A task whose text is as it was last time keeps the same object. */
+export function scanTasks({ text, tasks }: Plan): { task: Task; scan: Scan }[] {
+  const current = new Map<string, Scan>();
+  const scanned = tasks.map((task) => {
+    const body = slice(text, task.body);
+    return { task, scan: entryOf(current, body, () => previous.get(body) ?? scanOf(text, task)) };
+  });
+  previous = current;
+  return scanned;
+}
+
+/** Runs `read` once for each scan, which keeps the work of a keystroke to the task being typed in. */
+export function remembered<T>(read: (scan: Scan) => T): (scan: Scan) => T {
+  const results = new WeakMap<Scan, T>();
+  return (scan) => entryOf(results, scan, () => read(scan));
+}
+
+/** The text of each `inline code` span in the prose. */
+export const quotedIn = remembered(({ name, prose }) => [
+  ...new Set(captures(`${name}\n${prose}`, /`([^`\n]+)`/g)),
+]);
+
+/** The first group that took part in each match. */
+export const captures = (text: string, pattern: RegExp) =>
+  Array.from(text.matchAll(pattern), (match) => match.slice(1).find(Boolean) ?? '');
+
+function scanOf(text: string, { name, heading, body, codeBlocks, annotations }: Task): Scan {
+  const holes = [...codeBlocks, ...annotations].map(({ span }) => span);
+  return {
+    name,
+    prose: around(text, { start: heading.end, end: body.end }, holes).join('\n'),
+    code: codeBlocks.map(({ code }) => code).join('\n'),
+  };
+}
+
+function around(text: string, { start, end }: Span, holes: Span[]): string[] {
+  const sorted = holes.toSorted((a, b) => a.start - b.start);
+  const starts = [start, ...sorted.map((hole) => hole.end)];
+  return starts.map((from, index) => text.slice(from, sorted[index]?.start ?? end));
+}

@@ -1,0 +1,51 @@
+import { quote, type Signal, type Subject } from '../evidence';
+import { stemOf } from '../mentioned-paths';
+import { compoundsIn, namesIn } from '../names';
+import { captures, remembered } from '../scan';
+import { onlyTests } from '../subjects';
+
+const MODIFIERS =
+  /(?:(?:export|default|pub(?:\(\w+\))?|public|async|abstract|static|final|data) )*/;
+const DECLARES =
+  /(?:function\*?|class|interface|type|enum|struct|trait|protocol|record|def|fn|fun|func(?: \([^)\n]*\))?)/;
+const DEFINITION = new RegExp(
+  [
+    `^[ \\t]*${MODIFIERS.source}${DECLARES.source} (\\w{3,}) ?[({<:=\\[esi]`,
+    /^(?:export|pub) (?:const|let|static) (\w{3,})/.source,
+    /^([A-Z][A-Z\d]*_\w+) ?[=:]/.source,
+    /^(\w{3,})\(\) ?\{/.source,
+    /\bCREATE TABLE (?:IF NOT EXISTS )?["`]?(\w+)/.source,
+  ].join('|'),
+  'gm',
+);
+
+/** "Add a `retryDelay` option". */
+const INTRODUCTION =
+  /\b(?:add|creat|defin|implement|export|expos|introduc|extract|build|declar|new)\w*\b([^\n]{0,160})/gi;
+/** A list item or table row that opens with a name, as in a list of methods. */
+const LISTED = /^[ \t]*(?:[-*|]|\d+\.) +`(\w+)(?:`| ?[(=<{])/gm;
+
+const definedIn = remembered(({ code }) => new Set(captures(code, DEFINITION)));
+
+const introducedIn = remembered(({ name, prose }) => {
+  const added = captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, /`(\w+)[^`]*`/g));
+  return compoundsIn([name, ...added, ...captures(prose, LISTED)].join(' '));
+});
+
+/** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */
+export const symbols: Signal = function* (subjects) {
+  const sources = new Map<string, Subject>();
+  for (const subject of subjects) {
+    const defined = definedIn(subject.scan);
+    for (const name of namesIn(subject.scan)) {
+      const need = sources.get(name);
+      if (need && !defined.has(name)) yield { subject, need, reason: `uses ${quote(name)}` };
+    }
+    if (onlyTests(subject)) continue;
+    for (const name of defined) sources.set(name, subject);
+    const fileNames = subject.creates.map(stemOf).filter((stem) => /[A-Z_]/.test(stem));
+    for (const name of [...introducedIn(subject.scan), ...fileNames]) {
+      if (!sources.has(name)) sources.set(name, subject);
+    }
+  }
+};

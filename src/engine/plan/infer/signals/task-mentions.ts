@@ -1,0 +1,47 @@
+import { leavesOf, resolveReference } from '../../graph/references';
+import type { Signal } from '../evidence';
+import { remembered } from '../scan';
+import { sentenceAt } from '../wording';
+
+const ID = /[A-Z]?\d+(?:\.\d+)*[a-z]?(?![\w])/.source;
+const MENTION = new RegExp(
+  `(?:\\b(?:[Tt]asks?|[Tt]arefas?|[Tt]areas?)|[Зз]адач[аеиу]?|タスク|任务|任務) ?${ID}(?:(?: ?[-–/,&、] ?|,? and | to )${ID})*|\\bT\\d{3}\\b`,
+  'g',
+);
+const RANGE = new RegExp(`(${ID})(?:(?: ?[-–] ?| to )(${ID}))?`, 'g');
+
+/** "from Task 2", "defined in Task 2", "Consumes: Task 2". */
+const RELIANCE =
+  /(\b(after|once|requires?|needs|depends on|builds on|from|(created|defined|added|built|written|introduced|produced|implemented) (in|by)) |\bConsumes\b.*)$/i;
+
+const mentionsIn = remembered(({ prose, code }) => {
+  const text = `${prose}\n${code}`;
+  return Array.from(text.matchAll(MENTION)).flatMap(({ 0: written, index }) => {
+    const { before, denies, likens } = sentenceAt(text, index);
+    if (denies) return [];
+    const relies = index < prose.length && RELIANCE.test(before) && !likens;
+    return Array.from(written.matchAll(RANGE), ([, first = '', last = first]) => ({
+      first,
+      last,
+      proof: relies ? written : undefined,
+    }));
+  });
+});
+
+/** A task that speaks of an earlier one waits for it. */
+export const taskMentions: Signal = function* (subjects, plan) {
+  const places = new Map(subjects.map(({ task, index }) => [task.id, index]));
+  const placesOf = (id: string) =>
+    resolveReference(plan, { id, name: undefined })
+      .flatMap(leavesOf)
+      .flatMap((leaf) => places.get(leaf) ?? []);
+  for (const subject of subjects) {
+    for (const { first, last, proof } of mentionsIn(subject.scan)) {
+      const [from, to] = [placesOf(first)[0], placesOf(last).at(-1)];
+      if (from === undefined || to === undefined || to >= subject.index) continue;
+      for (const need of subjects.slice(from, to + 1)) {
+        yield { subject, need, reason: proof ? 'builds on it' : 'mentions it', proof };
+      }
+    }
+  }
+};
