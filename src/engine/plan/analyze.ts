@@ -1,29 +1,62 @@
-import { diagnostic, type Diagnostic } from './diagnostic';
+import { modeAdvice } from './critique/gain';
+import { diagnostic, isError, type Diagnostic, type Fix } from './diagnostic';
 import type { Analysis, PlanContext } from './graph';
 import { buildGraph } from './graph/build';
+import { groupBy, uniqueBy } from './graph/collections';
 import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
 import { readExecutionMode } from './mode/block';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
+import { applyEdits } from './text';
 
 /** A plan's graph and what is wrong with it. */
 export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
+  const analysis = examine(plan, context);
+  const { block } = readExecutionMode(plan);
+  const sound = block && !analysis.diagnostics.some(isError);
+  const advice = sound ? modeAdvice(plan, block, analysis.graph, context) : [];
+  const found = withSafeFixes([...analysis.diagnostics, ...advice], analysis, context);
+  return { ...analysis, diagnostics: found.sort(byPosition) };
+}
+
+/** Reads a plan's text and analyzes it. */
+export function checkPlan(text: string, context: PlanContext): Analysis {
+  return analyzePlan(parsePlan(text), context);
+}
+
+/** Whether the plan, with the fix applied, has no more errors of any kind than it has now. */
+export function addsNoError({ plan, diagnostics }: Analysis, fix: Fix, context: PlanContext) {
+  const errorsIn = (found: Diagnostic[]) => groupBy(found.filter(isError), ({ code }) => code);
+  const before = errorsIn(diagnostics);
+  const after = errorsIn(examine(parsePlan(applyEdits(plan.text, fix.edits)), context).diagnostics);
+  return [...after].every(([code, errors]) => errors.length <= (before.get(code)?.length ?? 0));
+}
+
+function examine(plan: Plan, context: PlanContext): Analysis {
   const { block, diagnostics: inBlock } = readExecutionMode(plan);
   const { graph, diagnostics: inGraph } = buildGraph(plan, block, context);
   const unread = inBlock.length > 0 || plan.diagnostics.some(({ code }) => code === 'too-large');
-  const diagnostics = [
+  const found = [
     ...plan.diagnostics,
     ...inBlock,
     ...(graph.tasks.length === 0 && !unread ? [noTasks(plan)] : []),
     ...duplicateTasks(plan),
     ...inGraph,
   ];
-  return { plan, graph, diagnostics: diagnostics.sort(byPosition) };
+  // The tasks of a group share its Files list and its annotation, and so their faults.
+  const diagnostics = uniqueBy(found, ({ span, message }) => `${span.start} ${message}`);
+  return { plan, graph, diagnostics };
 }
 
-export function checkPlan(text: string, context: PlanContext): Analysis {
-  return analyzePlan(parsePlan(text), context);
+/** A fix that lets hidden text be read at last may uncover errors, and has not caused them. */
+const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
+
+function withSafeFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
+  const isSafe = (fix: Fix) => fix.edits.length > 0 && addsNoError(analysis, fix, context);
+  return found.map((each) =>
+    UNCOVERING.includes(each.code) ? each : { ...each, fixes: () => each.fixes().filter(isSafe) },
+  );
 }
 
 const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start;

@@ -1,6 +1,6 @@
 import type { TextEdit } from '../diagnostic';
 import type { Annotation, Plan, Span, Task, TaskReference } from '../plan';
-import { lineEnding, slice } from '../text';
+import { contains, lineEnding, slice } from '../text';
 import { uniqueBy } from './collections';
 import { taskLabel } from './words';
 
@@ -26,9 +26,11 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
   const added = needIds.filter((id) => !written.includes(id));
   if (added.length === 0) return [];
   const list = added.map(taskLabel).join(', ');
-  const annotation = task.annotations.findLast(({ references }) => references.length > 0);
+  // One that it inherits from its group belongs to its siblings too.
+  const own = task.annotations.filter(({ span }) => contains(task.body, span.start));
+  const annotation = own.findLast(({ references }) => references.length > 0);
   if (annotation) return [extend(plan.text, annotation, added)];
-  const [none] = task.annotations;
+  const [none] = own;
   if (!none) return [annotationLine(plan, task, list)];
   return [{ span: none.value, text: none.value.start === none.value.end ? ` ${list}` : list }];
 }
@@ -39,7 +41,8 @@ export function annotationLine({ text, format }: Plan, task: Task, value: string
   const heading = text.slice(lineStart(text, task.heading.start), task.heading.end);
   const bullet = format === 'markdown' ? null : /^\s*[-*+]\s/.exec(heading)?.[0];
   if (bullet) return insertAt(task.heading.end, `${eol}${bullet.replace(/\S/, ' ')}- ${line}`);
-  const end = lineEnd(text, (task.filesList ?? task.heading).end);
+  const { filesList = task.heading } = task;
+  const end = lineEnd(text, Math.max(filesList.end, task.heading.end));
   const textFollows = /^\r?\n[ \t]*\S/.test(text.slice(end, end + 80));
   return insertAt(end, eol + eol + line + (textFollows ? eol : ''));
 }

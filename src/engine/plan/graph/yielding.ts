@@ -77,7 +77,9 @@ export function yieldingLinks(order: TaskNode[], given: Link[], withBarriers: bo
     }));
     for (const { file, met } of own) {
       const earlier = met.map(({ value }) => value).filter((w) => !stated.follows(node, w.node));
-      if (earlier.length > 0) overlaps.push({ node, file, earlier });
+      // Tasks that inherit one Files list from their group are meant to take turns.
+      const unmeant = earlier.filter((write) => write.file.span.start !== file.span.start);
+      if (unmeant.length > 0) overlaps.push({ node, file, earlier: unmeant });
       for (const write of earlier) {
         wait(write.node, 'overlap', `both write ${sharedPath(file.path, write.file.path)}`);
       }

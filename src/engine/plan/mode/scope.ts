@@ -1,16 +1,23 @@
-import braces from 'braces';
 import { isGlob, normalizePath, ROOT } from '../paths';
-import type { Spanned } from '../plan';
+import type { Span, Spanned } from '../plan';
+import { TooLarge } from '../read/limits';
+import { expandBraces, isSurelyPath, looksLikePath } from '../read/path-shape';
 
-const MOST_EXPANSIONS = 256;
+const NO_PATH = /^(n\/a|none|tbd|todo|unknown|\?+|-|\.{3}|…)$/i;
+const SPACED_PATH = /^[\w.-]+\/(?:[\p{L}\p{N}_/-]*[\p{L}\p{N}] )+[\p{L}\p{N}_-]+(?:\.\w+|\/)$/u;
 
-/**
- * The paths in a scope. An entry may be one path, several, or prose. `isKnown` says whether the
- * repository or a task has a path, which tells the folder `docs` from the word.
- */
+interface Surroundings {
+  root: string | undefined;
+  /** Whether the scope is a YAML list, where one word is a path. */
+  inList: boolean;
+  /** Whether the repository or a task has a path, which tells the folder `docs` from the word. */
+  isKnown: (path: string) => boolean;
+}
+
+/** The paths in a scope. An entry may be one path, several, or prose. */
 export function scopePaths(
   entries: Spanned<string>[],
-  { root, isKnown }: { root: string | undefined; isKnown: (path: string) => boolean },
+  { root, inList, isKnown }: Surroundings,
 ): Spanned<string>[] {
   const normalize = (written: string) => normalizePath(written, root);
   return entries.flatMap(({ value, span }) => {
@@ -21,27 +28,28 @@ export function scopePaths(
       .map((word) => word.replace(/^\(([^)]*)$|^([^(]*)\)$|^\((.*)\)$/, '$1$2$3'))
       .map((word) => word.replace(/^[`'"]+|[`'"]+[.:]?$|(?<=\w)[.:]$/g, ''))
       .filter((word) => word !== '');
-    const isList = entry.split(',').length === words.length;
+    const isProse = entry.split(/[,;](?![^{]*\})/).length < words.length;
     const isPath = (word: string) =>
-      looksLikePath(word) || (isList && (entries.length > 1 || isKnown(normalize(word))));
-    const isOnePath = words.length > 1 && (SPACED_PATH.test(entry) || isKnown(normalize(entry)));
-    const paths = isOnePath ? [entry] : words.filter(isPath);
-    return paths.flatMap(expand).map((path) => ({ value: normalize(path), span }));
+      isProse
+        ? isSurelyPath(word) || (word.includes('/') && isKnown(normalize(word)))
+        : isGlob(word) ||
+          word === ROOT ||
+          looksLikePath(word) ||
+          inList ||
+          isKnown(normalize(word));
+    // A path with a space in it, such as `docs/User Guide.md`.
+    const isOnePath = isProse && (isKnown(normalize(entry)) || SPACED_PATH.test(entry));
+    const paths = isOnePath ? [entry] : words.filter((word) => !NO_PATH.test(word) && isPath(word));
+    return paths.flatMap((path) => expand(path, span)).map((p) => ({ value: normalize(p), span }));
   });
 }
 
-/** Such as `docs/User Guide.md`: it opens as a path, and only its end closes one. */
-const SPACED_PATH = /^[\w.-]+\/(?:[\p{L}\p{N}_/-]*[\p{L}\p{N}] )+[\p{L}\p{N}_-]+(?:\.\w+|\/)$/u;
-
-const looksLikePath = (word: string) =>
-  !/^(n\/a|and\/or|e\.g|i\.e|\?+)$/i.test(word) &&
-  (word === ROOT || isGlob(word) || /[/\\]|\.[a-z][\w-]*$|^[A-Z]\w*file$/.test(word));
-
-/** Ranges and endless nests are left as they are written. */
-function expand(path: string): string[] {
-  const choices = path.split(',').length - 1;
-  if (!path.includes('{') || path.includes('..') || path.length > 1000) return [path];
-  const groups = path.split('{').length - 1;
-  const atMost = (1 + choices / groups) ** groups;
-  return atMost > MOST_EXPANSIONS ? [path] : braces.expand(path.replaceAll('\\', '/'));
+/** Braces that stand for too many paths name none. */
+function expand(path: string, span: Span): string[] {
+  try {
+    return expandBraces(path, span);
+  } catch (error) {
+    if (error instanceof TooLarge) return [];
+    throw error;
+  }
 }

@@ -1,7 +1,8 @@
-import { parser } from '@lezer/markdown';
 import { lineEnd } from '../graph/edits';
 import type { CodeBlock, Plan, Span, Task } from '../plan';
-import { slice } from '../text';
+import { codeBlock } from '../read/code-block';
+import { readDocument } from '../read/document';
+import { findHeadings } from '../read/outline';
 import type { WrittenWorkstream } from './block';
 
 // The tasks that stand for a solo plan, or a workstream, that has none.
@@ -46,36 +47,20 @@ function proseOf({ text, executionModeSection: section }: Plan): Span {
 }
 
 function outlineOf({ text }: Plan) {
-  const sections: { level: number; subjects: string[]; heading: Span; body: Span }[] = [];
-  const codeBlocks: CodeBlock[] = [];
-  const open: typeof sections = [];
-  // Spaces keep the offsets, and the parser knows neither character.
-  parser.parse(text.replace(/[\r\uFEFF]/g, ' ')).iterate({
-    enter({ name, from: start, node }) {
-      const level = Number(/^ATXHeading(\d)/.exec(name)?.[1]);
-      if (level) {
-        while ((open.at(-1)?.level ?? 0) >= level)
-          Object.assign(open.pop()?.body ?? {}, { end: start });
-        const heading = { start, end: lineEnd(text, start) };
-        const subjects = subjectsOf(slice(text, heading));
-        const section = { level, subjects, heading, body: { start, end: text.length } };
-        sections.push(section);
-        open.push(section);
-      } else if (name === 'FencedCode') {
-        const parts = (kind: string) =>
-          node.getChildren(kind).map(({ from, to }) => text.slice(from, to));
-        const [language = ''] = parts('CodeInfo').join('').toLowerCase().split(/\s/);
-        const code = parts('CodeText').join('').replaceAll('\r', '');
-        codeBlocks.push({ language, code, span: { start, end: node.to } });
-      }
-    },
+  const document = readDocument(text);
+  const open: { level: number; body: Span }[] = [];
+  const sections = findHeadings(document.prose).map(({ start, end, level, title }) => {
+    for (let last; (last = open.at(-1)) && last.level >= level; open.pop()) last.body.end = start;
+    const body = { start, end: text.length };
+    open.push({ level, body });
+    return { subjects: subjectsOf(title), heading: { start, end }, body };
   });
-  return { sections, codeBlocks };
+  return { sections, codeBlocks: document.fences.map((fence) => codeBlock(document, fence)) };
 }
 
 /** What a heading may be about: `api` for "## Workstream `api`: the routes". */
 function subjectsOf(heading: string): string[] {
-  const words = heading.toLowerCase().replace(/[#*`]/g, '').trim();
+  const words = heading.toLowerCase().replace(/[*`]/g, '').trim();
   const bare = words.replace(/^workstream\b[\s:]*|\sworkstream$/g, '');
   return [words, bare, ...bare.split(/[:：()]|\s[-–—]\s/)].map((subject) => subject.trim());
 }

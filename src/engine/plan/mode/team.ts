@@ -37,9 +37,10 @@ export function formTeam(
   const isKnown = (path: string) =>
     (!isOutsideRepository(path) && files?.exists(path) === true) ||
     written.overlapping(path).some((entry) => covers(path, entry.path));
-  const lanes = block.workstreams.map((workstream) =>
-    laneOf(workstream, scopePaths(workstream.scope, { root: files?.root, isKnown })),
-  );
+  const lanes = block.workstreams.map((workstream) => {
+    const inList = block.source.has([...workstream.path, 'scope', 0]);
+    return laneOf(workstream, scopePaths(workstream.scope, { root: files?.root, inList, isKnown }));
+  });
   const editor = listEditor(plan.text, block);
   const diagnostics = [
     ...lanes.flatMap((lane) => scopeProblems(lane, block)),

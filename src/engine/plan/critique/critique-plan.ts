@@ -1,0 +1,119 @@
+import { addsNoError } from '../analyze';
+import { isError, type DiagnosticCode, type Fix } from '../diagnostic';
+import type { Analysis, Graph, PlanContext } from '../graph';
+import { describeShape, tiersOf } from '../graph/shape';
+import { count, listOf } from '../graph/words';
+import type { Critique } from './critique';
+import { allowsTeam, describeGroups, whyNoGain } from './gain';
+import { disjointGroups, type Wave } from './groups';
+import { soloEdits, teamEdits } from './switch';
+
+type Judgement = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
+
+const MOST_REASONS = 5;
+
+/** Overlap means not a team; no wall-clock gain means solo; disjoint groups could be a team. */
+export function critiquePlan(analysis: Analysis, context: PlanContext): Critique {
+  const { plan, graph } = analysis;
+  const valid = (fixes: Fix[]) => fixes.find((fix) => addsNoError(analysis, fix, context)) ?? null;
+  const isTeam = graph.mode === 'team';
+  const waves = isTeam ? [] : disjointGroups(plan, context);
+  const [toSolo, toTeam] = [valid(soloEdits(plan)), valid(teamEdits(plan, waves))];
+  const judgement =
+    judgeOverlap(analysis) ??
+    judgeErrors(analysis) ??
+    (isTeam ? judgeTeam(analysis) : judgeOthers(graph, toTeam ? waves : [], context));
+  const fix = { keep: null, 'go-solo': toSolo, 'go-team': toTeam }[judgement.verdict];
+  return { ...judgement, fix, toSolo, toTeam };
+}
+
+const messagesOf = ({ diagnostics }: Analysis, ...codes: DiagnosticCode[]) =>
+  diagnostics
+    .filter(({ code }) => codes.includes(code))
+    .slice(0, MOST_REASONS)
+    .map(({ message }) => message);
+
+function judgeOverlap(analysis: Analysis): Judgement | undefined {
+  if (analysis.graph.mode !== 'team') return undefined;
+  const scopes = messagesOf(analysis, 'scope-overlap');
+  const reasons = scopes.length > 0 ? scopes : messagesOf(analysis, 'file-overlap');
+  const summary = 'Go solo, or order the workstreams: they write the same files.';
+  return reasons.length > 0 ? { verdict: 'go-solo', summary, reasons } : undefined;
+}
+
+function judgeErrors({ diagnostics }: Analysis): Judgement | undefined {
+  const errors = diagnostics.filter(isError);
+  if (errors.length === 0) return undefined;
+  return {
+    verdict: 'keep',
+    summary: `Solo or team cannot be judged while the plan has ${count(errors.length, 'error')}.`,
+    reasons: errors.slice(0, MOST_REASONS).map(({ message }) => message),
+  };
+}
+
+function judgeTeam(analysis: Analysis): Judgement {
+  const { tasks, workstreams, concurrency } = analysis.graph;
+  const cause = whyNoGain(analysis.graph);
+  if (cause) {
+    const reasons = [`Nothing would run side by side: ${cause}.`];
+    return { verdict: 'go-solo', summary: 'Go solo: this team would save no time.', reasons };
+  }
+  const pending = tasks.filter(({ done }) => !done);
+  if (pending.length === 0) return ALL_DONE;
+  const unknown = workstreams.filter(({ scope }) => scope.length === 0).map(({ id }) => id);
+  const rounds = Math.max(tiersOf(pending).length, Math.ceil(pending.length / concurrency));
+  return {
+    verdict: 'keep',
+    summary: 'Keep the team: its workstreams can run side by side.',
+    reasons: [
+      unknown.length > 0
+        ? `Overlap cannot be ruled out for ${listOf(unknown)}, whose scope names no path.`
+        : 'Workstreams that run together share no path.',
+      describeGain(pending.length, rounds),
+      ...messagesOf(analysis, 'hidden-dependency'),
+    ],
+  };
+}
+
+const ALL_DONE: Judgement = {
+  verdict: 'keep',
+  summary: 'Every task is done, so the mode does not matter.',
+  reasons: [],
+};
+
+function judgeOthers(graph: Graph, waves: Wave[], context: PlanContext): Judgement {
+  const pending = graph.tasks.filter(({ done }) => !done);
+  const keep = (summary: string, reason: string): Judgement => ({
+    verdict: 'keep',
+    summary,
+    reasons: [reason],
+  });
+  const serial = 'Keep one task at a time: a team would save no time.';
+  if (pending.length === 0) return ALL_DONE;
+  if (pending.length === 1) return keep(serial, 'There is only one task to run.');
+  if (!allowsTeam(context)) return keep(serial, 'The config allows only one agent at a time.');
+  if (graph.mode === 'graph' && tiersOf(pending).length < pending.length) {
+    const summary = 'Keep the graph: independent tasks already run side by side.';
+    return keep(summary, `The plan has ${describeShape(graph)}.`);
+  }
+  if (waves.length === 0) {
+    return keep(serial, 'The tasks form no groups that are free of shared files and dependencies.');
+  }
+  const longest = (wave: Wave) => Math.max(...wave.map((tasks) => tasks.length));
+  const slots = context.config.concurrency.maxParallelSubagents;
+  const rounds = waves.reduce(
+    (sum, wave) => sum + Math.max(longest(wave), Math.ceil(wave.flat().length / slots)),
+    0,
+  );
+  return {
+    verdict: 'go-team',
+    summary: 'This could be a team: it has groups of tasks that can run side by side.',
+    reasons: [
+      ...describeGroups(waves).slice(0, MOST_REASONS),
+      describeGain(pending.length, rounds),
+    ],
+  };
+}
+
+const describeGain = (tasks: number, rounds: number) =>
+  `If tasks take equally long, the team needs the time of about ${rounds}, against ${tasks} for solo.`;

@@ -1,0 +1,82 @@
+import type { GraphTask, PlanContext } from '../graph';
+import { buildGraph } from '../graph/build';
+import { groupBy } from '../graph/collections';
+import { WAVE_LIMIT } from '../graph/concurrency';
+import { needsIn } from '../graph/node';
+import { ancestryOf, knotsOf, needsFirst } from '../graph/order';
+import type { Plan } from '../plan';
+
+/** Groups of tasks that share no file and no dependency, each in the order in which it runs. */
+export type Wave = GraphTask[][];
+
+/** The tasks that are left, as waves of a team. Empty when no two groups could run side by side. */
+export function disjointGroups(plan: Plan, context: PlanContext): Wave[] {
+  const { tasks, needsOf } = unconstrained(plan, context);
+  const order = needsFirst(tasks, needsOf);
+  const waves: Wave[] = [];
+  for (const stage of stagesOf(order, needsOf)) {
+    const groups = connectedGroups(stage, needsOf);
+    const [serial, ...beside] = waves.at(-1) ?? [];
+    if (serial && beside.length === 0 && groups.length === 1) serial.push(...stage);
+    else waves.push(pack(groups));
+  }
+  return waves.some((wave) => wave.length > 1) ? waves : [];
+}
+
+type NeedsOf = (task: GraphTask) => GraphTask[];
+
+/** What must come before what, whichever mode the plan is in. */
+function unconstrained(plan: Plan, context: PlanContext) {
+  const concurrency = {
+    ...context.config.concurrency,
+    maxParallelSubagents: WAVE_LIMIT,
+    assumeIndependentWithoutDependsOn: true,
+  };
+  const config = { ...context.config, concurrency };
+  const { graph } = buildGraph(plan, undefined, { ...context, config });
+  const tasks = graph.tasks.filter(({ done }) => !done);
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const needsOf: NeedsOf = ({ needs }) => needs.flatMap(({ id }) => byId.get(id) ?? []);
+  return { tasks, needsOf };
+}
+
+/** Cuts the order wherever every later task waits for every earlier one. */
+function stagesOf(order: GraphTask[], needsOf: NeedsOf): GraphTask[][] {
+  const ancestry = ancestryOf(order, needsOf);
+  const stages: GraphTask[][] = [];
+  let [end, awaitedByAll] = [order.length, order.length];
+  for (const [start, task] of [...order.entries()].reverse()) {
+    awaitedByAll = Math.min(awaitedByAll, ancestry.prefixBefore(task));
+    if (awaitedByAll < start) continue;
+    stages.push(order.slice(start, end));
+    end = start;
+  }
+  return stages.reverse();
+}
+
+function connectedGroups(stage: GraphTask[], needsOf: NeedsOf): GraphTask[][] {
+  const inside = new Set(stage);
+  const bothWays = stage.flatMap((from) =>
+    needsOf(from)
+      .filter((need) => inside.has(need))
+      .flatMap((need) => [
+        { from, need },
+        { from: need, need: from },
+      ]),
+  );
+  const knots = knotsOf(stage, needsIn(bothWays));
+  return [...groupBy(stage, (task) => knots.get(task)).values()];
+}
+
+/** Into as many workstreams as a wave holds, of sizes as even as the groups allow. */
+function pack(groups: GraphTask[][]): Wave {
+  if (groups.length <= WAVE_LIMIT) return groups;
+  const wave: Wave = Array.from({ length: WAVE_LIMIT }, () => []);
+  for (const group of groups.toSorted((a, b) => b.length - a.length)) {
+    wave.reduce((least, other) => (other.length < least.length ? other : least)).push(...group);
+  }
+  const written = (task?: GraphTask) => task?.heading.start ?? 0;
+  return wave
+    .map((tasks) => tasks.sort((a, b) => written(a) - written(b)))
+    .sort((a, b) => written(a[0]) - written(b[0]));
+}
