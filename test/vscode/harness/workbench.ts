@@ -39,6 +39,15 @@ export class Workbench {
     await this.page.locator('.activitybar a[aria-label^="Planloom"]').click();
   }
 
+  async widenSideBar(width) {
+    const { mouse } = this.page;
+    const box = await this.page.locator('.part.sidebar').boundingBox();
+    await mouse.move(box.x + box.width, 300);
+    await mouse.down();
+    await mouse.move(box.x + width, 300);
+    await mouse.up();
+  }
+
   /** A row of the side bar, by what a screen reader would say: `/^Task 1: .*landed/`. */
   row(name) {
     return this.page.locator('.sidebar').getByRole('treeitem', { name });
