@@ -1,11 +1,10 @@
 import { resolve } from 'node:path';
-import { annotatePlan } from '../../engine/plan/infer/annotate';
 import { applyEdits } from '../../engine/plan/text';
+import { annotationOffer } from '../../engine/run/annotation-offer';
 import type { Overrides } from '../../engine/run/core/spec';
 import type { Proposal } from '../../engine/run/proposal';
 import { propose } from '../../engine/run/propose';
 import { startRun } from '../../engine/run/start';
-import { planContext } from '../../engine/workspace';
 import { askApproval, declined } from '../approval';
 import { followRun } from '../follow';
 import { proposalLines } from '../output/proposal';
@@ -41,13 +40,11 @@ async function approveOrEdit(proposal: Proposal): Promise<'approved' | 'edited'>
   return 'edited';
 }
 
-function offeredEdits({ planText, spec, critique }: Proposal) {
-  const annotated =
-    spec.mode === 'sequential' ? annotatePlan(planText, planContext(spec.planFile).context) : null;
-  const gains = annotated && annotated.tiersAfter.length < annotated.tiersBefore.length;
+function offeredEdits(proposal: Proposal) {
+  const { toSolo, toTeam } = proposal.critique;
   return [
-    { key: 'a', title: 'add inferred depends_on lines', edits: gains ? annotated.edits : [] },
-    { key: 's', title: 'go solo', edits: critique.toSolo?.edits ?? [] },
-    { key: 't', title: 'go team', edits: critique.toTeam?.edits ?? [] },
-  ].filter(({ edits }) => edits.length > 0);
+    { key: 'a', title: 'add inferred depends_on lines', change: annotationOffer(proposal) },
+    { key: 's', title: 'go solo', change: toSolo },
+    { key: 't', title: 'go team', change: toTeam },
+  ].flatMap(({ change, ...offer }) => (change ? [{ ...offer, edits: change.edits }] : []));
 }
