@@ -32,14 +32,9 @@ export interface AgentWork {
 
 export type FailureCause = 'not-logged-in' | 'usage-limit' | 'api-error' | 'tools-denied' | 'crash';
 
-export interface Failure {
-  cause: FailureCause;
-  message: string;
-}
-
 export type JobEnd =
   | { kind: 'succeeded' }
-  | ({ kind: 'failed' } & Failure)
+  | { kind: 'failed'; cause: FailureCause; message: string }
   | { kind: 'timeout'; signal: string }
   | { kind: 'over-cap' }
   | { kind: 'stopped' };

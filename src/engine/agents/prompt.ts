@@ -1,6 +1,7 @@
 import type { GraphTask } from '../plan/graph';
 import type { Span } from '../plan/plan';
 import { slice } from '../plan/text';
+import type { AgentWork } from './job';
 
 export interface PromptParts {
   planText: string;
@@ -19,7 +20,9 @@ const MOST_FILES_LISTED = 50;
 
 export function buildPrompt(parts: PromptParts): string {
   const { planText, shared, task, scope, landed, failure } = parts;
-  const context = shared.map((span) => slice(planText, span).trim()).filter(Boolean);
+  const context = [...shared, ...task.context]
+    .map((span) => slice(planText, span).trim())
+    .filter(Boolean);
   const holdsHeading = task.body.start <= task.heading.start;
   const title = holdsHeading ? [] : [slice(planText, task.heading).trim()];
   return [
@@ -45,6 +48,9 @@ export function buildPrompt(parts: PromptParts): string {
     .join('\n\n')
     .concat('\n');
 }
+
+export const withRole = ({ role, prompt }: AgentWork) =>
+  role ? `Your role: ${role}.\n\n${prompt}` : prompt;
 
 function rules({ sharedWorktree, failure }: PromptParts): string[] {
   return [

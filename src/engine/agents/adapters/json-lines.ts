@@ -1,3 +1,7 @@
+import { openSync, readdirSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+
 /** Undefined for a line that is no JSON object. */
 export function parseJsonLine<T extends object>(line: string): T | undefined {
   if (!line.trimStart().startsWith('{')) return undefined;
@@ -5,5 +9,37 @@ export function parseJsonLine<T extends object>(line: string): T | undefined {
     return JSON.parse(line) as T;
   } catch {
     return undefined;
+  }
+}
+
+/** Follows a file that an agent appends to. Each call reads the lines that are new. */
+export function followJsonLines<T extends object>(
+  find: () => string | undefined,
+  read: (entry: T) => void,
+): () => void {
+  const decoder = new StringDecoder();
+  const buffer = Buffer.alloc(65_536);
+  let fd: number | undefined;
+  let partial = '';
+  return () => {
+    if (fd === undefined) {
+      const file = find();
+      if (!file) return;
+      fd = openSync(file, 'r');
+    }
+    for (let size; (size = readSync(fd, buffer)) > 0;) {
+      const lines = (partial + decoder.write(buffer.subarray(0, size))).split('\n');
+      partial = lines.pop() ?? '';
+      for (const entry of lines.map((line) => parseJsonLine<T>(line))) if (entry) read(entry);
+    }
+  };
+}
+
+/** The paths in a folder, which may not exist yet. */
+export function pathsIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    return [];
   }
 }

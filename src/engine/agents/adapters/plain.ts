@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { posixShell, throughShell } from '../../platform/shell';
+import type { JobEnd } from '../job';
+import { withRole } from '../prompt';
 import type { AgentJob, Reporter, Session } from './adapter';
 import { parseJsonLine } from './json-lines';
 
@@ -31,7 +33,7 @@ export function commandSession({ work }: AgentJob, report: Reporter): Session {
   let answer = '';
   return {
     steps: [
-      { label: `The agent "${work.agent}"`, argv: [...command, ...args], stdin: work.prompt },
+      { label: `The agent "${work.agent}"`, argv: [...command, ...args], stdin: withRole(work) },
     ],
     env: { PLANLOOM_ACCESS: work.access, PLANLOOM_ROLE: work.role ?? undefined },
     read(line) {
@@ -42,6 +44,14 @@ export function commandSession({ work }: AgentJob, report: Reporter): Session {
       report.answered(answer);
     },
   };
+}
+
+/** The verdict on a program that tells nothing but its exit code. */
+export function plainVerdict(failedExit: string | null, stderr: string): JobEnd {
+  if (failedExit === null) return { kind: 'succeeded' };
+  const lastWords = stderr.trimEnd().split('\n').at(-1);
+  const message = lastWords ? `${failedExit}: ${lastWords}` : `${failedExit}.`;
+  return { kind: 'failed', cause: 'crash', message };
 }
 
 function readCost(line: string, report: Reporter): boolean {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Reporter } from '../adapters/adapter';
-import type { Failure, JobEnd } from '../job';
+import type { JobEnd } from '../job';
 import { jobLog, writeRecord } from '../records';
 import { bestEffort, LogFile } from './log-file';
 
@@ -11,13 +11,14 @@ const ACTIVITY_DELAY_MS = 100;
 
 /** Keeps what is known of a job, and writes it to the job's folder with no secret in it. */
 export class Journal implements Reporter {
-  costUSD: number | null = null;
-  /** Undefined until the agent gives its result, and null if that is no failure. */
-  result: Failure | null | undefined;
+  /** What is known to be spent, even while the whole cost is not. */
+  leastUSD = 0;
+  hasConcluded = false;
   stderrTail = '';
   onSpent: () => void = () => {};
   onConcluded: () => void = () => {};
 
+  private costUSD: number | null = null;
   private activity: string | null = null;
   private answer: string | null = null;
   private readonly deniedTools = new Set<string>();
@@ -37,30 +38,27 @@ export class Journal implements Reporter {
       .sort((a, b) => b.length - a.length);
   }
 
-  say(text: string): string {
-    const clean = this.note(text);
+  say(text: string): void {
+    const clean = this.clean(text);
+    this.log.append(`${clean}\n`);
     const headline = clean.trimStart().split('\n', 1)[0]?.trim();
     if (headline) {
       this.activity = headline.slice(0, LONGEST_ACTIVITY);
       this.pendingSave ??= setTimeout(() => this.saveProgress(), ACTIVITY_DELAY_MS);
     }
-    return clean;
   }
 
-  note(text: string): string {
-    const clean = this.clean(text);
-    this.log.append(`${clean}\n`);
-    return clean;
+  note(text: string): void {
+    this.log.append(`${this.clean(text)}\n`);
   }
 
-  /** Takes a line of stderr. */
-  complain(line: string): void {
-    this.stderrTail = `${this.stderrTail}${this.say(line)}\n`.slice(-STDERR_TAIL);
+  keepStderr(line: string): void {
+    this.stderrTail = `${this.stderrTail}${this.clean(line)}\n`.slice(-STDERR_TAIL);
   }
 
-  spent(usd: number | null): void {
-    if (usd === this.costUSD) return;
-    this.costUSD = usd;
+  spent(usd: number, complete = true): void {
+    this.leastUSD = usd;
+    this.costUSD = complete ? usd : null;
     this.saveProgress();
     this.onSpent();
   }
@@ -73,15 +71,15 @@ export class Journal implements Reporter {
     this.answer = text;
   }
 
-  concluded(failure: Failure | null): void {
-    this.result = failure;
+  concluded(): void {
+    this.hasConcluded = true;
     this.onConcluded();
   }
 
   close(end: JobEnd): void {
     if (end.kind === 'failed') {
       end = { ...end, message: this.clean(end.message).slice(0, LONGEST_MESSAGE) };
-      if (this.result || !this.stderrTail) this.note(end.message);
+      this.note(end.message);
     }
     this.log.close();
     const { costUSD, activity } = this;

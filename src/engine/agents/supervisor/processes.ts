@@ -36,9 +36,14 @@ export class Processes {
     const { traits } = this.family;
     const record = () =>
       writeRecord(job.folder, 'processes', { ...traits, killGraceMs: job.killGraceMs });
+    const onStderr = (line: string) => {
+      journal.keepStderr(line);
+      if (session.readError) session.readError(line);
+      else journal.say(line);
+    };
     const listen = (stdout?: Readable | null, stderr?: Readable | null) => {
       if (stdout) this.readers.push(readLines(stdout, (line) => session.read(line)));
-      if (stderr) this.readers.push(readLines(stderr, (line) => journal.complain(line)));
+      if (stderr) this.readers.push(readLines(stderr, onStderr));
     };
     record();
     listen(this.pipes[0]?.reader, this.pipes[1]?.reader);

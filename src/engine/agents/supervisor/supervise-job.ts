@@ -1,7 +1,8 @@
 import { messageOf } from '../../refusal';
 import type { Session } from '../adapters/adapter';
+import { plainVerdict } from '../adapters/plain';
 import { openSession } from '../adapters/sessions';
-import type { Failure, JobEnd } from '../job';
+import type { JobEnd } from '../job';
 import type { Order } from '../launch';
 import { readRecord, watchRecords } from '../records';
 import { Journal } from './journal';
@@ -22,7 +23,7 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
   const { job } = order;
   const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
   const journal = new Journal(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
-  const overCap = () => job.capUSD !== null && (journal.costUSD ?? 0) > job.capUSD + 1e-9;
+  const overCap = () => job.capUSD !== null && journal.leastUSD > job.capUSD + 1e-9;
   let session: Session | undefined;
 
   const cause = await new Promise<Cause>((finish) => {
@@ -38,7 +39,7 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
     journal.onConcluded = () => setTimeout(() => finish({ exit: null }), LINGER_MS);
 
     const work = async () => {
-      const opened = (session = await openSession(job, journal));
+      const opened = (session = await openSession(job, env, journal));
       setInterval(() => opened.poll?.(), POLL_MS);
       return processes.run(job, opened, { ...env, ...opened.env }, journal);
     };
@@ -56,12 +57,14 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
 
   const endOf = (): JobEnd => {
     // A result that was given in time stands, however long the process lingered.
-    const limit = 'limit' in cause && journal.result === undefined ? cause.limit : undefined;
+    const limit = 'limit' in cause && !journal.hasConcluded ? cause.limit : undefined;
     if (limit === 'timeout') return { kind: limit, signal };
     if (limit) return { kind: limit };
     if (overCap()) return { kind: 'over-cap' };
-    const failure = failureOf(cause, journal, session);
-    return failure ? { kind: 'failed', ...failure } : { kind: 'succeeded' };
+    if ('error' in cause)
+      return { kind: 'failed', cause: 'crash', message: messageOf(cause.error) };
+    const exit = 'exit' in cause ? cause.exit : null;
+    return session?.verdict?.(exit, journal.stderrTail) ?? plainVerdict(exit, journal.stderrTail);
   };
   journal.close(endOf());
 }
@@ -71,15 +74,3 @@ const REASONS: Record<Limit, string> = {
   'over-cap': 'it has passed its cap',
   stopped: 'it was asked to',
 };
-
-function failureOf(cause: Cause, journal: Journal, session?: Session): Failure | null {
-  if ('error' in cause) return { cause: 'crash', message: messageOf(cause.error) };
-  if (journal.result) return journal.result;
-  const exit = 'exit' in cause ? cause.exit : null;
-  if (journal.result === undefined && session?.explain) {
-    return session.explain(journal.stderrTail, exit ?? 'The agent exited without a result');
-  }
-  if (exit === null) return null;
-  const lastWords = journal.stderrTail.trimEnd().split('\n').at(-1);
-  return { cause: 'crash', message: lastWords ? `${exit}: ${lastWords}` : `${exit}.` };
-}

@@ -1,0 +1,77 @@
+import type { AgentSettings } from '../config/config';
+
+/** `input` counts every token of the prompt, those read from and written to the cache included. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** US dollars for one reply, or null when the model has no known price. */
+export type Pricing = (model: string, tokens: Tokens) => number | null;
+
+/** By the user's prices, or else by the list prices that ship with Planloom. */
+export async function loadPricing(prices: AgentSettings['prices']): Promise<Pricing> {
+  if (prices) {
+    return (_, { input, output, cacheRead, cacheWrite }) =>
+      ((input - cacheRead - cacheWrite) * prices.input +
+        cacheRead * (prices.cacheRead ?? prices.input) +
+        cacheWrite * (prices.cacheWrite ?? prices.input) +
+        output * prices.output) /
+      1e6;
+  }
+  // Large, and most jobs have no use for it.
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  return (model, { input, output, cacheRead, cacheWrite }) => {
+    const usage = {
+      input_tokens: input,
+      output_tokens: output,
+      cache_read_tokens: cacheRead,
+      cache_write_tokens: cacheWrite,
+    };
+    // A model that is listed without prices comes out as 0.
+    return calcPrice(usage, model)?.total_price || null;
+  };
+}
+
+const KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
+
+/** Prices each reply on its own, since a long prompt can have a higher rate. */
+export class Ledger {
+  private readonly replies = new Map<
+    string,
+    { model: string; tokens: Tokens; usd: number | null }
+  >();
+
+  constructor(private readonly pricing: Pricing) {}
+
+  /** A reply may be recorded again, as its counts grow. */
+  record(id: string, model: string, tokens: Tokens): void {
+    if (tokens.input + tokens.output === 0) return;
+    // Counts that contradict each other must not price a reply below nothing.
+    const input = Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite);
+    this.replies.set(id, { model, tokens, usd: this.pricing(model, { ...tokens, input }) });
+  }
+
+  /** Takes the agent's closing totals for each model, which also count calls that it never showed. */
+  settle(totals: Map<string, Tokens>): void {
+    if (totals.size === 0) return;
+    for (const [id, { model }] of this.replies) if (!totals.has(model)) this.replies.delete(id);
+    for (const [model, total] of totals) {
+      const rest = { ...total };
+      this.replies.delete(`rest of ${model}`);
+      for (const reply of this.replies.values()) {
+        if (reply.model !== model) continue;
+        for (const kind of KINDS) rest[kind] = Math.max(0, rest[kind] - reply.tokens[kind]);
+      }
+      this.record(`rest of ${model}`, model, rest);
+    }
+  }
+
+  /** The sum of what has a price, and whether that is everything. */
+  total(): [usd: number, complete: boolean] {
+    const costs = [...this.replies.values()].map(({ usd }) => usd);
+    return [costs.reduce<number>((sum, usd) => sum + (usd ?? 0), 0), !costs.includes(null)];
+  }
+}

@@ -1,0 +1,44 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { TOOLS } from './tools';
+
+export const ROOT = join(__dirname, '../..');
+
+/** A network namespace with nothing but loopback, where the machine allows one. */
+const LOOPBACK_ONLY = ['unshare', '-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+export const hasNamespaces =
+  spawnSync(LOOPBACK_ONLY[0], [...LOOPBACK_ONLY.slice(1), 'true']).status === 0;
+
+/**
+ * Runs a job, or a command, where the pinned agents find a mock model and nothing else: no login,
+ * no settings and no variable of this machine. Gives the result, and what the model was asked.
+ */
+export async function offline(scenario) {
+  // Codex will not keep its helper programs in the system's temporary folder.
+  mkdirSync(join(ROOT, '.cache'), { recursive: true });
+  const home = mkdtempSync(join(ROOT, '.cache', 'agent-home-'));
+  try {
+    mkdirSync(join(home, 'tmp'));
+    writeFileSync(join(home, 'scenario.json'), JSON.stringify(scenario));
+    const path = [join(TOOLS, 'node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin'];
+    const [program, ...args] = [
+      ...(hasNamespaces ? LOOPBACK_ONLY : []),
+      ...[process.execPath, '--import', 'tsx', join(__dirname, 'scenario.ts')],
+    ];
+    const child = spawn(program, args, {
+      cwd: ROOT,
+      env: {
+        HOME: home,
+        TMPDIR: join(home, 'tmp'),
+        PATH: [...path, '/usr/sbin', '/sbin'].join(delimiter),
+      },
+      stdio: ['ignore', 'inherit', 'inherit'],
+    });
+    await once(child, 'exit');
+    return JSON.parse(readFileSync(join(home, 'result.json'), 'utf8'));
+  } finally {
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  }
+}

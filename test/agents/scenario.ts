@@ -1,0 +1,69 @@
+// The process that `offline` starts, with a scratch HOME and an environment built from nothing.
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { jobLog, startJob, watchJob } from '../../src/engine/agents/supervise';
+import { writeFiles } from '../support/repo';
+import { startModel } from './model';
+
+const home = process.env.HOME;
+const DUMMY_KEY = 'dummy-key-for-the-mock';
+
+function pointAgentsAt(url, loggedIn) {
+  Object.assign(process.env, {
+    ANTHROPIC_BASE_URL: url,
+    GOOGLE_GEMINI_BASE_URL: url,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_TELEMETRY: '1',
+    CLAUDE_CODE_MAX_RETRIES: '1',
+    ...(loggedIn && {
+      ANTHROPIC_API_KEY: DUMMY_KEY,
+      CODEX_API_KEY: DUMMY_KEY,
+      GEMINI_API_KEY: DUMMY_KEY,
+    }),
+  });
+  writeFiles(home, {
+    '.codex/config.toml': `
+      model_provider = "mock"
+      check_for_update_on_startup = false
+      analytics.enabled = false
+      features.plugins = false
+      [model_providers.mock]
+      name = "mock"
+      base_url = "${url}/v1"
+      env_key = "CODEX_API_KEY"
+      request_max_retries = 0
+      stream_max_retries = 1`,
+    '.gemini/settings.json': JSON.stringify({
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 2 },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      security: { auth: { selectedType: 'gemini-api-key' } },
+    }),
+  });
+}
+
+async function runJob(job) {
+  const progress = [];
+  await startJob(job);
+  const status = await watchJob(job.folder, (update) => progress.push(update));
+  return { ...status, progress, log: readFileSync(jobLog(job.folder), 'utf8') };
+}
+
+const runCommand = ([program, ...args], cwd) =>
+  new Promise((resolve) => {
+    execFile(program, args, { cwd }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    ).stdin.end();
+  });
+
+async function main({ scripts = {}, loggedIn = true, homeFiles = {}, job, command, cwd }) {
+  const model = await startModel(scripts);
+  pointAgentsAt(model.url, loggedIn);
+  writeFiles(home, homeFiles);
+  const result = await (job ? runJob(job) : runCommand(command, cwd));
+  writeFileSync(join(home, 'result.json'), JSON.stringify({ ...result, requests: model.requests }));
+  process.exit();
+}
+
+void main(JSON.parse(readFileSync(join(home, 'scenario.json'), 'utf8')));
