@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { corpusPlans, hasCorpus } from '../test/support/corpus';
+import { agreementOf, gainsOf, type Sample } from './annotate-measures';
+
+const percent = (part: number, whole: number) => `${((100 * part) / whole).toFixed(1)}%`;
+
+const median = (values: number[]) => {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+};
+
+/** Prints how `annotate` compares with the authors of `plans`, and what it gains on them. */
+export function benchAnnotate(plans: Sample[] = corpusPlans('plans')): void {
+  const { plans: declaring, edges, tasks, declaredTiers, runTiers, methods } = agreementOf(plans);
+  console.log(`${declaring} plans declare ${edges} edges among ${tasks} tasks.`);
+  console.log(`Their tiers: ${runTiers} as they run, ${declaredTiers} by declared edges alone.`);
+  const rows = Object.entries(methods).map(([method, { kept, tiers }]) => [
+    method,
+    {
+      'edges kept': `${kept} (${percent(kept, edges)})`,
+      tiers,
+      "authors' tiers, as run": percent(runTiers, tiers),
+      'declared alone': percent(declaredTiers, tiers),
+    },
+  ]);
+  console.table(Object.fromEntries(rows));
+
+  const gains = gainsOf(plans);
+  const gaining = gains.filter((gain) => gain > 1).length;
+  console.log(
+    `Tiers before / after, over ${gains.length} of ${plans.length} plans (the rest cannot be annotated):`,
+    `median ${median(gains).toFixed(2)}x; ${gaining} gain.`,
+  );
+}
+
+if (require.main === module) {
+  const [folder] = process.argv.slice(2);
+  if (folder) {
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+    const plans = names.filter((name) => name.endsWith('.md'));
+    benchAnnotate(plans.map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8') })));
+  } else if (hasCorpus) benchAnnotate();
+  else console.log('There is no plan corpus in ../shared/corpus. Name a folder of plans.');
+}

@@ -1,0 +1,56 @@
+import { stripVTControlCharacters } from 'node:util';
+
+const LONGEST_LINE = 400;
+/** More than anyone would read, and it bounds the work that an answer can cause. */
+const MOST_ITEMS = 200;
+const MOST_OBJECTS = 20;
+
+export type Fields = Partial<Record<string, unknown>>;
+
+export const fieldsOf = (value: unknown): Fields =>
+  typeof value === 'object' && value !== null ? value : {};
+
+/** An agent's text as one plain line. Empty for anything but text or a number, which may be an id. */
+export function lineOf(value: unknown): string {
+  if (typeof value !== 'string' && typeof value !== 'number') return '';
+  const line = stripVTControlCharacters(String(value))
+    .replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ')
+    .trim();
+  return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+}
+
+/** The items of a list, with a note in `rejected` if it is cut short. One value counts as a list. */
+export function itemsOf(value: unknown, rejected: string[]): unknown[] {
+  const items = [value ?? []].flat();
+  if (items.length > MOST_ITEMS) rejected.push(`A list was cut after ${MOST_ITEMS} items.`);
+  return items.slice(0, MOST_ITEMS);
+}
+
+/** The last JSON object in an agent's answer that has `key`. Agents talk around it, and fence it. */
+export function objectIn(answer: string, key: string, agent: string): Fields {
+  const offsetsOf = (pattern: RegExp) => Array.from(answer.matchAll(pattern), ({ index }) => index);
+  const ends = offsetsOf(/\}(?![ \t\r\n]*[,\]}])/g).slice(-MOST_OBJECTS);
+  for (const start of offsetsOf(/(?<![,[]\s{0,40})\{\s*"/g)
+    .slice(-MOST_OBJECTS)
+    .reverse()) {
+    for (const end of ends) {
+      const fields = fieldsOf(parsed(answer.slice(start, end + 1)));
+      if (key in fields) return fields;
+    }
+  }
+  throw invalidAnswer(agent, `it holds no JSON object with "${key}"`, answer);
+}
+
+export function invalidAnswer(agent: string, why: string, answer: string): Error {
+  const said = lineOf(answer.slice(-LONGEST_LINE));
+  const detail = said ? `${why}. It ended: ${said}` : 'it is empty.';
+  return new Error(`The answer from ${agent} cannot be used: ${detail}`);
+}
+
+function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

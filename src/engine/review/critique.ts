@@ -1,0 +1,67 @@
+import { analyzePlan } from '../plan/analyze';
+import type { Critique } from '../plan/critique/critique';
+import { critiquePlan } from '../plan/critique/critique-plan';
+import type { DiagnosticCode } from '../plan/diagnostic';
+import type { Graph } from '../plan/graph';
+import { parsePlan } from '../plan/parse';
+import { problemsIn, Refusal } from '../refusal';
+import { invalidAnswer, itemsOf, lineOf, objectIn } from './answer';
+import { ask, type Review, type ReviewRequest } from './ask';
+import { reviewPrompt } from './prompt';
+import { scopeChanges, type ScopeChange } from './scope-changes';
+
+export interface CritiqueReview extends Pick<Critique, 'verdict' | 'summary' | 'reasons'>, Review {
+  scopes: ScopeChange[];
+}
+
+const VERDICTS = ['keep', 'go-solo', 'go-team'] as const;
+/** With these there is no graph to judge. Other errors, such as overlapping scopes, are the subject. */
+const UNREADABLE: DiagnosticCode[] = ['no-tasks', 'too-large', 'mode-syntax', 'mode-schema'];
+
+const FORM = {
+  verdict: VERDICTS.join(' | '),
+  summary: '<one sentence>',
+  reasons: ['<why>'],
+  scopes: [{ workstream: '<id>', add: ['<path>'], remove: ['<path>'], reason: '<why>' }],
+};
+
+/** An agent's challenge to the solo or team call and to the scopes. It only proposes. */
+export async function reviewCritique(request: ReviewRequest): Promise<CritiqueReview> {
+  const { text, context, agent } = request;
+  const analysis = analyzePlan(parsePlan(text), context);
+  const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.includes(code));
+  if (fatal.length > 0) throw new Refusal(problemsIn(context.planPath ?? 'plan', text, fatal));
+  const { graph } = analysis;
+  const prompt = reviewPrompt(question(graph, critiquePlan(analysis, context)), FORM, text);
+  const { answer, costUSD } = await ask(request, prompt);
+
+  const fields = objectIn(answer, 'verdict', agent);
+  const verdict = VERDICTS.find((known) => known === fields.verdict);
+  if (!verdict) throw invalidAnswer(agent, `"verdict" is none of ${VERDICTS.join(', ')}`, answer);
+  const summary = lineOf(fields.summary);
+  if (!summary) throw invalidAnswer(agent, 'it has no "summary"', answer);
+  const rejected: string[] = [];
+  return {
+    // To tell a team to be a team is to agree with it.
+    verdict: verdict === `go-${graph.mode}` ? 'keep' : verdict,
+    summary,
+    reasons: itemsOf(fields.reasons, rejected).map(lineOf).filter(Boolean),
+    scopes: scopeChanges(itemsOf(fields.scopes, rejected), graph, context, rejected),
+    rejected,
+    costUSD,
+  };
+}
+
+const question = ({ modeReason, workstreams }: Graph, { summary, reasons }: Critique) => [
+  'A plan runs solo, one task at a time, or as a team, whose workstreams run side by side, each writing only within its scope.',
+  "A team is wrong if its workstreams write the same files, if one uses another's output without blocked_by, or if it saves no time.",
+  'Solo is wrong if the tasks fall into independent groups, each large enough to save time.',
+  `As it stands: ${modeReason}`,
+  ...workstreams.map(
+    ({ id, scope, blockedBy, tasks }) =>
+      `Workstream ${JSON.stringify({ id, scope, blocked_by: blockedBy, tasks })}`,
+  ),
+  `A mechanical check says: ${[summary, ...reasons].join(' ')}`,
+  'Challenge that call. Look for shared files that the plan leaves out, such as manifests, lockfiles and index files.',
+  'Under "scopes", give only the workstreams whose scope should change.',
+];
