@@ -5,6 +5,7 @@ import { buildGraph } from './graph/build';
 import { groupBy, uniqueBy } from './graph/collections';
 import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
+import { inferenceDiagnostics } from './infer/diagnostics';
 import { readExecutionMode } from './mode/block';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
@@ -16,13 +17,15 @@ export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
   const { block } = readExecutionMode(plan);
   const sound = block && !analysis.diagnostics.some(isError);
   const advice = sound ? modeAdvice(plan, block, analysis.graph, context) : [];
-  const found = withSafeFixes([...analysis.diagnostics, ...advice], analysis, context);
-  return { ...analysis, diagnostics: found.sort(byPosition) };
+  const diagnostics = withSafeFixes([...analysis.diagnostics, ...advice], analysis, context);
+  return { ...analysis, diagnostics: diagnostics.sort(byPosition) };
 }
 
-/** Reads a plan's text and analyzes it. */
+/** Reads a plan's text and analyzes it, adding what can be inferred from its prose and code. */
 export function checkPlan(text: string, context: PlanContext): Analysis {
-  return analyzePlan(parsePlan(text), context);
+  const analysis = analyzePlan(parsePlan(text), context);
+  const inferred = withSafeFixes(inferenceDiagnostics(analysis, context), analysis, context);
+  return { ...analysis, diagnostics: [...analysis.diagnostics, ...inferred].sort(byPosition) };
 }
 
 /** Whether the plan, with the fix applied, has no more errors of any kind than it has now. */

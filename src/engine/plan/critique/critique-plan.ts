@@ -116,4 +116,4 @@ function judgeOthers(graph: Graph, waves: Wave[], context: PlanContext): Judgeme
 }
 
 const describeGain = (tasks: number, rounds: number) =>
-  `If tasks take equally long, the team needs the time of about ${rounds}, against ${tasks} for solo.`;
+  `If tasks take equally long, the team takes about ${count(rounds, 'round')} and solo takes ${tasks}.`;

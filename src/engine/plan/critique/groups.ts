@@ -4,6 +4,8 @@ import { groupBy } from '../graph/collections';
 import { WAVE_LIMIT } from '../graph/concurrency';
 import { needsIn } from '../graph/node';
 import { ancestryOf, knotsOf, needsFirst } from '../graph/order';
+import { inferDraft } from '../infer/draft';
+import { provenNeeds } from '../infer/infer';
 import type { Plan } from '../plan';
 
 /** Groups of tasks that share no file and no dependency, each in the order in which it runs. */
@@ -36,8 +38,23 @@ function unconstrained(plan: Plan, context: PlanContext) {
   const { graph } = buildGraph(plan, undefined, { ...context, config });
   const tasks = graph.tasks.filter(({ done }) => !done);
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const needsOf: NeedsOf = ({ needs }) => needs.flatMap(({ id }) => byId.get(id) ?? []);
-  return { tasks, needsOf };
+  const link = (id: string, needId: string) => {
+    const [from, need] = [byId.get(id), byId.get(needId)];
+    return from && need ? { from, need } : [];
+  };
+  const known = tasks.flatMap(({ id, needs }) => needs.flatMap((need) => link(id, need.id)));
+  // Tasks that share no file are still no independent pair if one uses what the other makes.
+  const inferred = [
+    ...[...inferDraft(plan, context)].flatMap(([id, needs]) =>
+      [...needs.keys()].flatMap((need) => link(id, need)),
+    ),
+    ...provenNeeds(plan, context).flatMap(({ subject, need }) =>
+      link(subject.task.id, need.task.id),
+    ),
+  ];
+  const knots = knotsOf(tasks, needsIn([...known, ...inferred]));
+  const acyclic = inferred.filter(({ from, need }) => knots.get(from) !== knots.get(need));
+  return { tasks, needsOf: needsIn([...known, ...acyclic]) };
 }
 
 /** Cuts the order wherever every later task waits for every earlier one. */

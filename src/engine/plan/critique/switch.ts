@@ -6,6 +6,7 @@ import { readExecutionMode, yamlText, type ExecutionMode } from '../mode/block';
 import { goSolo } from '../mode/lane';
 import { pathKey, ROOT } from '../paths';
 import type { Plan } from '../plan';
+import { readDocument } from '../read/document';
 import { lineEnding, slice } from '../text';
 import type { Wave } from './groups';
 
@@ -37,7 +38,10 @@ export function teamEdits(plan: Plan, waves: Wave[]): Fix[] {
 }
 
 function newSection({ text }: Plan, yaml: string[]): TextEdit {
-  const lines = ['', '## Execution Mode', '', '```yaml', ...yaml, '```', ''];
+  // A fence that is never closed would swallow the section.
+  const last = readDocument(text).fences.at(-1);
+  const unclosed = last && !last.close ? /`{3,}|~{3,}/.exec(slice(text, last)) : null;
+  const lines = [...(unclosed ?? []), '', '## Execution Mode', '', '```yaml', ...yaml, '```', ''];
   const eol = lineEnding(text);
   return insertAt(text.length, (text.endsWith('\n') ? '' : eol) + lines.join(eol));
 }

@@ -15,7 +15,7 @@ import { barriers, fileOverlaps, pathProblems } from './file-checks';
 import { graphTaskOf, listsFiles } from './graph-task';
 import { isAnnotated, isPending, nodeOf, type Link, type TaskNode, type Vertex } from './node';
 import { tiersOf } from './shape';
-import { chain, settleOrder, yieldingLinks } from './yielding';
+import { chain, settleOrder, yieldingLinks, type Overlap } from './yielding';
 
 /** The graph of a plan under `block`, which need not be the plan's own. */
 export function buildGraph(
@@ -74,7 +74,7 @@ export function buildGraph(
     creates.diagnostics,
     cycles,
     team?.diagnostics ?? [],
-    fileOverlaps(plan, overlaps, links),
+    fileOverlaps(plan, unexplained(overlaps, creates.diagnostics, team), links),
     mode === 'graph' ? barriers(nodes) : [],
     pathProblems(plan, written, context.files),
   ].flat();
@@ -111,4 +111,21 @@ function connect(nodes: TaskNode[], stated: Link[], mode: Mode, team: Team | und
     overlaps,
     cycles: firm.diagnostics,
   };
+}
+
+/** The overlaps that no other diagnostic has a better word for. */
+function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Team | undefined) {
+  const warned = new Set(modifiedEarly.map(({ span }) => span));
+  const isUnscoped = (node: TaskNode) => !team || team.laneOf.get(node)?.paths.length === 0;
+  return overlaps.flatMap(({ node, file, earlier }) => {
+    const left = earlier.filter(
+      (write) =>
+        !(file.action === 'create' && warned.has(write.file.span)) &&
+        // Tasks that have one Files list from their group are meant to take turns.
+        write.file.span.start !== file.span.start &&
+        // Between known scopes, it is a scope-overlap or an out-of-scope.
+        (isUnscoped(node) || isUnscoped(write.node)),
+    );
+    return left.length > 0 ? { node, file, earlier: left } : [];
+  });
 }

@@ -1,7 +1,6 @@
 import type { TextEdit } from '../diagnostic';
 import type { Annotation, Plan, Span, Task, TaskReference } from '../plan';
 import { contains, lineEnding, slice } from '../text';
-import { uniqueBy } from './collections';
 import { taskLabel } from './words';
 
 export const insertAt = (offset: number, text: string): TextEdit => ({
@@ -54,25 +53,28 @@ function extend(text: string, { references }: Annotation, ids: string[]): TextEd
   return insertAt(withComment(text, last).end, list);
 }
 
-/** Takes one reference out of its annotation. The last one gives way to `none`. */
-export function removeReference(
+/** Takes one reference out of its annotation. Of a range, the other members stay. */
+export function removeReference(text: string, annotation: Annotation, reference: TaskReference) {
+  const rest = annotation.references
+    .filter((other) => other !== reference && other.span.start === reference.span.start)
+    .flatMap(({ id }) => id ?? []);
+  return replaceReferences(text, annotation, reference.span, rest);
+}
+
+/** Puts `ids` in place of the reference or range at `span`. An emptied annotation says `none`. */
+export function replaceReferences(
   text: string,
   { references, value }: Annotation,
-  reference: TaskReference,
+  span: Span,
+  ids: string[],
 ): TextEdit[] {
-  const sharesSpan = ({ span }: TaskReference) => span.start === reference.span.start;
-  const restOfRange = references.filter((other) => other !== reference && sharesSpan(other));
-  if (restOfRange.length > 0) {
-    const list = restOfRange.map(({ id = '' }) => taskLabel(id)).join(', ');
-    return [{ span: reference.span, text: list }];
-  }
-  const written = uniqueBy(references, ({ span }) => span.start);
-  const index = written.findIndex(sharesSpan);
-  const [before, after] = [written[index - 1], written[index + 1]];
-  if (after) return [{ span: { start: reference.span.start, end: after.span.start }, text: '' }];
+  if (ids.length > 0) return [{ span, text: ids.map(taskLabel).join(', ') }];
+  const before = references.findLast((other) => other.span.start < span.start);
+  const after = references.find((other) => other.span.start > span.start);
+  if (after) return [{ span: { start: span.start, end: after.span.start }, text: '' }];
   if (!before) return [{ span: value, text: 'none' }];
-  const { end } = withComment(text, reference.span);
-  return [{ span: { start: withComment(text, before.span).end, end }, text: '' }];
+  const [start, end] = [withComment(text, before.span).end, withComment(text, span).end];
+  return [{ span: { start, end }, text: '' }];
 }
 
 /** A reference with the marks that close it and the comment in parentheses that follows it. */

@@ -77,9 +77,7 @@ export function yieldingLinks(order: TaskNode[], given: Link[], withBarriers: bo
     }));
     for (const { file, met } of own) {
       const earlier = met.map(({ value }) => value).filter((w) => !stated.follows(node, w.node));
-      // Tasks that inherit one Files list from their group are meant to take turns.
-      const unmeant = earlier.filter((write) => write.file.span.start !== file.span.start);
-      if (unmeant.length > 0) overlaps.push({ node, file, earlier: unmeant });
+      if (earlier.length > 0) overlaps.push({ node, file, earlier });
       for (const write of earlier) {
         wait(write.node, 'overlap', `both write ${sharedPath(file.path, write.file.path)}`);
       }

@@ -19,7 +19,7 @@ describe('the critique', () => {
   it('keeps a team whose workstreams are disjoint, and says what it gains', () => {
     const result = critique(plan(api, web, team(['api', 'scope: api/'], ['web', 'scope: web/'])));
     assert.deepEqual([result.verdict, result.fix, result.toTeam], ['keep', null, null]);
-    assert.match(result.reasons.join(' '), /share no path.*about 1, against 2/);
+    assert.match(result.reasons.join(' '), /share no path.*about 1 round and solo takes 2/);
   });
 
   it('says that overlap means not a team', () => {
@@ -111,6 +111,7 @@ describe('the critique', () => {
   it('switches a plan in any of the ways that a block is written', () => {
     for (const section of [
       '',
+      '````text\nnever closed',
       '## Execution Mode\nmode: solo\n\nThat is all.',
       '```yaml\n## Execution Mode\nmode: solo\n```',
       block('{ mode: solo }'),
@@ -133,6 +134,16 @@ describe('the critique', () => {
     const text = plan(task(1, 'Create a.ts'), task(2, 'Modify a.ts'), block('mode: solo'));
     const { verdict, toTeam } = critique(text);
     assert.deepEqual([verdict, toTeam, check(text).marks], ['keep', null, []]);
+  });
+
+  it('suggests no team where one task imports what another makes', () => {
+    const user = task(
+      2,
+      'Create web/b.ts',
+      "```ts\nimport { get } from '../api/a';\n```",
+      '> none',
+    );
+    assert.equal(critique(plan(api, user, block('mode: solo'))).toTeam, null);
   });
 
   it('suggests no team where the config allows one agent', () => {

@@ -14,7 +14,12 @@ const named = (annotation) =>
 const relatedIn = (text) => check(text).diagnostics[0].related.map(({ span }) => slice(text, span));
 
 describe('references', () => {
-  for (const name of ['Write the parser', 'PARSER', 'Wirte the parser', 'write the parser module']) {
+  for (const name of [
+    'Write the parser',
+    'PARSER',
+    'Wirte the parser',
+    'write the parser module',
+  ]) {
     it(`match the name "${name}"`, () => {
       assert.deepEqual(check(named(`${name}, cafe menu`)).edges, ['4>1 declared', '4>3 declared']);
     });
@@ -27,6 +32,11 @@ describe('references', () => {
     assert.equal(fixed(text, 'unknown-task', /Remove/), named('Task 1'));
   });
 
+  it('get one error for a range that runs past the plan', () => {
+    assert.deepEqual(check(named('Tasks 2-90')).marks, ['unknown-task Tasks 2-90']);
+    assert.equal(fixed(named('Tasks 2-90'), 'unknown-task'), named('Task 2, Task 3'));
+  });
+
   it('match an id with its case', () => {
     const text = plan(task('3a', 'Create a.ts'), task(4, 'Create b.ts', '> Task 3A'));
     assert.deepEqual(check(text).marks, ['unknown-task Task 3A']);
@@ -34,7 +44,9 @@ describe('references', () => {
 
   it('are never mended into a cycle', () => {
     const text = plan(task(1, 'Create a.ts', '> Task 22'), task(2, 'Create b.ts', '> Task 1'));
-    const titles = check(text).diagnostics[0].fixes().map(({ title }) => title);
+    const titles = check(text)
+      .diagnostics[0].fixes()
+      .map(({ title }) => title);
     assert.deepEqual(titles, ['Remove Task 22']);
   });
 
@@ -48,7 +60,10 @@ describe('references', () => {
   it('follow the id when the name is of another task, and offer either', () => {
     const text = named('Task 1: Write the printer');
     const { marks, edges } = check(text);
-    assert.deepEqual([marks, edges], [['name-mismatch Task 1: Write the printer'], ['4>1 declared']]);
+    assert.deepEqual(
+      [marks, edges],
+      [['name-mismatch Task 1: Write the printer'], ['4>1 declared']],
+    );
     assert.equal(fixed(text, 'name-mismatch', /Change/), named('Task 2: Write the printer'));
     assert.equal(fixed(text, 'name-mismatch', /Keep/), named('Task 1'));
     assert.deepEqual(check(named('Task 1: needed for tokens')).marks, []);
@@ -100,12 +115,19 @@ describe('task diagnostics', () => {
   it('renumber a repeated id', () => {
     const text = plan(task('1.1: A'), task('1.2: B'), task('1.1: C'));
     assert.deepEqual(check(text).marks, ['duplicate-task 1.1']);
-    assert.equal(fixed(text, 'duplicate-task'), plan(task('1.1: A'), task('1.2: B'), task('1.3: C')));
+    assert.equal(
+      fixed(text, 'duplicate-task'),
+      plan(task('1.1: A'), task('1.2: B'), task('1.3: C')),
+    );
   });
 
   it('warn of overlap once for each task and path, unless an order is declared', () => {
     const writers = (...annotation) =>
-      plan(task(1, 'Modify a.ts'), task(2, 'Modify a.ts', '> 1'), task(3, 'Modify a.ts', 'Test a.ts', ...annotation));
+      plan(
+        task(1, 'Modify a.ts'),
+        task(2, 'Modify a.ts', '> 1'),
+        task(3, 'Modify a.ts', 'Test a.ts', ...annotation),
+      );
     assert.deepEqual(check(writers()).marks, ['file-overlap a.ts']);
     assert.equal(fixed(writers(), 'file-overlap'), writers('> Task 2'));
     assert.deepEqual(check(writers('> Task 2')).marks, []);
@@ -130,7 +152,9 @@ describe('task diagnostics', () => {
   it('offer the nearest path for a file that will not be there', () => {
     const disk = ['src/billing.ts', 'src/other.ts'];
     const modifying = (path) => plan(task(1, 'Create lib/export.ts'), task(2, `Modify ${path}`));
-    assert.deepEqual(check(modifying('src/biling.ts:4'), { disk }).marks, ['missing-file src/biling.ts']);
+    assert.deepEqual(check(modifying('src/biling.ts:4'), { disk }).marks, [
+      'missing-file src/biling.ts',
+    ]);
     for (const [wrong, right] of [
       ['./srcs/biling.ts:4', './src/billing.ts:4'],
       ['src/export.ts', 'lib/export.ts'],
@@ -175,7 +199,7 @@ describe('adding a dependency', () => {
     assert.equal(added(text, '2', '1'), expected);
   });
 
-  it("leaves alone the annotation that a task has from its group", () => {
+  it('leaves alone the annotation that a task has from its group', () => {
     const group = ['## Task 2: Both', '**depends_on:** Task 1', task('2.1'), task('2.2')];
     const { edges } = check(added(plan('## Task 1: Base', ...group), '2.2', '2.1'));
     assert.deepEqual(edges, ['2.1>1 declared', '2.2>1 declared', '2.2>2.1 declared']);

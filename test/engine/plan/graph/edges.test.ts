@@ -120,11 +120,18 @@ describe('edges', () => {
   it('order folders, globs and other spellings of a path, but not reads', () => {
     const paths = ['Modify src/A.ts', 'Delete src/a.ts', 'Modify src/*.ts', 'Modify src/'];
     const tasks = [...paths, 'Test src/b/c.css', 'Read src/a.ts'].map((p, i) => task(i + 1, p));
-    assert.deepEqual(edgesOf(...tasks), ['2>1 overlap', '3>2 overlap', '4>3 overlap', '5>4 overlap']);
+    assert.deepEqual(edgesOf(...tasks), [
+      '2>1 overlap',
+      '3>2 overlap',
+      '4>3 overlap',
+      '5>4 overlap',
+    ]);
   });
 
   it('give way to a declared order, and keep plan order wherever it can be kept', () => {
-    assert.deepEqual(edgesOf(task(1, 'Modify a.ts', '> 2'), task(2, 'Modify a.ts')), ['1>2 declared']);
+    assert.deepEqual(edgesOf(task(1, 'Modify a.ts', '> 2'), task(2, 'Modify a.ts')), [
+      '1>2 declared',
+    ]);
     assert.deepEqual(
       edgesOf(task(1, 'Modify a.ts', '> 3'), task(2, 'Modify a.ts'), task(3, 'Create b.ts')),
       ['1>3 declared', '2>1 overlap'],

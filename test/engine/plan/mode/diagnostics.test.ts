@@ -27,12 +27,36 @@ describe('Execution Mode diagnostics', () => {
     ['a cycle', [team(lane('a', 'blocked_by: [b]'), lane('b', 'blocked_by: [a]'))], 'cycle b'],
     ['five in a wave', [team(...five)], 'wave-too-large e'],
     ['a shared path', [team(lane('a'), ['b', 'scope: [b/, A/x.ts]'])], 'scope-overlap A/x.ts'],
-    ['an unknown task', [task(1, 'Create a/a.ts'), team(lane('a'), lane('b', 'tasks: [7]'))], 'unknown-task 7'],
-    ['a task listed twice', [task(1), team(lane('a', 'tasks: [1]'), lane('b', 'tasks: [Task 1]'))], 'mode-schema Task 1'],
-    ['a task in no scope', [task('1: A', 'Create x.ts'), team(lane('a'), lane('b'))], 'unassigned-task ### Task 1: A'],
-    ['a task in two scopes', [task('1: A', 'Create a/a.ts', 'Create b/b.ts'), team(lane('a'), lane('b'))], 'unassigned-task ### Task 1: A'],
-    ['a stray write', [task(1, 'Create a/a.ts', 'Create x.ts'), team(lane('a'), lane('b'))], 'out-of-scope x.ts'],
-    ['a scope outside the repository', [team(lane('a'), ['b', 'scope: [b/, ../c/]'])], 'path-outside-repo ../c/'],
+    [
+      'an unknown task',
+      [task(1, 'Create a/a.ts'), team(lane('a'), lane('b', 'tasks: [7]'))],
+      'unknown-task 7',
+    ],
+    [
+      'a task listed twice',
+      [task(1), team(lane('a', 'tasks: [1]'), lane('b', 'tasks: [Task 1]'))],
+      'mode-schema Task 1',
+    ],
+    [
+      'a task in no scope',
+      [task('1: A', 'Create x.ts'), team(lane('a'), lane('b'))],
+      'unassigned-task ### Task 1: A',
+    ],
+    [
+      'a task in two scopes',
+      [task('1: A', 'Create a/a.ts', 'Create b/b.ts'), team(lane('a'), lane('b'))],
+      'unassigned-task ### Task 1: A',
+    ],
+    [
+      'a stray write',
+      [task(1, 'Create a/a.ts', 'Create x.ts'), team(lane('a'), lane('b'))],
+      'out-of-scope x.ts',
+    ],
+    [
+      'a scope outside the repository',
+      [team(lane('a'), ['b', 'scope: [b/, ../c/]'])],
+      'path-outside-repo ../c/',
+    ],
   ]) {
     it(`mark the token at fault for ${fault}`, () => {
       const text = plan('Émoji 🎉', ...sections);
@@ -51,7 +75,10 @@ describe('Execution Mode diagnostics', () => {
     const text = plan(task(1, 'Create a/a.ts', '> Task 2'), task(2, 'Create b/b.ts'), lanes);
     const { marks, diagnostics } = check(text);
     assert.deepEqual(marks, ['cycle Task 2']);
-    assert.deepEqual(diagnostics[0].related.map(({ message }) => message), ['workstream b is blocked by a']);
+    assert.deepEqual(
+      diagnostics[0].related.map(({ message }) => message),
+      ['workstream b is blocked by a'],
+    );
   });
 
   it('allow a shared path between workstreams that are ordered through another', () => {
@@ -60,19 +87,25 @@ describe('Execution Mode diagnostics', () => {
   });
 
   it('refuse an alias bomb', () => {
-    const levels = Array.from({ length: 20 }, (_, i) => `x${i + 1}: &x${i + 1} [${Array(9).fill(`*x${i}`)}]`);
+    const levels = Array.from(
+      { length: 20 },
+      (_, i) => `x${i + 1}: &x${i + 1} [${Array(9).fill(`*x${i}`)}]`,
+    );
     const { errors } = check(plan(block('mode: solo', 'x0: &x0 [a]', ...levels)));
     assert.match(errors.join(), /^The aliases here expand to too much data/);
   });
 
   it('expand no endless braces', () => {
     const scope = `"a/${'{a,b}'.repeat(40)}"`;
-    assert.deepEqual(check(plan(team(['a', `scope: ${scope}`], lane('b')))).marks, [`unknown-scope ${scope}`]);
+    assert.deepEqual(check(plan(team(['a', `scope: ${scope}`], lane('b')))).marks, [
+      `unknown-scope ${scope}`,
+    ]);
   });
 });
 
 describe('Execution Mode quick fixes', () => {
-  const overlapping = (...keys) => plan(team(lane('z'), lane('a'), ['b', ...keys, 'scope: a/b.ts']));
+  const overlapping = (...keys) =>
+    plan(team(lane('z'), lane('a'), ['b', ...keys, 'scope: a/b.ts']));
 
   for (const [before, after] of [
     [[], ['blocked_by: [a]']],
@@ -80,7 +113,10 @@ describe('Execution Mode quick fixes', () => {
     [['blocked_by: [] # none yet'], ['blocked_by: [a] # none yet']],
     [['blocked_by: z'], ['blocked_by: [z, a]']],
     [['blocked_by: [z]'], ['blocked_by: [z, a]']],
-    [['blocked_by:', '  - z # first'], ['blocked_by:', '  - z # first', '  - a']],
+    [
+      ['blocked_by:', '  - z # first'],
+      ['blocked_by:', '  - z # first', '  - a'],
+    ],
   ]) {
     it(`add blocked_by to "${before.join(' ')}"`, () => {
       assert.equal(fixed(overlapping(...before), 'scope-overlap'), overlapping(...after));
@@ -88,7 +124,8 @@ describe('Execution Mode quick fixes', () => {
   }
 
   it('add blocked_by to a workstream on one line', () => {
-    const inline = (keys) => plan(block('mode: team', `workstreams: [{id: a, scope: a/}, {id: b${keys}, scope: a/}]`));
+    const inline = (keys) =>
+      plan(block('mode: team', `workstreams: [{id: a, scope: a/}, {id: b${keys}, scope: a/}]`));
     assert.equal(fixed(inline(''), 'scope-overlap'), inline(', blocked_by: [a]'));
   });
 
@@ -100,7 +137,9 @@ describe('Execution Mode quick fixes', () => {
   });
 
   it('remove an edge of a cycle from both of its ends', () => {
-    const text = plan(team(lane('a', 'blocked_by: [b]', 'blocks: [b]'), lane('b', 'blocks:', '  - a')));
+    const text = plan(
+      team(lane('a', 'blocked_by: [b]', 'blocks: [b]'), lane('b', 'blocks:', '  - a')),
+    );
     const expected = plan(team(lane('a', 'blocked_by: []', 'blocks: [b]'), lane('b', 'blocks:')));
     assert.equal(fixed(text, 'cycle'), expected);
   });

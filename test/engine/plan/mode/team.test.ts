@@ -51,8 +51,15 @@ describe('a team', () => {
     assert.match(slice(text, tasks[0].body), /^## Workstream[^]*make api\n```\n\n$/);
   });
 
-  const tasks = ['a/1', 'b/2', 'a/3', 'c/4', 'c/5'].map((path) => [path.at(-1), `Create ${path}.ts`]);
-  const lanes = team(['a', 'scope: a/', 'blocks: [b]'], ['b', 'scope: b/'], ['c', 'scope: c/', 'blocked_by: b']);
+  const tasks = ['a/1', 'b/2', 'a/3', 'c/4', 'c/5'].map((path) => [
+    path.at(-1),
+    `Create ${path}.ts`,
+  ]);
+  const lanes = team(
+    ['a', 'scope: a/', 'blocks: [b]'],
+    ['b', 'scope: b/'],
+    ['c', 'scope: c/', 'blocked_by: b'],
+  );
 
   it('assigns tasks by scope, runs each workstream in order, and waits for its blockers', () => {
     const text = plan(...tasks.map((each) => task(...each)), lanes);
@@ -89,8 +96,14 @@ describe('a team', () => {
   });
 
   it('runs six workstreams in two waves, at most four at once', () => {
-    const six = [...'abcdef'].map((id, i) => [id, `scope: ${id}/`, `blocked_by: [${i > 3 ? 'a' : ''}]`]);
-    const { graph, marks } = check(plan(team(...six)), { config: 'concurrency: {maxParallelSubagents: 8}' });
+    const six = [...'abcdef'].map((id, i) => [
+      id,
+      `scope: ${id}/`,
+      `blocked_by: [${i > 3 ? 'a' : ''}]`,
+    ]);
+    const { graph, marks } = check(plan(team(...six)), {
+      config: 'concurrency: {maxParallelSubagents: 8}',
+    });
     assert.deepEqual([marks, graph.concurrency], [[], 4]);
     assert.deepEqual(graph.tiers, [[...'abcd'], [...'ef']]);
   });
@@ -128,7 +141,9 @@ describe('a team', () => {
 describe('a solo plan', () => {
   it('runs its tasks one at a time, with one pull request', () => {
     const solo = block('mode: solo', 'pr_strategy: one-per-workstream');
-    const { graph, edges, marks } = check(plan(task(1, 'Modify a.ts'), task(2, 'Modify a.ts'), solo));
+    const { graph, edges, marks } = check(
+      plan(task(1, 'Modify a.ts'), task(2, 'Modify a.ts'), solo),
+    );
     assert.deepEqual([edges, marks], [['2>1 order'], []]);
     assert.deepEqual([graph.mode, graph.concurrency, graph.prStrategy], ['solo', 1, 'bundled']);
   });
