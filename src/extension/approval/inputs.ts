@@ -4,7 +4,7 @@ import { CONFIG_FILE } from '../../engine/config/config';
 import { messageOf } from '../../engine/refusal';
 import type { RunSpec } from '../../engine/run/core/spec';
 import type { Proposal } from '../../engine/run/proposal';
-import { whyVoid } from '../../engine/run/start';
+import { whyVoid } from '../../engine/run/propose';
 import { findRoot } from '../../engine/workspace';
 import { openedAs, save } from '../plans/document';
 

@@ -1,8 +1,7 @@
-import { annotatePlan } from '../../engine/plan/infer/annotate';
+import { annotationOffer } from '../../engine/run/annotation-offer';
 import { describeProposal } from '../../engine/run/describe';
 import { formatCost } from '../../engine/run/format';
 import type { Proposal } from '../../engine/run/proposal';
-import { planContext } from '../../engine/workspace';
 import { drawingOf } from '../graph/drawing';
 import { count } from '../../engine/plan/graph/words';
 import type { ShownProposal } from './messages';
@@ -17,12 +16,6 @@ function summaryOf({ spec, estimateUSD }: Proposal) {
     `lands on ${spec.branch}`,
     spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',
   ].join(' · ');
-}
-
-function tiersIfAnnotated({ planText, spec }: Proposal) {
-  if (spec.mode !== 'sequential' || spec.config.concurrency.maxParallelSubagents === 1) return null;
-  const { tiersAfter } = annotatePlan(planText, planContext(spec.planFile).context);
-  return tiersAfter.length < spec.tiers.length ? tiersAfter.length : null;
 }
 
 export function shownProposal(proposal: Proposal): ShownProposal {
@@ -42,7 +35,7 @@ export function shownProposal(proposal: Proposal): ShownProposal {
     })),
     warnings,
     critique,
-    tiersIfAnnotated: tiersIfAnnotated(proposal),
+    tiersIfAnnotated: annotationOffer(proposal)?.tiersAfter.length ?? null,
     suggestedSetup,
   };
 }

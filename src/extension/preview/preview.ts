@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { defaultAgent } from '../../engine/agents/inspect';
 import type { Fix } from '../../engine/plan/diagnostic';
@@ -96,7 +95,7 @@ class Preview {
   /** `shell` runs commands and has no opinion. */
   private agent() {
     const agent = defaultAgent(contextOf(this.plan).config);
-    return agent && agent !== 'shell' && this.plan.uri.scheme === 'file' ? agent : null;
+    return agent && agent !== 'shell' ? agent : null;
   }
 
   private followText() {
@@ -128,14 +127,12 @@ class Preview {
     const agent = this.agent();
     if (!agent || this.review || !mayExecute()) return;
     const { signal } = (this.review = new AbortController());
-    const context = contextOf(this.plan);
     this.draw({ asking: 'Starting' });
     try {
       const suggestion = await this.adviser.ask({
         text: this.text,
-        context,
+        context: contextOf(this.plan),
         agent,
-        cwd: context.files?.root ?? dirname(this.plan.uri.fsPath),
         signal,
         onProgress: ({ activity }) => this.draw({ asking: activity ?? 'Reading the plan' }),
       });
