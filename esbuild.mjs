@@ -5,18 +5,30 @@ const present = (entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, source]) => existsSync(source)));
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
 
+// The price list is larger than most bundles and seldom needed, so they share one copy on the side.
+const pricesOnTheSide = {
+  name: 'prices-on-the-side',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^@pydantic\/genai-prices$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: './prices.js', external: true } : null,
+    ),
+};
+
 await Promise.all([
   build({
     ...shared,
     platform: 'node',
     target: 'node20',
     external: ['vscode'],
+    plugins: [pricesOnTheSide],
+    supported: { 'dynamic-import': false },
     entryPoints: present({
       extension: 'src/extension/extension.ts',
       'extension-main': 'src/extension/main.ts',
       server: 'src/server/main.ts',
       cli: 'src/cli/main.ts',
       supervisor: 'src/engine/agents/supervisor/main.ts',
+      prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
       'concurrent-dispatch': 'src/engine/index.ts',
     }),
   }),

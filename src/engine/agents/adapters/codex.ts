@@ -32,8 +32,12 @@ interface Event {
 
 interface RolloutEntry {
   type: string;
-  payload?: { model?: string; response_id?: string; usage?: Usage };
+  payload?: { model?: string; response_id?: string; usage?: Usage; output?: unknown };
 }
+
+/** The last is where the system allows no sandbox: Codex then runs nothing, and carries on. */
+const BLOCKED =
+  /^Process exited with code [1-9][^]*?^(.*(Read-only file system|Operation not permitted|bwrap:).*)/m;
 
 export const codex: BuiltInAgent = {
   title: 'Codex',
@@ -53,6 +57,9 @@ export const codex: BuiltInAgent = {
       () => thread && findRollout(sessions, thread),
       ({ type, payload }) => {
         if (type === 'turn_context') model = payload?.model ?? model;
+        // A command that the sandbox blocks leaves no trace on stdout.
+        const blocked = typeof payload?.output === 'string' && BLOCKED.exec(payload.output)?.[1];
+        if (blocked) transcript.denied('shell', blocked);
         if (type !== 'token_usage_record' || !payload?.response_id) return;
         transcript.used(payload.response_id, payload.model ?? model, tokensOf(payload.usage));
       },
@@ -79,8 +86,9 @@ export const codex: BuiltInAgent = {
         }
       }),
       readError(line) {
-        const refusal = /error=(patch rejected.*)/.exec(line)?.[1];
-        if (refusal) transcript.denied('apply_patch', refusal);
+        const refusal = /ERROR codex_core::tools.*error=(.*rejected.*)/i.exec(line)?.[1];
+        if (refusal)
+          transcript.denied(refusal.startsWith('patch') ? 'apply_patch' : 'shell', refusal);
         else transcript.aside(line);
       },
     };
@@ -102,7 +110,6 @@ function readItem(item: Item, completed: boolean, transcript: Transcript): void 
   const { type, command, aggregated_output: output = '' } = item;
   if (type === 'command_execution') {
     if (!completed) transcript.called('Run', command?.replace(/^\S*sh -l?c /, ''));
-    // Where the system allows no sandbox, Codex runs nothing and carries on.
     else if (item.status === 'declined' || output.startsWith('bwrap:'))
       transcript.denied('shell', output);
     else transcript.ran(output);

@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers';
 import { parseJsonLine } from '../adapters/json-lines';
 import type { Order } from '../launch';
 import { Processes } from './processes';
@@ -8,8 +7,10 @@ async function main(): Promise<void> {
   // The engine may be gone by the time there is anything to tell it.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const processes = new Processes();
+  let text = '';
+  for await (const chunk of process.stdin.setEncoding('utf8')) text += chunk as string;
   // Nothing, or half an order: the engine ended first.
-  const order = parseJsonLine<Order>(await text(process.stdin));
+  const order = parseJsonLine<Order>(text);
   if (order) await supervise(order, processes, () => process.stdout.write('taken\n'));
 }
 

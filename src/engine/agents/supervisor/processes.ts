@@ -1,5 +1,4 @@
 import spawn from 'cross-spawn';
-import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -22,7 +21,7 @@ const DRAIN_MS = 500;
 export class Processes {
   private readonly pipes = openOutputPipes();
   private readonly family = new Family({
-    marker: `PLANLOOM_JOB_${randomBytes(12).toString('hex').toUpperCase()}`,
+    marker: `PLANLOOM_JOB_${process.pid}_${process.hrtime.bigint()}`,
     pipes: this.pipes.map(({ name }) => name),
     notBefore: processTable.list(process.pid)[0]?.born ?? 0,
     known: [],
