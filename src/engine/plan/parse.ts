@@ -1,11 +1,12 @@
+import { looksLikePlan } from './detect';
 import { diagnostic } from './diagnostic';
 import type { Plan } from './plan';
 import { brokenFenceWarnings } from './read/broken-fences';
 import { readDocument } from './read/document';
-import { findExecutionMode } from './read/execution-mode';
+import { EMPTY_PLAN } from './read/empty-plan';
 import { isPlan } from './read/is-plan';
 import { findLayout } from './read/layout';
-import { MAX_BYTES, TooLarge } from './read/limits';
+import { isTooLong, TooLarge } from './read/limits';
 import { findHeadings } from './read/outline';
 import { sharedSpans } from './read/shared';
 import { readTasks } from './read/tasks';
@@ -18,23 +19,16 @@ export function parsePlan(text: string): Plan {
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
     return {
-      ...{
-        text,
-        format: 'markdown',
-        isPlan: true,
-        title: undefined,
-        tasks: [],
-        groups: [],
-        shared: [],
-      },
-      executionModeSection: undefined,
+      ...EMPTY_PLAN,
+      text,
+      isPlan: looksLikePlan(text),
       diagnostics: [diagnostic('too-large', error.span, error.message)],
     };
   }
 }
 
 function readPlan(text: string): Plan {
-  if (Buffer.byteLength(text) > MAX_BYTES) {
+  if (isTooLong(text)) {
     throw new TooLarge(
       { start: 0, end: 0 },
       'This plan is larger than 16 MB. Split it into several plans.',
@@ -44,14 +38,15 @@ function readPlan(text: string): Plan {
   const headings = findHeadings(document.prose);
   const layout = findLayout(document.prose, headings);
   const { format, sections } = layout;
-  const executionModeSection = findExecutionMode(document);
-  const title = headings.find(({ level, task }) => level === 1 && !task)?.title;
+  const executionModeSection = document.executionMode;
+  const titled = headings.find(({ level, task }) => level === 1 && !task);
+  const title = titled && plainText(titled.title);
   return {
     text,
     format: format?.name ?? 'markdown',
     isPlan: isPlan(document),
-    title: title && plainText(title),
-    ...readTasks(document, layout),
+    title,
+    ...readTasks(document, layout, title),
     shared: sharedSpans(document.source, headings, sections, executionModeSection?.span),
     executionModeSection,
     diagnostics: brokenFenceWarnings(document, sections),

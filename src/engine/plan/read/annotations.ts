@@ -1,12 +1,13 @@
 import type { Annotation } from '../plan';
 import { BULLET, fieldsOf, listUnder } from './fields';
-import { saysNone } from './file-entry';
 import type { Spend } from './limits';
-import { readReferences, type Surroundings } from './references';
+import { saysNoDependencies } from './none';
+import { readReferences } from './references';
+import type { Surroundings } from './surroundings';
 import { spanAt, type Line } from './source';
 import { LOOSE_DEPENDENCY_LABELS, STRICT_DEPENDENCY_LABELS } from './vocabulary';
 
-const IN_A_SENTENCE = /\b((?:depends on|blocked by|requires|after):? +)(T-?\d{3}[^;()]*)/gi;
+const IN_A_SENTENCE = /\b((?:depends +on|blocked +by|requires|after):? +)(T-?\d{3}[^;()]*)/gi;
 
 /** Spec Kit's "(depends on T012, T013)", which needs no colon. */
 export function dependenciesInSentence(
@@ -33,9 +34,9 @@ export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend)
         ? [{ text: field.value, start: field.valueStart }]
         : listUnder(lines, index).map(afterBullet);
       const references = parts.flatMap(({ text, start }) =>
-        saysNone(text) ? [] : readReferences(text, start, plan, strict),
+        saysNoDependencies(text) ? [] : readReferences(text, start, plan, strict),
       );
-      const none = parts.some(({ text }) => saysNone(text));
+      const none = parts.length > 0 && parts.every(({ text }) => saysNoDependencies(text));
       if (references.length === 0 && !none && !strict) return [];
       const last = parts.at(-1);
       const end = last ? last.start + last.text.length : field.end;

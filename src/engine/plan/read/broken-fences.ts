@@ -16,8 +16,7 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
   const hidden = renderedFences(document.source).flatMap((fence) => within(headings, fence));
   let from = 0;
   return hidden.flatMap((task) => {
-    const causes = within(broken, { start: from, end: task.start });
-    const cause = causes.at(-1);
+    const cause = within(broken, { start: from, end: task.start }).at(-1);
     from = task.start;
     if (!cause) return [];
     const message = cause.close
@@ -25,7 +24,10 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
       : `This fence is never closed, so Markdown shows task ${task.id} as code. Close it.`;
     const fix = (): Fix => ({
       title: cause.close ? 'Lengthen the fence' : 'Close the fence',
-      edits: causes.flatMap((fence) => repair(document, fence)),
+      // A broken fence further up would take the new mark for its own.
+      edits: within(broken, { start: 0, end: task.start }).flatMap((fence) =>
+        repair(document, fence),
+      ),
     });
     return diagnostic('broken-fence', spanOf(cause.open), message, {
       related: [{ span: spanOf(task), message: `Task ${task.id} is still read as a task.` }],
@@ -36,14 +38,13 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
 
 function repair({ text, source }: Document, fence: Fence): TextEdit[] {
   const { open, close, nested } = fence;
-  if (close) {
-    const longest = nested.reduce((most, { marker }) => Math.max(most, marker.length), 0);
-    const marker = open.marker.charAt(0).repeat(longest + 1);
-    return [open, close].map((mark) => ({ span: spanOf(mark), text: marker }));
-  }
+  const longest = nested.reduce((most, { marker }) => Math.max(most, marker.length), 0);
+  const marker = open.marker.padEnd(longest + 1, open.marker);
+  if (close) return [open, close].map((mark) => ({ span: spanOf(mark), text: marker }));
   const { end } = trimmed(source, fence);
   const indentation = source
     .slice(lineStart(source, open.start), open.start)
     .replace(/[^\t>]/g, ' ');
-  return [{ span: { start: end, end }, text: lineEnding(text) + indentation + open.marker }];
+  const closing = { span: { start: end, end }, text: lineEnding(text) + indentation + marker };
+  return marker === open.marker ? [closing] : [{ span: spanOf(open), text: marker }, closing];
 }

@@ -4,9 +4,10 @@ import type { ChecklistFormat } from './format';
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
 import { groupsOf, placeUnder, type Section, type Above } from './section';
-import { lineStart, spanOf, within } from './source';
+import { lineStart, linesIn, spanOf, within } from './source';
 import { CHECKPOINT_WORDS } from './vocabulary';
 import { anyOf, plainText } from './words';
+import { unwrap } from './wrapped';
 
 /** A rule, a checkpoint, or a bold line that titles the tasks after it. */
 const END = new RegExp(
@@ -25,7 +26,7 @@ export function checklistSections(
   let above: Above[] = [];
   let open: { item: ChecklistItem; section: Section }[] = [];
   for (const [index, item] of items.entries()) {
-    const { line, id, idSpan, rest } = item;
+    const { line, id, idSpan } = item;
     const passed = within(headings, { start: items[index - 1]?.line.end ?? 0, end: line.start });
     for (const [at, heading] of passed.entries()) {
       const end = lineStart(prose, passed[at + 1]?.start ?? line.start);
@@ -39,10 +40,17 @@ export function checklistSections(
       start: line.end,
       end: items[index + 1] ? lineStart(prose, items[index + 1]?.line.start ?? 0) : prose.length,
     };
+    const body = { start: line.start, end: endIn(prose, headings, gap) };
+    const [sentence] = unwrap(
+      prose,
+      linesIn(prose, { ...body, start: lineStart(prose, body.start) }),
+    );
     const section: Section = {
       ...{ id, idSpan, parent, children: [], heading: spanOf(line), ...placeUnder(above) },
-      name: plainText(rest.replace(format.marks, '')),
-      body: { start: line.start, end: endIn(prose, headings, gap) },
+      name: plainText(
+        (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
+      ),
+      body,
     };
     parent?.children.push(section);
     for (const group of groupsOf(section)) group.body.end = section.body.end;

@@ -6,18 +6,18 @@ export interface ChecklistItem {
   line: Line;
   id: string;
   idSpan: Span;
-  /** What follows the id. */
-  rest: string;
 }
 
 // Kiro marks an optional task with a star after its box.
 const BOX = '^[ \\t]{0,40}[-*+][ \\t]{1,4}\\[[^\\]\\n]{0,2}\\](?:\\\\?\\*(?= ))?[ \\t]{1,4}';
 
 /** `id` is a pattern whose one group is the id. */
-export function findItems(prose: string, id: string): ChecklistItem[] {
-  return [...prose.matchAll(new RegExp(BOX + id, 'gm'))].map(({ 0: whole, 1: id = '', index }) => {
-    const line = lineFrom(prose, index);
-    const idSpan = spanAt(index + whole.lastIndexOf(id), id);
-    return { line, id, idSpan, rest: line.text.slice(idSpan.end - line.start) };
-  });
+export function findItems(prose: string, id: string, flags = ''): ChecklistItem[] {
+  return [...prose.matchAll(new RegExp(BOX + id, `gm${flags}`))].map(
+    ({ 0: whole, 1: id = '', index }) => {
+      const line = lineFrom(prose, index);
+      const idSpan = spanAt(index + whole.lastIndexOf(id), id);
+      return { line, id, idSpan };
+    },
+  );
 }

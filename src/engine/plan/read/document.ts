@@ -1,4 +1,5 @@
-import type { Span } from '../plan';
+import type { ExecutionModeSection, Span } from '../plan';
+import { findExecutionMode } from './execution-mode';
 import { findFences, type Fence } from './fences';
 import { blank, normalize } from './source';
 
@@ -7,16 +8,25 @@ export interface Document {
   text: string;
   /** With one kind of space and of line ending. */
   source: string;
-  /** As `source`, with fences and comments blanked. */
+  /** As `source`, with fences, comments and the Execution Mode's YAML blanked. */
   prose: string;
   fences: Fence[];
+  executionMode: ExecutionModeSection | undefined;
 }
 
 export function readDocument(text: string): Document {
   const source = normalize(text);
   const fences = findFences(source);
   const unfenced = blank(source, fences);
-  return { text, source, fences, prose: blank(unfenced, findComments(unfenced)) };
+  const prose = blank(unfenced, findComments(unfenced));
+  const executionMode = findExecutionMode({ source, prose, fences });
+  return {
+    text,
+    source,
+    fences,
+    executionMode,
+    prose: executionMode ? blank(prose, [executionMode.yaml]) : prose,
+  };
 }
 
 /** A comment that never ends hides nothing. */

@@ -1,33 +1,39 @@
 import type { ExecutionModeSection, Span } from '../plan';
-import type { Document } from './document';
+import { slice } from '../text';
 import type { Fence } from './fences';
 import { lineEnd, lineFrom, lineStart, linesIn, spanOf, trimmed, within } from './source';
 import { EXECUTION_MODE_TITLES } from './vocabulary';
 import { anyOf } from './words';
 
+interface Views {
+  source: string;
+  prose: string;
+  fences: Fence[];
+}
+
 const HEADING = new RegExp(
-  `^ {0,3}#{1,6}[ \\t][^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_: \\t#]{0,20}(?:\\([^\\n]{0,60})?$`,
+  `^ {0,3}#{1,6}[ \\t][^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_ \\t#]{0,20}(?:[(:—–][^\\n]{0,60})?$`,
   'gimu',
 );
 const KEY = /^[ \t]{0,8}(?:mode|team|workstreams|pr_strategy)[ \t]{0,8}:/im;
+const YAML_LINE = /^(?:[a-z_-]+:|- |#|[\]}])/;
 
 /** A section under that heading with none of the keys is prose about something else. */
-export function findExecutionMode(document: Document): ExecutionModeSection | undefined {
-  const { source, prose, fences } = document;
+export function findExecutionMode(views: Views): ExecutionModeSection | undefined {
+  const { source, prose } = views;
+  const headings = [...source.matchAll(HEADING)].map(({ index }) =>
+    spanOf(lineFrom(source, index)),
+  );
   let searched = 0;
-  for (const { index } of source.matchAll(HEADING)) {
-    if (index < searched) continue;
-    const heading = spanOf(lineFrom(source, index));
-    const hidden = prose[heading.start] !== '#';
-    const fence = hidden ? within(fences, { start: searched, end: index }).at(-1) : undefined;
-    const rest = {
-      start: heading.end,
-      end: hidden ? Math.max(heading.end, fence?.end ?? 0) : nextHeading(prose, heading.end),
-    };
-    searched = rest.end;
-    const section = hidden
-      ? fence && insideFence(source, heading, fence)
-      : underHeading(document, heading, rest);
+  for (const heading of headings) {
+    if (heading.start < searched || prose[heading.start] !== '#') continue;
+    searched = nextHeading(prose, heading.end);
+    const section = underHeading(views, heading, { start: heading.end, end: searched });
+    if (section) return section;
+  }
+  for (const fence of headings.length > 0 ? views.fences : []) {
+    const [heading] = within(headings, fence);
+    const section = heading && insideFence(views, heading, fence);
     if (section) return section;
   }
   return undefined;
@@ -44,47 +50,54 @@ function contentOf(source: string, fence: Fence, after = fence.open.end): Span {
   return { start: Math.min(lineEnd(source, after) + 1, end), end };
 }
 
-const hasKey = (source: string, { start, end }: Span) => KEY.test(source.slice(start, end));
-
-/** Only where the heading opens the fence and YAML follows it: anything more is an example. */
+/** Only where the heading opens the fence, YAML follows it, and no step does: the rest are examples. */
 function insideFence(
-  source: string,
+  { source, prose }: Views,
   heading: Span,
   fence: Fence,
 ): ExecutionModeSection | undefined {
-  if (fence.end < heading.end || trimmed(source, contentOf(source, fence)).start !== heading.start)
-    return undefined;
   const yaml = contentOf(source, fence, heading.end);
-  const isExample = /^\s{0,8}(?:```|~~~)/m.test(source.slice(yaml.start, yaml.end));
-  return hasKey(source, yaml) && !isExample ? { heading, span: spanOf(fence), yaml } : undefined;
+  const opensFence = trimmed(source, contentOf(source, fence)).start === heading.start;
+  if (
+    !opensFence ||
+    !KEY.test(slice(source, yaml)) ||
+    /^ {0,8}(?:```|~~~)/m.test(slice(source, yaml))
+  )
+    return undefined;
+  const [after = ''] = prose.slice(fence.end, fence.end + 2000).split(/^ {0,3}#{1,6} /m);
+  return /^ *(?:[-*+] \[.\]|\*\*Step)/m.test(after)
+    ? undefined
+    : { heading, span: spanOf(fence), yaml };
 }
 
 function underHeading(
-  { source, prose, fences }: Document,
+  { source, prose, fences }: Views,
   heading: Span,
   rest: Span,
 ): ExecutionModeSection | undefined {
+  const lines = linesIn(prose, rest);
+  const first = lines.findIndex(({ text }) => KEY.test(text));
   const inside = within(fences, rest);
   const fence =
-    inside.find((each) => hasKey(source, contentOf(source, each))) ??
-    (hasKey(prose, rest) ? undefined : inside.find(({ open }) => /^ya?ml/i.test(open.info)));
+    inside.find((each) => KEY.test(slice(source, contentOf(source, each)))) ??
+    inside.find(({ open }) => first < 0 && /^ya?ml/i.test(open.info));
   if (fence)
     return {
       heading,
       span: { start: heading.start, end: fence.end },
       yaml: contentOf(source, fence),
     };
-
-  const lines = linesIn(prose, rest);
-  const first = lines.findIndex(({ text }) => KEY.test(text));
   if (first < 0) return undefined;
+
   const stop = lines.findIndex(
-    ({ text, indent }, index) =>
-      index > first && indent === 0 && !/^(?:[a-z_-]+:|- |#|[\]}])/.test(text),
+    ({ text, indent }, index) => index > first && indent === 0 && !YAML_LINE.test(text),
   );
-  const yaml = {
-    start: lineStart(prose, lines[first]?.start ?? 0),
-    end: lines.at(stop < 0 ? -1 : stop - 1)?.end ?? rest.end,
+  const block = lines.slice(first, stop < 0 ? undefined : stop);
+  // A closing line that starts with `#` is the next heading, not a comment.
+  const end = block.findLast(({ text }) => !text.startsWith('#'))?.end ?? rest.end;
+  return {
+    heading,
+    span: { start: heading.start, end },
+    yaml: { start: lineStart(prose, block[0]?.start ?? end), end },
   };
-  return { heading, span: { start: heading.start, end: yaml.end }, yaml };
 }

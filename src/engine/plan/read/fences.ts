@@ -1,15 +1,5 @@
 import type { Span } from '../plan';
-import { lineFrom } from './source';
-import { readTaskTitle } from './task-heading';
-
-/** A line that opens or closes a fence. Its span is that of the backticks or tildes. */
-export interface FenceMark extends Span {
-  marker: string;
-  info: string;
-  column: number;
-  /** An even number of bare marks follow before the next one with a language, so one is unpaired. */
-  unpaired: boolean;
-}
+import { findLandmarks, type FenceMark, type HeadingLine, type Landmark } from './landmarks';
 
 export interface Fence extends Span {
   open: FenceMark;
@@ -19,17 +9,21 @@ export interface Fence extends Span {
   nested: FenceMark[];
 }
 
-interface HeadingLine extends Span {
-  id: string;
-  level: number;
-  /** No later heading of its level has this id. */
-  last: boolean;
+interface Walk {
+  close?: FenceMark;
+  nested: FenceMark[];
+  /** Where Markdown ends the fence. */
+  firstBare?: FenceMark;
+  /** The first task heading on the way that is no example, to judge by its id and level. */
+  nextTask?: HeadingLine;
+  anyTask?: HeadingLine;
 }
 
-type Landmark = FenceMark | HeadingLine;
+/** A fence left open ends at its task's next step, so that the step is not lost with it. */
+const STEP = /\n {0,8}(?:[-*+] \[[ xX]\] |\*\*Step \d)/;
 
-const LANDMARK =
-  /^([ \t>]{0,40}(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?)(`{3,}|~{3,})|^ {0,3}(#{1,6})[ \t]/gm;
+/** A fence that never balances costs a walk to the end of the text. */
+const MOST_FULL_WALKS = 20;
 
 /**
  * The fences as their author meant them. Markdown ends a fence at the first bare mark, so an
@@ -38,83 +32,77 @@ const LANDMARK =
 export function findFences(text: string): Fence[] {
   const landmarks = findLandmarks(text);
   const fences: Fence[] = [];
-  const seen = new Set<string>();
-  let previous: HeadingLine | undefined;
-  let nesting = true;
+  const [ids, levels] = [new Set<string>(), new Set<number>()];
+  const continuesPlan = ({ id, level, last }: HeadingLine) =>
+    last &&
+    !ids.has(id) &&
+    (levels.has(level) || (level > 1 && (levels.size === 0 || levels.has(level - 1))));
+  let fullWalks = 0;
 
-  const continuesPlan = (heading: HeadingLine) =>
-    heading.last &&
-    !seen.has(heading.id) &&
-    (previous
-      ? heading.level === previous.level &&
-        heading.id.localeCompare(previous.id, 'en', { numeric: true }) > 0
-      : heading.level > 1);
-
-  for (let index = 0; index < landmarks.length; index++) {
-    const open = landmarks[index];
-    if (!open) break;
+  for (let index = 0, open; (open = landmarks[index]); index++) {
     if ('id' in open) {
-      previous = open;
-      seen.add(open.id);
+      ids.add(open.id);
+      levels.add(open.level);
       continue;
     }
-    const nested: FenceMark[] = [];
-    let [depth, firstBare, at] = [1, 0, index + 1];
-    for (let next; (next = landmarks[at]); at++) {
-      if ('id' in next) {
-        if (open.unpaired && continuesPlan(next)) break;
-      } else if (next.marker.startsWith(open.marker) && next.column < open.column + 4) {
-        if (!next.info) firstBare ||= at;
-        depth += next.info ? Number(nesting) : -1;
-        if (depth === 0) break;
-        nested.push(next);
-      }
-    }
-    // Nesting that never balances is not worth a second walk to the end.
-    if (at === landmarks.length) nesting = false;
-    const balanced = depth === 0;
-    if (!balanced && firstBare) at = firstBare;
-    const stop = landmarks[at];
-    const close = stop && 'marker' in stop ? stop : undefined;
-    const end = close?.end ?? (stop ? stop.start - 1 : text.length);
-    fences.push({ start: open.start, end, open, close, nested: balanced ? nested : [] });
-    index = close ? at : at - 1;
+    const walked = walk(landmarks, index, open, continuesPlan, fullWalks < MOST_FULL_WALKS);
+    if (!walked.close) fullWalks++;
+    const fence = settle(text, open, walked);
+    fences.push(fence);
+    while ((landmarks[index + 1]?.start ?? Infinity) < fence.end) index++;
   }
   return fences;
 }
 
-function findLandmarks(text: string): Landmark[] {
-  const landmarks: Landmark[] = [];
-  for (const { 0: whole, 1: prefix = '', 2: marker, 3: hashes, index } of text.matchAll(LANDMARK)) {
-    const rest = lineFrom(text, index + whole.length);
-    if (hashes) {
-      const id = readTaskTitle(rest.text, rest.start)?.id;
-      if (id) landmarks.push({ start: index, end: rest.end, id, level: hashes.length, last: true });
-    } else if (marker && !rest.text.includes('`')) {
-      const column = prefix.replaceAll('\t', '    ').length;
-      const start = index + prefix.length;
-      landmarks.push({
-        start,
-        end: start + marker.length,
-        marker,
-        info: rest.text,
-        column,
-        unpaired: true,
-      });
+function settle(
+  text: string,
+  open: FenceMark,
+  { close, nested, firstBare, nextTask, anyTask }: Walk,
+): Fence {
+  const closedBy = (mark: FenceMark, inside: FenceMark[]) => ({
+    start: open.start,
+    end: mark.end,
+    open,
+    close: mark,
+    nested: inside,
+  });
+  // A mark with an odd number after it opens the next fence rather than closing this one.
+  if (close && (close.unpaired || !nextTask || (!open.unpaired && nested.length === 0)))
+    return closedBy(close, nested);
+  const bare = firstBare && firstBare.start < (nextTask?.start ?? Infinity) ? firstBare : undefined;
+  const stop = bare ? nested[0] : (nextTask ?? anyTask);
+  const step = stop && stop !== bare ? text.slice(open.end, stop.start).search(STEP) : -1;
+  if (bare && step < 0) return closedBy(bare, []);
+  const end = step >= 0 ? open.end + step : stop ? stop.start - 1 : text.length;
+  return {
+    start: open.start,
+    end,
+    open,
+    close: undefined,
+    nested: nested.filter((mark) => mark.start < end),
+  };
+}
+
+/** Looks for the mark that balances `open`. With `nesting`, a mark with a language opens a fence inside it. */
+function walk(
+  landmarks: Landmark[],
+  from: number,
+  open: FenceMark,
+  continuesPlan: (heading: HeadingLine) => boolean,
+  nesting: boolean,
+): Walk {
+  const found: Walk = { nested: [] };
+  for (let [at, depth] = [from + 1, 1], next; (next = landmarks[at]); at++) {
+    if ('id' in next) {
+      if (next.level > 1) found.anyTask ??= next;
+      if (continuesPlan(next)) found.nextTask ??= next;
+      if (found.anyTask && !nesting) break;
+    } else if (next.marker.startsWith(open.marker) && next.column < open.column + 4) {
+      if (!next.info) found.firstBare ??= next;
+      depth += next.info ? Number(nesting) : -1;
+      if (depth === 0) return { ...found, close: next };
+      found.nested.push(next);
     }
   }
-  const laterHeadings = new Set<string>();
-  const laterBareMarks = new Map<string, number>();
-  for (const landmark of landmarks.toReversed()) {
-    if ('id' in landmark) {
-      const key = `${landmark.level} ${landmark.id}`;
-      landmark.last = !laterHeadings.has(key);
-      laterHeadings.add(key);
-    } else {
-      const bare = laterBareMarks.get(landmark.marker) ?? 0;
-      landmark.unpaired = bare % 2 === 0;
-      laterBareMarks.set(landmark.marker, landmark.info ? 0 : bare + 1);
-    }
-  }
-  return landmarks;
+  return found;
 }

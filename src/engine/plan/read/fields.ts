@@ -12,7 +12,7 @@ export interface Field extends Span {
 export const BULLET = /^(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?/;
 
 const LEADING =
-  /^[^\p{L}\p{N}`]{0,12}(\p{L}[^:：`*]{0,79})(?:[*`]{0,2} ?(?:\([^()]{0,60}\) ?)?)[:：](?!\/\/|\\|:)(?:\*{1,2}(?![*./])|_{1,2}(?= |$))?/u;
+  /^[^\p{L}\p{N}`|]{0,12}(?:`(?=depends))?(\p{L}[^:：`*]{0,119})(?:[*`]{0,2} ?(?:\([^()]{0,60}\) ?)?)[:：](?!\/\/|\\|:)(?:\*{1,2}(?![*./])|_{1,2}(?= |$))?/u;
 const BOLD = /\*\*(\p{L}[^:：`*]{0,39})(?:[:：]\*\*|\*\* ?[:：])/gu;
 
 export const labelText = (label: string) =>
@@ -49,16 +49,26 @@ export function fieldsOf({ text, start }: Line): Field[] {
   });
 }
 
-/** The list under `lines[index]`: bullets nested in it, or any bullets if it is no bullet itself. */
-export function listUnder(lines: Line[], index: number): Line[] {
+/**
+ * The list under `lines[index]`: the bullets nested in it, or any bullets if it is no bullet itself.
+ * `belongs` lets in lines that have no bullet.
+ */
+export function listUnder(lines: Line[], index: number, belongs?: (line: Line) => boolean): Line[] {
   const parent = lines[index];
   if (!parent) return [];
   const least = BULLET.test(parent.text) ? parent.indent + 1 : 0;
   const list: Line[] = [];
   for (let line; (line = lines[index + 1 + list.length]); list.push(line)) {
-    const continues = line.indent > (list[0]?.indent ?? Infinity);
-    const isStep = /^\S+\s+\[[ xX]\]/.test(line.text);
-    if (line.indent < least || isStep || !(continues || BULLET.test(line.text))) break;
+    const [first = line] = list;
+    if (line.indent < least || /^\S+\s+\[[ xX]\]/.test(line.text)) break;
+    if (line.indent > first.indent) continue;
+    // A numbered list after bullets is the task's steps.
+    const isBullet = BULLET.test(line.text) && /^\d/.test(line.text) === /^\d/.test(first.text);
+    // Bullets end at a line of text, unless it heads the next few as "Modify:" does.
+    const followsBullets =
+      BULLET.test(first.text) ||
+      (BULLET.test(list.at(-1)?.text ?? '') && !/[:：]\**$/.test(line.text));
+    if (!isBullet && (followsBullets || !belongs?.(line))) break;
   }
   return list;
 }

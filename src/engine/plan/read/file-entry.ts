@@ -1,5 +1,6 @@
 import type { FileAction, FileEntry } from '../plan';
 import type { Spend } from './limits';
+import { saysNoFiles } from './none';
 import {
   couldBePath,
   expandBraces,
@@ -10,13 +11,9 @@ import {
 import { spanAt } from './source';
 import { tokenize, type Token } from './tokens';
 import { actionOf } from './verbs';
-import { JOINING_WORDS, NONE_WORDS } from './vocabulary';
-import { wholeWord } from './words';
+import { JOINING_WORDS } from './vocabulary';
 
-const NONE = new RegExp(`^[\\s*_(（]{0,4}${wholeWord(NONE_WORDS)}(?![-./]\\w)`, 'i');
 const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
-
-export const saysNone = (text: string) => NONE.test(text) || /^(?:[-–—]|\[ ?\])$/.test(text);
 
 /** The path that a token spells, less any bold marks, line suffix and braces. */
 export function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
@@ -29,7 +26,11 @@ export function entriesOf(token: Token, action: FileAction, spend: Spend): FileE
 
 export const pathIn = ({ kind, text }: Token) =>
   withoutLineSuffix(
-    kind === 'word' ? text.replace(/^(\*\*|["'“])([^*]+?)(?:\1|”):?$/, '$2') : text,
+    kind === 'word'
+      ? text
+          .replace(/^(\*\*|["'“])([^*]+?)(?:\1|”):?$/, '$2')
+          .replace(/(?<=\.\w{1,8}?)(?<!_)_$|^\*\*(?=\w)|(?<=\w)\*\*$/g, '')
+      : text,
   );
 
 /**
@@ -42,7 +43,7 @@ export function readFileEntry(
   given: FileAction | undefined,
   spend: Spend,
 ): FileEntry[] {
-  if (saysNone(text)) return [];
+  if (saysNoFiles(text)) return [];
   const tokens = tokenize(text, offset);
   const entries: FileEntry[] = [];
   let action = given;
@@ -64,11 +65,12 @@ export function readFileEntry(
       if (entries.length > 0) state = 'comment';
     } else if (token.kind === 'comma' || token.kind === 'arrow' || joins(token, next)) {
       state = 'before';
-    } else if (isPath(token, entries.length === 0 && words.length === 0)) {
+    } else if (
+      isPath(token, entries.length === 0 && words.length === 0) ||
+      isLike(token, entries.at(-1))
+    ) {
       if (entries.length > 0 || !given) action = actionOf(words.join(' ')) ?? action;
-      const remark = next?.kind === 'aside' && ONLY_A_VERB.exec(next.text);
-      const remarked = remark ? actionOf(remark[0]) : undefined;
-      const own = action === undefined || action === 'write' ? remarked : undefined;
+      const own = action === undefined || action === 'write' ? remarkedAction(next) : undefined;
       entries.push(...entriesOf(token, own ?? action ?? 'write', spend));
       [state, words] = ['after', []];
     } else if (state === 'after') {
@@ -91,4 +93,17 @@ function isPath(token: Token, first: boolean): boolean {
   if (token.kind === 'word')
     return isSurelyPath(path) || (first && /^[\w.-]+(?:\/[\w.-]+)+$/.test(path));
   return first ? couldBePath(path) : looksLikePath(path) || /^[A-Z]{4,}$/.test(path);
+}
+
+/** An extension that is not a common one still marks a path, if the path before it had it too. */
+function isLike(token: Token, previous: FileEntry | undefined): boolean {
+  const extension = /\.\w+$/.exec(previous?.path ?? '')?.[0];
+  return extension !== undefined && pathIn(token).endsWith(extension) && couldBePath(pathIn(token));
+}
+
+/** The verb of "(new)" or "(read-only)". A longer remark must be all about reading to mean a read. */
+function remarkedAction(aside: Token | undefined): FileAction | undefined {
+  const opening = aside?.kind === 'aside' ? ONLY_A_VERB.exec(aside.text)?.[0] : undefined;
+  const action = opening ? actionOf(opening) : undefined;
+  return action === 'read' ? actionOf(aside?.text ?? '') : action;
 }

@@ -17,27 +17,22 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
   const sections: Section[] = [];
   const open: Open[] = [];
   for (const [index, heading] of headings.entries()) {
-    if (!heading.task && TASK_PART.test(heading.title) && open.some(({ section }) => section))
-      continue;
-    for (let top; (top = open.at(-1)) && !holds(top, heading); open.pop()) {
+    const next = headings[index + 1];
+    if (isPartOf(open.findLast(({ section }) => section)?.heading, heading, next)) continue;
+    for (let top; (top = open.at(-1)) && top.heading.level >= heading.level; open.pop()) {
       if (top.section) top.section.body.end = lineStart(prose, heading.start);
     }
-    const opening = { start: heading.start, end: headings[index + 1]?.start ?? prose.length };
+    const opening = { start: heading.start, end: next?.start ?? prose.length };
     if (!heading.task) {
-      open.push({ heading, opening });
+      if (index > 0 || heading.level > 1) open.push({ heading, opening });
       continue;
     }
     const parent = open.findLast(({ section }) => section)?.section;
-    const phases = open.filter(
-      (above) => !above.section && (above.heading !== headings[0] || above.heading.level > 1),
-    );
+    const { id, idSpan, name } = heading.task;
     const section: Section = {
-      ...heading.task,
-      heading: spanOf(heading),
+      ...{ id, idSpan, name, parent, children: [], heading: spanOf(heading) },
+      ...placeUnder(open.filter((above) => !above.section)),
       body: { start: heading.start, end: prose.length },
-      parent,
-      children: [],
-      ...placeUnder(phases),
     };
     parent?.children.push(section);
     sections.push(section);
@@ -47,4 +42,9 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
   return sections;
 }
 
-const holds = ({ heading }: Open, next: Heading) => heading.level < next.level;
+/** "### Step 2" after "### Task 1" goes on with that task, unless tasks stand under it. */
+const isPartOf = (task: Heading | undefined, heading: Heading, next: Heading | undefined) =>
+  task?.level === heading.level &&
+  !heading.task &&
+  !(next?.task && next.level > heading.level) &&
+  TASK_PART.test(heading.title);

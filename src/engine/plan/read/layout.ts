@@ -6,20 +6,18 @@ import type { Heading } from './outline';
 import type { Section } from './section';
 import { within } from './source';
 import { speckit } from './speckit';
-import { SPECKIT_ID } from './task-heading';
+import { taskList } from './task-list';
 
 export interface Layout {
-  /** Absent for plain Markdown. */
+  /** Absent for a plan with task headings. */
   format: ChecklistFormat | undefined;
   sections: Section[];
 }
 
-const IS_SPECKIT_ID = new RegExp(`^${SPECKIT_ID}`);
-
 /** Tasks are headings, unless most of a checklist stands outside those. */
 export function findLayout(prose: string, headings: Heading[]): Layout {
   const sections = headingSections(prose, headings);
-  for (const format of [speckit, kiro]) {
+  for (const format of sections.length > 0 ? [speckit, kiro] : [speckit, taskList, kiro]) {
     const items = format.findItems(prose);
     const lines = items.map(({ line }) => line);
     const steps = sections.flatMap(({ parent, body }) => (parent ? [] : within(lines, body)));
@@ -27,11 +25,9 @@ export function findLayout(prose: string, headings: Heading[]): Layout {
       return { format, sections: checklistSections(prose, headings, items, format) };
     }
   }
+  // Older Spec Kit files give each task a heading.
   const isSpecKit =
     sections.length > 0 &&
-    sections.every(
-      ({ id, heading, idSpan }) =>
-        IS_SPECKIT_ID.test(id) && !/\p{L}{2}/u.test(prose.slice(heading.start, idSpan.start)),
-    );
+    headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)));
   return { format: isSpecKit ? speckit : undefined, sections };
 }

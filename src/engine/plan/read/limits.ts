@@ -1,6 +1,6 @@
 import type { Span } from '../plan';
 
-export const MAX_BYTES = 16 * 1024 * 1024;
+const MAX_BYTES = 16 * 1024 * 1024;
 export const MAX_TASKS = 5000;
 /** For one pair of braces or one range of ids. */
 export const MAX_EXPANSION = 1000;
@@ -16,6 +16,8 @@ export class TooLarge extends Error {
     super(message);
   }
 }
+
+export const isTooLong = (text: string) => Buffer.byteLength(text) > MAX_BYTES;
 
 export function checkTaskCount(headings: { heading: Span }[]): void {
   const extra = headings[MAX_TASKS];

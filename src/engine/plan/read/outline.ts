@@ -1,5 +1,6 @@
 import { parser } from '@lezer/markdown';
 import type { Span } from '../plan';
+import { withoutEchoes } from './echoes';
 import { lineFrom } from './source';
 import { readTaskTitle, type TaskTitle } from './task-heading';
 
@@ -22,19 +23,31 @@ export function findHeadings(prose: string): Heading[] {
   blockParser.parse(prose).iterate({
     enter({ name, from }) {
       if (!name.includes('Heading')) return name !== 'Blockquote';
-      const line = lineFrom(prose, from);
-      const level = Number(name.at(-1));
-      const underlined = name.startsWith('Setext');
-      const marked = line.text.slice(underlined ? 0 : level).trimStart();
-      const title = marked.replace(/\s#+$/, '').trimEnd();
-      const task = readTaskTitle(title, line.start + line.text.length - marked.length);
+      const heading = headingAt(prose, from, Number(name.at(-1)));
       // A rule typed right under a paragraph makes a heading that nobody meant.
-      if (!underlined || task || level === 1)
-        headings.push({ start: line.start, end: line.end, level, title, task });
+      if (name !== 'SetextHeading2' || heading.task?.separated) headings.push(heading);
       return false;
     },
   });
-  return headings;
+  // "###Task 2" is no heading to Markdown, but it is a task to its author.
+  for (const { 0: hashes, index } of prose.matchAll(/^#{2,6}(?=\p{L})/gmu)) {
+    const heading = headingAt(prose, index, hashes.length);
+    if (heading.task) headings.push(heading);
+  }
+  return withoutEchoes(headings.sort((a, b) => a.start - b.start));
+}
+
+function headingAt(prose: string, from: number, level: number): Heading {
+  const { start, end, text } = lineFrom(prose, from);
+  const marked = text.replace(/^#+\s*/, '');
+  const title = marked.replace(/\s#+$/, '').trimEnd();
+  return {
+    start,
+    end,
+    level,
+    title,
+    task: readTaskTitle(title, start + text.length - marked.length),
+  };
 }
 
 /** What a Markdown renderer would show as fenced code. */

@@ -13,7 +13,7 @@ export const withoutLineSuffix = (written: string) =>
 /** Rules out URLs, commands, flags and code. */
 export const couldBePath = (text: string) =>
   /[\p{L}\p{N}*]/u.test(text) &&
-  !/:\/\/|[=;"|?]|\(\)|^-|^@[^/]*$/.test(text) &&
+  !/:\/\/|[=;"|?]|\(\)|#\d|^-|^@[^/]*$/.test(text) &&
   (!/\s/.test(text.replace(/, /g, ',')) ||
     (/^[^\s/]+( [A-Z][^\s/]*)*\/[^\s]/.test(text) && !/ [-./]|\.\w+ /.test(text)));
 

@@ -7,12 +7,13 @@ export interface Line extends Span {
 }
 
 /** Longer lines are data, not structure. Reading only their start keeps every pattern quick. */
-const LONGEST_LINE = 4000;
+export const LONGEST_LINE = 4000;
 
 /** One kind of space and of line ending. Each character becomes one, so every offset holds. */
 export const normalize = (text: string) =>
   text
     .replace(/[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g, ' ')
+    .replace(/\t(?<=\S {0,8}\t)\t*/g, ({ length }) => ' '.repeat(length))
     .replaceAll('\r\n', ' \n')
     .replaceAll('\r', '\n');
 

@@ -1,7 +1,7 @@
 import { slice } from '../text';
 import { findItems } from './checklist';
 import { batchesByMark, type ChecklistFormat } from './format';
-import { SPECKIT_ID } from './task-heading';
+import { SPECKIT_ID, TAGS } from './task-heading';
 
 /** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
 export const speckit: ChecklistFormat = {
@@ -9,7 +9,7 @@ export const speckit: ChecklistFormat = {
   findItems: (prose) =>
     findItems(prose, `(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`),
   holds: (above, item) => item.line.indent > above.line.indent + 1,
-  marks: /^[*~`\]:.\s]*(?:\[[\w ,+/-]{1,20}\](?!\()[*:\s]*)*(?:[-–—] )?/,
+  marks: new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`),
   batches: ({ prose }, leaves) =>
     batchesByMark(leaves, ({ heading }) => /\[P\]/i.test(slice(prose, heading))),
 };

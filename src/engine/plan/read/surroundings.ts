@@ -1,39 +1,80 @@
-import type { Surroundings } from './references';
+import { groupBy } from '../graph/collections';
+import { targetsNamed } from '../graph/references';
+import type { Span, Spanned } from '../plan';
+import { EMPTY_PLAN } from './empty-plan';
 import { groupsOf, type Section } from './section';
-import { TASK_ID } from './task-heading';
-import { PHASE_WORDS } from './vocabulary';
-import { anyOf } from './words';
+import { PHASE } from './task-heading';
 
-const PHASE_ID = new RegExp(`^\\P{L}{0,8}${anyOf(PHASE_WORDS)} ?(${TASK_ID}|[A-Z]\\b)`, 'iu');
+/** The plan's tasks, seen from the one whose references are being read. */
+export interface Surroundings {
+  has(id: string): boolean;
+  /** Whether an id is spelled as this task's is: `B1` beside `A2`, but not `S3` beside `4`. */
+  isAlike(id: string): boolean;
+  /** Takes `T3` for task 3, where no task has the id `T3`. */
+  resolve(written: Spanned<string>): { id: string; idSpan: Span };
+  /** The tasks written between two, if both exist. */
+  between(from: string, to: string): string[] | undefined;
+  earlier(): string[];
+  hasPhase(id: string): boolean;
+  inPhase(id: string): string[];
+  hasExactName(name: string): boolean;
+  /** One word could be a package, so only a phrase may match an earlier task loosely. */
+  hasName(name: string): boolean;
+}
+
+const PHASE_ID = new RegExp(`^\\P{L}{0,8}${PHASE}`, 'iu');
 
 const comparable = (name: string) => name.normalize().toLowerCase();
+const shapeOf = (id: string) => id.replace(/[A-Z]/g, 'A').replace(/\d.*/, '');
+const phaseKey = (id: string) => comparable(id).replace(/^0+(?=\d)/, '');
+const phaseOf = (heading = '') => phaseKey(PHASE_ID.exec(heading)?.[1] ?? '');
 
 /** Indexes the plan once, for the references of each of its sections. */
-export function surroundingsIn(sections: Section[]): (section: Section) => Surroundings {
+export function surroundingsIn(
+  sections: Section[],
+  title: string | undefined,
+): (section: Section) => Surroundings {
   const positions = new Map(sections.map(({ id }, index) => [id, index]));
-  const names = new Set(sections.map(({ name }) => comparable(name)));
+  const names = groupBy(sections, ({ name }) => comparable(name));
   const leaves = sections.filter(({ children }) => children.length === 0);
-  const phases = new Map<string, Section[]>();
-  for (const leaf of leaves) {
-    const id = PHASE_ID.exec(leaf.phase?.value ?? '')?.[1];
-    if (id && !phases.get(id)?.push(leaf)) phases.set(id, [leaf]);
-  }
+  const phases = groupBy(leaves, ({ phase }) => phaseOf(phase?.value));
+  phases.delete('');
+  const named = { ...EMPTY_PLAN, groups: sections.map((section) => ({ ...section, leaves: [] })) };
+
   return (section) => {
-    const before = (others: Section[]) =>
-      others.filter(({ body }) => body.start < section.body.start).map(({ id }) => id);
+    const isEarlier = ({ body }: { body: Span }) => body.end <= section.body.start;
+    const earlierOf = (others: Section[]) => others.filter(isEarlier).map(({ id }) => id);
+    const hasExactName = (name: string) =>
+      names.get(comparable(name))?.some((other) => other !== section) ?? false;
     return {
-      positions,
+      has: (id) => positions.has(id),
+      isAlike: (id) => shapeOf(id) === shapeOf(section.id),
+      resolve({ value, span }) {
+        const bare = value.replace(/^T-?/, '');
+        const id = !positions.has(value) && positions.has(bare) ? bare : value;
+        return { id, idSpan: { start: span.end - id.length, end: span.end } };
+      },
       between(from, to) {
-        const [first, last] = [positions.get(from) ?? 0, positions.get(to) ?? 0];
-        const inside = (other: Section) => groupsOf(other).some(({ id }) => id === from);
+        const [first, last] = [positions.get(from), positions.get(to)];
+        if (first === undefined || last === undefined) return undefined;
+        const isInner = (other: Section) =>
+          other !== section &&
+          other.children.length === 0 &&
+          !groupsOf(other).some(({ id }) => id === from);
         return sections
-          .slice(first + 1, last)
-          .filter((other) => other !== section && other.children.length === 0 && !inside(other))
+          .slice(Math.min(first, last) + 1, Math.max(first, last))
+          .filter(isInner)
           .map(({ id }) => id);
       },
-      earlier: () => before(leaves),
-      inPhase: (id) => before(phases.get(id) ?? []),
-      hasName: (name) => names.has(comparable(name)),
+      earlier: () => earlierOf(leaves),
+      hasPhase: (id) => phases.has(phaseKey(id)) || phaseOf(title) === phaseKey(id),
+      inPhase: (id) => earlierOf(phases.get(phaseKey(id)) ?? []),
+      hasExactName,
+      hasName(name) {
+        if (hasExactName(name)) return true;
+        const [only, other] = /\p{L} \p{L}|\p{Lo}{2}/u.test(name) ? targetsNamed(named, name) : [];
+        return only !== undefined && !other && isEarlier(only);
+      },
     };
   };
 }

@@ -1,6 +1,6 @@
 import type { TaskHeading } from '../plan';
 import { spanAt } from './source';
-import { TASK_WORDS } from './vocabulary';
+import { PHASE_WORDS, TASK_QUALIFIERS, TASK_WORDS } from './vocabulary';
 import { anyOf, plainText } from './words';
 
 /** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`. */
@@ -8,27 +8,51 @@ export const TASK_ID =
   '(?:[A-Za-z]{1,4}[-.]?)?\\d{1,6}[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
 export const SPECKIT_ID = 'T-?\\d{3,4}(?:[.-]?[a-z]\\d?|[A-Z]|[.-]\\d{1,3})?(?![A-Za-z\\d])';
 export const TASK_WORD = anyOf(TASK_WORDS);
+/** Its one group is the phase's id. */
+export const PHASE = `${anyOf(PHASE_WORDS)} ?(\\d{1,4}(?:\\.\\d{1,4})?[A-Za-z]?|[A-Z])(?![A-Za-z\\d])`;
 
 /** Emoji, bold, a tick, an outline number or a `[tag]`. */
 const DECORATION = '(?:\\[[^\\]]{0,20}\\]|:[a-z_]{1,30}:|[^\\p{L}]){0,16}?';
-const START = new RegExp(`^${DECORATION}${TASK_WORD}[ \\t*_#№-]{0,8}`, 'iu');
-const SPECKIT_START = new RegExp(`^${DECORATION}(?=${SPECKIT_ID})`, 'u');
-const NUMBERED = new RegExp(`^${TASK_ID}(?:-(?:\\d{1,6}|[A-Za-z])(?=\\**[:：]))?(?![A-Za-z0-9'’])`);
+const START = new RegExp(
+  `^${DECORATION}(?:${PHASE}[ ,:/–—-]{1,4}|${anyOf(TASK_QUALIFIERS)} )?${TASK_WORD}[ \\t*_#№-]{0,8}`,
+  'iu',
+);
+const WORDLESS_START = new RegExp(
+  `^${DECORATION}(?=${SPECKIT_ID}|T-?\\d{1,2}(?:\\.\\d{1,2})?[a-z]?\\**(?:[:：]|\\. | [-–—] ))`,
+  'u',
+);
+const NUMBERED = new RegExp(
+  `^${TASK_ID}(?:-(?:\\d{1,6}|[A-Za-z])(?=\\**(?:[:：]| [-–—] )))?(?![A-Za-z0-9'’])`,
+);
 const LETTERED = /^(?:[A-Z]|[IVX]{2,5})(?=[* ]{0,4}(?:[:：.)—–]|- |$))/;
-const SEPARATOR = /^[\s*_\]]*(?:[:：.)、|/·]|[-–—]+)?\s*/;
+const SEPARATOR = /^[\s*_\]]*(?:([:：.)、|/·]|[-–—]+|$)(?:\*{1,2}(?= ))?)?\s*/;
+/** Spec Kit's `[P]` and `[US1]`. */
+export const TAGS = '(?:\\[[\\w ,+/-]{1,20}\\](?!\\()(?:\\*\\*)?[:\\s]*){0,8}(?:[-–—] )?';
+const LEADING_TAGS = new RegExp(`^${TAGS}`);
 
-export type TaskTitle = Pick<TaskHeading, 'id' | 'idSpan' | 'name'>;
+export interface TaskTitle extends Pick<TaskHeading, 'id' | 'idSpan' | 'name'> {
+  /** False for "T001 Create the model". */
+  hasTaskWord: boolean;
+  /** A colon, a dash or the end follows the id, as it does not in "Task 2 results". */
+  separated: boolean;
+}
 
 /** Reads what follows a heading's `#` marks, which starts at `offset`. */
 export function readTaskTitle(title: string, offset: number): TaskTitle | undefined {
-  const lead = (START.exec(title.slice(0, 200)) ?? SPECKIT_START.exec(title.slice(0, 200)))?.[0];
+  const worded = START.exec(title)?.[0];
+  const lead = worded ?? WORDLESS_START.exec(title)?.[0];
   if (lead === undefined) return undefined;
   const rest = title.slice(lead.length);
-  const spaced = /[^\p{L}]$/u.test(lead);
-  const id = NUMBERED.exec(rest)?.[0] ?? (spaced ? LETTERED.exec(rest)?.[0] : undefined);
-  // "Tasks1" and "Task N" are a plural and a placeholder.
-  if (!id || id === 'N' || id === 'X' || (/[a-z]$/i.test(lead) && !/^\d/.test(id)))
-    return undefined;
-  const name = plainText(rest.slice(id.length).replace(SEPARATOR, ''));
-  return { id, idSpan: spanAt(offset + lead.length, id), name };
+  const id = NUMBERED.exec(rest)?.[0] ?? LETTERED.exec(rest)?.[0];
+  // "Tasks1" is a plural, and "Task N" a placeholder.
+  if (!id || id === 'N' || (/[a-z]$/i.test(lead) && !/^\d/.test(id))) return undefined;
+  const [gap = '', separator] = SEPARATOR.exec(rest.slice(id.length)) ?? [];
+  const name = rest.slice(id.length + gap.length);
+  return {
+    id,
+    idSpan: spanAt(offset + lead.length, id),
+    name: plainText(worded ? name : name.replace(LEADING_TAGS, '')),
+    hasTaskWord: worded !== undefined,
+    separated: separator !== undefined,
+  };
 }

@@ -6,11 +6,11 @@ import { readFiles } from './files';
 import type { Layout } from './layout';
 import { entryAllowance, type Spend } from './limits';
 import { namedPaths } from './named-paths';
-import type { Surroundings } from './references';
 import { groupsOf, leavesOf, openingOf, type Section } from './section';
 import { lineStart, linesIn, within, type Line } from './source';
 import { stepsIn } from './steps';
-import { surroundingsIn } from './surroundings';
+import { surroundingsIn, type Surroundings } from './surroundings';
+import { unwrap } from './wrapped';
 
 type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 
@@ -18,9 +18,10 @@ type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 export function readTasks(
   document: Document,
   { format, sections }: Layout,
+  title: string | undefined,
 ): Pick<Plan, 'tasks' | 'groups'> {
   const spend = entryAllowance();
-  const surroundings = surroundingsIn(sections);
+  const surroundings = surroundingsIn(sections, title);
   const read = new Map<Section, Task>();
   const plan: Pick<Plan, 'tasks' | 'groups'> = { tasks: [], groups: [] };
   for (const section of sections) {
@@ -30,7 +31,11 @@ export function readTasks(
       ...opening,
       start: lineStart(document.prose, opening.start),
     });
-    const own = (format ? checklistContents : contents)(lines, surroundings(section), spend);
+    const own = (format ? checklistContents : contents)(
+      unwrap(document.prose, lines),
+      surroundings(section),
+      spend,
+    );
     const group = parent && read.get(parent);
     const task: Task = {
       ...{ id, idSpan, name, heading, body, phase },

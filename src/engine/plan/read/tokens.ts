@@ -24,8 +24,10 @@ const TOKEN = new RegExp(
 /** Splits the text of a Files entry, which starts at `offset`. */
 export function tokenize(text: string, offset: number): Token[] {
   const tokens: Token[] = [];
+  // Both sides of a rename may share one pair of backticks.
+  const spread = text.replace(/(`[^`\s]+) (->|→) (?=[^`\s]+`)/g, '$1`$2`');
   TOKEN.lastIndex = 0;
-  for (let match; (match = TOKEN.exec(text));) {
+  for (let match; (match = TOKEN.exec(spread));) {
     const groups = match.groups ?? {};
     const name = KINDS.find((kind) => groups[kind] !== undefined);
     let content = groups[name ?? 'link'] ?? '';

@@ -132,3 +132,19 @@ export const OTHER_DOCUMENT_WORDS = words(`
   lab, exercise, exercises, tutorial, homework, assignment, lesson, workshop, quickstart, course,
   quiz, exam, challenge, dataset, datasets, citation, installation, license, licence, contributing,
   getting started, changelog, faq`);
+
+/** "None, except Task 2" is not none. */
+export const EXCEPTING_WORDS = words('except, beyond, besides, other than, apart from, but needs');
+
+/** In a dependency line, the tasks named after one of these are not needed. */
+export const DISCLAIMING_WORDS = words(`
+  not, no, independent, independently, parallel, alongside, blocks, unblocks, before, unlike,
+  used by, needed by, consumed by, 不依赖, 并行`);
+
+/** May stand before the task word: "Optional Task 7". */
+export const TASK_QUALIFIERS = words('new, optional, bonus, extra, additional, final, follow-up');
+
+/** "Task 2 results" reports on a task, and is not one. */
+export const REPORT_WORDS = words(`
+  notes, result, results, status, summary, complete, completed, done, review, report, verification,
+  checklist, acceptance, details, findings`);

@@ -1,0 +1,36 @@
+import type { Heading } from './outline';
+import { REPORT_WORDS } from './vocabulary';
+import { wholeWord } from './words';
+
+const REPORT = new RegExp(`^${wholeWord(REPORT_WORDS)}`, 'i');
+
+/** Demotes the headings that are spelled like a task but only speak of one. */
+export function withoutEchoes(headings: Heading[]): Heading[] {
+  const title = numberedTitle(headings);
+  const seen = new Set<string>();
+  let current: Heading | undefined;
+  return headings.map((heading) => {
+    const { task, level } = heading;
+    if (!task) return heading;
+    const isUnderItself = current?.task?.id === task.id && current.level < level;
+    const isReport = seen.has(task.id) && !task.separated && REPORT.test(task.name);
+    if (heading === title || isUnderItself || isReport) return { ...heading, task: undefined };
+    current = heading;
+    seen.add(task.id);
+    return heading;
+  });
+}
+
+/** "# Task 7: Exports", over tasks that are not 7.1 and 7.2. */
+function numberedTitle([first, ...others]: Heading[]): Heading | undefined {
+  const id = first?.level === 1 ? first.task?.id : undefined;
+  const tasks = others.filter(({ task }) => task);
+  const isTitle =
+    id &&
+    tasks.length > 0 &&
+    tasks.every(
+      ({ level, task }) =>
+        level > 1 && !(task?.id.startsWith(id) && /^\D/.test(task.id.slice(id.length))),
+    );
+  return isTitle ? first : undefined;
+}

@@ -1,0 +1,18 @@
+import { EXCEPTING_WORDS, NONE_WORDS } from './vocabulary';
+import { wholeWord } from './words';
+
+const NONE = `^[\\s*_\`"(（]{0,4}${wholeWord(NONE_WORDS)}`;
+const STARTS_WITH_NONE = new RegExp(`${NONE}(?![-./]\\w)`, 'i');
+const ONLY_NONE = new RegExp(
+  `${NONE}(?: (?:task )?(?:dependenc\\w+|deps|tasks?)|依赖)?[*_\`"]{0,4} *(?:$|[^\\p{L}\\p{N}\\s])`,
+  'iu',
+);
+const EXCEPTION = new RegExp(wholeWord(EXCEPTING_WORDS), 'i');
+const EMPTY = /^[`*]{0,2}(?:[-–—]|\[ *\])[`*]{0,2}(?: *[(（#].*)?$/;
+
+/** "None", "No file changes". */
+export const saysNoFiles = (text: string) => STARTS_WITH_NONE.test(text) || EMPTY.test(text);
+
+/** "None (can start at once)", but neither "No new packages" nor "None, except Task 2". */
+export const saysNoDependencies = (text: string) =>
+  (ONLY_NONE.test(text) && !EXCEPTION.test(text.replace(/[(（].*/, ''))) || EMPTY.test(text);

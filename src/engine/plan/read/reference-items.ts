@@ -1,0 +1,43 @@
+import { spanAt } from './source';
+import type { Spanned } from '../plan';
+import { TASK_ID, TASK_WORD } from './task-heading';
+import { asideEnd } from './tokens';
+import { DISCLAIMING_WORDS, JOINING_WORDS } from './vocabulary';
+import { wholeWord } from './words';
+
+export const REFERENCE_WORD = `${TASK_WORD}[sn]?[ \\t#-]{0,40}`;
+
+const ITEM = /[^,，、;；+&[\]]+/g;
+const JOINED = new RegExp(
+  `(?:${wholeWord(JOINING_WORDS)}|/)(?= {0,40}(?:${REFERENCE_WORD}|${TASK_ID}))|(?<=, {1,4})and `,
+  'gi',
+);
+const DISCLAIMED = new RegExp(
+  `${wholeWord(DISCLAIMING_WORDS)}[^;]{0,40}?(?:${REFERENCE_WORD}|T)\\d[^;]*`,
+  'gi',
+);
+
+const spaces = ({ length }: string) => ' '.repeat(length);
+
+/** The parts of "Tasks 1-3, 5 (why) and Set up", less comments and Markdown marks. */
+export function referenceItems(value: string, offset: number): Spanned<string>[] {
+  const text = withoutAsides(value.replace(/(?<=\])\([^()]*\)/g, spaces))
+    .replace(/(?:\.\s|。|\s#\s|<!--).*/, '')
+    .replace(/[*`"“”]|(?<!\w)['_]|['_](?!\w)/g, ' ')
+    .replace(DISCLAIMED, spaces)
+    .replace(JOINED, (word) => ','.padEnd(word.length));
+  return [...text.matchAll(ITEM)].flatMap(({ 0: padded, index }) => {
+    const item = padded.trim().replace(/\.$/, '').trimEnd();
+    const span = spanAt(offset + index + padded.indexOf(item), item);
+    return /[\p{L}\p{N}]/u.test(item) ? { value: item, span } : [];
+  });
+}
+
+function withoutAsides(value: string): string {
+  let text = value;
+  for (let at; (at = text.search(/[(（]/)) >= 0;) {
+    const end = asideEnd(text, at);
+    text = text.slice(0, at) + ' '.repeat(end - at) + text.slice(end);
+  }
+  return text;
+}

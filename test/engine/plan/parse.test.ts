@@ -1,0 +1,195 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { looksLikePlan } from '../../../src/engine/plan/detect';
+import { parsePlan } from '../../../src/engine/plan/parse';
+import { applyEdits, slice } from '../../../src/engine/plan/text';
+import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
+import { lines, spansIn } from './read/reading';
+
+const PIECES = [
+  ...[
+    '\n',
+    '\n',
+    '\n\n',
+    '\r\n',
+    '\r',
+    ' ',
+    '    ',
+    '\t',
+    '\uFEFF',
+    '\u00a0',
+    '😀',
+    '\ud83d',
+    'é',
+    'İ',
+    '\0',
+  ],
+  ...[
+    '\n## Task 1: A',
+    '\n## Task 2',
+    '\n### Task 2.1 — B',
+    '\n# ',
+    '\n## Phase 1',
+    '\n## Execution Mode\n',
+    '\n---',
+  ],
+  ...[
+    '\n- [ ] T001 ',
+    '\n  - [x] T002 [P] ',
+    '\n- [x] 1. ',
+    '\n  - [ ]* 1.1 ',
+    '\n- [ ] Task 3',
+    '\n- ',
+    '\n> ',
+  ],
+  ...[
+    '\n**Files:**',
+    '\n- Create: ',
+    '\n**depends_on:** ',
+    '\nDepends on: ',
+    'depends on T001',
+    'mode: team',
+    '\n| ',
+  ],
+  ...[
+    '\n```',
+    '\n```sh',
+    '\n````',
+    '\n~~~',
+    '\n<!--',
+    '-->',
+    '"waves": [{"tasks": ["1"]}]',
+    'all previous',
+  ],
+  ...[
+    '`',
+    '`a/b.ts`',
+    'c.ts',
+    '{',
+    '}',
+    '{a,b}',
+    '..',
+    '(',
+    ')',
+    '[',
+    ']',
+    '**',
+    ',',
+    ':',
+    '-',
+    '→',
+    '\\',
+    'Task 1',
+    '2',
+    'none',
+  ],
+];
+const texts = fc
+  .array(
+    fc.oneof(
+      { weight: 9, arbitrary: fc.constantFrom(...PIECES) },
+      fc.string({ unit: 'binary', maxLength: 4 }),
+    ),
+    { maxLength: 60, size: 'max' },
+  )
+  .map((pieces) => pieces.join(''));
+
+describe('any text', () => {
+  it('is read, with every range inside it', () => {
+    const property = fc.property(texts, (text) => {
+      const plan = parsePlan(text);
+      const edits = plan.diagnostics.flatMap(({ fixes }) => fixes());
+      for (const { start, end } of spansIn([plan, edits]))
+        assert.ok(0 <= start && start <= end && end <= text.length);
+      for (const { id, idSpan, heading, body } of plan.tasks) {
+        assert.equal(slice(text, idSpan), id);
+        assert.ok(
+          body.start <= heading.start && idSpan.end <= heading.end && heading.end <= body.end,
+        );
+      }
+      assert.equal(plan.isPlan, looksLikePlan(text));
+    });
+    fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 3000) });
+  });
+
+  it('keeps its tasks and loses a warning when a fence is fixed', () => {
+    const property = fc.property(texts, (text) => {
+      const { diagnostics, tasks } = parsePlan(text);
+      for (const fix of diagnostics.flatMap(({ fixes }) => fixes())) {
+        const mended = parsePlan(applyEdits(text, fix.edits));
+        assert.ok(mended.diagnostics.length < diagnostics.length);
+        assert.equal(mended.tasks.length, tasks.length);
+      }
+    });
+    fc.assert(property, { seed: 2, numRuns: Number(process.env.RUNS ?? 3000) });
+  });
+
+  it('changes only in its boxes when ticked', () => {
+    const property = fc.property(texts, (text) => {
+      const ticked = tickSteps(
+        text,
+        parsePlan(text).tasks.map(({ id }) => id),
+      );
+      assert.equal(withoutTicks(ticked), withoutTicks(text));
+      assert.ok(parsePlan(ticked).tasks.every(({ steps, done }) => done || steps.length === 0));
+    });
+    fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 1000) });
+  });
+
+  it('is read however often one piece repeats', () => {
+    for (const lead of [
+      '',
+      '## Task 1: A\n**Files:** ',
+      '## Task 1: A\ndepends_on: ',
+      '- [ ] T001 ',
+    ]) {
+      for (const piece of PIECES)
+        assert.ok(parsePlan(lead + piece.repeat(6000)).tasks.length <= 5000);
+    }
+  });
+});
+
+describe('limits', () => {
+  const tasks = (count, body = '') =>
+    Array.from({ length: count }, (_, index) => `## Task ${index}: A\n${body}\n`).join('');
+  const refusal = (text) => {
+    const plan = parsePlan(text);
+    assert.deepEqual([plan.tasks, plan.diagnostics.map(({ code }) => code)], [[], ['too-large']]);
+    return `${slice(text, plan.diagnostics[0].span)} | ${plan.diagnostics[0].message}`;
+  };
+  const creating = (path) => lines('## Task 1: A', `**Files:** \`${path}\``);
+
+  it('reads 5,000 tasks and refuses one more', () => {
+    assert.equal(parsePlan(tasks(5000)).tasks.length, 5000);
+    assert.match(refusal(tasks(5001)), /^## Task 5000: A \| .*more than 5,000 tasks/);
+    assert.match(refusal('- [ ] T001 A\n'.repeat(5001)), /more than 5,000 tasks/);
+  });
+
+  it('reads 16 MB and refuses one byte more', () => {
+    const text = tasks(1).padEnd(16 * 1024 * 1024, 'x');
+    assert.equal(parsePlan(text).tasks.length, 1);
+    assert.match(refusal(`${text.slice(0, -1)}é`), /larger than 16 MB/);
+  });
+
+  it('says nothing of a huge document that is no plan', () => {
+    assert.equal(parsePlan('x'.repeat(17 * 1024 * 1024)).isPlan, false);
+  });
+
+  it('expands braces up to 1,000 paths, and refuses more', () => {
+    assert.equal(parsePlan(creating('{1..500}.{c,h}')).tasks[0].files.length, 1000);
+    for (const path of [
+      '{a,b}'.repeat(60),
+      '{1..999999999999}.ts',
+      '{a..z}'.repeat(9),
+      '{{a,b},c,d}'.repeat(6),
+      '{1..1e99}',
+    ]) {
+      assert.ok(refusal(creating(path)).startsWith(`${path} | These braces`), path);
+    }
+  });
+
+  it('refuses short lines that add up to millions of entries', () => {
+    assert.match(refusal(tasks(5000, 'depends_on: all previous tasks')), /500,000/);
+    assert.match(refusal(tasks(1, `depends_on: ${'1-4999,'.repeat(500)}`)), /500,000/);
+  });
+});

@@ -1,0 +1,21 @@
+import assert from 'node:assert/strict';
+import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
+
+describe('ticks', () => {
+  const plan = (a, b, c) =>
+    `\uFEFF## Task 1: 😀\r\n- [${a}] a\r\n  * [${b}] b\r\n~~~\r\n- [ ] open\r\n- [x] shut\r\n~~~\r\n## Task 2: B\r\n- [${c}] c\r\n`;
+
+  it("ticks the named tasks' steps and nothing else", () => {
+    assert.equal(tickSteps(plan(' ', 'X', ' '), ['1', '9']), plan('x', 'X', ' '));
+  });
+
+  it("ticks a group's box with its last leaf", () => {
+    const list = (a, b, c) => `- [${a}] 1. Group\n  - [${b}] 1.1 A\n  - [${c}]* 1.2 B\n`;
+    assert.equal(tickSteps(list(' ', ' ', ' '), ['1.1']), list(' ', 'x', ' '));
+    assert.equal(tickSteps(list('-', 'x', ' '), ['1.2']), list('x', 'x', 'x'));
+  });
+
+  it('blanks every box outside examples', () => {
+    assert.equal(withoutTicks(plan('x', 'X', '-')), plan(' ', ' ', ' '));
+  });
+});
