@@ -1,3 +1,5 @@
+import type { IndexStage } from './core/events';
+
 /** A task's clash with what has landed, laid out for review. */
 export interface Conflict {
   run: string;
@@ -19,6 +21,7 @@ export interface ConflictFile {
   /** Repository-relative. */
   path: string;
   binary: boolean;
+  stages: IndexStage[];
   /** Files holding each version. Null where that side does not have the path. */
   base: string | null;
   landed: string | null;

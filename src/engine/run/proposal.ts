@@ -8,6 +8,8 @@ import type { RunView } from './view';
 export interface Proposal {
   /** Of the plan's text, the base commit and the config. If one changes, the proposal is void. */
   hash: string;
+  /** The run that it would go on with, whose base commit stands. Null for a new run. */
+  resumes: string | null;
   planText: string;
   spec: RunSpec;
   agents: AgentInfo[];

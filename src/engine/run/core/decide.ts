@@ -20,7 +20,7 @@ export type Action =
   | { kind: 'start' | 'adopt'; task: TaskState; slot: number }
   | { kind: 'land'; task: TaskState }
   | { kind: 'stop' }
-  | { kind: 'finish' };
+  | { kind: 'finish'; outcome: 'halted' | 'succeeded' };
 
 export const idleActivity = (): Activity => ({
   working: new Map(),
@@ -85,7 +85,7 @@ function react(state: RunState, { cancelled, error }: Activity): Action | null {
 }
 
 function windDown(state: RunState, activity: Activity): Action | null {
-  if (!isBusy(activity)) return record({ event: 'run.halted' });
+  if (!isBusy(activity)) return { kind: 'finish', outcome: 'halted' };
   // A conflict lets the agents in flight finish while the user reviews.
   return state.halt?.reason === 'conflict' || activity.stopping ? null : { kind: 'stop' };
 }
@@ -136,7 +136,7 @@ const refuseEstimate = ({ spec }: RunState, { task }: TaskState): Event => ({
 function conclude(state: RunState, activity: Activity): Action | null {
   if (isBusy(activity)) return null;
   const left = state.byPriority.filter((task) => !hasLanded(task));
-  if (left.length === 0) return { kind: 'finish' };
+  if (left.length === 0) return { kind: 'finish', outcome: 'succeeded' };
   const unfunded = left.find((task) => task.status === 'pending' && isReady(state, task));
   if (unfunded) return record(budgetHalt(state, unfunded));
   const failed = left.filter(({ failure }) => failure).map(({ task }) => task.id);

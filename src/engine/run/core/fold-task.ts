@@ -22,6 +22,10 @@ export const freshTask = (task: RunTask): TaskState => ({
   endedAt: null,
 });
 
+/** In a changed plan a task is known by its id and its text. Ticking it off by hand skips it. */
+export const keepsProgress = (old: TaskState, next: RunTask) =>
+  old.task.textHash === next.textHash && (old.status === 'merged' || old.task.done === next.done);
+
 export function applyToTask(state: RunState, event: Logged<TaskEvent>): void {
   const task = taskIn(state, event.task_id);
   const end = (status: TaskState['status'], costUSD: number | null) => {
@@ -41,13 +45,7 @@ export function applyToTask(state: RunState, event: Logged<TaskEvent>): void {
     case 'task.budget_increased_reservation':
       return reserve(event.new_reserved_usd);
     case 'task.budget_released':
-      // An unknown cost keeps its reservation.
-      state.spentUSD = roundUSD(
-        state.spentUSD + (event.actual_cost_usd ?? task.reservation?.usd ?? 0),
-      );
-      reserve(0);
-      task.reservation = null;
-      return;
+      return settle(state, task, event.actual_cost_usd);
     case 'task.budget_halt':
       task.overBudget = true;
       return;
@@ -84,6 +82,14 @@ export function applyToTask(state: RunState, event: Logged<TaskEvent>): void {
     case 'task.timeout':
     // It only informs: `task.failed` follows.
   }
+}
+
+/** Turns a reservation into spending. An unknown cost keeps all of it. */
+export function settle(state: RunState, task: TaskState, actualUSD: number | null): void {
+  const reserved = task.reservation?.usd ?? 0;
+  state.spentUSD = roundUSD(state.spentUSD + (actualUSD ?? reserved));
+  state.reservedUSD = roundUSD(state.reservedUSD - reserved);
+  task.reservation = null;
 }
 
 function reset(task: TaskState, reason: ResetReason): void {

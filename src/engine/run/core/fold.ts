@@ -1,6 +1,6 @@
 import { remainingLengths } from '../../plan/graph/shape';
 import { SCHEMA_VERSION, type Logged, type RunEvent } from './events';
-import { applyToTask, freshTask } from './fold-task';
+import { applyToTask, freshTask, keepsProgress, settle } from './fold-task';
 import type { RunSpec } from './spec';
 import { taskIn, type RunState } from './state';
 
@@ -94,22 +94,23 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
   }
 }
 
-/** A task keeps its progress while it keeps its id and its text. */
 function loadSpec(state: RunState, spec: RunSpec): void {
   const before = state.tasks;
   state.spec = spec;
   state.tasks = new Map();
   for (const task of spec.tasks) {
     const old = before.get(task.id);
-    const ticked = old && task.done !== old.task.done && old.status !== 'merged';
-    if (old && old.task.textHash === task.textHash && !ticked) {
+    if (old && keepsProgress(old, task)) {
       before.delete(task.id);
       state.tasks.set(task.id, { ...old, task });
     } else {
       state.tasks.set(task.id, { ...freshTask(task), attempt: old?.attempt ?? 0 });
     }
   }
-  state.dropped.push(...[...before.values()].filter(({ attempt }) => attempt > 0));
+  for (const gone of before.values()) {
+    if (gone.reservation) settle(state, gone, gone.reservation.actualUSD);
+    if (gone.attempt > 0) state.dropped.push(gone);
+  }
   const remaining = remainingLengths(spec.tasks);
   const length = ({ task }: { task: { id: string } }) => remaining.get(task.id) ?? 0;
   state.byPriority = [...state.tasks.values()].sort((a, b) => length(b) - length(a));

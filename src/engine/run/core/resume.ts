@@ -1,18 +1,18 @@
 import { Refusal } from '../../refusal';
 import type { ResumeChoices } from '../proposal';
 import type { Event } from './events';
+import { keepsProgress } from './fold-task';
+import type { RunSpec } from './spec';
 import type { RunState } from './state';
 
 /** What became of a task that the log last saw running. */
 export type Fate =
-  | { kind: 'adoptable' }
-  | { kind: 'unstarted' }
-  | { kind: 'interrupted'; costUSD: number | null };
+  { kind: 'adoptable' } | { kind: 'unstarted' } | { kind: 'interrupted'; costUSD: number | null };
 
 export interface Findings {
   fates: Map<string, Fate>;
-  /** Conflicting tasks whose resolution is ready. */
-  resolved: Set<string>;
+  /** For each conflict that is not resolved, what is missing. */
+  unresolved: Map<string, string>;
   /** Tasks that a newly approved plan starts afresh, so that nobody need be asked about them. */
   superseded: Set<string>;
 }
@@ -24,10 +24,29 @@ export interface ResumePlan {
   resolved: string[];
 }
 
+/** The tasks that a changed plan drops or rewrites, and the conflicting ones that it orders anew. */
+export function supersededBy(state: RunState, next: RunSpec | undefined): Set<string> {
+  if (!next) return new Set();
+  const reordered = new Set(
+    next.tasks.flatMap(({ id, needs }) => {
+      const before = state.tasks.get(id)?.task.needs;
+      const added = needs.filter((need) => before?.every((old) => old.id !== need.id));
+      return added.flatMap((need) => [id, need.id]);
+    }),
+  );
+  const successors = new Map(next.tasks.map((task) => [task.id, task]));
+  const superseded = [...state.tasks].filter(([id, task]) => {
+    const successor = successors.get(id);
+    if (!successor || !keepsProgress(task, successor)) return true;
+    return task.status === 'conflict' && reordered.has(id);
+  });
+  return new Set(superseded.map(([id]) => id));
+}
+
 /** Applies the user's choices, and refuses while a task still needs one. */
 export function planResume(
   state: RunState,
-  { fates, resolved, superseded }: Findings,
+  { fates, unresolved, superseded }: Findings,
   { retry = [], confirmInterrupted = [], keepPartial = false }: ResumeChoices,
 ): ResumePlan {
   const plan: ResumePlan = { events: [], keep: [], resolved: [] };
@@ -56,10 +75,10 @@ export function planResume(
       else reset('asked');
     } else if (retry.includes(task_id)) reset('asked');
     else if (status === 'conflict') {
-      if (resolved.has(task_id)) plan.resolved.push(task_id);
+      if (!unresolved.has(task_id)) plan.resolved.push(task_id);
       else {
         problems.push(
-          `The conflict in task ${task_id} is not resolved. Resolve it, or run the task again with --retry ${task_id}. See ${conflict?.conflict_report_path}`,
+          `The conflict in task ${task_id} is not resolved: ${unresolved.get(task_id)}. Resolve it, or run the task again with --retry ${task_id}. See ${conflict?.conflict_report_path}`,
         );
       }
     }

@@ -21,7 +21,12 @@ export interface RunSpec extends Omit<Graph, 'tasks'> {
   checkout: string;
   /** Absolute. */
   planFile: string;
+  /** Repository-relative. Null for a plan that lies outside the checkout. */
+  planPath: string | null;
   planHash: string;
+  configHash: string;
+  /** The plan's `file-overlap` warnings, for the report. */
+  overlaps: string[];
   /** The parts of the plan that every prompt holds. */
   shared: Span[];
   tasks: RunTask[];

@@ -1,0 +1,94 @@
+import type { Git } from './git';
+
+/** One path's entry after a change. A deleted path has the mode `ABSENT`. */
+export interface Entry {
+  path: string;
+  mode: string;
+  sha: string;
+}
+
+export interface Change extends Entry {
+  before: Entry;
+}
+
+export interface Commit {
+  sha: string;
+  parents: string[];
+  /** Against its first parent. */
+  changes: Change[];
+}
+
+export const ABSENT = '000000';
+export const SUBMODULE = '160000';
+
+const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
+
+export const pathsOf = (entries: { path: string }[]) => entries.map(({ path }) => path);
+
+function changeOf(header: string, path: string): Change {
+  const [oldMode = '', mode = '', oldSha = '', sha = ''] = header.trim().slice(1).split(' ');
+  return { path, mode, sha, before: { path, mode: oldMode, sha: oldSha } };
+}
+
+/** Between two commits or trees. */
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  if (from === to) return [];
+  const fields = await git.list(['diff-tree', '-r', ...RAW, from, to]);
+  return fields.flatMap((field, at) => (at % 2 ? changeOf(fields[at - 1] ?? '', field) : []));
+}
+
+/** The first-parent chain of `base..tip`, oldest first. */
+export async function commitsBetween(git: Git, base: string, tip: string): Promise<Commit[]> {
+  const shape = ['--first-parent', '--reverse', '--format=%H %P', '--no-notes'];
+  const fields = await git.list(['log', ...shape, ...RAW, `${base}..${tip}`, '--']);
+  const commits: Commit[] = [];
+  for (let at = 0; at < fields.length; at++) {
+    const field = (fields[at] ?? '').trim();
+    if (field.startsWith(':')) commits.at(-1)?.changes.push(changeOf(field, fields[++at] ?? ''));
+    else if (field) {
+      const [sha = '', ...parents] = field.split(' ');
+      commits.push({ sha, parents, changes: [] });
+    }
+  }
+  return commits;
+}
+
+export interface Status {
+  head: string;
+  /** Null when HEAD is detached. */
+  branch: string | null;
+  /** Changed and untracked paths. A repository inside the worktree ends in `/`. */
+  dirty: string[];
+  /** Submodules with changes that they have not committed. */
+  dirtySubmodules: string[];
+}
+
+const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
+
+export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): Promise<Status> {
+  const options = ['--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=none'];
+  const status: Status = { head: '', branch: null, dirty: [], dirtySubmodules: [] };
+  for (const line of await git.list([
+    'status',
+    '--porcelain=v2',
+    '-z',
+    `-u${untracked}`,
+    ...options,
+  ])) {
+    const [kind = '', key, value = ''] = line.split(' ');
+    if (kind === '#') {
+      if (key === 'branch.oid') status.head = value;
+      if (key === 'branch.head' && value !== '(detached)') status.branch = value;
+      continue;
+    }
+    const path = line.split(' ').slice(FIELDS_BEFORE_PATH[kind]).join(' ');
+    status.dirty.push(path);
+    if (kind === '1' && /^S.(M.|.U)$/.test(value)) status.dirtySubmodules.push(path);
+  }
+  return status;
+}
+
+export const readBlob = (git: Git, name: string) => git.bytes(['cat-file', 'blob', name]);
+
+export const writeBlob = (git: Git, input: Buffer) =>
+  git.run(['hash-object', '-w', '--stdin'], { input });

@@ -1,0 +1,63 @@
+import type { IndexStage } from '../run/core/events';
+import { GitError, type Git } from './git';
+
+export interface Clash {
+  stages: IndexStage[];
+  porcelain: string;
+}
+
+/** Keeps each message as it is, lines that begin with `#` too. */
+const PICK = ['cherry-pick', '--allow-empty', '--allow-empty-message', '--cleanup=verbatim'];
+
+export async function unmergedStages(git: Git): Promise<IndexStage[]> {
+  return (await git.list(['ls-files', '-z', '--unmerged'])).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', sha = '', stage] = line.slice(0, tab).split(' ');
+    return { path: line.slice(tab + 1), stage: Number(stage), mode, sha };
+  });
+}
+
+export async function clashIn(git: Git): Promise<Clash | null> {
+  const stages = await unmergedStages(git);
+  if (stages.length === 0) return null;
+  return { stages, porcelain: await git.run(['status', '--porcelain']) };
+}
+
+/**
+ * Cherry-picks onto HEAD, oldest first. A merge counts as its change to its first parent, and a
+ * change that is there already is passed over. At a clash it stops, and leaves the clash in place.
+ */
+export async function replay(git: Git, commits: string[]): Promise<Clash | null> {
+  for (const sha of commits) {
+    try {
+      await git.run([...PICK, '--mainline=1', sha]);
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      const clash = await clashIn(git);
+      if (clash) return clash;
+      const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'CHERRY_PICK_HEAD']);
+      const unchanged = await git.ask(['diff-index', '--cached', '--quiet', 'HEAD']);
+      if (stopped === null || unchanged === null) throw error;
+      await abortReplay(git);
+    }
+  }
+  return null;
+}
+
+/** In one process, and one new commit for each given. Null at a clash. */
+export async function replayExactly(git: Git, onto: string, commits: string[]) {
+  const input = commits.join('\n');
+  if ((await git.ask([...PICK, '--keep-redundant-commits', '--stdin'], { input })) === null) {
+    await abortReplay(git);
+    return null;
+  }
+  return commitsSince(git, onto);
+}
+
+export const commitsSince = (git: Git, sha: string) =>
+  git.list(['rev-list', '--reverse', `${sha}..HEAD`, '--']);
+
+export async function abortReplay(git: Git): Promise<void> {
+  await git.run(['cherry-pick', '--quit']);
+  await git.run(['reset', '-q', '--hard']);
+}

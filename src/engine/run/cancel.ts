@@ -1,0 +1,45 @@
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../refusal';
+import { tasksWith } from './core/state';
+import { drive } from './loop';
+import { fateOf } from './observe';
+import { cancelFile } from './places';
+import { takeOver } from './take-over';
+import { findRun, hasEngine, viewOfFolder } from './runs';
+import type { RunView } from './view';
+import { Workspaces } from './workspaces/workspaces';
+
+const POLL_MS = 100;
+/** On top of the grace time. A paused engine never answers, and is never displaced. */
+const PATIENCE_MS = 60_000;
+
+/** Halts a run from any process, and waits until its agents are gone. */
+export async function cancelRun(path: string, runId?: string): Promise<RunView> {
+  const stored = await findRun(path, runId);
+  const { folder, state } = stored;
+  if (state.outcome && !hasEngine(folder)) throw new Refusal(`Run ${state.run} is not running.`);
+  if (hasEngine(folder)) writeFileSync(cancelFile(folder), '');
+  const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
+  while (hasEngine(folder)) {
+    if (Date.now() > deadline) {
+      throw new Error(`Run ${state.run} was asked to halt, but its process has not answered yet.`);
+    }
+    await sleep(POLL_MS);
+  }
+  const view = viewOfFolder(folder);
+  if (view.halt?.reason !== 'crashed') return view;
+
+  // Its engine is dead, but its agents may not be.
+  return takeOver(stored, (run, lock) => {
+    for (const task of tasksWith(run.state, 'running')) {
+      const [fate, task_id] = [fateOf(folder, task), task.task.id];
+      if (fate.kind === 'unstarted')
+        run.record({ event: 'task.reset', task_id, reason: 'unstarted' });
+      else if (fate.kind === 'interrupted') {
+        run.record({ event: 'task.interrupted', task_id, actual_cost_usd: fate.costUSD });
+      }
+    }
+    return drive(run, new Workspaces(run), lock, true).finished;
+  });
+}

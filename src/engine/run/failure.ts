@@ -1,0 +1,46 @@
+import { messageOf } from '../refusal';
+import type { Carry, Event } from './core/events';
+import type { TaskState } from './core/state';
+import type { Run } from './run';
+import type { ErrorType } from './view';
+
+/** The task cannot be called done. Any other error means that the engine cannot go on. */
+export class TaskFailure extends Error {
+  constructor(
+    readonly type: ErrorType,
+    message: string,
+    readonly details: { carry?: Carry; job?: string } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** The run is halting, and cut this short. */
+export class Stopped extends Error {}
+
+/** Lets `retries` go on from what the task's worktree holds. */
+export const carryOn = ({ started }: TaskState) => ({
+  carry: started ? { base_sha: started.base_sha, tip_sha: null } : undefined,
+});
+
+/** A full disk is no fault of the task's: it is left as it is, for a resume to take up. */
+export function asTaskFailure(error: unknown, type: ErrorType): TaskFailure {
+  if (error instanceof TaskFailure) return error;
+  const diskIsFull = /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(messageOf(error));
+  if (diskIsFull || error instanceof Stopped) throw error;
+  return new TaskFailure(type, messageOf(error));
+}
+
+export const failed = (
+  run: Run,
+  { task }: TaskState,
+  failure: TaskFailure,
+  costUSD: number | null,
+): Event => ({
+  event: 'task.failed',
+  task_id: task.id,
+  error_type: failure.type,
+  error_message: run.secrets.hide(failure.message),
+  actual_cost_usd: costUSD,
+  ...failure.details,
+});

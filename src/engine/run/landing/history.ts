@@ -1,0 +1,45 @@
+import { changesBetween } from '../../git/changes';
+import { isPushed } from '../../git/refs';
+import { replayExactly } from '../../git/replay';
+import { needsFirst } from '../../plan/graph/order';
+import { needsOf, type RunState } from '../core/state';
+import type { Run } from '../run';
+import type { Workspaces } from '../workspaces/workspaces';
+import { ensureBranch, moveBranch } from './branch';
+
+/** Plan order, dependencies first. */
+export const inPlanOrder = (state: RunState) =>
+  needsFirst([...state.tasks.values()], (task) => needsOf(state, task));
+
+/** Tasks land as they finish; this puts their commits in plan order. It throws why it could not. */
+export async function orderHistory(run: Run, places: Workspaces): Promise<void> {
+  const { git, state } = run;
+  const { baseSha, branch } = state.spec;
+  const tasks = inPlanOrder(state);
+  const wanted = tasks.flatMap(({ landed }) => landed);
+  if (wanted.length < 2) return;
+  const old = await ensureBranch(run);
+  const actual = await git.list(['rev-list', '--reverse', `${baseSha}..${old}`, '--']);
+  const ours = new Set(wanted);
+  const from = actual.filter((sha) => ours.has(sha)).findIndex((sha, at) => sha !== wanted[at]);
+  if (from === -1) return;
+  if (actual.length !== wanted.length || !actual.every((sha) => ours.has(sha))) {
+    throw new Error(`${branch} holds commits of no task in the plan.`);
+  }
+  if (await isPushed(git, actual[from] ?? old)) throw new Error(`${branch} has been pushed.`);
+
+  const onto = wanted[from - 1] ?? baseSha;
+  const replayed = await replayExactly(await places.integration.at(onto), onto, wanted.slice(from));
+  const tip = replayed?.at(-1);
+  if (!replayed || !tip || (await changesBetween(git, old, tip)).length > 0) {
+    throw new Error('in plan order, the commits do not give the same files.');
+  }
+  const ordered = [...wanted.slice(0, from), ...replayed];
+  const commits = tasks.map(({ task, landed }) => ({
+    task_id: task.id,
+    old: landed,
+    new: ordered.splice(0, landed.length),
+  }));
+  const event = { event: 'run.history_ordered', old_sha: old, new_sha: tip, commits } as const;
+  if (!(await moveBranch(run, old, tip, event))) throw new Error(`someone moved ${branch}.`);
+}

@@ -1,0 +1,135 @@
+import { basename, join } from 'node:path';
+import { defaultAgent, inspectAgent } from '../../agents/inspect';
+import { statusOf } from '../../git/changes';
+import { headOf, type Repository } from '../../git/repository';
+import { checkPlan } from '../../plan/analyze';
+import { critiquePlan } from '../../plan/critique/critique-plan';
+import { isError } from '../../plan/diagnostic';
+import type { Graph, PlanContext } from '../../plan/graph';
+import { unique } from '../../plan/graph/collections';
+import { problemsIn, Refusal } from '../../refusal';
+import { findRoot, planContext } from '../../workspace';
+import { totalUSD } from '../core/money';
+import { hashOf } from '../core/names';
+import type { Overrides, RunSpec } from '../core/spec';
+import type { RunState } from '../core/state';
+import { stateFolderOf } from '../places';
+import type { Proposal } from '../proposal';
+import { branchesToPush, freeBranch } from './branches';
+import { estimator } from './estimates';
+import { lockObstacle } from './lock-check';
+import {
+  checkIdentity,
+  checkSigning,
+  isInstalled,
+  NO_AGENT,
+  noCommit,
+  remoteOf,
+  suggestSetup,
+} from './machine';
+import { runTasks } from './run-tasks';
+import { readSettings, withOverrides } from './settings';
+import { runWarnings } from './warnings';
+
+interface Inputs {
+  repository: Repository;
+  planFile: string;
+  planText: string;
+  overrides: Overrides;
+  /** The run that this would go on with. It keeps its base and its branch. */
+  earlier?: RunState;
+}
+
+/** Refuses with every error in the plan and the config, or else with every one in the machine. */
+export async function draft(inputs: Inputs): Promise<Proposal> {
+  const { repository, planFile, planText, overrides, earlier } = inputs;
+  const { git, checkout } = repository;
+  // Git answers while the plan is read.
+  const asked = Promise.all([
+    headOf(git),
+    statusOf(git, 'normal'),
+    checkIdentity(repository),
+    checkSigning(repository),
+  ]);
+  asked.catch(() => undefined);
+
+  const settings = readSettings(checkout);
+  const config = withOverrides(settings.config, overrides);
+  const inside = findRoot(planFile) === checkout;
+  const located = planContext(inside ? planFile : join(checkout, basename(planFile))).context;
+  const context: PlanContext = { ...located, config };
+  const analysis = checkPlan(planText, context);
+  const { plan, graph, diagnostics } = analysis;
+  const errors = [
+    ...settings.errors,
+    ...problemsIn(planFile, planText, diagnostics.filter(isError)),
+  ];
+  if (errors.length > 0) throw new Refusal(errors);
+
+  const tasks = runTasks(analysis, {
+    config,
+    defaultAgent: defaultAgent(config) ?? '',
+    estimateFor: estimator(repository, config),
+    earlier,
+  });
+  const toRun = tasks.filter(
+    ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
+  );
+  const names = unique(toRun.map(({ agent }) => agent));
+  const [[head, status, ...gitProblems], agents, branch] = await Promise.all([
+    asked,
+    Promise.all(names.filter(Boolean).map((name) => inspectAgent(name, config))),
+    earlier?.spec.branch ?? freeBranch(repository, planFile, graph),
+  ]);
+  const obstacles = [
+    ...gitProblems,
+    ...agents.map(({ problem }) => problem),
+    names.includes('') ? NO_AGENT : null,
+    earlier ? null : lockObstacle(stateFolderOf(repository)),
+  ].flatMap((message) => (message ? { message } : []));
+  if (!head) throw new Refusal([{ message: noCommit(repository) }, ...obstacles]);
+  if (obstacles.length > 0) throw new Refusal(obstacles);
+
+  const warned = diagnostics.filter(({ severity }) => severity === 'warning');
+  const spec: RunSpec = {
+    ...graph,
+    title: plan.title ?? basename(planFile),
+    checkout,
+    planFile,
+    planPath: inside ? (context.planPath ?? null) : null,
+    planHash: hashOf(planText),
+    configHash: settings.hash,
+    overlaps: warned.filter(({ code }) => code === 'file-overlap').map(({ message }) => message),
+    shared: plan.shared,
+    tasks,
+    baseSha: earlier ? earlier.spec.baseSha : head.sha,
+    baseBranch: earlier ? earlier.spec.baseBranch : head.branch,
+    branch,
+    config,
+    overrides,
+    include: settings.include,
+    push: overrides.noPullRequests ? null : await pushOf(repository, branch, graph),
+  };
+  const estimateUSD = totalUSD(toRun.map((task) => task.estimateUSD)) ?? 0;
+  return {
+    hash: hashOf(planText, spec),
+    resumes: earlier?.run ?? null,
+    planText,
+    spec,
+    agents,
+    estimateUSD,
+    warnings: [
+      ...settings.warnings,
+      ...problemsIn(planFile, planText, warned),
+      ...runWarnings(repository, spec, toRun, estimateUSD),
+    ],
+    critique: critiquePlan(analysis, context),
+    uncommitted: status.dirty,
+    suggestedSetup: suggestSetup(repository, config),
+  };
+}
+
+async function pushOf(repository: Repository, branch: string, graph: Graph) {
+  const remote = graph.prStrategy && isInstalled('gh') && (await remoteOf(repository));
+  return remote ? { remote, branches: branchesToPush(branch, graph) } : null;
+}

@@ -1,0 +1,35 @@
+import type { Config } from '../../config/config';
+import type { Repository } from '../../git/repository';
+import { entryOf } from '../../plan/graph/collections';
+import { roundUSD } from '../core/money';
+import { everyTaskEver, type TaskState } from '../core/state';
+import { readableState, runFolders } from '../runs';
+
+const RECENT_RUNS = 20;
+const FIRST_GUESS_USD = 1;
+
+/** What a task is expected to cost with each agent. */
+export function estimator(repository: Repository, { planloom, budgets }: Config) {
+  const estimates = new Map<string, number>();
+  let earlier: TaskState[] | undefined;
+  const guess = (agent: string) => {
+    earlier ??= runFolders(repository)
+      .slice(0, RECENT_RUNS)
+      .flatMap((folder) => readableState(folder) ?? [])
+      .flatMap(everyTaskEver);
+    const costs = earlier
+      .filter(({ task }) => task.agent === agent)
+      .flatMap(({ completed }) => completed?.actual_cost_usd ?? []);
+    const usual = median(costs) ?? (agent === 'shell' ? 0 : FIRST_GUESS_USD);
+    // A guess must not be what refuses a task. An estimate that the user set may.
+    return Math.min(usual, budgets.perSubagentUSD ?? Infinity);
+  };
+  return (agent: string) =>
+    entryOf(estimates, agent, () => planloom.agents[agent]?.estimateUSD ?? guess(agent));
+}
+
+function median(values: number[]): number | undefined {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? undefined : roundUSD((low + high) / 2);
+}

@@ -1,0 +1,65 @@
+import { isAgentName } from '../../agents/inspect';
+import type { Config } from '../../config/config';
+import type { Analysis } from '../../plan/graph';
+import type { Plan, Span } from '../../plan/plan';
+import { positionsIn, slice } from '../../plan/text';
+import { withoutTicks } from '../../plan/tick';
+import { hashOf, slugsFor } from '../core/names';
+import type { RunTask } from '../core/spec';
+import { everyTaskEver, type RunState } from '../core/state';
+
+interface Casting {
+  config: Config;
+  /** Empty when there is none, which only matters if some task wants it. */
+  defaultAgent: string;
+  estimateFor: (agent: string) => number;
+  earlier?: RunState;
+}
+
+/** The graph's tasks, each with who runs it, where, and at what expected cost. */
+export function runTasks({ plan, graph }: Analysis, casting: Casting): RunTask[] {
+  const { config, defaultAgent, estimateFor, earlier } = casting;
+  const given = earlier
+    ? everyTaskEver(earlier).map(({ task }) => [task.id, task.slug] as const)
+    : [];
+  const slugs = slugsFor(
+    graph.tasks.map(({ id }) => id),
+    new Map(given),
+  );
+  const workstreams = new Map(graph.workstreams.map((workstream) => [workstream.id, workstream]));
+  const positionOf = positionsIn(plan.text);
+  const essence = withoutBookkeeping(plan);
+  return graph.tasks.map((task) => {
+    const workstream = task.workstream === null ? undefined : workstreams.get(task.workstream);
+    const type = workstream?.subagentType ?? null;
+    const named = type !== null && isAgentName(type, config);
+    const agent = named ? type : defaultAgent;
+    return {
+      ...task,
+      slug: slugs.get(task.id) ?? task.id,
+      line: positionOf(task.heading.start).line,
+      textHash: hashOf(
+        slice(essence, task.body)
+          .replace(/\s+/g, ' ')
+          .replace(/[-*_ ]+$/, ''),
+      ),
+      agent,
+      role: named ? null : type,
+      isolation: workstream?.isolation ?? 'worktree',
+      estimateUSD: estimateFor(agent),
+    };
+  });
+}
+
+/** Ticks, dependencies and the Execution Mode are blanked: changing them makes no task a new one. */
+function withoutBookkeeping({ text, tasks, executionModeSection }: Plan): string {
+  const characters = withoutTicks(text).split('');
+  const blank = ({ start, end }: Span) => characters.fill(' ', start, end);
+  if (executionModeSection) blank(executionModeSection.span);
+  for (const { span } of tasks.flatMap(({ annotations }) => annotations)) {
+    const lineStart = text.lastIndexOf('\n', span.start) + 1;
+    const alone = !/[\p{L}\p{N}]/u.test(text.slice(lineStart, span.start));
+    blank({ start: alone ? lineStart : span.start, end: span.end });
+  }
+  return characters.join('');
+}

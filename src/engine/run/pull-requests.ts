@@ -1,0 +1,25 @@
+import { readBranch } from '../git/refs';
+import { Refusal } from '../refusal';
+import { isInstalled, remoteOf } from './proposing/machine';
+import { open } from './publishing/publish';
+import { findRun, viewOfFolder } from './runs';
+import { takeOver } from './take-over';
+import type { RunView } from './view';
+
+/** Pushes a finished run's branch as it stands now, and opens one pull request from it. */
+export async function openPullRequest(path: string, runId?: string): Promise<RunView> {
+  const stored = await findRun(path, runId);
+  const { repository, folder, state } = stored;
+  const { branch, baseSha } = state.spec;
+  if (!state.outcome) throw new Refusal(`Run ${state.run} has not ended yet.`);
+  const sha = (await readBranch(repository.git, branch))?.sha;
+  if (!sha) throw new Refusal(`The branch ${branch} is gone.`);
+  if (sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
+  await takeOver(stored, async (run, lock) => {
+    const remote = isInstalled('gh') ? await remoteOf(repository) : null;
+    await open(run, [{ workstream: null, head: { name: branch, sha }, base: null }], remote);
+    run.journal.close();
+    lock.release();
+  });
+  return viewOfFolder(folder);
+}

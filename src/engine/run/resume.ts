@@ -1,0 +1,108 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readJob } from '../agents/supervise';
+import { Refusal } from '../refusal';
+import { lockHolder, lockProblem } from '../store/lock';
+import { complete } from './complete';
+import { planResume, supersededBy, type Fate, type Findings } from './core/resume';
+import type { RunSpec } from './core/spec';
+import { taskIn, tasksWith, type RunState } from './core/state';
+import type { RunHandle } from './handle';
+import { ensureBranch, movableTip } from './landing/branch';
+import { acceptResolution, obstacleTo } from './landing/resolution';
+import { drive } from './loop';
+import { fateOf } from './observe';
+import { agentJob, makeIgnoredFolder } from './places';
+import type { ResumeChoices, ResumeProposal } from './proposal';
+import { changeSince, proposeAgain, whyVoid } from './propose';
+import type { Run } from './run';
+import { findRun, viewOfFolder } from './runs';
+import { takeOver } from './take-over';
+import { removeScratchWorktrees } from './workspaces/clean-up';
+import { Workspaces } from './workspaces/workspaces';
+
+/** What a resume would do, and what it must be told first. It changes nothing. */
+export async function proposeResume(path: string, runId?: string): Promise<ResumeProposal> {
+  const stored = await findRun(path, runId);
+  const { folder, state } = stored;
+  requireUnfinished(state);
+  const holder = lockHolder(dirname(folder));
+  const blocked = holder && (holder.alive || holder.run !== state.run);
+  if (blocked) throw new Refusal(lockProblem(dirname(folder)) ?? 'The repository is locked.');
+
+  const changed = changeSince(state.spec, true) ? await proposeAgain(stored) : null;
+  const superseded = supersededBy(state, changed?.spec);
+  const run = viewOfFolder(folder);
+  const idsIn = (status: string) =>
+    run.tasks.filter((t) => t.state === status && !superseded.has(t.id)).map(({ id }) => id);
+  return {
+    run,
+    interrupted: idsIn('interrupted'),
+    failed: idsIn('failed'),
+    conflicts: idsIn('conflict'),
+    changed,
+    mismatched: tasksWith(state, 'merged')
+      .map(({ task }) => task.id)
+      .filter((id) => superseded.has(id)),
+  };
+}
+
+/** Goes on with a halted run. Calling it approves `changed`. */
+export async function resumeRun(
+  { run: view, changed }: ResumeProposal,
+  choices: ResumeChoices = {},
+): Promise<RunHandle> {
+  return takeOver(await findRun(view.spec.checkout, view.run), async (run, lock) => {
+    const { state } = run;
+    requireUnfinished(state);
+    const reason = changed ? await whyVoid(changed) : changeSince(state.spec, true);
+    if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
+    const plan = planResume(state, await examine(run, changed?.spec), choices);
+
+    run.record({ event: 'run.resumed', feature_branch_sha: await ensureBranch(run) });
+    for (const event of plan.events) run.record(event);
+    if (changed) {
+      const plan_copy = `plan-${state.seq + 1}.md`;
+      writeFileSync(join(run.folder, plan_copy), changed.planText, { flush: true });
+      run.record({ event: 'run.reapproved', spec: changed.spec, plan_copy });
+    }
+    makeIgnoredFolder(state.worktreesPath);
+    await Promise.all([removeScratchWorktrees(run), run.includedFiles()]);
+    const places = new Workspaces(run);
+    for (const task of plan.keep.map((id) => taskIn(state, id))) {
+      await complete(run, task, { costUSD: task.attemptUSD }, () => places.of(task).collect(task));
+    }
+    for (const id of plan.resolved) await acceptResolution(run, taskIn(state, id));
+    return drive(run, places, lock);
+  });
+}
+
+function requireUnfinished({ outcome, run, spec }: RunState): void {
+  if (outcome === 'succeeded') throw new Refusal(`Run ${run} has succeeded: see ${spec.branch}.`);
+}
+
+async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {
+  const { folder, state, repository } = run;
+  const superseded = supersededBy(state, next);
+  const featureTip = (await movableTip(run.git, state)) ?? state.tipSha;
+  const fates = new Map<string, Fate>();
+  for (const task of tasksWith(state, 'running')) {
+    const { id } = task.task;
+    const fate = fateOf(folder, task);
+    fates.set(id, fate);
+    if (fate.kind !== 'adoptable' || !superseded.has(id)) continue;
+    const { state: job, costUSD } = readJob(agentJob(folder, task));
+    if (job === 'running') {
+      throw new Refusal(
+        `The agent of task ${id} is still at work on its old text. Cancel the run first.`,
+      );
+    }
+    fates.set(id, { kind: 'interrupted', costUSD });
+  }
+  const unresolved = new Map<string, string>();
+  for (const task of tasksWith(state, 'conflict')) {
+    const obstacle = await obstacleTo(repository, { folder, state, featureTip }, task);
+    if (obstacle) unresolved.set(task.task.id, obstacle);
+  }
+  return { fates, unresolved, superseded };
+}

@@ -1,0 +1,126 @@
+import type { JobProgress, JobStatus } from '../agents/job';
+import { buildPrompt } from '../agents/prompt';
+import { complete } from './complete';
+import { passesCap, supervisorCapUSD } from './core/budget';
+import { taskBranch } from './core/names';
+import { needsOf, type TaskState } from './core/state';
+import { asTaskFailure, carryOn, failed, Stopped, TaskFailure } from './failure';
+import { formatCost, formatDuration } from './format';
+import { follow, launch, type Seat } from './jobs';
+import { agentJob } from './places';
+import type { Run } from './run';
+import type { Workspaces } from './workspaces/workspaces';
+
+type OnProgress = (progress: JobProgress) => void;
+
+/** Takes a task from its start to its agent's launch. False when it did not get that far. */
+export async function startTask(run: Run, places: Workspaces, task: TaskState, slot: number) {
+  const { id, slug, estimateUSD } = task.task;
+  const { folder, base } = places.placeFor(task);
+  run.record({
+    event: 'task.started',
+    task_id: id,
+    worktree_path: folder,
+    branch: taskBranch(run.id, slug),
+    base_sha: base,
+    preflight_cost_estimate_usd: estimateUSD,
+    slot,
+  });
+  const seat = { task, slot, cwd: folder };
+  try {
+    await places.of(task).open(seat);
+    await launchAgent(run, seat);
+    return true;
+  } catch (error) {
+    places.of(task).leave(task);
+    if (error instanceof Stopped)
+      run.record({ event: 'task.reset', task_id: id, reason: 'unstarted' });
+    else run.record(failed(run, task, asTaskFailure(error, 'isolation_failed'), 0));
+    return false;
+  }
+}
+
+function launchAgent(run: Run, seat: Seat): Promise<void> {
+  const { state, config } = run;
+  const { task, lastFailure } = seat.task;
+  const sharedWorktree = task.isolation === 'in-process';
+  const prompt = buildPrompt({
+    planText: run.planText,
+    shared: state.spec.shared,
+    task,
+    scope: state.spec.workstreams.find(({ id }) => id === task.workstream)?.scope ?? null,
+    landed: needsOf(state, seat.task).map((need) => ({
+      id: need.task.id,
+      name: need.task.name,
+      files: need.completed?.changed_files ?? [],
+    })),
+    sharedWorktree,
+    failure: lastFailure?.message,
+  });
+  return launch(run, seat, {
+    folder: agentJob(run.folder, seat.task),
+    capUSD: supervisorCapUSD(state),
+    work: {
+      kind: 'agent',
+      agent: task.agent,
+      settings: config.planloom.agents[task.agent] ?? {},
+      prompt,
+      role: task.role,
+      scripts: task.scripts,
+      writes: task.writes,
+      access: sharedWorktree ? 'no-git' : 'edit',
+    },
+  });
+}
+
+/** Follows a task's agent to its end, and records what came of it. */
+export async function seeThrough(
+  run: Run,
+  places: Workspaces,
+  task: TaskState,
+  onProgress: OnProgress,
+): Promise<void> {
+  const workspace = places.of(task);
+  const task_id = task.task.id;
+  try {
+    const status = await follow(run, agentJob(run.folder, task), onProgress);
+    onProgress(status);
+    await run.includedFiles();
+    const failure = failureIn(run, task, status);
+    if (status.state === 'ended' && status.end.kind === 'timeout') {
+      const timeout_ms = run.config.concurrency.perSubagentTimeoutMs;
+      run.record({ event: 'task.timeout', task_id, timeout_ms, killed_signal: status.end.signal });
+    }
+    if (failure) run.record(failed(run, task, failure, status.costUSD));
+    else if (status.state === 'ended' && status.end.kind === 'succeeded') {
+      await complete(run, task, status, () => workspace.collect(task));
+    } else run.record({ event: 'task.interrupted', task_id, actual_cost_usd: status.costUSD });
+  } finally {
+    workspace.leave(task);
+  }
+}
+
+function failureIn({ config }: Run, task: TaskState, status: JobStatus): TaskFailure | null {
+  if (status.state !== 'ended') return new TaskFailure('crash', "The agent's supervisor died.");
+  const { end, costUSD } = status;
+  const overspent = (limit: string) =>
+    new TaskFailure('budget_exceeded', `The agent spent ${formatCost(costUSD)}, past ${limit}.`);
+  if (passesCap(config, costUSD)) {
+    return overspent(`perSubagentUSD of ${formatCost(config.budgets.perSubagentUSD ?? null)}`);
+  }
+  if (end.kind === 'over-cap' || (end.kind === 'stopped' && task.overBudget)) {
+    return overspent("what was left of the run's budget");
+  }
+  if (end.kind === 'timeout') {
+    const limit = formatDuration(config.concurrency.perSubagentTimeoutMs);
+    return new TaskFailure(
+      'timeout',
+      `The agent was stopped after ${limit} (perSubagentTimeoutMs).`,
+    );
+  }
+  if (end.kind !== 'failed') return null;
+  // Another attempt at once cannot mend a login, a usage limit or a permission.
+  const passing = end.cause === 'crash' || end.cause === 'api-error';
+  const type = end.cause === 'crash' ? 'crash' : 'other';
+  return new TaskFailure(type, end.message, passing ? carryOn(task) : {});
+}

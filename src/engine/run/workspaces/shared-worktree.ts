@@ -1,0 +1,200 @@
+import { changesBetween, commitsBetween, pathsOf, type Change } from '../../git/changes';
+import { createQueue } from '../../git/queue';
+import { branchRef } from '../../git/refs';
+import { commitTree, overlay, withPrivateIndex } from '../../git/trees';
+import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../git/worktrees';
+import { unique } from '../../plan/graph/collections';
+import { listOf } from '../../plan/graph/words';
+import { covers } from '../../plan/paths';
+import { everyTaskEver, hasLanded, type TaskState } from '../core/state';
+import { TaskFailure } from '../failure';
+import type { Seat } from '../jobs';
+import { sharedWorktree } from '../places';
+import type { Run } from '../run';
+import { furnish, probe } from './furnish';
+import { corrections, furnishings } from './left-out';
+import { dependenciesChanged } from './manifests';
+import type { WorktreePool } from './pool';
+import { contentOf, keepCommit, saveTaskWork } from './save';
+import { commitMessage, startOf, type Collected, type Workspace } from './workspace';
+
+/**
+ * The one worktree of the `in-process` workstreams. Its HEAD and index count for nothing, so an
+ * agent that commits there changes nothing: the engine reads the files, and goes by scope.
+ */
+export class SharedWorktree implements Workspace {
+  private readonly folder: string;
+  private readonly queue = createQueue();
+  /** The tasks whose agents may be writing now. */
+  private readonly active = new Set<TaskState>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+  ) {
+    this.folder = sharedWorktree(run.state);
+  }
+
+  open(seat: Seat): Promise<void> {
+    return this.queue(async () => {
+      const { run, folder } = this;
+      const { base } = startOf(seat.task);
+      if (seat.task.attempt > 1) {
+        await saveTaskWork(
+          run,
+          seat.task,
+          `What task ${seat.task.task.id} had done before it ran again`,
+        );
+      }
+      if (isWorktree(run.repository, folder)) await this.sync(seat.task, base);
+      else {
+        await this.remove();
+        await this.pool.take(folder, base);
+      }
+      const setUpAt = run.state.setUps.get(folder)?.base_sha;
+      const stale =
+        !run.furnished.has(folder) ||
+        (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
+      // Installing again would pull the floor from under an agent at work.
+      if (stale && this.active.size === 0) await furnish(run, seat, base);
+      await probe(run, folder);
+      this.active.add(seat.task);
+    });
+  }
+
+  adopt(task: TaskState): void {
+    this.active.add(task);
+  }
+
+  leave(task: TaskState): void {
+    this.active.delete(task);
+  }
+
+  collect(task: TaskState): Promise<Collected> {
+    return this.queue(async () => {
+      const { run, folder } = this;
+      const { base, branch } = startOf(task);
+      const { tree, changes } = await this.read(base);
+      const claimants = [task, ...this.claimants(task)];
+      const strays = await this.unaccounted(tree, this.outside(claimants, changes));
+      if (strays.length > 0) {
+        await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
+        throw new TaskFailure(
+          'out_of_scope',
+          `Changed outside the scope of every workstream at work: ${listOf(pathsOf(strays))}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
+        );
+      }
+      const own = changes.filter(({ path }) => this.inScope(task, path));
+      let tip = base;
+      if (own.length > 0) {
+        const commit = { tree: await overlay(run.git, base, own), parents: [base] };
+        tip = await commitTree(run.git, { ...commit, message: commitMessage(task) });
+      }
+      removeStaleLocks(run.repository, '', branch);
+      await run.git.run(['update-ref', branchRef(branch), tip]);
+      const commits = await commitsBetween(run.git, base, tip);
+      return { folder, base, tip, commits, changed: pathsOf(own) };
+    });
+  }
+
+  /** Saves what no commit holds, then removes the worktree. */
+  async remove(): Promise<void> {
+    const { run, folder } = this;
+    if (entriesOf(folder).some((name) => name !== '.git')) {
+      const { tree, changes } = await this.read(run.state.tipSha);
+      if ((await this.unaccounted(tree, changes)).length > 0) {
+        await this.save(
+          tree,
+          run.state.tipSha,
+          null,
+          'What had not landed from the shared worktree',
+        );
+      }
+    }
+    await removeWorktree(run.repository, folder);
+    run.furnished.delete(folder);
+  }
+
+  /** Brings to `base` every path that no other unlanded task may have written. */
+  private async sync(task: TaskState, base: string): Promise<void> {
+    const { run, folder } = this;
+    const { tree, changes } = await this.read(base);
+    const keepsOwn = task.lastFailure?.carry;
+    const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
+    const unknown = new Set(await this.unaccounted(tree, free));
+    // While an agent works, a stray may be its own: left in place, it fails that agent's task.
+    const stays = (change: Change) =>
+      unknown.has(change) && this.active.size > 0 && !this.inScope(task, change.path);
+    const stale = free.filter((change) => !stays(change));
+    if (stale.some((change) => unknown.has(change))) {
+      await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
+    }
+    const git = run.git.at(folder).with({ env: { GIT_LITERAL_PATHSPECS: '1' } });
+    if (stale.length > 0) {
+      await withPrivateIndex(git, null, async (scratch) => {
+        await scratch.run(['read-tree', tree]);
+        const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+        const input = pathsOf(stale).join('\0');
+        await scratch.run(['restore', `--source=${base}`, '--worktree', ...from], { input });
+      });
+    }
+    // Only so that `git status` and `git diff` make sense to an agent.
+    if (this.active.size === 0) removeStaleLocks(run.repository, folder);
+    await git.ask(['update-ref', '--no-deref', 'HEAD', base]);
+    await git.ask(['read-tree', '--reset', base]);
+  }
+
+  /** The worktree's content, and how it differs from `base` in what is an agent's work. */
+  private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
+    const { run, folder } = this;
+    const found = await contentOf(run, folder, base);
+    const leftOut = await furnishings(run, folder, () => Promise.resolve(found));
+    const changes = await changesBetween(run.git, base, found);
+    const entries = await corrections(run, changes, leftOut);
+    if (entries.length === 0) return { tree: found, changes };
+    const tree = await overlay(run.git, found, entries);
+    return { tree, changes: await changesBetween(run.git, base, tree) };
+  }
+
+  /** The changes whose content is in no commit that the worktree was synced to or collected into. */
+  private async unaccounted(tree: string, changes: Change[]): Promise<Change[]> {
+    const { state, git } = this.run;
+    const sharers = everyTaskEver(state).filter((t) => t.started?.worktree_path === this.folder);
+    const known = sharers
+      .sort((a, b) => (b.startedAt ?? '').localeCompare(a.startedAt ?? ''))
+      .flatMap((t) => [t.completed?.task_branch_tip_sha ?? [], t.started?.base_sha ?? []].flat());
+    let left = changes;
+    for (const sha of unique([state.tipSha, ...known])) {
+      if (left.length === 0) break;
+      const differing = new Set(pathsOf(await changesBetween(git, sha, tree)));
+      left = left.filter(({ path }) => differing.has(path));
+    }
+    return left;
+  }
+
+  /** The other tasks whose scopes hold work that has not landed. */
+  private claimants(task: TaskState): TaskState[] {
+    const holdsWork = (other: TaskState) =>
+      other.status === 'running'
+        ? this.active.has(other) || other.attempt > 1
+        : other.attempt > 0 && !hasLanded(other);
+    return [...this.run.state.tasks.values()].filter(
+      (other) => other !== task && other.task.isolation === 'in-process' && holdsWork(other),
+    );
+  }
+
+  private outside(tasks: TaskState[], changes: Change[]): Change[] {
+    return changes.filter(({ path }) => !tasks.some((task) => this.inScope(task, path)));
+  }
+
+  private inScope({ task }: TaskState, path: string): boolean {
+    const workstream = this.run.state.spec.workstreams.find(({ id }) => id === task.workstream);
+    return workstream?.scope.some((pattern) => covers(pattern, path)) ?? false;
+  }
+
+  private async save(tree: string, base: string, task: TaskState | null, reason: string) {
+    const commit = { tree, parents: [base], message: reason, unsigned: true };
+    const label = { name: 'shared', taskId: task?.task.id ?? null, reason };
+    await keepCommit(this.run, await commitTree(this.run.git, commit), label);
+  }
+}
