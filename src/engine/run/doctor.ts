@@ -61,7 +61,7 @@ export async function doctor(path: string): Promise<Finding[]> {
       [...errors, ...warnings].map(describeProblem).join('\n'),
       'No mistakes found.',
     ),
-    ...(await agentFindings(config)),
+    ...(await agentFindings(config, checkout)),
     must('lock', lockObstacle(stateFolderOf(repository)), 'No run holds this repository.'),
     should('lfs', checkLfs(repository), 'Nothing is missing for Git LFS.'),
     should(
@@ -80,10 +80,10 @@ export async function doctor(path: string): Promise<Finding[]> {
   ];
 }
 
-async function agentFindings(config: Config): Promise<Finding[]> {
+async function agentFindings(config: Config, checkout: string): Promise<Finding[]> {
   const chosen = defaultAgent(config);
   const names = unique([...(chosen ? [chosen] : []), ...Object.keys(config.planloom.agents)]);
-  const agents = await Promise.all(names.map((name) => inspectAgent(name, config)));
+  const agents = await Promise.all(names.map((name) => inspectAgent(name, config, checkout)));
   return [
     ...(chosen ? [] : [must('agent', NO_AGENT, '')]),
     ...agents.map((agent) =>

@@ -78,7 +78,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const names = unique(toRun.map(({ agent }) => agent));
   const [[head, status, ...gitProblems], agents, branch] = await Promise.all([
     asked,
-    Promise.all(names.filter(Boolean).map((name) => inspectAgent(name, config))),
+    Promise.all(names.filter(Boolean).map((name) => inspectAgent(name, config, checkout))),
     earlier?.spec.branch ?? freeBranch(repository, planFile, graph),
   ]);
   const obstacles = [
