@@ -10,7 +10,7 @@ import { CONFIG_FILE } from '../engine/config/config';
 import { messageOf } from '../engine/refusal';
 import { diagnostics } from './features/diagnostics';
 import type { OpenFiles } from './open-files';
-import { isExtension, PLAN_CHECKED, type PlanChecked } from './protocol';
+import { isExtension } from './protocol';
 
 /** A checkout or an install changes thousands of files: one check follows them all. */
 const DISK_PAUSE_MS = 200;
@@ -18,7 +18,6 @@ const DISK_PAUSE_MS = 200;
 /** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
 export function keepChecked(connection: Connection, files: OpenFiles, client: InitializeParams) {
   const { workspace } = client.capabilities;
-  const extension = isExtension(client);
   const report = (error: unknown) => connection.console.error(messageOf(error));
   const [due, watched] = [new Set<string>(), new Set<string>()];
   let lastCheckMs = 0;
@@ -39,16 +38,10 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
   async function check(uri: string) {
     const started = performance.now();
     const file = files.get(uri);
-    const found = file ? diagnostics(file, extension) : [];
+    const found = file ? diagnostics(file, isExtension(client)) : [];
     lastCheckMs = performance.now() - started;
     const version = files.documents.get(uri)?.version;
     await connection.sendDiagnostics({ uri, version, diagnostics: found });
-    if (extension && file?.kind !== 'config') {
-      await connection.sendNotification(PLAN_CHECKED, {
-        uri,
-        isPlan: Boolean(file),
-      } satisfies PlanChecked);
-    }
     if (file?.kind === 'plan' && file.configFolder) await watchConfigIn(file.configFolder);
   }
 

@@ -19,19 +19,14 @@ export const writtenWorkstreams = (plan: Plan) => entryOf(readings, plan, () => 
 
 function read({ text, executionModeSection }: Plan): WorkstreamNames[] {
   if (!executionModeSection) return [];
-  const { has, spanOf, writtenAt } = readYaml(text, executionModeSection.yaml);
-  const itemsOf = (path: YamlPath) => {
-    const items: YamlPath[] = [];
-    while (has([...path, items.length])) items.push([...path, items.length]);
-    return items;
-  };
+  const { itemsAt, spanOf, writtenAt } = readYaml(text, executionModeSection.yaml);
   const scalarAt = (path: YamlPath): Spanned<string>[] => {
     const [value, { start, end }] = [writtenAt(path), spanOf(path)];
     const quote = /['"]/.test(text.charAt(start)) ? 1 : 0;
     return value ? [{ value, span: { start: start + quote, end: end - quote } }] : [];
   };
-  return LISTS.flatMap(itemsOf).flatMap((path) => {
-    const list = (key: ListKey) => [[...path, key], ...itemsOf([...path, key])].flatMap(scalarAt);
+  return LISTS.flatMap(itemsAt).flatMap((path) => {
+    const list = (key: ListKey) => [[...path, key], ...itemsAt([...path, key])].flatMap(scalarAt);
     const [id] = [...scalarAt([...path, 'id']), ...scalarAt([...path, 'name'])];
     if (!id) return [];
     return {

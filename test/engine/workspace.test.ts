@@ -44,6 +44,14 @@ describe("a plan's surroundings", () => {
     ]);
   });
 
+  it('says so when the config ends in .yml', () => {
+    const repo = scratchRepo({ 'guardrail.config.yml': limit(2) });
+    assert.match(
+      planContext(repo.path('plan.md')).configProblems[0].message,
+      /^Rename .*\.yml to /,
+    );
+  });
+
   it('never takes a config that it cannot read for an empty one', () => {
     const [utf16, folder] = [scratchRepo(), scratchRepo()];
     utf16.write({ [CONFIG]: Buffer.from(`\uFEFF${limit(2)}`, 'utf16le') });

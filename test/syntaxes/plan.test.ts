@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { loadWASM, OnigScanner, OnigString } from 'vscode-oniguruma';
 import { INITIAL, parseRawGrammar, Registry } from 'vscode-textmate';
 import manifest from '../../package.json';
+import { MODE_SCHEMA } from '../../src/engine/plan/mode/block';
 import { TASK_WORDS } from '../../src/engine/plan/read/vocabulary';
 import {
   canHaveCodeServer,
@@ -101,6 +102,16 @@ suite(`the grammar${hasEditor ? '' : ' (skipped: needs VS Code or code-server)'}
       assert.equal(coloured(`### ${word} 1: x`), `${word}=keyword 1=constant`);
   });
 
+  it('knows every Execution Mode key, and stops where the block does', () => {
+    const { properties, definitions } = MODE_SCHEMA;
+    for (const key of Object.keys({ ...properties, ...definitions.workstream.properties })) {
+      assert.equal(
+        coloured(`workstreams:\n  ${key}: x\n### Task 1\nid: x`),
+        `workstreams=entity ${key}=entity Task=keyword 1=constant`,
+      );
+    }
+  });
+
   it('keeps a task heading a heading, with its inline code', () => {
     const [, scopes] = tokens('### Task 1: Add `parse`').find(([token]) => token === 'parse');
     assert.ok(
@@ -111,7 +122,7 @@ suite(`the grammar${hasEditor ? '' : ' (skipped: needs VS Code or code-server)'}
 
   it('leaves ordinary Markdown, and examples in code, exactly as they were', () => {
     const text = [
-      '# Task list\n\n## Tasks\n\n- Create: a new account\n- Test: it works\n- id: the name of it',
+      '# Task list\n\n## Tasks\n\n- Create: a new account\n- Test: it works\n- id: string\n- scope: [a]',
       '**Dependencies:** React 18\n\nThe mode: team play. Use `depends_on: x`.\n\nmode: dark',
       '```markdown\n### Task 1: Example\n**depends_on:** Task 2\n```',
       '<!--\n### Task 1: Hidden\n-->\n\n# Code\n\n    depends_on: none',

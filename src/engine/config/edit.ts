@@ -2,8 +2,9 @@ import type { Node } from 'yaml';
 import { isError, type TextEdit } from '../plan/diagnostic';
 import { applyEdits, lineEnding, positionsIn } from '../plan/text';
 import { problemsIn, Refusal } from '../refusal';
+import { parseYaml } from '../yaml/evaluate';
 import { yaml } from '../yaml/libraries';
-import { entryAt, parseYaml } from '../yaml/source';
+import { entryAt } from '../yaml/source';
 import { CONFIG_FILE } from './config';
 import { parseConfig } from './parse';
 

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { diagnostic, type Diagnostic } from '../plan/diagnostic';
 import { messageOf } from '../refusal';
 import { CONFIG_FILE, type Config } from './config';
@@ -20,10 +20,18 @@ export function loadConfig(root: string): LoadedConfig {
   try {
     text = readFileSync(file, 'utf8');
   } catch (error) {
-    const absent = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    const message = `The file cannot be read: ${messageOf(error)}`;
-    const diagnostics = absent ? [] : [diagnostic('config-syntax', { start: 0, end: 0 }, message)];
+    const message = whyUnread(file, error);
+    const diagnostics = message ? [diagnostic('config-syntax', { start: 0, end: 0 }, message)] : [];
     return { config: defaultConfig(), file, text: '', diagnostics };
   }
   return { ...parseConfig(text), file, text };
+}
+
+/** Undefined when there simply is no config. One that is passed over would drop its caps. */
+function whyUnread(file: string, error: unknown): string | undefined {
+  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') {
+    return `The file cannot be read: ${messageOf(error)}`;
+  }
+  const misnamed = file.replace(/yaml$/, 'yml');
+  return existsSync(misnamed) ? `Rename ${basename(misnamed)} to ${CONFIG_FILE}.` : undefined;
 }

@@ -1,20 +1,9 @@
-import type { Alias, Document, ErrorCode, Node } from 'yaml';
+import type { Document, Node } from 'yaml';
 import type { Span } from '../plan/plan';
 import { slice } from '../plan/text';
-import { messageOf } from '../refusal';
+import { evaluateYaml } from './evaluate';
 import { yaml } from './libraries';
 import type { YamlPath } from './schema';
-
-const MAX_LENGTH = 100_000;
-const MAX_ALIASES = 200;
-
-const PLAINER: Partial<Record<ErrorCode, string>> = {
-  DUPLICATE_KEY: 'this key appears twice in its block',
-  MULTIPLE_DOCS: 'a second document starts here',
-  NON_STRING_KEY: 'a key must be plain text',
-  RESOURCE_EXHAUSTION: 'it is nested too deeply',
-  TAB_AS_INDENT: 'indent with spaces, not tabs',
-};
 
 /** A parsed slice of a text. Spans are offsets into the whole text. */
 export interface YamlSource {
@@ -23,6 +12,8 @@ export interface YamlSource {
   errors: { span: Span; message: string }[];
   /** Whether `path` was written, and is no default. */
   has: (path: YamlPath) => boolean;
+  /** The path of each item of the list at `path`. */
+  itemsAt: (path: YamlPath) => YamlPath[];
   /** The value at `path`. Where that is absent or empty, the nearest key above it. */
   spanOf: (path: YamlPath) => Span;
   /** The key that ends `path`. For a list item, its first line. */
@@ -30,15 +21,6 @@ export interface YamlSource {
   /** The scalar at `path` as it was typed, so that `1.10` is not taken for `1.1`. */
   writtenAt: (path: YamlPath) => string | undefined;
 }
-
-/** Non-breaking spaces come from pasting; they are read as spaces, and offsets stay the same. */
-export const parseYaml = (source: string): Document.Parsed =>
-  yaml().parseDocument(source.replace(/[\u00A0\u2007\u202F]/g, ' '), {
-    merge: true,
-    prettyErrors: false,
-    stringKeys: true,
-    logLevel: 'error',
-  });
 
 export function readYaml(text: string, within: Span): YamlSource {
   const source = slice(text, within);
@@ -51,9 +33,7 @@ export function readYaml(text: string, within: Span): YamlSource {
     const length = /^[^\S\n]*[^\s:]*/.exec(source.slice(start))?.[0].length ?? 0;
     return span(start, start + Math.max(1, length));
   };
-  const refusal = refuse(source);
-  const document = parseYaml(refusal ? '' : source);
-  const { data, faults } = refusal ? { data: undefined, faults: [refusal] } : evaluate(document);
+  const { document, data, faults } = evaluateYaml(source);
   const top = restOfLine(document.contents?.range[0] ?? Math.max(0, source.search(/\S/)));
 
   const keySpanOf = (path: YamlPath): Span => {
@@ -71,6 +51,10 @@ export function readYaml(text: string, within: Span): YamlSource {
       message,
     })),
     has: (path) => entryAt(document, path).value !== undefined,
+    itemsAt(path) {
+      const { value } = entryAt(document, path);
+      return yaml().isSeq(value) ? value.items.map((_, index) => [...path, index]) : [];
+    },
     keySpanOf,
     spanOf(path) {
       const [start = 0, end = 0] = entryAt(document, path).value?.range ?? [];
@@ -82,50 +66,6 @@ export function readYaml(text: string, within: Span): YamlSource {
     },
   };
 }
-
-type Fault = Span & { message: string };
-
-function refuse(source: string): Fault | undefined {
-  const at = (message: string) => ({ start: 0, end: 0, message });
-  if (source.length > MAX_LENGTH) {
-    return at(`This YAML is too large: the limit is ${MAX_LENGTH / 1000} KB.`);
-  }
-  return source.includes('\0') ? at('This is not UTF-8 text. Save the file as UTF-8.') : undefined;
-}
-
-function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] } {
-  // Errors after the first are mostly its echoes.
-  const [error] = document.errors;
-  if (error) {
-    const message = PLAINER[error.code] ?? error.message;
-    return { faults: [{ start: error.pos[0], end: error.pos[1], message: invalid(message) }] };
-  }
-  const aliases: Alias[] = [];
-  yaml().visit(document, { Alias: (_, alias) => void aliases.push(alias) });
-  const fault = (alias: Alias | undefined, message: string) => ({
-    faults: [{ start: alias?.range?.[0] ?? 0, end: alias?.range?.[1] ?? 0, message }],
-  });
-  const tooMany = 'The aliases here expand to too much data. Write the values out instead.';
-  if (aliases.length > MAX_ALIASES) return fault(aliases[0], tooMany);
-  for (const alias of aliases) {
-    const anchorEnd = alias.resolve(document)?.range?.[1];
-    if (anchorEnd === undefined) {
-      return fault(alias, invalid('a value that starts with * is an alias. Put it in quotes'));
-    }
-    if (anchorEnd > (alias.range?.[0] ?? 0))
-      return fault(alias, invalid('this alias holds itself'));
-  }
-  try {
-    return { data: document.toJS() as unknown, faults: [] };
-  } catch (thrown) {
-    return fault(
-      aliases[0],
-      thrown instanceof ReferenceError ? tooMany : invalid(messageOf(thrown)),
-    );
-  }
-}
-
-const invalid = (cause: string) => `This is not valid YAML: ${cause}.`;
 
 export function entryAt(document: Document, path: YamlPath): { key?: Node; value?: Node } {
   const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();

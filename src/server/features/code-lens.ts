@@ -14,8 +14,7 @@ export function codeLenses({ document, graph, diagnostics, configProblems }: Ope
     range: { start: TOP, end: TOP },
     command: { title, command, arguments: [document.uri] },
   });
-  return [
-    lens(errors > 0 ? `Run plan (${count(errors, 'error')} to fix first)` : 'Run plan', RUN_PLAN),
-    lens(describeShape(graph), SHOW_GRAPH),
-  ];
+  // The graph of a plan with errors is a guess, so its shape is not shown.
+  if (errors > 0) return [lens(`Run plan (${count(errors, 'error')} to fix first)`, RUN_PLAN)];
+  return [lens('Run plan', RUN_PLAN), lens(describeShape(graph), SHOW_GRAPH)];
 }

@@ -5,10 +5,10 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { parseConfig } from '../../engine/config/parse';
 import type { TextEdit } from '../../engine/plan/diagnostic';
 import { groupBy, uniqueBy } from '../../engine/plan/graph/collections';
 import { taskLabel } from '../../engine/plan/graph/words';
+import { readExecutionMode } from '../../engine/plan/mode/block';
 import { parsePlan } from '../../engine/plan/parse';
 import { normalizePath } from '../../engine/plan/paths';
 import type { Plan } from '../../engine/plan/plan';
@@ -81,6 +81,7 @@ const meaningOf = (plan: Plan, newId: NewId) =>
   JSON.stringify([
     occurrencesIn(plan).map(({ kind, id }) => newId(kind, id)),
     plan.tasks.map(({ formatNeeds }) => formatNeeds?.map((id) => newId('task', id))),
+    readExecutionMode(plan).diagnostics.length,
   ]);
 
 /** "Tasks 1-3" cannot end in every id, but "Task 1, Task 2, Task A" can. */
@@ -104,12 +105,10 @@ function sequentialEdits(
   from: string,
   to: string,
 ): TextEdit[] {
-  const { spanOf } = readYaml(text, { start: 0, end: text.length });
-  return parseConfig(text).config.planloom.sequential.flatMap(({ plan, tasks }, entry) =>
-    tasks.flatMap((task, index) =>
-      normalizePath(plan) === planPath && String(task) === from
-        ? { span: spanOf(['planloom', 'sequential', entry, 'tasks', index]), text: to }
-        : [],
-    ),
-  );
+  const { itemsAt, spanOf, writtenAt } = readYaml(text, { start: 0, end: text.length });
+  return itemsAt(['planloom', 'sequential'])
+    .filter((entry) => normalizePath(writtenAt([...entry, 'plan']) ?? '') === planPath)
+    .flatMap((entry) => itemsAt([...entry, 'tasks']))
+    .filter((task) => writtenAt(task) === from)
+    .map((task) => ({ span: spanOf(task), text: to }));
 }

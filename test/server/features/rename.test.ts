@@ -43,6 +43,10 @@ describe('rename over the protocol', () => {
     assert.equal(await renamed(swap(PLAN, 'Task 4:', 'Task |2:'), '4'), PLAN);
   });
 
+  it('refuses a workstream id that YAML would not read as text', async () => {
+    await assert.rejects(renamed(at(TEAM, 'id: |api'), 'true'), /would no longer read the same/);
+  });
+
   it('refuses an id that is taken, or that would not be read as one', async () => {
     await assert.rejects(renamed(at(PLAN, 'Task |2:'), '3'), /Another task has the id 3/);
     await assert.rejects(renamed(at(TEAM, 'id: |core'), 'api'), /Another workstream/);
