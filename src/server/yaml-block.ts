@@ -1,4 +1,4 @@
-import { configSchema } from '../engine/config/parse';
+import { configSchema } from '../engine/config/schema';
 import { MODE_SCHEMA } from '../engine/plan/mode/block';
 import type { Span } from '../engine/plan/plan';
 import type { Schema } from '../engine/yaml/schema';

@@ -28,6 +28,7 @@ export async function startClient({ argv = [SERVER, '--stdio'], ...initialize } 
   const received = [];
   connection.onNotification((method, params) => void received.push({ method, params }));
   connection.onRequest((method, params) => (received.push({ method, params }), null));
+  connection.onClose(() => connection.dispose());
   connection.listen();
   await connection.sendRequest('initialize', {
     processId: process.pid,

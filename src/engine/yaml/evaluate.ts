@@ -14,9 +14,9 @@ const PLAINER: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces, not tabs',
 };
 
-/** Non-breaking spaces come from pasting; they are read as spaces, and offsets stay the same. */
+/** Pasted non-breaking spaces are read as spaces, and a lone CR ends a line. Offsets stay the same. */
 export const parseYaml = (source: string): Document.Parsed =>
-  yaml().parseDocument(source.replace(/[\u00A0\u2007\u202F]/g, ' '), {
+  yaml().parseDocument(source.replace(/[\u00A0\u2007\u202F]/g, ' ').replace(/\r(?!\n)/g, '\n'), {
     merge: true,
     prettyErrors: false,
     stringKeys: true,
@@ -41,6 +41,8 @@ function refuse(source: string): Fault | undefined {
   if (source.length > MAX_LENGTH) {
     return at(`This YAML is too large: the limit is ${MAX_LENGTH / 1000} KB.`);
   }
+  if (/^\s*(```|~~~)/.test(source))
+    return at('This is a Markdown fence. Keep only the YAML inside it.');
   return source.includes('\0') ? at('This is not UTF-8 text. Save the file as UTF-8.') : undefined;
 }
 

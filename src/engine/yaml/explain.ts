@@ -29,7 +29,7 @@ export function homeOf(key: string, { properties = {} }: Schema): string | undef
 /** Puts one of Ajv's errors in plain words, on the token at fault. */
 export function explain(error: ErrorObject, root: Schema, source: YamlSource): Explanation {
   const path = pathOf(error.instancePath, source.data);
-  const schema = { ...schemaAt(root, path), ...error.parentSchema } as Schema;
+  const schema: Schema = { ...schemaAt(root, path), ...error.parentSchema };
   const { additionalProperty, missingProperty, limit } = error.params as Record<string, string>;
   const name = nameOf(path);
   const span = source.spanOf(path);

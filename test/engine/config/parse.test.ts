@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { Ajv } from 'ajv';
 import fc from 'fast-check';
-import { configSchema, defaultConfig, parseConfig } from '../../../src/engine/config/parse';
+import { defaultConfig, parseConfig } from '../../../src/engine/config/parse';
+import { configSchema } from '../../../src/engine/config/schema';
 import { applyEdits, slice } from '../../../src/engine/plan/text';
 
 const problems = (text) =>
@@ -29,6 +30,7 @@ planloom:
 
 const SAVED_AS = {
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
+  CR: (text) => text.replaceAll('\n', '\r'),
   'a BOM': (text) => `\uFEFF${text}`,
   'trailing spaces': (text) => text.replaceAll('\n', ' \t\n'),
   'non-breaking spaces': (text) => text.replaceAll(' ', '\u00A0'),
@@ -147,6 +149,11 @@ describe('the config', () => {
     ['concurrency:\n\tmaxParallelSubagents: 2\n', '\tmaxParallelSubagents', /indent with spaces/],
     ['budgets: {}\nbudgets: {}\n', 'budgets', /appears twice/],
     ['planloom:\n  worktrees: { include: [*.env] }', '*.env', /Put it in quotes/],
+    ['```yaml\nbudgets: {}\n```\n', '```yaml', /Markdown fence/],
+    ['planloom: { agent: Claude }', 'Claude', /no agent "Claude". Did you mean claude\?/, 'claude'],
+    ['planloom: { agent: zz }', 'zz', /claude, codex, gemini, shell/],
+    ['planloom: { agents: { codx: { model: m } } }', 'codx', /Did you mean codex/, 'codex'],
+    ['planloom: { agent: mine, agents: { mine: {} } }', 'mine', /needs a command/],
     ['a: &a [*a]', '*a', /holds itself/],
     ['a: 1\n---\nb: 2', '---\nb: 2', /second document/],
   ];

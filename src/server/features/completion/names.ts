@@ -1,8 +1,7 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { configSchema } from '../../../engine/config/parse';
+import { BUILT_IN_AGENT_NAMES } from '../../../engine/config/schema';
 import { targetsOf } from '../../../engine/plan/graph/references';
 import { contains } from '../../../engine/plan/text';
-import { schemaAt } from '../../../engine/yaml/schema';
 import { readYaml } from '../../../engine/yaml/source';
 import type { OpenFile, OpenPlan } from '../../open-files';
 import { writtenWorkstreams } from '../../workstreams';
@@ -31,10 +30,9 @@ export function namesInYaml(
     case 'scope':
       return paths(file, word, offset);
     case 'subagent_type':
-      return [
-        ...Object.keys(file.context.config.planloom.agents),
-        ...(schemaAt(configSchema, ['planloom', 'agent'])?.examples?.map(String) ?? []),
-      ].map((agent) => name(agent, 'agent'));
+      return [...Object.keys(file.context.config.planloom.agents), ...BUILT_IN_AGENT_NAMES].map(
+        (agent) => name(agent, 'agent'),
+      );
     case 'tasks':
       return inList ? targetsOf(file.plan).map((task) => name(task.id, task.name)) : [];
     case 'blocked_by':
