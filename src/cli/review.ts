@@ -1,4 +1,3 @@
-import { dirname, resolve } from 'node:path';
 import type { ReviewRequest } from '../engine/review/ask';
 import { interruptible } from './interrupt';
 import { styled, tell } from './output/terminal';
@@ -6,7 +5,7 @@ import type { OpenPlan } from './plan';
 
 /** Asks an agent for its read-only opinion, and says what it is doing meanwhile. */
 export function askAgent<T>(
-  { file, text, context }: OpenPlan,
+  { text, context }: OpenPlan,
   agent: string,
   review: (request: ReviewRequest) => Promise<T>,
 ): Promise<T> {
@@ -17,7 +16,6 @@ export function askAgent<T>(
       text,
       context,
       agent,
-      cwd: context.files?.root ?? dirname(resolve(file)),
       signal,
       onProgress({ activity }) {
         if (activity && activity !== told) tell([[styled('dim', `  ${activity}`)]]);

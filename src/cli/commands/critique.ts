@@ -2,7 +2,7 @@ import { analyzePlan } from '../../engine/plan/analyze';
 import { critiquePlan } from '../../engine/plan/critique/critique-plan';
 import { parsePlan } from '../../engine/plan/parse';
 import { problemsIn, Refusal } from '../../engine/refusal';
-import type { reviewCritique } from '../../engine/review/critique';
+import type { CritiqueReview } from '../../engine/review/critique';
 import { formatCost } from '../../engine/run/format';
 import { verdictLines } from '../output/critique';
 import { section } from '../output/layout';
@@ -13,7 +13,7 @@ import { askAgent } from '../review';
 /** With these there is no graph to judge. Others, such as overlapping scopes, are its subject. */
 const UNREADABLE = new Set(['no-tasks', 'too-large', 'mode-syntax', 'mode-schema']);
 
-type Review = { agent: string } & Awaited<ReturnType<typeof reviewCritique>>;
+type Review = { agent: string } & CritiqueReview;
 
 export default async function critique(file: string, options: { agent?: string; json?: boolean }) {
   const plan = openPlan(file);

@@ -20,7 +20,7 @@ interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
 export default async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
   const overrides = pr ? choices : { ...choices, noPullRequests: true };
   for (;;) {
-    const proposal = await propose(resolve(file), overrides);
+    const proposal = await propose(resolve(file), overrides, process.cwd());
     tell(proposalLines(proposal));
     if (yes || (await approveOrEdit(proposal)) === 'approved') {
       return followRun(() => startRun(proposal), { json });

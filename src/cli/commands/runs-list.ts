@@ -1,15 +1,19 @@
+import { messageOf } from '../../engine/refusal';
 import { formatCost } from '../../engine/run/format';
 import { listRuns } from '../../engine/run/runs';
 import type { RunView } from '../../engine/run/view';
+import { problemLine } from '../output/diagnostics';
 import { table } from '../output/layout';
 import { runJson } from '../output/run';
 import { landedOf, statusWord } from '../output/tasks';
-import { print, printJson, styled } from '../output/terminal';
+import { print, printJson, styled, tell } from '../output/terminal';
 
 const HEADINGS = ['Run', 'Status', 'Landed', 'Cost', 'Started', 'Branch'];
 
 export default async function runsList({ json }: { json?: boolean }) {
-  const runs = await listRuns(process.cwd());
+  const runs = await listRuns(process.cwd(), (error) =>
+    tell([problemLine({ message: messageOf(error) }, 'warning')]),
+  );
   if (json) printJson(runs.map(runJson));
   else if (runs.length === 0) print(['No runs yet. Start one with `planloom run PLAN`.']);
   else print(table([HEADINGS.map((heading) => styled('bold', heading)), ...runs.map(row)]));

@@ -3,7 +3,7 @@ import { printable, styled, type Line, type Part } from './terminal';
 
 /** Relative where the path is under the current folder. */
 export function shortPath(path: string): string {
-  const short = relative('', path);
+  const short = isAbsolute(path) ? relative('', path) : path;
   return short === '' || short.startsWith('..') || isAbsolute(short) ? path : short;
 }
 

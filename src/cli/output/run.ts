@@ -62,9 +62,9 @@ function taskDetails(task: TaskView): Line[] {
 const commandLines = (text: string, command?: string): Line[] =>
   command ? [text, ['  ', styled('cyan', command)]] : [text];
 
-export const savedWorkLines = (saved: SavedWork[], title = 'Saved work') =>
+export const savedWorkLines = (saved: SavedWork[]) =>
   section(
-    title,
+    'Saved work',
     saved.flatMap(({ taskId, ref, reason, restore }) =>
       commandLines(`${taskId === null ? '' : `Task ${taskId}: `}${reason} (${ref})`, restore),
     ),

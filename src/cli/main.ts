@@ -1,0 +1,148 @@
+#!/usr/bin/env node
+import { Command, InvalidArgumentError } from 'commander';
+import { description, version } from '../../package.json';
+import { EXIT } from './exit';
+import { printable } from './output/terminal';
+import { lazily } from './perform';
+
+const PLAN = ['<plan>', 'a Markdown plan'] as const;
+const RUN = ['[run]', 'a run id (default: the latest)'] as const;
+const AS_JSON = ['--json', 'print only JSON on stdout'] as const;
+
+function positiveInteger(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('Give a whole number, from 1 up.');
+  return Number(value);
+}
+
+const taskIds = (value: string, earlier: string[] = []) => [
+  ...earlier,
+  ...value.split(',').filter(Boolean),
+];
+
+const program = new Command('planloom')
+  .description(description)
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError('(add --help for usage)')
+  .configureOutput({ outputError: (message, write) => write(printable(message)) })
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.refused));
+
+program
+  .command('check')
+  .description('find the mistakes in plans')
+  .argument('<plan...>', 'Markdown plans')
+  .option('--json', 'print one line of JSON for each plan')
+  .action(lazily(() => import('./commands/check')));
+
+program
+  .command('annotate')
+  .description('work out what each task needs, and print the plan with depends_on lines')
+  .argument(...PLAN)
+  .option('--write', 'write the lines into the plan')
+  .option('--agent <name>', 'have this agent review them, read-only')
+  .action(lazily(() => import('./commands/annotate')));
+
+program
+  .command('critique')
+  .description("challenge a plan's choice of solo or team")
+  .argument(...PLAN)
+  .option('--agent <name>', 'also ask this agent, read-only')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/critique')));
+
+const run = program
+  .command('run')
+  .description('show the proposal, ask once, and run a plan to a branch')
+  .argument(...PLAN)
+  .option('-y, --yes', 'approve without asking; needed without a terminal')
+  .option('--agent <name>', 'the default agent for this run')
+  .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
+  .option('--keep-going', 'after a failure, finish all that does not depend on it')
+  .option('--no-pr', 'push nothing and open no pull request')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/run')));
+
+run
+  .command('resume')
+  .description('go on with a run that halted or crashed')
+  .argument(...RUN)
+  .option('-y, --yes', 'approve a changed plan or config without asking')
+  .option('--retry <id...>', 'run these failed or conflicting tasks again', taskIds)
+  .option('--confirm-interrupted-tasks <id...>', 'start these interrupted tasks clean', taskIds)
+  .option('--keep-partial', 'land what the confirmed tasks left instead')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/run-resume')));
+
+const runs = program
+  .command('runs')
+  .description("list, inspect and clean up this repository's runs");
+
+runs
+  .command('list')
+  .description('list the runs, newest first')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-list')));
+
+runs
+  .command('show')
+  .description("show a run's tasks, history, saved work and next steps")
+  .argument(...RUN)
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-show')));
+
+runs
+  .command('cancel')
+  .description('halt a run, whichever process drives it, and keep its work')
+  .argument(...RUN)
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-cancel')));
+
+runs
+  .command('pr')
+  .description("push a finished run's branch and open its pull request")
+  .argument(...RUN)
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-pr')));
+
+runs
+  .command('gc')
+  .description("remove ended runs' worktrees, task branches and logs, saving unlanded work")
+  .argument('[run]', 'only this run')
+  .option('--dry-run', 'only say what would be removed')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-gc')));
+
+runs
+  .command('cleanup')
+  .description('recover from a process that died')
+  .requiredOption('--force-unlock', 'remove the lock of a holder that is dead')
+  .action(lazily(() => import('./commands/runs-cleanup')));
+
+program
+  .command('doctor')
+  .description('check git, the config, the agents and the lock')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/doctor')));
+
+program
+  .command('lsp')
+  .description('start the language server, for any editor')
+  .requiredOption('--stdio', 'speak the protocol on stdin and stdout')
+  .option('--clientProcessId <pid>', 'end when this process does')
+  .action(lazily(() => import('./commands/lsp')));
+
+program
+  .command('hook')
+  .description('hooks for coding agents')
+  .command('exit-plan-mode')
+  .description("check Claude Code's plan before it is shown for approval")
+  .action(lazily(() => import('./commands/hook-exit-plan-mode')));
+
+// A reader that goes away, as `head` does, must not end a run.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
+void program.parseAsync();
