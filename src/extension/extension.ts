@@ -14,19 +14,20 @@ interface Manifest {
 let loaded: Main.Planloom | undefined;
 
 export function activate(context: vscode.ExtensionContext) {
-  const treeChanged = new vscode.EventEmitter<void>();
+  const treeChanged = new vscode.EventEmitter<RunNode[] | undefined>();
   const filesChanged = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   const treeView = vscode.window.createTreeView<RunNode>('planloom.runs', {
     showCollapseAll: true,
     treeDataProvider: {
       onDidChangeTreeData: treeChanged.event,
-      getChildren: (node) => planloom().tree.getChildren(node),
+      // Waiting for the disk keeps the welcome view from flashing.
+      getChildren: (node) => planloom().ready.then(() => planloom().tree.getChildren(node)),
       getParent: (node) => planloom().tree.getParent(node),
       getTreeItem: (node) => planloom().tree.getTreeItem(node),
     },
   });
 
-  function planloom() {
+  function planloom(): Main.Planloom {
     const load = createRequire(__filename);
     const surfaces = { treeView, treeChanged, filesChanged };
     return (loaded ??= (load('./extension-main.js') as typeof Main).start(context, surfaces));

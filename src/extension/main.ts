@@ -2,10 +2,18 @@
 import type * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import { commands } from './commands';
+import { commandsOnRuns } from './commands/on-runs';
+import { ConflictStore } from './conflicts/store';
+import { markOutputs } from './conflicts/tabs';
 import { documents } from './documents/documents';
+import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
 import { startLanguageClient } from './language-client';
+import { showStatesBesideHeadings } from './runs/headings';
+import { showIndicators } from './runs/indicators';
+import { driveRuns } from './runs/lifecycle';
 import type { RunNode } from './runs/nodes';
+import { RunPoller } from './runs/poll';
 import { RunStore } from './runs/store';
 import { RunTree } from './runs/tree';
 import type { Services } from './services';
@@ -13,7 +21,7 @@ import type { Services } from './services';
 /** What the activation bundle registered with VS Code before this one was loaded. */
 interface Surfaces {
   treeView: vscode.TreeView<RunNode>;
-  treeChanged: vscode.EventEmitter<void>;
+  treeChanged: vscode.EventEmitter<RunNode[] | undefined>;
   filesChanged: vscode.EventEmitter<vscode.FileChangeEvent[]>;
 }
 
@@ -21,20 +29,34 @@ export type Planloom = ReturnType<typeof start>;
 
 export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
   const runs = new RunStore();
-  const services: Services = { context, runs };
+  const poller = new RunPoller(runs);
+  const conflicts = new ConflictStore(runs);
+  const tree = new RunTree(runs, conflicts, surfaces.treeView, surfaces.treeChanged);
+  const services: Services = { context, runs, poller, conflicts, tree };
   let client: LanguageClient | undefined;
 
-  context.subscriptions.push(runs.onDidChange(() => surfaces.treeChanged.fire()));
+  context.subscriptions.push(
+    conflicts,
+    runs.onDidChange(() => tree.update()),
+    conflicts.onDidChange(() => tree.update()),
+    markOutputs(conflicts),
+    driveRuns(services),
+    showIndicators(runs, surfaces.treeView),
+    showStatesBesideHeadings(runs),
+    followLogs(surfaces.filesChanged),
+  );
 
   return {
-    tree: new RunTree(runs),
+    ready: poller.refresh().then(() => tree.update()),
+    tree,
     documents,
     execute: (id: string, args: unknown[]) =>
-      showingErrors(() => commands[id]?.(services, ...(args as never[]))),
+      showingErrors(() => (commands[id] ?? commandsOnRuns[id])?.(services, ...(args as never[]))),
     startLanguageServer() {
       client ??= startLanguageClient(context);
     },
     async stop() {
+      poller.dispose();
       runs.dispose();
       if (client?.isRunning()) await client.stop();
     },

@@ -11,5 +11,3 @@ export const plain = (text: string) =>
     .replace(/\s+/g, ' ')
     .replace(/(\$|\])\(/g, `$1${ZERO_WIDTH_SPACE}(`)
     .trim();
-
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

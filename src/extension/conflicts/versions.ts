@@ -1,6 +1,7 @@
 // The three versions of a file in conflict, as documents and in words.
 import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { tasksLabel } from '../../engine/plan/graph/words';
 import type { Conflict, ConflictFile } from '../../engine/run/conflict';
 import { documentUri, sourceOf } from '../documents/documents';
 import type { FileInConflict } from './store';
@@ -22,10 +23,8 @@ export function shows(uri: vscode.Uri, { conflict, file }: FileInConflict) {
   return about?.run === conflict.run && about.task === conflict.task.id && about.file === file.path;
 }
 
-export function landedName({ against }: Conflict) {
-  if (!against.length) return 'the branch';
-  return `${against.length > 1 ? 'Tasks' : 'Task'} ${against.map(({ id }) => id).join(', ')}`;
-}
+export const landedName = ({ against }: Conflict) =>
+  against.length ? tasksLabel(against.map(({ id }) => id)) : 'the branch';
 
 export const sideNames = (conflict: Conflict): Record<Side, string> => ({
   base: 'Base',

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { logFileOf } from './documents';
+import { sourceOf } from './documents';
 
 const POLL_MS = 500;
 
@@ -15,7 +15,7 @@ export function followLogs(changed: vscode.EventEmitter<vscode.FileChangeEvent[]
 
   const timer = setInterval(() => {
     for (const { document, visibleRanges } of vscode.window.visibleTextEditors) {
-      const file = logFileOf(document.uri);
+      const file = sourceOf(document.uri).log;
       const atEnd = (visibleRanges.at(-1)?.end.line ?? 0) >= document.lineCount - 2;
       if (!file || !atEnd) continue;
       const size = statSync(file, { throwIfNoEntry: false })?.size;
@@ -28,7 +28,7 @@ export function followLogs(changed: vscode.EventEmitter<vscode.FileChangeEvent[]
   return vscode.Disposable.from(
     { dispose: () => clearInterval(timer) },
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (!logFileOf(document.uri)) return;
+      if (!sourceOf(document.uri).log) return;
       vscode.window.visibleTextEditors
         .filter((each) => each.document === document)
         .forEach(scrollToEnd);

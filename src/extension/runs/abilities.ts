@@ -1,14 +1,17 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
 import type { RunView, TaskView } from '../../engine/run/view';
 
+/** Agents go on when their engine dies, so a halted run can be live too. */
+export const isLive = ({ status, tasks }: RunView) =>
+  status === 'running' || tasks.some(({ state }) => state === 'running');
+
 export const RUN_ABILITIES = {
-  cancel: ({ status, tasks }) =>
-    status === 'running' || tasks.some(({ state }) => state === 'running'),
+  cancel: isLive,
   resume: ({ status }) => status === 'halted',
   report: ({ report }) => report !== null,
   changes: ({ tipSha, spec }) => tipSha !== spec.baseSha,
   pullRequest: ({ status }) => status === 'succeeded',
-  cleanUp: ({ status }) => status !== 'running',
+  cleanUp: (view) => !isLive(view),
 } satisfies Record<string, (view: RunView) => boolean>;
 
 export const TASK_ABILITIES = {

@@ -54,7 +54,7 @@ export function showStatesBesideHeadings(runs: RunStore) {
   function draw() {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
-      const view = document.uri.scheme === 'file' && runs.latestOf(document.uri);
+      const view = document.languageId === 'markdown' && runs.latestOf(document.uri);
       editor.setDecorations(type, view ? statesIn(document, view) : []);
     }
   }

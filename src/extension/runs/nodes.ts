@@ -1,3 +1,4 @@
+import type { TreeItem } from 'vscode';
 import type { RunView, TaskView } from '../../engine/run/view';
 
 /** A row of the runs view. Commands on a run or a task take one as their argument. */
@@ -6,6 +7,15 @@ export interface RunNode {
   /** The name of a tier or a workstream. */
   group?: string;
   task?: string;
+  /** Beneath a task in conflict: one of its paths, or a way out. */
+  file?: string;
+  action?: string;
+}
+
+export interface Row {
+  node: RunNode;
+  item: TreeItem;
+  children: Row[];
 }
 
 /** A run's tasks by workstream, else by tier. Empty where grouping would tell nothing. */

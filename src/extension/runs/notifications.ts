@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import { count } from '../../engine/plan/graph/words';
 import type { ResumeProposal } from '../../engine/run/proposal';
 import type { RunView } from '../../engine/run/view';
-import { counted, plain } from '../text';
+import { plain } from '../text';
 import type { RunNode } from './nodes';
 
 /** Each button is a command on the node. */
@@ -20,7 +21,7 @@ export async function announceEnd({ run, status, halt, branch, tasks, notes }: R
   if (status === 'succeeded') {
     const landed = tasks.filter(({ state }) => state === 'merged').length;
     const more = notes.length ? ' The report has notes for you.' : '';
-    const message = `${counted(landed, 'task')} landed on ${branch}.${more}`;
+    const message = `${count(landed, 'task')} landed on ${branch}.${more}`;
     const buttons = { 'Show Changes': 'showRunChanges', 'Open Report': 'openReport' };
     await notify('showInformationMessage', message, { run }, buttons);
   } else if (halt && halt.reason !== 'cancelled') {

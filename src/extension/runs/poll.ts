@@ -3,16 +3,13 @@ import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../../engine/refusal';
 import { stateFolder, viewOfFolder } from '../../engine/run/runs';
-import type { RunView } from '../../engine/run/view';
+import { isLive } from './abilities';
 import type { RunStore } from './store';
 
 const POLL_MS = 1000;
 const RUNS_SHOWN = 20;
 
 const logOf = (folder: string) => join(folder, 'events.ndjson');
-
-const isLive = (view: RunView | undefined) =>
-  view?.status === 'running' || view?.tasks.some(({ state }) => state === 'running');
 
 const runFoldersIn = (state: string) =>
   (existsSync(state) ? readdirSync(state).sort() : [])
@@ -64,8 +61,9 @@ export class RunPoller implements vscode.Disposable {
     if (handle) return this.runs.put(handle.view());
     try {
       const { size } = statSync(logOf(folder));
+      const known = this.runs.get(run);
       // An empty log is that of a run about to begin.
-      if (!size || (size === this.logSizes.get(folder) && !isLive(this.runs.get(run)))) return;
+      if (!size || (size === this.logSizes.get(folder) && !(known && isLive(known)))) return;
       this.logSizes.set(folder, size);
       this.runs.put(viewOfFolder(folder));
     } catch (error) {

@@ -65,7 +65,7 @@ const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
  */
 export async function resume(services: Services, run: string, retry?: string[]) {
   const { runs } = services;
-  if (runs.get(run)?.status === 'running') {
+  if (runs.isDriven(run)) {
     const message = 'Planloom: resuming once the agents in flight have finished';
     const location = vscode.ProgressLocation.Window;
     await vscode.window.withProgress({ location, title: message }, () => runs.whenHalted(run));

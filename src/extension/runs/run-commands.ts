@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { count } from '../../engine/plan/graph/words';
 import { doctor } from '../../engine/run/doctor';
 import { collectGarbage, forceUnlock } from '../../engine/run/gc';
 import { openPullRequest } from '../../engine/run/pull-requests';
-import { cancelRun } from '../../engine/run/runs';
+import { cancelRun } from '../../engine/run/cancel';
 import type { RunView } from '../../engine/run/view';
 import type { Services } from '../services';
-import { counted, plain } from '../text';
+import { plain } from '../text';
 import { announcePullRequests } from './notifications';
 import { pick } from './targets';
 
@@ -31,7 +32,7 @@ export async function cleanUp({ poller }: Services, { run, spec, branch, status 
   const { saved } = await busy(() => collectGarbage(spec.checkout, { run }));
   await poller.refresh();
   if (!saved.length) return;
-  const message = `Work that had not landed was saved to ${counted(saved.length, 'ref')}.`;
+  const message = `Work that had not landed was saved to ${count(saved.length, 'ref')}.`;
   if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {
     const content = saved.map(({ ref, restore }) => `# ${ref}\n${restore}\n`).join('\n');
     const document = await vscode.workspace.openTextDocument({ content, language: 'shellscript' });

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { RunHandle } from '../../engine/run/handle';
 import type { RunView } from '../../engine/run/view';
 import { showError } from '../errors';
+import { sameFile } from '../plans/document';
 
 const REDRAW_MS = 150;
 
@@ -13,6 +14,8 @@ export class RunStore implements vscode.Disposable {
   private readonly adopted = new vscode.EventEmitter<RunHandle>();
   private redraw: NodeJS.Timeout | undefined;
 
+  /** The runs whose logs are damaged, each with the cause. */
+  readonly unreadable = new Map<string, string>();
   /** Fires at most a few times a second, however busy the runs are. */
   readonly onDidChange = this.changed.event;
   readonly onDidAdopt = this.adopted.event;
@@ -27,7 +30,7 @@ export class RunStore implements vscode.Disposable {
   }
 
   latestOf(plan: vscode.Uri): RunView | undefined {
-    return this.all().find(({ spec }) => vscode.Uri.file(spec.planFile).fsPath === plan.fsPath);
+    return this.all().find(({ spec }) => sameFile(plan, spec.planFile));
   }
 
   /** Set while this window drives the run. */
@@ -51,11 +54,41 @@ export class RunStore implements vscode.Disposable {
 
   put(view: RunView) {
     this.views.set(view.run, view);
+    this.unreadable.delete(view.run);
     this.announce();
   }
 
-  forget(run: string) {
-    if (this.views.delete(run)) this.announce();
+  putUnreadable(run: string, cause: string) {
+    this.views.delete(run);
+    this.unreadable.set(run, cause);
+    this.announce();
+  }
+
+  /** Forgets the runs that were cleaned up. */
+  keepOnly(runs: string[]) {
+    for (const known of [this.views, this.unreadable]) {
+      for (const run of known.keys()) {
+        if (runs.includes(run) || this.handles.has(run)) continue;
+        known.delete(run);
+        this.announce();
+      }
+    }
+  }
+
+  /** Whether an engine is at work on the run, or has yet to let go of it. */
+  isDriven(run: string) {
+    return this.handles.has(run) || this.views.get(run)?.status === 'running';
+  }
+
+  async whenHalted(run: string) {
+    while (this.isDriven(run)) {
+      await new Promise<void>((resolve) => {
+        const listener = this.onDidChange(() => {
+          listener.dispose();
+          resolve();
+        });
+      });
+    }
   }
 
   /** The agents go on under their supervisors, for a later resume to adopt. */

@@ -1,41 +1,97 @@
 import * as vscode from 'vscode';
-import { groupItem, runItem, taskItem } from './items';
-import { groupsOf, type RunNode } from './nodes';
+import type { RunView } from '../../engine/run/view';
+import type { ConflictStore } from '../conflicts/store';
+import { isLive } from './abilities';
+import type { Row, RunNode } from './nodes';
+import { runRow, unreadableRow } from './rows';
 import type { RunStore } from './store';
 
-/** Runs, then workstreams or tiers, then tasks. */
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+interface Drawn {
+  /** VS Code knows a row by this object, so it outlives each redraw. */
+  node: RunNode;
+  parent: RunNode | undefined;
+  row: Row;
+}
+
+const idOf = ({ run, group, task, file, action }: RunNode) =>
+  JSON.stringify([run, group, task, file, action]);
+
+const idsOf = (rows: Row[]) => rows.map(({ node }) => idOf(node)).join();
+
+const lookOf = ({ item, children }: Row) =>
+  JSON.stringify([item, (item.tooltip as vscode.MarkdownString)?.value, idsOf(children)]);
+
+/** Redraws only the rows that changed: a redraw closes a row's hover and voids its open menu. */
 export class RunTree implements vscode.TreeDataProvider<RunNode> {
-  constructor(private readonly runs: RunStore) {}
+  private roots: Row[] = [];
+  private drawn = new Map<string, Drawn>();
+  private readonly settledRows = new WeakMap<RunView, Row>();
+
+  constructor(
+    private readonly runs: RunStore,
+    private readonly conflicts: ConflictStore,
+    private readonly view: vscode.TreeView<RunNode>,
+    private readonly changed: vscode.EventEmitter<RunNode[] | undefined>,
+  ) {}
 
   getChildren(node?: RunNode): RunNode[] {
-    if (!node) return this.runs.all().map(({ run }) => ({ run }));
-    const { run, group } = node;
-    const view = this.runs.get(run);
-    if (!view || node.task) return [];
-    const groups = groupsOf(view);
-    if (!group && groups.size) return [...groups.keys()].map((group) => ({ run, group }));
-    const tasks = group ? (groups.get(group) ?? []) : view.tasks;
-    return tasks.map(({ id }) => ({ run, group, task: id }));
+    const rows = node ? (this.find(node)?.row.children ?? []) : this.roots;
+    return rows.flatMap((row) => this.find(row.node)?.node ?? []);
   }
 
-  getParent({ run, group, task }: RunNode): RunNode | undefined {
-    if (task) return { run, group };
-    return group ? { run } : undefined;
+  getParent(node: RunNode) {
+    return this.find(node)?.parent;
   }
 
   getTreeItem(node: RunNode): vscode.TreeItem {
-    return Object.assign(this.draw(node), {
-      id: JSON.stringify([node.run, node.group, node.task]),
-    });
+    const { row, parent } = this.find(node) ?? {};
+    const earlier = !parent && row !== this.roots[0];
+    return {
+      ...row?.item,
+      // Under a new id, a run folds away when a later one starts.
+      id: idOf(node) + (earlier ? ' earlier' : ''),
+      collapsibleState: row?.children.length ? (earlier ? Collapsed : Expanded) : None,
+    };
   }
 
-  private draw({ run, group, task }: RunNode): vscode.TreeItem {
-    const view = this.runs.get(run);
-    // Cleaned up since its row was listed. A redraw is on its way.
-    if (!view) return new vscode.TreeItem('');
-    const found = view.tasks.find(({ id }) => id === task);
-    if (found) return taskItem(view, found);
-    if (group) return groupItem(group, groupsOf(view).get(group) ?? []);
-    return runItem(view, view === this.runs.all()[0]);
+  /** Shows the view with this row unfolded, and leaves the keyboard where it is. */
+  async reveal(target: RunNode) {
+    this.update();
+    const node = this.find(target)?.node;
+    // It fails if the row is redrawn meanwhile, and the view is showing by then.
+    if (node) await this.view.reveal(node, { select: false, expand: 2 }).then(undefined, () => {});
+  }
+
+  update() {
+    const [before, rootsBefore] = [this.drawn, this.roots];
+    const unreadable = [...this.runs.unreadable].map(([run, cause]) => unreadableRow(run, cause));
+    this.roots = [...this.runs.all().map((view) => this.rowOf(view)), ...unreadable];
+    this.drawn = new Map();
+    const stale: RunNode[] = [];
+    const visit = (row: Row, parent?: RunNode) => {
+      const id = idOf(row.node);
+      const old = before.get(id);
+      const node = old?.node ?? row.node;
+      this.drawn.set(id, { node, parent, row });
+      if (old && old.row !== row && lookOf(old.row) !== lookOf(row)) stale.push(node);
+      for (const child of row.children) visit(child, node);
+    };
+    for (const row of this.roots) visit(row);
+    if (idsOf(rootsBefore) !== idsOf(this.roots)) this.changed.fire(undefined);
+    else if (stale.length) this.changed.fire(stale);
+  }
+
+  private find(node: RunNode) {
+    return this.drawn.get(idOf(node));
+  }
+
+  private rowOf(view: RunView) {
+    const row = this.settledRows.get(view) ?? runRow(view, this.conflicts);
+    if (!isLive(view) && view.tasks.every(({ state }) => state !== 'conflict')) {
+      this.settledRows.set(view, row);
+    }
+    return row;
   }
 }
