@@ -13,10 +13,16 @@ const SEVERITIES = {
   information: DiagnosticSeverity.Information,
 };
 
+/** VS Code shows no more than this for one file. */
+const MOST_SENT = 1000;
+
 export function diagnostics(file: OpenFile, linkByLine: boolean): ProtocolDiagnostic[] {
+  const worstFirst = file.diagnostics.toSorted(
+    (a, b) => SEVERITIES[a.severity] - SEVERITIES[b.severity],
+  );
   return [
     ...(file.kind === 'plan' ? brokenConfig(file) : []),
-    ...file.diagnostics.map((found) => toDiagnostic(file.document, found)),
+    ...worstFirst.slice(0, MOST_SENT).map((found) => toDiagnostic(file.document, found)),
   ].map((found) => ({
     ...found,
     codeDescription: { href: docsLink(String(found.code), linkByLine) },

@@ -105,6 +105,15 @@ describe('diagnostics and quick fixes over the protocol', () => {
     }
   });
 
+  it('sends a thousand at most, errors first', async () => {
+    const absent = Array.from({ length: 1100 }, (_, n) => `- Modify: \`gone/${n}.ts\`\n`).join('');
+    const file = await server.plan(
+      `### Task 1: Work\n**Files:**\n${absent}\n**depends_on:** Task 2\n`,
+    );
+    const found = await file.diagnostics();
+    assert.deepEqual([found.length, found[0].code], [1000, 'unknown-task']);
+  });
+
   it('clears them when the file is closed', async () => {
     const file = await server.plan(CYCLE);
     await file.diagnostics();
