@@ -9,6 +9,7 @@ import { documents } from './documents/documents';
 import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
 import { startLanguageClient } from './language-client';
+import { conflictsUnderReview } from './remembered';
 import { showStatesBesideHeadings } from './runs/headings';
 import { showIndicators } from './runs/indicators';
 import { driveRuns } from './runs/lifecycle';
@@ -30,7 +31,7 @@ export type Planloom = ReturnType<typeof start>;
 export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
   const runs = new RunStore();
   const poller = new RunPoller(runs);
-  const conflicts = new ConflictStore(runs);
+  const conflicts = new ConflictStore(runs, conflictsUnderReview(context));
   const tree = new RunTree(runs, conflicts, surfaces.treeView, surfaces.treeChanged);
   const services: Services = { context, runs, poller, conflicts, tree };
   let client: LanguageClient | undefined;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { ownRuns } from '../runs/own-runs';
+import { ownRuns } from '../remembered';
 
 const LOCK = join('.claude', 'run-state', 'repo.lock');
 const POLL_MS = 2000;

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Conflict, ConflictFile } from '../../engine/run/conflict';
 import { readConflict } from '../../engine/run/resolve';
 import type { RunView } from '../../engine/run/view';
+import type { Remembered } from '../remembered';
 import type { RunStore } from '../runs/store';
 
 export interface FileInConflict {
@@ -11,7 +12,10 @@ export interface FileInConflict {
 
 const keyOf = (run: string, task: string) => `${run}/${task}`;
 
-/** The open conflicts of every known run. Reading one takes git, so rows draw from this copy. */
+/**
+ * The conflicts under review in this window. No other is read: reading one starts a rebase in the
+ * task's worktree, which would get in the way of someone who resolves it in a terminal.
+ */
 export class ConflictStore implements vscode.Disposable {
   private readonly conflicts = new Map<string, Conflict>();
   /** How far each run had got when its conflict was read: a later commit can conflict anew. */
@@ -21,7 +25,10 @@ export class ConflictStore implements vscode.Disposable {
 
   readonly onDidChange = this.changed.event;
 
-  constructor(private readonly runs: RunStore) {
+  constructor(
+    private readonly runs: RunStore,
+    private readonly underReview: Remembered,
+  ) {
     this.listener = runs.onDidChange(() => this.follow());
   }
 
@@ -35,7 +42,9 @@ export class ConflictStore implements vscode.Disposable {
     );
   }
 
-  async read({ run, spec }: RunView, task: string): Promise<Conflict> {
+  async read({ run, spec, endedAt }: RunView, task: string): Promise<Conflict> {
+    this.underReview.add(keyOf(run, task));
+    this.readAt.set(keyOf(run, task), endedAt);
     return this.put(await readConflict(spec.checkout, run, task));
   }
 
@@ -51,21 +60,26 @@ export class ConflictStore implements vscode.Disposable {
   }
 
   private follow() {
-    const open = new Set<string>();
-    for (const view of this.runs.all()) {
-      for (const { id } of view.tasks.filter(({ state }) => state === 'conflict')) {
-        const key = keyOf(view.run, id);
-        open.add(key);
-        if (this.readAt.get(key) === view.endedAt) continue;
-        this.readAt.set(key, view.endedAt);
-        // The row then has no files, and reviewing it shows the cause.
+    const open = new Map(
+      this.runs
+        .all()
+        .flatMap((view) =>
+          view.tasks
+            .filter(({ state }) => state === 'conflict')
+            .map(({ id }) => [keyOf(view.run, id), { view, id }] as const),
+        ),
+    );
+    void vscode.commands.executeCommand('setContext', 'planloom.hasConflict', open.size > 0);
+    for (const key of this.underReview.list()) {
+      const { view, id } = open.get(key) ?? {};
+      if (!view || !id) {
+        this.underReview.remove(key);
+        this.readAt.delete(key);
+        if (this.conflicts.delete(key)) this.changed.fire();
+      } else if (view.status === 'halted' && this.readAt.get(key) !== view.endedAt) {
+        // If it fails, the row has no files, and a click on it shows the cause.
         this.read(view, id).catch(() => undefined);
       }
-    }
-    for (const key of [...this.readAt.keys(), ...this.conflicts.keys()]) {
-      if (open.has(key)) continue;
-      this.readAt.delete(key);
-      if (this.conflicts.delete(key)) this.changed.fire();
     }
   }
 }

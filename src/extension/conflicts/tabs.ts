@@ -20,11 +20,11 @@ export async function closeTabsOf(target: FileInConflict) {
   );
 }
 
-/** Tells the menus that a conflict is open, and which merge editors are Planloom's. */
+/** Tells the menus that a conflict is under review, and which merge editors are Planloom's. */
 export const markOutputs = (conflicts: ConflictStore) =>
   conflicts.onDidChange(() => {
     const outputs = conflicts.files().map(({ file }) => vscode.Uri.file(file.output));
     const paths = outputs.flatMap(({ fsPath, path }) => [fsPath, path]);
     void vscode.commands.executeCommand('setContext', 'planloom.conflictOutputs', paths);
-    void vscode.commands.executeCommand('setContext', 'planloom.inConflict', paths.length > 0);
+    void vscode.commands.executeCommand('setContext', 'planloom.inReview', paths.length > 0);
   });

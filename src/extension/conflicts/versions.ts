@@ -1,5 +1,4 @@
 // The three versions of a file in conflict, as documents and in words.
-import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { tasksLabel } from '../../engine/plan/graph/words';
 import type { Conflict, ConflictFile } from '../../engine/run/conflict';
@@ -9,11 +8,8 @@ import type { FileInConflict } from './store';
 export type Side = 'base' | 'landed' | 'task';
 
 export function versionUri({ conflict, file }: FileInConflict, side: Side) {
-  const stored = file[side];
-  // The time keeps an editor from showing what it read for an earlier conflict in this file.
-  const content = stored === null ? {} : { file: stored, savedAt: statSync(stored).mtimeMs };
   const about = { run: conflict.run, task: conflict.task.id, file: file.path };
-  return documentUri(`${side}/${file.path}`, { ...content, conflict: about });
+  return documentUri(`${side}/${file.path}`, { file: file[side] ?? undefined, conflict: about });
 }
 
 /** Whether a document is one of the file's versions, or its output. */

@@ -4,9 +4,9 @@ import { proposeResume, resumeRun } from '../../engine/run/resume';
 import type { RunView } from '../../engine/run/view';
 import { announceConflict } from '../conflicts/review';
 import { showingErrors } from '../errors';
+import { ownRuns } from '../remembered';
 import type { Services } from '../services';
 import { announceEnd, offerResume } from './notifications';
-import { ownRuns } from './own-runs';
 
 const inConflict = ({ tasks }: RunView) => tasks.filter(({ state }) => state === 'conflict');
 
@@ -24,7 +24,7 @@ function follow(services: Services, handle: RunHandle) {
   }
   // A conflict is shown at once, while the other agents finish.
   const listener = services.runs.onDidChange(() => {
-    const view = handle.view();
+    const view = services.runs.get(handle.run) ?? handle.view();
     const fresh = inConflict(view).find(({ id }) => !known.some((task) => task.id === id));
     known = inConflict(view);
     if (fresh) announce(view, fresh);
@@ -44,11 +44,17 @@ function follow(services: Services, handle: RunHandle) {
     );
 }
 
-/** Asks nothing where the agents lived on or finished, and the plan is still the approved one. */
-async function pickUp({ runs }: Services, view: RunView) {
+/** Asks nothing where the run would have gone on had the window stayed. */
+async function pickUp(services: Services, view: RunView) {
   const proposal = await proposeResume(view.spec.checkout, view.run);
-  if (proposal.changed || proposal.interrupted.length) return offerResume(proposal);
-  runs.adopt(await resumeRun(proposal, {}));
+  const [task] = inConflict(view);
+  if (proposal.changed) return offerResume(view, 'its plan or config has changed');
+  if (proposal.interrupted.length) return offerResume(view, 'tasks were interrupted');
+  if (task) return announceConflict(services, { view, task });
+  if (proposal.failed.length && !view.spec.config.planloom.keepGoing) {
+    return offerResume(view, 'a task has failed');
+  }
+  services.runs.adopt(await resumeRun(proposal));
 }
 
 /** Follows the runs that this window drives, and picks up those it drove before a reload. */

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/plan/graph/words';
-import type { ResumeProposal } from '../../engine/run/proposal';
 import type { RunView } from '../../engine/run/view';
 import { plain } from '../text';
 import type { RunNode } from './nodes';
@@ -32,8 +31,7 @@ export async function announceEnd({ run, status, halt, branch, tasks, notes }: R
   }
 }
 
-export function offerResume({ run: { run, spec }, changed }: ResumeProposal) {
-  const why = changed ? 'its plan or config has changed' : 'tasks were interrupted';
+export function offerResume({ run, spec }: RunView, why: string) {
   const message = `"${spec.title}" did not go on by itself, because ${why}.`;
   return notify('showWarningMessage', message, { run }, { 'Resume…': 'resumeRun' });
 }

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import { entriesOf } from '../../engine/git/worktrees';
 import { messageOf } from '../../engine/refusal';
+import { eventsFile } from '../../engine/run/places';
 import { stateFolder, viewOfFolder } from '../../engine/run/runs';
 import { isLive } from './abilities';
 import type { RunStore } from './store';
@@ -9,12 +11,11 @@ import type { RunStore } from './store';
 const POLL_MS = 1000;
 const RUNS_SHOWN = 20;
 
-const logOf = (folder: string) => join(folder, 'events.ndjson');
-
 const runFoldersIn = (state: string) =>
-  (existsSync(state) ? readdirSync(state).sort() : [])
+  entriesOf(state)
+    .sort()
     .map((name) => join(state, name))
-    .filter((folder) => existsSync(logOf(folder)))
+    .filter((folder) => existsSync(eventsFile(folder)))
     .slice(-RUNS_SHOWN);
 
 /**
@@ -40,6 +41,8 @@ export class RunPoller implements vscode.Disposable {
     this.stateFolders = found.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
     this.logSizes.clear();
     this.poll();
+    // Listeners also need to hear that there are no runs.
+    this.runs.announce();
   }
 
   dispose() {
@@ -60,7 +63,7 @@ export class RunPoller implements vscode.Disposable {
     const handle = this.runs.handleOf(run);
     if (handle) return this.runs.put(handle.view());
     try {
-      const { size } = statSync(logOf(folder));
+      const { size } = statSync(eventsFile(folder));
       const known = this.runs.get(run);
       // An empty log is that of a run about to begin.
       if (!size || (size === this.logSizes.get(folder) && !(known && isLive(known)))) return;

@@ -4,6 +4,7 @@ import { proposeResume, resumeRun } from '../../engine/run/resume';
 import type { RunView } from '../../engine/run/view';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
+import { announceConflict } from '../conflicts/review';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { taskTitle } from './appearance';
@@ -16,13 +17,25 @@ const listed = (view: RunView, ids: string[]) =>
     .map((task) => plain(taskTitle(task)))
     .join('\n');
 
-async function askWhatToRetry({ run, failed, conflicts }: ResumeProposal) {
-  const items = tasksOf(run, [...failed, ...conflicts]).map((task) => ({
+/** A conflict that cannot be read is left for the engine to judge. */
+async function findUnresolved(
+  services: Services,
+  { run, conflicts }: ResumeProposal,
+  retry?: string[],
+) {
+  for (const task of tasksOf(run, conflicts).filter(({ id }) => !retry?.includes(id))) {
+    const conflict = await services.conflicts.read(run, task.id).catch(() => undefined);
+    if (conflict?.files.some(({ resolved }) => !resolved)) return task;
+  }
+}
+
+async function askWhatToRetry({ run, failed }: ResumeProposal) {
+  const items = tasksOf(run, failed).map((task) => ({
     id: task.id,
     label: plain(taskTitle(task)),
     description: plain(taskSummary(task, run)),
     detail: task.error ? plain(task.error) : undefined,
-    picked: failed.includes(task.id),
+    picked: true,
   }));
   if (!items.length) return [];
   const chosen = await vscode.window.showQuickPick(items, {
@@ -61,7 +74,7 @@ const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
 
 /**
  * Resumes with the command line's choices, once the run has halted. Without `retry`, it asks
- * which tasks to run again. Dismissing any question leaves the run as it is.
+ * which failed tasks to run again. Dismissing any question leaves the run as it is.
  */
 export async function resume(services: Services, run: string, retry?: string[]) {
   const { runs } = services;
@@ -76,6 +89,8 @@ export async function resume(services: Services, run: string, retry?: string[]) 
 
   await saveInputs(view.spec.planFile);
   let proposal = await propose();
+  const unresolved = await findUnresolved(services, proposal, retry);
+  if (unresolved) return announceConflict(services, { view, task: unresolved });
   retry ??= await askWhatToRetry(proposal);
   const choices = retry && (await askAboutInterrupted(proposal, retry));
   if (!choices || !(await acceptsMismatches(proposal))) return;
@@ -87,6 +102,5 @@ export async function resume(services: Services, run: string, retry?: string[]) 
     if (!changed) return;
     proposal = { ...proposal, changed };
   }
-  const again = retry?.filter((id) => !proposal.interrupted.includes(id));
-  runs.adopt(await resumeRun(proposal, { ...choices, retry: again }));
+  runs.adopt(await resumeRun(proposal, { ...choices, retry }));
 }

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/plan/graph/words';
+import { Refusal } from '../../engine/refusal';
 import { doctor } from '../../engine/run/doctor';
 import { collectGarbage, forceUnlock } from '../../engine/run/gc';
 import { openPullRequest } from '../../engine/run/pull-requests';
 import { cancelRun } from '../../engine/run/cancel';
 import type { RunView } from '../../engine/run/view';
+import { ownRuns } from '../remembered';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { announcePullRequests } from './notifications';
@@ -16,9 +18,11 @@ const busy = <T>(work: () => Promise<T>) =>
 const confirm = (question: string, detail: string, action: string) =>
   vscode.window.showWarningMessage(plain(question), { modal: true, detail }, action);
 
-export async function cancel({ runs }: Services, { run, spec }: RunView) {
+export async function cancel({ runs, context }: Services, { run, spec }: RunView) {
   const detail = 'Their worktrees and all that has landed are kept, and you can resume the run.';
   if (!(await confirm(`Stop the agents of "${spec.title}"?`, detail, 'Stop Agents'))) return;
+  // So that a reload while the agents wind down does not pick the run up again.
+  ownRuns(context).remove(run);
   const handle = runs.handleOf(run);
   if (handle) handle.cancel();
   else runs.put(await busy(() => cancelRun(spec.checkout, run)));
@@ -29,8 +33,9 @@ export async function cleanUp({ poller }: Services, { run, spec, branch, status 
     'It can then no longer be resumed. Work that has not landed is saved to a ref. ';
   const detail = `This removes its worktrees, task branches and logs. ${status === 'halted' ? unfinished : ''}The branch ${branch} stays.`;
   if (!(await confirm(`Clean up "${spec.title}"?`, detail, 'Clean Up'))) return;
-  const { saved } = await busy(() => collectGarbage(spec.checkout, { run }));
+  const { saved, kept } = await busy(() => collectGarbage(spec.checkout, { run }));
   await poller.refresh();
+  if (kept.length) throw new Refusal(kept.join(' '));
   if (!saved.length) return;
   const message = `Work that had not landed was saved to ${count(saved.length, 'ref')}.`;
   if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {

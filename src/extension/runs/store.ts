@@ -100,7 +100,7 @@ export class RunStore implements vscode.Disposable {
     this.adopted.dispose();
   }
 
-  private announce() {
+  announce() {
     this.redraw ??= setTimeout(() => {
       this.redraw = undefined;
       for (const [run, handle] of this.handles) this.views.set(run, handle.view());

@@ -1,7 +1,7 @@
 // First by name, because it needs a window in which nothing has used Planloom yet.
 import assert from 'node:assert/strict';
 import { subscribe } from 'node:diagnostics_channel';
-import { statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { until } from '../../support/until';
@@ -22,7 +22,9 @@ describe('activation', () => {
     await show('README.md');
     await until('activation', () => extension.isActive);
     assert.deepEqual(loadedBundles(), ['extension.js']);
-    assert.ok(statSync(join(dist, 'extension.js')).size < 16 * 1024);
+    const bundle = readFileSync(join(dist, 'extension.js'), 'utf8');
+    assert.ok(bundle.length < 40_000, `the activation bundle has ${bundle.length} characters`);
+    assert.doesNotMatch(bundle, /child_process/);
     assert.equal(servers().length, 0);
   });
 

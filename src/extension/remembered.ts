@@ -1,0 +1,21 @@
+import type { ExtensionContext } from 'vscode';
+
+/** A set of ids that outlives a reload of the window. */
+const remembered =
+  (key: string) =>
+  ({ workspaceState }: ExtensionContext) => {
+    const list = () => workspaceState.get<string[]>(key, []);
+    const without = (id: string) => list().filter((other) => other !== id);
+    return {
+      list,
+      add: (id: string) => void workspaceState.update(key, [...without(id), id]),
+      remove: (id: string) => void workspaceState.update(key, without(id)),
+    };
+  };
+
+export type Remembered = ReturnType<typeof ownRuns>;
+
+/** The runs that this window drives. */
+export const ownRuns = remembered('planloom.ownRuns');
+
+export const conflictsUnderReview = remembered('planloom.conflictsUnderReview');
