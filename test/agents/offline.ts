@@ -1,6 +1,14 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { TOOLS } from './tools';
 
@@ -41,4 +49,19 @@ export async function offline(scenario) {
   } finally {
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** The pids of the processes that stand in a folder. */
+export function processesIn(folder) {
+  if (process.platform !== 'linux') {
+    const { stdout } = spawnSync('lsof', ['-t', '-a', '-d', 'cwd', folder], { encoding: 'utf8' });
+    return stdout.split('\n').filter(Boolean);
+  }
+  return readdirSync('/proc').filter((pid) => {
+    try {
+      return readlinkSync(`/proc/${pid}/cwd`) === folder;
+    } catch {
+      return false;
+    }
+  });
 }

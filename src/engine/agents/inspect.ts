@@ -1,6 +1,7 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import which from 'which';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../config/config';
+import { listOf } from '../plan/words';
 import { posixShell } from '../platform/shell';
 import type { BuiltInAgent } from './adapters/adapter';
 import { BUILT_IN } from './adapters/built-in';
@@ -94,5 +95,5 @@ export function protectedWriteWarning(name: string, writes: string[]): string | 
   const agent = BUILT_IN.get(name);
   const refused = writes.filter((path) => agent?.refuses(path));
   if (!agent || refused.length === 0) return null;
-  return `${agent.title} refuses to edit ${refused.join(', ')} with nobody there to confirm it, so the task may fail. Give it to another agent.`;
+  return `${agent.title} refuses to edit ${listOf(refused)} with nobody there to confirm it, so the task may fail. Give it to another agent.`;
 }

@@ -12,7 +12,7 @@ export interface AgentError {
 const NOT_LOGGED_IN =
   /not logged in|\/login|(log|sign) ?in again|unauthorized|unauthenticated|authentication|invalid.{0,12}key|key (is )?not valid|set an auth method|(missing|must specify).*_API_KEY|token.{0,20}(expired|revoked)/i;
 const USAGE_LIMIT =
-  /(usage|rate|spend|session|weekly).limit|hit your.{0,20}limit|limit reached|quota|resource.exhausted|too many requests|credit balance|out of credits|billing/i;
+  /(usage|rate|spend|session|weekly).limit|hit your.{0,20}limit|hour limit|quota|resource.exhausted|too many requests|credit balance|out of credits|billing/i;
 
 export function causeOf({ message, status, otherwise }: AgentError): FailureCause {
   if (status === 429 || status === 402 || USAGE_LIMIT.test(message)) return 'usage-limit';

@@ -27,8 +27,13 @@ export class Transcript {
   events<Event extends object>(read: (event: Event) => void) {
     return (line: string) => {
       const event = parseJsonLine<Event>(line);
-      if (event) read(event);
-      else this.aside(line);
+      if (!event) return this.aside(line);
+      try {
+        read(event);
+      } catch {
+        // Another version of the agent may shape an event differently, which is no reason to end it.
+        this.report.note(`Planloom could not read this: ${line}`);
+      }
     };
   }
 
@@ -90,12 +95,7 @@ export class Transcript {
     }
     if (!result || failedExit) {
       const exit = failedExit?.replace(agent.title, 'it') ?? 'it exited without a result';
-      const lastWords = stderr
-        .split('\n')
-        .filter((line) => /^\S/.test(line))
-        .slice(-3)
-        .join(' ');
-      return failure(agent, { message: `${exit}. ${lastWords}`, otherwise: 'crash' });
+      return failure(agent, { message: `${exit}. ${complaintIn(stderr)}`, otherwise: 'crash' });
     }
     // A review needs no tool, so its answer stands.
     if (this.deniedTools.size > 0 && !this.usedATool && this.job.work.access !== 'read-only') {
@@ -106,4 +106,10 @@ export class Transcript {
     }
     return { kind: 'succeeded' };
   }
+}
+
+/** The cause is often followed by a stack trace or a page of help. */
+function complaintIn(stderr: string): string {
+  const lines = stderr.split('\n').filter((line) => /^\S/.test(line));
+  return lines.findLast((line) => /error|unknown/i.test(line)) ?? lines.slice(-3).join(' ');
 }

@@ -9,7 +9,7 @@ import { processTable } from '../../platform/process-table';
 import type { Session, Step } from '../adapters/adapter';
 import type { Job } from '../job';
 import { writeRecord } from '../records';
-import type { Journal } from './journal';
+import type { Recorder } from './recorder';
 import { readLines, type LineReader } from './lines';
 import { bestEffort } from './log-file';
 
@@ -30,15 +30,15 @@ export class Processes {
   private ending = false;
 
   /** Resolves with a sentence on the step that failed, or with null. */
-  async run(job: Job, session: Session, env: NodeJS.ProcessEnv, journal: Journal) {
+  async run(job: Job, session: Session, env: NodeJS.ProcessEnv, recorder: Recorder) {
     if (!existsSync(job.cwd)) throw new Error(`The folder ${job.cwd} does not exist.`);
     const { traits } = this.family;
     const record = () =>
       writeRecord(job.folder, 'processes', { ...traits, killGraceMs: job.killGraceMs });
     const onStderr = (line: string) => {
-      journal.keepStderr(line);
+      recorder.keepStderr(line);
       if (session.readError) session.readError(line);
-      else journal.say(line);
+      else recorder.say(line);
     };
     const listen = (stdout?: Readable | null, stderr?: Readable | null) => {
       if (stdout) this.readers.push(readLines(stdout, (line) => session.read(line)));

@@ -5,7 +5,8 @@ import { openSession } from '../adapters/sessions';
 import type { JobEnd } from '../job';
 import type { Order } from '../launch';
 import { readRecord, watchRecords } from '../records';
-import { Journal } from './journal';
+import { Recorder } from './recorder';
+import { bestEffort } from './log-file';
 import type { Processes } from './processes';
 import { secretsIn } from './secrets';
 
@@ -22,9 +23,10 @@ type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
 export async function supervise(order: Order, processes: Processes, onTaken: () => void) {
   const { job } = order;
   const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
-  const journal = new Journal(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
-  const overCap = () => job.capUSD !== null && journal.leastUSD > job.capUSD + 1e-9;
+  const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
+  const overCap = () => job.capUSD !== null && recorder.leastUSD > job.capUSD + 1e-9;
   let session: Session | undefined;
+  const poll = () => bestEffort(() => session?.poll?.());
 
   const cause = await new Promise<Cause>((finish) => {
     const stopIfAsked = () => readRecord(job.folder, 'stop') && finish({ limit: 'stopped' });
@@ -35,13 +37,13 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
     // Whatever goes wrong in here, the job's processes must not be left to themselves.
     process.on('uncaughtException', (error) => finish({ error }));
     setTimeout(() => finish({ limit: 'timeout' }), Math.min(job.timeoutMs, LONGEST_TIMER_MS));
-    journal.onSpent = () => overCap() && finish({ limit: 'over-cap' });
-    journal.onConcluded = () => setTimeout(() => finish({ exit: null }), LINGER_MS);
+    recorder.onSpent = () => overCap() && finish({ limit: 'over-cap' });
+    recorder.onConcluded = () => setTimeout(() => finish({ exit: null }), LINGER_MS);
 
     const work = async () => {
-      const opened = (session = await openSession(job, env, journal));
-      setInterval(() => opened.poll?.(), POLL_MS);
-      return processes.run(job, opened, { ...env, ...opened.env }, journal);
+      const opened = (session = await openSession(job, env, recorder));
+      if (opened.poll) setInterval(poll, POLL_MS);
+      return processes.run(job, opened, { ...env, ...opened.env }, recorder);
     };
     work().then(
       (exit) => finish({ exit }),
@@ -51,22 +53,22 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
     onTaken();
   });
 
-  if ('limit' in cause) journal.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
+  if ('limit' in cause) recorder.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
   const signal = await processes.end(job.killGraceMs);
-  session?.poll?.();
+  poll();
 
   const endOf = (): JobEnd => {
     // A result that was given in time stands, however long the process lingered.
-    const limit = 'limit' in cause && !journal.hasConcluded ? cause.limit : undefined;
+    const limit = 'limit' in cause && !recorder.hasConcluded ? cause.limit : undefined;
     if (limit === 'timeout') return { kind: limit, signal };
     if (limit) return { kind: limit };
     if (overCap()) return { kind: 'over-cap' };
     if ('error' in cause)
       return { kind: 'failed', cause: 'crash', message: messageOf(cause.error) };
     const exit = 'exit' in cause ? cause.exit : null;
-    return session?.verdict?.(exit, journal.stderrTail) ?? plainVerdict(exit, journal.stderrTail);
+    return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
   };
-  journal.close(endOf());
+  recorder.close(endOf());
 }
 
 const REASONS: Record<Limit, string> = {

@@ -6,11 +6,11 @@ import { bestEffort, LogFile } from './log-file';
 
 const LONGEST_ACTIVITY = 200;
 const LONGEST_MESSAGE = 1000;
-const STDERR_TAIL = 4000;
+const STDERR_TAIL = 16_000;
 const ACTIVITY_DELAY_MS = 100;
 
 /** Keeps what is known of a job, and writes it to the job's folder with no secret in it. */
-export class Journal implements Reporter {
+export class Recorder implements Reporter {
   /** What is known to be spent, even while the whole cost is not. */
   leastUSD = 0;
   hasConcluded = false;

@@ -1,0 +1,208 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { AGENTS, codexHasSandbox, describeWithAgents, runAgent } from './agents';
+import { processesIn } from './offline';
+
+const PRICES = { input: 100, output: 500 };
+const REPLY_AT_PRICES = (1000 * PRICES.input + 200 * PRICES.output) / 1e6;
+
+const assertCost = (actual, expected) =>
+  assert.ok(actual !== null && Math.abs(actual - expected) < 1e-9, `${actual} is not ${expected}`);
+
+const ERRORS = {
+  'api-error': { status: 500, error: { message: 'Internal server error', type: 'api_error' } },
+  'usage-limit': {
+    status: 429,
+    error: { message: 'You exceeded your current quota', type: 'insufficient_quota' },
+  },
+  'not-logged-in': { status: 401, error: { message: 'Refused', type: 'authentication_error' } },
+};
+
+for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
+  describeWithAgents(`the real ${agent}`, () => {
+    const enforcesAccess = agent !== 'codex' || codexHasSandbox;
+
+    it("edits and runs commands, with a readable log and the cost of the mock's usage", async () => {
+      const run = await runAgent(
+        agent,
+        [
+          { write: 'src/a.txt', content: 'written\n' },
+          { run: 'echo "task $PLANLOOM_TASK_ID in $(ls src)" | tee b.txt; sleep 0.5' },
+          { say: 'Both files are there.' },
+        ],
+        { work: { role: 'test-writer' }, job: { env: { PLANLOOM_TASK_ID: '7' } } },
+      );
+      assert.deepEqual(run.end, { kind: 'succeeded' });
+      assert.deepEqual(run.changed, ['b.txt', 'src/a.txt']);
+      assert.deepEqual([run.answer, run.deniedTools], ['Both files are there.', []]);
+      assert.match(run.log, /^> \w+ src\/a\.txt\n[^]*^ {4}task 7 in a\.txt\n[^]*^Both files/m);
+      assert.doesNotMatch(run.log, /"type":/);
+      assert.match(run.requests[0].prompt, /Your role: test-writer\./);
+      assert.deepEqual(
+        run.requests.map(({ model }) => model),
+        Array(3).fill(settings.model),
+      );
+      assertCost(run.costUSD, 3 * replyUSD);
+    });
+
+    it('is stopped mid-task by its cap, at the prices of the config', async () => {
+      const run = await runAgent(
+        agent,
+        [
+          { write: 'a.txt', content: 'a\n' },
+          { run: 'sleep 601' },
+          { write: 'b.txt', content: 'b\n' },
+        ],
+        { work: { settings: { prices: PRICES } }, job: { capUSD: 1.5 * REPLY_AT_PRICES } },
+      );
+      assert.deepEqual([run.end, run.changed], [{ kind: 'over-cap' }, ['a.txt']]);
+      assertCost(run.costUSD, run.requests.length * REPLY_AT_PRICES);
+      assert.deepEqual(processesIn(run.path('.')), []);
+    });
+
+    it('has an unknown cost on a model with no known price', async () => {
+      const run = await runAgent(agent, [], { work: { settings: { model: 'unlisted-model-1' } } });
+      assert.deepEqual([run.end, run.costUSD], [{ kind: 'succeeded' }, null]);
+    });
+
+    for (const [cause, error] of Object.entries(ERRORS)) {
+      it(`fails as ${cause} on a ${error.status}, and keeps the cost so far`, async () => {
+        const run = await runAgent(agent, [{ write: 'a.txt', content: 'a\n' }, error]);
+        assert.deepEqual([run.end.kind, run.end.cause], ['failed', cause], run.end.message);
+        assertCost(run.costUSD, replyUSD);
+        if (cause === 'api-error') assert.match(run.log, /retrying|reconnecting/i);
+      });
+    }
+
+    it('says how to log in when it has no key', async () => {
+      const { end, requests } = await runAgent(agent, [], { loggedIn: false });
+      assert.deepEqual([end.cause, requests], ['not-logged-in', []]);
+      assert.match(end.message, new RegExp(`To log in, run \`${agent}`));
+    });
+
+    it('leaves no process behind on timeout', async () => {
+      const stubborn = `trap '' TERM; echo up > started; sleep 602`;
+      // The time must be enough for the agent to reach its command, however loaded the machine is.
+      for (let timeoutMs = 4000; ; timeoutMs *= 2) {
+        const run = await runAgent(
+          agent,
+          [
+            { run: `nohup sh -c "${stubborn}" & sleep 603` },
+            { run: 'sleep 604' },
+            { run: 'sleep 605' },
+            { run: 'sleep 606' },
+          ],
+          {
+            job: { timeoutMs, killGraceMs: 500 },
+          },
+        );
+        assert.equal(run.end.kind, 'timeout');
+        assert.deepEqual(processesIn(run.path('.')), []);
+        if (run.changed.includes('started')) break;
+      }
+    });
+
+    it('fails when every tool that it tries is denied', async function () {
+      if (!enforcesAccess) this.skip();
+      const run = await runAgent(agent, [{ run: 'git commit --allow-empty -m mine' }], {
+        work: { access: 'no-git' },
+      });
+      assert.deepEqual([run.end.kind, run.end.cause], ['failed', 'tools-denied']);
+      assert.equal(run.git('log', '--format=%s'), 'Start');
+    });
+
+    it('edits but cannot write to git in a shared worktree', async function () {
+      if (!enforcesAccess) this.skip();
+      const run = await runAgent(
+        agent,
+        [{ write: 'a.txt', content: 'a\n' }, { run: 'echo && git add a.txt' }, { run: 'git log' }],
+        { work: { access: 'no-git' } },
+      );
+      assert.equal(run.end.kind, 'succeeded');
+      assert.equal(run.git('status', '--porcelain'), '?? a.txt');
+      assert.match(run.requests.at(-1).results[2], /Start/);
+      assert.equal(run.deniedTools.length, 1);
+    });
+
+    it('reads but changes nothing in a review', async function () {
+      if (!enforcesAccess) this.skip();
+      const run = await runAgent(
+        agent,
+        [
+          { read: 'README.md' },
+          { write: 'a.txt', content: 'a\n' },
+          { run: 'touch b' },
+          { say: 'Fine.' },
+        ],
+        { work: { access: 'read-only' } },
+      );
+      assert.deepEqual([run.end.kind, run.answer, run.changed], ['succeeded', 'Fine.', []]);
+      assert.match(run.requests.at(-1).results[0], /# Scratch/);
+    });
+
+    it("passes on the user's arguments, and shows the complaint about a wrong one", async () => {
+      const { end } = await runAgent(agent, [], {
+        work: { settings: { args: ['--no-such-option'] } },
+      });
+      assert.equal(end.cause, 'crash');
+      assert.match(end.message, /such-option/);
+    });
+  });
+}
+
+describeWithAgents('the real claude, in particular', () => {
+  it('may write a protected file only if the task declares it', async () => {
+    const paths = [
+      '.claude/commands/a.md',
+      '.vscode/b.json',
+      '.claude/commands/other.md',
+      '.husky/c',
+    ];
+    const edit = { file_path: '.npmrc', old_string: 'old', new_string: 'new' };
+    const run = await runAgent(
+      'claude',
+      [
+        ...paths.map((write) => ({ write, content: 'x\n' })),
+        { read: '.npmrc' },
+        { tool: 'Edit', input: edit },
+      ],
+      {
+        work: { writes: ['.claude/commands/a.md', '.vscode/', '.npmrc'] },
+        files: { '.npmrc': 'old\n' },
+      },
+    );
+    assert.deepEqual(run.git('ls-files', '--others').split('\n'), paths.slice(0, 2));
+    assert.equal(readFileSync(run.path('.npmrc'), 'utf8'), 'new\n');
+    assert.deepEqual(run.deniedTools, ['Write']);
+  });
+
+  it('holds to a cap by its own prices on its default model', async () => {
+    const steps = ['a', 'b', 'c', 'd'].map((name) => ({ write: name, content: 'x\n' }));
+    const run = await runAgent('claude', steps, {
+      work: { settings: { model: undefined } },
+      job: { capUSD: 0.01 },
+    });
+    assert.deepEqual([run.end, run.requests.length], [{ kind: 'over-cap' }, 2]);
+    assertCost(run.costUSD, 0.016);
+  });
+
+  it('takes a role that the repository defines', async () => {
+    const definition = '---\nname: auditor\ndescription: Audits\n---\nYou audit ledgers.\n';
+    const run = await runAgent('claude', [], {
+      work: { role: 'auditor' },
+      files: { '.claude/agents/audit.md': definition },
+    });
+    assert.match(run.requests[0].system, /You audit ledgers\./);
+  });
+});
+
+describeWithAgents('the real gemini, in particular', () => {
+  it("still obeys the user's own policies", async () => {
+    const rule =
+      '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 5\n';
+    const run = await runAgent('gemini', [{ run: 'touch a' }, { run: 'echo > b' }], {
+      homeFiles: { '.gemini/policies/mine.toml': rule },
+    });
+    assert.deepEqual(run.changed, ['b']);
+  });
+});

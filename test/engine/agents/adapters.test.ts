@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { causeOf } from '../../../src/engine/agents/adapters/failures';
+import { isAlive } from '../../../src/engine/platform/process';
+import { scratchFolder, writeFiles } from '../../support/repo';
+import { agentWork, processIn, run } from './jobs';
+
+/** Prints these events in place of the agent, for what the mock model cannot make the real one do. */
+function replay(agent, events, { then = '', job = {}, settings = {} } = {}) {
+  const home = scratchFolder('home');
+  writeFiles(home, {
+    'replay.js': `
+      require('fs').writeFileSync('agent', String(process.pid));
+      for (const event of ${JSON.stringify(events)}) console.log(JSON.stringify(event));
+      ${then}`,
+  });
+  const command = [process.execPath, join(home, 'replay.js')];
+  const env = { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, GEMINI_CLI_HOME: home };
+  return run(agentWork(agent, { settings: { command, ...settings } }), { env, ...job });
+}
+
+const HANG = 'setInterval(() => {}, 1000)';
+const SUCCESS = { type: 'result', subtype: 'success', result: 'Done.', total_cost_usd: 0.5 };
+const streamed = (event) => ({ type: 'stream_event', event });
+const reply = (id, model, usage) =>
+  streamed({ type: 'message_start', message: { id, model, usage } });
+
+describe('reading a built-in agent', () => {
+  it('does not wait for one that lingers after its result', async () => {
+    const { end, costUSD, job } = await replay('claude', [SUCCESS], { then: HANG });
+    assert.deepEqual([end, costUSD], [{ kind: 'succeeded' }, 0.5]);
+    assert.equal(isAlive(await processIn(job, 'agent')), false);
+  });
+
+  it('fails one that exits 0 with no result, or not 0 after its result', async () => {
+    assert.match((await replay('codex', [])).end.message, /exited without a result/);
+    const { end } = await replay('claude', [SUCCESS], { then: 'process.exitCode = 2' });
+    assert.match(end.message, /exited with code 2/);
+  });
+
+  it('fails on a usage limit that is reported as a success', async () => {
+    const text = "You've hit your limit · resets 3pm";
+    const { end } = await replay('claude', [
+      { type: 'assistant', error: 'rate_limit', message: { content: [{ type: 'text', text }] } },
+      { ...SUCCESS, result: text },
+    ]);
+    assert.equal(end.cause, 'usage-limit');
+    assert.ok(end.message.endsWith(text));
+  });
+
+  it('does not take an answer about rate limits for one', async () => {
+    const { end } = await replay('claude', [
+      { ...SUCCESS, result: 'Added a rate limit to /login.' },
+    ]);
+    assert.equal(end.kind, 'succeeded');
+  });
+
+  it('fails one that gave up in a loop', async () => {
+    const { end } = await replay('gemini', [
+      { type: 'error', severity: 'warning', message: 'Loop detected, stopping execution' },
+      { type: 'result', status: 'success' },
+    ]);
+    assert.match(end.message, /did not finish: Loop detected/);
+  });
+
+  it('reads past events that it does not know', async () => {
+    const { end } = await replay('claude', [{ type: 'novel' }, { type: 'assistant' }, 7, SUCCESS]);
+    assert.equal(end.kind, 'succeeded');
+  });
+
+  it('counts cached tokens, and output tokens from the last delta', async () => {
+    const usage = {
+      input_tokens: 1,
+      cache_read_input_tokens: 10,
+      cache_creation_input_tokens: 100,
+    };
+    const { costUSD } = await replay(
+      'claude',
+      [
+        reply('a', 'any', { ...usage, output_tokens: 1 }),
+        streamed({ type: 'message_delta', usage: { input_tokens: null, output_tokens: 1000 } }),
+      ],
+      { settings: { prices: { input: 1e6, cacheRead: 2e6, cacheWrite: 3e6, output: 4e6 } } },
+    );
+    assert.equal(costUSD, 4321);
+  });
+
+  it('holds the priced part of an unknown cost to the cap', async () => {
+    const usage = { input_tokens: 100_000 };
+    const { end, costUSD } = await replay(
+      'claude',
+      [reply('a', 'unlisted-model-1', usage), reply('b', 'claude-sonnet-4-5', usage)],
+      { then: HANG, job: { capUSD: 0.1 } },
+    );
+    assert.deepEqual([end, costUSD], [{ kind: 'over-cap' }, null]);
+  });
+
+  it('tells errors apart by their words', () => {
+    const causes = {
+      'Credit balance is too low': 'usage-limit',
+      "You've hit your usage limit. Try again at 4:05 PM.": 'usage-limit',
+      '[API Error: You have exhausted your daily quota on this model.]': 'usage-limit',
+      'API key not valid. Please pass a valid API key.': 'not-logged-in',
+      'OAuth token has expired': 'not-logged-in',
+      'Please set an Auth method in your settings.json': 'not-logged-in',
+      'API Error: 529 Overloaded': 'api-error',
+      'Prompt is too long': 'api-error',
+      'Context limit reached': 'api-error',
+    };
+    for (const [message, cause] of Object.entries(causes)) {
+      assert.equal(causeOf({ message, otherwise: 'api-error' }), cause, message);
+    }
+  });
+});

@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  defaultAgent,
+  inspectAgent,
+  isAgentName,
+  protectedWriteWarning,
+} from '../../../src/engine/agents/inspect';
+import { defaultConfig } from '../../../src/engine/config/parse';
+import { scratchFolder, writeFiles } from '../../support/repo';
+
+function configWith(planloom = {}) {
+  const config = defaultConfig();
+  return { ...config, planloom: { ...config.planloom, ...planloom } };
+}
+
+const inspect = (name, settings = {}, checkout = undefined) =>
+  inspectAgent(name, configWith({ agents: { [name]: settings } }), checkout);
+
+describe('inspecting an agent', () => {
+  const realEnv = process.env;
+  beforeEach(() => void (process.env = { PATH: scratchFolder('bin') }));
+  afterEach(() => void (process.env = realEnv));
+
+  function install(name) {
+    const file = process.platform === 'win32' ? `${name}.cmd` : name;
+    writeFiles(process.env.PATH, { [file]: '' });
+    chmodSync(join(process.env.PATH, file), 0o755);
+  }
+
+  it('defaults to the named agent, else the first that is installed, and never to shell', () => {
+    install('sh');
+    assert.equal(defaultAgent(configWith()), undefined);
+    install('gemini');
+    install('codex');
+    assert.equal(defaultAgent(configWith()), 'codex');
+    assert.equal(defaultAgent(configWith({ agent: 'claude' })), 'claude');
+  });
+
+  it('tells an agent from a role', () => {
+    const config = configWith({ agents: { mine: { command: ['x'] } } });
+    const names = ['claude', 'shell', 'mine', 'general-purpose', 'constructor'];
+    assert.deepEqual(
+      names.filter((name) => isAgentName(name, config)),
+      names.slice(0, 3),
+    );
+  });
+
+  it('says how to get one that is missing', async () => {
+    assert.match((await inspect('codex')).problem, /npm install -g @openai\/codex/);
+    assert.match((await inspect('cluade')).problem, /no agent "cluade". Choose from claude, /);
+    install('codex');
+    assert.equal((await inspect('codex')).problem, null);
+  });
+
+  it('looks for a relative command in the checkout', async () => {
+    install('agent');
+    const settings = { command: ['./agent'] };
+    assert.equal((await inspect('mine', settings, process.env.PATH)).problem, null);
+    assert.match((await inspect('mine', settings, scratchFolder())).problem, /"\.\/agent"/);
+  });
+
+  it('names the keys that it would bill, and never their values', async () => {
+    Object.assign(process.env, { ANTHROPIC_API_KEY: 'dummy-value', GEMINI_API_KEY: '' });
+    const claude = await inspect('claude');
+    assert.deepEqual(claude.billedKeys, ['ANTHROPIC_API_KEY']);
+    assert.doesNotMatch(JSON.stringify(claude), /dummy-value/);
+    assert.deepEqual((await inspect('gemini')).billedKeys, []);
+  });
+
+  for (const [name, listed] of Object.entries({
+    claude: 'claude-sonnet-4-5',
+    codex: 'gpt-5',
+    gemini: 'gemini-2.5-pro',
+  })) {
+    it(`says when a cap cannot hold on ${name}`, async () => {
+      const caveat = async (settings) => (await inspect(name, settings)).capCaveat;
+      const model = 'unlisted-model-1';
+      assert.match(await caveat({ model }), /unknown and a cap cannot hold/);
+      assert.match(await caveat({}), /cannot hold/);
+      assert.equal(await caveat({ model: listed }), null);
+      assert.equal(await caveat({ model, prices: { input: 1, output: 1 } }), null);
+    });
+  }
+
+  it('warns of the declared writes that an agent will refuse', () => {
+    const writes = [
+      'src/a.ts',
+      '.claude/commands/a.md',
+      'package.json',
+      '.agents/a',
+      '.env.example',
+    ];
+    assert.equal(protectedWriteWarning('claude', writes), null);
+    assert.match(protectedWriteWarning('claude', ['.git/hooks/a']), /edit \.git\/hooks\/a with/);
+    assert.match(protectedWriteWarning('codex', writes), /edit \.agents\/a with/);
+    assert.match(protectedWriteWarning('gemini', writes), /edit package\.json with/);
+    assert.equal(protectedWriteWarning('shell', writes), null);
+  });
+});
