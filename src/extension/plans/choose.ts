@@ -29,7 +29,7 @@ export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocume
     placeHolder: 'Choose a plan',
     matchOnDescription: true,
   });
-  return picked && vscode.workspace.openTextDocument(picked.uri);
+  return picked && (await vscode.window.showTextDocument(picked.uri)).document;
 }
 
 /** The latest edited first. */
