@@ -1,7 +1,7 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import which from 'which';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../config/config';
-import { listOf } from '../plan/words';
+import { listOf } from '../plan/graph/words';
 import { posixShell } from '../platform/shell';
 import type { BuiltInAgent } from './adapters/adapter';
 import { BUILT_IN } from './adapters/built-in';
