@@ -2,7 +2,7 @@ import { modeAdvice } from './critique/gain';
 import { diagnostic, isError, type Diagnostic, type Fix } from './diagnostic';
 import type { Analysis, PlanContext } from './graph';
 import { buildGraph } from './graph/build';
-import { groupBy, uniqueBy } from './graph/collections';
+import { unique, uniqueBy } from './graph/collections';
 import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
 import { inferenceDiagnostics } from './infer/diagnostics';
@@ -17,23 +17,36 @@ export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
   const { block } = readExecutionMode(plan);
   const sound = block && !analysis.diagnostics.some(isError);
   const advice = sound ? modeAdvice(plan, block, analysis.graph, context) : [];
-  const diagnostics = withSafeFixes([...analysis.diagnostics, ...advice], analysis, context);
+  const diagnostics = withWorkingFixes([...analysis.diagnostics, ...advice], analysis, context);
   return { ...analysis, diagnostics: diagnostics.sort(byPosition) };
 }
 
 /** Reads a plan's text and analyzes it, adding what can be inferred from its prose and code. */
 export function checkPlan(text: string, context: PlanContext): Analysis {
   const analysis = analyzePlan(parsePlan(text), context);
-  const inferred = withSafeFixes(inferenceDiagnostics(analysis, context), analysis, context);
+  const inferred = withWorkingFixes(inferenceDiagnostics(analysis, context), analysis, context);
   return { ...analysis, diagnostics: [...analysis.diagnostics, ...inferred].sort(byPosition) };
 }
 
-/** Whether the plan, with the fix applied, has no more errors of any kind than it has now. */
-export function addsNoError({ plan, diagnostics }: Analysis, fix: Fix, context: PlanContext) {
-  const errorsIn = (found: Diagnostic[]) => groupBy(found.filter(isError), ({ code }) => code);
-  const before = errorsIn(diagnostics);
-  const after = errorsIn(examine(parsePlan(applyEdits(plan.text, fix.edits)), context).diagnostics);
-  return [...after].every(([code, errors]) => errors.length <= (before.get(code)?.length ?? 0));
+/**
+ * Tries a fix. It works if the plan then has no more errors of any kind than it has now, and is
+ * rid of `target`: an edge that is there for two reasons, say, survives the removal of one.
+ */
+export function fixWorks(
+  fix: Fix,
+  { plan, diagnostics: before }: Analysis,
+  context: PlanContext,
+  target?: Diagnostic,
+): boolean {
+  const after = examine(parsePlan(applyEdits(plan.text, fix.edits)), context).diagnostics;
+  const growth = (counts: (each: Diagnostic) => boolean) =>
+    after.filter(counts).length - before.filter(counts).length;
+  const isTarget = ({ message }: Diagnostic) => message === target?.message;
+  const errorCodes = unique(after.filter(isError).map(({ code }) => code));
+  return (
+    errorCodes.every((code) => growth((each) => each.code === code) <= 0) &&
+    (!after.some(isTarget) || growth(isTarget) < 0)
+  );
 }
 
 function examine(plan: Plan, context: PlanContext): Analysis {
@@ -55,11 +68,12 @@ function examine(plan: Plan, context: PlanContext): Analysis {
 /** A fix that lets hidden text be read at last may uncover errors, and has not caused them. */
 const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
 
-function withSafeFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
-  const isSafe = (fix: Fix) => fix.edits.length > 0 && addsNoError(analysis, fix, context);
-  return found.map((each) =>
-    UNCOVERING.includes(each.code) ? each : { ...each, fixes: () => each.fixes().filter(isSafe) },
-  );
+function withWorkingFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
+  return found.map((each) => {
+    const works = (fix: Fix) => fix.edits.length > 0 && fixWorks(fix, analysis, context, each);
+    const fixes = () => each.fixes().filter(works);
+    return UNCOVERING.includes(each.code) ? each : { ...each, fixes };
+  });
 }
 
 const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start;

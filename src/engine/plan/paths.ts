@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { entryOf } from './graph/collections';
 
 /** The whole repository. */
 export const ROOT = '.';
@@ -26,29 +27,55 @@ export const segmentsOf = (path: string) => (path === ROOT ? [] : pathKey(path).
 
 /** Whether all that `path` names lies within `pattern`: a file, a folder or a glob. */
 export function covers(pattern: string, path: string): boolean {
-  if (!isGlob(pattern)) {
-    return pattern === ROOT || `${pathKey(path)}/`.startsWith(`${pathKey(pattern)}/`);
-  }
-  const named = path.endsWith('/') ? [...segmentsOf(path), '**'] : segmentsOf(path);
-  return align([...segmentsOf(pattern), '**'], named, '**', false, (outer, inner) =>
-    align(outer, inner, '*', false, (a, b) => a === b || a === '?'),
-  );
+  const [outer, inner] = [partsOf(pattern), partsOf(path)];
+  if (!outer.glob) return inner.prefix.startsWith(outer.prefix);
+  const named = path.endsWith('/') ? inner.withContents : inner.segments;
+  return endAlike(outer, inner) && alignPaths(outer.withContents, named, false);
 }
 
 /** Whether some file could lie within both. */
 export function overlaps(a: string, b: string): boolean {
-  if (covers(a, b) || covers(b, a)) return true;
-  if (!isGlob(a) && !isGlob(b)) return false;
-  return align(withContents(a), withContents(b), '**', true, (left, right) =>
-    align(left, right, '*', true, (x, y) => x === y || x === '?' || y === '?'),
-  );
+  const [left, right] = [partsOf(a), partsOf(b)];
+  if (!left.glob && right.prefix.startsWith(left.prefix)) return true;
+  if (!right.glob && left.prefix.startsWith(right.prefix)) return true;
+  if (!left.glob && !right.glob) return false;
+  return endAlike(left, right) && alignPaths(left.withContents, right.withContents, true);
 }
 
 const fold = (path: string) => path.normalize('NFC').toLowerCase();
 
-/** `src/api` is taken for a folder; `Makefile` and `a.ts` are not. */
-const withContents = (path: string) =>
-  /(^|\/)[^.A-Z/]*$/.test(path) ? [...segmentsOf(path), '**'] : segmentsOf(path);
+type Parts = ReturnType<typeof takeApart>;
+
+function takeApart(path: string) {
+  const [glob, segments] = [isGlob(path), segmentsOf(path)];
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  // `src/api` and `packages/*` are taken for folders; `Makefile`, `a.ts` and `*.ts` are not.
+  const isFile = path !== ROOT && (name.includes('.') || (!glob && /[A-Z]/.test(name)));
+  return {
+    glob,
+    segments,
+    prefix: segments.map((segment) => `${segment}/`).join(''),
+    withContents: isFile ? segments : [...segments, '**'],
+    /** What every file that it names ends with. */
+    ending: isFile ? (fold(name).split(/[*?]/).at(-1) ?? '') : '',
+  };
+}
+
+const MOST_REMEMBERED = 20_000;
+const remembered = new Map<string, Parts>();
+
+/** Remembered, since one glob is compared with every path beneath its folder. */
+function partsOf(path: string): Parts {
+  if (remembered.size > MOST_REMEMBERED) remembered.clear();
+  return entryOf(remembered, path, () => takeApart(path));
+}
+
+const endAlike = (a: Parts, b: Parts) => a.ending.endsWith(b.ending) || b.ending.endsWith(a.ending);
+
+const alignPaths = (a: string[], b: string[], mutual: boolean) =>
+  align(a, b, '**', mutual, (left, right) =>
+    align(left, right, '*', mutual, (x, y) => x === y || x === '?' || (mutual && y === '?')),
+  );
 
 /**
  * Whether `a` can spell `b`, where `star` in `a` (and in `b`, if `mutual`) stands for any run.

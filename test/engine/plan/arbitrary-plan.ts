@@ -42,7 +42,14 @@ const section = fc.record({
   name,
   files: some(file, 2),
   references: sometimes(some(reference, 2), 4),
-  step: sometimes(fc.constantFrom(DONE, '- [ ] **Step 1: Use what Task 1 made**'), 4),
+  step: sometimes(
+    fc.constantFrom(
+      DONE,
+      "- [ ] **Step 1: Use it**\n\n```ts\nimport { x } from '../a/x';\n```",
+      'This runs after Task 1.',
+    ),
+    4,
+  ),
 });
 
 const list = (key, item) =>

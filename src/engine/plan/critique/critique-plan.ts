@@ -1,4 +1,4 @@
-import { addsNoError } from '../analyze';
+import { fixWorks } from '../analyze';
 import { isError, type DiagnosticCode, type Fix } from '../diagnostic';
 import type { Analysis, Graph, PlanContext } from '../graph';
 import { describeShape, tiersOf } from '../graph/shape';
@@ -15,7 +15,7 @@ const MOST_REASONS = 5;
 /** Overlap means not a team; no wall-clock gain means solo; disjoint groups could be a team. */
 export function critiquePlan(analysis: Analysis, context: PlanContext): Critique {
   const { plan, graph } = analysis;
-  const valid = (fixes: Fix[]) => fixes.find((fix) => addsNoError(analysis, fix, context)) ?? null;
+  const valid = (fixes: Fix[]) => fixes.find((fix) => fixWorks(fix, analysis, context)) ?? null;
   const isTeam = graph.mode === 'team';
   const waves = isTeam ? [] : disjointGroups(plan, context);
   const [toSolo, toTeam] = [valid(soloEdits(plan)), valid(teamEdits(plan, waves))];

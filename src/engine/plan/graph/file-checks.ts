@@ -61,7 +61,7 @@ export function pathProblems(plan: Plan, nodes: TaskNode[], files?: RepositoryFi
     const { path, action, span } = file;
     if (isOutsideRepository(path)) return outside(path, span);
     if (!files || action !== 'modify' || isGlob(path) || files.exists(path)) return [];
-    if (index.overlapping(path).length > 0) return [];
+    if (index.overlapsAny(path)) return [];
     const message = `${path} does not exist, and no task creates it. Correct the path, or list it under Create.`;
     const fixes = () => nearestPaths(path, madePaths, files).flatMap((p) => respell(plan, file, p));
     return diagnostic('missing-file', span, message, { fixes });

@@ -33,12 +33,18 @@ export class PathIndex<T> {
   }
 
   overlapping(path: string): PathEntry<T>[] {
+    return [...this.search(path)];
+  }
+
+  overlapsAny(path: string): boolean {
+    return !this.search(path).next().done;
+  }
+
+  private *search(path: string) {
     const { above, folder } = this.walk(path);
-    const found: PathEntry<T>[] = [];
     for (const set of [...above.map(({ here }) => here), folder.here, folder.beneath]) {
-      for (const entry of set) if (overlaps(entry.path, path)) found.push(entry);
+      for (const entry of set) if (overlaps(entry.path, path)) yield entry;
     }
-    return found;
   }
 
   private setsOf(path: string) {
