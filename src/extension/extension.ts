@@ -46,6 +46,10 @@ export function activate(context: vscode.ExtensionContext) {
       readonlyFiles(() => planloom().documents, filesChanged.event),
       { isReadonly: true, isCaseSensitive: true },
     ),
+    vscode.window.registerWebviewPanelSerializer('planloom.graph', {
+      deserializeWebviewPanel: (panel, state?: { plan?: string }) =>
+        planloom().restoreGraph(panel, state),
+    }),
     watchPlans(() => planloom().startLanguageServer()),
     whenRunExists(context, planloom),
   );

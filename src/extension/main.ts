@@ -3,6 +3,7 @@ import type * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import { commands } from './commands';
 import { commandsOnRuns } from './commands/on-runs';
+import { restoreGraph } from './commands/show-graph';
 import { ConflictStore } from './conflicts/store';
 import { markOutputs } from './conflicts/tabs';
 import { documents } from './documents/documents';
@@ -53,6 +54,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     documents,
     execute: (id: string, args: unknown[]) =>
       showingErrors(() => (commands[id] ?? commandsOnRuns[id])?.(services, ...(args as never[]))),
+    restoreGraph: restoreGraph.bind(undefined, services),
     startLanguageServer() {
       client ??= startLanguageClient(context);
     },

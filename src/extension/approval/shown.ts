@@ -27,7 +27,8 @@ export function shownProposal(proposal: Proposal): ShownProposal {
     mode: spec.mode,
     modeReason: spec.modeReason,
     drawing: drawingOf(spec),
-    facts: describeProposal(proposal),
+    // The page says the mode beside the switch.
+    facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
     tasks: spec.tasks.map(({ scripts, ...task }) => ({
       ...task,
       estimate: formatCost(task.estimateUSD),

@@ -32,6 +32,7 @@ export const howItRuns = (proposal: ShownProposal, figure: HTMLElement, send: Se
     figure,
   );
 
+/** Word for word and never folded: these hold the commands that will run. */
 export const factsOf = ({ facts }: ShownProposal) =>
   section(
     'What you approve',
@@ -40,7 +41,7 @@ export const factsOf = ({ facts }: ShownProposal) =>
       {},
       facts.map(({ label, lines }) => [
         html('dt', {}, label),
-        html('dd', {}, list(lines.map(prose))),
+        html('dd', {}, lines.map((line) => html('div', {}, line))),
       ]),
     ),
   );
