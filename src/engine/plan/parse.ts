@@ -35,8 +35,8 @@ function readPlan(text: string): Plan {
     );
   }
   const document = readDocument(text);
-  const headings = findHeadings(document.prose);
-  const layout = findLayout(document.prose, headings);
+  const headings = findHeadings(document);
+  const layout = findLayout(document, headings);
   const { format, sections } = layout;
   const executionModeSection = document.executionMode;
   const titled = headings.find(({ level, task }) => level === 1 && !task);

@@ -1,7 +1,7 @@
 import { parsePlan } from './parse';
 import type { Step } from './plan';
 import { readDocument } from './read/document';
-import { lineFrom, linesIn } from './read/source';
+import { within } from './read/source';
 import { stepsIn } from './read/steps';
 import { applyEdits } from './text';
 
@@ -15,14 +15,14 @@ const mark = (text: string, steps: Step[], character: string) =>
 export function tickSteps(text: string, taskIds: Iterable<string>): string {
   const ids = new Set(taskIds);
   const { tasks, groups } = parsePlan(text);
-  const { prose } = readDocument(text);
+  const { lines } = readDocument(text);
   const open = new Set(tasks.filter(({ id, done }) => !done && !ids.has(id)).map(({ id }) => id));
   const completed = groups.filter(
     ({ leaves }) => leaves.some((id) => ids.has(id)) && !leaves.some((id) => open.has(id)),
   );
   const steps = [
     ...tasks.flatMap((task) => (ids.has(task.id) ? task.steps : [])),
-    ...stepsIn(completed.map(({ heading }) => lineFrom(prose, heading.start))),
+    ...stepsIn(completed.flatMap(({ heading }) => within(lines, heading))),
   ];
   return mark(
     text,
@@ -33,6 +33,5 @@ export function tickSteps(text: string, taskIds: Iterable<string>): string {
 
 /** The text with every box blank, for telling progress from an edit. Examples keep their ticks. */
 export function withoutTicks(text: string): string {
-  const lines = linesIn(readDocument(text).prose, { start: 0, end: text.length });
-  return mark(text, stepsIn(lines), ' ');
+  return mark(text, stepsIn(readDocument(text).lines), ' ');
 }

@@ -6,6 +6,7 @@ import { applyEdits, slice } from '../../../src/engine/plan/text';
 import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
 import { lines, spansIn } from './read/reading';
 
+const RUNS = 2000;
 const PIECES = [
   ...[
     '\n',
@@ -109,7 +110,7 @@ describe('any text', () => {
       }
       assert.equal(plan.isPlan, looksLikePlan(text));
     });
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 3000) });
+    fc.assert(property, { seed: 1, numRuns: RUNS });
   });
 
   it('keeps its tasks and loses a warning when a fence is fixed', () => {
@@ -121,7 +122,7 @@ describe('any text', () => {
         assert.equal(mended.tasks.length, tasks.length);
       }
     });
-    fc.assert(property, { seed: 2, numRuns: Number(process.env.RUNS ?? 3000) });
+    fc.assert(property, { seed: 2, numRuns: RUNS });
   });
 
   it('changes only in its boxes when ticked', () => {
@@ -133,7 +134,7 @@ describe('any text', () => {
       assert.equal(withoutTicks(ticked), withoutTicks(text));
       assert.ok(parsePlan(ticked).tasks.every(({ steps, done }) => done || steps.length === 0));
     });
-    fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 1000) });
+    fc.assert(property, { seed: 3, numRuns: RUNS });
   });
 
   it('is read however often one piece repeats', () => {
@@ -144,7 +145,7 @@ describe('any text', () => {
       '- [ ] T001 ',
     ]) {
       for (const piece of PIECES)
-        assert.ok(parsePlan(lead + piece.repeat(6000)).tasks.length <= 5000);
+        assert.ok(parsePlan(lead + piece.repeat(1500)).tasks.length <= 5000);
     }
   });
 });

@@ -49,7 +49,7 @@ function proseOf({ text, executionModeSection: section }: Plan): Span {
 function outlineOf({ text }: Plan) {
   const document = readDocument(text);
   const open: { level: number; body: Span }[] = [];
-  const sections = findHeadings(document.prose).map(({ start, end, level, title }) => {
+  const sections = findHeadings(document).map(({ start, end, level, title }) => {
     for (let last; (last = open.at(-1)) && last.level >= level; open.pop()) last.body.end = start;
     const body = { start, end: text.length };
     open.push({ level, body });

@@ -24,10 +24,8 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
       : `This fence is never closed, so Markdown shows task ${task.id} as code. Close it.`;
     const fix = (): Fix => ({
       title: cause.close ? 'Lengthen the fence' : 'Close the fence',
-      // A broken fence further up would take the new mark for its own.
-      edits: within(broken, { start: 0, end: task.start }).flatMap((fence) =>
-        repair(document, fence),
-      ),
+      // Another broken fence would pair with the new mark, so all are mended at once.
+      edits: broken.flatMap((fence) => repair(document, fence)),
     });
     return diagnostic('broken-fence', spanOf(cause.open), message, {
       related: [{ span: spanOf(task), message: `Task ${task.id} is still read as a task.` }],

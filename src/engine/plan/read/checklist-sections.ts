@@ -1,10 +1,11 @@
 import type { Span } from '../plan';
 import type { ChecklistItem } from './checklist';
+import type { Document } from './document';
 import type { ChecklistFormat } from './format';
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
 import { groupsOf, placeUnder, type Section, type Above } from './section';
-import { lineStart, linesIn, spanOf, within } from './source';
+import { lineStart, spanOf, within } from './source';
 import { CHECKPOINT_WORDS } from './vocabulary';
 import { anyOf, plainText } from './words';
 import { unwrap } from './wrapped';
@@ -17,7 +18,7 @@ const END = new RegExp(
 
 /** The tasks and groups of a plan whose tasks are list items, in written order. */
 export function checklistSections(
-  prose: string,
+  { prose, lines }: Document,
   headings: Heading[],
   items: ChecklistItem[],
   format: ChecklistFormat,
@@ -41,16 +42,21 @@ export function checklistSections(
       end: items[index + 1] ? lineStart(prose, items[index + 1]?.line.start ?? 0) : prose.length,
     };
     const body = { start: line.start, end: endIn(prose, headings, gap) };
-    const [sentence] = unwrap(
-      prose,
-      linesIn(prose, { ...body, start: lineStart(prose, body.start) }),
+    const [sentence] = unwrap(prose, within(lines, body));
+    const name = plainText(
+      (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
     );
+    const { phase, context } = placeUnder(above);
     const section: Section = {
-      ...{ id, idSpan, parent, children: [], heading: spanOf(line), ...placeUnder(above) },
-      name: plainText(
-        (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
-      ),
+      id,
+      idSpan,
+      name,
+      heading: spanOf(line),
       body,
+      parent,
+      children: [],
+      phase,
+      context,
     };
     parent?.children.push(section);
     for (const group of groupsOf(section)) group.body.end = section.body.end;

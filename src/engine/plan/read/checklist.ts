@@ -1,5 +1,5 @@
 import type { Span } from '../plan';
-import { lineFrom, spanAt, type Line } from './source';
+import { spanAt, type Line } from './source';
 
 /** A task written as `- [ ] ID name`. */
 export interface ChecklistItem {
@@ -9,15 +9,22 @@ export interface ChecklistItem {
 }
 
 // Kiro marks an optional task with a star after its box.
-const BOX = '^[ \\t]{0,40}[-*+][ \\t]{1,4}\\[[^\\]\\n]{0,2}\\](?:\\\\?\\*(?= ))?[ \\t]{1,4}';
+const BOX = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
 
 /** `id` is a pattern whose one group is the id. */
-export function findItems(prose: string, id: string, flags = ''): ChecklistItem[] {
-  return [...prose.matchAll(new RegExp(BOX + id, `gm${flags}`))].map(
-    ({ 0: whole, 1: id = '', index }) => {
-      const line = lineFrom(prose, index);
-      const idSpan = spanAt(index + whole.lastIndexOf(id), id);
-      return { line, id, idSpan };
-    },
-  );
+export function itemFinder(id: string, flags?: string): (lines: Line[]) => ChecklistItem[] {
+  const pattern = new RegExp(BOX + id, flags);
+  return (lines) => {
+    const items: ChecklistItem[] = [];
+    for (const line of lines) {
+      const match = pattern.exec(line.text);
+      if (match?.[1])
+        items.push({
+          line,
+          id: match[1],
+          idSpan: spanAt(line.start + match[0].lastIndexOf(match[1]), match[1]),
+        });
+    }
+    return items;
+  };
 }

@@ -10,7 +10,10 @@ export function codeBlock({ text, source }: Document, fence: Fence): CodeBlock {
     lineEnd(source, open.end) + 1,
     close ? lineStart(source, close.start) : fence.end,
   );
-  const lines = code.replace(/\r\n?/g, '\n').replace(/\n$/, '');
+  const lines = (code.includes('\r') ? code.replace(/\r\n?/g, '\n') : code).slice(
+    0,
+    close ? -1 : undefined,
+  );
   return {
     language: /^[\w+#-]*/.exec(open.info)?.[0].toLowerCase() ?? '',
     code:

@@ -1,7 +1,7 @@
 import type { ExecutionModeSection, Span } from '../plan';
 import { findExecutionMode } from './execution-mode';
 import { findFences, type Fence } from './fences';
-import { blank, normalize } from './source';
+import { blank, linesOf, normalize, type Line } from './source';
 
 /** Three views of one text, all with the same offsets. */
 export interface Document {
@@ -10,6 +10,8 @@ export interface Document {
   source: string;
   /** As `source`, with fences, comments and the Execution Mode's YAML blanked. */
   prose: string;
+  /** The lines of `prose` that are not blank. */
+  lines: Line[];
   fences: Fence[];
   executionMode: ExecutionModeSection | undefined;
 }
@@ -19,25 +21,23 @@ export function readDocument(text: string): Document {
   const fences = findFences(source);
   const unfenced = blank(source, fences);
   const prose = blank(unfenced, findComments(unfenced));
-  const executionMode = findExecutionMode({ source, prose, fences });
-  return {
-    text,
-    source,
-    fences,
-    executionMode,
-    prose: executionMode ? blank(prose, [executionMode.yaml]) : prose,
-  };
+  const lines = linesOf(prose);
+  const executionMode = findExecutionMode({ source, prose, lines, fences });
+  if (!executionMode) return { text, source, prose, lines, fences, executionMode };
+  const { yaml } = executionMode;
+  const outside = lines.filter(({ start }) => start < yaml.start || yaml.end <= start);
+  return { text, source, prose: blank(prose, [yaml]), lines: outside, fences, executionMode };
 }
 
-/** A comment that never ends hides nothing. */
+/** Those that start a line. A comment that never ends hides nothing. */
 function findComments(text: string): Span[] {
   const comments: Span[] = [];
-  const opening = /^ {0,3}<!--/gm;
-  for (let match; (match = opening.exec(text));) {
-    const close = text.indexOf('-->', match.index);
-    if (close < 0) break;
-    opening.lastIndex = close + 3;
-    comments.push({ start: match.index, end: close + 3 });
+  for (let start = text.indexOf('<!--'), from; start >= 0; start = text.indexOf('<!--', from)) {
+    from = start + 4;
+    if (!/(?:^|\n) {0,3}$/.test(text.slice(Math.max(0, start - 5), start))) continue;
+    from = text.indexOf('-->', start) + 3;
+    if (from < start + 3) break;
+    comments.push({ start, end: from });
   }
   return comments;
 }

@@ -1,39 +1,38 @@
 import type { ExecutionModeSection, Span } from '../plan';
 import { slice } from '../text';
 import type { Fence } from './fences';
-import { lineEnd, lineFrom, lineStart, linesIn, spanOf, trimmed, within } from './source';
+import { lineEnd, lineFrom, lineStart, spanOf, trimmed, within, type Line } from './source';
 import { EXECUTION_MODE_TITLES } from './vocabulary';
 import { anyOf } from './words';
 
 interface Views {
   source: string;
   prose: string;
+  lines: Line[];
   fences: Fence[];
 }
 
 const HEADING = new RegExp(
-  `^ {0,3}#{1,6}[ \\t][^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_ \\t#]{0,20}(?:[(:—–][^\\n]{0,60})?$`,
-  'gimu',
+  `^#{1,6} [^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_ \\t#]{0,20}(?:[(:—–][^\\n]{0,60})?$`,
+  'iu',
 );
 const KEY = /^[ \t]{0,8}(?:mode|team|workstreams|pr_strategy)[ \t]{0,8}:/im;
 const YAML_LINE = /^(?:[a-z_-]+:|- |#|[\]}])/;
 
 /** A section under that heading with none of the keys is prose about something else. */
 export function findExecutionMode(views: Views): ExecutionModeSection | undefined {
-  const { source, prose } = views;
-  const headings = [...source.matchAll(HEADING)].map(({ index }) =>
-    spanOf(lineFrom(source, index)),
-  );
+  const { source, prose, lines, fences } = views;
   let searched = 0;
-  for (const heading of headings) {
-    if (heading.start < searched || prose[heading.start] !== '#') continue;
-    searched = nextHeading(prose, heading.end);
-    const section = underHeading(views, heading, { start: heading.end, end: searched });
+  for (const line of lines) {
+    if (line.start < searched || !HEADING.test(line.text)) continue;
+    searched = nextHeading(prose, line.end);
+    const section = underHeading(views, spanOf(line), { start: line.end, end: searched });
     if (section) return section;
   }
-  for (const fence of headings.length > 0 ? views.fences : []) {
-    const [heading] = within(headings, fence);
-    const section = heading && insideFence(views, heading, fence);
+  for (const fence of fences) {
+    const { start, end } = trimmed(source, contentOf(source, fence));
+    const first = start < end && source[start] === '#' ? lineFrom(source, start) : undefined;
+    const section = first && HEADING.test(first.text) && insideFence(views, spanOf(first), fence);
     if (section) return section;
   }
   return undefined;
@@ -57,12 +56,7 @@ function insideFence(
   fence: Fence,
 ): ExecutionModeSection | undefined {
   const yaml = contentOf(source, fence, heading.end);
-  const opensFence = trimmed(source, contentOf(source, fence)).start === heading.start;
-  if (
-    !opensFence ||
-    !KEY.test(slice(source, yaml)) ||
-    /^ {0,8}(?:```|~~~)/m.test(slice(source, yaml))
-  )
+  if (!KEY.test(slice(source, yaml)) || /^ {0,8}(?:```|~~~)/m.test(slice(source, yaml)))
     return undefined;
   const [after = ''] = prose.slice(fence.end, fence.end + 2000).split(/^ {0,3}#{1,6} /m);
   return /^ *(?:[-*+] \[.\]|\*\*Step)/m.test(after)
@@ -71,11 +65,11 @@ function insideFence(
 }
 
 function underHeading(
-  { source, prose, fences }: Views,
+  { source, prose, fences, ...views }: Views,
   heading: Span,
   rest: Span,
 ): ExecutionModeSection | undefined {
-  const lines = linesIn(prose, rest);
+  const lines = within(views.lines, rest);
   const first = lines.findIndex(({ text }) => KEY.test(text));
   const inside = within(fences, rest);
   const fence =

@@ -5,7 +5,7 @@ export interface Fence extends Span {
   open: FenceMark;
   /** Absent when the author forgot it. */
   close: FenceMark | undefined;
-  /** The marks inside it that Markdown would take for its end. */
+  /** The marks inside it that are as long as its own. */
   nested: FenceMark[];
 }
 
@@ -66,20 +66,21 @@ function settle(
     close: mark,
     nested: inside,
   });
+  const before = (offset: number) => nested.filter(({ start }) => start < offset);
   // A mark with an odd number after it opens the next fence rather than closing this one.
   if (close && (close.unpaired || !nextTask || (!open.unpaired && nested.length === 0)))
     return closedBy(close, nested);
   const bare = firstBare && firstBare.start < (nextTask?.start ?? Infinity) ? firstBare : undefined;
   const stop = bare ? nested[0] : (nextTask ?? anyTask);
   const step = stop && stop !== bare ? text.slice(open.end, stop.start).search(STEP) : -1;
-  if (bare && step < 0) return closedBy(bare, []);
+  if (bare && step < 0) return closedBy(bare, before(bare.start));
   const end = step >= 0 ? open.end + step : stop ? stop.start - 1 : text.length;
   return {
     start: open.start,
     end,
     open,
     close: undefined,
-    nested: nested.filter((mark) => mark.start < end),
+    nested: before(end),
   };
 }
 

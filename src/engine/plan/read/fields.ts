@@ -1,3 +1,4 @@
+import { entryOf } from '../graph/collections';
 import type { Span } from '../plan';
 import type { Line } from './source';
 
@@ -15,24 +16,28 @@ const LEADING =
   /^[^\p{L}\p{N}`|]{0,12}(?:`(?=depends))?(\p{L}[^:：`*]{0,119})(?:[*`]{0,2} ?(?:\([^()]{0,60}\) ?)?)[:：](?!\/\/|\\|:)(?:\*{1,2}(?![*./])|_{1,2}(?= |$))?/u;
 const BOLD = /\*\*(\p{L}[^:：`*]{0,39})(?:[:：]\*\*|\*\* ?[:：])/gu;
 
-export const labelText = (label: string) =>
-  label
-    .normalize()
-    .toLowerCase()
-    .replaceAll('\\', '')
-    .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/(?<!_)_+$/, '');
+export function labelText(label: string): string {
+  const lower = label.toLowerCase();
+  if (/^[a-z\d]+(?:[ _][a-z\d]+)*$/.test(lower)) return lower;
+  return lower.normalize().replaceAll('\\', '').replace(/\s+/g, ' ').trim().replace(/_+$/, '');
+}
 
-export function fieldsOf({ text, start }: Line): Field[] {
-  if (!text.includes(':') && !text.includes('：')) return [];
+const known = new WeakMap<Line, Field[]>();
+
+export function fieldsOf(line: Line): Field[] {
+  if (!line.text.includes(':') && !line.text.includes('：')) return [];
+  return entryOf(known, line, () => readFields(line));
+}
+
+function readFields({ text, start }: Line): Field[] {
   const from = BULLET.exec(text)?.[0].length ?? 0;
   const leading = LEADING.exec(text.slice(from));
   const labels = leading ? [{ at: from, whole: leading[0], label: leading[1] ?? '' }] : [];
-  for (const { 0: whole, 1: label = '', index } of text.matchAll(BOLD)) {
-    const inCode = text.slice(0, index).split('`').length % 2 === 0;
-    if (index >= from + (leading?.[0].length ?? 0) && !inCode)
-      labels.push({ at: index, whole, label });
+  const after = from + (leading?.[0].length ?? 0);
+  for (const match of text.includes('**', after) ? text.matchAll(BOLD) : []) {
+    const inCode = text.slice(0, match.index).split('`').length % 2 === 0;
+    if (match.index >= after && !inCode)
+      labels.push({ at: match.index, whole: match[0], label: match[1] ?? '' });
   }
   return labels.map(({ at, whole, label }, index) => {
     const rest = text.slice(at + whole.length, labels[index + 1]?.at);

@@ -52,12 +52,9 @@ export function readFileEntry(
   for (const [index, token] of tokens.entries()) {
     const next = tokens[index + 1];
     if (token.kind === 'stop') {
-      const goesOn =
-        next &&
-        (next.kind === 'code'
-          ? state !== 'comment'
-          : actionOf(next.text) && tokens[index + 2]?.kind === 'code');
-      state = goesOn ? 'before' : 'comment';
+      const startsEntry = next && actionOf(next.text) && tokens[index + 2]?.kind === 'code';
+      if (next?.kind !== 'code') state = startsEntry ? 'before' : 'comment';
+      else if (state === 'after') state = 'before';
       words = [];
     } else if (state === 'comment' || token.kind === 'aside') {
       continue;

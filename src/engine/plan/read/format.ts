@@ -2,11 +2,12 @@ import type { PlanFormat } from '../plan';
 import type { ChecklistItem } from './checklist';
 import type { Document } from './document';
 import type { Section } from './section';
+import type { Line } from './source';
 
 /** What sets one kind of `tasks.md` apart. The rest is read as in any plan. */
 export interface ChecklistFormat {
   name: PlanFormat;
-  findItems(prose: string): ChecklistItem[];
+  findItems(lines: Line[]): ChecklistItem[];
   /** Whether `item` is a sub-task of `above`. */
   holds(above: ChecklistItem, item: ChecklistItem): boolean;
   /** The marks between an id and its name. */

@@ -29,10 +29,18 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     }
     const parent = open.findLast(({ section }) => section)?.section;
     const { id, idSpan, name } = heading.task;
+    const body = { start: heading.start, end: prose.length };
+    const { phase, context } = placeUnder(open.filter((above) => !above.section));
     const section: Section = {
-      ...{ id, idSpan, name, parent, children: [], heading: spanOf(heading) },
-      ...placeUnder(open.filter((above) => !above.section)),
-      body: { start: heading.start, end: prose.length },
+      id,
+      idSpan,
+      name,
+      heading: spanOf(heading),
+      body,
+      parent,
+      children: [],
+      phase,
+      context,
     };
     parent?.children.push(section);
     sections.push(section);

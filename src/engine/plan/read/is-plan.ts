@@ -1,6 +1,7 @@
 import { slice } from '../text';
 import type { Document } from './document';
 import { kiro } from './kiro';
+import { isAdjacent, type Line } from './source';
 import { speckit } from './speckit';
 import { readTaskTitle } from './task-heading';
 import { taskList } from './task-list';
@@ -13,7 +14,6 @@ import {
 } from './vocabulary';
 import { anyOf, wholeWord } from './words';
 
-const HEADING = /^ {0,3}#{1,6}(?!#)(.{1,200})|^(\S.{0,200})\n {0,3}(?:={3}|-{3})/gm;
 const PLAN_TITLE = new RegExp(wholeWord(PLAN_TITLE_WORDS), 'i');
 const OTHER_DOCUMENT = new RegExp(wholeWord(OTHER_DOCUMENT_WORDS), 'i');
 const LABELS = [
@@ -23,30 +23,34 @@ const LABELS = [
   'blocked by',
   ...REQUIREMENTS_LABELS.map((label) => `_${label}`),
 ];
-const PLAN_LABEL = new RegExp(`^[-+*_ \\t]{0,12}${anyOf(LABELS)}[*_]{0,2}[:：]`, 'im');
+const PLAN_LABEL = new RegExp(`^[-+*_ \\t]{0,12}${anyOf(LABELS)}[*_]{0,2}[:：]`, 'i');
 const OUR_MODE = /\bmode *: *["']?(?:solo|team)\b|\bworkstreams *:/i;
 
 /** Lessons number their tasks and READMEs their to-dos, so tasks alone do not make a plan. */
-export function isPlan({ source, prose, executionMode }: Document): boolean {
+export function isPlan({ source, prose, lines, executionMode }: Document): boolean {
   if (executionMode && OUR_MODE.test(slice(source, executionMode.yaml))) return true;
-  const titles = [...prose.matchAll(HEADING)].map((match) => (match[1] ?? match[2] ?? '').trim());
-  const tasks = titles.map((title) => readTaskTitle(title, 0));
-  const others = titles.filter((_, index) => !tasks[index]);
-  if (
-    tasks.some((task) => task?.hasTaskWord) &&
-    !others.some((title) => OTHER_DOCUMENT.test(title))
-  )
-    return true;
-  if (speckit.findItems(prose).length > 0) return true;
-  if (
-    !tasks.some(Boolean) &&
-    [kiro, taskList].every((format) => format.findItems(prose).length === 0)
-  )
+  const titles = titlesIn(prose, lines);
+  const hasTasks = titles.some((title) => readTaskTitle(title, 0));
+  const isLabelled = () =>
+    executionMode !== undefined || lines.some(({ text }) => PLAN_LABEL.test(text));
+  if ((hasTasks && isLabelled()) || speckit.findItems(lines).length > 0) return true;
+  if (!hasTasks && [kiro, taskList].every((format) => format.findItems(lines).length === 0))
     return false;
   const [title = ''] = titles;
+  if (isLabelled() || (PLAN_TITLE.test(title) && !OTHER_DOCUMENT.test(title))) return true;
   return (
-    executionMode !== undefined ||
-    PLAN_LABEL.test(prose) ||
-    (PLAN_TITLE.test(title) && !OTHER_DOCUMENT.test(title))
+    titles.some((each) => readTaskTitle(each, 0)?.hasTaskWord) &&
+    !titles.some((each) => OTHER_DOCUMENT.test(each) && !readTaskTitle(each, 0))
   );
+}
+
+function titlesIn(prose: string, lines: Line[]): string[] {
+  const isUnderline = (line: Line | undefined, above: Line) =>
+    line !== undefined && /^(?:={3,}|-{3,})$/.test(line.text) && isAdjacent(prose, above, line);
+  return lines
+    .filter(
+      (line, index) =>
+        line.indent < 4 && (line.text.startsWith('#') || isUnderline(lines[index + 1], line)),
+    )
+    .map(({ text }) => text.replace(/^#+ */, '').slice(0, 200));
 }

@@ -1,21 +1,19 @@
 import { slice } from '../text';
-import { findItems, type ChecklistItem } from './checklist';
+import { itemFinder, type ChecklistItem } from './checklist';
 import type { Document } from './document';
 import { batchesByMark, type ChecklistFormat } from './format';
 import { groupsOf, type Section } from './section';
 
 const ID = '\\d{1,4}[a-z]?(?:\\.\\d{1,4}[a-z]?){0,5}';
 
+const findNumbered = itemFinder(
+  `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
+);
+
 /** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
 export const kiro: ChecklistFormat = {
   name: 'kiro',
-  findItems: (prose) =>
-    withoutSteps(
-      findItems(
-        prose,
-        `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
-      ),
-    ),
+  findItems: (lines) => withoutSteps(findNumbered(lines)),
   holds: (above, item) => item.id.startsWith(`${above.id}.`),
   marks: /^[*.):\s]*(?:(?:\(P\)|\[P\])[*\s]*)?/,
   batches(document, leaves) {

@@ -1,5 +1,5 @@
 import type { Span } from '../plan';
-import { lineFrom } from './source';
+import { lineEnd, lineFrom, widthOf } from './source';
 import { readTaskTitle } from './task-heading';
 
 /** A line that opens or closes a fence. Its span is that of the backticks or tildes. */
@@ -20,19 +20,22 @@ export interface HeadingLine extends Span {
 
 export type Landmark = FenceMark | HeadingLine;
 
-const LANDMARK =
-  /^([ \t>]{0,40}(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?)(`{3,}|~{3,})|^ {0,3}(#{1,6})[ \t]/gm;
+const LANDMARK = /([ \t>]{0,40}(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?)(`{3,}|~{3,})| {0,3}(#{1,6}) /y;
 
 /** The fence marks and task headings of a text, before it is known which are inside a fence. */
 export function findLandmarks(text: string): Landmark[] {
   const landmarks: Landmark[] = [];
-  for (const { 0: whole, 1: prefix = '', 2: marker, 3: hashes, index } of text.matchAll(LANDMARK)) {
+  for (let index = 0; index < text.length; index = lineEnd(text, index) + 1) {
+    LANDMARK.lastIndex = index;
+    const match = LANDMARK.exec(text);
+    if (!match) continue;
+    const { 0: whole, 1: prefix = '', 2: marker, 3: hashes } = match;
     const rest = lineFrom(text, index + whole.length);
     if (hashes) {
       const id = readTaskTitle(rest.text, rest.start)?.id;
       if (id) landmarks.push({ start: index, end: rest.end, id, level: hashes.length, last: true });
     } else if (marker && !rest.text.includes('`')) {
-      const column = prefix.replaceAll('\t', '    ').length;
+      const column = widthOf(prefix);
       const start = index + prefix.length;
       landmarks.push({
         start,

@@ -1,4 +1,5 @@
 import { checklistSections } from './checklist-sections';
+import type { Document } from './document';
 import type { ChecklistFormat } from './format';
 import { headingSections } from './heading-sections';
 import { kiro } from './kiro';
@@ -15,14 +16,14 @@ export interface Layout {
 }
 
 /** Tasks are headings, unless most of a checklist stands outside those. */
-export function findLayout(prose: string, headings: Heading[]): Layout {
-  const sections = headingSections(prose, headings);
+export function findLayout(document: Document, headings: Heading[]): Layout {
+  const sections = headingSections(document.prose, headings);
   for (const format of sections.length > 0 ? [speckit, kiro] : [speckit, taskList, kiro]) {
-    const items = format.findItems(prose);
+    const items = format.findItems(document.lines);
     const lines = items.map(({ line }) => line);
     const steps = sections.flatMap(({ parent, body }) => (parent ? [] : within(lines, body)));
     if (items.length - steps.length > Math.max(steps.length, sections.length)) {
-      return { format, sections: checklistSections(prose, headings, items, format) };
+      return { format, sections: checklistSections(document, headings, items, format) };
     }
   }
   // Older Spec Kit files give each task a heading.

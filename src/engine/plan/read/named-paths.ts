@@ -21,12 +21,12 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
   let onlyReads = false;
   for (const [index, line] of lines.entries()) {
     const tokens = tokenize(line.text, line.start);
-    const words = tokens.filter((token) => token.kind === 'word' && !isSurelyPath(pathIn(token)));
+    const words = tokens.filter((token) => token.kind === 'word' && !namesPath(token));
     // A wrapped line goes on with the sentence above it.
     if (index === 0 || BULLET.test(line.text)) onlyReads = startsWithReading(words);
     for (const [token, before, aside] of flatten(tokens)) {
+      if (!namesPath(token)) continue;
       const path = pathIn(token);
-      if (!isSurelyPath(path) || /^[/~$]/.test(path)) continue;
       const cited =
         CITING_WORDS.includes(before?.text.toLowerCase() ?? '') || SOURCE_DOCUMENT.test(path);
       const action = onlyReads || cited || (aside && !path.includes('/')) ? 'read' : 'write';
@@ -37,6 +37,9 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
   }
   return [...entries.values()];
 }
+
+const namesPath = (token: Token) =>
+  /^(?![/~$]).*(?:[./]|file$|^[A-Z]{6})/.test(token.text) && isSurelyPath(pathIn(token));
 
 /** "Review a.ts" reads; "Review a.ts and fix it" writes. */
 function startsWithReading(words: Token[]): boolean {

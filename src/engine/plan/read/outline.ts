@@ -1,5 +1,6 @@
 import { parser } from '@lezer/markdown';
 import type { Span } from '../plan';
+import type { Document } from './document';
 import { withoutEchoes } from './echoes';
 import { lineFrom } from './source';
 import { readTaskTitle, type TaskTitle } from './task-heading';
@@ -18,9 +19,9 @@ const blockParser = Object.assign(parser.configure({ remove: ['HTMLBlock', 'Link
 });
 
 /** The document's own headings: not those inside a quotation. */
-export function findHeadings(prose: string): Heading[] {
+export function findHeadings({ prose, lines, fences }: Document): Heading[] {
   const headings: Heading[] = [];
-  blockParser.parse(prose).iterate({
+  blockParser.parse(prose, [], around(fences, prose.length)).iterate({
     enter({ name, from }) {
       if (!name.includes('Heading')) return name !== 'Blockquote';
       const heading = headingAt(prose, from, Number(name.at(-1)));
@@ -30,12 +31,20 @@ export function findHeadings(prose: string): Heading[] {
     },
   });
   // "###Task 2" is no heading to Markdown, but it is a task to its author.
-  for (const { 0: hashes, index } of prose.matchAll(/^#{2,6}(?=\p{L})/gmu)) {
-    const heading = headingAt(prose, index, hashes.length);
-    if (heading.task) headings.push(heading);
+  for (const { text, start, indent } of lines) {
+    const hashes = indent === 0 && /^#{2,6}(?=\p{L})/u.exec(text)?.[0];
+    const heading = hashes && headingAt(prose, start, hashes.length);
+    if (heading && heading.task) headings.push(heading);
   }
   return withoutEchoes(headings.sort((a, b) => a.start - b.start));
 }
+
+/** Code is most of a plan, and the parser need not step through its blanks. */
+const around = (fences: Span[], length: number) =>
+  [...fences, { start: length }].map(({ start }, index) => ({
+    from: (fences[index - 1]?.end ?? 1) - 1,
+    to: start,
+  }));
 
 function headingAt(prose: string, from: number, level: number): Heading {
   const { start, end, text } = lineFrom(prose, from);

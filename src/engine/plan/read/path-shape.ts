@@ -13,7 +13,7 @@ export const withoutLineSuffix = (written: string) =>
 /** Rules out URLs, commands, flags and code. */
 export const couldBePath = (text: string) =>
   /[\p{L}\p{N}*]/u.test(text) &&
-  !/:\/\/|[=;"|?]|\(\)|#\d|^-|^@[^/]*$/.test(text) &&
+  !/:\/\/|[=;"|?]|\(\)|#\d|^-|^\/[\w:-]+$|^@[^/]*$/.test(text) &&
   (!/\s/.test(text.replace(/, /g, ',')) ||
     (/^[^\s/]+( [A-Z][^\s/]*)*\/[^\s]/.test(text) && !/ [-./]|\.\w+ /.test(text)));
 
@@ -48,7 +48,8 @@ export function expandBraces(path: string, span: Span): string[] {
       'These braces stand for more than 1,000 paths. Name their folder or use a glob.',
     );
   }
-  return braces.expand(path.replace(/, +/g, ','), {
+  return braces(path.replace(/, +/g, ','), {
+    expand: true,
     keepEscaping: true,
     keepQuotes: true,
     rangeLimit: Infinity,

@@ -1,4 +1,4 @@
-import { spanAt } from './source';
+import { spaces, spanAt } from './source';
 import type { Spanned } from '../plan';
 import { TASK_ID, TASK_WORD } from './task-heading';
 import { asideEnd } from './tokens';
@@ -16,8 +16,6 @@ const DISCLAIMED = new RegExp(
   `${wholeWord(DISCLAIMING_WORDS)}[^;]{0,40}?(?:${REFERENCE_WORD}|T)\\d[^;]*`,
   'gi',
 );
-
-const spaces = ({ length }: string) => ' '.repeat(length);
 
 /** The parts of "Tasks 1-3, 5 (why) and Set up", less comments and Markdown marks. */
 export function referenceItems(value: string, offset: number): Spanned<string>[] {

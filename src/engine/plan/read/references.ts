@@ -31,7 +31,8 @@ export function readReferences(
     if (written && meansTask(written, plan, strict, inProse)) {
       inProse = written.rest !== '';
       // "Phase 7 Task 2" in the plan of phase 9 is a task of another plan.
-      return written.phase && !plan.hasPhase(written.phase) ? [] : referencesTo(written, plan);
+      const { phase, first } = written;
+      return phase && !plan.isInPhase(first.value, phase) ? [] : referencesTo(written, plan);
     }
     const name = plainText(item.value);
     const references = plan.hasExactName(name) ? [] : inWords(item, plan);

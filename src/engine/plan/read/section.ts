@@ -12,8 +12,10 @@ export interface Section extends TaskHeading {
   context: Span[];
 }
 
+export const isLeaf = ({ children }: Section) => children.length === 0;
+
 export const leavesOf = (section: Section): Section[] =>
-  section.children.length > 0 ? section.children.flatMap(leavesOf) : [section];
+  isLeaf(section) ? [section] : section.children.flatMap(leavesOf);
 
 /** The nearest first. */
 export const groupsOf = ({ parent }: Section): Section[] =>

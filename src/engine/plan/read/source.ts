@@ -9,13 +9,19 @@ export interface Line extends Span {
 /** Longer lines are data, not structure. Reading only their start keeps every pattern quick. */
 export const LONGEST_LINE = 4000;
 
+const ODD_SPACES = '\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029';
+
+export const spaces = ({ length }: string) => ' '.repeat(length);
+
 /** One kind of space and of line ending. Each character becomes one, so every offset holds. */
-export const normalize = (text: string) =>
-  text
-    .replace(/[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g, ' ')
-    .replace(/\t(?<=\S {0,8}\t)\t*/g, ({ length }) => ' '.repeat(length))
-    .replaceAll('\r\n', ' \n')
-    .replaceAll('\r', '\n');
+export function normalize(text: string): string {
+  // A search for one character is far quicker than a pattern, and most texts have none of these.
+  let result = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
+  for (const space of ODD_SPACES)
+    if (result.includes(space)) result = result.replaceAll(space, ' ');
+  // Tabs stay only where they indent.
+  return result.includes('\t') ? result.replace(/\t(?<=\S {0,8}\t)\t*/g, spaces) : result;
+}
 
 /** Overwrites the spans, which are in order, with spaces. */
 export function blank(text: string, spans: Span[]): string {
@@ -37,23 +43,24 @@ export const lineStart = (text: string, offset: number) =>
 
 export function trimmed(text: string, { start, end }: Span): Span {
   const rest = text.slice(start, end).trimStart();
-  return rest
-    ? { start: end - rest.length, end: end - rest.length + rest.trimEnd().length }
-    : { start, end: start };
+  const from = rest ? end - rest.length : start;
+  return { start: from, end: from + rest.trimEnd().length };
 }
 
 export function lineFrom(text: string, from: number): Line {
   const { start, end } = trimmed(text, { start: from, end: lineEnd(text, from) });
-  const indent = text.slice(from, start).replaceAll('\t', '    ').length;
+  const indent = start === from ? 0 : widthOf(text.slice(from, start));
   return { start, end, indent, text: text.slice(start, Math.min(end, start + LONGEST_LINE)) };
 }
 
+export const widthOf = (indentation: string) => indentation.replaceAll('\t', '    ').length;
+
 /** The lines that are not blank. */
-export function linesIn(text: string, { start, end }: Span): Line[] {
+export function linesOf(text: string): Line[] {
   const lines: Line[] = [];
-  for (let from = start; from < end; from = lineEnd(text, from) + 1) {
-    const line = lineFrom(text, from);
-    if (line.text && line.start < end) lines.push(line);
+  for (let from = 0; from < text.length; from = lineEnd(text, from) + 1) {
+    const line = text[from] === '\n' ? undefined : lineFrom(text, from);
+    if (line?.text) lines.push(line);
   }
   return lines;
 }
@@ -74,3 +81,7 @@ export function within<T extends Span>(spans: T[], outer: Span): T[] {
 
 export const spanAt = (start: number, { length }: string): Span => ({ start, end: start + length });
 export const spanOf = ({ start, end }: Span): Span => ({ start, end });
+
+/** No blank line stands between them. */
+export const isAdjacent = (text: string, above: Line, below: Line) =>
+  lineEnd(text, above.end) + 1 === lineStart(text, below.start);

@@ -1,13 +1,12 @@
 import { slice } from '../text';
-import { findItems } from './checklist';
+import { itemFinder } from './checklist';
 import { batchesByMark, type ChecklistFormat } from './format';
 import { SPECKIT_ID, TAGS } from './task-heading';
 
 /** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
 export const speckit: ChecklistFormat = {
   name: 'speckit',
-  findItems: (prose) =>
-    findItems(prose, `(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`),
+  findItems: itemFinder(`(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`),
   holds: (above, item) => item.line.indent > above.line.indent + 1,
   marks: new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`),
   batches: ({ prose }, leaves) =>

@@ -2,7 +2,7 @@ import { groupBy } from '../graph/collections';
 import { targetsNamed } from '../graph/references';
 import type { Span, Spanned } from '../plan';
 import { EMPTY_PLAN } from './empty-plan';
-import { groupsOf, type Section } from './section';
+import { groupsOf, isLeaf, type Section } from './section';
 import { PHASE } from './task-heading';
 
 /** The plan's tasks, seen from the one whose references are being read. */
@@ -15,7 +15,7 @@ export interface Surroundings {
   /** The tasks written between two, if both exist. */
   between(from: string, to: string): string[] | undefined;
   earlier(): string[];
-  hasPhase(id: string): boolean;
+  isInPhase(id: string, phase: string): boolean;
   inPhase(id: string): string[];
   hasExactName(name: string): boolean;
   /** One word could be a package, so only a phrase may match an earlier task loosely. */
@@ -36,10 +36,18 @@ export function surroundingsIn(
 ): (section: Section) => Surroundings {
   const positions = new Map(sections.map(({ id }, index) => [id, index]));
   const names = groupBy(sections, ({ name }) => comparable(name));
-  const leaves = sections.filter(({ children }) => children.length === 0);
+  const leaves = sections.filter(isLeaf);
   const phases = groupBy(leaves, ({ phase }) => phaseOf(phase?.value));
   phases.delete('');
-  const named = { ...EMPTY_PLAN, groups: sections.map((section) => ({ ...section, leaves: [] })) };
+  const groups = sections.map(({ id, idSpan, name, heading, body }) => ({
+    id,
+    idSpan,
+    name,
+    heading,
+    body,
+    leaves: [],
+  }));
+  const named = { ...EMPTY_PLAN, groups };
 
   return (section) => {
     const isEarlier = ({ body }: { body: Span }) => body.end <= section.body.start;
@@ -58,16 +66,17 @@ export function surroundingsIn(
         const [first, last] = [positions.get(from), positions.get(to)];
         if (first === undefined || last === undefined) return undefined;
         const isInner = (other: Section) =>
-          other !== section &&
-          other.children.length === 0 &&
-          !groupsOf(other).some(({ id }) => id === from);
+          other !== section && isLeaf(other) && !groupsOf(other).some(({ id }) => id === from);
         return sections
           .slice(Math.min(first, last) + 1, Math.max(first, last))
           .filter(isInner)
           .map(({ id }) => id);
       },
       earlier: () => earlierOf(leaves),
-      hasPhase: (id) => phases.has(phaseKey(id)) || phaseOf(title) === phaseKey(id),
+      isInPhase: (id, phase) =>
+        [title, sections[positions.get(id) ?? -1]?.phase?.value].some(
+          (heading) => phaseOf(heading) === phaseKey(phase),
+        ),
       inPhase: (id) => earlierOf(phases.get(phaseKey(id)) ?? []),
       hasExactName,
       hasName(name) {

@@ -1,12 +1,11 @@
-import { findItems } from './checklist';
+import { itemFinder } from './checklist';
 import type { ChecklistFormat } from './format';
 import { TASK_ID, TASK_WORD } from './task-heading';
 
 /** A plain plan with no task headings: `- [ ] **Task 2:** Name`. What is nested is a step. */
 export const taskList: ChecklistFormat = {
   name: 'markdown',
-  findItems: (prose) =>
-    findItems(prose, `(?:\\*\\*)?${TASK_WORD} ?(${TASK_ID})(?![A-Za-z\\d])`, 'i'),
+  findItems: itemFinder(`(?:\\*\\*)?${TASK_WORD} ?(${TASK_ID})(?![A-Za-z\\d])`, 'i'),
   holds: (above, item) => item.line.indent > above.line.indent + 1,
   marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/,
   batches: () => undefined,

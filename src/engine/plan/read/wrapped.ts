@@ -1,5 +1,5 @@
 import { BULLET, fieldsOf } from './fields';
-import { LONGEST_LINE, type Line } from './source';
+import { isAdjacent, LONGEST_LINE, type Line } from './source';
 
 const UNFINISHED = /(?:[,，、+→]|->| and|\([^()]*)$/;
 
@@ -19,12 +19,15 @@ export function unwrap(prose: string, lines: Line[]): Line[] {
 }
 
 function continues(prose: string, above: Line, line: Line): boolean {
-  const indented = line.indent > above.indent && BULLET.test(above.text);
-  if (!(indented || UNFINISHED.test(above.text)) || line.end - above.start > LONGEST_LINE)
+  if (
+    BULLET.test(line.text) ||
+    line.end - above.start > LONGEST_LINE ||
+    !isAdjacent(prose, above, line)
+  )
     return false;
-  const isNext = prose.indexOf('\n', above.end) === prose.lastIndexOf('\n', line.start);
-  if (!isNext || above.text.startsWith('#') || /^[#|]/.test(line.text) || BULLET.test(line.text))
+  if (!(line.indent > above.indent && BULLET.test(above.text)) && !UNFINISHED.test(above.text))
     return false;
+  if (above.text.startsWith('#') || /^[#|]/.test(line.text)) return false;
   const [field] = fieldsOf(line);
   return (
     field?.start !== line.start || field.label.split(' ').length > 3 || /[(),.]/.test(field.label)

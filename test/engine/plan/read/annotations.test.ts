@@ -47,7 +47,7 @@ describe('dependency lines', () => {
     ['Depends on: the schema from Task 2', '2'],
     ['Depends on: all previous tasks', '1 2 2b 3'],
     ['Depends on: Phase 1 complete', '1 2'],
-    ['Depends on: Phase 1 Task 2, Phase 7 Task 3', '2'],
+    ['Depends on: Phase 1 Task 2, Phase 1 Task 3, Phase 7 Task 1', '2'],
     ['Depends on: None, except Task 2', '2'],
     ['Depends on: Task 9, 8', '9 8'],
     ['Depends on: Task 2B', '2B'],

@@ -28,7 +28,7 @@ describe('Files lists', () => {
       'modify Makefile',
       'test a.test.ts',
     ],
-    ['Modify: `a.ts`, `user.name`', 'modify a.ts'],
+    ['Modify: `a.ts`, `user.name`, `/review`', 'modify a.ts'],
     ['Modify: `a.zig`, `b.zig`', 'modify a.zig', 'modify b.zig'],
     ['Modify: `a.ts` to call `b.ts`', 'modify a.ts'],
     ['Modify: src/a.ts:12, b.ts - wire it up', 'modify src/a.ts', 'modify b.ts'],

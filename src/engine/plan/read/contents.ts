@@ -1,0 +1,39 @@
+import type { Task } from '../plan';
+import { dependenciesInSentence, readAnnotations } from './annotations';
+import { readFiles } from './files';
+import type { Spend } from './limits';
+import { namedPaths } from './named-paths';
+import { within, type Line } from './source';
+import { stepsIn } from './steps';
+import type { Surroundings } from './surroundings';
+
+export type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
+
+/** What the lines of one task say. The first is its heading. */
+export function taskContents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
+  const rest = lines.slice(1);
+  const { files, filesList } = readFiles(rest, spend);
+  return {
+    files,
+    filesList,
+    annotations: readAnnotations(rest, plan, spend),
+    steps: stepsIn(lines),
+  };
+}
+
+/** A checklist's task names its files, and often its dependencies, in its own sentence. */
+export function checklistContents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
+  const { files, filesList, annotations, steps } = taskContents(lines, plan, spend);
+  const [first] = lines;
+  if (!first) return { files, filesList, annotations, steps };
+  const ends = annotations.map(({ span }) => ({ start: span.end - 1, end: span.end }));
+  const told = lines.filter((line) => within(ends, line).length === 0);
+  // A checklist that follows the last task is the phase's, not that task's.
+  const own = lines.filter((line) => line === first || line.indent > first.indent);
+  return {
+    files: filesList ? files : namedPaths(told, spend),
+    filesList,
+    annotations: [...annotations, ...dependenciesInSentence(first, plan, spend)],
+    steps: first.text.startsWith('#') ? steps : stepsIn(own),
+  };
+}
