@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { statusOf } from '../git/changes';
 import { Git, GitError } from '../git/git';
@@ -12,7 +11,7 @@ import type { Conflict, ConflictFile, Resolution } from './conflict';
 import type { IndexStage } from './core/events';
 import type { TaskState } from './core/state';
 import { rivalsOf } from './landing/record-conflict';
-import { hasMarkersLeft, saveVersions, SIDES, versionFile } from './landing/versions';
+import { hasMarkersLeft, isText, saveVersions, SIDES, versionFile } from './landing/versions';
 import { conflictFolder, conflictReport, ownWorktree } from './places';
 import { findRun } from './runs';
 
@@ -67,9 +66,7 @@ function versionsOf(folder: string, stages: IndexStage[]) {
     const stage = stages.find((candidate) => candidate.stage === at + 1);
     return stage && versionFile(folder, stage);
   });
-  const isText = (stage: IndexStage) =>
-    stage.mode.startsWith('100') && !readFileSync(versionFile(folder, stage)).includes(0);
-  return { base, landed, task, stages, binary: !stages.every(isText) };
+  return { base, landed, task, stages, binary: !stages.every((stage) => isText(folder, stage)) };
 }
 
 /** Marks one path as resolved. Nothing lands until the run is resumed. */

@@ -113,6 +113,37 @@ describe('a conflict', () => {
     assert.equal(text(file.output), LINES);
   });
 
+  it('tells its own markers from those that the file had', async () => {
+    const about = `${LINES}\n\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n`;
+    const change = (word) => `sed s/two/${word}/ shared.txt > new && mv new shared.txt`;
+    const files = { 'shared.txt': about };
+    const project = await conflicted(change('first'), change('second'), { files });
+    const conflict = await project.review();
+    await assert.rejects(resolveFile(conflict, 'shared.txt', 'edited'), /markers/);
+    writeFileSync(conflict.files[0].output, about.replace('two', 'both'));
+    await resolveFile(conflict, 'shared.txt', 'edited');
+    assertSucceeded(await project.resume());
+  });
+
+  it('keeps the author and the whole message of the commit that was resolved', async () => {
+    const commit = "git commit -qa --author 'Agent <agent@planloom.invalid>' -m '#12 Fix' -m '# Why'";
+    const project = await conflicted(undefined, `${edit('second')}\n${commit}`);
+    await resolveFile(await project.review(), 'shared.txt', 'task');
+    assertSucceeded(await project.resume());
+    const logged = project.git('log', '--format=%an: %B', 'feature/plan', '--', 'shared.txt');
+    assert.match(logged, /^Agent: #12 Fix\n\n# Why\n\n[^#]/);
+  });
+
+  it('can be resolved when the agent has ticked its steps in the plan', async () => {
+    const tick = "sed 's/^- \\[ \\]/- [x]/' plan.md > new && mv new plan.md";
+    const plan = `${clashing(edit('first'), `${edit('second')}\n${tick}`)}\n- [ ] Edit it\n`;
+    const project = engineProject(plan, { files: FILES });
+    const { run } = await project.run();
+    await resolveFile(await readConflict(project.root, run, '2'), 'shared.txt', 'task');
+    assertSucceeded(await project.resume());
+    assert.equal(project.show('shared.txt'), 'one\nsecond\nthree');
+  });
+
   describe('can be reviewed and resolved', () => {
     const odd = 'dossier privé/résumé final.txt';
     const kinds = {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';
-import { GitError } from '../../git/git';
+import { GitError, type Git } from '../../git/git';
 import { clashIn, unmergedStages } from '../../git/replay';
 import type { Repository } from '../../git/repository';
 import { commitTree, messagesOf } from '../../git/trees';
@@ -40,6 +40,13 @@ export async function obstacleTo(
   return edited || head !== completed?.task_branch_tip_sha ? null : 'nothing has changed yet';
 }
 
+/** Left to `rebase --continue`, the message would lose its lines that begin with `#`. */
+async function commitStoppedStep(git: Git): Promise<void> {
+  const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'REBASE_HEAD']);
+  if (!stopped || (await git.ask(['diff-index', '--cached', '--quiet', 'HEAD'])) !== null) return;
+  await git.run(['commit', '-q', '--allow-empty-message', '--cleanup=verbatim', '-C', stopped]);
+}
+
 /** Takes the user's rebase or merge as the task's work. A later commit may conflict in its turn. */
 export async function acceptResolution(run: Run, task: TaskState): Promise<void> {
   const { conflict, completed } = task;
@@ -53,6 +60,7 @@ export async function acceptResolution(run: Run, task: TaskState): Promise<void>
   const operation = unfinishedOperation(run.repository, folder);
   if (operation) {
     await git.run(['add', '--update']);
+    if (operation === 'rebase') await commitStoppedStep(git);
     try {
       await git.run([operation, '--continue']);
     } catch (error) {

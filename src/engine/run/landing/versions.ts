@@ -6,6 +6,8 @@ import type { IndexStage } from '../core/events';
 
 export const SIDES = ['base', 'landed', 'task'] as const;
 
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+
 /** The blob's id is in the path, so a later conflict in the same file never shows stale text. */
 export const versionFile = (folder: string, { stage, sha, path }: IndexStage) =>
   join(folder, `${SIDES[stage - 1]}-${sha.slice(0, 7)}`, path);
@@ -21,11 +23,20 @@ export async function saveVersions(git: Git, folder: string, stages: IndexStage[
   }
 }
 
-function markersIn(file: string): boolean {
-  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-  return Boolean(isFile) && /^(<{7}|>{7})( |\r?$)/m.test(readFileSync(file, 'latin1'));
+function markersIn(file: string | null): string[] {
+  if (!file || !statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
+  return readFileSync(file, 'latin1').match(/^(<{7}|>{7})( .*)?$/gm) ?? [];
 }
 
 /** Markers that one side has itself, as in a file about conflicts, do not count. */
-export const hasMarkersLeft = (output: string, versions: (string | null)[]) =>
-  markersIn(output) && !versions.some((version) => version && markersIn(version));
+export function hasMarkersLeft(output: string, versions: (string | null)[]): boolean {
+  const own = new Set(versions.flatMap(markersIn));
+  return markersIn(output).some((marker) => !own.has(marker));
+}
+
+/** Not a link, a submodule, binary data, or a pointer that stands for a file in Git LFS. */
+export function isText(folder: string, stage: IndexStage): boolean {
+  if (!stage.mode.startsWith('100')) return false;
+  const content = readFileSync(versionFile(folder, stage));
+  return !content.includes(0) && content.toString('latin1', 0, LFS_POINTER.length) !== LFS_POINTER;
+}
