@@ -69,7 +69,7 @@ describe('planloom run', () => {
     const result = await repo.cli('run', 'plan.md', '--yes');
     assertExit(result, 0);
     assert.deepEqual(snapshot(), before);
-    assert.match(result.stderr, /matcher\.js, sync\.js|sync\.js, matcher\.js/);
+    assert.match(result.stderr, /will not see .*sync\.js and matcher\.js/);
     assert.match(result.stdout, /History of feature\/plan[^]* Gateway a\n.* Gateway b\n/);
   });
 
@@ -80,6 +80,14 @@ describe('planloom run', () => {
     const result = await repo.cli('run', '--yes', 'plan.md', ...flags);
     assertExit(result, 0);
     assert.equal(result.json.concurrency, 1);
+  });
+
+  it('has `runs pr` exit 1 with the commands, where there is no remote', async () => {
+    const repo = project(planOf(task(1)));
+    await repo.cli('run', 'plan.md', '--yes');
+    const result = await repo.cli('runs', 'pr');
+    assertExit(result, 1);
+    assert.match(result.stdout, /git push [^]*gh pr create /);
   });
 
   it('goes on when the reader of its output goes away', async () => {
