@@ -9,6 +9,7 @@ import { Workbench } from './workbench';
 
 export const QUIET_SETTINGS = {
   'chat.disableAIFeatures': true,
+  'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
@@ -36,7 +37,12 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
   env = { PATH: process.env.PATH, HOME: home, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
   if (vsix) execFileSync(program, [...args, '--install-extension', vsix], { env, stdio: 'pipe' });
 
-  const browser = await chromium.launch({ executablePath: chromiumPath() });
+  // One profile for all windows, since loading the workbench afresh costs more than most tests.
+  const browser = await chromium.launchPersistentContext(join(home, 'browser'), {
+    executablePath: chromiumPath(),
+    args: ['--disable-gpu', '--disable-gpu-compositing', '--disable-software-rasterizer'],
+    reducedMotion: 'reduce',
+  });
   const trust = asksForTrust ? [] : ['--disable-workspace-trust'];
   const server = spawn(program, [...args, ...FLAGS, ...trust], { env, detached: true });
   const exited = once(server, 'exit');
@@ -62,8 +68,12 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
     /** A new window on `folder`, with no state from earlier ones. */
     async open(folder, { settings = {}, payload = [], prepare = (page) => page, ...size } = {}) {
       configure(settings);
-      const viewport = { width: 1280, height: 800, ...size };
-      const page = await browser.newPage({ viewport });
+      const page = await browser.newPage();
+      await page.setViewportSize({ width: 1280, height: 800, ...size });
+      const devTools = await browser.newCDPSession(page);
+      const state = { origin: new URL(url).origin, storageTypes: 'indexeddb,local_storage' };
+      const alone = !browser.pages().some((other) => other.url().startsWith(state.origin));
+      if (alone) await devTools.send('Storage.clearDataForOrigin', state);
       page.setDefaultTimeout(90_000);
       await prepare(page);
       const all = JSON.stringify([['skipWelcome', 'true'], ...payload]);

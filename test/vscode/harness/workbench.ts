@@ -120,7 +120,7 @@ export class Workbench {
   async close() {
     this.page.on('dialog', (dialog) => dialog.accept());
     await this.page.goto('about:blank');
-    await this.page.context().close();
+    await this.page.close();
   }
 
   /** Starts over until the row is there: the list is fixed when it opens, and can lose the focus. */
