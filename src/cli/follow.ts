@@ -12,7 +12,7 @@ export async function followRun(start: () => Promise<RunHandle>, options: { json
     if (signal.aborted) handle.cancel();
     signal.addEventListener('abort', () => handle.cancel());
     tell([`Run ${handle.run} is under way.`]);
-    const progress = showProgress(() => handle.view());
+    const progress = await showProgress(() => handle.view());
     const stopListening = handle.onChange(() => progress.refresh());
     try {
       return await handle.finished;

@@ -1,4 +1,3 @@
-import { createLogUpdate } from 'log-update';
 import { formatCost } from '../../engine/run/format';
 import type { RunView, TaskView } from '../../engine/run/view';
 import { indent, table } from './layout';
@@ -15,13 +14,15 @@ const FRAME_MS = 200;
 /** A pipe hears what a running agent is doing this often, so that a CI log is never long silent. */
 const HEARTBEAT_MS = 30_000;
 
-export const showProgress = (view: () => RunView): Progress =>
+export const showProgress = async (view: () => RunView): Promise<Progress> =>
   process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable(view) : changeLog(view);
 
 const haltLines = ({ halt, status }: RunView): Line[] =>
   halt && status === 'running' ? [[styled('yellow', 'Halting: '), halt.message]] : [];
 
-function liveTable(view: () => RunView): Progress {
+async function liveTable(view: () => RunView): Promise<Progress> {
+  // Slow to load, so it waits until the first tasks are on their way.
+  const { createLogUpdate } = await import('log-update');
   // The cursor stays visible: hiding it takes signal handlers, which would get in Ctrl-C's way.
   const update = createLogUpdate(process.stderr, { showCursor: true });
   const draw = () => update(render(frame(view(), process.stderr), process.stderr).trimEnd());
