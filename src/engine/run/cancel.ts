@@ -19,9 +19,10 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
   if (state.outcome && !hasEngine(folder)) throw new Refusal(`Run ${state.run} is not running.`);
-  if (hasEngine(folder)) writeFileSync(cancelFile(folder), '');
   const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
   while (hasEngine(folder)) {
+    // Each time, since a resume that is just starting clears the request.
+    writeFileSync(cancelFile(folder), '');
     if (Date.now() > deadline) {
       throw new Error(`Run ${state.run} was asked to halt, but its process has not answered yet.`);
     }

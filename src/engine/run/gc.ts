@@ -12,9 +12,9 @@ import { jobsFolder, stateFolderOf } from './places';
 import { clearStillbornLock } from './proposing/lock-check';
 import { Run } from './run';
 import { findRun, runFolders, stateFolder } from './runs';
-import { recover } from './take-over';
+import { recover, requireInPlace } from './take-over';
 import type { SavedWork } from './view';
-import { cleanUp, taskBranchesOf } from './workspaces/clean-up';
+import { cleanUp, isUnused, taskBranchesOf, worktreesOf } from './workspaces/clean-up';
 import { Workspaces } from './workspaces/workspaces';
 
 export interface Garbage {
@@ -45,8 +45,12 @@ export async function collectGarbage(
       try {
         const state = readState(folder);
         if (hasLiveJob(folder)) throw new Error('an agent is still at work. Cancel the run first.');
-        const made = state ? await madeBy(repository, state) : [];
-        if (state && !dryRun) garbage.saved.push(...(await remove(repository, folder, state)));
+        // A run that succeeded has removed its own worktrees, wherever it was.
+        const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
+        if (!onlyLogs) requireInPlace(folder, state);
+        const made = onlyLogs ? [] : await madeBy(repository, state);
+        if (!onlyLogs && !dryRun) await remove(repository, folder, state);
+        if (!dryRun) garbage.saved.push(...(state?.saved.map(savedWorkOf) ?? []));
         if (!dryRun) rmSync(folder, { recursive: true });
         garbage.removed.push(...made, folder);
       } catch (error) {
@@ -67,13 +71,9 @@ const hasLiveJob = (folder: string) =>
     (name) => readJob(join(jobsFolder(folder), name)).state === 'running',
   );
 
-async function madeBy({ git }: Repository, { run, worktreesPath }: RunState): Promise<string[]> {
-  const worktrees = entriesOf(worktreesPath).filter((name) => name !== '.gitignore');
-  const branches = await taskBranchesOf({ git, id: run });
-  return [
-    ...worktrees.map((name) => join(worktreesPath, name)),
-    ...branches.map(({ name }) => name.replace('refs/heads/', '')),
-  ];
+async function madeBy({ git }: Repository, state: RunState): Promise<string[]> {
+  const branches = (await taskBranchesOf({ git, id: state.run })).filter(isUnused(state));
+  return [...worktreesOf(state), ...branches.map(({ name }) => name.replace('refs/heads/', ''))];
 }
 
 async function remove(repository: Repository, folder: string, state: RunState) {
@@ -82,7 +82,6 @@ async function remove(repository: Repository, folder: string, state: RunState) {
     const run = new Run(repository, folder, journal);
     await recover(run);
     await cleanUp(run, new Workspaces(run), 'all');
-    return state.saved.map(savedWorkOf);
   } finally {
     journal.close();
   }

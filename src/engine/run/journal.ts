@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { messageOf, Refusal } from '../refusal';
 import { openLog, readLog, type LogWriter } from '../store/log';
 import { SCHEMA_VERSION, type Event, type EventOf, type Logged } from './core/events';
@@ -10,7 +9,7 @@ import { eventsFile } from './places';
 export function readState(runFolder: string): RunState | null {
   const file = eventsFile(runFolder);
   try {
-    const events = existsSync(file) ? readLog<Logged>(file) : [];
+    const events = readLog<Logged>(file);
     return events.length > 0 ? fold(events) : null;
   } catch (error) {
     const message = messageOf(error);
@@ -38,8 +37,12 @@ export class Journal {
     this.log = openLog(eventsFile(runFolder));
   }
 
-  static begin(runFolder: string, runId: string, event: EventOf<'run.started'>): Journal {
-    const first = stamp(event, runId, 1);
+  static begin(
+    runFolder: string,
+    runId: string,
+    event: Omit<EventOf<'run.started'>, 'state_path'>,
+  ): Journal {
+    const first = stamp({ ...event, state_path: runFolder }, runId, 1);
     const journal = new Journal(runFolder, fold([first]));
     journal.log?.append(first);
     return journal;

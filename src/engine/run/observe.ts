@@ -70,7 +70,9 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
   const progress = engine.progress?.get(id) ?? (running && existsSync(job) ? readJob(job) : null);
   const waitsForResume = orphaned && fate === 'adoptable' && readJob(job).state === 'ended';
   const worktrees =
-    status === 'merged' || !started ? [] : [ownWorktree(state, task), started.worktree_path];
+    status === 'merged' || task.attempt === 0
+      ? []
+      : [ownWorktree(state, task), started?.worktree_path];
   const log = jobLog(failure?.job ? join(jobsFolder(folder), failure.job) : job);
   const changed = completed?.changed_files ?? [];
   return {
@@ -86,7 +88,7 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
     noChanges: completed !== null && changed.length === 0,
     attempt: task.attempt,
     branch: started?.branch ?? null,
-    worktree: worktrees.find((path) => existsSync(path)) ?? null,
+    worktree: worktrees.find((path) => path && existsSync(path)) ?? null,
     baseSha: completed?.base_sha ?? started?.base_sha ?? null,
     tipSha: completed?.task_branch_tip_sha ?? null,
     commits: status === 'merged' ? task.landed : (completed?.commit_shas ?? []),

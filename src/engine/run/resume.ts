@@ -6,7 +6,7 @@ import { lockHolder, lockProblem } from '../store/lock';
 import { complete } from './complete';
 import { planResume, supersededBy, type Fate, type Findings } from './core/resume';
 import type { RunSpec } from './core/spec';
-import { taskIn, tasksWith, type RunState } from './core/state';
+import { taskIn, tasksWith } from './core/state';
 import type { RunHandle } from './handle';
 import { ensureBranch, movableTip } from './landing/branch';
 import { acceptResolution, obstacleTo } from './landing/resolution';
@@ -17,7 +17,7 @@ import type { ResumeChoices, ResumeProposal } from './proposal';
 import { changeSince, proposeAgain, whyVoid } from './propose';
 import type { Run } from './run';
 import { findRun, viewOfFolder } from './runs';
-import { takeOver } from './take-over';
+import { requireInPlace, takeOver } from './take-over';
 import { removeScratchWorktrees } from './workspaces/clean-up';
 import { Workspaces } from './workspaces/workspaces';
 
@@ -25,12 +25,17 @@ import { Workspaces } from './workspaces/workspaces';
 export async function proposeResume(path: string, runId?: string): Promise<ResumeProposal> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
-  requireUnfinished(state);
   const holder = lockHolder(dirname(folder));
+  // An engine that died after its last event has left a lock, which only a resume can give up.
+  if (state.outcome === 'succeeded' && holder?.run !== state.run) {
+    throw new Refusal(`Run ${state.run} has succeeded: see ${state.spec.branch}.`);
+  }
+  requireInPlace(folder, state);
   const blocked = holder && (holder.alive || holder.run !== state.run);
   if (blocked) throw new Refusal(lockProblem(dirname(folder)) ?? 'The repository is locked.');
 
-  const changed = changeSince(state.spec, true) ? await proposeAgain(stored) : null;
+  const stale = state.outcome !== 'succeeded' && changeSince(state.spec, true);
+  const changed = stale ? await proposeAgain(stored) : null;
   const superseded = supersededBy(state, changed?.spec);
   const run = viewOfFolder(folder);
   const idsIn = (status: string) =>
@@ -54,7 +59,7 @@ export async function resumeRun(
 ): Promise<RunHandle> {
   return takeOver(await findRun(view.spec.checkout, view.run), async (run, lock) => {
     const { state } = run;
-    requireUnfinished(state);
+    if (state.outcome === 'succeeded') return drive(run, new Workspaces(run), lock);
     const reason = changed ? await whyVoid(changed) : changeSince(state.spec, true);
     if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
     const plan = planResume(state, await examine(run, changed?.spec), choices);
@@ -75,10 +80,6 @@ export async function resumeRun(
     for (const id of plan.resolved) await acceptResolution(run, taskIn(state, id));
     return drive(run, places, lock);
   });
-}
-
-function requireUnfinished({ outcome, run, spec }: RunState): void {
-  if (outcome === 'succeeded') throw new Refusal(`Run ${run} has succeeded: see ${spec.branch}.`);
 }
 
 async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {

@@ -43,10 +43,17 @@ export function readableState(folder: string): RunState | null {
 /** The run with this id, or else the latest. */
 export async function findRun(path: string, runId?: string): Promise<StoredRun> {
   const repository = await openRepository(path);
+  let stillborn: string | undefined;
   for (const folder of runFolders(repository)) {
     if (runId !== undefined && basename(folder) !== runId.toUpperCase()) continue;
     const state = readState(folder);
     if (state) return { repository, folder, state };
+    stillborn ??= folder;
+  }
+  if (stillborn) {
+    throw new Refusal(
+      `Run ${basename(stillborn)} ended before it had logged its start, so it did nothing. Run the plan again.`,
+    );
   }
   throw new Refusal(
     runId === undefined

@@ -1,10 +1,11 @@
-import { existsSync, rmSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readJob, stopJob } from '../agents/supervise';
 import { entriesOf, removeStaleLocks } from '../git/worktrees';
 import { endMarked } from '../platform/process';
+import { Refusal } from '../refusal';
 import { acquireLock, type Lock } from '../store/lock';
-import { tasksWith } from './core/state';
+import { tasksWith, type RunState } from './core/state';
 import { Journal, readState } from './journal';
 import { unloggedMove } from './landing/branch';
 import { agentJob, cancelFile, jobsFolder } from './places';
@@ -19,19 +20,35 @@ export async function takeOver<T>(
   { repository, folder, state }: StoredRun,
   use: (run: Run, lock: Lock) => Promise<T>,
 ): Promise<T> {
+  requireInPlace(folder, state);
+  if (lstatSync(state.worktreesPath, { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new Refusal(
+      `${state.worktreesPath} has become a link, which Planloom does not follow. Put the folder back.`,
+    );
+  }
   const lock = acquireLock(dirname(folder), { run: state.run, purpose: 'resume' });
   let journal: Journal | undefined;
   try {
     journal = new Journal(folder, readState(folder) ?? state);
     const run = new Run(repository, folder, journal);
-    if (existsSync(cancelFile(folder))) rmSync(cancelFile(folder));
+    rmSync(cancelFile(folder), { force: true });
     await recover(run);
     return await use(run, lock);
   } catch (error) {
     journal?.close();
-    lock.release();
+    // A crashed run's agents may still be at work, so a refusal must not let another run in.
+    lock.giveBack();
     throw error;
   }
+}
+
+/** In a copy of a repository, a run's log still names the worktrees of the original. */
+export function requireInPlace(folder: string, { run, statePath, outcome }: RunState): void {
+  if (folder === statePath || outcome === 'succeeded') return;
+  throw new Refusal(
+    `Run ${run} was made in ${statePath}, and its worktrees belong to the repository there. ` +
+      'Go on with it there, or move the repository back.',
+  );
 }
 
 /** Ends all that the last engine left running, but for the agents that can be adopted. */

@@ -13,6 +13,11 @@ export interface Lock {
   release(): void;
 }
 
+export interface TakenLock extends Lock {
+  /** Leaves the lock as it was found: free, or with the dead holder that it passed from. */
+  giveBack(): void;
+}
+
 /** Everything but `alive` is null when the lock file is damaged. */
 export interface LockHolder {
   run: string | null;
@@ -28,10 +33,11 @@ const CONTESTED = 'Another Planloom process is taking over the lock on this repo
 const lockFile = (stateFolder: string) => join(stateFolder, 'repo.lock');
 
 /** Refuses when the lock is held. A dead holder's lock passes only to a resume of its own run. */
-export function acquireLock(stateFolder: string, request: LockRequest): Lock {
+export function acquireLock(stateFolder: string, request: LockRequest): TakenLock {
   const file = lockFile(stateFolder);
   mkdirSync(stateFolder, { recursive: true });
   return withDraft(file, request, (draft) => {
+    let predecessor: object | null = null;
     while (!createFrom(draft, file)) {
       const held = readOwnerFile<LockRequest>(file);
       if (!held) continue;
@@ -39,11 +45,22 @@ export function acquireLock(stateFolder: string, request: LockRequest): Lock {
       if (held.alive || !inherits) throw new Refusal(explain(file, held));
       const outcome = displace(file, held.text, draft, () => renameSync(draft.path, file));
       if (outcome === 'contested') throw new Refusal(CONTESTED);
-      if (outcome === 'displaced') break;
+      if (outcome === 'changed') continue;
+      predecessor = held.owner;
+      break;
     }
+    const isMine = () => readOwnerFile(file)?.text === draft.text;
+    const release = () => void (isMine() && rmSync(file, { force: true }));
     return {
-      release() {
-        if (readOwnerFile(file)?.text === draft.text) rmSync(file, { force: true });
+      release,
+      giveBack() {
+        if (!predecessor || !isMine()) return release();
+        try {
+          withDraft(file, predecessor, ({ path }) => renameSync(path, file));
+        } finally {
+          // On a full disk it is still this process's, which may live on for days.
+          release();
+        }
       },
     };
   });

@@ -49,12 +49,15 @@ function parseOwner(text: string): Owner | null {
   }
 }
 
-/** Writes this process's name beside `file`, so that it can appear there whole, in one step. */
+/**
+ * Writes an owner's name beside `file`, so that it can appear there whole, in one step.
+ * The owner is this process, unless `details` names one.
+ */
 export function withDraft<T>(file: string, details: object, use: (draft: Draft) => T): T {
   const { pid } = process;
   const token = randomUUID();
   const owner = { pid, host: hostname(), since: new Date().toISOString(), process: identify(pid) };
-  const text = `${JSON.stringify({ ...details, ...owner, token })}\n`;
+  const text = `${JSON.stringify({ ...owner, ...details, token })}\n`;
   const path = `${file}.${token}`;
   try {
     writeFileSync(path, text);

@@ -2,7 +2,7 @@ import { formatCost } from '../format';
 import type { HaltReason } from '../view';
 import { budgetHalt, coverOverrun, fits, passesCap, release, reserve } from './budget';
 import type { Event } from './events';
-import { hasLanded, needsOf, taskIn, type RunState, type TaskState } from './state';
+import { hasLanded, taskIn, type RunState, type TaskState } from './state';
 
 /** What the engine has in hand now. None of it outlives the process. */
 export interface Activity {
@@ -34,7 +34,6 @@ const record = (event: Event): Action => ({ kind: 'record', event });
 const halt = (reason: HaltReason, message: string) =>
   record({ event: 'run.halting', reason, message });
 const isBusy = ({ working, landing }: Activity) => working.size > 0 || landing !== null;
-const isReady = (state: RunState, task: TaskState) => needsOf(state, task).every(hasLanded);
 
 /** The one next thing to do, or null to wait for what is in hand. */
 export function decide(state: RunState, activity: Activity): Action | null {
@@ -47,7 +46,7 @@ export function decide(state: RunState, activity: Activity): Action | null {
 
 function adopt(state: RunState, { working, error }: Activity): Action | null {
   if (error !== null) return null;
-  const task = state.byPriority.find((t) => t.status === 'running' && !working.has(t.task.id));
+  const task = state.agenda.first('running', (t) => !working.has(t.task.id));
   return task ? { kind: 'adopt', task, slot: task.started?.slot ?? 0 } : null;
 }
 
@@ -57,9 +56,9 @@ function account(state: RunState, activity: Activity): Action | null {
     const event = task.status === 'running' && coverOverrun(state, task, costUSD ?? 0);
     if (event) return record(event);
   }
-  const over = state.byPriority.find(
-    ({ reservation, status }) =>
-      reservation && status !== 'running' && (reservation.used || state.halt),
+  const over = state.agenda.first(
+    'reserved',
+    ({ reservation, status }) => status !== 'running' && (reservation?.used || state.halt),
   );
   return over ? record(release(over)) : null;
 }
@@ -70,7 +69,7 @@ function react(state: RunState, { cancelled, error }: Activity): Action | null {
   if (error !== null) return halt('error', error);
   if (cancelled) return halt('cancelled', 'The run was cancelled.');
   const { retries, keepGoing } = state.spec.config.planloom;
-  for (const { task, overBudget, failure, retriesUsed, status } of state.byPriority) {
+  for (const { task, overBudget, failure, retriesUsed, status } of state.agenda.tasks('troubled')) {
     if (overBudget) return halt('budget', `Task ${task.id} does not fit the run's budget.`);
     if (status === 'conflict' && !state.halt) {
       return halt('conflict', `Task ${task.id} conflicts with what has landed.`);
@@ -92,37 +91,47 @@ function windDown(state: RunState, activity: Activity): Action | null {
 
 function land(state: RunState, { landing, working }: Activity): Action | null {
   if (landing !== null) return null;
-  const task = state.byPriority.find(
-    (t) => t.status === 'completed' && !working.has(t.task.id) && isReady(state, t),
-  );
+  const task = state.agenda.first('landable', (t) => !working.has(t.task.id));
   return task ? { kind: 'land', task } : null;
 }
 
 function start(state: RunState, { working, landing }: Activity): Action | null {
+  const { agenda } = state;
   const { concurrency, config } = state.spec;
   const taken = new Set([...working.values()].map(({ slot }) => slot));
   let slot = 0;
   while (taken.has(slot)) slot += 1;
   let free = concurrency - working.size;
 
-  const reserved = state.byPriority.find((t) => t.status === 'pending' && t.reservation);
+  const reserved = agenda.first('reserved', ({ status }) => status === 'pending');
   if (reserved) {
-    const startable = free > 0 && isReady(state, reserved);
+    // Its start could not be logged, and the error is on its way.
+    if (working.has(reserved.task.id)) return null;
+    const startable = free > 0 && agenda.isReady(reserved);
     return startable ? { kind: 'start', task: reserved, slot } : record(release(reserved));
   }
   // Without `verify` a landing takes moments, so a task that waits only for that keeps its turn.
-  const landsAtOnce = (t: TaskState) =>
-    hasLanded(t) || (t.status === 'completed' && landing !== null && !config.planloom.verify);
-  for (const task of state.byPriority) {
+  const landsAtOnce = landing !== null && !config.planloom.verify;
+  const overrunUSD = uncoveredUSD(state, working);
+  for (const task of agenda.tasks(landsAtOnce ? 'nearlyReady' : 'ready')) {
     if (free <= 0) break;
     const { id, estimateUSD } = task.task;
-    if (task.status !== 'pending' || working.has(id) || landing === id) continue;
-    if (!needsOf(state, task).every(landsAtOnce)) continue;
-    if (!isReady(state, task)) free -= 1;
+    if (working.has(id) || landing === id) continue;
+    if (!agenda.isReady(task)) free -= 1;
     else if (passesCap(config, estimateUSD)) return record(refuseEstimate(state, task));
-    else if (fits(state, estimateUSD)) return record(reserve(state, task));
+    else if (fits(state, estimateUSD + overrunUSD)) return record(reserve(state, task));
   }
   return null;
+}
+
+/** What agents that are being stopped at their cap have spent beyond their reservations. */
+function uncoveredUSD(state: RunState, working: Activity['working']): number {
+  let sum = 0;
+  for (const [id, { costUSD }] of working) {
+    const { reservation } = taskIn(state, id);
+    if (reservation) sum += Math.max(0, (costUSD ?? 0) - reservation.usd);
+  }
+  return sum;
 }
 
 const refuseEstimate = ({ spec }: RunState, { task }: TaskState): Event => ({
@@ -135,9 +144,9 @@ const refuseEstimate = ({ spec }: RunState, { task }: TaskState): Event => ({
 
 function conclude(state: RunState, activity: Activity): Action | null {
   if (isBusy(activity)) return null;
-  const left = state.byPriority.filter((task) => !hasLanded(task));
+  const left = [...state.tasks.values()].filter((task) => !hasLanded(task));
   if (left.length === 0) return { kind: 'finish', outcome: 'succeeded' };
-  const unfunded = left.find((task) => task.status === 'pending' && isReady(state, task));
+  const unfunded = state.agenda.first('ready');
   if (unfunded) return record(budgetHalt(state, unfunded));
   const failed = left.filter(({ failure }) => failure).map(({ task }) => task.id);
   if (failed.length === 0) return halt('failure', 'Interrupted tasks are waiting to be confirmed.');

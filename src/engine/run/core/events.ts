@@ -72,7 +72,7 @@ interface TaskFields {
 }
 
 interface RunFields {
-  'run.started': { spec: RunSpec; plan_copy: string; worktrees_path: string };
+  'run.started': { spec: RunSpec; plan_copy: string; state_path: string; worktrees_path: string };
   'run.reapproved': { spec: RunSpec; plan_copy: string };
   'run.resumed': { feature_branch_sha: string };
   'run.halting': { reason: HaltReason; message: string };

@@ -1,7 +1,7 @@
 import type { Logged, ResetReason, TaskEvent } from './events';
 import { roundUSD, totalUSD } from './money';
 import type { RunTask } from './spec';
-import { taskIn, type RunState, type TaskState } from './state';
+import type { RunState, TaskState } from './state';
 
 export const freshTask = (task: RunTask): TaskState => ({
   task,
@@ -26,8 +26,7 @@ export const freshTask = (task: RunTask): TaskState => ({
 export const keepsProgress = (old: TaskState, next: RunTask) =>
   old.task.textHash === next.textHash && (old.status === 'merged' || old.task.done === next.done);
 
-export function applyToTask(state: RunState, event: Logged<TaskEvent>): void {
-  const task = taskIn(state, event.task_id);
+export function applyToTask(state: RunState, task: TaskState, event: Logged<TaskEvent>): void {
   const end = (status: TaskState['status'], costUSD: number | null) => {
     if (task.status === 'running') task.endedAt = event.ts;
     if (task.reservation?.used) task.reservation.actualUSD = costUSD;

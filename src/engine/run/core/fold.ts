@@ -1,4 +1,4 @@
-import { remainingLengths } from '../../plan/graph/shape';
+import { Agenda } from './agenda';
 import { SCHEMA_VERSION, type Logged, type RunEvent } from './events';
 import { applyToTask, freshTask, keepsProgress, settle } from './fold-task';
 import type { RunSpec } from './spec';
@@ -12,9 +12,10 @@ export function fold(events: Logged[]): RunState {
     seq: first.seq - 1,
     spec: first.spec,
     planCopy: first.plan_copy,
+    statePath: first.state_path,
     worktreesPath: first.worktrees_path,
     tasks: new Map(),
-    byPriority: [],
+    agenda: new Agenda([]),
     dropped: [],
     tipSha: first.spec.baseSha,
     moving: null,
@@ -43,8 +44,10 @@ export function apply(state: RunState, event: Logged): void {
     throw new Error(`The log is damaged: event ${event.seq} follows event ${state.seq}.`);
   }
   state.seq = event.seq;
-  if ('task_id' in event) applyToTask(state, event);
-  else applyToRun(state, event);
+  if (!('task_id' in event)) return applyToRun(state, event);
+  const task = taskIn(state, event.task_id);
+  applyToTask(state, task, event);
+  state.agenda.update(task);
 }
 
 function applyToRun(state: RunState, event: Logged<RunEvent>): void {
@@ -56,9 +59,10 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
     case 'run.resumed':
       Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null });
       state.tipSha = event.feature_branch_sha;
-      for (const task of state.tasks.values()) {
+      for (const task of [...state.agenda.tasks('troubled')]) {
         task.overBudget = false;
         if (task.failure) task.failure.seen = true;
+        state.agenda.update(task);
       }
       return;
     case 'run.halting':
@@ -96,6 +100,10 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
 
 function loadSpec(state: RunState, spec: RunSpec): void {
   const before = state.tasks;
+  // A task that comes back counts on, since each attempt has a log of its own.
+  const attempts = new Map(
+    [...state.dropped, ...before.values()].map((t) => [t.task.id, t.attempt]),
+  );
   state.spec = spec;
   state.tasks = new Map();
   for (const task of spec.tasks) {
@@ -104,14 +112,12 @@ function loadSpec(state: RunState, spec: RunSpec): void {
       before.delete(task.id);
       state.tasks.set(task.id, { ...old, task });
     } else {
-      state.tasks.set(task.id, { ...freshTask(task), attempt: old?.attempt ?? 0 });
+      state.tasks.set(task.id, { ...freshTask(task), attempt: attempts.get(task.id) ?? 0 });
     }
   }
   for (const gone of before.values()) {
     if (gone.reservation) settle(state, gone, gone.reservation.actualUSD);
     if (gone.attempt > 0) state.dropped.push(gone);
   }
-  const remaining = remainingLengths(spec.tasks);
-  const length = ({ task }: { task: { id: string } }) => remaining.get(task.id) ?? 0;
-  state.byPriority = [...state.tasks.values()].sort((a, b) => length(b) - length(a));
+  state.agenda = new Agenda([...state.tasks.values()]);
 }

@@ -1,4 +1,5 @@
 import type { ErrorType, HaltReason, PullRequest, TaskStatus } from '../view';
+import type { Agenda } from './agenda';
 import type { Carry, EventOf, SetUp } from './events';
 import type { RunSpec, RunTask } from './spec';
 
@@ -45,11 +46,12 @@ export interface RunState {
   seq: number;
   spec: RunSpec;
   planCopy: string;
+  /** The run's state folder, where it was made. */
+  statePath: string;
   worktreesPath: string;
   /** In plan order. */
   tasks: Map<string, TaskState>;
-  /** Longest remaining path first. */
-  byPriority: TaskState[];
+  agenda: Agenda;
   /** Tasks that had started when a changed plan dropped or rewrote them. */
   dropped: TaskState[];
   tipSha: string;

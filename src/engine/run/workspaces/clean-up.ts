@@ -1,6 +1,6 @@
-import { rmdirSync, rmSync } from 'node:fs';
+import { rmdirSync, rmSync, unlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { branchRef, deleteRefs, listRefs } from '../../git/refs';
+import { branchRef, deleteRefs, listRefs, type Ref } from '../../git/refs';
 import {
   adminFolderOf,
   entriesOf,
@@ -10,8 +10,8 @@ import {
 } from '../../git/worktrees';
 import { uniqueBy } from '../../plan/graph/collections';
 import { taskBranch } from '../core/names';
-import { everyTaskEver, hasLanded, type TaskState } from '../core/state';
-import { integrationWorktree, ownWorktree, spareWorktree } from '../places';
+import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
+import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../places';
 import type { Run } from '../run';
 import { saveTaskWork } from './save';
 import type { Workspaces } from './workspaces';
@@ -22,7 +22,7 @@ export async function cleanUp(run: Run, places: Workspaces, which: 'landed' | 'a
   await run.backgroundDone();
   // Were a link put in its place, what lies behind it is not the run's.
   if (!isFolder(state.worktreesPath) && entriesOf(dirname(state.worktreesPath)).includes(run.id)) {
-    rmSync(state.worktreesPath);
+    unlinkSync(state.worktreesPath);
   }
   const started = uniqueBy(everyTaskEver(state), ({ task }) => task.slug).filter(
     (t) => t.attempt > 0,
@@ -43,13 +43,8 @@ export async function cleanUp(run: Run, places: Workspaces, which: 'landed' | 'a
   }
   const sharing = started.some((t) => t.task.isolation === 'in-process' && !hasLanded(t));
   if (which === 'all' || !sharing) await places.shared.remove();
-  // One that the user has checked out somewhere else stays.
-  const mine = (path: string | null) => !path || resolve(path).startsWith(state.worktreesPath);
   const branches = going.flatMap((task) => refOf(task) ?? []);
-  await deleteRefs(
-    git,
-    branches.filter(({ checkedOutIn }) => mine(checkedOutIn)),
-  );
+  await deleteRefs(git, branches.filter(isUnused(state)));
   await scratch;
   if (which === 'all' && entriesOf(state.worktreesPath).join() === '.gitignore') {
     rmSync(join(state.worktreesPath, '.gitignore'));
@@ -60,13 +55,30 @@ export async function cleanUp(run: Run, places: Workspaces, which: 'landed' | 'a
 export const taskBranchesOf = ({ git, id }: Pick<Run, 'git' | 'id'>) =>
   listRefs(git, branchRef(taskBranch(id, '')));
 
-/** The spares and the integration worktree, which hold nobody's work. */
+/** A branch that the user has checked out somewhere else stays. */
+export const isUnused =
+  ({ worktreesPath }: RunState) =>
+  ({ checkedOutIn }: Ref) =>
+    !checkedOutIn || resolve(checkedOutIn).startsWith(worktreesPath);
+
+/** What the run made in its worktrees' folder, as opposed to what someone else put there. */
+export function worktreesOf(state: RunState): string[] {
+  const ofTasks = everyTaskEver(state).filter(({ attempt }) => attempt > 0);
+  const made = new Set([sharedWorktree(state), ...ofTasks.map((task) => ownWorktree(state, task))]);
+  return entriesOf(state.worktreesPath)
+    .map((name) => join(state.worktreesPath, name))
+    .filter((folder) => made.has(folder) || isScratch(state, folder));
+}
+
+/** The spares and the integration worktree hold nobody's work. */
+const isScratch = (state: RunState, folder: string) =>
+  folder === integrationWorktree(state) || folder.startsWith(spareWorktree(state, ''));
+
 export async function removeScratchWorktrees({ repository, state }: Run): Promise<void> {
   const folders = new Set([
-    ...entriesOf(state.worktreesPath).map((name) => join(state.worktreesPath, name)),
+    ...worktreesOf(state),
     ...linkedWorktrees(repository).map(({ folder }) => folder),
   ]);
-  const isScratch = (folder: string) =>
-    folder === integrationWorktree(state) || folder.startsWith(spareWorktree(state, ''));
-  await Promise.all([...folders].filter(isScratch).map((f) => removeWorktree(repository, f)));
+  const scratch = [...folders].filter((folder) => isScratch(state, folder));
+  await Promise.all(scratch.map((folder) => removeWorktree(repository, folder)));
 }

@@ -1,0 +1,106 @@
+import { remainingLengths } from '../../plan/graph/shape';
+import { hasLanded, type TaskState } from './state';
+
+interface Entry {
+  task: TaskState;
+  rank: number;
+  dependents: Entry[];
+  /** How many of its needs have not landed, and how many have not even completed. */
+  unlanded: number;
+  unfinished: number;
+  /** Itself, as its dependents' counts have it. */
+  counted: { landed: boolean; finished: boolean };
+}
+
+const MEMBERSHIP = {
+  running: ({ task }) => task.status === 'running',
+  reserved: ({ task }) => task.reservation !== null,
+  troubled: ({ task }) =>
+    task.overBudget || task.status === 'conflict' || task.failure?.seen === false,
+  landable: ({ task, unlanded }) => task.status === 'completed' && unlanded === 0,
+  ready: ({ task, unlanded }) => task.status === 'pending' && unlanded === 0,
+  /** Those that are ready, and those that wait only for a landing. */
+  nearlyReady: ({ task, unfinished }) => task.status === 'pending' && unfinished === 0,
+} satisfies Record<string, (entry: Entry) => boolean>;
+
+type List = keyof typeof MEMBERSHIP;
+const LISTS = Object.keys(MEMBERSHIP) as List[];
+
+/**
+ * The tasks that a decision can be about, longest remaining path first. The fold keeps it current,
+ * so that a decision costs no more in a plan of 5,000 tasks than in one of five.
+ */
+export class Agenda {
+  private readonly entries = new Map<string, Entry>();
+  private readonly lists = Object.fromEntries(LISTS.map((name) => [name, [] as Entry[]])) as Record<
+    List,
+    Entry[]
+  >;
+
+  constructor(tasks: TaskState[]) {
+    const remaining = remainingLengths(tasks.map(({ task }) => task));
+    const length = ({ task }: TaskState) => remaining.get(task.id) ?? 0;
+    for (const task of tasks.toSorted((a, b) => length(b) - length(a))) {
+      const { id, needs } = task.task;
+      this.entries.set(id, {
+        task,
+        rank: this.entries.size,
+        dependents: [],
+        unlanded: needs.length,
+        unfinished: needs.length,
+        counted: { landed: false, finished: false },
+      });
+    }
+    for (const entry of this.entries.values()) {
+      for (const { id } of entry.task.task.needs) this.entries.get(id)?.dependents.push(entry);
+    }
+    for (const { task } of this.entries.values()) this.update(task);
+  }
+
+  *tasks(list: List): Generator<TaskState> {
+    for (const { task } of this.lists[list]) yield task;
+  }
+
+  first(list: List, test: (task: TaskState) => unknown = () => true): TaskState | undefined {
+    return this.lists[list].find(({ task }) => test(task))?.task;
+  }
+
+  isReady = ({ task }: TaskState) => this.entries.get(task.id)?.unlanded === 0;
+
+  /** Call after any change to the task. */
+  update(task: TaskState): void {
+    const entry = this.entries.get(task.task.id);
+    if (!entry) return;
+    this.file(entry);
+    const { counted } = entry;
+    const landed = hasLanded(task);
+    const finished = landed || task.status === 'completed';
+    if (landed === counted.landed && finished === counted.finished) return;
+    entry.counted = { landed, finished };
+    for (const dependent of entry.dependents) {
+      dependent.unlanded += Number(counted.landed) - Number(landed);
+      dependent.unfinished += Number(counted.finished) - Number(finished);
+      this.file(dependent);
+    }
+  }
+
+  private file(entry: Entry): void {
+    for (const name of LISTS) {
+      const list = this.lists[name];
+      const at = placeIn(list, entry.rank);
+      const [listed, belongs] = [list[at] === entry, MEMBERSHIP[name](entry)];
+      if (belongs && !listed) list.splice(at, 0, entry);
+      else if (listed && !belongs) list.splice(at, 1);
+    }
+  }
+}
+
+function placeIn(list: Entry[], rank: number): number {
+  let [low, high] = [0, list.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((list[middle]?.rank ?? rank) < rank) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
