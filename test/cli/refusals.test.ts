@@ -2,10 +2,9 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { planloom } from '../support/cli';
 import { scratchFolder, writeFiles } from '../support/repo';
-import { assertExit, planOf, project, task } from './support';
+import { assertExit, planOf, project, task, teamOf } from './support';
 
-const team = (...workstreams) =>
-  `# A plan\n\n## Execution Mode\n\n\`\`\`yaml\nmode: team\nworkstreams:\n${workstreams.map((fields) => `  - { ${fields} }\n`).join('')}\`\`\`\n`;
+const team = (...workstreams) => planOf(teamOf(workstreams));
 const ONE_TASK = planOf(task(1));
 
 const CASES = {

@@ -25,6 +25,10 @@ export function task(id, options = {}) {
 
 export const planOf = (...tasks) => ['# A plan\n', ...tasks].join('\n');
 
+/** An Execution Mode block. Each workstream is the inside of a YAML flow map. */
+export const teamOf = (workstreams, settings = '') =>
+  `## Execution Mode\n\n\`\`\`yaml\nmode: team\n${settings}workstreams:\n${workstreams.map((fields) => `  - { ${fields} }\n`).join('')}\`\`\`\n`;
+
 /** Shell that goes on only once all the named tasks have got this far, so they overlap in time. */
 export const meet = (...ids) =>
   [

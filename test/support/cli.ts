@@ -8,6 +8,8 @@ export interface CliOptions {
   cwd?: string;
   /** Added to this process's environment. */
   env?: Record<string, string | undefined>;
+  /** Makes `env` the whole environment. */
+  isolated?: boolean;
   input?: string;
 }
 
@@ -21,10 +23,11 @@ export interface CliResult {
 }
 
 /** Starts `planloom`, without a terminal. `output` grows while it runs. */
-export function startPlanloom(args: string[], { cwd, env, input = '' }: CliOptions = {}) {
+export function startPlanloom(args: string[], options: CliOptions = {}) {
+  const { cwd, env, isolated, input = '' } = options;
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ...process.env, NO_COLOR: '1', ...env },
+    env: { ...(isolated ? {} : process.env), NO_COLOR: '1', ...env },
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));

@@ -7,5 +7,5 @@ export default async function runsPr(runId: string | undefined, { json }: { json
   const view = await openPullRequest(process.cwd(), runId);
   if (json) printJson(runJson(view));
   else print([`Run ${view.run}`, ...pullRequestLines(view)]);
-  return view.pullRequests.length > 0 ? EXIT.done : EXIT.failed;
+  return view.notes.length === 0 ? EXIT.done : EXIT.failed;
 }

@@ -1,12 +1,15 @@
 import { readBranch } from '../git/refs';
 import { Refusal } from '../refusal';
 import { isInstalled, remoteOf } from './proposing/machine';
-import { open } from './publishing/publish';
+import { openOrNote } from './publishing/publish';
 import { findRun, viewOfFolder } from './runs';
 import { takeOver } from './take-over';
 import type { RunView } from './view';
 
-/** Pushes a finished run's branch as it stands now, and opens one pull request from it. */
+/**
+ * Pushes a finished run's branch as it stands now, and opens one pull request from it.
+ * The view's notes are this attempt's alone: none if it worked.
+ */
 export async function openPullRequest(path: string, runId?: string): Promise<RunView> {
   const stored = await findRun(path, runId);
   const { repository, folder, state } = stored;
@@ -15,11 +18,13 @@ export async function openPullRequest(path: string, runId?: string): Promise<Run
   const sha = (await readBranch(repository.git, branch))?.sha;
   if (!sha) throw new Refusal(`The branch ${branch} is gone.`);
   if (sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
-  await takeOver(stored, async (run, lock) => {
+  const note = await takeOver(stored, async (run, lock) => {
     const remote = isInstalled('gh') ? await remoteOf(repository) : null;
-    await open(run, [{ workstream: null, head: { name: branch, sha }, base: null }], remote);
+    const request = { workstream: null, head: { name: branch, sha }, base: null };
+    const noted = await openOrNote(run, [request], remote);
     run.journal.close();
     lock.release();
+    return noted;
   });
-  return viewOfFolder(folder);
+  return { ...viewOfFolder(folder), notes: note ? [note] : [] };
 }

@@ -1,15 +1,12 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { branchRef } from '../../git/refs';
+import { branchRef, isPushed } from '../../git/refs';
 import { quoteCommand } from '../../platform/shell';
 import { messageOf } from '../../refusal';
-import { observe } from '../observe';
 import { remoteOf } from '../proposing/machine';
-import { renderPullRequestBody } from '../reports/run-report';
 import type { Run } from '../run';
 import type { Workspaces } from '../workspaces/workspaces';
 import { createPullRequest } from './gh';
-import { stackWorkstreams, type Request } from './stack';
+import { ghArguments, targetOf, type Request } from './request';
+import { stackWorkstreams } from './stack';
 
 /** Opens the pull requests that the approved plan asks for. The run succeeds whatever comes of it. */
 export async function publish(run: Run, places: Workspaces): Promise<void> {
@@ -18,7 +15,7 @@ export async function publish(run: Run, places: Workspaces): Promise<void> {
   const stacked = prStrategy === 'one-per-workstream' && workstreams.length > 0;
   await run.orNote('No pull request was opened', async () => {
     const requests = stacked ? await stackWorkstreams(run, places) : bundled(run);
-    await open(run, requests, push?.remote ?? null);
+    await openOrNote(run, requests, push?.remote ?? null);
   });
 }
 
@@ -27,57 +24,50 @@ function bundled({ state: { spec, tipSha } }: Run): Request[] {
   return tipSha === spec.baseSha ? [] : [{ workstream: null, head, base: null }];
 }
 
-/** With no `remote`, or after a failure, it notes the commands for what is left. Never forces. */
-export async function open(run: Run, requests: Request[], remote: string | null): Promise<void> {
-  let obstacle = remote ? null : 'Nothing was pushed, because gh or a remote is missing.';
-  const commands: string[][] = [];
+/** With no `remote`, or after a failure, it notes the commands for what is left, and gives that note. */
+export async function openOrNote(run: Run, requests: Request[], remote: string | null) {
+  let left = requests;
+  let obstacle = 'Nothing was pushed, because gh or a remote is missing.';
   for (const request of requests) {
-    const { workstream, head, base } = request;
-    if (run.state.pullRequests.some((opened) => opened.head === head.name)) continue;
-    const branches = base ? [base, head] : [head];
-    const target = base?.name ?? run.state.spec.baseBranch;
-    const args = [
-      'pr',
-      'create',
-      '--head',
-      head.name,
-      ...(target ? ['--base', target] : []),
-      ...wording(run, request),
-    ];
-    if (remote && !obstacle) {
-      try {
-        // A base that is a blocker's branch went up with that blocker, and may have moved on.
-        const fresh = branches.filter(({ name }) =>
-          run.state.pullRequests.every((pr) => pr.head !== name),
-        );
-        const refspecs = fresh.map(({ name, sha }) => `${sha}:${branchRef(name)}`);
-        await run.git.run(['push', '--no-follow-tags', remote, ...refspecs], { hooks: true });
-        const url = await createPullRequest(run.git.cwd, args);
-        run.record({
-          event: 'run.pull_request_opened',
-          workstream,
-          head: head.name,
-          base: target ?? '',
-          url,
-        });
-        continue;
-      } catch (error) {
-        obstacle = `The pull request for ${head.name} was not opened. ${messageOf(error)}`;
-      }
+    if (!remote) break;
+    try {
+      await open(run, request, remote);
+      left = left.slice(1);
+    } catch (error) {
+      const { name } = request.head;
+      const step = isOpen(run, name) ? 'updated' : 'opened';
+      obstacle = `The pull request for ${name} was not ${step}. ${messageOf(error)}`;
+      break;
     }
-    const to = remote ?? (await remoteOf(run.repository)) ?? 'origin';
-    commands.push(['git', 'push', to, ...branches.map(({ name }) => name)], ['gh', ...args]);
   }
-  if (commands.length > 0) {
-    run.note([obstacle, 'To do it yourself:', ...commands.map(quoteCommand)].join('\n'));
+  if (left.length === 0) return null;
+  const to = remote ?? (await remoteOf(run.repository)) ?? 'origin';
+  const commands: string[][] = [];
+  for (const request of left) {
+    commands.push(['git', 'push', to, ...branchesOf(request).map(({ name }) => name)]);
+    if (!isOpen(run, request.head.name))
+      commands.push(['gh', ...(await ghArguments(run, request, to))]);
   }
+  const note = [obstacle, 'To do it yourself:', ...commands.map(quoteCommand)].join('\n');
+  run.note(note);
+  return run.secrets.hide(note);
 }
 
-function wording(run: Run, { workstream, head }: Request): string[] {
-  const view = observe(run.folder, run.state, { live: true });
-  const tasks = view.tasks.filter((task) => workstream === null || task.workstream === workstream);
-  const body = join(run.folder, `pull-request-${head.name.split('/').at(-1)}.md`);
-  writeFileSync(body, renderPullRequestBody(view, tasks));
-  const title = workstream ? `${view.spec.title}: ${workstream}` : view.spec.title;
-  return [`--title=${title}`, '--body-file', body];
+const isOpen = ({ state }: Run, branch: string) =>
+  state.pullRequests.some(({ head }) => head === branch);
+
+/** A blocker's branch goes up with its own pull request. One that combines blockers has none. */
+const branchesOf = ({ head, base }: Request) => (base?.combines ? [base, head] : [head]);
+
+/** One that is open already gets only the commits that it lacks. Never forces. */
+async function open(run: Run, request: Request, remote: string): Promise<void> {
+  const { workstream, head } = request;
+  if (isOpen(run, head.name) && (await isPushed(run.git, head.sha))) return;
+  const refspecs = branchesOf(request).map(({ name, sha }) => `${sha}:${branchRef(name)}`);
+  const onlyThese = ['--no-follow-tags', '--recurse-submodules=no'];
+  await run.git.run(['push', ...onlyThese, remote, ...refspecs], { hooks: true });
+  if (isOpen(run, head.name)) return;
+  const url = await createPullRequest(run.git.cwd, await ghArguments(run, request, remote));
+  const base = targetOf(run, request) ?? '';
+  run.record({ event: 'run.pull_request_opened', workstream, head: head.name, base, url });
 }

@@ -1,0 +1,67 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { commitsBetween } from '../../git/changes';
+import { inPlanOrder } from '../landing/history';
+import { observe } from '../observe';
+import { renderPullRequestBody } from '../reports/run-report';
+import type { Run } from '../run';
+import type { TaskView } from '../view';
+
+export interface Branch {
+  name: string;
+  sha: string;
+  /** It only joins the branches of several blockers. */
+  combines?: boolean;
+}
+
+/** One pull request to open. */
+export interface Request {
+  workstream: string | null;
+  head: Branch;
+  /** Null for the branch that the run started from. */
+  base: Branch | null;
+}
+
+/** Null after a detached HEAD, where gh takes the repository's default branch. */
+export const targetOf = ({ state }: Run, { base }: Request) => base?.name ?? state.spec.baseBranch;
+
+/** Also writes the body to the file that they name. */
+export async function ghArguments(run: Run, request: Request, remote: string): Promise<string[]> {
+  const { workstream, head } = request;
+  const view = observe(run.folder, run.state, { live: true });
+  const body = join(run.folder, `pull-request-${head.name.split('/').at(-1)}.md`);
+  writeFileSync(body, renderPullRequestBody(view, await tasksIn(run, request, view.tasks)));
+  const options = {
+    repo: await addressIfAmbiguous(run, remote),
+    head: head.name,
+    base: targetOf(run, request),
+    title: workstream ? `${view.spec.title}: ${workstream}` : view.spec.title,
+    'body-file': body,
+  };
+  const flags = Object.entries(options).flatMap(([key, value]) =>
+    value ? `--${key}=${value}` : [],
+  );
+  return ['pr', 'create', ...flags];
+}
+
+/** A workstream's tasks, with the ids that their commits have on its own branch. */
+async function tasksIn(run: Run, { workstream, head, base }: Request, tasks: TaskView[]) {
+  if (workstream === null) return tasks;
+  const landed = inPlanOrder(run.state).flatMap(({ task, landed }) =>
+    task.workstream === workstream ? landed : [],
+  );
+  const copies = await commitsBetween(run.git, base?.sha ?? run.state.spec.baseSha, head.sha);
+  const copyOf = (sha: string) =>
+    (copies.length === landed.length && copies[landed.indexOf(sha)]?.sha) || [];
+  return tasks
+    .filter((task) => task.workstream === workstream)
+    .map((task) => ({ ...task, commits: task.commits.flatMap(copyOf) }));
+}
+
+/** Among several remotes, gh may choose one that the branch was not pushed to. */
+async function addressIfAmbiguous({ git }: Run, remote: string): Promise<string | null> {
+  if ((await git.list(['remote'])).length < 2) return null;
+  const address = await git.run(['remote', 'get-url', remote]);
+  // A token in the address must not reach the log.
+  return address.replace(/^(https?:\/\/)[^/]*@/, '$1');
+}

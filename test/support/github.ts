@@ -1,0 +1,118 @@
+// The real `gh`, a bare repository as the remote, and a loopback server as GitHub's API.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { json } from 'node:stream/consumers';
+import which from 'which';
+import { gitIn, scratchFolder } from './repo';
+
+const GH_VERSION = '2.102.0';
+/** The one host to which gh speaks plain HTTP, so the server can stand in as its proxy. */
+const HOST = 'github.localhost';
+const WEB = `http://${HOST}/acme/app`;
+
+/** The folder that holds gh, which is installed into `.cache/` if need be. */
+function ghFolder() {
+  const prefix = resolve(__dirname, '../../.cache/gh');
+  const cached = join(prefix, 'bin');
+  if (existsSync(join(cached, 'gh'))) return cached;
+  const installed = which.sync('gh', { nothrow: true });
+  if (installed) return dirname(installed);
+  if (!which.sync('micromamba', { nothrow: true })) {
+    throw new Error('This needs gh, or micromamba to fetch it, on PATH.');
+  }
+  console.error(`Installing gh ${GH_VERSION} from conda-forge into .cache/`);
+  const channel = ['--override-channels', '-c', 'conda-forge'];
+  execFileSync('micromamba', ['create', '-qy', '-p', prefix, ...channel, `gh=${GH_VERSION}`]);
+  return cached;
+}
+
+/** Gives `repo` an `origin` with its `main`. Call `close` when done. */
+export async function hostOnGitHub(repo) {
+  const remote = gitIn(scratchFolder('remote'));
+  remote('init', '-q', '--bare', '-b', 'main');
+  // Git pushes to the bare repository; gh reads the other address to learn whose it is.
+  repo.git('remote', 'add', 'origin', `${WEB}.git`);
+  repo.git('remote', 'set-url', '--push', 'origin', remote('rev-parse', '--absolute-git-dir'));
+  repo.git('push', '-q', 'origin', 'main');
+
+  const github = {
+    remote,
+    branches: () => remote('for-each-ref', '--format=%(refname:short)').split('\n'),
+    pulls: [],
+    requests: 0,
+    /** Awaited when a pull request has been stored, before gh hears of it. */
+    afterCreating: async (_pull) => {},
+    /** Gives a message to turn a pull request down with. */
+    objection: (_input) => null,
+  };
+
+  async function create(input) {
+    const { headRefName: head, baseRefName: base, title, body } = input;
+    const absent = [head, base].find((name) => !github.branches().includes(name));
+    const empty = !absent && remote('rev-list', `${base}..${head}`) === '';
+    const message =
+      github.objection(input) ??
+      (absent ? `${absent} must be a branch` : empty && `No commits between ${base} and ${head}`);
+    if (message) return { errors: [{ type: 'UNPROCESSABLE', message }] };
+    const number = github.pulls.length + 1;
+    const pull = { id: `PR_${number}`, number, url: `${WEB}/pull/${number}`, head, base };
+    github.pulls.push({ ...pull, title, body });
+    await github.afterCreating(pull);
+    return { data: { createPullRequest: { pullRequest: { id: pull.id, url: pull.url } } } };
+  }
+
+  function answer({ query, variables }) {
+    if (variables?.owner && variables.owner !== 'acme') {
+      return { errors: [{ type: 'NOT_FOUND', message: `No repository of ${variables.owner}` }] };
+    }
+    if (query.includes('createPullRequest')) return create(variables.input);
+    if (query.includes('pullRequests(')) {
+      const nodes = github.pulls
+        .filter(({ head }) => head === variables.headRefName)
+        .map(({ id, number, url, head, base }) => {
+          return { id, number, url, state: 'OPEN', headRefName: head, baseRefName: base };
+        });
+      return { data: { repository: { pullRequests: { nodes } } } };
+    }
+    const repository = {
+      id: 'R_1',
+      name: 'app',
+      owner: { login: 'acme' },
+      viewerPermission: 'WRITE',
+      defaultBranchRef: { name: 'main' },
+    };
+    return { data: { repository, repo_000: repository, viewer: { login: 'acme' } } };
+  }
+
+  const server = createServer(async (request, response) => {
+    github.requests++;
+    if (request.url !== `http://api.${HOST}/graphql`) return response.writeHead(404).end();
+    const result = await answer(await json(request));
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(result));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const proxy = `http://127.0.0.1:${server.address().port}`;
+  const home = scratchFolder('home');
+  return Object.assign(github, {
+    /** A whole environment, so that no login of the person who runs the tests can be used. */
+    env: {
+      PATH: [ghFolder(), process.env.PATH].join(delimiter),
+      SystemRoot: process.env.SystemRoot,
+      HOME: home,
+      USERPROFILE: home,
+      GH_CONFIG_DIR: home,
+      GH_HOST: HOST,
+      GH_TOKEN: 'dummy',
+      GH_TELEMETRY: 'false',
+      HTTP_PROXY: proxy,
+      HTTPS_PROXY: proxy,
+    },
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  });
+}
