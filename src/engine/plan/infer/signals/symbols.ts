@@ -1,6 +1,6 @@
 import { quote, type Signal, type Subject } from '../evidence';
 import { stemOf } from '../mentioned-paths';
-import { compoundsIn, namesIn } from '../names';
+import { compoundsIn, identifiersIn, namesIn } from '../names';
 import { captures, remembered } from '../scan';
 import { onlyTests } from '../subjects';
 
@@ -27,6 +27,11 @@ const LISTED = /^[ \t]*(?:[-*|]|\d+\.) +`(\w+)(?:`| ?[(=<{])/gm;
 
 const definedIn = remembered(({ code }) => new Set(captures(code, DEFINITION)));
 
+/** Other packages reach a name only once an index file passes it on. */
+const reExportedIn = remembered(({ code }) =>
+  identifiersIn(captures(code, /^export (?:type )?\{([^{}]*)\} from/gm).join(' ')),
+);
+
 const introducedIn = remembered(({ name, prose }) => {
   const added = captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, /`(\w+)[^`]*`/g));
   return compoundsIn([name, ...added, ...captures(prose, LISTED)].join(' '));
@@ -42,7 +47,7 @@ export const symbols: Signal = function* (subjects) {
       if (need && !defined.has(name)) yield { subject, need, reason: `uses ${quote(name)}` };
     }
     if (onlyTests(subject)) continue;
-    for (const name of defined) sources.set(name, subject);
+    for (const name of [...defined, ...reExportedIn(subject.scan)]) sources.set(name, subject);
     const fileNames = subject.creates.map(stemOf).filter((stem) => /[A-Z_]/.test(stem));
     for (const name of [...introducedIn(subject.scan), ...fileNames]) {
       if (!sources.has(name)) sources.set(name, subject);

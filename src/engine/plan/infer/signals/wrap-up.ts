@@ -6,7 +6,7 @@ const CHECKPOINT = /^(verify|validate|checkpoint|gate|final\w*|run (all|the full
 const LATE_CHECK =
   /^(run|confirm|check|review)\b|\b(final|manual(ly)?|smoke|e2e|end[- ]to[- ]end|acceptance|self-review|verification|sanity|QA)\b|验证|验收|検証|最終/i;
 const LATE_RELEASE =
-  /^(release|publish|deploy|ship|push|commit|clean[ -]?up|wrap[ -]?up)\b|\b(bump|PR|pull request)\b/i;
+  /^(release|publish|deploy|ship|push|commit|clean[ -]?up|wrap[ -]?up)\b|\b(bump|PR|pull request|CI|docker\w*|deployment)\b/i;
 const DOCS =
   /\b(docs|documentation|readme|changelog|release notes|guide)\b|^document\b|文档|ドキュメント/i;
 
