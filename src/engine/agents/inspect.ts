@@ -1,7 +1,7 @@
 import { basename, isAbsolute, resolve } from 'node:path';
-import which from 'which';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../config/config';
 import { listOf } from '../plan/graph/words';
+import { isInstalled } from '../platform/programs';
 import { posixShell } from '../platform/shell';
 import type { BuiltInAgent } from './adapters/adapter';
 import { BUILT_IN } from './adapters/built-in';
@@ -10,8 +10,6 @@ import { loadPricing } from './pricing';
 
 const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
   (Object.hasOwn(planloom.agents, name) && planloom.agents[name]) || {};
-
-const isInstalled = (program: string) => which.sync(program, { nothrow: true }) !== null;
 
 const agentNames = (config: Config) => [
   ...new Set([...BUILT_IN.keys(), 'shell', ...Object.keys(config.planloom.agents)]),

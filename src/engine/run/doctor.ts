@@ -2,82 +2,67 @@ import { defaultAgent, inspectAgent } from '../agents/inspect';
 import type { Config } from '../config/config';
 import { headOf, openRepository, type Repository } from '../git/repository';
 import { unique } from '../plan/graph/collections';
+import { isInstalled } from '../platform/programs';
 import { describeProblem, messageOf } from '../refusal';
 import { describeAgent } from './describe';
 import { stateFolderOf } from './places';
+import { branchObstacle, branchNames } from './proposing/branches';
 import { lockObstacle } from './proposing/lock-check';
-import {
-  checkIdentity,
-  checkLfs,
-  checkSigning,
-  isInstalled,
-  NO_AGENT,
-  noCommit,
-  remoteOf,
-  suggestSetup,
-} from './proposing/machine';
+import { checkMachine, NO_AGENT, noCommit, remoteOf } from './proposing/machine';
+import { error, ok, warning, type Finding } from './proposing/machine';
 import { readSettings } from './proposing/settings';
+import { suggestSetup } from './proposing/suggest-setup';
 
-export interface Finding {
-  name: string;
-  /** An error refuses a run. */
-  status: 'ok' | 'warning' | 'error';
-  message: string;
-}
-
-const judge =
-  (level: Finding['status']) =>
-  (name: string, problem: string | null, fine: string): Finding => ({
-    name,
-    status: problem ? level : 'ok',
-    message: problem || fine,
-  });
-const [must, should] = [judge('error'), judge('warning')];
+export type { Finding };
 
 /** The checks that a proposal makes of the machine, each with its result. */
 export async function doctor(path: string): Promise<Finding[]> {
   let repository: Repository;
   try {
     repository = await openRepository(path);
-  } catch (error) {
-    return [must('repository', messageOf(error), '')];
+  } catch (cause) {
+    return [{ name: 'repository', ...error(messageOf(cause)) }];
   }
-  const { git, checkout } = repository;
-  const { config, errors, warnings } = readSettings(checkout);
-  const setup = suggestSetup(repository, config);
-  const cannotPublish = !isInstalled('gh')
-    ? 'gh was not found'
-    : !(await remoteOf(repository)) && 'There is no remote';
+  const settings = readSettings(repository.checkout);
+  const { config, errors, warnings } = settings;
+  const mistakes = [...errors, ...warnings].map(describeProblem).join('\n');
+  const lock = lockObstacle(stateFolderOf(repository));
   return [
-    must(
-      'repository',
-      (await headOf(git)) ? null : noCommit(repository),
-      `${checkout}, ${await git.run(['version'])}`,
-    ),
-    must('identity', await checkIdentity(repository), 'Git knows whom to commit as.'),
-    must('signing', await checkSigning(repository), 'Commits need no prompt.'),
-    (errors.length > 0 ? must : should)(
-      'config',
-      [...errors, ...warnings].map(describeProblem).join('\n'),
-      'No mistakes found.',
-    ),
-    ...(await agentFindings(config, checkout)),
-    must('lock', lockObstacle(stateFolderOf(repository)), 'No run holds this repository.'),
-    should('lfs', checkLfs(repository), 'Nothing is missing for Git LFS.'),
-    should(
-      'setup',
-      setup &&
-        `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup, for example to \`${setup}\`.`,
-      config.planloom.setup ?? 'No lockfile asks for one.',
-    ),
-    should(
-      'pull requests',
-      cannotPublish
-        ? `${cannotPublish}, so a run prints the commands for its pull requests.`
-        : null,
-      'gh and a remote are there.',
-    ),
+    { name: 'repository', ...(await checkRepository(repository)) },
+    {
+      name: 'config',
+      ...(mistakes ? (errors.length > 0 ? error : warning)(mistakes) : ok('No mistakes found.')),
+    },
+    ...(await agentFindings(config, repository.checkout)),
+    { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },
+    ...(await checkMachine(repository, settings)),
+    { name: 'setup', ...(await checkSetup(repository, config)) },
+    { name: 'pull requests', ...(await checkPublishing(repository)) },
   ];
+}
+
+async function checkRepository(repository: Repository) {
+  const { git, checkout } = repository;
+  if (!(await headOf(git))) return error(noCommit(repository));
+  const obstacle = branchObstacle(await branchNames(repository));
+  return obstacle ? error(obstacle) : ok(`${checkout}, ${await git.run(['version'])}`);
+}
+
+async function checkSetup(repository: Repository, config: Config) {
+  const suggested = await suggestSetup(repository, config);
+  return suggested
+    ? warning(
+        `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup, for example to \`${suggested}\`.`,
+      )
+    : ok(config.planloom.setup ?? 'No lockfile asks for one.');
+}
+
+async function checkPublishing(repository: Repository) {
+  const lacks = (what: string) =>
+    warning(`${what}, so a run prints the commands for its pull requests.`);
+  if (!isInstalled('gh')) return lacks('gh was not found');
+  const remote = await remoteOf(repository);
+  return remote ? ok(`gh opens them, after a push to ${remote}.`) : lacks('There is no remote');
 }
 
 async function agentFindings(config: Config, checkout: string): Promise<Finding[]> {
@@ -85,13 +70,12 @@ async function agentFindings(config: Config, checkout: string): Promise<Finding[
   const names = unique([...(chosen ? [chosen] : []), ...Object.keys(config.planloom.agents)]);
   const agents = await Promise.all(names.map((name) => inspectAgent(name, config, checkout)));
   return [
-    ...(chosen ? [] : [must('agent', NO_AGENT, '')]),
-    ...agents.map((agent) =>
-      (agent.name === chosen ? must : should)(
-        `agent ${agent.name}`,
-        agent.problem,
-        describeAgent(agent).join(' '),
-      ),
-    ),
+    ...(chosen ? [] : [{ name: 'agent', ...error(NO_AGENT) }]),
+    ...agents.map((agent) => ({
+      name: `agent ${agent.name}`,
+      ...(agent.problem
+        ? (agent.name === chosen ? error : warning)(agent.problem)
+        : ok(describeAgent(agent).join(' '))),
+    })),
   ];
 }

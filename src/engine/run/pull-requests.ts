@@ -1,6 +1,7 @@
 import { readBranch } from '../git/refs';
+import { isInstalled } from '../platform/programs';
 import { Refusal } from '../refusal';
-import { isInstalled, remoteOf } from './proposing/machine';
+import { remoteOf } from './proposing/machine';
 import { openOrNote } from './publishing/publish';
 import { findRun, viewOfFolder } from './runs';
 import { takeOver } from './take-over';

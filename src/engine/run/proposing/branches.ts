@@ -2,7 +2,6 @@ import { basename } from 'node:path';
 import { listRefs } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Graph } from '../../plan/graph';
-import { Refusal } from '../../refusal';
 import { topicOf, workstreamBranches } from '../core/names';
 
 /** The branches that pull requests are opened from and against. */
@@ -13,18 +12,21 @@ export function branchesToPush(branch: string, { prStrategy, workstreams }: Grap
   );
 }
 
-/** `feature/<topic>`, or with `-2`, `-3` and so on: a new run never moves an existing branch. */
-export async function freeBranch({ git }: Repository, planFile: string, graph: Graph) {
-  const refs = await listRefs(git, 'refs/heads', 'refs/remotes/*/feature/*');
-  const taken = refs.map(({ name }) =>
+/** The names that a new branch must not take, in lower case for case-blind disks. */
+export const branchNames = async ({ git }: Repository) =>
+  (await listRefs(git, 'refs/heads', 'refs/remotes/*/feature/*')).map(({ name }) =>
     name.replace(/^refs\/(heads|remotes\/[^/]+)\//, '').toLowerCase(),
   );
-  const blocker = ['feature', 'autopilot'].find((name) => taken.includes(name));
-  if (blocker) {
-    throw new Refusal(
-      `The branch "${blocker}" keeps git from making any ${blocker}/… branch. Rename it.`,
-    );
-  }
+
+export function branchObstacle(taken: string[]): string | null {
+  const name = ['feature', 'autopilot'].find((prefix) => taken.includes(prefix));
+  return name
+    ? `The branch "${name}" keeps git from making any ${name}/… branch. Rename it.`
+    : null;
+}
+
+/** `feature/<topic>`, or with `-2`, `-3` and so on: a new run never moves an existing branch. */
+export function freeBranch(taken: string[], planFile: string, graph: Graph): string {
   const topic = topicOf(basename(planFile));
   const isFree = (branch: string) =>
     !taken.some((t) => `${t}/`.startsWith(`${branch.toLowerCase()}/`));

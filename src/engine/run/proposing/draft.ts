@@ -7,6 +7,7 @@ import { critiquePlan } from '../../plan/critique/critique-plan';
 import { isError } from '../../plan/diagnostic';
 import type { Graph, PlanContext } from '../../plan/graph';
 import { unique } from '../../plan/graph/collections';
+import { isInstalled } from '../../platform/programs';
 import { problemsIn, Refusal } from '../../refusal';
 import { findRoot, planContext } from '../../workspace';
 import { totalUSD } from '../core/money';
@@ -15,20 +16,14 @@ import type { Overrides, RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
 import { stateFolderOf } from '../places';
 import type { Proposal } from '../proposal';
-import { branchesToPush, freeBranch } from './branches';
+import { pushWarnings } from '../publishing/warnings';
+import { branchesToPush, branchNames, branchObstacle, freeBranch } from './branches';
 import { estimator } from './estimates';
 import { lockObstacle } from './lock-check';
-import {
-  checkIdentity,
-  checkSigning,
-  isInstalled,
-  NO_AGENT,
-  noCommit,
-  remoteOf,
-  suggestSetup,
-} from './machine';
+import { checkMachine, NO_AGENT, noCommit, remoteOf } from './machine';
 import { runTasks } from './run-tasks';
 import { readSettings, withOverrides } from './settings';
+import { suggestSetup } from './suggest-setup';
 import { runWarnings } from './warnings';
 
 interface Inputs {
@@ -44,17 +39,19 @@ interface Inputs {
 export async function draft(inputs: Inputs): Promise<Proposal> {
   const { repository, planFile, planText, overrides, earlier } = inputs;
   const { git, checkout } = repository;
+  const settings = readSettings(checkout);
+  const config = withOverrides(settings.config, overrides);
   // Git answers while the plan is read.
   const asked = Promise.all([
     headOf(git),
-    statusOf(git, 'normal'),
-    checkIdentity(repository),
-    checkSigning(repository),
+    checkMachine(repository, settings),
+    branchNames(repository),
+    suggestSetup(repository, config),
   ]);
-  asked.catch(() => undefined);
+  // Awaited last: where it fails, as without git-lfs, a check says why.
+  const status = statusOf(git, 'normal');
+  for (const answer of [asked, status]) answer.catch(() => undefined);
 
-  const settings = readSettings(checkout);
-  const config = withOverrides(settings.config, overrides);
   const inside = findRoot(planFile) === checkout;
   const located = planContext(inside ? planFile : join(checkout, basename(planFile))).context;
   const context: PlanContext = { ...located, config };
@@ -76,13 +73,15 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
   );
   const names = unique(toRun.map(({ agent }) => agent));
-  const [[head, status, ...gitProblems], agents, branch] = await Promise.all([
+  const [[head, findings, taken, suggestedSetup], agents] = await Promise.all([
     asked,
     Promise.all(names.filter(Boolean).map((name) => inspectAgent(name, config, checkout))),
-    earlier?.spec.branch ?? freeBranch(repository, planFile, graph),
   ]);
+  const found = (level: string) =>
+    findings.flatMap(({ status, message }) => (status === level ? message : []));
   const obstacles = [
-    ...gitProblems,
+    ...found('error'),
+    branchObstacle(taken),
     ...agents.map(({ problem }) => problem),
     names.includes('') ? NO_AGENT : null,
     earlier ? null : lockObstacle(stateFolderOf(repository)),
@@ -90,6 +89,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   if (!head) throw new Refusal([{ message: noCommit(repository) }, ...obstacles]);
   if (obstacles.length > 0) throw new Refusal(obstacles);
 
+  const branch = earlier?.spec.branch ?? freeBranch(taken, planFile, graph);
   const warned = diagnostics.filter(({ severity }) => severity === 'warning');
   const spec: RunSpec = {
     ...graph,
@@ -121,11 +121,13 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     warnings: [
       ...settings.warnings,
       ...problemsIn(planFile, planText, warned),
-      ...runWarnings(repository, spec, toRun, estimateUSD),
+      ...found('warning').map((message) => ({ message })),
+      ...runWarnings(spec, toRun, estimateUSD),
+      ...(await pushWarnings(repository, spec)),
     ],
     critique: critiquePlan(analysis, context),
-    uncommitted: status.dirty,
-    suggestedSetup: suggestSetup(repository, config),
+    uncommitted: (await status).dirty,
+    suggestedSetup,
   };
 }
 

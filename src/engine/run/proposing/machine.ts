@@ -1,15 +1,33 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import which from 'which';
+import { dirname, join } from 'node:path';
 import type { Config } from '../../config/config';
+import { commitHooks } from '../../git/hooks';
+import { ignoredFiles, pathWithin } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { signsCommits } from '../../git/trees';
+import { listOf } from '../../plan/graph/words';
 import { messageOf } from '../../refusal';
-import { SETUP_FOR_LOCKFILE } from '../workspaces/manifests';
+import { stateFolderOf, worktreesRoot } from '../places';
 
-/** Each check gives what is wrong and what to do, or null. The proposal and `doctor` share them. */
-type Check = (repository: Repository) => Promise<string | null>;
+export interface Finding {
+  name: string;
+  /** An error refuses a run. */
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+}
+
+interface Settings {
+  config: Config;
+  include: string[];
+}
+
+type Verdict = Omit<Finding, 'name'>;
+type Check = (repository: Repository, settings: Settings) => Verdict | Promise<Verdict>;
+
+export const ok = (message: string): Verdict => ({ status: 'ok', message });
+export const warning = (message: string): Verdict => ({ status: 'warning', message });
+export const error = (message: string): Verdict => ({ status: 'error', message });
 
 const SIGNING_TIMEOUT_MS = 30_000;
 
@@ -19,48 +37,112 @@ export const noCommit = ({ checkout }: Repository) =>
 export const NO_AGENT =
   'No agent was found. Install Claude Code, Codex or Gemini CLI, or name one with --agent or planloom.agent in guardrail.config.yaml.';
 
-export const checkIdentity: Check = async ({ git }) => {
+const identity: Check = async ({ git }) => {
   const roles = ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'];
   const known = await Promise.all(roles.map((role) => git.ask(['var', role])));
   return known.includes(null)
-    ? 'Git has no identity to commit with. Set `git config user.name` and `git config user.email`.'
-    : null;
+    ? error(
+        'Git has no identity to commit with. Set `git config user.name` and `git config user.email`.',
+      )
+    : ok('Git knows whom to commit as.');
 };
 
 /** Signs a commit that is thrown away, so that a key that would prompt is found before the run. */
-export const checkSigning: Check = async ({ git }) => {
-  if (!(await signsCommits(git))) return null;
+const signing: Check = async ({ git }) => {
+  if (!(await signsCommits(git))) return ok('Commits are not signed.');
   const objects = mkdtempSync(join(tmpdir(), 'planloom-signing-'));
   const options = { env: { GIT_OBJECT_DIRECTORY: objects }, timeoutMs: SIGNING_TIMEOUT_MS };
   try {
     const tree = await git.run(['mktree'], options);
     await git.run(['commit-tree', '-S', '-m', 'Can this be signed?', tree], options);
-    return null;
-  } catch (error) {
-    return `commit.gpgSign is on, but git cannot sign without a terminal. Unlock the key in an agent, or turn signing off for this repository. ${messageOf(error)}`;
+    return ok('Commits are signed without a prompt.');
+  } catch (cause) {
+    return error(
+      `commit.gpgSign is on, but git cannot sign without a terminal. Unlock the key in an agent, or turn signing off for this repository. ${messageOf(cause)}`,
+    );
   } finally {
     rmSync(objects, { recursive: true, force: true });
   }
 };
 
-export function checkLfs({ checkout }: Repository): string | null {
-  const attributes = join(checkout, '.gitattributes');
-  const usesLfs =
-    existsSync(attributes) && /^[^#\n]*filter=lfs/m.test(readFileSync(attributes, 'utf8'));
-  return usesLfs && !isInstalled('git-lfs')
-    ? 'This repository uses Git LFS, but git-lfs was not found, so a worktree cannot get its large files. Install git-lfs.'
-    : null;
-}
+const lfs: Check = async ({ git }) => {
+  const search = ['grep', '-qE', '^[^#]*filter=lfs', '--', ':(glob)**/.gitattributes'];
+  if ((await git.ask(search)) === null) return ok('Git LFS is not used.');
+  const isFiltered = await git.ask(['config', '--get-regexp', '^filter\\.lfs\\.(process|smudge)$']);
+  if (!isFiltered) {
+    return warning(
+      'This repository uses Git LFS, but git is not set up for it, so worktrees get pointers in place of large files. Install git-lfs and run `git lfs install`.',
+    );
+  }
+  return (await git.ask(['lfs', 'version'])) === null
+    ? error(
+        'This repository uses Git LFS, but git-lfs was not found, so no worktree can be made. Install git-lfs.',
+      )
+    : ok('Worktrees get their large files from Git LFS.');
+};
 
-export const isInstalled = (program: string) => which.sync(program, { nothrow: true }) !== null;
+const worktrees: Check = (repository, { config }) => {
+  const root = worktreesRoot(repository, config);
+  const advice = 'Set planloom.worktrees.root to another folder.';
+  let nearest = root;
+  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+  try {
+    if (!statSync(nearest).isDirectory()) throw new Error(`${nearest} is a file`);
+    accessSync(nearest, constants.W_OK);
+  } catch (cause) {
+    return error(`Worktrees cannot be made in ${root}: ${messageOf(cause)}. ${advice}`);
+  }
+  const isTemporary = (path: string) =>
+    [tmpdir(), '/tmp'].some((folder) => pathWithin(folder, path) !== null);
+  return isTemporary(root) && !isTemporary(repository.checkout)
+    ? warning(`${root} is a temporary folder, so a restart may delete unlanded work. ${advice}`)
+    : ok(`They go in ${root}.`);
+};
 
-/** A `setup` command to offer, when there is a lockfile and none is set. */
-export function suggestSetup({ checkout }: Repository, { planloom }: Config): string | null {
-  const found = Object.entries(SETUP_FOR_LOCKFILE).find(([name]) =>
-    existsSync(join(checkout, name)),
+const include: Check = async (repository, { config, include: patterns }) => {
+  if (patterns.length === 0) return ok('No ignored file is copied into worktrees.');
+  const own = [worktreesRoot(repository, config), stateFolderOf(repository)];
+  const files = await ignoredFiles(repository.git, patterns, own);
+  return files.length > 0
+    ? ok(`Each worktree gets ${listOf(files)}.`)
+    : warning(
+        `No file that git ignores matches ${listOf(patterns, 'or')}, so none is copied into worktrees. Check planloom.worktrees.include, .worktreeinclude and .gitignore.`,
+      );
+};
+
+/** Husky and its like generate their hooks into an ignored folder, which a new worktree lacks. */
+const hooks: Check = async (repository, { config, include: patterns }) => {
+  const { git, checkout } = repository;
+  const [found, elsewhere] = await Promise.all([
+    commitHooks(repository, checkout),
+    commitHooks(repository, join(worktreesRoot(repository, config), 'any')),
+  ]);
+  const [first] = found;
+  if (!first) return ok('There are no commit hooks.');
+  const path = pathWithin(checkout, first);
+  const isMissing =
+    path &&
+    elsewhere.length === 0 &&
+    !config.planloom.setup &&
+    !(await git.ask(['ls-files', '--', `:(literal)${path}`])) &&
+    !(await ignoredFiles(git, patterns, [])).includes(path);
+  return isMissing
+    ? warning(
+        `The hooks in ${dirname(path)} are not tracked, so commits in worktrees will skip them. Set a planloom.setup that installs them, or add that folder to planloom.worktrees.include.`,
+      )
+    : ok(`Commits run the hooks in ${dirname(first)}.`);
+};
+
+const CHECKS = { identity, signing, lfs, worktrees, include, hooks };
+
+/** What the proposal and `doctor` both ask of the machine and the repository. */
+export const checkMachine = (repository: Repository, settings: Settings): Promise<Finding[]> =>
+  Promise.all(
+    Object.entries(CHECKS).map(async ([name, check]) => ({
+      name,
+      ...(await check(repository, settings)),
+    })),
   );
-  return planloom.setup || !found ? null : found[1];
-}
 
 /** The remote to push to: `origin`, or else the first. */
 export async function remoteOf({ git }: Repository): Promise<string | null> {

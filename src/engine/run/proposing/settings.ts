@@ -14,11 +14,13 @@ export function readSettings(checkout: string) {
   const { config, file, text, diagnostics } = loadConfig(checkout);
   const includeFile = join(checkout, '.worktreeinclude');
   const listed = existsSync(includeFile) ? readFileSync(includeFile, 'utf8') : '';
-  const patterns = listed.split('\n').map((line) => line.trim());
+  const lines = listed.split('\n').map((line) => line.trim());
+  const patterns = [...config.planloom.worktrees.include, ...lines.filter((l) => /^[^#]/.test(l))];
   return {
     config,
     hash: hashOf(text, listed),
-    include: [...config.planloom.worktrees.include, ...patterns.filter((p) => /^[^#]/.test(p))],
+    // People write `./.env`, which git would match with nothing.
+    include: patterns.map((pattern) => pattern.replace(/^(!?)\.\//, '$1/')),
     errors: problemsIn(file, text, diagnostics.filter(isError)),
     warnings: problemsIn(
       file,

@@ -1,21 +1,17 @@
 import { protectedWriteWarning } from '../../agents/inspect';
-import type { Repository } from '../../git/repository';
 import type { Problem } from '../../refusal';
 import { passesCap, runLimitUSD } from '../core/budget';
 import type { RunSpec, RunTask } from '../core/spec';
 import { formatCost } from '../format';
-import { checkLfs } from './machine';
 
 /** What is likely to go wrong in this run, beyond what is wrong with its plan. */
 export function runWarnings(
-  repository: Repository,
   { config, planFile }: RunSpec,
   tasks: RunTask[],
   estimateUSD: number,
 ): Problem[] {
   const limit = runLimitUSD(config);
   const general = [
-    checkLfs(repository),
     limit !== null &&
       estimateUSD > limit &&
       `The estimates add up to ${formatCost(estimateUSD)}, which exceeds the run's budget of ${formatCost(limit)}. The run may halt before its end.`,

@@ -1,0 +1,35 @@
+import { posix } from 'node:path';
+import type { Config } from '../../config/config';
+import type { Repository } from '../../git/repository';
+import { groupBy } from '../../plan/graph/collections';
+import { quoteCommand } from '../../platform/shell';
+import { INSTALLERS } from '../workspaces/manifests';
+
+/** Any more are examples or fixtures rather than parts of one project. */
+const MOST_FOLDERS = 3;
+
+/**
+ * A `setup` command to offer, when none is set. It goes by the tracked lockfiles, since worktrees
+ * have no others: those at the top, or else those one folder down.
+ */
+export async function suggestSetup({ git }: Repository, { planloom }: Config) {
+  if (planloom.setup) return null;
+  const names = INSTALLERS.flatMap((installers) => Object.keys(installers));
+  const pathspecs = names.flatMap((name) => [name, `:(glob)*/${name}`]);
+  const lockfiles = await git.list(['ls-files', '-z', '--', ...pathspecs]);
+  const byFolder = groupBy(lockfiles, (path) => posix.dirname(path));
+  const commandIn = (folder: string) =>
+    INSTALLERS.flatMap((installers) => {
+      const isThere = (name: string) => lockfiles.includes(posix.join(folder, name));
+      return Object.entries(installers).find(([name]) => isThere(name))?.[1] ?? [];
+    }).join(' && ');
+  if (byFolder.has('.')) return commandIn('.');
+  if (byFolder.size === 0 || byFolder.size > MOST_FOLDERS) return null;
+  // Parentheses would keep `cd` to themselves in `sh`, but not in `cmd`.
+  return [...byFolder.keys()]
+    .map((folder, at) => {
+      const path = at === 0 ? folder : `../${folder}`;
+      return `${quoteCommand(['cd', path])} && ${commandIn(folder)}`;
+    })
+    .join(' && ');
+}
