@@ -18,15 +18,23 @@ export async function fillSubmodules(git: Git, checkout: string): Promise<void> 
     // `.gitmodules` may still list what was removed.
     if (!existsSync(join(git.cwd, path))) continue;
     const [section, local] = [key.replace(/\.path$/, ''), join(checkout, path)];
-    const fromLocal = { [`${section}.url`]: local, 'protocol.file.allow': 'always' };
-    const update = (config: Record<string, string>) =>
-      git.run(['submodule', 'update', '--quiet', '--', `:(literal)${path}`], {
-        config: { [`${section}.active`]: 'true', ...config },
-      });
-    await update(existsSync(join(local, '.git')) ? fromLocal : {});
-    await fillSubmodules(git.at(join(git.cwd, path)), local);
+    const inner = git.at(join(git.cwd, path));
+    const update = ['submodule', 'update', '--quiet', '--', `:(literal)${path}`];
+    const active = git.with({ config: { [`${section}.active`]: 'true' } });
+    if (isRepository(local) && !isRepository(inner.cwd)) {
+      // It fails if the user's copy lacks the commit, which is then fetched below.
+      const config = { [`${section}.url`]: local, 'protocol.file.allow': 'always' };
+      await active.ask(update, { config });
+      // An agent's fetch or push must go where the user's would, not into the user's copy.
+      const upstream = await git.at(local).ask(['config', 'remote.origin.url']);
+      if (upstream) await inner.ask(['config', 'remote.origin.url', upstream]);
+    }
+    await active.run(update);
+    await fillSubmodules(inner, local);
   }
 }
+
+const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 
 /** Whether a repository inside a worktree holds anything that would go with that worktree. */
 export async function holdsOwnWork(git: Git, pinned: string | null): Promise<boolean> {

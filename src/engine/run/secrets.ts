@@ -1,28 +1,51 @@
 import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { secretsIn } from '../agents/supervisor/secrets';
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
+/** `.env`, `.env.local`, `prod.env`, `.envrc`, `.dev.vars`, `.npmrc`, `secrets.toml` and the like. */
+const SETTINGS_FILE = /(^|\.)env(rc)?($|\.)|vars$|^\.npmrc$|^\.?(secret|credential)s?($|\.)/i;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|map|example|sample)$/;
 const ASSIGNMENT =
-  /^\s*(?:export\s+)?[^\s=#]+\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?)(?:\s+#.*)?)\s*$/gm;
+  /^\s*(?:export\s+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm;
+const CREDENTIAL_NAME = /SECRET|PASSW|(KEY|TOKEN|PASS|PASSPHRASE|PWD|SALT)(_?\d+)?$/i;
+const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
+const RANDOM_LOOKING = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}/i;
 /** Hiding `1` or `true` everywhere would leave nothing to read. */
 const SHORTEST = 6;
 const LARGEST_FILE = 1 << 20;
 
-/** Keeps the values of keys out of what the engine writes down. */
+export const HIDDEN = '[hidden]';
+
+/** A value that opens something, unlike a port or a host name. */
+export interface Credential {
+  value: string;
+  /** Says which it is without giving it away. */
+  label: string;
+}
+
+/** Keeps the values of `.env` files, and of the environment's keys, out of what the engine writes. */
 export class Secrets {
   private readonly values = new Set<string>();
+  private readonly labels = new Map<string, string>();
 
   constructor() {
     for (const [name, value] of Object.entries(process.env)) {
-      if (SECRET_NAME.test(name)) this.add(value);
+      for (const secret of secretsIn({ [name]: value })) this.add(secret, `$${name}`, true);
     }
   }
 
-  /** Learns the values in a file of `NAME=value` lines, such as `.env`. */
+  /** Learns the values in a file of `NAME=value` lines, if its name says that it is one. */
   learn(file: string): void {
+    const fileName = basename(file);
+    if (!SETTINGS_FILE.test(fileName) || SOURCE_FILE.test(fileName)) return;
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > LARGEST_FILE) return;
-    for (const [, ...forms] of readFileSync(file, 'utf8').matchAll(ASSIGNMENT)) {
-      for (const line of forms.join('').split(/\r?\n/)) this.add(line);
+    for (const [, name = '', ...forms] of readFileSync(file, 'utf8').matchAll(ASSIGNMENT)) {
+      const [value, label] = [forms.join(''), `${name} in ${fileName}`];
+      // Often the project's name. Hiding that would break each command that a report gives.
+      if (file.includes(value)) continue;
+      this.add(value, label, CREDENTIAL_NAME.test(name) || RANDOM_LOOKING.test(value));
+      this.add(URL_PASSWORD.exec(value)?.[1] ?? '', label, true);
     }
   }
 
@@ -31,11 +54,23 @@ export class Secrets {
     return [...this.values].sort((a, b) => b.length - a.length);
   }
 
-  hide(text: string): string {
-    return this.all().reduce((hidden, value) => hidden.replaceAll(value, '[hidden]'), text);
+  credentials(): Credential[] {
+    return this.all().flatMap((value) => {
+      const label = this.labels.get(value);
+      return label ? { value, label } : [];
+    });
   }
 
-  private add(value = ''): void {
-    if (value.length >= SHORTEST) this.values.add(value);
+  hide(text: string): string {
+    return this.all().reduce((hidden, value) => hidden.replaceAll(value, HIDDEN), text);
+  }
+
+  /** Line by line, less the armour that all PEM keys share. */
+  private add(value: string, label: string, isCredential: boolean): void {
+    for (const line of value.split(/\r?\n/)) {
+      if (line.length < SHORTEST || /^-----[A-Z ]+-----$/.test(line)) continue;
+      this.values.add(line);
+      if (isCredential) this.labels.set(line, label);
+    }
   }
 }

@@ -1,10 +1,9 @@
 import type { Git } from '../../git/git';
-import { fillSubmodules } from '../../git/submodules';
 import type { TaskState } from '../core/state';
 import { TaskFailure } from '../failure';
 import { runCommand } from '../jobs';
 import type { Run } from '../run';
-import { furnish } from '../workspaces/furnish';
+import { furnish, supply } from '../workspaces/furnish';
 import { dependenciesChanged } from '../workspaces/manifests';
 
 /** Runs `verify` on the feature tip plus the task, which `git`'s worktree holds. */
@@ -20,7 +19,7 @@ export async function verify(
   // What `setup` made and git does not ignore is cleaned away before each landing.
   const ready = setUp && !setUp.trees && !(await dependenciesChanged(git, setUp.base_sha, sha));
   try {
-    if (ready) await fillSubmodules(git, run.state.spec.checkout);
+    if (ready) await supply(run, git.cwd);
     else await furnish(run, seat, sha);
     await runCommand(run, 'verify', seat);
   } catch (error) {

@@ -5,8 +5,11 @@ const longestTicks = (text: string) =>
 /** Users' text, so that it stays text: no link, image, HTML, mention or table cell comes of it. */
 export const plain = (text: string) =>
   oneLine(text)
-    .replace(/[\\`*_[\]<>|~&#!]/g, '\\$&')
+    .trim()
+    .replace(/[\\`*_[\]<>|~&#!$]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
     .replace(/@(?=\w)/g, '@\u200b');
+
+export const link = (url: string) => (/^https?:\/\/[^\s<>]+$/.test(url) ? `<${url}>` : plain(url));
 
 export function code(text: string): string {
   const ticks = '`'.repeat(longestTicks(text) + 1);

@@ -1,7 +1,7 @@
 import { formatCost, formatDuration } from '../format';
 import { nextSteps } from '../next-steps';
 import type { RunView, TaskView } from '../view';
-import { block, bullets, code, document, plain, section, table, taskTitle } from './markdown';
+import { block, bullets, code, document, link, plain, section, table, taskTitle } from './markdown';
 
 export function renderReport(view: RunView): string {
   const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests, notes } = view;
@@ -23,7 +23,7 @@ export function renderReport(view: RunView): string {
     section('Saved work', bullets(savedWork.map((s) => `${plain(s.reason)}: ${code(s.restore)}`))),
     section(
       'Pull requests',
-      bullets(pullRequests.map(({ head, url }) => `${code(head)}: ${plain(url)}`)),
+      bullets(pullRequests.map(({ head, url }) => `${code(head)}: ${link(url)}`)),
     ),
     section('Notes', ...notes.map((note) => block(note))),
     section(
@@ -56,7 +56,7 @@ function taskSections(tasks: TaskView[]): string[] {
     const [start, end] = intervalOf(task) ?? [];
     return [
       taskTitle(task),
-      task.errorType ? `${task.state} (${code(task.errorType)})` : task.state,
+      describeState(task),
       plain(task.agent),
       task.noChanges ? 'no changes' : task.commits.map((sha) => code(sha.slice(0, 8))).join(' '),
       start && end ? formatDuration(end - start) : '',
@@ -75,6 +75,11 @@ function taskSections(tasks: TaskView[]): string[] {
     ),
   ];
 }
+
+const describeState = ({ state, errorType, attempt }: TaskView) =>
+  [state, errorType && `(${code(errorType)})`, attempt > 1 && `on attempt ${attempt}`]
+    .filter(Boolean)
+    .join(' ');
 
 const intervalOf = ({ startedAt, endedAt }: TaskView) =>
   startedAt && endedAt ? ([Date.parse(startedAt), Date.parse(endedAt)] as const) : undefined;

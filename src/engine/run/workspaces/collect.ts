@@ -10,8 +10,9 @@ import {
 } from '../../git/changes';
 import type { Change, Commit, Status } from '../../git/changes';
 import { GitError, type Git } from '../../git/git';
-import { runsCommitHooks } from '../../git/hooks';
+import { commitWithHooks, runsCommitHooks } from '../../git/hooks';
 import { branchRef, isAncestor } from '../../git/refs';
+import { lacksSignature } from '../../git/signing';
 import { snapshot } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
 import { commitTree, messagesOf, overlay } from '../../git/trees';
@@ -20,6 +21,7 @@ import { listOf } from '../../plan/graph/words';
 import type { TaskState } from '../core/state';
 import { asTaskFailure, carryOn, TaskFailure } from '../failure';
 import type { Run } from '../run';
+import { refuseLeaks } from './leaks';
 import { corrections, furnishings } from './left-out';
 import { commitMessage, type Collected } from './workspace';
 
@@ -47,7 +49,9 @@ export async function collectCommits(run: Run, task: TaskState, place: Place): P
   for (const path of task.task.writes) {
     if (!run.state.setUps.get(folder)?.included.includes(path)) leftOut.delete(path);
   }
-  if (status.dirty.some((path) => !leftOut.has(path))) {
+  const uncommitted = status.dirty.filter((path) => !leftOut.has(path));
+  await refuseLeaks(run, task, { folder, base, head: status.head, uncommitted, leftOut });
+  if (uncommitted.length > 0) {
     await commitRest(
       run,
       task,
@@ -60,8 +64,9 @@ export async function collectCommits(run: Run, task: TaskState, place: Place): P
   const descends = commits.length > 0 ? commits[0]?.parents[0] === base : status.head === base;
   if (!descends && !(await isAncestor(git, base, 'HEAD'))) throw lostAncestry(base);
   const suspect = ({ path }: Change) => leftOut.has(path) || path === run.state.spec.planPath;
-  if (commits.some(({ changes }) => changes.some(suspect))) {
-    await rewrite(run, git, base, commits, leftOut);
+  const signs = await lacksSignature(git, base, status.head);
+  if (signs || commits.some(({ changes }) => changes.some(suspect))) {
+    await rewrite(run, git, base, commits, { leftOut, signs });
     commits = await commitsBetween(git, base, 'HEAD');
   }
   const tip = commits.at(-1)?.sha ?? base;
@@ -90,13 +95,10 @@ async function commitRest(run: Run, task: TaskState, git: Git, leftOut: string[]
   }
   const hooks = await runsCommitHooks(run.repository, git);
   const timeoutMs = run.config.concurrency.perSubagentTimeoutMs;
-  const commit = () =>
-    git.run(['commit', '-q', '--cleanup=whitespace', '--file=-'], {
-      input: commitMessage(task),
-      ...(hooks && { hooks, timeoutMs }),
-    });
+  const input = commitMessage(task);
   try {
-    await (hooks ? run.hookQueue(commit) : commit());
+    if (hooks) await run.hookQueue(() => commitWithHooks(git, input, timeoutMs));
+    else await git.run(['commit', '-q', '--cleanup=whitespace', '--file=-'], { input });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     // A file that differs only in its line endings looks changed until it is added.
@@ -110,9 +112,15 @@ async function commitRest(run: Run, task: TaskState, git: Git, leftOut: string[]
   }
 }
 
-/** The same commits without what is left out. One that held nothing else goes. */
-async function rewrite(run: Run, git: Git, base: string, commits: Commit[], leftOut: Set<string>) {
-  let [tip, rewritten] = [base, false];
+/** The same commits, signed if they must be, without what is left out. One that held nothing else goes. */
+async function rewrite(
+  run: Run,
+  git: Git,
+  base: string,
+  commits: Commit[],
+  { leftOut, signs }: { leftOut: Set<string>; signs: boolean },
+) {
+  let [tip, rewritten] = [base, signs];
   for (const { sha, parents, changes } of commits) {
     const entries = await corrections(run, await changesBetween(git, base, sha), leftOut);
     rewritten ||= entries.length > 0;

@@ -6,34 +6,33 @@ import { fillSubmodules } from '../../git/submodules';
 import { messageOf } from '../../refusal';
 import { asTaskFailure, TaskFailure } from '../failure';
 import { runCommand, type Seat } from '../jobs';
+import { sharedWorktree } from '../places';
 import type { Run } from '../run';
+import { unfurnished } from './left-out';
 
 /** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
 export async function furnish(run: Run, seat: Seat, base: string): Promise<void> {
   const { cwd } = seat;
-  const git = run.git.at(cwd);
-  const { checkout } = run.state.spec;
-  const included = await run.includedFiles();
-  try {
-    copyFiles(checkout, cwd, included);
-    await fillSubmodules(git, checkout);
-  } catch (error) {
-    throw asTaskFailure(error, 'setup_failed');
-  }
+  const { setup } = run.config.planloom;
+  // A `setup` that fails may have undone what the last one did.
+  run.furnished.delete(cwd);
+  const included = await supply(run, cwd);
   let trees = null;
-  if (run.config.planloom.setup) {
+  if (setup) {
     const content = async () => {
-      const { dirty } = await statusOf(git, 'normal');
+      const { dirty } = await statusOf(run.git.at(cwd), 'normal');
       if (dirty.length === 0) return base;
       return (await snapshot(run.repository, cwd, { tracked: base, without: included })).tree;
     };
-    const before = await content();
+    // Only the shared worktree can hold agents' work by now.
+    const isShared = cwd === sharedWorktree(run.state);
+    const before = isShared ? await unfurnished(run, cwd, base, await content()) : base;
     await runCommand(run, 'setup', seat);
     const after = await content();
     if (after !== before) trees = { before, after };
   }
   run.furnished.add(cwd);
-  if (included.length > 0 || run.config.planloom.setup || run.state.setUps.has(cwd)) {
+  if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
     run.record({
       event: 'run.worktree_set_up',
       worktree_path: cwd,
@@ -41,6 +40,19 @@ export async function furnish(run: Run, seat: Seat, base: string): Promise<void>
       included,
       trees,
     });
+  }
+}
+
+/** Copies the included files, which it returns, and fills the submodules. */
+export async function supply(run: Run, folder: string): Promise<string[]> {
+  const { checkout } = run.state.spec;
+  try {
+    const included = await run.includedFiles();
+    await copyFiles(checkout, folder, included);
+    await fillSubmodules(run.git.at(folder), checkout);
+    return included;
+  } catch (error) {
+    throw asTaskFailure(error, 'setup_failed');
   }
 }
 

@@ -1,5 +1,6 @@
 import { ABSENT, changesBetween, pathsOf, readBlob, writeBlob } from '../../git/changes';
 import type { Change, Entry } from '../../git/changes';
+import { overlay } from '../../git/trees';
 import { groupBy } from '../../plan/graph/collections';
 import type { Run } from '../run';
 
@@ -12,6 +13,15 @@ export async function furnishings(run: Run, folder: string, content: () => Promi
   const touched = new Set(pathsOf(await changesBetween(run.git, trees.after, await content())));
   const made = pathsOf(await changesBetween(run.git, trees.before, trees.after));
   return new Set([...included, ...made.filter((path) => !touched.has(path))]);
+}
+
+/** A worktree's `tree`, with its furnishings put back as they are in `base`. */
+export async function unfurnished(run: Run, folder: string, base: string, tree: string) {
+  const leftOut = await furnishings(run, folder, () => Promise.resolve(tree));
+  if (leftOut.size === 0) return tree;
+  const changes = await changesBetween(run.git, base, tree);
+  const undone = changes.flatMap(({ path, before }) => (leftOut.has(path) ? before : []));
+  return undone.length > 0 ? overlay(run.git, tree, undone) : tree;
 }
 
 /** The entries that take furnishings, and an agent's ticks in the plan, back out of its changes. */

@@ -10,6 +10,7 @@ import { savedRefs, taskBranch } from '../core/names';
 import type { TaskState } from '../core/state';
 import { ownWorktree } from '../places';
 import type { Run } from '../run';
+import { withoutLeaks } from './leaks';
 import { furnishings } from './left-out';
 
 export interface Label {
@@ -28,7 +29,7 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   }
 }
 
-/** A worktree's files as a tree, with those of repositories inside it that would go with it. */
+/** A worktree's files as a tree, keys blanked, with those of repositories that would go with it. */
 export async function contentOf(run: Run, folder: string, tracked: string): Promise<string> {
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
   const { tree, nested } = await snapshot(run.repository, folder, { tracked, without });
@@ -38,7 +39,8 @@ export async function contentOf(run: Run, folder: string, tracked: string): Prom
     const inner = run.git.at(join(folder, path));
     if (!pinned || (await holdsOwnWork(inner, pinned).catch(() => true))) atRisk.push(path);
   }
-  return withNestedFiles(run.repository, folder, { tree, nested: atRisk });
+  const whole = await withNestedFiles(run.repository, folder, { tree, nested: atRisk });
+  return withoutLeaks(run, tracked, whole);
 }
 
 /**

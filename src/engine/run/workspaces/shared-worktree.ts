@@ -12,6 +12,7 @@ import type { Seat } from '../jobs';
 import { sharedWorktree } from '../places';
 import type { Run } from '../run';
 import { furnish, probe } from './furnish';
+import { refuseLeaks } from './leaks';
 import { corrections, furnishings } from './left-out';
 import { dependenciesChanged } from './manifests';
 import type { WorktreePool } from './pool';
@@ -87,6 +88,7 @@ export class SharedWorktree implements Workspace {
       const own = changes.filter(({ path }) => this.inScope(task, path));
       let tip = base;
       if (own.length > 0) {
+        await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
         const commit = { tree: await overlay(run.git, base, own), parents: [base] };
         tip = await commitTree(run.git, { ...commit, message: commitMessage(task) });
       }

@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratchFolder } from '../../../support/repo';
+import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
+import { addHook, firstThen, linesIn, signWith, writeScript } from './support';
+
+const oneTask = (options = {}, config = {}) => engineProject(planOf(task(1, options)), { config });
+const SHOUT = 'tr a-z A-Z < 1.txt > "$SIGNALS/loud"; cp "$SIGNALS/loud" 1.txt';
+
+describe('a commit hook', () => {
+  it('that fails, fails the task with its output and leaves the work in place', async () => {
+    const project = oneTask();
+    addHook(project, 'pre-commit', 'echo "1.txt: line too short"; exit 1');
+    const { error, worktree } = taskOf(await project.run(), 1);
+    assert.match(error, /could not be committed[^]*1\.txt: line too short/);
+    assert.equal(readFileSync(join(worktree, '1.txt'), 'utf8'), '1\n');
+  });
+
+  it('that fails is answered by retries', async () => {
+    const sh = firstThen('echo TODO > 1.txt', 'echo done > 1.txt');
+    const project = oneTask({ sh }, { planloom: { retries: 1 } });
+    addHook(project, 'pre-commit', '! git grep --cached TODO -- 1.txt');
+    assertSucceeded(await project.run());
+    assert.equal(project.show('1.txt'), 'done');
+  });
+
+  for (const [how, body] of Object.entries({
+    'stages them': `${SHOUT}; git add 1.txt`,
+    'then fails': `${SHOUT}; git diff --quiet`,
+  })) {
+    it(`that rewrites files and ${how} has its version land`, async () => {
+      const project = oneTask({ sh: 'echo quiet > 1.txt' });
+      addHook(project, 'pre-commit', body);
+      assertSucceeded(await project.run());
+      assert.equal(project.show('1.txt'), 'QUIET');
+    });
+  }
+
+  it('that rewrites files without staging them has its version saved', async () => {
+    const project = oneTask({ sh: 'echo quiet > 1.txt' });
+    addHook(project, 'pre-commit', SHOUT);
+    const view = await project.run();
+    assertSucceeded(view);
+    assert.equal(project.show('1.txt'), 'quiet');
+    assert.equal(project.show('1.txt', view.savedWork[0].ref), 'QUIET');
+  });
+
+  it('that edits the message does so once, however often the commit is replayed', async () => {
+    const project = engineProject(planOf(task(1), task(2, { needs: 'none' })));
+    addHook(project, 'prepare-commit-msg', 'printf "\\nTicket: 7\\n" >> "$1"');
+    addHook(project, 'post-checkout', 'exit 1');
+    assertSucceeded(await project.run());
+    assert.equal(project.git('log', 'feature/plan').match(/Ticket: 7/g).length, 2);
+  });
+
+  it('that asks a question gets no terminal, and one that hangs is stopped', async () => {
+    const project = oneTask({}, { concurrency: { perSubagentTimeoutMs: 4000 } });
+    addHook(project, 'pre-commit', '(read answer < /dev/tty) || echo "nobody there"; sleep 600');
+    assert.match(taskOf(await project.run(), 1).error, /did not end in 4 s[^]*nobody there/);
+  });
+
+  it('that leaves a process running does not hold up the run', async () => {
+    const project = oneTask();
+    addHook(
+      project,
+      'post-commit',
+      '(while [ -d "$SIGNALS" -a ! -e "$SIGNALS/end" ]; do sleep 0.1; done) &',
+    );
+    assertSucceeded(await project.run());
+    project.signal('end');
+  });
+
+  for (const kind of ['tracked', 'absolute']) {
+    it(`runs from a core.hooksPath that is ${kind}`, async () => {
+      const project = oneTask();
+      const folder = kind === 'tracked' ? project.root : scratchFolder();
+      writeScript(folder, 'hooks/pre-commit', 'basename "$PWD" >> "$SIGNALS/hooked"');
+      project.commit({});
+      project.git('config', 'core.hooksPath', kind === 'tracked' ? 'hooks' : join(folder, 'hooks'));
+      assertSucceeded(await project.run());
+      assert.deepEqual(linesIn(project, 'hooked'), ['1']);
+    });
+  }
+});
+
+describe('with commit.gpgSign', () => {
+  const assertAllSigned = (project, count) => {
+    const commits = project.git('rev-list', 'main..feature/plan').split('\n');
+    const signed = commits.filter((sha) => /^gpgsig /m.test(project.git('cat-file', '-p', sha)));
+    assert.deepEqual([commits.length, signed.length], [count, count]);
+  };
+
+  it('every commit on the branch is signed', async () => {
+    const project = engineProject(planOf(task(1), task(2, { needs: 'none' })));
+    signWith(project);
+    assertSucceeded(await project.run());
+    assertAllSigned(project, 3);
+  });
+
+  it('so is one that an agent made unsigned', async () => {
+    const project = oneTask({ sh: 'touch 1.txt; git add -A; git commit -qm One --no-gpg-sign' });
+    signWith(project);
+    assertSucceeded(await project.run());
+    assertAllSigned(project, 2);
+  });
+
+  it('a key that is lost during the run fails the task, and nothing lands unsigned', async () => {
+    const project = oneTask({ sh: 'touch 1.txt; rm "$(git config user.signingKey)"' });
+    signWith(project);
+    assert.match(taskOf(await project.run(), 1).error, /could not be committed/);
+    assert.deepEqual(project.subjects(), []);
+  });
+});

@@ -1,0 +1,182 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Secrets } from '../../../../src/engine/run/secrets';
+import { scratchFolder, writeFiles } from '../../../support/repo';
+import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
+import { addHook, addSubmodule, allWritten, firstThen, linesIn, withEnv } from './support';
+
+const [API_KEY, PASSWORD, HOST, SHELL_TOKEN] = [
+  'sk-from-dot-env',
+  'open_sesame',
+  'db.internal.invalid',
+  'token-from-the-shell',
+];
+const DOT_ENV = `API_KEY=${API_KEY}\nDATABASE_URL="postgres://app:${PASSWORD}@db/app"\nHOST=${HOST}\n`;
+
+function projectWithSecrets(plan, planloom = {}, files = {}) {
+  const project = engineProject(plan, {
+    config: { planloom: { worktrees: { include: ['.env'] }, ...planloom } },
+    files: { '.gitignore': '.env\nnode_modules/\n', ...files },
+  });
+  project.write({ '.env': DOT_ENV });
+  const inShell = (start) => (choices) =>
+    withEnv({ DEPLOY_TOKEN: SHELL_TOKEN }, () => start(choices));
+  return { ...project, run: inShell(project.run), resume: inShell(project.resume) };
+}
+
+function assertNoSecret(text) {
+  for (const value of [API_KEY, PASSWORD, HOST, SHELL_TOKEN]) {
+    assert.ok(!text.includes(value), `${value} was written down`);
+  }
+}
+
+describe('a repository with npm dependencies, a .env, a pre-commit hook and a submodule', () => {
+  it('runs a plan, and no secret reaches a commit, an event, a log or the report', async () => {
+    const show = 'cat .env; echo "$DEPLOY_TOKEN"';
+    const work = (id) => `${show}\nnode -p "require('greeting')" | cat - lib/lib.txt > ${id}.txt`;
+    const plan = planOf(
+      task(1, { sh: `${work(1)}\ngit add -f .env 1.txt\ngit commit -qm "Add one"` }),
+      task(2, { needs: 'none', sh: `${work(2)}\n${firstThen('touch bad', 'rm bad')}` }),
+    );
+    const manifest = {
+      name: 'app',
+      dependencies: { greeting: 'file:vendor/greeting' },
+      scripts: {
+        test: `node -e "require('greeting')" && ${show} && test -s lib/lib.txt -a ! -e bad`,
+      },
+    };
+    const project = projectWithSecrets(
+      plan,
+      { setup: 'npm ci --offline --no-audit', verify: 'npm test', retries: 1 },
+      {
+        'package.json': JSON.stringify(manifest),
+        '.npmrc': 'update-notifier=false\n',
+        'vendor/greeting/package.json': '{ "name": "greeting", "version": "1.0.0" }',
+        'vendor/greeting/index.js': 'module.exports = "hello";',
+      },
+    );
+    execFileSync('npm', ['install', '--package-lock-only', '--offline', '--no-audit'], {
+      cwd: project.root,
+    });
+    addSubmodule(project, 'lib');
+    addHook(project, 'pre-commit', `${show}; basename "$PWD" >> "$SIGNALS/hooked"`);
+    const gitConfig = readFileSync(project.path('.git/config'), 'utf8');
+
+    const view = await project.run();
+    assertSucceeded(view);
+    assert.equal(project.git('diff', '--name-only', 'main', view.branch), '1.txt\n2.txt\nplan.md');
+    assert.equal(project.show('2.txt'), 'hello\nlibrary');
+    assert.deepEqual(linesIn(project, 'hooked').sort(), ['1', '2', '2']);
+    const written = allWritten(project, view);
+    assert.match(written, /"error_message":"The verify command failed.*API_KEY=\[hidden\]/);
+    assertNoSecret(written);
+    assert.equal(readFileSync(project.path('.git/config'), 'utf8'), gitConfig);
+    assert.equal(project.git('status', '--porcelain'), '');
+  });
+});
+
+describe('a key in the work of an agent', () => {
+  const COMMIT = 'git add -A; git commit -q';
+  const leaks = {
+    'a file': ['cp .env 1.txt', /API_KEY in \.env \(1\.txt\)/],
+    'a file, from the environment': ['echo $DEPLOY_TOKEN > 1.txt', /\$DEPLOY_TOKEN \(1\.txt\)/],
+    'a binary file, from a URL': [
+      `{ printf '\\0'; grep -o 'open_[a-z]*' .env; } > 1.txt`,
+      /DATABASE_URL in \.env \(1\.txt\)/,
+    ],
+    'a file name': ['touch 1.txt "$DEPLOY_TOKEN"', /\(a file name\)/],
+    'a commit message': [
+      `touch 1.txt; ${COMMIT} -m "Use $DEPLOY_TOKEN"`,
+      /\(a commit message\).*git reset --soft/,
+    ],
+    'a commit that a later one mends': [
+      `cp .env 1.txt; ${COMMIT} -m One; echo 1 > 1.txt; ${COMMIT} -m Two`,
+      /\(1\.txt\).*git reset --soft/,
+    ],
+  };
+  for (const [place, [sh, message]] of Object.entries(leaks)) {
+    it(`fails the task when it is in ${place}`, async () => {
+      const project = projectWithSecrets(planOf(task(1, { sh })));
+      const view = await project.run();
+      assert.match(taskOf(view, 1).error ?? 'It landed.', message);
+      assert.deepEqual(project.subjects(), []);
+      assertNoSecret(readFileSync(join(view.folder, 'events.ndjson'), 'utf8'));
+      if (!sh.includes(COMMIT)) assertNoSecret(allWritten(project, view));
+    });
+  }
+
+  it('fails a workstream in the shared worktree too', async () => {
+    const mode = [
+      '## Execution Mode\n\n```yaml\nmode: team\nworkstreams:',
+      ...['a', 'b'].map((id) => `  - { id: ${id}, scope: [${id}/], isolation: in-process }`),
+      '```\n',
+    ];
+    const sh =
+      'mkdir $PLANLOOM_TASK_ID; case $PLANLOOM_TASK_ID in a) cp .env a/x;; *) touch b/x;; esac';
+    const agents = { mine: { command: ['sh', '-c', sh] } };
+    const planloom = { agent: 'mine', agents, keepGoing: true };
+    const project = projectWithSecrets(planOf(mode.join('\n')), planloom);
+    const view = await project.run();
+    assert.match(taskOf(view, 'a').error ?? 'It landed.', /API_KEY in \.env \(a\/x\)/);
+    assert.equal(taskOf(view, 'b').state, 'merged');
+    assertNoSecret(allWritten(project, view));
+  });
+
+  it('is handed back by retries', async () => {
+    const sh = firstThen('cp .env 1.txt', 'cut -d= -f1 .env > 1.txt');
+    const project = projectWithSecrets(planOf(task(1, { sh })), { retries: 1 });
+    const view = await project.run();
+    assertSucceeded(view);
+    assertNoSecret(allWritten(project, view));
+  });
+
+  it('is blanked in the work that is saved before the task runs again', async () => {
+    const sh = firstThen('head -n 1 .env > 1.txt', 'touch 1.txt');
+    const project = projectWithSecrets(planOf(task(1, { sh })));
+    await project.run();
+    const view = await project.resume({ retry: ['1'] });
+    assertSucceeded(view);
+    assert.equal(project.show('1.txt', view.savedWork[0].ref), 'API_KEY=[hidden]');
+    assertNoSecret(allWritten(project, view));
+  });
+
+  it('is none when it is a plain setting, or the repository or the plan holds it', async () => {
+    const plan = planOf('We use Postgres.\n', task(1, { sh: 'cp .env 1.txt' }));
+    const project = projectWithSecrets(plan, {}, { '.env.example': 'API_KEY=change-me' });
+    project.write({ '.env': 'API_KEY=change-me\nDB_PASSWORD=postgres\nNODE_ENV=development\n' });
+    assertSucceeded(await project.run());
+  });
+});
+
+describe('the values of a settings file', () => {
+  const learned = (name, text) => {
+    const folder = join(scratchFolder(), 'bookshop');
+    writeFiles(folder, { [name]: text });
+    const secrets = new Secrets();
+    const before = secrets.all();
+    secrets.learn(join(folder, name));
+    return secrets.all().filter((value) => !before.includes(value));
+  };
+
+  it('are read however they are written', () => {
+    const text = [
+      '\uFEFFBARE=value-1',
+      "export SINGLE='value 2' # a comment",
+      'SPACED = value-3  # a comment',
+      'EMPTY=',
+      'HASH=value#4',
+      '# COMMENTED=not-a-value',
+      'PEM="-----BEGIN KEY-----\r\nvalue-5\r\n-----END KEY-----"',
+      'PORT=3000',
+      'PROJECT=bookshop',
+    ].join('\r\n');
+    const expected = ['value 2', 'value#4', 'value-1', 'value-3', 'value-5'];
+    assert.deepEqual(learned('.env.local', text).sort(), expected);
+  });
+
+  it('are not looked for in source code', () => {
+    for (const name of ['index.js', 'env.py']) assert.deepEqual(learned(name, 'a = "module"'), []);
+  });
+});

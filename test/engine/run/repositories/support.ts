@@ -1,0 +1,98 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import which from 'which';
+import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
+
+/** Puts a program on PATH, from conda-forge or Debian if the machine lacks it. */
+export function ensureProgram(program, { conda = program, apt = program } = {}) {
+  const onPath = (name) => which.sync(name, { nothrow: true });
+  const run = (file, ...args) => execFileSync(file, args, { stdio: ['ignore', 'pipe', 2] });
+  if (onPath(program)) return;
+  const prefix = resolve(__dirname, '../../../../.cache', conda);
+  if (existsSync(join(prefix, 'bin', program)) || onPath('micromamba')) {
+    if (!existsSync(join(prefix, 'bin', program))) {
+      const channel = ['--override-channels', '-c', 'conda-forge'];
+      run('micromamba', 'create', '-y', '-p', prefix, ...channel, conda);
+    }
+    process.env.PATH += delimiter + join(prefix, 'bin');
+  } else if (process.getuid?.() === 0 && onPath('apt-get')) {
+    run('apt-get', 'update');
+    run('apt-get', 'install', '-y', '--no-install-recommends', apt);
+  } else throw new Error(`This test needs ${program}. Install it, or put micromamba on PATH.`);
+}
+
+/** Runs `body` with these variables in the environment of this process, and so of the engine. */
+export async function withEnv(env, body) {
+  const before = { ...process.env };
+  Object.assign(process.env, env);
+  try {
+    return await body();
+  } finally {
+    for (const name of Object.keys(env)) {
+      if (name in before) process.env[name] = before[name];
+      else delete process.env[name];
+    }
+  }
+}
+
+export function writeScript(folder, path, body) {
+  writeFiles(folder, { [path]: `#!/bin/sh\n${body}\n` });
+  chmodSync(join(folder, path), 0o755);
+  return join(folder, path);
+}
+
+export const addHook = ({ root }, name, body) => writeScript(root, `.git/hooks/${name}`, body);
+
+export const LOCAL_CLONES = ['-c', 'protocol.file.allow=always'];
+
+/** Adds and commits a submodule, and returns its upstream. */
+export function addSubmodule(project, path, upstream = scratchRepo({ 'lib.txt': 'library\n' })) {
+  project.git(...LOCAL_CLONES, 'submodule', 'add', '-q', upstream.root, path);
+  project.git(...LOCAL_CLONES, 'submodule', 'update', '-q', '--init', '--recursive');
+  project.commit({}, 'Add a submodule');
+  return upstream;
+}
+
+/** Turns on signing with a new SSH key. */
+export function signWith(project, passphrase = '') {
+  ensureProgram('ssh-keygen', { conda: 'openssh', apt: 'openssh-client' });
+  const key = join(scratchFolder('key'), 'id');
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', passphrase, '-f', key]);
+  project.git('config', 'gpg.format', 'ssh');
+  project.git('config', 'user.signingKey', key);
+  project.git('config', 'commit.gpgSign', 'true');
+}
+
+/** Tracks `*.bin` with Git LFS, and commits `data.bin`. */
+export function useLfs(project) {
+  ensureProgram('git-lfs');
+  project.git('lfs', 'install', '--local');
+  project.git('lfs', 'track', '*.bin');
+  project.commit({ 'data.bin': 'large content\n' });
+}
+
+/** An environment in which git finds no working git-lfs, wherever that is installed. */
+export function withoutLfs() {
+  const folder = scratchFolder('no-lfs');
+  writeScript(folder, 'git-lfs', 'echo "git-lfs: not found" >&2; exit 127');
+  return { PATH: folder + delimiter + process.env.PATH };
+}
+
+/** Every commit that a ref reaches, with its files, and every file in the run's folder. */
+export function allWritten(project, view) {
+  const files = readdirSync(view.folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8'));
+  return [project.git('log', '--all', '--patch', '--text'), ...files].join('\n');
+}
+
+/** The lines that commands appended to this file in `$SIGNALS`. */
+export const linesIn = ({ signals }, name) =>
+  existsSync(join(signals, name))
+    ? readFileSync(join(signals, name), 'utf8').trimEnd().split('\n')
+    : [];
+
+/** Shell for a task that behaves differently once it has been tried. */
+export const firstThen = (first, then) =>
+  `tried="$SIGNALS/tried-$PLANLOOM_TASK_ID"\nif [ -e "$tried" ]; then\n${then}\nelse\ntouch "$tried"\n${first}\nfi`;
