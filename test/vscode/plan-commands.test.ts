@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { until } from '../support/until';
+import { buttonOn, pageOf } from './harness/pages';
+import { gate } from './harness/plans';
+import { describeInEditor } from './harness/suite';
+import { assertNothingStarted, lineOf, repoWithPlan, shellTask } from './harness/written-plans';
+
+const PLAIN =
+  '# Fruit\n\n' +
+  shellTask(1, 'Apples', 'apples/list.txt') +
+  shellTask(2, 'Pears', 'pears/list.txt') +
+  shellTask(3, 'Plums', 'plums/list.txt');
+
+/** A config whose agent runs `first`, and then gives `answer`. */
+const answering = (answer, first = 'true') => {
+  const command = ['sh', '-c', `cat > /dev/null; ${first}; echo "$0"`, JSON.stringify(answer)];
+  const planloom = { agent: 'reviewer', agents: { reviewer: { command } } };
+  return { 'guardrail.config.yaml': JSON.stringify({ configVersion: 1, planloom }) };
+};
+
+const SPEC_KIT = `# Tasks: Albums
+
+## Phase 1: Setup
+
+- [ ] T001 Create the model in src/album.ts
+- [ ] T002 [P] Add the list in src/list.ts
+  - **depends_on:** T009
+- [ ] T003 [P] Add the grid in src/grid.ts
+`;
+
+const KIRO = `# Implementation Plan
+
+- [ ] 1. Create the model
+  - Write \`src/album.ts\`
+  - _Requirements: 1.1_
+
+- [ ] 2. Add the list
+  - Write \`src/list.ts\`
+  - _Requirements: 1.2_
+
+- [ ] 2. Add the grid
+  - Write \`src/grid.ts\`
+  - _Requirements: 1.3_
+`;
+
+describeInEditor('the commands on a plan', (open) => {
+  const diffOf = (window) => window.page.locator('.monaco-diff-editor');
+
+  it('previews annotations as a diff, and edits only when they are applied', async () => {
+    const changes = [{ task: '3', need: '1', action: 'add', reason: 'plums <b>copy</b> apples' }];
+    const repo = repoWithPlan(PLAIN, answering({ changes }));
+    const window = await open(repo.root);
+    await window.openFile('plan.md');
+    await window.command('Planloom: Annotate Plan');
+    let preview = await pageOf(window, 'preview');
+    await diffOf(window).getByText('depends_on').first().waitFor();
+    await preview.getByRole('heading', { name: 'Before: 3 tiers' }).waitFor();
+    await preview.getByRole('heading', { name: 'After: 1 tier' }).waitFor();
+    await buttonOn(preview, 'Discard').click();
+    await diffOf(window).waitFor({ state: 'detached' });
+    assert.equal(repo.read(), PLAIN);
+
+    await window.command('Planloom: Annotate Plan');
+    preview = await pageOf(window, 'preview');
+    await buttonOn(preview, 'Ask reviewer').click();
+    await preview.getByText('Task 3 also waits for 1: plums <b>copy</b> apples').waitFor();
+    await preview.getByRole('heading', { name: 'After: 2 tiers' }).waitFor();
+    await diffOf(window).getByText('copy').first().waitFor();
+    assert.equal(repo.read(), PLAIN);
+    await buttonOn(preview, 'Add dependencies').click();
+    await until('the plan to be saved', () => repo.read().includes('**depends_on:** Task 1 ('));
+    assert.equal(repo.read().replace(/\*\*depends_on:.*\n\n/g, ''), PLAIN);
+    assertNothingStarted(repo);
+  });
+
+  it('critiques, lets an agent be stopped or heard, and leaves the edit to the user', async () => {
+    const held = gate();
+    const answer = { verdict: 'go-team', summary: 'Three fruits, three teams.', reasons: [] };
+    const plan = `${PLAIN}## Execution Mode\n\n\`\`\`yaml\nmode: solo\n\`\`\`\n`;
+    const repo = repoWithPlan(plan, answering(answer, held.wait));
+    const window = await open(repo.root);
+    await window.command('Planloom: Critique Plan');
+    await window.choice('plan.md').click();
+    const preview = await pageOf(window, 'preview');
+    await preview.getByText('This could be a team').waitFor();
+
+    await buttonOn(preview, 'Ask reviewer').click();
+    await held.reachedBy(1);
+    await buttonOn(preview, 'Stop').click();
+    await preview.getByText('reviewer was stopped.').waitFor();
+    assert.throws(() => process.kill(held.arrivals()[0], 0), /ESRCH/);
+    held.open();
+    await buttonOn(preview, 'Ask reviewer').click();
+    await preview.getByText(answer.summary).waitFor();
+    assert.equal(repo.read(), plan);
+    await preview.locator('button.primary').click();
+    await until('the plan to be saved', () => repo.read().includes('mode: team'));
+  });
+
+  it('writes a new plan that has a graph and no problem', async () => {
+    const repo = repoWithPlan(PLAIN);
+    const window = await open(repo.root);
+    await window.command('Planloom: New Plan');
+    await window.page.getByPlaceholder('Export invoices').fill('Café ${1:menu} / $5');
+    await window.page.keyboard.press('Enter');
+    await window.page.locator('.codelens-decoration', { hasText: '3 tasks' }).waitFor();
+    await window.command('File: Save');
+    const [name] = readdirSync(repo.path('docs/plans'));
+    assert.match(name, /^\d{4}-\d\d-\d\d-cafe-1-menu-5\.md$/);
+    await until('the plan to be saved', () => repo.read(`docs/plans/${name}`));
+    assert.match(repo.read(`docs/plans/${name}`), /^# Café \$\{1:menu\} \/ \$5\n/);
+    assert.equal(await window.page.locator('[class*="squiggly-"]').count(), 0);
+  });
+
+  it('marks the mistakes in a Spec Kit file and a Kiro file', async () => {
+    const files = { 'specs/albums/tasks.md': SPEC_KIT, '.kiro/specs/albums/tasks.md': KIRO };
+    const window = await open(repoWithPlan(PLAIN, files).root);
+    await window.command('View: Focus Problems');
+    for (const [folder, code, line] of [
+      ['.kiro', 'duplicate-task', lineOf(KIRO, 'grid')],
+      ['specs', 'unknown-task', lineOf(SPEC_KIT, 'T009')],
+    ]) {
+      await window.command('Go to File...');
+      await window.page.keyboard.type('tasks.md');
+      await window.choice(new RegExp(`tasks\\.md${folder}/`)).click();
+      await window.page
+        .locator('.markers-panel .monaco-list-row', { hasText: code })
+        .getByText(`Ln ${line},`)
+        .waitFor();
+      await window.page.locator('.squiggly-error').waitFor();
+    }
+  });
+});
