@@ -109,8 +109,8 @@ describeInEditor('the approval gate', (open) => {
     const file = '<b>bold<b>.txt';
     const plan =
       '\uFEFF# Two parts\n\n' +
-      shellTask(1, name, file) +
-      shellTask(2, 'Write the guide', 'guide/index.txt') +
+      shellTask(1, name, file, { needs: 'none' }) +
+      shellTask(2, 'Guide', 'guide/index.txt', { needs: 'none' }) +
       '## Execution Mode\n\n```yaml\nmode: solo\n```\n';
     const repo = repoWithPlan(plan.replaceAll('\n', '\r\n'));
     const window = await openPlan(repo);

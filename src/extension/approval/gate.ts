@@ -8,6 +8,7 @@ import { showingErrors } from '../errors';
 import { documentOf, editDocument } from '../plans/document';
 import { goToPlace, goToTask } from '../plans/reveal';
 import { previewAnnotations } from '../preview/annotations';
+import { previewCritique } from '../preview/critique';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
 import { changeSince, saveInputs, watchInputs } from './inputs';
@@ -22,8 +23,9 @@ const openGates = new Map<string, Gate>();
 /** Resolves to the proposal finally approved, or to undefined if it is declined or closed. */
 export async function approve(proposal: Proposal, proposeAgain: ProposeAgain) {
   const { planFile } = proposal.spec;
+  const shown = await shownProposal(proposal);
   const earlier = openGates.get(planFile);
-  const gate = new Gate(proposal, proposeAgain);
+  const gate = new Gate(proposal, shown, proposeAgain);
   openGates.set(planFile, gate);
   earlier?.close();
   const approved = await gate.closed;
@@ -35,16 +37,15 @@ class Gate {
   readonly closed: Promise<Proposal | undefined>;
   private readonly panel: vscode.WebviewPanel;
   private readonly show: (model: ApprovalModel) => void;
-  private shown: ShownProposal;
   private state: GateState | { is: 'closed' } = { is: 'busy' };
   private watcher: vscode.Disposable | undefined;
   private approved: Proposal | undefined;
 
   constructor(
     private proposal: Proposal,
+    private shown: ShownProposal,
     private readonly proposeAgain: ProposeAgain,
   ) {
-    this.shown = shownProposal(proposal);
     this.panel = createPanel('approval', 'Approve', vscode.ViewColumn.Active);
     this.show = loadPage(this.panel, 'approval', (request: ApprovalRequest) => {
       void showingErrors(() => this.answer(request));
@@ -98,12 +99,15 @@ class Gate {
       const edits = proposal.critique[request.edit]?.edits ?? [];
       return this.reopen(async () => editDocument(await plan(), proposal.planText, edits));
     }
-    if (request.do === 'annotate') {
-      const applied = await previewAnnotations(await plan());
-      if (![...openGates.values()].includes(this)) return;
-      panel.reveal();
-      if (applied) await this.reopen();
-    }
+    if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
+    if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
+  }
+
+  private async comeBackFrom(preview: Promise<boolean>) {
+    const applied = await preview;
+    if (this.state.is === 'closed') return;
+    this.panel.reveal();
+    if (applied) await this.reopen();
   }
 
   private async accept() {
@@ -122,7 +126,7 @@ class Gate {
       await saveInputs(this.proposal.spec.planFile);
       const proposal = await this.proposeAgain();
       if (!proposal) return this.close();
-      [this.proposal, this.shown] = [proposal, shownProposal(proposal)];
+      [this.proposal, this.shown] = [proposal, await shownProposal(proposal)];
       this.enter({ is: 'open' });
     } catch (error) {
       const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];

@@ -15,6 +15,8 @@ export interface ShownProposal {
   hash: string;
   title: string;
   summary: string;
+  /** It goes on with a halted run whose plan or config has changed. */
+  resumes: boolean;
   mode: Mode;
   modeReason: string;
   drawing: Drawing;
@@ -22,6 +24,8 @@ export interface ShownProposal {
   tasks: TaskRow[];
   warnings: Problem[];
   critique: Critique;
+  /** The agent that can be asked to challenge the critique. */
+  reviewer: string | null;
   /** How many tiers the plan would have with its dependencies written out, if that is fewer. */
   tiersIfAnnotated: number | null;
   suggestedSetup: string | null;
@@ -42,6 +46,6 @@ export type CritiqueEdit = 'fix' | 'toSolo' | 'toTeam';
 export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'edit'; edit: CritiqueEdit }
-  | { do: 'decline' | 'review-again' | 'annotate' | 'add-setup' }
+  | { do: 'decline' | 'review-again' | 'annotate' | 'critique' | 'add-setup' }
   | { do: 'go-to-task'; id: string }
   | { do: 'go-to-place'; place: Required<Problem>['place'] };

@@ -1,12 +1,27 @@
+import { count } from '../../engine/plan/graph/words';
 import { annotationOffer } from '../../engine/run/annotation-offer';
+import { supersededBy } from '../../engine/run/core/resume';
+import type { RunSpec } from '../../engine/run/core/spec';
+import { tasksWith } from '../../engine/run/core/state';
 import { describeProposal } from '../../engine/run/describe';
 import { formatCost } from '../../engine/run/format';
 import type { Proposal } from '../../engine/run/proposal';
+import { findRun } from '../../engine/run/runs';
 import { drawingOf } from '../graph/drawing';
-import { count } from '../../engine/plan/graph/words';
+import { reviewerIn } from '../preview/opinion';
 import type { ShownProposal } from './messages';
 
-function summaryOf({ spec, estimateUSD }: Proposal) {
+/** What a resumed run has landed does not run again, so it is shown as done. */
+async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
+  if (!resumes) return spec;
+  const { state } = await findRun(spec.checkout, resumes);
+  const landed = new Set(tasksWith(state, 'merged').map(({ task }) => task.id));
+  for (const id of supersededBy(state, spec)) landed.delete(id);
+  const tasks = spec.tasks.map((task) => ({ ...task, done: task.done || landed.has(task.id) }));
+  return { ...spec, tasks };
+}
+
+function summaryOf(spec: RunSpec, estimateUSD: number) {
   const toRun = spec.tasks.filter(({ done }) => !done).length;
   const skipped = spec.tasks.length - toRun;
   return [
@@ -18,12 +33,14 @@ function summaryOf({ spec, estimateUSD }: Proposal) {
   ].join(' · ');
 }
 
-export function shownProposal(proposal: Proposal): ShownProposal {
-  const { hash, spec, warnings, critique, suggestedSetup } = proposal;
+export async function shownProposal(proposal: Proposal): Promise<ShownProposal> {
+  const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
+  const spec = await withLandedDone(proposal);
   return {
     hash,
     title: spec.title,
-    summary: summaryOf(proposal),
+    summary: summaryOf(spec, estimateUSD),
+    resumes: resumes !== null,
     mode: spec.mode,
     modeReason: spec.modeReason,
     drawing: drawingOf(spec),
@@ -36,6 +53,7 @@ export function shownProposal(proposal: Proposal): ShownProposal {
     })),
     warnings,
     critique,
+    reviewer: reviewerIn(spec.config),
     tiersIfAnnotated: annotationOffer(proposal)?.tiersAfter.length ?? null,
     suggestedSetup,
   };

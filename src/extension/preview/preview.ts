@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { defaultAgent } from '../../engine/agents/inspect';
 import type { Fix } from '../../engine/plan/diagnostic';
 import type { PlanContext } from '../../engine/plan/graph';
 import { applyEdits } from '../../engine/plan/text';
@@ -11,6 +10,7 @@ import { mayExecute } from '../trust';
 import { createPanel, loadPage } from '../webview/panel';
 import { ProposedDiff } from './diff';
 import type { Explanation, PreviewModel, PreviewRequest } from './messages';
+import { reviewerIn } from './opinion';
 
 export interface Suggestion extends Explanation {
   fix: Fix | null;
@@ -92,10 +92,8 @@ class Preview {
     this.show({ ...explanation, title, apply, version: this.version, agent, asking, failure });
   }
 
-  /** `shell` runs commands and has no opinion. */
   private agent() {
-    const agent = defaultAgent(contextOf(this.plan).config);
-    return agent && agent !== 'shell' ? agent : null;
+    return reviewerIn(contextOf(this.plan).config);
   }
 
   private followText() {

@@ -22,5 +22,8 @@ export async function scene({ open, glance }) {
   await graph.getByText('Start', { exact: true }).scrollIntoViewIfNeeded();
   await glance(window, 'large-timeline');
   await window.command('Planloom: Cancel Run');
-  await graph.getByRole('status').getByText(/Run (cancelled|halted)/).waitFor();
+  await graph
+    .getByRole('status')
+    .getByText(/Run (cancelled|halted)/)
+    .waitFor();
 }

@@ -9,7 +9,10 @@ export async function scene({ open, picture, glance }) {
   const { root, plan } = createExampleRepo(join(scratchFolder(), 'expenses'));
   const annotated = readFileSync(plan, 'utf8');
   writeFileSync(plan, annotated.replace(/^\*\*depends_on:.*\n\n/gm, ''));
-  writeFileSync(join(root, 'guardrail.config.yaml'), 'configVersion: 1\nplanloom:\n  agent: claude\n');
+  writeFileSync(
+    join(root, 'guardrail.config.yaml'),
+    'configVersion: 1\nplanloom:\n  agent: claude\n',
+  );
   const window = await open(root, { width: 1280, height: 720 });
   await window.command('View: Close Primary Side Bar');
 

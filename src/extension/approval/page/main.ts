@@ -17,11 +17,9 @@ const alert = html('div', { role: 'alert' });
 const main = html('main');
 let shown: ApprovalModel | undefined;
 
-const approve = button(
-  'Approve and run',
-  () => shown && send({ do: 'approve', hash: shown.proposal.hash }),
-  { class: 'primary' },
-);
+const approve = button('', () => shown && send({ do: 'approve', hash: shown.proposal.hash }), {
+  class: 'primary',
+});
 const decline = button('Decline', () => send({ do: 'decline' }));
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -53,6 +51,7 @@ function render(model: ApprovalModel) {
 function drawProposal(proposal: ShownProposal) {
   title.textContent = title.title = proposal.title;
   summary.textContent = proposal.summary;
+  approve.textContent = proposal.resumes ? 'Approve and resume' : 'Approve and run';
   const how = html('div', {}, howItRuns(proposal, figure.element, send));
   const what = html('div', {}, factsOf(proposal), critiqueOf(proposal, send));
   fill(

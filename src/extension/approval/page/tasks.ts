@@ -15,7 +15,7 @@ function row(task: TaskRow, send: Send) {
   ];
   const waits = needs.map((need) => [need.id, ' ', muted('(', prose(need.why), ')')]);
   const cells = [
-    list(waits, { shown: 3 }),
+    waits.length > 0 ? list(waits, { shown: 3 }) : muted('Nothing'),
     files.length > 0 ? list(files, { shown: 3 }) : muted('None listed'),
     [task.agent, task.role && ` as ${task.role}`, html('div', { class: 'muted' }, task.isolation)],
     task.done ? 'Done' : task.estimate,

@@ -57,16 +57,17 @@ export function list(items: Child[], { shown = 6, kind = 'plain' } = {}): Child 
   ];
 }
 
-/** A choice among a few, of which one is in force. */
+/** A choice among a few, of which one is in force. One with a `whyNot` cannot be chosen. */
 export function switcher(
   name: string,
-  options: { label: string; on: boolean; unavailable?: boolean; choose: () => void }[],
+  options: { label: string; on: boolean; whyNot?: string; choose: () => void }[],
 ) {
-  const buttons = options.map(({ label, on, unavailable, choose }) =>
+  const buttons = options.map(({ label, on, whyNot, choose }) =>
     button(label, () => on || choose(), {
       'aria-pressed': String(on),
       'data-focus': label,
-      disabled: unavailable ? '' : undefined,
+      disabled: whyNot && '',
+      title: whyNot,
     }),
   );
   return html('div', { class: 'switcher', role: 'group', 'aria-label': name }, buttons);
