@@ -1,0 +1,31 @@
+import { hasCorpus } from '../test/support/corpus';
+import { benchAnnotate } from './annotate';
+import { benchCorpusGraphs } from './corpus-graphs';
+import { benchOverhead } from './overhead';
+import { benchShapes } from './shapes';
+
+const onCorpus = (bench: () => unknown) => () =>
+  hasCorpus ? bench() : console.log('Not measured: it needs the plan corpus in ../shared/corpus.');
+
+const BENCHMARKS = {
+  shapes: benchShapes,
+  graphs: onCorpus(benchCorpusGraphs),
+  overhead: benchOverhead,
+  annotate: onCorpus(benchAnnotate),
+};
+
+async function main(names: string[]): Promise<void> {
+  const known = Object.keys(BENCHMARKS);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) {
+    console.error(`There is no benchmark "${unknown}". Choose from: ${known.join(', ')}.`);
+    process.exitCode = 2;
+    return;
+  }
+  for (const name of names.length > 0 ? names : known) {
+    console.log(`\n${name}`);
+    await BENCHMARKS[name]();
+  }
+}
+
+void main(process.argv.slice(2));
