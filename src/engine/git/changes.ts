@@ -14,6 +14,9 @@ export interface Change extends Entry {
 export interface Commit {
   sha: string;
   parents: string[];
+  /** Name, address and time, as a commit holds them. */
+  author: string;
+  message: string;
   /** Against its first parent. */
   changes: Change[];
 }
@@ -39,15 +42,17 @@ export async function changesBetween(git: Git, from: string, to: string): Promis
 
 /** The first-parent chain of `base..tip`, oldest first. */
 export async function commitsBetween(git: Git, base: string, tip: string): Promise<Commit[]> {
-  const shape = ['--first-parent', '--reverse', '--format=%H %P', '--no-notes'];
+  const format = ['--format=%H %P%n%an <%ae> %ad%n%B', '--date=raw', '--encoding=UTF-8'];
+  const shape = ['--first-parent', '--reverse', '--no-notes', ...format];
   const fields = await git.list(['log', ...shape, ...RAW, `${base}..${tip}`, '--']);
   const commits: Commit[] = [];
   for (let at = 0; at < fields.length; at++) {
-    const field = (fields[at] ?? '').trim();
+    const field = (fields[at] ?? '').trimStart();
     if (field.startsWith(':')) commits.at(-1)?.changes.push(changeOf(field, fields[++at] ?? ''));
     else if (field) {
-      const [sha = '', ...parents] = field.split(' ');
-      commits.push({ sha, parents, changes: [] });
+      const [shas = '', author = '', ...message] = field.split('\n');
+      const [sha = '', ...parents] = shas.trim().split(' ');
+      commits.push({ sha, parents, author, message: message.join('\n'), changes: [] });
     }
   }
   return commits;

@@ -1,6 +1,14 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Git } from './git';
 import type { Repository } from './repository';
 
@@ -37,8 +45,16 @@ export function isWorktree(repository: Repository, folder: string): boolean {
 export const registerWorktree = ({ git, queue }: Repository, folder: string, sha: string) =>
   queue(() => git.run(['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha]));
 
-export const moveWorktree = ({ git, queue }: Repository, from: string, to: string) =>
-  queue(() => git.run(['worktree', 'move', from, to]));
+/** Within its folder. It does what `git worktree move` does, without a process or the queue. */
+export function renameWorktree(repository: Repository, from: string, to: string): void {
+  const admin = adminFolderOf(repository, from);
+  if (!admin) throw new Error(`${from} is not a worktree.`);
+  const [record, draft] = [join(admin, 'gitdir'), join(admin, 'gitdir.new')];
+  const link = readFileSync(record, 'utf8').replace(/[^/]+(?=\/\.git\s*$)/, () => basename(to));
+  writeFileSync(draft, link);
+  renameSync(from, to);
+  renameSync(draft, record);
+}
 
 /** Overwrites what the worktree holds. */
 export const checkOut = (git: Git, sha: string, branch: string | null = null) =>

@@ -36,7 +36,7 @@ describe('completing a task', () => {
   );
   it(
     'fails when only ticks changed',
-    failsAs('no_commits', { sh: "sed 's/\\[ ]/[x]/' plan.md > p; mv p plan.md" }),
+    failsAs('no_commits', { sh: "sed 's/^- \\[ ]/- [x]/' plan.md > p; mv p plan.md" }),
   );
   it('fails when the agent does', failsAs('crash', { sh: 'echo 1 > 1.txt; exit 3' }));
   it(
@@ -134,8 +134,10 @@ describe('the feature branch', () => {
   for (const useDedicatedMergeWorktree of [true, false]) {
     it(`ends in plan order, with useDedicatedMergeWorktree ${useDedicatedMergeWorktree}`, async () => {
       const sh = `${afterLanding(2)}\nls .. > "$SIGNALS/worktrees"\necho 1 > 1.txt`;
-      const plan = planOf(task(1, { sh }), late(2, 3), task(3));
-      const project = engineProject(plan, {
+      // A deletion takes the way through a worktree.
+      const deleting = task(3, { sh: 'rm old.txt; echo 3 > 3.txt' });
+      const project = engineProject(planOf(task(1, { sh }), late(2, 3), deleting), {
+        files: { 'old.txt': '' },
         config: { concurrency: { useDedicatedMergeWorktree } },
       });
       const view = await project.run();

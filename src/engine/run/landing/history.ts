@@ -1,6 +1,7 @@
-import { changesBetween } from '../../git/changes';
+import { changesBetween, commitsBetween } from '../../git/changes';
 import { isPushed } from '../../git/refs';
 import { replayExactly } from '../../git/replay';
+import { needsNoMerging, transplant } from '../../git/transplant';
 import { needsFirst } from '../../plan/graph/order';
 import { needsOf, type RunState } from '../core/state';
 import type { Run } from '../run';
@@ -19,7 +20,8 @@ export async function orderHistory(run: Run, places: Workspaces): Promise<void> 
   const wanted = tasks.flatMap(({ landed }) => landed);
   if (wanted.length < 2) return;
   const old = await ensureBranch(run);
-  const actual = await git.list(['rev-list', '--reverse', `${baseSha}..${old}`, '--']);
+  const onBranch = new Map((await commitsBetween(git, baseSha, old)).map((c) => [c.sha, c]));
+  const actual = [...onBranch.keys()];
   const ours = new Set(wanted);
   const from = actual.filter((sha) => ours.has(sha)).findIndex((sha, at) => sha !== wanted[at]);
   if (from === -1) return;
@@ -29,7 +31,10 @@ export async function orderHistory(run: Run, places: Workspaces): Promise<void> 
   if (await isPushed(git, actual[from] ?? old)) throw new Error(`${branch} has been pushed.`);
 
   const onto = wanted[from - 1] ?? baseSha;
-  const replayed = await replayExactly(await places.integration.at(onto), onto, wanted.slice(from));
+  const moving = wanted.slice(from).flatMap((sha) => onBranch.get(sha) ?? []);
+  const replayed =
+    (needsNoMerging([], moving) ? await transplant(run.repository, onto, moving) : null) ??
+    (await replayExactly(await places.integration.at(onto), onto, wanted.slice(from)));
   const tip = replayed?.at(-1);
   if (!replayed || !tip || (await changesBetween(git, old, tip)).length > 0) {
     throw new Error('in plan order, the commits do not give the same files.');

@@ -1,6 +1,7 @@
-import { changesBetween, pathsOf } from '../../git/changes';
+import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
 import type { Git } from '../../git/git';
 import { abortReplay, commitsSince, replay } from '../../git/replay';
+import { needsNoMerging, transplant } from '../../git/transplant';
 import { checkOut, removeStaleLocks } from '../../git/worktrees';
 import type { EventOf } from '../core/events';
 import type { TaskState } from '../core/state';
@@ -55,6 +56,8 @@ async function combine(
   const fitsAsItIs = base_sha === onto && !has_merges;
   const verifies = Boolean(run.config.planloom.verify);
   if (commit_shas.length === 0 || (fitsAsItIs && !verifies)) return commit_shas;
+  const copies = verifies ? null : await copyIfApart(run, completed, onto);
+  if (copies) return copies;
 
   const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
   const start = fitsAsItIs ? tip : onto;
@@ -77,6 +80,16 @@ async function combine(
   } finally {
     if (!dedicated) await giveBack(git, completed);
   }
+}
+
+/** Most tasks touch nothing that landed while they ran, and so need no worktree to land. */
+async function copyIfApart({ git, repository }: Run, completed: Completed, onto: string) {
+  const [meanwhile, commits] = await Promise.all([
+    changesBetween(git, completed.base_sha, onto),
+    commitsBetween(git, completed.base_sha, completed.task_branch_tip_sha),
+  ]);
+  const apart = !completed.has_merges && needsNoMerging(meanwhile, commits);
+  return apart ? transplant(repository, onto, commits) : null;
 }
 
 /** Steps that clash on the way to a result that has landed already are no conflict. */

@@ -65,7 +65,6 @@ export class OwnWorktrees implements Workspace {
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
     const saved = await saveTaskWork(run, task, reason, task.completed?.task_branch_tip_sha);
-    if (saved) await removeWorktree(run.repository, folder);
-    else await this.pool.giveBack(folder);
+    await this.pool.giveBack(folder, { reusable: !saved });
   }
 }

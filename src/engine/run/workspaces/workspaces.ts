@@ -41,7 +41,7 @@ export class Workspaces {
     const { state } = this.run;
     const waiting = tasksWith(state, 'pending').filter(({ task }) => task.isolation === 'worktree');
     this.pool.stock(Math.min(waiting.length, state.spec.concurrency));
-    if (tasksWith(state, 'running').length > 1) this.integration.prepare();
+    if (this.run.config.planloom.verify) this.integration.prepare();
   }
 
   stopPreparing(): void {
