@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs';
 import { build } from 'esbuild';
+import { require } from 'tsx/cjs/api';
 
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, source]) => existsSync(source)));
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
 
 // The price list is larger than most bundles and seldom needed, so they share one copy on the side.
@@ -22,24 +20,27 @@ await Promise.all([
     external: ['vscode'],
     plugins: [pricesOnTheSide],
     supported: { 'dynamic-import': false },
-    entryPoints: present({
+    entryPoints: {
       extension: 'src/extension/extension.ts',
       'extension-main': 'src/extension/main.ts',
       server: 'src/server/main.ts',
-      cli: 'src/cli/main.ts',
+      cli: 'src/cli/launcher.ts',
+      'cli-program': 'src/cli/main.ts',
       supervisor: 'src/engine/agents/supervisor/main.ts',
       prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
       'concurrent-dispatch': 'src/engine/index.ts',
-    }),
+    },
   }),
   build({
     ...shared,
     platform: 'browser',
     target: 'es2022',
-    entryPoints: present({
+    entryPoints: {
       'approval-page': 'src/extension/approval/page/main.ts',
       'graph-page': 'src/extension/graph/page/main.ts',
       'preview-page': 'src/extension/preview/page/main.ts',
-    }),
+    },
   }),
 ]);
+
+await require('./src/cli/code-cache.ts', import.meta.url).writeCodeCache('dist/cli-program.js');

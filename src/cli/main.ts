@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, InvalidArgumentError } from 'commander';
 import { description, version } from '../../package.json';
 import { EXIT } from './exit';

@@ -63,8 +63,10 @@ for (const [origin, specOf] of Object.entries({
         'LICENSE README.md dist docs examples package.json schemas',
       );
       assert.equal(
-        listing('dist').join(' '),
-        'cli.js concurrent-dispatch.js prices.js server.js supervisor.js types',
+        listing('dist')
+          .join(' ')
+          .replace(/v\d\S+cache/, 'cache'),
+        'cli-program.js cli-program.cache cli.js concurrent-dispatch.js prices.js server.js supervisor.js types',
       );
     });
 
