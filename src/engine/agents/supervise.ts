@@ -1,18 +1,11 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { Family } from '../platform/family';
-import { isAlive } from '../platform/process';
-import type { Job, JobProgress, JobStatus } from './job';
-import { handOver } from './launch';
+import { isAlive, signalProcess } from '../platform/process';
+import type { JobProgress, JobStatus } from './job';
 import { jobLog, readRecord, watchRecords, writeRecord } from './records';
 
-export { prestartSupervisor } from './launch';
+export { prestartSupervisor, startJob } from './launch';
 export { jobLog };
-
-/**
- * Resolves once the job runs under its supervisor. A program that cannot start is a failed job;
- * this rejects only when no supervisor took it.
- */
-export const startJob = (job: Job): Promise<void> => handOver(job);
 
 export function readJob(folder: string): JobStatus {
   const ended = (): JobStatus | undefined => {
@@ -68,7 +61,7 @@ export async function stopJob(folder: string): Promise<void> {
     } catch {
       // The disk is full, but a signal needs no room.
       const supervisor = readRecord(folder, 'supervisor');
-      if (supervisor && isAlive(supervisor)) process.kill(supervisor.pid, 'SIGTERM');
+      if (supervisor) signalProcess(supervisor, 'SIGTERM');
     }
   }
   await watchJob(folder, () => {});

@@ -1,13 +1,11 @@
+import { markedOrphans } from './marker';
 import { endProcesses, withDescendants, type ProcessId } from './process';
 import { processTable, type ProcessRow } from './process-table';
-import { writesTo } from './output-pipe';
 
 /** All that another process needs to find a family. Plain data. */
 export interface FamilyTraits {
-  /** A variable that only the family has, set to 1. Its name is unique, so that families can nest. */
-  marker: string;
-  /** The pipes that only the family writes to. */
-  pipes: string[];
+  /** Unique. It goes into a variable's name, not its value, so that families can nest. */
+  id: string;
   /** Nothing older than this can belong. */
   notBefore: number;
   known: ProcessId[];
@@ -15,44 +13,51 @@ export interface FamilyTraits {
 
 /**
  * The processes that descend from some commands, each of which was started in a session of its own.
- * A descendant can leave its session, drop its environment, redirect its output or lose its parent,
- * so each trait serves where another fails.
+ * A descendant can leave its session, drop its environment or lose its parent, so each trait serves
+ * where another fails. In doubt, a process is an outsider.
  */
 export class Family {
-  /** A session's number is not given out again while it has a member. */
+  /** The sessions that members began, which had members at the last look. */
   private sessions = new Set<number>();
+  private command: Pick<ProcessRow, 'pid' | 'born'> | undefined;
 
   constructor(readonly traits: FamilyTraits) {}
 
-  /** Takes in a process that the caller has just started in a new session. */
+  /** The variable to set to 1 for each command. */
+  get marker(): string {
+    return `PLANLOOM_JOB_${this.traits.id}`;
+  }
+
+  /**
+   * Takes in a process that the caller has just started in a new session. The caller looks at the
+   * members as soon as it exits, since its number can then be given out again.
+   */
   adopt(pid: number): void {
-    this.sessions.add(pid);
-    this.traits.known.push(...processTable.list(pid).map(({ start }) => ({ pid, start })));
+    const [row] = processTable.list(pid);
+    if (row) this.traits.known.push({ pid, start: row.start });
+    this.command = row ?? { pid, born: this.traits.notBefore };
   }
 
   members(): ProcessRow[] {
-    const { marker, pipes, notBefore, known } = this.traits;
-    const rows = processTable.list().filter(({ pid }) => pid !== process.pid);
-    const young = rows.filter(({ born }) => born >= notBefore);
-    const isKnown = (row: ProcessRow) =>
-      known.some(({ pid, start }) => pid === row.pid && start === row.start);
-    for (const row of rows) if (!isKnown(row)) this.sessions.delete(row.pid);
-
-    const marked = new Set(processTable.holding(`${marker}=1`, young));
+    const { notBefore, known } = this.traits;
+    const rows = processTable.list();
+    const young = rows.filter(({ pid, born }) => born >= notBefore && pid !== process.pid);
+    const starts = new Map(known.map(({ pid, start }) => [pid, start]));
+    const isKnown = ({ pid, start }: ProcessRow) => starts.get(pid) === start;
     const traced = withDescendants(
-      young.filter((row) => marked.has(row) || isKnown(row) || writesTo(row.pid, pipes)),
+      [...young.filter(isKnown), ...this.leftByCommand(rows, isKnown)],
       young,
     );
-    // Only a session that a member began: an outside daemon may start a process on a member's behalf.
-    const leaders = new Set([...known, ...traced].map(({ pid }) => pid));
-    for (const { session } of traced) if (leaders.has(session)) this.sessions.add(session);
+    const strangers = young.filter((row) => !traced.includes(row));
+    traced.push(...withDescendants(markedOrphans(`${this.marker}=1`, strangers, rows), strangers));
+
+    // A session that a member still lives in cannot have passed to anyone else.
+    const ours = traced.filter(({ pid, session }) => pid === session || this.sessions.has(session));
+    this.sessions = new Set(processTable.hasSessions ? ours.map(({ session }) => session) : []);
     const members = withDescendants(
       [...traced, ...young.filter(({ session }) => this.sessions.has(session))],
       young,
     );
-
-    const inhabited = new Set(members.map(({ session }) => session));
-    this.sessions = new Set([...this.sessions].filter((session) => inhabited.has(session)));
     this.traits.known = members.map(({ pid, start }) => ({ pid, start }));
     return members;
   }
@@ -60,5 +65,17 @@ export class Family {
   /** Resolves, once all are gone, with the last signal that was needed. */
   end(graceMs: number): Promise<NodeJS.Signals> {
     return endProcesses(() => this.members(), graceMs);
+  }
+
+  /** The latest command's session, up to the first look after its exit. */
+  private leftByCommand(rows: ProcessRow[], isKnown: (row: ProcessRow) => boolean): ProcessRow[] {
+    const { command } = this;
+    if (!command) return [];
+    const holder = rows.find(({ pid }) => pid === command.pid);
+    if (holder && isKnown(holder)) return [];
+    this.command = undefined;
+    if (holder) return [];
+    this.sessions.add(command.pid);
+    return rows.filter(({ session, born }) => session === command.pid && born >= command.born);
   }
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { constants, mkdtempSync, openSync, readlinkSync, rmSync } from 'node:fs';
+import { constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,43 +9,35 @@ export interface OutputPipe {
   reader: Readable;
   /** The file descriptor to hand to a child. */
   writer: number;
-  /** What `writesTo` knows it by. */
-  name: string;
 }
 
+const READING = constants.O_RDONLY | constants.O_NONBLOCK;
+
 /**
- * Real pipes for a child's stdout and stderr, or none where Node's own will do. Node's are sockets,
- * and on Linux `echo failed > /dev/stderr` cannot open a socket.
+ * Makes real pipes for a child's stdout and stderr, or none where Node's own will do. Node's are
+ * sockets, and on Linux `echo failed > /dev/stderr` cannot open a socket.
+ * Gives a way to open them, which serves again once both have been read to their end.
  */
-export function openOutputPipes(): OutputPipe[] {
-  if (process.platform !== 'linux') return [];
+export function makeOutputPipes(): () => OutputPipe[] {
+  const held = process.platform === 'linux' ? makeFifos() : [];
+  return () =>
+    held.map((fd) => ({
+      reader: new Socket({ fd: openSync(`/proc/self/fd/${fd}`, READING), writable: false }),
+      writer: openSync(`/proc/self/fd/${fd}`, 'w'),
+    }));
+}
+
+function makeFifos(): number[] {
   let folder: string | undefined;
   try {
     folder = mkdtempSync(join(tmpdir(), 'planloom-'));
     const paths = [join(folder, 'out'), join(folder, 'err')];
     execFileSync('mkfifo', paths, { stdio: 'ignore' });
-    return paths.map((path) => {
-      const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-      const writer = openSync(path, 'w');
-      const name = `${readlinkSync(`/proc/self/fd/${writer}`)} (deleted)`;
-      return { reader: new Socket({ fd, writable: false }), writer, name };
-    });
+    return paths.map((path) => openSync(path, READING));
   } catch {
     // A full or read-only temporary folder is no reason to fail a task.
     return [];
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });
   }
-}
-
-/** Whether the stdout or stderr of a process is one of these pipes. */
-export function writesTo(pid: number, names: string[]): boolean {
-  const isNamed = (fd: number) => {
-    try {
-      return names.includes(readlinkSync(`/proc/${pid}/fd/${fd}`));
-    } catch {
-      return false;
-    }
-  };
-  return names.length > 0 && (isNamed(1) || isNamed(2));
 }

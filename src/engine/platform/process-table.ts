@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 
 /** A live process. One that has exited and awaits its parent is not listed. */
 export interface ProcessRow {
@@ -14,6 +14,8 @@ export interface ProcessRow {
 }
 
 interface ProcessTable {
+  /** Whether a session keeps its number from being given out again while it has a member. */
+  hasSessions: boolean;
   /** Every process, or only the one with this pid. */
   list(pid?: number): ProcessRow[];
   /** Those of `rows` that started with `NAME=value` in their environment. */
@@ -29,14 +31,32 @@ function readProc(path: string): string {
   }
 }
 
+const statBuffer = Buffer.alloc(1024);
+
+/** Read for every process at every look, so with one read and no new buffer. */
+function readStat(pid: number): string {
+  let fd: number | undefined;
+  try {
+    fd = openSync(`/proc/${pid}/stat`, 'r');
+    return statBuffer.toString('latin1', 0, readSync(fd, statBuffer));
+  } catch {
+    return '';
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+let boot: string | undefined;
+
 const linux: ProcessTable = {
+  hasSessions: true,
   list(only) {
-    const boot = readProc('sys/kernel/random/boot_id').trim();
+    boot ||= readProc('sys/kernel/random/boot_id').trim();
     const pids = only === undefined ? readdirSync('/proc').map(Number).filter(Boolean) : [only];
     return pids.flatMap((pid) => {
-      const stat = readProc(`${pid}/stat`);
+      const stat = readStat(pid);
       // The program's name comes first, in brackets, and may hold anything.
-      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
       const [state, parent, , session] = fields;
       if (!state || state === 'Z' || state === 'X') return [];
       return {
@@ -68,6 +88,7 @@ function wordsPrintedBy(program: string, args: string[]): string[][] {
 }
 
 const bsd: ProcessTable = {
+  hasSessions: true,
   list: (only) =>
     wordsPrintedBy('/bin/ps', [
       ...(only === undefined ? ['-A'] : ['-p', String(only)]),
@@ -82,14 +103,19 @@ const bsd: ProcessTable = {
         session: Number(group),
       })),
   holding(entry, rows) {
-    const pids = wordsPrintedBy('/bin/ps', ['-AEww', '-o', 'pid=', '-o', 'command='])
-      .filter((words) => `${words.join(' ')} `.includes(` ${entry} `))
-      .map(([pid]) => Number(pid));
-    return rows.filter(({ pid }) => pids.includes(pid));
+    const showing = (flags: string) =>
+      wordsPrintedBy('/bin/ps', [flags, '-o', 'pid=', '-o', 'command='])
+        .filter((words) => `${words.join(' ')} `.includes(` ${entry} `))
+        .map(([pid]) => Number(pid));
+    const anywhere = showing('-AEww');
+    // It prints the arguments and the environment as one, and an argument is no marker.
+    const inArguments = anywhere.length > 0 ? showing('-Aww') : [];
+    return rows.filter(({ pid }) => anywhere.includes(pid) && !inArguments.includes(pid));
   },
 };
 
 const windows: ProcessTable = {
+  hasSessions: false,
   list(only) {
     const filter = only === undefined ? '' : `-Filter 'ProcessId=${only}'`;
     const script =

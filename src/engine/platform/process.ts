@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { markedOrphans } from './marker';
 import { processTable, type ProcessRow } from './process-table';
 
 /** Names one process for good: a pid alone is used again. Plain data. */
@@ -38,11 +39,17 @@ export function killGroup(pid: number, signal: NodeJS.Signals): void {
   else spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
 }
 
-/** Ends the processes whose environment holds this marker, with their descendants, and waits. */
+/** Signals the process unless its pid has passed to another. */
+export function signalProcess({ pid, start }: ProcessId, signal: NodeJS.Signals): void {
+  if (identify(pid)?.start === start) send(pid, signal);
+}
+
+/** Ends the orphans whose environment holds this marker, with their descendants, and waits. */
 export async function endMarked(envName: string, value: string): Promise<void> {
   await endProcesses(() => {
-    const rows = processTable.list().filter(({ pid }) => pid !== process.pid);
-    return withDescendants(processTable.holding(`${envName}=${value}`, rows), rows);
+    const rows = processTable.list();
+    const others = rows.filter(({ pid }) => pid !== process.pid);
+    return withDescendants(markedOrphans(`${envName}=${value}`, others, rows), others);
   }, MARKED_GRACE_MS);
 }
 

@@ -21,11 +21,11 @@ async function main(job, moment) {
   childProcess.spawn = (...args) => {
     const child = spawn(...args);
     fs.writeSync(1, String(child.pid));
-    const end = child.stdin.end.bind(child.stdin);
-    child.stdin.end = (order) => {
-      child.stdin.write(order.slice(0, 100));
+    const write = child.stdin.write.bind(child.stdin);
+    child.stdin.write = (order) => {
+      write(order.slice(0, 100));
       reach('mid-order');
-      end(order.slice(100));
+      write(order.slice(100));
       reach('after-order');
     };
     return child;

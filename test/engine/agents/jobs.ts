@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { jobLog, startJob, watchJob } from '../../../src/engine/agents/supervise';
 import { identify } from '../../../src/engine/platform/process';
@@ -50,6 +50,9 @@ export async function processIn(job, name) {
   const pid = await until(name, () => existsSync(file) && Number(readFileSync(file, 'utf8')));
   return identify(pid) ?? { pid, start: 'already gone' };
 }
+
+export const WAIT_FOR_GO = 'until [ -e go ]; do sleep 0.05; done';
+export const go = (job) => writeFileSync(join(job.cwd, 'go'), '');
 
 export const supervisorOf = (job) =>
   JSON.parse(readFileSync(join(job.folder, 'supervisor.json'), 'utf8'));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJob, startJob, stopJob } from '../../../src/engine/agents/supervise';
 import { identify, isAlive } from '../../../src/engine/platform/process';
@@ -89,9 +89,6 @@ describe('the limits of a job', function () {
     'holds its output open': { stdio: 'inherit' },
     'is in a session of its own': { detached: true, stdio: 'ignore' },
     'has dropped its environment': { env: {}, stdio: 'ignore' },
-    ...(process.platform === 'linux' && {
-      'has kept only its output': { detached: true, env: {}, stdio: 'inherit' },
-    }),
   };
   for (const [what, options] of Object.entries(orphans)) {
     it(`ends an orphan that ${what} when the agent succeeds`, async () => {
@@ -100,6 +97,11 @@ describe('the limits of a job', function () {
       assert.equal(isAlive(await processIn(job, 'orphan')), false);
     });
   }
+
+  it('ends an orphan of an earlier code block', async () => {
+    const { job } = await run(shell('env -i /bin/sleep 600 & echo $! > orphan', 'true'));
+    assert.equal(isAlive(await processIn(job, 'orphan')), false);
+  });
 
   it("leaves another job's processes alone", async () => {
     const jobs = [jobOf(stubbornAgent()), jobOf(stubbornAgent())];
@@ -125,22 +127,6 @@ describe('the limits of a job', function () {
       assert.deepEqual(processes.map(isAlive), [false, false]);
     });
   }
-
-  it('signals no process that has been given a pid of the job', async () => {
-    const { job } = await run(shell('true'));
-    const reused = { pid: bystander.pid, start: 'earlier' };
-    const record = (name) => join(job.folder, `${name}.json`);
-    const processes = JSON.parse(readFileSync(record('processes'), 'utf8'));
-    rmSync(record('outcome'));
-    writeFileSync(record('supervisor'), JSON.stringify(reused));
-    writeFileSync(
-      record('processes'),
-      JSON.stringify({ ...processes, notBefore: 0, known: [reused] }),
-    );
-    await stopJob(job.folder);
-    assert.equal(readJob(job.folder).state, 'lost');
-    assert.ok(identify(bystander.pid));
-  });
 
   it('holds to the timeout when its folder is removed', async () => {
     const job = jobOf(shell('echo $$ > agent; while :; do echo on; sleep 0.05; done'), {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   jobLog,
@@ -9,9 +9,7 @@ import {
   stopJob,
   watchJob,
 } from '../../../src/engine/agents/supervise';
-import { agentWork, ending, jobOf, nodeAgent, run, shell } from './jobs';
-
-const WAIT_FOR_GO = 'until [ -e go ]; do sleep 0.05; done';
+import { agentWork, ending, go, jobOf, nodeAgent, run, shell, WAIT_FOR_GO } from './jobs';
 
 describe('a supervised job', () => {
   it('runs shell blocks in order, in its folder, and costs nothing', async () => {
@@ -79,7 +77,7 @@ describe('a supervised job', () => {
       leave.signal,
     );
     assert.deepEqual(seen, { state: 'running', costUSD: 0.5, activity: 'working' });
-    writeFileSync(join(job.cwd, 'go'), '');
+    go(job);
     for (const { end } of await Promise.all([ending(job), ending(job)])) {
       assert.equal(end.kind, 'succeeded');
     }

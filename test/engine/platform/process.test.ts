@@ -2,7 +2,14 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { endMarked, identify, isAlive, killGroup } from '../../../src/engine/platform/process';
+import {
+  endMarked,
+  identify,
+  isAlive,
+  killGroup,
+  signalProcess,
+} from '../../../src/engine/platform/process';
+import { orphan } from './orphan';
 
 describe('processes', () => {
   const started = [];
@@ -37,12 +44,14 @@ describe('processes', () => {
     for (const pid of [0, -1, 1.5, NaN]) assert.equal(identify(pid), null);
   });
 
-  it('ends the processes that hold a marker, and no others', async function () {
+  it('ends the orphans that hold a marker, and no others', async function () {
     if (process.platform === 'win32') this.skip();
     const value = randomUUID();
-    const marked = identify((await idler({ TEST_MARKER: value })).pid);
-    const other = identify((await idler({ TEST_MARKER: `${value}-2` })).pid);
+    const orphans = [orphan({ TEST_MARKER: value }), orphan({ TEST_MARKER: `${value}-2` })];
+    const withParent = identify((await idler({ TEST_MARKER: value })).pid);
     await endMarked('TEST_MARKER', value);
-    assert.deepEqual([isAlive(marked), isAlive(other)], [false, true]);
+    const alive = [...orphans, withParent].map(isAlive);
+    for (const id of orphans) signalProcess(id, 'SIGKILL');
+    assert.deepEqual(alive, [false, true, true]);
   });
 });

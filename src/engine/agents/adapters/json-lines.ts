@@ -1,4 +1,4 @@
-import { openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 
@@ -19,18 +19,22 @@ export function followJsonLines<T extends object>(
 ): () => void {
   const decoder = new StringDecoder();
   const buffer = Buffer.alloc(65_536);
-  let fd: number | undefined;
+  let file: string | undefined;
+  let position = 0;
   let partial = '';
   return () => {
-    if (fd === undefined) {
-      const file = find();
-      if (!file) return;
-      fd = openSync(file, 'r');
-    }
-    for (let size; (size = readSync(fd, buffer)) > 0;) {
-      const lines = (partial + decoder.write(buffer.subarray(0, size))).split('\n');
-      partial = lines.pop() ?? '';
-      for (const entry of lines.map((line) => parseJsonLine<T>(line))) if (entry) read(entry);
+    file ??= find();
+    if (!file) return;
+    const fd = openSync(file, 'r');
+    try {
+      for (let size; (size = readSync(fd, buffer, { position })) > 0;) {
+        position += size;
+        const lines = (partial + decoder.write(buffer.subarray(0, size))).split('\n');
+        partial = lines.pop() ?? '';
+        for (const entry of lines.map((line) => parseJsonLine<T>(line))) if (entry) read(entry);
+      }
+    } finally {
+      closeSync(fd);
     }
   };
 }

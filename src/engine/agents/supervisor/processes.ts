@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Family } from '../../platform/family';
-import { openOutputPipes } from '../../platform/output-pipe';
+import type { OutputPipe } from '../../platform/output-pipe';
 import { processTable } from '../../platform/process-table';
 import type { Session, Step } from '../adapters/adapter';
 import type { Job } from '../job';
@@ -17,24 +17,35 @@ const CENSUS_MS = 1000;
 /** How long to read on when a pipe is held by something beyond reach. */
 const DRAIN_MS = 500;
 
+const notBefore = processTable.list(process.pid)[0]?.born ?? Number.MAX_SAFE_INTEGER;
+
 /** Starts a job's processes, keeps track of all that they start, and ends them. */
 export class Processes {
-  private readonly pipes = openOutputPipes();
   private readonly family = new Family({
-    marker: `PLANLOOM_JOB_${process.pid}_${process.hrtime.bigint()}`,
-    pipes: this.pipes.map(({ name }) => name),
-    notBefore: processTable.list(process.pid)[0]?.born ?? 0,
+    id: `${process.pid}_${process.hrtime.bigint()}`,
+    notBefore,
     known: [],
   });
   private readonly readers: LineReader[] = [];
   private ending = false;
+  private census: NodeJS.Timeout | undefined;
+  /** Whether all output was read to its end, so that nothing is left to write more. */
+  drained = false;
+
+  constructor(private readonly pipes: OutputPipe[]) {}
 
   /** Resolves with a sentence on the step that failed, or with null. */
   async run(job: Job, session: Session, env: NodeJS.ProcessEnv, recorder: Recorder) {
     if (!existsSync(job.cwd)) throw new Error(`The folder ${job.cwd} does not exist.`);
-    const { traits } = this.family;
-    const record = () =>
+    if (this.ending) return null;
+    const { traits, marker } = this.family;
+    let recorded: string | undefined;
+    const record = () => {
+      const known = JSON.stringify(traits.known);
+      if (known === recorded) return;
       writeRecord(job.folder, 'processes', { ...traits, killGraceMs: job.killGraceMs });
+      recorded = known;
+    };
     const onStderr = (line: string) => {
       recorder.keepStderr(line);
       if (session.readError) session.readError(line);
@@ -50,7 +61,8 @@ export class Processes {
 
     for (const step of session.steps) {
       if (this.ending) break;
-      const child = this.start(step, job, { ...env, [traits.marker]: '1' });
+      if (step !== session.steps[0]) this.family.members();
+      const child = this.start(step, job, { ...env, [marker]: '1' });
       if (child.pid) this.family.adopt(child.pid);
       bestEffort(record);
       listen(child.stdout, child.stderr);
@@ -68,10 +80,13 @@ export class Processes {
   /** Ends whatever still runs and reads the last output. Gives the last signal that was needed. */
   async end(graceMs: number): Promise<NodeJS.Signals> {
     this.ending = true;
+    clearTimeout(this.census);
     for (const { writer } of this.pipes) closeSync(writer);
     const killAt = performance.now() + graceMs;
     const signal = await this.family.end(graceMs);
-    await Promise.race([Promise.all(this.readers.map(({ closed }) => closed)), sleep(DRAIN_MS)]);
+    const closed = Promise.all(this.readers.map(({ closed }) => closed));
+    this.drained = await Promise.race([closed.then(() => true), sleep(DRAIN_MS, false)]);
+    for (const { reader } of this.pipes) reader.destroy();
     // A process that forks and exits during a look hides its child from that look.
     await this.family.end(Math.max(0, killAt - performance.now()));
     for (const reader of this.readers) reader.flush();
@@ -84,7 +99,7 @@ export class Processes {
     // From a file, it reaches a program however late that reads, and stays for the user to see.
     if (stdin !== undefined) writeFileSync(prompt, stdin);
     const input = stdin === undefined ? 'ignore' : openSync(prompt, 'r');
-    return spawn(program, args, {
+    const child = spawn(program, args, {
       cwd: job.cwd,
       env,
       stdio: [input, this.pipes[0]?.writer ?? 'pipe', this.pipes[1]?.writer ?? 'pipe'],
@@ -93,11 +108,13 @@ export class Processes {
       windowsHide: true,
       windowsVerbatimArguments: verbatim,
     });
+    if (input !== 'ignore') closeSync(input);
+    return child;
   }
 
   /** Remembers who belongs while their ancestry still shows it. */
   private takeCensusAfter(delayMs: number, record: () => void): void {
-    setTimeout(() => {
+    this.census = setTimeout(() => {
       const began = performance.now();
       bestEffort(() => {
         this.family.members();

@@ -82,6 +82,7 @@ export class Recorder implements Reporter {
       this.note(end.message);
     }
     this.log.close();
+    clearTimeout(this.pendingSave);
     const { costUSD, activity } = this;
     const answer = this.clean(this.answer ?? '').trim() || null;
     const deniedTools = [...this.deniedTools].map((tool) => this.clean(tool));

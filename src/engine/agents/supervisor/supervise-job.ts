@@ -3,7 +3,7 @@ import type { Session } from '../adapters/adapter';
 import { plainVerdict } from '../adapters/plain';
 import { openSession } from '../adapters/sessions';
 import type { JobEnd } from '../job';
-import type { Order } from '../launch';
+import type { Order } from '../orders';
 import { readRecord, watchRecords } from '../records';
 import { Recorder } from './recorder';
 import { bestEffort } from './log-file';
@@ -17,10 +17,13 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Limit = 'timeout' | 'over-cap' | 'stopped';
 /** `exit` is a sentence on the step that failed, or null. */
-type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
+export type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
 
-/** Runs the job within its limits, ends what it leaves behind, and records how it ended. */
-export async function supervise(order: Order, processes: Processes, onTaken: () => void) {
+/**
+ * Runs the job within its limits, ends what it leaves behind, and records how it ended.
+ * `interruption` is what befalls the supervisor itself, and ends the job too.
+ */
+export async function supervise(order: Order, processes: Processes, interruption: Promise<Cause>) {
   const { job } = order;
   const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
   const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
@@ -28,21 +31,23 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
   let session: Session | undefined;
   const poll = () => bestEffort(() => session?.poll?.());
 
+  const timers: NodeJS.Timeout[] = [];
+  let unwatch = () => {};
+  let over = false;
+
   const cause = await new Promise<Cause>((finish) => {
     const stopIfAsked = () => readRecord(job.folder, 'stop') && finish({ limit: 'stopped' });
-    watchRecords(job.folder, ['stop'], stopIfAsked);
-    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
-      process.on(signal, () => finish({ limit: 'stopped' }));
-    }
-    // Whatever goes wrong in here, the job's processes must not be left to themselves.
-    process.on('uncaughtException', (error) => finish({ error }));
-    setTimeout(() => finish({ limit: 'timeout' }), Math.min(job.timeoutMs, LONGEST_TIMER_MS));
+    const finishAfter = (delayMs: number, cause: Cause) =>
+      timers.push(setTimeout(finish, Math.min(delayMs, LONGEST_TIMER_MS), cause));
+    unwatch = watchRecords(job.folder, ['stop'], stopIfAsked);
+    void interruption.then(finish);
+    finishAfter(job.timeoutMs, { limit: 'timeout' });
     recorder.onSpent = () => overCap() && finish({ limit: 'over-cap' });
-    recorder.onConcluded = () => setTimeout(() => finish({ exit: null }), LINGER_MS);
+    recorder.onConcluded = () => finishAfter(LINGER_MS, { exit: null });
 
     const work = async () => {
       const opened = (session = await openSession(job, env, recorder));
-      if (opened.poll) setInterval(poll, POLL_MS);
+      if (opened.poll && !over) timers.push(setInterval(poll, POLL_MS));
       return processes.run(job, opened, { ...env, ...opened.env }, recorder);
     };
     work().then(
@@ -50,11 +55,13 @@ export async function supervise(order: Order, processes: Processes, onTaken: () 
       (error: unknown) => finish({ error }),
     );
     stopIfAsked();
-    onTaken();
   });
+  over = true;
 
   if ('limit' in cause) recorder.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
   const signal = await processes.end(job.killGraceMs);
+  for (const timer of timers) clearTimeout(timer);
+  unwatch();
   poll();
 
   const endOf = (): JobEnd => {
