@@ -26,6 +26,8 @@ export function needsNoMerging(earlier: Change[], commits: Commit[]): boolean {
   return ![...held.keys()].flatMap(foldersOf).some((folder) => held.has(folder));
 }
 
+type Draft = Pick<Commit, 'author' | 'message'> & { changes: Entry[] };
+
 const committers = new WeakMap<Repository, Promise<string | null>>();
 
 /** Null where commits are signed, which `fast-import` cannot do. */
@@ -43,7 +45,7 @@ const committerOf = (repository: Repository) =>
  * Copies commits that need no merging onto `onto`, with no worktree and in one process, whatever
  * the repository's size. Null if only a cherry-pick can keep all that they hold.
  */
-export async function transplant(repository: Repository, onto: string, commits: Commit[]) {
+export async function transplant(repository: Repository, onto: string, commits: Draft[]) {
   const ident = await committerOf(repository);
   if (!ident) return null;
   const committer = ident.replace(/\d+(?= [-+]\d+$)/, String(Math.floor(Date.now() / 1000)));

@@ -1,4 +1,5 @@
 import { readBlob, writeBlob } from '../../git/changes';
+import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
 import { tickSteps } from '../../plan/tick';
 import { tasksWith } from '../core/state';
@@ -15,19 +16,23 @@ export async function tickPlan(run: Run): Promise<void> {
   const { planPath: path, baseSha } = state.spec;
   const landed = tasksWith(state, 'merged').map(({ task }) => task.id);
   if (!path || tickSteps(planText, landed) === planText) return;
-  const inBase = await readBlob(git, `${baseSha}:${path}`).catch(() => null);
-  if (!inBase || !sameText(inBase.toString(), planText)) return;
+  const textIn = async (sha: string) =>
+    (await readBlob(git, `${sha}:${path}`).catch(() => null))?.toString();
+  const [inBase, tip] = await Promise.all([textIn(baseSha), ensureBranch(run)]);
+  if (!inBase || !sameText(inBase, planText)) return;
 
-  const tip = await ensureBranch(run);
-  const [entry] = await git.list(['ls-tree', '-z', tip, '--', `:(literal)${path}`]);
-  const [mode, , blob] = entry?.split(/\s/) ?? [];
-  if (!mode || !blob) return;
-  const text = (await readBlob(git, blob)).toString();
+  const [text = '', entry, author] = await Promise.all([
+    textIn(tip),
+    git.run(['ls-tree', tip, '--', `:(literal)${path}`]),
+    git.run(['var', 'GIT_AUTHOR_IDENT']),
+  ]);
   const ticked = tickSteps(text, landed);
   if (ticked === text) return;
-  const sha = await writeBlob(git, Buffer.from(ticked));
-  const tree = await overlay(git, tip, [{ path, mode, sha }]);
-  const message = 'Tick the landed steps in the plan';
-  const commit = await commitTree(git, { tree, parents: [tip], message });
+  const [mode = ''] = entry.split(' ');
+  const changes = [{ path, mode, sha: await writeBlob(git, Buffer.from(ticked)) }];
+  const message = 'Tick the landed steps in the plan\n';
+  const commit =
+    (await transplant(run.repository, tip, [{ author, message, changes }]))?.[0] ??
+    (await commitTree(git, { tree: await overlay(git, tip, changes), parents: [tip], message }));
   await moveBranch(run, tip, commit, { event: 'run.plan_ticked', feature_branch_sha: commit });
 }
