@@ -85,8 +85,7 @@ export function drive(run: Run, places: Workspaces, lock: Lock, cancelled = fals
   async function work(task: TaskState, slot: number, isNew: boolean): Promise<void> {
     const working = { slot, costUSD: null as number | null };
     activity.working.set(task.task.id, working);
-    if (!isNew) places.of(task).adopt(task);
-    else if (!(await startTask(run, places, task, slot))) return;
+    if (isNew && !(await startTask(run, places, task, slot))) return;
     places.prepareAhead();
     await seeThrough(run, places, task, (progress) => {
       working.costUSD = progress.costUSD;

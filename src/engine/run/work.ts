@@ -32,7 +32,6 @@ export async function startTask(run: Run, places: Workspaces, task: TaskState, s
     await launchAgent(run, seat);
     return true;
   } catch (error) {
-    places.of(task).leave(task);
     if (error instanceof Stopped)
       run.record({ event: 'task.reset', task_id: id, reason: 'unstarted' });
     else run.record(failed(run, task, asTaskFailure(error, 'isolation_failed'), 0));
@@ -80,24 +79,19 @@ export async function seeThrough(
   task: TaskState,
   onProgress: OnProgress,
 ): Promise<void> {
-  const workspace = places.of(task);
   const task_id = task.task.id;
-  try {
-    const status = await follow(run, agentJob(run.folder, task), onProgress);
-    onProgress(status);
-    await run.includedFiles();
-    const failure = failureIn(run, task, status);
-    if (status.state === 'ended' && status.end.kind === 'timeout') {
-      const timeout_ms = run.config.concurrency.perSubagentTimeoutMs;
-      run.record({ event: 'task.timeout', task_id, timeout_ms, killed_signal: status.end.signal });
-    }
-    if (failure) run.record(failed(run, task, failure, status.costUSD));
-    else if (status.state === 'ended' && status.end.kind === 'succeeded') {
-      await complete(run, task, status, () => workspace.collect(task));
-    } else run.record({ event: 'task.interrupted', task_id, actual_cost_usd: status.costUSD });
-  } finally {
-    workspace.leave(task);
+  const status = await follow(run, agentJob(run.folder, task), onProgress);
+  onProgress(status);
+  await run.includedFiles();
+  const failure = failureIn(run, task, status);
+  if (status.state === 'ended' && status.end.kind === 'timeout') {
+    const timeout_ms = run.config.concurrency.perSubagentTimeoutMs;
+    run.record({ event: 'task.timeout', task_id, timeout_ms, killed_signal: status.end.signal });
   }
+  if (failure) run.record(failed(run, task, failure, status.costUSD));
+  else if (status.state === 'ended' && status.end.kind === 'succeeded') {
+    await complete(run, task, status, () => places.of(task).collect(task));
+  } else run.record({ event: 'task.interrupted', task_id, actual_cost_usd: status.costUSD });
 }
 
 function failureIn({ config }: Run, task: TaskState, status: JobStatus): TaskFailure | null {

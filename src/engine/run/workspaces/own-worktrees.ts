@@ -39,10 +39,6 @@ export class OwnWorktrees implements Workspace {
     await probe(run, folder);
   }
 
-  adopt(): void {}
-
-  leave(): void {}
-
   collect(task: TaskState) {
     return collectCommits(this.run, task, startOf(task));
   }

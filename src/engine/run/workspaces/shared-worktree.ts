@@ -3,10 +3,8 @@ import { createQueue } from '../../git/queue';
 import { branchRef } from '../../git/refs';
 import { commitTree, overlay, withPrivateIndex } from '../../git/trees';
 import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../git/worktrees';
-import { unique } from '../../plan/graph/collections';
 import { listOf } from '../../plan/graph/words';
-import { covers } from '../../plan/paths';
-import { everyTaskEver, hasLanded, type TaskState } from '../core/state';
+import { hasLanded, type TaskState } from '../core/state';
 import { TaskFailure } from '../failure';
 import type { Seat } from '../jobs';
 import { sharedWorktree } from '../places';
@@ -17,7 +15,11 @@ import { corrections, furnishings } from './left-out';
 import { dependenciesChanged } from './manifests';
 import type { WorktreePool } from './pool';
 import { contentOf, keepCommit, saveTaskWork } from './save';
+import { inScope, unexplained, unsaved } from './shared-accounts';
 import { commitMessage, startOf, type Collected, type Workspace } from './workspace';
+
+/** An agent that saves a file by renaming a temporary one has not left its scope. */
+const LOOKS_AT_A_STRAY = 3;
 
 /**
  * The one worktree of the `in-process` workstreams. Its HEAD and index count for nothing, so an
@@ -26,8 +28,8 @@ import { commitMessage, startOf, type Collected, type Workspace } from './worksp
 export class SharedWorktree implements Workspace {
   private readonly folder: string;
   private readonly queue = createQueue();
-  /** The tasks whose agents may be writing now. */
-  private readonly active = new Set<TaskState>();
+  /** The tasks that have started, but whose turn to get the worktree has not ended. */
+  private readonly opening = new Set<TaskState>();
 
   constructor(
     private readonly run: Run,
@@ -37,55 +39,15 @@ export class SharedWorktree implements Workspace {
   }
 
   open(seat: Seat): Promise<void> {
-    return this.queue(async () => {
-      const { run, folder } = this;
-      const { base } = startOf(seat.task);
-      if (seat.task.attempt > 1) {
-        await saveTaskWork(
-          run,
-          seat.task,
-          `What task ${seat.task.task.id} had done before it ran again`,
-        );
-      }
-      if (isWorktree(run.repository, folder)) await this.sync(seat.task, base);
-      else {
-        await this.remove();
-        await this.pool.take(folder, base);
-      }
-      const setUpAt = run.state.setUps.get(folder)?.base_sha;
-      const stale =
-        !run.furnished.has(folder) ||
-        (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
-      // Installing again would pull the floor from under an agent at work.
-      if (stale && this.active.size === 0) await furnish(run, seat, base);
-      await probe(run, folder);
-      this.active.add(seat.task);
-    });
-  }
-
-  adopt(task: TaskState): void {
-    this.active.add(task);
-  }
-
-  leave(task: TaskState): void {
-    this.active.delete(task);
+    this.opening.add(seat.task);
+    return this.queue(() => this.prepare(seat).finally(() => this.opening.delete(seat.task)));
   }
 
   collect(task: TaskState): Promise<Collected> {
     return this.queue(async () => {
       const { run, folder } = this;
       const { base, branch } = startOf(task);
-      const { tree, changes } = await this.read(base);
-      const claimants = [task, ...this.claimants(task)];
-      const strays = await this.unaccounted(tree, this.outside(claimants, changes));
-      if (strays.length > 0) {
-        await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
-        throw new TaskFailure(
-          'out_of_scope',
-          `Changed outside the scope of every workstream at work: ${listOf(pathsOf(strays))}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
-        );
-      }
-      const own = changes.filter(({ path }) => this.inScope(task, path));
+      const own = await this.ownChanges(task, base);
       let tip = base;
       if (own.length > 0) {
         await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
@@ -104,7 +66,7 @@ export class SharedWorktree implements Workspace {
     const { run, folder } = this;
     if (entriesOf(folder).some((name) => name !== '.git')) {
       const { tree, changes } = await this.read(run.state.tipSha);
-      if ((await this.unaccounted(tree, changes)).length > 0) {
+      if ((await unsaved(run, tree, changes)).length > 0) {
         await this.save(
           tree,
           run.state.tipSha,
@@ -117,16 +79,60 @@ export class SharedWorktree implements Workspace {
     run.furnished.delete(folder);
   }
 
+  private async prepare(seat: Seat): Promise<void> {
+    const { run, folder } = this;
+    const { task } = seat;
+    const { base } = startOf(task);
+    if (task.attempt > 1) {
+      await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
+    }
+    if (isWorktree(run.repository, folder)) await this.sync(task, base);
+    else {
+      // Making it afresh would take their files from under them, and then land what was left.
+      if (this.othersAtWork(task)) await probe(run, folder);
+      await this.remove();
+      await this.pool.take(folder, base);
+    }
+    const setUpAt = run.state.setUps.get(folder)?.base_sha;
+    const stale =
+      !run.furnished.has(folder) ||
+      (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
+    // Installing again would pull the floor from under an agent at work.
+    if (stale && !this.othersAtWork(task)) await furnish(run, seat, base);
+    await probe(run, folder);
+  }
+
+  /** What changed in the task's scope. It fails the task if something changed in nobody's. */
+  private async ownChanges(task: TaskState, base: string): Promise<Change[]> {
+    let suspects: Set<string> | undefined;
+    for (let look = 1; ; look++) {
+      const uncollected = this.claimants(task).filter(({ completed }) => !completed);
+      const { tree, changes } = await this.read(base);
+      const unclaimed = this.outside([task, ...uncollected], changes).filter(
+        ({ path }) => suspects?.has(path) ?? true,
+      );
+      const strays = pathsOf(await unexplained(this.run, task, tree, unclaimed));
+      if (strays.length === 0) return changes.filter(({ path }) => this.inScope(task, path));
+      suspects = new Set(strays);
+      if (look < LOOKS_AT_A_STRAY && this.othersAtWork(task)) continue;
+      await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
+      throw new TaskFailure(
+        'out_of_scope',
+        `Changed outside the scope of every workstream at work: ${listOf(strays)}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
+      );
+    }
+  }
+
   /** Brings to `base` every path that no other unlanded task may have written. */
   private async sync(task: TaskState, base: string): Promise<void> {
     const { run, folder } = this;
     const { tree, changes } = await this.read(base);
     const keepsOwn = task.lastFailure?.carry;
     const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
-    const unknown = new Set(await this.unaccounted(tree, free));
+    const unknown = new Set(await unsaved(run, tree, free));
     // While an agent works, a stray may be its own: left in place, it fails that agent's task.
     const stays = (change: Change) =>
-      unknown.has(change) && this.active.size > 0 && !this.inScope(task, change.path);
+      unknown.has(change) && this.othersAtWork(task) && !this.inScope(task, change.path);
     const stale = free.filter((change) => !stays(change));
     if (stale.some((change) => unknown.has(change))) {
       await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
@@ -141,7 +147,7 @@ export class SharedWorktree implements Workspace {
       });
     }
     // Only so that `git status` and `git diff` make sense to an agent.
-    if (this.active.size === 0) removeStaleLocks(run.repository, folder);
+    if (!this.othersAtWork(task)) removeStaleLocks(run.repository, folder);
     await git.ask(['update-ref', '--no-deref', 'HEAD', base]);
     await git.ask(['read-tree', '--reset', base]);
   }
@@ -158,40 +164,29 @@ export class SharedWorktree implements Workspace {
     return { tree, changes: await changesBetween(run.git, base, tree) };
   }
 
-  /** The changes whose content is in no commit that the worktree was synced to or collected into. */
-  private async unaccounted(tree: string, changes: Change[]): Promise<Change[]> {
-    const { state, git } = this.run;
-    const sharers = everyTaskEver(state).filter((t) => t.started?.worktree_path === this.folder);
-    const known = sharers
-      .sort((a, b) => (b.startedAt ?? '').localeCompare(a.startedAt ?? ''))
-      .flatMap((t) => [t.completed?.task_branch_tip_sha ?? [], t.started?.base_sha ?? []].flat());
-    let left = changes;
-    for (const sha of unique([state.tipSha, ...known])) {
-      if (left.length === 0) break;
-      const differing = new Set(pathsOf(await changesBetween(git, sha, tree)));
-      left = left.filter(({ path }) => differing.has(path));
-    }
-    return left;
-  }
-
   /** The other tasks whose scopes hold work that has not landed. */
   private claimants(task: TaskState): TaskState[] {
     const holdsWork = (other: TaskState) =>
-      other.status === 'running'
-        ? this.active.has(other) || other.attempt > 1
-        : other.attempt > 0 && !hasLanded(other);
-    return [...this.run.state.tasks.values()].filter(
-      (other) => other !== task && other.task.isolation === 'in-process' && holdsWork(other),
-    );
+      other.attempt > (this.opening.has(other) ? 1 : 0) && !hasLanded(other);
+    return this.others(task).filter(holdsWork);
+  }
+
+  /** By the log, so that an agent which an earlier engine started counts too. */
+  private othersAtWork(task: TaskState): boolean {
+    return this.others(task).some((t) => t.status === 'running' && !this.opening.has(t));
+  }
+
+  private others(task: TaskState): TaskState[] {
+    const all = [...this.run.state.tasks.values()];
+    return all.filter((other) => other !== task && other.task.isolation === 'in-process');
   }
 
   private outside(tasks: TaskState[], changes: Change[]): Change[] {
     return changes.filter(({ path }) => !tasks.some((task) => this.inScope(task, path)));
   }
 
-  private inScope({ task }: TaskState, path: string): boolean {
-    const workstream = this.run.state.spec.workstreams.find(({ id }) => id === task.workstream);
-    return workstream?.scope.some((pattern) => covers(pattern, path)) ?? false;
+  private inScope(task: TaskState, path: string): boolean {
+    return inScope(this.run.state, task, path);
   }
 
   private async save(tree: string, base: string, task: TaskState | null, reason: string) {

@@ -15,11 +15,7 @@ export interface Collected {
 export interface Workspace {
   /** Makes the place ready for the task's agent. What was there before is saved first. */
   open(seat: Seat): Promise<void>;
-  /** The task's agent was started by an engine before this one. */
-  adopt(task: TaskState): void;
   collect(task: TaskState): Promise<Collected>;
-  /** The task's agent is gone, whatever came of it. */
-  leave(task: TaskState): void;
 }
 
 export function startOf({ started, task }: TaskState) {
