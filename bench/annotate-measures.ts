@@ -18,7 +18,7 @@ const context = { config: defaultConfig() };
 const graphOf = (text: string) => analyzePlan(parsePlan(text), context).graph;
 
 /** A ticked task holds nobody back, which would hide edges on both sides. */
-const unticked = (text: string) => text.replace(/^(\s*[-*+] \[)[xX]\]/gm, '$1 ]');
+export const unticked = (text: string) => text.replace(/^(\s*[-*+] \[)[xX]\]/gm, '$1 ]');
 
 /** Other fields that restate the order. */
 const ORDER_FIELD =

@@ -21,8 +21,15 @@ export interface Evidence {
   need: Subject;
   /** A few words about `subject`, such as "imports `db.ts`". No parentheses and no task ids. */
   reason: string;
-  /** The words in `subject` that prove it. Only evidence with a proof is worth a warning. */
-  proof?: string;
+  /** Only evidence with a proof is worth a warning. */
+  proof?: Proof;
+}
+
+/** The words in a task that prove a need. */
+export interface Proof {
+  words: string;
+  /** Text that leads up to them, since the same words may stand earlier and prove nothing there. */
+  after?: string;
 }
 
 /** Reads what the tasks say. */

@@ -3,9 +3,9 @@ import type { Analysis, PlanContext } from '../graph';
 import { addDependency } from '../graph/edits';
 import { ancestryOf, needsFirst } from '../graph/order';
 import { taskLabel } from '../graph/words';
-import type { Plan, Span } from '../plan';
+import type { Plan, Span, Task } from '../plan';
 import { slice } from '../text';
-import type { Evidence } from './evidence';
+import type { Evidence, Proof } from './evidence';
 import { provenNeeds } from './infer';
 
 /** Warns where a task would run beside one whose output it provably uses. */
@@ -35,7 +35,7 @@ export function hiddenDependencies({ plan, graph }: Analysis, context: PlanConte
 /** "After Tasks 1-900" should not bury the editor. The rest show once these are mended. */
 const MOST_FOR_A_TASK = 10;
 
-function warningFor({ subject, need, reason, proof = '' }: Evidence, plan: Plan): Diagnostic {
+function warningFor({ subject, need, reason, proof }: Evidence, plan: Plan): Diagnostic {
   const [label, needLabel] = [taskLabel(subject.task.id), taskLabel(need.task.id)];
   const claim = reason.includes('`') ? `${reason.replaceAll('`', '')} from` : 'builds on';
   const message = `${label} ${claim} ${needLabel}, but would run beside it. Add ${needLabel} to its depends_on.`;
@@ -46,8 +46,12 @@ function warningFor({ subject, need, reason, proof = '' }: Evidence, plan: Plan)
   });
 }
 
-function spanOf(proof: string, { body, heading }: Plan['tasks'][number], text: string): Span {
-  const offset = slice(text, body).indexOf(proof);
+function spanOf(proof: Proof | undefined, { body, heading }: Task, text: string): Span {
+  if (!proof) return heading;
+  const { words, after = '' } = proof;
+  const section = slice(text, body);
+  const lead = section.includes(after + words) ? after + words : after;
+  const offset = section.indexOf(words, section.indexOf(lead) + after.length);
   const start = body.start + offset;
-  return offset === -1 ? heading : { start, end: start + proof.length };
+  return offset === -1 ? heading : { start, end: start + words.length };
 }

@@ -25,7 +25,8 @@ export const consumes: Signal = function* (subjects) {
   for (const subject of subjects) {
     for (const item of consumedIn(subject.scan)) {
       const need = producers.get(item);
-      if (need) yield { subject, need, reason: `consumes ${quote(item)}`, proof: item };
+      const proof = { words: item, after: 'Consumes' };
+      if (need) yield { subject, need, reason: `consumes ${quote(item)}`, proof };
     }
     for (const item of producedIn(subject.scan)) {
       if (!consumedIn(subject.scan).includes(item)) producers.set(item, subject);

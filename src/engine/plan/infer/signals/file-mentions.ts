@@ -33,7 +33,7 @@ export const fileMentions: Signal = function* (subjects) {
           matches.length === 1 &&
           path !== name &&
           reliesOn(subject.scan, written);
-        if (certain) yield { subject, need: creator, reason, proof: written };
+        if (certain) yield { subject, need: creator, reason, proof: { words: written } };
         yield { subject, need: writer, reason };
       }
     }

@@ -50,7 +50,7 @@ export const imports: Signal = function* (subjects) {
       for (const { path, writer, creator } of exact.length > 0 ? exact : own ? [] : alike) {
         const reason = `imports ${quote(baseName(path))}`;
         const certain = creator?.listsFiles && exact.length === 1 && !own;
-        if (certain) yield { subject, need: creator, reason, proof: written };
+        if (certain) yield { subject, need: creator, reason, proof: { words: written } };
         yield { subject, need: writer, reason };
       }
     }

@@ -23,7 +23,7 @@ const mentionsIn = remembered(({ prose, code }) => {
     return Array.from(written.matchAll(RANGE), ([, first = '', last = first]) => ({
       first,
       last,
-      proof: relies ? written : undefined,
+      proof: relies ? { words: written, after: before } : undefined,
     }));
   });
 });

@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { agreementOf, unticked, withoutDependencies } from '../../../../bench/annotate-measures';
+import { checkPlan } from '../../../../src/engine/plan/analyze';
+import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
+import { corpusPlans, describeCorpus } from '../../../support/corpus';
+import { contextOf } from '../plans';
+import { assertSoundlyAnnotated } from './support';
+
+const context = contextOf();
+const diagnosticsOf = (text, code) =>
+  checkPlan(text, context).diagnostics.filter((each) => each.code === code);
+
+describeCorpus('annotating the corpus', () => {
+  it("keeps 90% of the authors' edges, and they have 80% as many tiers", () => {
+    const { edges, runTiers, methods } = agreementOf(corpusPlans('plans'));
+    const { kept, tiers } = methods.annotate;
+    assert.ok(kept / edges >= 0.9, `${kept} of ${edges} edges`);
+    assert.ok(runTiers / tiers >= 0.8, `${runTiers} tiers to ${tiers}`);
+  });
+
+  for (const { name, text } of corpusPlans()) {
+    it(`only adds sound lines to ${name}`, () => {
+      if (diagnosticsOf(text, 'duplicate-task').length > 0) {
+        return assert.throws(() => annotatePlan(text, context), /There is already a Task/);
+      }
+      assertSoundlyAnnotated(text);
+
+      // Once more with every task pending and undeclared, and with the other line ending.
+      const bare = withoutDependencies(unticked(text));
+      const other = bare.replace(/\r?\n/g, bare.includes('\r\n') ? '\n' : '\r\n');
+      const annotated = assertSoundlyAnnotated(other);
+      if (annotated.edits.length > 0) {
+        assert.deepEqual(diagnosticsOf(annotated.text, 'hidden-dependency'), []);
+      }
+      for (const { message } of diagnosticsOf(other, 'sequential-plan')) {
+        const promised = /run in (\d+) tier/.exec(message)?.[1] ?? annotated.tiersBefore.length;
+        assert.equal(Number(promised), annotated.tiersAfter.length);
+      }
+    });
+  }
+});

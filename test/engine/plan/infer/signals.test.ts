@@ -1,0 +1,216 @@
+import assert from 'node:assert/strict';
+import { plan, task } from '../plans';
+import { code, FREE, inferred, shown } from './support';
+
+/** Each case is its title, the plan's sections, and the line that the last task gets. */
+function signal(title, cases) {
+  describe(title, () => {
+    for (const [what, sections, line] of cases) {
+      it(what, () => {
+        const text = plan(...sections);
+        const last = [...text.matchAll(/^### Task (\S+):/gm)].at(-1)[1];
+        assert.equal(inferred(text)[last], line);
+        assert.equal(inferred(text.replaceAll('\n', '\r\n'))[last], line);
+      });
+    }
+  });
+}
+
+/** Two tasks that each create a file. The second has these lines too. */
+const pair = (first, second, ...lines) => [
+  shown(1, `Create ${first}`),
+  shown(2, `Create ${second}`, ...lines),
+];
+const apart = (...headings) =>
+  headings.map((heading, index) => shown(heading, `Create src/p${index}/f${index}.ts`));
+
+describe('the signals that annotating goes by', () => {
+  signal('shared files', [
+    ['frees tasks with nothing in common', apart(1, 2), FREE],
+    [
+      'waits for the last writer of a file',
+      [1, 2, 3].map((id) => shown(id, 'Modify src/a.ts')),
+      'Task 2 (both write `a.ts`)',
+    ],
+    ['takes a folder for its files', pair('src/', 'src/a.ts'), 'Task 1 (both write `a.ts`)'],
+    [
+      'goes by the prose where there is no Files list',
+      [shown(1, 'Edit `src/a.ts`.'), shown(2, 'Then edit src/a.ts again.')],
+      'Task 1 (both name `a.ts`)',
+    ],
+    [
+      'lets two tasks read one file',
+      [shown(1, 'Create b.ts', 'Read a.ts'), shown(2, 'Create c.ts', 'Read a.ts')],
+      FREE,
+    ],
+  ]);
+
+  signal('imports', [
+    ...[
+      ['ts', 'src/db.ts', 'src/api/a.ts', "import { open } from '../db.js';"],
+      ['tsx', 'src/lib/db/index.ts', 'src/a.tsx', "import open from '@/lib/db';"],
+      ['js', 'lib/db.js', 'lib/a.js', "const db = require('./db');"],
+      ['python', 'app/db.py', 'app/a.py', 'from app.db import connect'],
+      ['rust', 'src/db.rs', 'src/a.rs', 'use crate::db::connect;'],
+      ['java', 'src/com/acme/Db.java', 'src/A.java', 'import com.acme.Db;'],
+      ['ruby', 'lib/db.rb', 'lib/a.rb', "require_relative './db'"],
+      ['c', 'src/db.h', 'src/a.c', '#include "db.h"'],
+    ].map(([language, first, second, line]) => [
+      `follows ${line}`,
+      pair(first, second, code(language, line)),
+      `Task 1 (imports \`${first.split('/').at(-1)}\`)`,
+    ]),
+    [
+      'tells namesakes apart by the path',
+      [...pair('a/db.ts', 'b/db.ts'), task(3, 'Create a/x.ts', code('ts', "import './db';"))],
+      'Task 1 (imports `db.ts`)',
+    ],
+    ['takes a bare name for a package', pair('zod.ts', 'a.ts', code('ts', "import 'zod';")), FREE],
+  ]);
+
+  signal('Consumes and Produces', [
+    [
+      'waits for the producer',
+      [
+        shown(1, 'Create a.ts', '**Interfaces:**\n- Produces: `parse(text: string): Tree`'),
+        shown(2, 'Create b.ts', '**Interfaces:**\n- Consumes:\n  - `parse`'),
+      ],
+      'Task 1 (consumes `parse`)',
+    ],
+    [
+      'frees two consumers of one thing',
+      [1, 2].map((id) => shown(id, `Create f${id}.ts`, '**Consumes:** `parse`')),
+      FREE,
+    ],
+  ]);
+
+  const defining = (first, second) => [
+    shown(1, 'Create a.x', first),
+    shown(2, 'Create b.x', second),
+  ];
+  signal('symbols', [
+    ...[
+      ['ts', 'export function loadUser() {}', 'await loadUser();', 'loadUser'],
+      ['python', 'class Ledger:', 'books = Ledger()', 'Ledger'],
+      ['go', 'func (s *Store) FindAll() {', 'store.FindAll()', 'FindAll'],
+      ['sql', 'CREATE TABLE audit_log (id int);', 'SELECT * FROM audit_log;', 'audit_log'],
+      ['ts', "export { loadUser } from './old';", 'loadUser();', 'loadUser'],
+    ].map(([language, definition, use, name]) => [
+      `follows a use of ${definition}`,
+      defining(code(language, definition), code(language, use)),
+      `Task 1 (uses \`${name}\`)`,
+    ]),
+    [
+      'follows a name that prose introduces',
+      defining('Add a `retryDelay` option.', 'Sleep for `retryDelay`.'),
+      'Task 1 (uses `retryDelay`)',
+    ],
+    [
+      'frees a task that defines the name for itself',
+      defining(code('ts', 'function makeRow() {}'), code('ts', 'function makeRow() {}')),
+      FREE,
+    ],
+    [
+      'does not take an English word for a use',
+      defining(code('ts', 'export function render() {}'), 'The page should render fast.'),
+      FREE,
+    ],
+  ]);
+
+  signal('a test and its subject', [
+    [
+      'puts a later test after its subject',
+      pair('app/rate_limit.py', 'tests/test_rate_limit.py'),
+      'Task 1 (tests `rate_limit.py`)',
+    ],
+    [
+      'keeps an earlier test first',
+      pair('test/rate-limit.test.ts', 'src/rate-limit.ts'),
+      'Task 1 (is tested by `rate-limit.test.ts`)',
+    ],
+    ['frees a test of something else', pair('src/a.ts', 'test/b.test.ts'), FREE],
+  ]);
+
+  signal('mentions of a file', [
+    ['in prose', pair('bin/go.sh', 'a.ts', 'Spawn bin/go.sh.'), 'Task 1 (mentions `go.sh`)'],
+    [
+      'in a command',
+      pair('bin/go.sh', 'a.ts', code('bash', './bin/go.sh --fast')),
+      'Task 1 (mentions `go.sh`)',
+    ],
+    ['not of a namesake', pair('bin/go.sh', 'a.ts', 'Spawn `tools/go.sh`.'), FREE],
+  ]);
+
+  const saying = (words) => [...apart(1, 2), shown(3, 'Create c.ts', words)];
+  signal('mentions of a task', [
+    ['relied on', saying('Take the rows from Task 1.'), 'Task 1 (builds on it)'],
+    ['in passing', saying('See Task 2.'), 'Task 2 (mentions it)'],
+    ['as a range', saying('Start after Tasks 1-2.'), 'Task 1, Task 2 (builds on it)'],
+    ['in another language', saying('タスク 1 の成果物'), 'Task 1 (mentions it)'],
+    ['not when denied', saying('Runs in parallel with Task 1. It does not need Task 2.'), FREE],
+    ['not of a task that is missing', saying('See Task 9.'), FREE],
+  ]);
+
+  signal('set-up', [
+    ['by its name', apart('1: Scaffold the app', 2, 3), 'Task 1 (follows set-up)'],
+    ['by the id 0', apart(0, 1, 2), 'Task 0 (follows set-up)'],
+    ['by a new manifest', pair('Cargo.toml', 'src/a.rs'), 'Task 1 (follows set-up)'],
+  ]);
+
+  signal('wrapping up', [
+    ['a check', apart(1, 2, '3: Final verification'), 'Task 1, Task 2 (checks earlier work)'],
+    ['a release', apart(1, 2, '3: Bump the version'), 'Task 1, Task 2 (wraps up earlier work)'],
+    ['docs', apart(1, 2, '3: Update the README'), 'Task 1, Task 2 (documents earlier work)'],
+    [
+      'a checkpoint holds back the rest',
+      apart(1, '2: Checkpoint', 3),
+      'Task 2 (follows a checkpoint)',
+    ],
+    ['docs do not', apart(1, '2: Update the README', 3), FREE],
+    ['nor do such words early in a plan', apart('1: Add manual retries', 2, 3, 4), FREE],
+  ]);
+
+  const [one, two, three] = apart(1, 2, 3);
+  signal('phases', [
+    [
+      'by heading',
+      ['## Phase 1', one, two, '## Phase 2', three],
+      'Task 1, Task 2 (is in a later phase)',
+    ],
+    ['by id', apart('1.1', '1.2', '2.1'), 'Task 1.1, Task 1.2 (is in a later phase)'],
+    ['not within one', ['## Phase 1', one, two], FREE],
+    ['not between tracks', ['## Track A', one, '## Track B', two], FREE],
+  ]);
+
+  signal('a task that names no file', [
+    ['waits for all before it', [one, two, shown(3)], 'Task 1, Task 2 (order kept: files unknown)'],
+    ['holds back all after it', [one, shown(2), three], 'Task 2 (order kept: files unknown)'],
+    [
+      'even if it says None',
+      [one, shown(2, '**Files:** None')],
+      'Task 1 (order kept: files unknown)',
+    ],
+  ]);
+
+  signal('doubt', [
+    [
+      'keeps a terse task after the one above',
+      [one, task('2: Show totals', 'Create ui/totals.ts')],
+      'Task 1 (order kept: too little to go on)',
+    ],
+    [
+      'gives one of a series the needs of the one above',
+      [
+        one,
+        task('2: Add the get handler', 'Create api/get.ts', 'Use the rows from Task 1.'),
+        task('3: Add the put handler', 'Create api/put.ts'),
+      ],
+      'Task 1 (like the task above)',
+    ],
+    [
+      'frees a task that is described in detail',
+      [one, task('2: Show totals', 'Create ui/totals.ts', 'Sum each column. '.repeat(50))],
+      FREE,
+    ],
+  ]);
+});
