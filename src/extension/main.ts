@@ -5,7 +5,7 @@ import { commands } from './commands';
 import { commandsOnRuns } from './commands/on-runs';
 import { restoreGraph } from './commands/show-graph';
 import { ConflictStore } from './conflicts/store';
-import { markOutputs } from './conflicts/tabs';
+import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
 import { documents } from './documents/documents';
 import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
@@ -42,6 +42,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     runs.onDidChange(() => tree.update()),
     conflicts.onDidChange(() => tree.update()),
     markOutputs(conflicts),
+    closeTabsOfPastConflicts(conflicts),
     driveRuns(services),
     showIndicators(runs, surfaces.treeView),
     showStatesBesideHeadings(runs),

@@ -3,7 +3,7 @@ import { completeMerge, markResolved, startResolving, takeSide } from '../confli
 import { reviewConflict } from '../conflicts/review';
 import { onFile } from '../conflicts/targets';
 import { addDependsOn, markSequential } from '../conflicts/ways-out';
-import { showReport } from '../documents/report';
+import { showConflictReport, showRunReport } from '../documents/report';
 import { showChanges } from '../runs/changes';
 import { resume } from '../runs/resume';
 import * as run from '../runs/run-commands';
@@ -19,7 +19,7 @@ export const commandsOnRuns: Record<string, Command> = {
 
   'planloom.cancelRun': onRun('cancel', run.cancel),
   'planloom.resumeRun': onRun('resume', (services, view) => resume(services, view.run)),
-  'planloom.openReport': onRun('report', (_, { report }) => report && showReport(report)),
+  'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
   'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
   'planloom.openPullRequest': onRun('pullRequest', run.pullRequest),
   'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
@@ -35,6 +35,7 @@ export const commandsOnRuns: Record<string, Command> = {
   ),
 
   'planloom.reviewConflict': onTask('review', reviewConflict),
+  'planloom.openConflictReport': onTask('review', (_, { task }) => showConflictReport(task)),
   'planloom.addDependsOn': onTask('review', addDependsOn),
   'planloom.markSequential': onTask('review', markSequential),
   'planloom.compareFile': onFile((_, target) => showDiffs(target)),

@@ -23,11 +23,17 @@ async function settle(services: Services, target: FileInConflict, resolution: Re
 
 export async function takeSide(services: Services, target: FileInConflict) {
   const names = sideNames(target.conflict);
-  const items = (['landed', 'task'] as const).map((side) => ({
+  const sides = (['landed', 'task'] as const).map((side) => ({
     side,
     label: target.file[side] === null ? '$(trash) Leave the file out' : '$(file) Keep the file',
     description: plain(`as in ${names[side]} (${side === 'task' ? 'to land' : 'landed'})`),
   }));
+  const edited = {
+    side: 'edited' as const,
+    label: '$(edit) Keep my own version',
+    description: "as it is now in the task's worktree",
+  };
+  const items = isMergeable(target.file) ? sides : [...sides, edited];
   const choice = await vscode.window.showQuickPick(items, {
     title: plain(`${target.file.path}: ${describeClash(target)}`),
     placeHolder: 'Take one side whole',
@@ -44,7 +50,9 @@ export async function markResolved(services: Services, target: FileInConflict) {
   const { path, output } = target.file;
   const { fsPath } = vscode.Uri.file(output);
   await vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === fsPath)?.save();
-  const dropped = isMergeable(target.file) ? await countDroppedEdits(target.file) : 0;
+  // Git has left one side there with no marker, so what the file holds is nobody's choice yet.
+  if (!isMergeable(target.file)) return takeSide(services, target);
+  const dropped = await countDroppedEdits(target.file);
   if (dropped) {
     const goBack = { title: 'Keep Resolving' };
     const drop = { title: 'Drop the Edits' };

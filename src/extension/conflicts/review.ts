@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { showReport } from '../documents/report';
+import { BEHIND, showConflictReport } from '../documents/report';
 import { taskTitle } from '../runs/appearance';
 import type { TaskInRun } from '../runs/targets';
 import type { Services } from '../services';
@@ -12,8 +12,8 @@ export async function reviewConflict({ conflicts, tree }: Services, { view, task
   const conflict = await conflicts.read(view, task.id);
   const file = conflict.files.find(({ resolved }) => !resolved) ?? conflict.files[0];
   await tree.reveal({ run: view.run, task: task.id });
-  await showReport(conflict.report, vscode.ViewColumn.One);
   if (file) await showDiffs({ conflict, file });
+  await showConflictReport(task, BEHIND);
   return conflict;
 }
 

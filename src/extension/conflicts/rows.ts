@@ -1,7 +1,9 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Conflict } from '../../engine/run/conflict';
 import { iconOf, TASK_LOOKS } from '../runs/appearance';
 import type { Row } from '../runs/nodes';
+import { joined } from '../runs/summary';
 import { plain } from '../text';
 import type { FileInConflict } from './store';
 import { describeClash, isMergeable, landedName } from './versions';
@@ -9,16 +11,17 @@ import { describeClash, isMergeable, landedName } from './versions';
 function fileRow(target: FileInConflict): Row {
   const { conflict, file } = target;
   const node = { run: conflict.run, task: conflict.task.id, file: file.path };
-  const description = plain(file.resolved ? 'resolved' : describeClash(target));
+  const state = file.resolved ? 'resolved' : describeClash(target);
+  const folder = posix.dirname(file.path);
   return {
     node,
     item: {
-      label: plain(file.path),
-      description,
+      label: plain(posix.basename(file.path)),
+      description: plain(joined(state, folder !== '.' && folder)),
       iconPath: file.resolved
         ? new vscode.ThemeIcon('check')
         : iconOf({ ...TASK_LOOKS.conflict, icon: 'diff' }),
-      tooltip: `${plain(file.path)}, ${description}`,
+      tooltip: plain(`${file.path}, ${state}`),
       contextValue: isMergeable(file) ? 'file.resolve file.merge' : 'file.resolve',
       command: { command: 'planloom.compareFile', title: 'Compare', arguments: [node] },
     },
@@ -26,7 +29,7 @@ function fileRow(target: FileInConflict): Row {
   };
 }
 
-/** Beneath a task in conflict: its files, then the ways out other than resolving them. */
+/** Beneath a task in conflict: its files, its report, then the ways out other than resolving them. */
 export function conflictRows(conflict: Conflict): Row[] {
   const node = { run: conflict.run, task: conflict.task.id };
   const rivals = landedName(conflict);
@@ -58,6 +61,12 @@ export function conflictRows(conflict: Conflict): Row[] {
   ];
   return [
     ...conflict.files.map((file) => fileRow({ conflict, file })),
+    way(
+      'openConflictReport',
+      'book',
+      'What each task meant to do',
+      'Open the report on this conflict.',
+    ),
     ...(conflict.against.length ? orderings : []),
     way(
       'retryTask',

@@ -20,6 +20,16 @@ export async function closeTabsOf(target: FileInConflict) {
   );
 }
 
+/** Once a task runs again, its versions are history, and its worktree is an agent's. */
+export function closeTabsOfPastConflicts(conflicts: ConflictStore) {
+  let shown: FileInConflict[] = [];
+  return conflicts.onDidChange(() => {
+    const past = shown.filter(({ conflict }) => !conflicts.get(conflict.run, conflict.task.id));
+    shown = conflicts.files();
+    for (const target of past) void closeTabsOf(target);
+  });
+}
+
 /** Tells the menus that a conflict is under review, and which merge editors are Planloom's. */
 export const markOutputs = (conflicts: ConflictStore) =>
   conflicts.onDidChange(() => {

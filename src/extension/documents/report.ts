@@ -1,9 +1,23 @@
+import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
+import type { RunView, TaskView } from '../../engine/run/view';
+import { documentUri } from './documents';
 
-export const showReport = (file: string, viewColumn = vscode.ViewColumn.Active) =>
-  vscode.commands.executeCommand(
-    'vscode.openWith',
-    vscode.Uri.file(file),
-    'vscode.markdown.preview.editor',
-    { viewColumn, preview: false },
-  );
+/** Opens a tab without showing it. */
+export const BEHIND = { background: true, preserveFocus: true };
+
+const preview = (uri: vscode.Uri, options = {}) =>
+  vscode.commands.executeCommand('vscode.openWith', uri, 'vscode.markdown.preview.editor', {
+    preview: false,
+    ...options,
+  });
+
+export const showRunReport = ({ report }: RunView) => report && preview(vscode.Uri.file(report));
+
+/** Under a name that says more than its file's, which is only the task's id. */
+export function showConflictReport({ id, conflictReport: file }: TaskView, options = {}) {
+  if (!file) return;
+  const name = `Conflict in Task ${id}.md`;
+  const uri = documentUri(name, { file, savedAt: statSync(file).mtimeMs });
+  return preview(uri, { viewColumn: vscode.ViewColumn.One, ...options });
+}

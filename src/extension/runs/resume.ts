@@ -82,6 +82,7 @@ export async function resume(services: Services, run: string, retry?: string[]) 
     const message = 'Planloom: resuming once the agents in flight have finished';
     const location = vscode.ProgressLocation.Window;
     await vscode.window.withProgress({ location, title: message }, () => runs.whenHalted(run));
+    if (runs.get(run)?.halt?.reason === 'cancelled') return;
   }
   const view = runs.get(run);
   if (view?.status !== 'halted') return;

@@ -55,11 +55,14 @@ export class Workbench {
 
   /** Picks from a row's context menu. */
   async rowAction(name, action) {
-    await this.row(name).click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: action });
-    // A menu ignores clicks for a moment after it opens, but not keys.
-    await item.hover();
-    await this.page.keyboard.press('Enter');
+    await this.row(name).waitFor();
+    await this.persist(`"${action}" in the menu of ${name}`, async (patience) => {
+      await this.row(name).click({ button: 'right', ...patience });
+      // A menu ignores clicks for a moment after it opens, but not keys.
+      await item.hover(patience);
+      await item.press('Enter', patience);
+    });
   }
 
   tab(name) {
@@ -123,14 +126,19 @@ export class Workbench {
     await this.page.close();
   }
 
-  /** Starts over until the row is there: the list is fixed when it opens, and can lose the focus. */
-  private async quickOpen(query, text) {
-    const timeout = 4000;
-    await until(`"${text}" in the palette`, async () => {
+  private quickOpen(query, text) {
+    return this.persist(`"${text}" in the palette`, async (patience) => {
+      await this.page.keyboard.press('F1');
+      await this.page.locator('.quick-input-box input').fill(query, patience);
+      await this.choice(text).click(patience);
+    });
+  }
+
+  /** Starts over until it works: menus and lists are fixed when they open, and can lose the focus. */
+  private async persist(what, attempt) {
+    await until(what, async () => {
       try {
-        await this.page.keyboard.press('F1');
-        await this.page.locator('.quick-input-box input').fill(query, { timeout });
-        await this.choice(text).click({ timeout });
+        await attempt({ timeout: 4000 });
         return true;
       } catch (error) {
         if (error.name !== 'TimeoutError') throw error;

@@ -1,0 +1,33 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { createExampleRepo } from '../../examples/scratch';
+import { gitIn, scratchFolder } from '../support/repo';
+import { runInEditor } from './harness/plans';
+import { projectRoot } from './harness/programs';
+import { describeInEditor } from './harness/suite';
+import { packagedExtension } from './harness/vsix';
+
+describe('the .vsix', () => {
+  it('is under 2 MB', () => assert.ok(statSync(packagedExtension()).size < 2_000_000));
+
+  it('holds its icon and bundles, and no source, map or test', () => {
+    const vsce = [require.resolve('@vscode/vsce/vsce'), 'ls', '--no-dependencies'];
+    const files = execFileSync(process.execPath, vsce, { cwd: projectRoot, encoding: 'utf8' });
+    assert.match(files, /media\/icon\.png/);
+    assert.match(files, /dist\/supervisor\.js/);
+    assert.doesNotMatch(files, /\.ts$|\.map$|^test\/|node_modules|dist\/cli\.js/m);
+  });
+});
+
+describeInEditor('the .vsix in a clean VS Code', (open) => {
+  it('runs the example', async () => {
+    const { root } = createExampleRepo(scratchFolder('example'));
+    const window = await open(root);
+    await runInEditor(window, 'plans/add-reports.md');
+    await window.row(/finished · 6\/6/).waitFor();
+    gitIn(root)('switch', '-q', 'feature/add-reports');
+    const output = execFileSync(process.execPath, ['--test'], { cwd: root, encoding: 'utf8' });
+    assert.match(output, /sums each category/);
+  });
+});
