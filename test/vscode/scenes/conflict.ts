@@ -57,13 +57,13 @@ export async function scene({ open, picture, glance }) {
   await window.row(/halted on a conflict/).waitFor();
   await picture(window, 'conflict');
 
-  await window.tab(/^2\.md/).click();
+  await window.tab('Conflict in Task 2').click();
   await glance(window, 'conflict-report');
-  await window.rowAction(/^src\/money/, 'Take One Side');
+  await window.rowAction(/^money\.js/, 'Take One Side');
   await glance(window, 'conflict-sides');
   await window.page.keyboard.press('Escape');
   await window.command('Notifications: Clear All Notifications');
-  await window.rowAction(/^src\/money/, 'Resolve Conflict');
+  await window.rowAction(/^money\.js/, 'Resolve Conflict');
   await window.mergeAction('Accept Task 1').waitFor();
   await picture(window, 'merge');
 
