@@ -1,14 +1,14 @@
 import { killAndResume, trialOf } from './kill';
+import { seedsIn } from './rig';
 
-/** A range or one seed: `PLANLOOM_KILL_SEEDS=1-200` is the whole set. */
-const [first, last = first] = (process.env.PLANLOOM_KILL_SEEDS ?? '1-6').split('-').map(Number);
-
-describe('a run whose engine is killed (POSIX)', () => {
+describe('a run whose engine is killed (POSIX)', function () {
+  this.timeout(300_000);
   before(function () {
     if (process.platform === 'win32') this.skip();
   });
 
-  for (let seed = first; seed <= last; seed++) {
+  // `PLANLOOM_KILL_SEEDS=1-200` is the whole set.
+  for (const seed of seedsIn(process.env.PLANLOOM_KILL_SEEDS ?? '1-7')) {
     const { name, where } = trialOf(seed);
     it(`resumes to the same result, and runs no agent twice: seed ${seed}, ${name}, ${where}`, () =>
       killAndResume(seed));
