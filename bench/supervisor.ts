@@ -1,55 +1,50 @@
-// What supervision adds to a job that does nothing. Run `npm run build` first.
+// What supervision adds before a job starts and after it exits. Needs `npm run build`, and bash 5.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readRecord } from '../src/engine/agents/records';
 import { prestartSupervisor, startJob, watchJob } from '../src/engine/agents/supervise';
 
-const ROUNDS = 60;
+const ROUNDS = 25;
 /** Stands for the landing between one job and the next. */
-const PAUSE_MS = 300;
+const PAUSE_MS = 50;
+const LINE = `exec bash -c 'began=$EPOCHREALTIME; sleep 0.5; echo $began $EPOCHREALTIME > times'`;
 
-/** Of this process, its ended children, and those of `pids` that still live. Linux only. */
-function cpuMs(pids: Iterable<number>): number {
-  const ticks = [process.pid, ...pids].flatMap((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(11, 15);
-    } catch {
-      return [];
-    }
-  });
-  return 10 * ticks.reduce((sum, count) => sum + Number(count), 0);
-}
-
-async function measure(name: string, once: (round: number) => Promise<number | undefined>) {
-  const supervisors = new Set<number>();
-  const times: number[] = [];
-  const before = cpuMs([]);
-  for (let round = 0; round < ROUNDS; round++) {
-    await sleep(PAUSE_MS);
-    const began = performance.now();
-    const supervisor = await once(round);
-    times.push(performance.now() - began);
-    if (supervisor) supervisors.add(supervisor);
-  }
-  const median = times.sort((a, b) => a - b)[ROUNDS / 2] ?? NaN;
-  const cpu = (cpuMs(supervisors) - before) / ROUNDS;
-  console.log(`${name}: median ${median.toFixed(1)} ms, CPU ${cpu.toFixed(1)} ms a job`);
-}
+const now = () => performance.timeOrigin + performance.now();
+const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? NaN;
 
 async function main(cwd: string): Promise<void> {
-  await measure('sh alone', async () => void (await once(spawn('sh', ['-c', ':']), 'close')));
+  const work = { kind: 'command-line', line: LINE } as const;
+  const ways = Object.entries({
+    'A plain child': () => once(spawn('sh', ['-c', LINE], { cwd }), 'close'),
+    Supervised: async () => {
+      const folder = mkdtempSync(join(cwd, 'job-'));
+      const limits = { timeoutMs: 60_000, killGraceMs: 0, capUSD: null };
+      await startJob({ folder, cwd, work, env: {}, ...limits });
+      await watchJob(folder, () => {});
+    },
+  }).map(([name, run]) => ({ name, run, toStart: [] as number[], toKnow: [] as number[] }));
+
   prestartSupervisor();
-  await measure('supervised', async (round) => {
-    const folder = join(cwd, String(round));
-    const work = { kind: 'command-line', line: ':' } as const;
-    await startJob({ folder, cwd, work, env: {}, timeoutMs: 60_000, killGraceMs: 0, capUSD: null });
-    await watchJob(folder, () => {});
-    return readRecord(folder, 'supervisor')?.pid;
-  });
+  // The ways take turns, so that both meet the same load.
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { run, toStart, toKnow } of ways) {
+      await sleep(PAUSE_MS);
+      const launched = now();
+      await run();
+      const known = now();
+      const times = readFileSync(join(cwd, 'times'), 'utf8').replaceAll(',', '.');
+      const [began = NaN, ended = NaN] = times.split(' ').map((time) => 1000 * Number(time));
+      toStart.push(began - launched);
+      toKnow.push(known - ended);
+    }
+  }
+  for (const { name, toStart, toKnow } of ways) {
+    const [start, know] = [toStart, toKnow].map((times) => median(times).toFixed(1));
+    console.log(`${name}: launch to start ${start} ms, exit to known ${know} ms (medians)`);
+  }
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'planloom-bench-'));

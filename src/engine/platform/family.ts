@@ -20,6 +20,7 @@ export class Family {
   /** The sessions that members began, which had members at the last look. */
   private sessions = new Set<number>();
   private command: Pick<ProcessRow, 'pid' | 'born'> | undefined;
+  private hasBegun = false;
 
   constructor(readonly traits: FamilyTraits) {}
 
@@ -35,12 +36,14 @@ export class Family {
   adopt(pid: number): void {
     const [row] = processTable.list(pid);
     if (row) this.traits.known.push({ pid, start: row.start });
+    if (row && !this.hasBegun) this.traits.notBefore = row.born;
+    this.hasBegun = true;
     this.command = row ?? { pid, born: this.traits.notBefore };
   }
 
   members(): ProcessRow[] {
     const { notBefore, known } = this.traits;
-    const rows = processTable.list();
+    const rows = processTable.survey?.(notBefore) ?? processTable.list();
     const young = rows.filter(({ pid, born }) => born >= notBefore && pid !== process.pid);
     const starts = new Map(known.map(({ pid, start }) => [pid, start]));
     const isKnown = ({ pid, start }: ProcessRow) => starts.get(pid) === start;
@@ -49,7 +52,11 @@ export class Family {
       young,
     );
     const strangers = young.filter((row) => !traced.includes(row));
-    traced.push(...withDescendants(markedOrphans(`${this.marker}=1`, strangers, rows), strangers));
+    // Whoever adopts an orphan is older than the family, or one of it.
+    const youngPids = new Set(young.map(({ pid }) => pid));
+    const maybeOrphans = strangers.filter(({ parent }) => !youngPids.has(parent));
+    const orphans = markedOrphans(`${this.marker}=1`, maybeOrphans, rows);
+    traced.push(...withDescendants(orphans, strangers));
 
     // A session that a member still lives in cannot have passed to anyone else.
     const ours = traced.filter(({ pid, session }) => pid === session || this.sessions.has(session));

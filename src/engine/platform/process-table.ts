@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { linux } from './procfs';
 
 /** A live process. One that has exited and awaits its parent is not listed. */
 export interface ProcessRow {
@@ -13,64 +13,16 @@ export interface ProcessRow {
   session: number;
 }
 
-interface ProcessTable {
+export interface ProcessTable {
   /** Whether a session keeps its number from being given out again while it has a member. */
   hasSessions: boolean;
   /** Every process, or only the one with this pid. */
   list(pid?: number): ProcessRow[];
+  /** A cheaper `list`, in which those born before `notBefore` may have an outdated parent or session. */
+  survey?(notBefore: number): ProcessRow[];
   /** Those of `rows` that started with `NAME=value` in their environment. */
   holding(entry: string, rows: ProcessRow[]): ProcessRow[];
 }
-
-/** A process can end, or belong to another user, between listing and reading. */
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
-const statBuffer = Buffer.alloc(1024);
-
-/** Read for every process at every look, so with one read and no new buffer. */
-function readStat(pid: number): string {
-  let fd: number | undefined;
-  try {
-    fd = openSync(`/proc/${pid}/stat`, 'r');
-    return statBuffer.toString('latin1', 0, readSync(fd, statBuffer));
-  } catch {
-    return '';
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
-}
-
-let boot: string | undefined;
-
-const linux: ProcessTable = {
-  hasSessions: true,
-  list(only) {
-    boot ||= readProc('sys/kernel/random/boot_id').trim();
-    const pids = only === undefined ? readdirSync('/proc').map(Number).filter(Boolean) : [only];
-    return pids.flatMap((pid) => {
-      const stat = readStat(pid);
-      // The program's name comes first, in brackets, and may hold anything.
-      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
-      const [state, parent, , session] = fields;
-      if (!state || state === 'Z' || state === 'X') return [];
-      return {
-        pid,
-        start: `${boot}/${fields[19]}`,
-        born: Number(fields[19]),
-        parent: Number(parent),
-        session: Number(session),
-      };
-    });
-  },
-  holding: (entry, rows) =>
-    rows.filter(({ pid }) => readProc(`${pid}/environ`).split('\0').includes(entry)),
-};
 
 function wordsPrintedBy(program: string, args: string[]): string[][] {
   const { stdout, error } = spawnSync(program, args, {

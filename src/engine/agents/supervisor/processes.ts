@@ -13,7 +13,7 @@ import type { Recorder } from './recorder';
 import { readLines, type LineReader } from './lines';
 import { bestEffort } from './log-file';
 
-const CENSUS_MS = 1000;
+const CENSUS_MS = 400;
 /** How long to read on when a pipe is held by something beyond reach. */
 const DRAIN_MS = 500;
 
