@@ -18,28 +18,41 @@ export interface Snapshot {
 /**
  * All that a worktree holds, ignored files aside, as a tree. It writes nothing there, and works
  * even if an agent broke the worktree's `.git`. `tracked` is the commit whose files count as
- * tracked when the worktree has no index.
+ * tracked when the worktree has no index that git can read.
  */
-export function snapshot(
+export async function snapshot(
   repository: Repository,
   folder: string,
   { tracked, without = [] }: { tracked: string | null; without?: string[] },
 ): Promise<Snapshot> {
   const admin = adminFolderOf(repository, folder);
   const env = { GIT_DIR: admin ?? repository.commonDir, GIT_WORK_TREE: folder };
-  const seed = admin && existsSync(join(admin, 'index')) ? join(admin, 'index') : null;
-  return withPrivateIndex(repository.git.at(folder).with({ env }), seed, async (git) => {
-    if (!seed && tracked) await git.run(['read-tree', tracked]);
-    const untracked = await git.list(['ls-files', '-z', '--others', '--exclude-standard']);
-    const unknown = untracked.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
-    await addAll(git, unknown);
-    await unstage(git, without);
-    const known = (await git.list(['ls-files', '-z', '--stage']))
-      .filter((line) => line.startsWith(SUBMODULE))
-      .map((line) => line.slice(line.indexOf('\t') + 1))
-      .filter((path) => existsSync(join(folder, path, '.git')));
-    return { tree: await git.run(['write-tree']), nested: [...unknown, ...known] };
+  const outer = repository.git.at(folder).with({ env, config: { 'core.safecrlf': 'false' } });
+  const index = admin && join(admin, 'index');
+  try {
+    if (index && existsSync(index)) {
+      return await withPrivateIndex(outer, index, (git) => stageAll(git, without));
+    }
+  } catch (error) {
+    // A power cut can leave the index empty. Any other cause comes up again below.
+    if (!(error instanceof GitError)) throw error;
+  }
+  return withPrivateIndex(outer, null, async (git) => {
+    if (tracked) await git.run(['read-tree', tracked]);
+    return stageAll(git, without);
   });
+}
+
+async function stageAll(git: Git, without: string[]): Promise<Snapshot> {
+  const untracked = await git.list(['ls-files', '-z', '--others', '--exclude-standard']);
+  const unknown = untracked.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
+  await addAll(git, unknown);
+  await unstage(git, without);
+  const known = (await git.list(['ls-files', '-z', '--stage']))
+    .filter((line) => line.startsWith(SUBMODULE))
+    .map((line) => line.slice(line.indexOf('\t') + 1))
+    .filter((path) => existsSync(join(git.cwd, path, '.git')));
+  return { tree: await git.run(['write-tree']), nested: [...unknown, ...known] };
 }
 
 async function addAll(git: Git, except: string[]): Promise<void> {

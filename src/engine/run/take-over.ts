@@ -1,10 +1,12 @@
-import { lstatSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readJob, stopJob } from '../agents/supervise';
-import { entriesOf, removeStaleLocks } from '../git/worktrees';
+import { branchRef } from '../git/refs';
+import { entriesOf } from '../git/worktrees';
 import { endMarked } from '../platform/process';
 import { Refusal } from '../refusal';
 import { acquireLock, type Lock } from '../store/lock';
+import { savedRefs, taskBranch } from './core/names';
 import { tasksWith, type RunState } from './core/state';
 import { Journal, readState } from './journal';
 import { unloggedMove } from './landing/branch';
@@ -64,7 +66,19 @@ export async function recover(run: Run): Promise<void> {
         await stopJob(job);
     }
   }
-  if (state.moving) removeStaleLocks(run.repository, '', state.spec.branch);
+  if (!state.outcome || state.moving) removeRefLocks(run);
   const move = await unloggedMove(run.git, state);
   if (move) run.record(move);
+}
+
+/** Those that a killed git left on the run's own refs. An agent at work may hold its branch's. */
+function removeRefLocks({ id, state, repository }: Run): void {
+  const pathOf = (ref: string) => join(repository.commonDir, ref);
+  const lockOf = (branch: string) => pathOf(`${branchRef(branch)}.lock`);
+  const held = tasksWith(state, 'running').map(({ task }) => lockOf(taskBranch(id, task.slug)));
+  const left = [branchRef(taskBranch(id, '')), savedRefs(id)]
+    .map(pathOf)
+    .flatMap((folder) => entriesOf(folder).map((name) => join(folder, name)))
+    .filter((file) => file.endsWith('.lock') && !held.includes(file));
+  for (const lock of [lockOf(state.spec.branch), ...left]) if (existsSync(lock)) rmSync(lock);
 }

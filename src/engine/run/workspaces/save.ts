@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { changesBetween, statusOf } from '../../git/changes';
+import { ABSENT, changesBetween, statusOf } from '../../git/changes';
 import { isAncestor, readBranch } from '../../git/refs';
 import { snapshot, withNestedFiles } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
-import { commitTree, overlay } from '../../git/trees';
+import { commitTree } from '../../git/trees';
 import { adminFolderOf, entriesOf, isWorktree } from '../../git/worktrees';
 import { unique } from '../../plan/graph/collections';
 import { savedRefs, taskBranch } from '../core/names';
@@ -11,7 +11,7 @@ import type { TaskState } from '../core/state';
 import { ownWorktree } from '../places';
 import type { Run } from '../run';
 import { withoutLeaks } from './leaks';
-import { furnishings } from './left-out';
+import { unfurnished } from './left-out';
 
 export interface Label {
   /** Begins the ref's last part. */
@@ -63,31 +63,19 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
     admin && (await git.ask(['rev-parse', '--verify', 'HEAD'], { env: { GIT_DIR: admin } }));
   const parents = unique([head, (await readBranch(git, branch))?.sha].flatMap((sha) => sha || []));
   const [first = state.tipSha] = parents;
-  // A checkout that was cut short has no index yet, and no agent has seen it.
-  const unfinished = admin !== null && !entriesOf(admin).includes('index');
-  const hasFiles = entriesOf(folder).some((name) => name !== '.git') && !unfinished;
-  const tree = hasFiles ? await withoutFurnishings(run, folder, first) : `${first}^{tree}`;
+  const tree = entriesOf(folder).some((name) => name !== '.git')
+    ? await unfurnished(run, folder, first, await contentOf(run, folder, first))
+    : `${first}^{tree}`;
+  // Where a checkout or a removal was cut short, a missing file is nobody's work.
+  const changes = (await changesBetween(git, first, tree)).filter(
+    ({ mode }) => whole || mode !== ABSENT,
+  );
 
   const label = { name: task.task.slug, taskId: task.task.id, reason };
-  if (parents.length > 1 || (await changesBetween(git, first, tree)).length > 0) {
+  if (parents.length > 1 || changes.length > 0) {
     const commit = { tree, parents: unique([first, ...parents]), message: reason, unsigned: true };
     await keepCommit(run, await commitTree(git, commit), label);
   } else if (first === safe || (await isAncestor(git, first, state.tipSha))) return false;
   else await keepCommit(run, first, label);
   return true;
-}
-
-async function withoutFurnishings(run: Run, folder: string, head: string): Promise<string> {
-  const tree = await contentOf(run, folder, head);
-  const leftOut = await furnishings(run, folder, () => Promise.resolve(tree));
-  const undone = (await changesBetween(run.git, head, tree)).filter(({ path }) =>
-    leftOut.has(path),
-  );
-  return undone.length > 0
-    ? overlay(
-        run.git,
-        tree,
-        undone.map(({ before }) => before),
-      )
-    : tree;
 }
