@@ -25,7 +25,13 @@ const LINGER_MS = 250;
 const BUSY = /\.lock': File exists|failed to read .*commondir/;
 const BUSY_RETRIES = 5;
 
-const HEADLESS_ENV = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: ':', GIT_OPTIONAL_LOCKS: '0' };
+const HEADLESS_ENV = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_EDITOR: ':',
+  GIT_OPTIONAL_LOCKS: '0',
+  // Some of git's messages are read here.
+  LANGUAGE: 'en',
+};
 const CONFIG = {
   'core.longpaths': 'true',
   'core.quotePath': 'false',
@@ -38,6 +44,9 @@ const CONFIG = {
   'rerere.enabled': 'false',
   'submodule.recurse': 'false',
 };
+
+/** No hook can lie inside a file. Git LFS on Windows takes `/dev/null` for a folder to create. */
+const NO_HOOKS = { 'core.hooksPath': process.execPath };
 
 /** Headless git in one folder. It goes by the exit code alone, and never waits for a person. */
 export class Git {
@@ -94,7 +103,7 @@ const merged = (a: GitOptions, b: GitOptions): GitOptions => ({
 
 function execute(cwd: string, args: string[], options: GitOptions): Promise<Buffer> {
   const { input, env, config, hooks, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const settings = { ...CONFIG, ...(hooks ? {} : { 'core.hooksPath': '/dev/null' }), ...config };
+  const settings = { ...CONFIG, ...(hooks ? {} : NO_HOOKS), ...config };
   const flags = Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
   const child = spawn('git', ['-C', cwd, ...flags, ...args], {
     env: { ...inheritedEnvironment(), ...HEADLESS_ENV, ...env },

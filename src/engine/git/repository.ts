@@ -21,9 +21,7 @@ export async function openRepository(path: string): Promise<Repository> {
   if (!stats) throw new Refusal(`${path} does not exist.`);
   const folder = resolve(stats.isDirectory() ? path : dirname(path));
   const [checkout = '', commonDir = ''] = await new Git(folder)
-    .list(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir'], {
-      env: { LC_ALL: 'C' },
-    })
+    .list(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir'])
     .then((paths) => {
       if (paths[0]?.startsWith('--')) throw new Error('Planloom needs git 2.31 or later.');
       return paths.map((found) => realpathSync.native(found));

@@ -41,9 +41,12 @@ export function isWorktree(repository: Repository, folder: string): boolean {
   return linked && admin !== null && existsSync(join(admin, 'index'));
 }
 
+/** A sparse worktree would pass over what an agent writes outside its patterns. */
+const WHOLE = { config: { 'core.sparseCheckout': 'false' } };
+
 /** An empty worktree. Only this much waits in the queue: filling it does not. */
 export const registerWorktree = ({ git, queue }: Repository, folder: string, sha: string) =>
-  queue(() => git.run(['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha]));
+  queue(() => git.run(['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha], WHOLE));
 
 /** Within its folder. It does what `git worktree move` does, without a process or the queue. */
 export function renameWorktree(repository: Repository, from: string, to: string): void {

@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Config } from '../config/config';
 import type { Repository } from '../git/repository';
@@ -23,7 +24,10 @@ export const agentJob = (runFolder: string, { task, attempt }: TaskState) =>
 
 /** Agents will not write inside a git folder, so a repository without a main checkout uses this one. */
 export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config: Config) =>
-  resolve(home === commonDir ? checkout : home, config.planloom.worktrees.root);
+  resolve(
+    home === commonDir ? checkout : home,
+    config.planloom.worktrees.root.replace(/^~(?=$|[\\/])/, homedir),
+  );
 
 export const ownWorktree = (state: RunState, { task }: TaskState) =>
   join(state.worktreesPath, task.slug);

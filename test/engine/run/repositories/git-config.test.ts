@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { delimiter, dirname } from 'node:path';
+import which from 'which';
 import { Git } from '../../../../src/engine/git/git';
-import { scratchRepo } from '../../../support/repo';
-import { afterLanding, assertSucceeded, awaitSignal, engineProject, giveSignal } from '../support';
+import { scratchFolder, scratchRepo } from '../../../support/repo';
+import { afterLanding, assertSucceeded, engineProject } from '../support';
 import { planOf, statesOf, task } from '../support';
-import { withEnv, writeScript } from './support';
+import { conflicting, withEnv, writeScript } from './support';
 
 /** Task 2 lands first, so the run commits, replays, reorders and ticks. */
 const PLAN = planOf(
@@ -98,18 +100,15 @@ describe("a run, under the user's git config, copes with", () => {
     const { root, path, write } = scratchRepo();
     write({ '.git/refs/heads/busy.lock': '' });
     // The lock goes once git has given up on it for the first time.
-    const hook = '[ "$1" != aborted ] || rm -f .git/refs/heads/busy.lock';
-    writeScript(root, '.git/hooks/reference-transaction', hook);
-    const update = () => new Git(root).run(['branch', 'busy'], { hooks: true });
-    await withEnv(GERMAN, update);
+    const wrapper = `"${which.sync('git')}" "$@" || { rm "$2/.git/refs/heads/busy.lock"; exit 1; }`;
+    const PATH =
+      dirname(writeScript(scratchFolder(), 'git', wrapper)) + delimiter + process.env.PATH;
+    await withEnv({ ...GERMAN, PATH }, () => new Git(root).run(['branch', 'busy']));
     assert.ok(existsSync(path('.git/refs/heads/busy')));
   });
 
   it('rerere, which resolves no conflict for it', async () => {
-    const write = (id, wait) =>
-      task(id, { needs: 'none', sh: `${wait}\necho ${id} | tee ${id}.txt > same.txt` });
-    const plan = planOf(write(1, awaitSignal(2)), write(2, `${giveSignal(2)}\n${afterLanding(1)}`));
-    const project = engineProject(plan, { files: { 'same.txt': '0\n' } });
+    const project = conflicting();
     const { git, commit } = project;
     git('config', 'rerere.enabled', 'true');
     git('config', 'rerere.autoUpdate', 'true');

@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import which from 'which';
 import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
+import { afterLanding, awaitSignal, engineProject, giveSignal, planOf, task } from '../support';
 
 /** Puts a program on PATH, from conda-forge or Debian if the machine lacks it. */
 export function ensureProgram(program, { conda = program, apt = program } = {}) {
@@ -96,3 +97,11 @@ export const linesIn = ({ signals }, name) =>
 /** Shell for a task that behaves differently once it has been tried. */
 export const firstThen = (first, then) =>
   `tried="$SIGNALS/tried-$PLANLOOM_TASK_ID"\nif [ -e "$tried" ]; then\n${then}\nelse\ntouch "$tried"\n${first}\nfi`;
+
+/** Two tasks write a file that neither declares. Task 1 lands, and task 2 conflicts. */
+export function conflicting() {
+  const write = (id, wait) =>
+    task(id, { needs: 'none', sh: `${wait}\necho ${id} | tee ${id}.txt > same.txt` });
+  const plan = planOf(write(1, awaitSignal(2)), write(2, `${giveSignal(2)}\n${afterLanding(1)}`));
+  return engineProject(plan, { files: { 'same.txt': '0\n' } });
+}
