@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JobProgress } from '../agents/job';
 import type { Git } from '../git/git';
@@ -68,7 +69,8 @@ export class Run {
     const { checkout, include } = this.state.spec;
     const own = [worktreesRoot(this.repository, this.config), stateFolderOf(this.repository)];
     return (this.included ??= ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
-      for (const path of ['.env', ...paths]) this.secrets.learn(join(checkout, path));
+      const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));
+      for (const path of [...atTheTop, ...paths]) this.secrets.learn(join(checkout, path));
       return paths;
     }));
   }

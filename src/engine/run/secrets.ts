@@ -4,10 +4,16 @@ import { secretsIn } from '../agents/supervisor/secrets';
 
 /** `.env`, `.env.local`, `prod.env`, `.envrc`, `.dev.vars`, `.npmrc`, `secrets.toml` and the like. */
 const SETTINGS_FILE = /(^|\.)env(rc)?($|\.)|vars$|^\.npmrc$|^\.?(secret|credential)s?($|\.)/i;
-const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|map|example|sample)$/;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|map|example|sample|template|dist)$/;
 const ASSIGNMENT =
   /^\s*(?:export\s+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm;
 const CREDENTIAL_NAME = /SECRET|PASSW|(KEY|TOKEN|PASS|PASSPHRASE|PWD|SALT)(_?\d+)?$/i;
+const PLAIN_NAME =
+  /(^|_)(PORT|HOST(NAME)?|DOMAIN|ORIGINS?|UR[IL]|ENDPOINT|REGION|BUCKET|ENV|MODE|MODEL|LEVEL|NAME|USER(NAME)?|EMAIL|FROM|DIR|PATH|FILE|VERSION|TZ|TIMEZONE|LANG|LOCALE|OPTIONS|DEBUG|DRIVER|PROVIDER|TITLE)S?$/i;
+/** Words, a number, or a path. */
+const PLAIN_VALUE = /^([A-Z]?[a-z]+( [A-Z]?[a-z]+)*|[\d.]+|\.{0,2}\/[\w./-]*)$/;
+/** A bundler puts these in the page that it builds. */
+const PUBLISHED_NAME = /^(NEXT_|EXPO_|NUXT_)?PUBLIC_/;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 const RANDOM_LOOKING = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}/i;
 /** Hiding `1` or `true` everywhere would leave nothing to read. */
@@ -23,13 +29,23 @@ export interface Credential {
   label: string;
 }
 
+const passwordIn = (url: string) => URL_PASSWORD.exec(url)?.[1] ?? '';
+
+/** In doubt it does. But code must be free to hold `development` or `us-east-1`. */
+const mayOpenSomething = (name: string, value: string) =>
+  !PUBLISHED_NAME.test(name) &&
+  (CREDENTIAL_NAME.test(name) ||
+    RANDOM_LOOKING.test(value) ||
+    !(PLAIN_NAME.test(name) || PLAIN_VALUE.test(value)));
+
 /** Keeps the values of `.env` files, and of the environment's keys, out of what the engine writes. */
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly labels = new Map<string, string>();
 
   constructor() {
-    for (const [name, value] of Object.entries(process.env)) {
+    for (const [name, value = ''] of Object.entries(process.env)) {
+      this.add(passwordIn(value), `$${name}`, true);
       for (const secret of secretsIn({ [name]: value })) this.add(secret, `$${name}`, true);
     }
   }
@@ -44,8 +60,8 @@ export class Secrets {
       const [value, label] = [forms.join(''), `${name} in ${fileName}`];
       // Often the project's name. Hiding that would break each command that a report gives.
       if (file.includes(value)) continue;
-      this.add(value, label, CREDENTIAL_NAME.test(name) || RANDOM_LOOKING.test(value));
-      this.add(URL_PASSWORD.exec(value)?.[1] ?? '', label, true);
+      this.add(value, label, mayOpenSomething(name, value));
+      this.add(passwordIn(value), label, true);
     }
   }
 

@@ -1,7 +1,7 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { changesBetween, commitsBetween, readBlob, writeBlob } from '../../git/changes';
-import type { Entry } from '../../git/changes';
+import { ABSENT, changesBetween, commitsBetween, pathsOf, SUBMODULE } from '../../git/changes';
+import { readBlob, writeBlob, type Entry } from '../../git/changes';
 import { overlay } from '../../git/trees';
 import { unique } from '../../plan/graph/collections';
 import { listOf } from '../../plan/graph/words';
@@ -37,15 +37,15 @@ export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promis
   const committed = commits.flatMap(({ changes }) => changes).filter((c) => !leftOut?.has(c.path));
   const objects = [
     ...commits.map(({ sha }) => ({ sha, path: 'a commit message' })),
-    ...committed.filter(isFile),
+    ...committed.filter(isBlob),
   ];
   if ((await leaksIn(await readAll(run, objects))).length > 0) {
     for (const object of objects) await look(object.path, await readAll(run, [object]));
   }
-  await look('a file name', Buffer.from(committed.map(({ path }) => path).join('\0')));
+  await look('a file name', namesOf(pathsOf(committed)));
   const isInHistory = found.length > 0;
 
-  await look('a file name', Buffer.from(uncommitted.join('\0')));
+  await look('a file name', namesOf(uncommitted));
   for (const path of uncommitted) await look(path, contentOf(join(folder, path)));
   if (found.length === 0) return;
   const undo = isInHistory ? `Undo the commits with \`git reset --soft ${base}\`. ` : '';
@@ -60,19 +60,24 @@ export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promis
 export async function withoutLeaks(run: Run, base: string, tree: string): Promise<string> {
   if (!(await knowsKeys(run))) return tree;
   const leaksIn = leakFinder(run, run.state.spec.baseSha);
-  const files = (await changesBetween(run.git, base, tree)).filter(isFile);
-  if ((await leaksIn(await readAll(run, files))).length === 0) return tree;
+  const blanked = async (content: Buffer) => {
+    // Latin-1 gives back every byte as it was.
+    const text = (await leaksIn(content)).reduce(
+      (rest, { value }) => rest.replaceAll(Buffer.from(value).toString('latin1'), HIDDEN),
+      content.toString('latin1'),
+    );
+    return Buffer.from(text, 'latin1');
+  };
+  const files = (await changesBetween(run.git, base, tree)).filter(isBlob);
+  const everything = Buffer.concat([await readAll(run, files), namesOf(pathsOf(files))]);
+  if ((await leaksIn(everything)).length === 0) return tree;
   const entries: Entry[] = [];
   for (const file of files) {
     const content = await readBlob(run.git, file.sha);
-    const leaks = await leaksIn(content);
-    if (leaks.length === 0) continue;
-    // Latin-1 gives back every byte as it was.
-    const blanked = leaks.reduce(
-      (text, { value }) => text.replaceAll(Buffer.from(value).toString('latin1'), HIDDEN),
-      content.toString('latin1'),
-    );
-    entries.push({ ...file, sha: await writeBlob(run.git, Buffer.from(blanked, 'latin1')) });
+    if ((await leaksIn(Buffer.concat([content, namesOf([file.path])]))).length === 0) continue;
+    const path = String(await blanked(Buffer.from(file.path)));
+    const sha = await writeBlob(run.git, await blanked(content));
+    entries.push({ ...file, mode: ABSENT }, { mode: file.mode, path, sha });
   }
   return overlay(run.git, tree, entries);
 }
@@ -96,7 +101,9 @@ function leakFinder(run: Run, base: string) {
   };
 }
 
-const isFile = ({ mode }: Entry) => mode.startsWith('100');
+const isBlob = ({ mode }: Entry) => mode !== ABSENT && mode !== SUBMODULE;
+
+const namesOf = (paths: string[]) => Buffer.from(paths.join('\0'));
 
 async function readAll({ git }: Run, objects: { sha: string }[]): Promise<Buffer> {
   const input = objects.map(({ sha }) => `${sha}\n`).join('');
@@ -106,6 +113,7 @@ async function readAll({ git }: Run, objects: { sha: string }[]): Promise<Buffer
 function contentOf(file: string): Buffer {
   try {
     const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
     if (stats.isFile() && stats.size <= LARGEST_FILE) return readFileSync(file);
   } catch {
     // The agent deleted it.

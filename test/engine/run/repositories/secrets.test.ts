@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { collectGarbage } from '../../../../src/engine/run/gc';
 import { Secrets } from '../../../../src/engine/run/secrets';
 import { scratchFolder, writeFiles } from '../../../support/repo';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
@@ -86,6 +87,7 @@ describe('a key in the work of an agent', () => {
       `{ printf '\\0'; grep -o 'open_[a-z]*' .env; } > 1.txt`,
       /DATABASE_URL in \.env \(1\.txt\)/,
     ],
+    'the target of a link': ['ln -s "$DEPLOY_TOKEN" 1.txt', /\$DEPLOY_TOKEN \(1\.txt\)/],
     'a file name': ['touch 1.txt "$DEPLOY_TOKEN"', /\(a file name\)/],
     'a commit message': [
       `touch 1.txt; ${COMMIT} -m "Use $DEPLOY_TOKEN"`,
@@ -133,13 +135,23 @@ describe('a key in the work of an agent', () => {
   });
 
   it('is blanked in the work that is saved before the task runs again', async () => {
-    const sh = firstThen('head -n 1 .env > 1.txt', 'touch 1.txt');
+    const sh = firstThen('head -n 1 .env > 1.txt; echo kept > "$DEPLOY_TOKEN.txt"', 'touch 1.txt');
     const project = projectWithSecrets(planOf(task(1, { sh })));
     await project.run();
     const view = await project.resume({ retry: ['1'] });
     assertSucceeded(view);
     assert.equal(project.show('1.txt', view.savedWork[0].ref), 'API_KEY=[hidden]');
+    assert.equal(project.show('[hidden].txt', view.savedWork[0].ref), 'kept');
     assertNoSecret(allWritten(project, view));
+  });
+
+  it('is found when it comes from a file that was not included, and is blanked by gc', async () => {
+    const sh = 'cp "$STATE/../../.env.local" 1.txt';
+    const project = engineProject(planOf(task(1, { sh })), { files: { '.gitignore': '.env*' } });
+    project.write({ '.env.local': `API_KEY=${API_KEY}` });
+    assert.match(taskOf(await project.run(), 1).error, /API_KEY in \.env\.local/);
+    const { saved } = await collectGarbage(project.root);
+    assert.equal(project.show('1.txt', saved[0].ref), 'API_KEY=[hidden]');
   });
 
   it('is none when it is a plain setting, or the repository or the plan holds it', async () => {
@@ -174,6 +186,36 @@ describe('the values of a settings file', () => {
     ].join('\r\n');
     const expected = ['value 2', 'value#4', 'value-1', 'value-3', 'value-5'];
     assert.deepEqual(learned('.env.local', text).sort(), expected);
+  });
+
+  it('count as keys unless they are plainly settings', () => {
+    const keys = {
+      DB_PASSWORD: 'swordfish',
+      ANYTHING: 'canary-4711',
+      HOOK_URL: 'https://hooks.invalid/T0a1b2c3d4e5f6g7h8',
+    };
+    const settings = {
+      STAGE: 'development',
+      AWS_REGION: 'us-east-1',
+      REDIS_URL: 'redis://localhost:6379',
+      UPLOADS: './var/uploads',
+      TIMEOUT_MS: '600000',
+      NEXT_PUBLIC_MAP_KEY: 'pk-for-every-browser',
+    };
+    const folder = scratchFolder();
+    const lines = Object.entries({ ...keys, ...settings }).map((pair) => pair.join('='));
+    writeFiles(folder, { '.env': lines.join('\n') });
+    const secrets = new Secrets();
+    secrets.learn(join(folder, '.env'));
+    const found = secrets.credentials().filter(({ label }) => label.endsWith('.env'));
+    assert.deepEqual(found.map(({ value }) => value).sort(), Object.values(keys).sort());
+    for (const value of Object.values(settings)) assert.equal(secrets.hide(value), '[hidden]');
+  });
+
+  it("are joined by the environment's keys, and the passwords in its URLs", async () => {
+    const env = { DEPLOY_TOKEN: SHELL_TOKEN, QUEUE: `amqp://app:${PASSWORD}@queue` };
+    const secrets = await withEnv(env, () => new Secrets());
+    assert.equal(secrets.hide(Object.values(env).join(' ')), '[hidden] amqp://app:[hidden]@queue');
   });
 
   it('are not looked for in source code', () => {
