@@ -1,5 +1,5 @@
 import type { RunTask } from '../../engine/run/core/spec';
-import { describeProposal } from '../../engine/run/describe';
+import { describeProposal, describeSetupOffer } from '../../engine/run/describe';
 import type { Proposal } from '../../engine/run/proposal';
 import { verdictLines } from './critique';
 import { problemLine } from './diagnostics';
@@ -7,7 +7,8 @@ import { indent, section, table } from './layout';
 import { styled, type Line } from './terminal';
 
 export function proposalLines(proposal: Proposal): Line[] {
-  const { spec, warnings, critique } = proposal;
+  const { spec, warnings, critique, suggestedSetup } = proposal;
+  const offer = suggestedSetup ? [{ message: describeSetupOffer(suggestedSetup) }] : [];
   const tasks = new Map(spec.tasks.map((task) => [task.id, task]));
   const facts = describeProposal(proposal).flatMap(({ label, lines }) =>
     lines.map((line, index) => [styled('dim', index === 0 ? label : ''), line]),
@@ -21,7 +22,7 @@ export function proposalLines(proposal: Proposal): Line[] {
     ...section('Critique', verdictLines(critique)),
     ...section(
       'Warnings',
-      warnings.map((warning) => problemLine(warning, 'warning')),
+      [...warnings, ...offer].map((warning) => problemLine(warning, 'warning')),
     ),
     '',
   ];

@@ -1,4 +1,5 @@
 import type { AgentInfo } from '../agents/job';
+import { CONFIG_FILE } from '../config/config';
 import { count, listOf } from '../plan/graph/words';
 import { quoteCommand } from '../platform/shell';
 import { runLimitUSD } from './core/budget';
@@ -59,6 +60,9 @@ export const describeAgent = ({ permissions, billedKeys, capCaveat }: AgentInfo)
   ...(billedKeys.length > 0 ? [`It will bill ${listOf(billedKeys)}, from your environment.`] : []),
   ...(capCaveat ? [capCaveat] : []),
 ];
+
+export const describeSetupOffer = (command: string) =>
+  `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup in ${CONFIG_FILE}, for example to \`${command}\`.`;
 
 function describeCaps({ config }: RunSpec): string[] {
   const [run, agent = null] = [runLimitUSD(config), config.budgets.perSubagentUSD];

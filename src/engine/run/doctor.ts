@@ -4,7 +4,7 @@ import { headOf, openRepository, type Repository } from '../git/repository';
 import { unique } from '../plan/graph/collections';
 import { isInstalled } from '../platform/programs';
 import { describeProblem, messageOf } from '../refusal';
-import { describeAgent } from './describe';
+import { describeAgent, describeSetupOffer } from './describe';
 import { stateFolderOf } from './places';
 import { branchObstacle, branchNames } from './proposing/branches';
 import { lockObstacle } from './proposing/lock-check';
@@ -33,7 +33,8 @@ export async function doctor(path: string): Promise<Finding[]> {
       name: 'config',
       ...(mistakes ? (errors.length > 0 ? error : warning)(mistakes) : ok('No mistakes found.')),
     },
-    ...(await agentFindings(config, repository.checkout)),
+    // A config with errors does not say which agents are meant.
+    ...(errors.length > 0 ? [] : await agentFindings(config, repository.checkout)),
     { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },
     ...(await checkMachine(repository, settings)),
     { name: 'setup', ...(await checkSetup(repository, config)) },
@@ -51,9 +52,7 @@ async function checkRepository(repository: Repository) {
 async function checkSetup(repository: Repository, config: Config) {
   const suggested = await suggestSetup(repository, config);
   return suggested
-    ? warning(
-        `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup, for example to \`${suggested}\`.`,
-      )
+    ? warning(describeSetupOffer(suggested))
     : ok(config.planloom.setup ?? 'No lockfile asks for one.');
 }
 

@@ -92,9 +92,9 @@ const worktrees: Check = (repository, { config }) => {
   } catch (cause) {
     return error(`Worktrees cannot be made in ${root}: ${messageOf(cause)}. ${advice}`);
   }
-  const isTemporary = (path: string) =>
-    [tmpdir(), '/tmp'].some((folder) => pathWithin(folder, path) !== null);
-  return isTemporary(root) && !isTemporary(repository.checkout)
+  const holdsOnlyWorktrees = (folder: string) =>
+    pathWithin(folder, root) !== null && pathWithin(folder, repository.checkout) === null;
+  return [tmpdir(), '/tmp'].some(holdsOnlyWorktrees)
     ? warning(`${root} is a temporary folder, so a restart may delete unlanded work. ${advice}`)
     : ok(`They go in ${root}.`);
 };
