@@ -61,7 +61,7 @@ describeInEditor('conflict review', (open) => {
     await window.rowAction(/^menu\.txt/, 'Resolve Conflict');
     await until('the base text to be saved', () => readFileSync(output, 'utf8') === 'bread\n');
     await window.command('View: Close All Editors');
-    await window.answer(/Close/);
+    await window.answer('Close with Conflicts');
     await window.rowAction(/^Shop/, 'Resume Run');
     await window.notification('conflicts with Task 1').waitFor();
 
@@ -97,7 +97,7 @@ describeInEditor('conflict review', (open) => {
     await window.mergeAction('Accept Task 1').click();
     await window.page.getByText('1 Conflict Remaining').waitFor();
 
-    await window.page.locator('.tab.dirty').waitFor();
+    await window.backedUp('tea-top');
     await window.reload();
     await window.row(/^new\.txt, resolved/).waitFor();
     await window.page.getByText('1 Conflict Remaining').waitFor();

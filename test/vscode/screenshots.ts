@@ -7,20 +7,40 @@ import { startCodeServer } from './harness/code-server';
 import { projectRoot } from './harness/programs';
 import { packagedExtension } from './harness/vsix';
 
-/** Each theme's name, and the class that the workbench has once it is applied. */
+/** Each theme's name in the palette, and the class that the workbench has once it is applied. */
 const THEMES = {
-  light: ['Light Modern', 'vs'],
-  contrast: ['Default High Contrast', 'hc-black'],
   dark: ['Dark Modern', 'vs-dark'],
+  light: ['Light Modern', 'vs'],
+  contrast: ['Dark High Contrast', 'hc-black'],
 };
 
-const settingsFor = (theme) => ({
-  'workbench.colorTheme': THEMES[theme][0],
+const settings = {
+  'workbench.colorTheme': THEMES.dark[0],
   'window.autoDetectColorScheme': false,
   'breadcrumbs.enabled': false,
   'editor.stickyScroll.enabled': false,
   'git.enabled': false,
-});
+};
+
+async function setTheme(window, theme) {
+  const [name, className] = THEMES[theme];
+  await window.command('Preferences: Color Theme');
+  await window.page.getByPlaceholder('Select Color Theme').fill(name);
+  await window.choice(name).click();
+  await window.page.locator(`.monaco-workbench.${className}`).waitFor();
+}
+
+async function inEachTheme(window, name) {
+  const saveAs = (theme) => save(window.page, `.cache/screenshots/${name}-${theme}.png`);
+  await saveAs('dark');
+  // VS Code draws these itself, and the palette cannot open over them.
+  if (await window.page.locator('.monaco-dialog-box, .quick-input-widget:visible').count()) return;
+  for (const theme of ['light', 'contrast']) {
+    await setTheme(window, theme);
+    await saveAs(theme);
+  }
+  await setTheme(window, 'dark');
+}
 
 async function main() {
   const options = { themes: { type: 'boolean' } } as const;
@@ -28,25 +48,16 @@ async function main() {
   const server = await startCodeServer({ vsix: packagedExtension() });
   const windows = [];
 
-  async function inEachTheme({ page }, name) {
-    if (!values.themes) return;
-    for (const [theme, [, className]] of Object.entries(THEMES)) {
-      server.configure(settingsFor(theme));
-      await page.locator(`.monaco-workbench.${className}`).waitFor();
-      await save(page, `.cache/screenshots/${name}-${theme}.png`);
-    }
-  }
-
   const stage = {
     async open(folder, size = {}) {
-      windows.push(await server.open(folder, { settings: settingsFor('dark'), ...size }));
+      windows.push(await server.open(folder, { settings, ...size }));
       return windows.at(-1);
     },
     /** A picture for the docs. */
     picture: (window, name) =>
       values.themes ? inEachTheme(window, name) : save(window.page, `docs/images/${name}.png`),
     /** A step that is only looked at. */
-    glance: inEachTheme,
+    glance: (window, name) => values.themes && inEachTheme(window, name),
   };
 
   try {

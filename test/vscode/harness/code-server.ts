@@ -56,18 +56,15 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
     return /HTTP server listening on (\S+)/.exec(output)?.[1];
   });
 
-  /** Replaces the user's settings, in open windows too. */
-  const configure = (settings) =>
-    writeFiles(home, { 'User/settings.json': JSON.stringify({ ...QUIET_SETTINGS, ...settings }) });
-
   return {
     url: new URL(url),
     pid: server.pid,
-    configure,
 
     /** A new window on `folder`, with no state from earlier ones. */
     async open(folder, { settings = {}, payload = [], prepare = (page) => page, ...size } = {}) {
-      configure(settings);
+      writeFiles(home, {
+        'User/settings.json': JSON.stringify({ ...QUIET_SETTINGS, ...settings }),
+      });
       const page = await browser.newPage();
       await page.setViewportSize({ width: 1280, height: 800, ...size });
       const devTools = await browser.newCDPSession(page);
@@ -78,7 +75,7 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
       await prepare(page);
       const all = JSON.stringify([['skipWelcome', 'true'], ...payload]);
       await page.goto(`${url}?${new URLSearchParams({ folder, payload: all })}`);
-      const workbench = new Workbench(page);
+      const workbench = new Workbench(page, join(home, 'User'));
       await workbench.ready();
       return workbench;
     },

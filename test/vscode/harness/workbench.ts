@@ -1,9 +1,14 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { until } from '../../support/until';
 
 /** One VS Code window, used as a person would. Methods that return a locator wait for nothing. */
 export class Workbench {
-  constructor(readonly page: Page) {}
+  constructor(
+    readonly page: Page,
+    private readonly profile: string,
+  ) {}
 
   async ready() {
     await this.page.locator('.activitybar a[aria-label^="Explorer"]').waitFor();
@@ -114,6 +119,20 @@ export class Workbench {
     return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
   }
 
+  /** VS Code backs unsaved text up after a pause. In a browser, a reload does not wait for that. */
+  backedUp(text) {
+    const options = { recursive: true, withFileTypes: true } as const;
+    const holdsText = (entry) =>
+      entry.isFile() && readFileSync(join(entry.parentPath, entry.name), 'utf8').includes(text);
+    return until(`a backup of "${text}"`, () => {
+      try {
+        return readdirSync(join(this.profile, 'Backups'), options).some(holdsText);
+      } catch (error) {
+        if (error.code !== 'ENOENT') throw error;
+      }
+    });
+  }
+
   async reload() {
     await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
     await this.ready();
@@ -126,11 +145,11 @@ export class Workbench {
     await this.page.close();
   }
 
-  private quickOpen(query, text) {
+  quickOpen(query, text, choose = (row, patience) => row.click(patience)) {
     return this.persist(`"${text}" in the palette`, async (patience) => {
       await this.page.keyboard.press('F1');
       await this.page.locator('.quick-input-box input').fill(query, patience);
-      await this.choice(text).click(patience);
+      await choose(this.choice(text), patience);
     });
   }
 

@@ -57,7 +57,7 @@ function waysOut({ id, state }: Run, task: TaskState, onto: string, rivals: Task
   const entry = { plan: state.spec.planPath ?? state.spec.planFile, tasks: [...ids, task.task.id] };
   const ordering = [
     `### Add the missing dependency`,
-    `Put this line in ${taskTitle(task.task)} and resume. The task then runs again, on what has landed.`,
+    `Add this to ${taskTitle(task.task)}, keeping any dependencies that it has, and resume. The task then runs again, on what has landed.`,
     block(`**depends_on:** ${ids.map((rival) => `Task ${rival}`).join(', ')}`, 'markdown'),
     '### Mark the tasks sequential',
     `The same, with no change to the plan. Add this to ${code('guardrail.config.yaml')} and resume.`,

@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { until } from '../support/until';
+import { clashingRepo } from './harness/plans';
+import { describeInEditor } from './harness/suite';
+
+/** The window as someone with no mouse has it. */
+function keysOf(window) {
+  const { keyboard } = window.page;
+  const isFocused = (locator) =>
+    locator.evaluate(
+      (element) =>
+        element === document.activeElement ||
+        element.id === document.activeElement?.getAttribute('aria-activedescendant'),
+    );
+  async function enter(choice, patience) {
+    await choice.and(window.page.locator('.focused')).waitFor(patience);
+    await keyboard.press('Enter');
+  }
+  return {
+    enter,
+    command: (title) => window.quickOpen(`>${title}`, title, enter),
+    press: (key) => keyboard.press(key),
+    /** Presses `key` until the focus is on `locator`. */
+    async reach(locator, key) {
+      await locator.waitFor();
+      await until(`the focus on ${locator}`, async () => {
+        if (await isFocused(locator)) return true;
+        await keyboard.press(key);
+      });
+    },
+  };
+}
+
+describeInEditor('by keyboard alone', (open) => {
+  it('goes from a plan through a conflict to the finished run', async () => {
+    const add = (word) => `echo ${word} >> menu.txt`;
+    const repo = clashingRepo({ 'menu.txt': 'bread\n' }, add('tea'), add('cake'));
+    const window = await open(repo.root);
+    const { press, reach, enter, command } = keysOf(window);
+
+    await window.quickOpen('plan.md', 'plan.md', enter);
+    await command('Planloom: Run Plan Concurrently');
+    await reach(window.webview.getByRole('button', { name: /^Approve/ }), 'Tab');
+    await press('Enter');
+
+    await window.notification('conflicts with').waitFor();
+    await command('Planloom: Focus on Runs View');
+    await reach(window.row(/^menu\.txt/), 'ArrowDown');
+    await reach(window.row(/^menu\.txt/).getByRole('button', { name: 'Resolve Conflict' }), 'Tab');
+    await press('Enter');
+
+    await window.mergeAction('Accept Task 1').waitFor();
+    await command('Merge Editor: Toggle Current Conflict from Left');
+    await command('Merge Editor: Toggle Current Conflict from Right');
+    await command('Planloom: Complete Merge');
+    await window.row(/^Shop, finished/).waitFor();
+    assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
+
+    await command('Planloom: Focus on Runs View');
+    await press('Home');
+    await reach(window.row(/^Task 2/), 'ArrowDown');
+    await press('Shift+F10');
+    await reach(window.page.getByRole('menuitem', { name: 'Show Task Changes' }), 'ArrowDown');
+    await press('Enter');
+    await window.tab(/Task 2: Add cake/).waitFor();
+  });
+});
