@@ -14,13 +14,14 @@ import { isExtension } from './protocol';
 
 /** A checkout or an install changes thousands of files: one check follows them all. */
 const DISK_PAUSE_MS = 200;
+const LONGEST_REST_MS = 500;
 
 /** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
 export function keepChecked(connection: Connection, files: OpenFiles, client: InitializeParams) {
   const { workspace } = client.capabilities;
   const report = (error: unknown) => connection.console.error(messageOf(error));
   const [due, watched] = [new Set<string>(), new Set<string>()];
-  let lastCheckMs = 0;
+  let restUntil = 0;
   let diskTimer: NodeJS.Timeout | undefined;
 
   async function watch(...watchers: FileSystemWatcher[]) {
@@ -39,23 +40,24 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     const started = performance.now();
     const file = files.get(uri);
     const found = file ? diagnostics(file, isExtension(client)) : [];
-    lastCheckMs = performance.now() - started;
+    const ended = performance.now();
+    restUntil = ended + Math.min(ended - started, LONGEST_REST_MS);
     const version = files.documents.get(uri)?.version;
     await connection.sendDiagnostics({ uri, version, diagnostics: found });
     if (file?.kind === 'plan' && file.configFolder) await watchConfigIn(file.configFolder);
   }
 
-  /** A small plan is checked at once. A slow one waits, so that keystrokes do not queue up. */
+  /** After a check the server rests for as long as it took, so that keystrokes do not queue up. */
   function checkSoon(uri: string) {
     if (due.has(uri)) return;
     due.add(uri);
-    setTimeout(
-      () => {
-        due.delete(uri);
-        check(uri).catch(report);
-      },
-      Math.min(lastCheckMs, 500),
-    );
+    const run = () => {
+      due.delete(uri);
+      check(uri).catch(report);
+    };
+    const rest = restUntil - performance.now();
+    if (rest > 0) setTimeout(run, rest);
+    else setImmediate(run);
   }
 
   function diskChanged() {

@@ -8,6 +8,7 @@ export interface InitializationOptions {
 export const isExtension = (client: { initializationOptions?: unknown } | undefined) =>
   (client?.initializationOptions as InitializationOptions | undefined)?.extension === true;
 
-/** The commands of the code lenses. Each takes the plan's URI as a string. */
+/** The commands of the code lenses and code actions. Each takes the plan's URI as a string. */
 export const RUN_PLAN = 'planloom.runPlan';
 export const SHOW_GRAPH = 'planloom.showGraph';
+export const ANNOTATE_PLAN = 'planloom.annotatePlan';

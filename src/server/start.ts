@@ -58,7 +58,9 @@ export function startServer(): void {
     keepChecked(connection, files, params);
     return { capabilities: CAPABILITIES, serverInfo: { name: 'planloom' } };
   });
-  connection.onCodeAction(onFile((file, _, params) => codeActions(file, params)));
+  connection.onCodeAction(
+    onFile((file, _, params) => codeActions(file, params, isExtension(client))),
+  );
   connection.onCodeLens(onPlan(codeLenses));
   connection.onCompletion(
     onFile((file, offset, { context }) =>

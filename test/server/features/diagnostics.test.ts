@@ -76,6 +76,29 @@ describe('diagnostics and quick fixes over the protocol', () => {
     }
   }
 
+  it('offers our extension a preview of inferred dependencies first, and other editors the edit', async () => {
+    const text = ['a', 'b']
+      .map((name, n) => `### Task ${n}: Add ${name}\n**Files:** ${name}.ts\n`)
+      .join('');
+    const actionsOf = async (client) => {
+      const file = await client.open('untitled:Sequential', text);
+      const [{ range }] = await file.diagnostics();
+      const actions = await file.ask('codeAction', { range, context: { diagnostics: [] } });
+      return actions.map(({ title, command }) => [title, command?.command, command?.arguments]);
+    };
+    const edit = ['Add inferred depends_on', undefined, undefined];
+    assert.deepEqual(await actionsOf(server.client), [edit]);
+    const extension = await startClient({ initializationOptions: { extension: true } });
+    try {
+      assert.deepEqual(await actionsOf(extension), [
+        ['Preview inferred depends_on', 'planloom.annotatePlan', ['untitled:Sequential']],
+        edit,
+      ]);
+    } finally {
+      await extension.stop();
+    }
+  });
+
   it('offers no fix away from a fault, or when another kind of action is asked for', async () => {
     const file = await server.plan(CYCLE);
     const [{ range }] = await file.diagnostics();
