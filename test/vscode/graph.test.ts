@@ -58,7 +58,7 @@ describeInEditor('the graph view', (open) => {
     assert.equal(await bars.count(), 2);
 
     held.open();
-    await graph.getByRole('status').getByText('Run finished · 3/3 tasks').waitFor();
+    await graph.getByRole('status').getByText('Finished · 3/3 tasks done').waitFor();
     const [second, third] = [await bars.nth(1).boundingBox(), await bars.nth(2).boundingBox()];
     assert.ok(second.x + second.width <= third.x + 2, 'Task 3 starts after Task 2 ends');
 

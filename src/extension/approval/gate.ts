@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { withSetup } from '../../engine/config/edit';
+import type { Mode } from '../../engine/plan/graph';
 import { messageOf, Refusal } from '../../engine/refusal';
 import type { Proposal } from '../../engine/run/proposal';
 import { editConfig } from '../edit-config';
@@ -13,6 +14,7 @@ import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
 import { changeSince, saveInputs, watchInputs } from './inputs';
 import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
+import { ModeSwitch } from './mode-switch';
 import { shownProposal } from './shown';
 
 /** Proposes again after a change. Null when nothing is left to approve. */
@@ -37,6 +39,7 @@ class Gate {
   readonly closed: Promise<Proposal | undefined>;
   private readonly panel: vscode.WebviewPanel;
   private readonly show: (model: ApprovalModel) => void;
+  private readonly modeSwitch = new ModeSwitch();
   private state: GateState | { is: 'closed' } = { is: 'busy' };
   private watcher: vscode.Disposable | undefined;
   private approved: Proposal | undefined;
@@ -69,11 +72,11 @@ class Gate {
     this.watcher?.dispose();
     if (state.is === 'closed') return;
     if (state.is === 'open') {
-      this.watcher = watchInputs(this.proposal, (reason) => this.makeVoid(reason));
+      this.watcher = watchInputs(this.proposal, this.panel, (reason) => this.makeVoid(reason));
     }
     const name = plain(basename(this.proposal.spec.planFile));
     this.panel.title = `${state.is === 'void' ? 'Void' : 'Approve'}: ${name}`;
-    this.show({ proposal: this.shown, state });
+    this.show({ proposal: this.shown, modes: this.modeSwitch.choices(this.proposal), state });
   }
 
   private makeVoid(reason: string) {
@@ -95,12 +98,19 @@ class Gate {
         editConfig(spec.checkout, (text) => withSetup(text, suggestedSetup)),
       );
     }
-    if (request.do === 'edit') {
-      const edits = proposal.critique[request.edit]?.edits ?? [];
-      return this.reopen(async () => editDocument(await plan(), proposal.planText, edits));
-    }
+    if (request.do === 'switch') return this.switchTo(request.to);
     if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
     if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
+  }
+
+  private async switchTo(mode: Mode) {
+    const { proposal, modeSwitch } = this;
+    const edits = modeSwitch.editsTo(mode, proposal);
+    if (!edits) return;
+    await this.reopen(async () => {
+      await editDocument(await documentOf(proposal.spec.planFile), proposal.planText, edits);
+      modeSwitch.leave(proposal);
+    });
   }
 
   private async comeBackFrom(preview: Promise<boolean>) {
@@ -126,6 +136,7 @@ class Gate {
       await saveInputs(this.proposal.spec.planFile);
       const proposal = await this.proposeAgain();
       if (!proposal) return this.close();
+      if (!change && proposal.planText !== this.proposal.planText) this.modeSwitch.forget();
       [this.proposal, this.shown] = [proposal, await shownProposal(proposal)];
       this.enter({ is: 'open' });
     } catch (error) {

@@ -8,7 +8,7 @@ import { whyVoid } from '../../engine/run/propose';
 import { findRoot } from '../../engine/workspace';
 import { openedAs, save } from '../plans/document';
 
-/** No event tells of every way in which HEAD can move, so the disk is asked. */
+/** No event tells of every way in which HEAD can move, so git is asked while the page is in view. */
 const POLL_MS = 700;
 
 const configOf = ({ checkout }: RunSpec) => join(checkout, CONFIG_FILE);
@@ -31,7 +31,11 @@ export async function changeSince(proposal: Proposal): Promise<string | null> {
 }
 
 /** Calls back once, as soon as the plan, the config or the base commit changes. */
-export function watchInputs(proposal: Proposal, onChange: (reason: string) => void) {
+export function watchInputs(
+  proposal: Proposal,
+  page: vscode.WebviewPanel,
+  onChange: (reason: string) => void,
+) {
   let watching = true;
   let timer: NodeJS.Timeout | undefined;
   const typing = vscode.workspace.onDidChangeTextDocument(() => report(unsavedChange(proposal)));
@@ -49,7 +53,7 @@ export function watchInputs(proposal: Proposal, onChange: (reason: string) => vo
   }
 
   async function poll() {
-    report(await changeSince(proposal));
+    if (page.visible) report(await changeSince(proposal));
     if (watching) timer = setTimeout(() => void poll(), POLL_MS);
   }
 

@@ -37,15 +37,15 @@ export type GateState =
 
 export interface ApprovalModel {
   proposal: ShownProposal;
+  /** The modes that the switch offers, the current one included. */
+  modes: Mode[];
   state: GateState;
 }
-
-export type CritiqueEdit = 'fix' | 'toSolo' | 'toTeam';
 
 /** `hash` names the proposal that the user had before them. */
 export type ApprovalRequest =
   | { do: 'approve'; hash: string }
-  | { do: 'edit'; edit: CritiqueEdit }
+  | { do: 'switch'; to: Mode }
   | { do: 'decline' | 'review-again' | 'annotate' | 'critique' | 'add-setup' }
   | { do: 'go-to-task'; id: string }
   | { do: 'go-to-place'; place: Required<Problem>['place'] };

@@ -2,9 +2,10 @@ import type { Analysis } from '../../engine/plan/graph';
 import { isError } from '../../engine/plan/diagnostic';
 import { describeShape } from '../../engine/plan/graph/shape';
 import { positionsIn } from '../../engine/plan/text';
-import { formatCost, formatDuration } from '../../engine/run/format';
+import { formatDuration } from '../../engine/run/format';
 import type { RunView, TaskView } from '../../engine/run/view';
 import { progressOf, runLook, TASK_LOOKS } from '../runs/appearance';
+import { costOf, joined } from '../runs/summary';
 import { drawingOf } from './drawing';
 import type { GraphModel, TaskProgress } from './messages';
 
@@ -46,12 +47,12 @@ export function runContent(view: RunView, now: number): Content {
   }));
   return {
     title: view.spec.title,
-    summary: [
-      `Run ${runLook(view).word}`,
-      `${progressOf(view.tasks)} tasks`,
-      `cost ${formatCost(view.costUSD)}`,
+    summary: joined(
+      runLook(view).word.replace(/^./, (first) => first.toUpperCase()),
+      `${progressOf(view.tasks)} tasks done`,
+      costOf(view),
       view.branch,
-    ].join(' · '),
+    ),
     errors: [],
     drawing: drawingOf(view.spec),
     run: { tasks, elapsedMs, elapsed: formatDuration(elapsedMs) },

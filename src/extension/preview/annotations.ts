@@ -2,22 +2,40 @@ import type * as vscode from 'vscode';
 import { annotatePlan, type Annotated } from '../../engine/plan/infer/annotate';
 import { reviewEdges } from '../../engine/review/edges';
 import { count } from '../../engine/plan/graph/words';
+import { parsePlan } from '../../engine/plan/parse';
+import type { Plan } from '../../engine/plan/plan';
+import { positionsIn, slice } from '../../engine/plan/text';
+import type { AddedLine } from './messages';
 import { opinionNotes } from './opinion';
 import { preview, type Suggestion } from './preview';
+import { withNames } from './tiers';
 
-function suggestionOf({ edits, tiersBefore: before, tiersAfter: after }: Annotated): Suggestion {
+function addedLines(before: Plan, { text, tasks }: Plan): AddedLine[] {
+  const positionOf = positionsIn(text);
+  return tasks.flatMap(({ id, name, annotations }, index) => {
+    const [own] = annotations;
+    if (!own || annotations.length === before.tasks[index]?.annotations.length) return [];
+    const line = positionOf(own.span.start).line - 1;
+    return { id, name, line, value: slice(text, own.value).trim() };
+  });
+}
+
+function suggestionOf(original: string, annotated: Annotated): Suggestion {
+  const { edits, tiersBefore: before, tiersAfter: after } = annotated;
   if (edits.length === 0) {
     return { summary: 'This plan has no dependencies to add.', notes: [], tiers: null, fix: null };
   }
+  const plan = parsePlan(annotated.text);
   const tiers = count(after.length, 'tier');
   const effect =
     after.length === before.length
-      ? `it still takes ${tiers}`
-      : `it takes ${tiers} instead of ${before.length}`;
+      ? `the plan still takes ${tiers}`
+      : `the plan takes ${tiers} instead of ${before.length}`;
   return {
     summary: `With the \`depends_on\` lines in the diff, ${effect}. Tasks in one tier can run at once, so check that none of them needs another.`,
     notes: [],
-    tiers: { before, after },
+    tiers: { before, after: withNames(after, plan.tasks) },
+    added: addedLines(parsePlan(original), plan),
     fix: { title: 'Add dependencies', edits },
   };
 }
@@ -25,7 +43,7 @@ function suggestionOf({ edits, tiersBefore: before, tiersAfter: after }: Annotat
 export const previewAnnotations = (plan: vscode.TextDocument) =>
   preview(plan, {
     title: 'Annotate plan',
-    suggest: (text, context) => suggestionOf(annotatePlan(text, context)),
+    suggest: (text, context) => suggestionOf(text, annotatePlan(text, context)),
     async ask(request) {
       const review = await reviewEdges(request);
       const changes = review.changes.map(
@@ -33,6 +51,9 @@ export const previewAnnotations = (plan: vscode.TextDocument) =>
           `Task ${task} ${action === 'add' ? 'also waits' : 'need not wait'} for ${need}: ${reason}`,
       );
       const lines = changes.length > 0 ? changes : ['It would change nothing.'];
-      return { ...suggestionOf(review), notes: opinionNotes(request.agent, lines, review) };
+      return {
+        ...suggestionOf(request.text, review),
+        notes: opinionNotes(request.agent, lines, review),
+      };
     },
   });

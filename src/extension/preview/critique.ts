@@ -8,12 +8,15 @@ import { applyEdits } from '../../engine/plan/text';
 import { reviewCritique } from '../../engine/review/critique';
 import { opinionNotes } from './opinion';
 import { preview } from './preview';
+import { withNames } from './tiers';
 
 function critiqueOf(text: string, context: PlanContext) {
   const analysis = analyzePlan(parsePlan(text), context);
   const critique = critiquePlan(analysis, context);
-  const tiersAfter = ({ edits }: Fix) =>
-    analyzePlan(parsePlan(applyEdits(text, edits)), context).graph.tiers;
+  const tiersAfter = ({ edits }: Fix) => {
+    const { tiers, tasks } = analyzePlan(parsePlan(applyEdits(text, edits)), context).graph;
+    return withNames(tiers, tasks);
+  };
   const suggesting = (fix: Fix | null) => ({
     fix,
     summary: critique.summary,

@@ -24,10 +24,16 @@ export class ProposedDiff {
   async show(text: string, viewColumn: vscode.ViewColumn) {
     this.text = text;
     this.changed.fire(this.uri);
-    if (this.tabs().length > 0) return;
-    const title = `${plain(posix.basename(this.uri.path))} ↔ proposed`;
-    const options = { viewColumn, preview: false, preserveFocus: true };
-    await vscode.commands.executeCommand('vscode.diff', this.plan.uri, this.uri, title, options);
+    if (this.tabs().length === 0) await this.open({ viewColumn, preserveFocus: true });
+  }
+
+  /** Brings a line of the proposed text into view, and leaves the focus where it is. */
+  async reveal(line: number, viewColumn: vscode.ViewColumn) {
+    await this.open({
+      viewColumn: this.tabs()[0]?.group.viewColumn ?? viewColumn,
+      selection: new vscode.Range(line, 0, line, 0),
+      preserveFocus: true,
+    });
   }
 
   async hide() {
@@ -38,6 +44,12 @@ export class ProposedDiff {
     this.provider.dispose();
     this.changed.dispose();
     await this.hide();
+  }
+
+  private open(options: vscode.TextDocumentShowOptions) {
+    const title = `${plain(posix.basename(this.uri.path))} ↔ proposed`;
+    const kept = { ...options, preview: false };
+    return vscode.commands.executeCommand('vscode.diff', this.plan.uri, this.uri, title, kept);
   }
 
   private tabs() {

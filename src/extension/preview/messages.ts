@@ -3,12 +3,21 @@ export interface Notes {
   lines: string[];
 }
 
+export interface NamedTask {
+  id: string;
+  name: string;
+}
+
+/** A task's new `depends_on`. `line` counts from 0, in the proposed text. */
+export type AddedLine = NamedTask & { value: string; line: number };
+
 /** What is proposed for a plan, in words. */
 export interface Explanation {
   summary: string;
   notes: Notes[];
   /** Null when there is no edit to compare with. */
-  tiers: { before: string[][]; after: string[][] } | null;
+  tiers: { before: string[][]; after: NamedTask[][] } | null;
+  added?: AddedLine[];
 }
 
 export interface PreviewModel extends Explanation {
@@ -24,4 +33,7 @@ export interface PreviewModel extends Explanation {
   failure: string | null;
 }
 
-export type PreviewRequest = { do: 'apply'; version: number } | { do: 'close' | 'ask' | 'stop' };
+export type PreviewRequest =
+  | { do: 'apply'; version: number }
+  | { do: 'go-to-line'; line: number }
+  | { do: 'close' | 'ask' | 'stop' };

@@ -110,6 +110,7 @@ class Preview {
     const { fix } = this.suggestion;
     if (request.do === 'close') this.panel.dispose();
     if (request.do === 'stop') this.review?.abort();
+    if (request.do === 'go-to-line') await this.diff.reveal(request.line, this.column);
     if (request.do === 'ask') await this.ask();
     if (request.do === 'apply' && request.version === this.version && fix) {
       this.version++;

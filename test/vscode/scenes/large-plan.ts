@@ -24,6 +24,6 @@ export async function scene({ open, glance }) {
   await window.command('Planloom: Cancel Run');
   await graph
     .getByRole('status')
-    .getByText(/Run (cancelled|halted)/)
+    .getByText(/Cancelled|Halted/)
     .waitFor();
 }

@@ -4,7 +4,7 @@ import './approval.css';
 import { Figure } from '../../graph/page/figure';
 import { button, fill, html, keepingFocus } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
-import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from '../messages';
+import type { ApprovalModel, ApprovalRequest, GateState } from '../messages';
 import { factsOf, howItRuns, critiqueOf } from './sections';
 import { offersOf, problemList, warningsOf } from './notices';
 import { taskTable } from './tasks';
@@ -28,7 +28,7 @@ function render(model: ApprovalModel) {
   const before = shown;
   shown = model;
   if (same(before, model)) return;
-  const { proposal, state } = model;
+  const { proposal, modes, state } = model;
   if (!before) {
     const heading = html('div', { class: 'grow' }, title, summary);
     const bar = html(
@@ -41,18 +41,19 @@ function render(model: ApprovalModel) {
   }
   const hadFocus = document.hasFocus();
   keepingFocus(() => {
-    if (!same(before?.proposal, proposal)) drawProposal(proposal);
+    if (!same([before?.proposal, before?.modes], [proposal, modes])) drawProposal(model);
     drawState(state);
   });
   // Never on Approve: a stray Enter must not start a run.
   if (hadFocus && document.activeElement === document.body) title.focus({ preventScroll: true });
 }
 
-function drawProposal(proposal: ShownProposal) {
+function drawProposal(model: ApprovalModel) {
+  const { proposal } = model;
   title.textContent = title.title = proposal.title;
   summary.textContent = proposal.summary;
   approve.textContent = proposal.resumes ? 'Approve and resume' : 'Approve and run';
-  const how = html('div', {}, howItRuns(proposal, figure.element, send));
+  const how = html('div', {}, howItRuns(model, figure.element, send));
   const what = html('div', {}, factsOf(proposal), critiqueOf(proposal, send));
   fill(
     main,
@@ -69,7 +70,7 @@ function drawState(state: GateState) {
   main.ariaBusy = String(state.is === 'busy');
   approve.disabled = state.is !== 'open';
   // Not `disabled`, which would drop the keyboard's focus while the proposal is made again.
-  for (const edit of main.querySelectorAll('.edits, .switcher button')) {
+  for (const edit of main.querySelectorAll('.edits, .switcher button:not(.unavailable)')) {
     edit.ariaDisabled = String(state.is !== 'open');
   }
   if (state.is !== 'void') return fill(alert);

@@ -1,39 +1,39 @@
+import type { Mode } from '../../../engine/plan/graph';
 import { html, list, prose, section, switcher } from '../../webview/page/dom';
-import type { ShownProposal } from '../messages';
+import type { ApprovalModel, ShownProposal } from '../messages';
 import { editButton, type Send } from './notices';
 
-const NO_SOLO = 'The plan would not be valid in solo mode';
-const NO_TEAM = 'No team can be made of these tasks: see the critique';
+const LABELS: Record<Mode, string> = {
+  sequential: 'Sequential',
+  graph: 'Graph',
+  solo: 'Solo',
+  team: 'Team',
+};
 
-function modeSwitch({ mode, critique }: ShownProposal, send: Send) {
-  const options = [
-    { label: 'Solo', on: mode === 'solo', edit: 'toSolo' as const, whyNot: NO_SOLO },
-    { label: 'Team', on: mode === 'team', edit: 'toTeam' as const, whyNot: NO_TEAM },
-  ].map(({ label, on, edit, whyNot }) => ({
-    label,
-    on,
-    whyNot: on || critique[edit] ? undefined : whyNot,
-    choose: () => send({ do: 'edit', edit }),
-  }));
-  // A plan with no Execution Mode runs in a third way, which the switch shows but cannot go back to.
-  const current = mode === 'graph' ? 'Graph' : 'Sequential';
-  const third = options.some(({ on }) => on) ? [] : [{ label: current, on: true, choose() {} }];
-  const element = switcher('Execution mode', [...third, ...options]);
-  element.title = 'Switching rewrites the Execution Mode block in the plan';
-  return element;
-}
+const WHY_NOT: Partial<Record<Mode, string>> = {
+  solo: 'The plan would not be valid in solo mode.',
+  team: 'These tasks do not fall into waves of groups that share no file and no dependency, which a team needs.',
+};
 
-export const howItRuns = (proposal: ShownProposal, figure: HTMLElement, send: Send) =>
-  section(
-    'How it runs',
-    html(
-      'div',
-      { class: 'row' },
-      modeSwitch(proposal, send),
-      html('p', { class: 'grow' }, prose(proposal.modeReason)),
-    ),
-    figure,
+export function howItRuns({ proposal, modes }: ApprovalModel, figure: HTMLElement, send: Send) {
+  const refusal = html('p', { class: 'muted', role: 'status' });
+  const options = [...new Set<Mode>([...modes.filter((mode) => !WHY_NOT[mode]), 'solo', 'team'])];
+  const modeSwitch = switcher(
+    'Execution mode',
+    options.map((mode) => {
+      const whyNot = modes.includes(mode) ? undefined : WHY_NOT[mode];
+      return {
+        label: LABELS[mode],
+        on: mode === proposal.mode,
+        whyNot,
+        choose: () => (whyNot ? refusal.replaceChildren(whyNot) : send({ do: 'switch', to: mode })),
+      };
+    }),
   );
+  modeSwitch.title = 'Switching rewrites the Execution Mode block in the plan';
+  const reason = html('p', { class: 'grow' }, prose(proposal.modeReason));
+  return section('How it runs', html('div', { class: 'row' }, modeSwitch, reason), refusal, figure);
+}
 
 /** Word for word and never folded: these hold the commands that will run. */
 export const factsOf = ({ facts }: ShownProposal) =>
@@ -61,7 +61,12 @@ export const critiqueOf = ({ critique, reviewer }: ShownProposal, send: Send) =>
     html(
       'div',
       { class: 'row' },
-      critique.fix && editButton(critique.fix.title, { do: 'edit', edit: 'fix' }, send),
+      critique.fix &&
+        editButton(
+          critique.fix.title,
+          { do: 'switch', to: critique.verdict === 'go-solo' ? 'solo' : 'team' },
+          send,
+        ),
       reviewer && editButton('Get a second opinion', { do: 'critique' }, send),
     ),
   );

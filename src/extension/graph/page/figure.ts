@@ -53,9 +53,11 @@ export class Figure {
   /** Lays the graph out again, but only if it or the room for it has changed. */
   private draw() {
     const { drawing, frame } = this;
-    const key = JSON.stringify([drawing, this.element.clientWidth]);
+    const withStates = this.progress.size > 0 || !!drawing?.tasks.some(({ done }) => done);
+    const key = JSON.stringify([drawing, withStates, this.element.clientWidth]);
     if (!drawing || frame.clientWidth === 0 || key === this.drawnFor) return;
     this.drawnFor = key;
+    frame.classList.toggle('with-states', withStates);
     const critical = new Set(drawing.criticalPath);
     this.cards = new Map(drawing.tasks.map((task) => [task.id, this.card(task, critical)]));
     const { scrollLeft, scrollTop } = frame;

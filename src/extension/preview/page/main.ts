@@ -3,7 +3,7 @@ import './preview.css';
 import { count } from '../../../engine/plan/graph/words';
 import { button, fill, html, keepingFocus, list, prose, section } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
-import type { PreviewModel, PreviewRequest } from '../messages';
+import type { AddedLine, NamedTask, PreviewModel, PreviewRequest } from '../messages';
 
 const send = connect<PreviewModel, PreviewRequest>(render);
 const header = html('header');
@@ -22,7 +22,8 @@ function render(model: PreviewModel) {
   drawnFor = key;
 }
 
-function draw({ title, summary, notes, tiers, apply, version, agent, asking }: PreviewModel) {
+function draw(model: PreviewModel) {
+  const { title, summary, notes, tiers, added = [], apply, version, agent, asking } = model;
   fill(
     header,
     html(
@@ -44,9 +45,13 @@ function draw({ title, summary, notes, tiers, apply, version, agent, asking }: P
       html(
         'div',
         { class: 'sides' },
-        tiersOf('Before', tiers.before),
+        tiersOf(
+          'Before',
+          tiers.before.map((ids) => ids.map((id) => ({ id, name: id }))),
+        ),
         tiersOf('After', tiers.after),
       ),
+    added.length > 0 && addedTable(added),
   );
   fill(
     agentOffer,
@@ -65,13 +70,24 @@ function draw({ title, summary, notes, tiers, apply, version, agent, asking }: P
   );
 }
 
-function tiersOf(when: string, tiers: string[][]) {
-  const rows = tiers.map((ids) =>
-    html(
-      'li',
-      {},
-      ids.map((id) => [html('span', { class: 'chip' }, id), ' ']),
-    ),
-  );
+const label = ({ id, name }: NamedTask) => [html('b', {}, id), name !== id && ` ${name}`];
+
+function tiersOf(when: string, tiers: NamedTask[][]) {
+  const chip = (task: NamedTask) => [
+    html('span', { class: 'chip', title: task.name }, label(task)),
+    ' ',
+  ];
+  const rows = tiers.map((tasks) => html('li', {}, tasks.map(chip)));
   return section(`${when}: ${count(tiers.length, 'tier')}`, html('ol', {}, rows));
+}
+
+function addedTable(added: AddedLine[]) {
+  const rows = added.map((task) => {
+    const link = button(label(task), () => send({ do: 'go-to-line', line: task.line }), {
+      class: 'link',
+      title: 'Show it in the diff',
+    });
+    return html('tr', {}, html('th', { scope: 'row' }, link), html('td', {}, prose(task.value)));
+  });
+  return section('What each task would wait for', html('table', {}, html('tbody', {}, rows)));
 }

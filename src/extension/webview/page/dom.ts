@@ -57,7 +57,7 @@ export function list(items: Child[], { shown = 6, kind = 'plain' } = {}): Child 
   ];
 }
 
-/** A choice among a few, of which one is in force. One with a `whyNot` cannot be chosen. */
+/** A choice among a few, of which one is in force. One with a `whyNot` is dimmed, but can be asked why. */
 export function switcher(
   name: string,
   options: { label: string; on: boolean; whyNot?: string; choose: () => void }[],
@@ -66,7 +66,8 @@ export function switcher(
     button(label, () => on || choose(), {
       'aria-pressed': String(on),
       'data-focus': label,
-      disabled: whyNot && '',
+      class: whyNot && 'unavailable',
+      'aria-disabled': whyNot && 'true',
       title: whyNot,
     }),
   );
