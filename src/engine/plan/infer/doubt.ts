@@ -1,23 +1,28 @@
 import { posix } from 'node:path';
-import type { Evidence, Subject } from './evidence';
+import type { Evidence, Needs, Subject } from './evidence';
 import { remembered } from './scan';
-
-const NOT_SOURCE = /^(|(ba|z)?sh|shell|console|powershell|te?xt|markdown|md|diff)$/;
+import { onlyTests, showsCode } from './subjects';
 
 /** In characters: about two paragraphs. */
 const DETAILED = 800;
+/** How many needs a task takes on without evidence. More would make its line unreadable. */
+const MOST_GUESSES = 12;
 
-/** Code or a detailed text would show what the task uses. A line or two may leave it out. */
-const saysEnough = ({ task, scan, listsFiles }: Subject) =>
-  task.codeBlocks.some(({ language }) => !NOT_SOURCE.test(language)) ||
-  (listsFiles && scan.prose.length + scan.code.length > DETAILED);
+/** Code shows what a task uses. Prose may leave it out, so it needs a Files list and more. */
+export const isInDoubt = (subject: Subject, linked: boolean) => {
+  const { listsFiles, scan } = subject;
+  const detailed = scan.prose.length + scan.code.length > DETAILED;
+  return !showsCode(subject) && !(listsFiles && (linked || detailed));
+};
 
 const wordsIn = remembered(
   ({ name }) =>
     new Set(name.toLowerCase().match(/(?!(?:and|the|for|with)\b)(?<!\p{L})\p{L}{3,}/gu)),
 );
 
-const foldersOf = ({ writes }: Subject) => new Set(writes.map((path) => posix.dirname(path)));
+/** A bare file name does not tell its folder. */
+const foldersOf = ({ writes }: Subject) =>
+  new Set(writes.filter((path) => path.includes('/')).map((path) => posix.dirname(path)));
 
 const common = (a: Set<string>, b: Set<string>) => [...a].filter((item) => b.has(item)).length;
 
@@ -25,18 +30,30 @@ const common = (a: Set<string>, b: Set<string>) => [...a].filter((item) => b.has
 const areAlike = (a: Subject, b: Subject) =>
   common(wordsIn(a.scan), wordsIn(b.scan)) >= 2 || common(foldersOf(a), foldersOf(b)) >= 1;
 
-/**
- * What a task needs when it says too little to tell: the task before it or, if the two are alike,
- * whatever that one needs.
- */
-export function needsInDoubt(
-  subject: Subject,
-  previous: Subject,
-  previousNeeds: Iterable<Subject>,
-): Evidence[] {
-  if (saysEnough(subject)) return [];
+/** A task in doubt waits for the one before it or, if the two are alike, for what that one needs. */
+export function needsInDoubt(subject: Subject, previous: Subject, needs: Needs): Evidence[] {
   if (!areAlike(subject, previous)) {
     return [{ subject, need: previous, reason: 'order kept: too little to go on' }];
   }
-  return Array.from(previousNeeds, (need) => ({ subject, need, reason: 'like the task above' }));
+  return [...(needs.get(previous)?.keys() ?? [])]
+    .sort((a, b) => b.index - a.index)
+    .slice(0, MOST_GUESSES)
+    .map((need) => ({ subject, need, reason: 'like the task above' }));
+}
+
+/** A task that shows no code also waits for the work above it, wherever that costs no tier. */
+export function* needsAtNoCost(subjects: Subject[], needs: Needs): Iterable<Evidence> {
+  const tiers = new Map<Subject, number>();
+  for (const subject of subjects.filter(({ task }) => !task.done)) {
+    let tier = 1;
+    for (const need of needs.get(subject)?.keys() ?? []) {
+      tier = Math.max(tier, (tiers.get(need) ?? 0) + 1);
+    }
+    tiers.set(subject, tier);
+    if (showsCode(subject)) continue;
+    for (const need of subjects.slice(Math.max(0, subject.index - MOST_GUESSES), subject.index)) {
+      if ((tiers.get(need) ?? tier) >= tier || onlyTests(need)) continue;
+      yield { subject, need, reason: 'order kept to be safe' };
+    }
+  }
 }

@@ -32,6 +32,9 @@ export interface Proof {
   after?: string;
 }
 
+/** For each task, in written order, the earlier tasks that it needs and why. */
+export type Needs = Map<Subject, Map<Subject, Evidence>>;
+
 /** Reads what the tasks say. */
 export type Signal = (subjects: Subject[], plan: Plan) => Iterable<Evidence>;
 

@@ -1,7 +1,7 @@
 import type { PlanContext } from '../graph';
 import type { Plan } from '../plan';
-import { needsInDoubt } from './doubt';
-import type { Evidence, Subject } from './evidence';
+import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
+import type { Evidence, Needs, Subject } from './evidence';
 import { consumes } from './signals/consumes';
 import { fileMentions } from './signals/file-mentions';
 import { imports } from './signals/imports';
@@ -12,6 +12,7 @@ import { symbols } from './signals/symbols';
 import { taskMentions } from './signals/task-mentions';
 import { testedFiles } from './signals/tested-files';
 import { unknownFiles } from './signals/unknown-files';
+import { wiring } from './signals/wiring';
 import { wrapUp } from './signals/wrap-up';
 import { subjectsOf } from './subjects';
 
@@ -25,10 +26,6 @@ const BY_CONTENT = [
   fileMentions,
   taskMentions,
 ];
-const BY_POSITION = [wrapUp, setUp, phases, unknownFiles];
-
-/** For each task, in written order, the earlier tasks that it needs and why. */
-export type Needs = Map<Subject, Map<Subject, Evidence>>;
 
 export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   const subjects = subjectsOf(plan, context);
@@ -40,13 +37,16 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
     }
   };
   for (const signal of BY_CONTENT) record(signal(subjects, plan));
-  const unlinked = subjects.filter((subject) => needs.get(subject)?.size === 0);
-  for (const signal of BY_POSITION) record(signal(subjects, plan));
-  for (const subject of unlinked) {
+  const linked = new Set(subjects.filter((subject) => needs.get(subject)?.size));
+  for (const signal of [wrapUp, setUp, wiring, phases(linked), unknownFiles])
+    record(signal(subjects, plan));
+  for (const subject of subjects) {
     const previous = subjects[subject.index - 1];
-    if (!previous) continue;
-    record(needsInDoubt(subject, previous, needs.get(previous)?.keys() ?? []));
+    if (previous && isInDoubt(subject, linked.has(subject))) {
+      record(needsInDoubt(subject, previous, needs));
+    }
   }
+  record(needsAtNoCost(subjects, needs));
   return needs;
 }
 

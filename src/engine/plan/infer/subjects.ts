@@ -31,3 +31,8 @@ export function subjectsOf(plan: Plan, { files }: PlanContext): Subject[] {
 
 export const onlyTests = ({ writes, listsFiles, task }: Subject) =>
   listsFiles ? writes.length > 0 && writes.every(isTestFile) : /\btests\b/i.test(task.name);
+
+const NOT_SOURCE = /^(|(ba|z)?sh|shell|console|powershell|te?xt|markdown|md|diff)$/;
+
+export const showsCode = ({ task }: Subject) =>
+  task.codeBlocks.some(({ language }) => !NOT_SOURCE.test(language));

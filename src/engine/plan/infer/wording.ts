@@ -1,6 +1,6 @@
 /** "in parallel with Task 2", "does not need `db.ts`": these say that there is no need. */
 const DENIAL =
-  /parallel|concurrent|independent|\bunlike\b|\bnothing from\b|(\bnot?|n't|\bnever|\bwithout)( need to)? (depend|wait|need|requir|us|import|touch|modif|edit|chang)|不依赖|并行/i;
+  /^\W*parallel|(parallel|concurrent)\w*\W+(with|to)\b|in parallel|concurrently|independent|disjoint|\bunlike\b|\bnothing from\b|(\bnot?|n't|\bnever|\bwithout)( need to)? (depend|wait|need|requir|us|import|touch|modif|edit|chang)|不依赖|并行/i;
 /** "the pattern from Task 2" borrows an idea, and no output. */
 const LIKENESS = /\b(pattern|same|similar|like|as in|approach|style)\b/i;
 

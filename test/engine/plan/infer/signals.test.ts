@@ -115,6 +115,19 @@ describe('the signals that annotating goes by', () => {
       defining(code('ts', 'export function render() {}'), 'The page should render fast.'),
       FREE,
     ],
+    [
+      'does not take a brand in a heading for a name',
+      apart('1: Call GitHub', '2: Cache GitHub'),
+      FREE,
+    ],
+    [
+      'but does if it shows as code',
+      [
+        shown('1: Add RowCache', 'Create a.x', 'A `RowCache` holds rows.'),
+        shown('2: Warm RowCache', 'Create b.x'),
+      ],
+      'Task 1 (uses `RowCache`)',
+    ],
   ]);
 
   signal('a test and its subject', [
@@ -149,6 +162,12 @@ describe('the signals that annotating goes by', () => {
     ['in another language', saying('タスク 1 の成果物'), 'Task 1 (mentions it)'],
     ['not when denied', saying('Runs in parallel with Task 1. It does not need Task 2.'), FREE],
     ['not of a task that is missing', saying('See Task 9.'), FREE],
+    ['not when disjoint', saying('Its files are disjoint from Task 1.'), FREE],
+    [
+      'though the work itself is parallel',
+      saying('Send the rows from Task 1 as parallel batches.'),
+      'Task 1 (builds on it)',
+    ],
   ]);
 
   signal('set-up', [
@@ -168,6 +187,16 @@ describe('the signals that annotating goes by', () => {
     ],
     ['docs do not', apart(1, '2: Update the README', 3), FREE],
     ['nor do such words early in a plan', apart('1: Add manual retries', 2, 3, 4), FREE],
+    ['closing tests', apart(1, 2, '3: Integration tests'), 'Task 1, Task 2 (tests earlier work)'],
+    [
+      'which do not wait for one another',
+      [
+        shown(1, 'Create a.ts'),
+        shown('2: Test reads', 'Test test/r.ts'),
+        shown('3: Test writes', 'Test test/w.ts'),
+      ],
+      'Task 1 (tests earlier work)',
+    ],
   ]);
 
   const [one, two, three] = apart(1, 2, 3);
@@ -180,6 +209,20 @@ describe('the signals that annotating goes by', () => {
     ['by id', apart('1.1', '1.2', '2.1'), 'Task 1.1, Task 1.2 (is in a later phase)'],
     ['not within one', ['## Phase 1', one, two], FREE],
     ['not between tracks', ['## Track A', one, '## Track B', two], FREE],
+    [
+      'not for a task whose code shows what it needs',
+      ['## Phase 1', one, two, '## Phase 2', shown(3, 'Modify src/p0/f0.ts')],
+      'Task 1 (both write `f0.ts`)',
+    ],
+  ]);
+
+  signal('wiring', [
+    [
+      'waits for all the work before it',
+      [one, two, task('3: Wire up the app', 'Modify main.ts')],
+      'Task 1, Task 2 (wires up earlier work)',
+    ],
+    ['unless its code shows what it joins', apart(1, 2, '3: Wire up the app'), FREE],
   ]);
 
   signal('a task that names no file', [
@@ -211,6 +254,26 @@ describe('the signals that annotating goes by', () => {
       'frees a task that is described in detail',
       [one, task('2: Show totals', 'Create ui/totals.ts', 'Sum each column. '.repeat(50))],
       FREE,
+    ],
+    [
+      'doubts a task with no Files list, even one with a link',
+      [one, two, task('3: Show totals', 'Edit `src/p0/f0.ts`.')],
+      'Task 1 (both name `f0.ts`), Task 2 (order kept: too little to go on)',
+    ],
+    [
+      'does not take bare file names for one folder',
+      [task('1: Store', 'Create Store.java'), task('2: Server', 'Create Server.java')],
+      'Task 1 (order kept: too little to go on)',
+    ],
+    [
+      'keeps order that costs no tier, for a task with no code',
+      [one, two, task('3: Show totals', 'Modify src/p1/f1.ts')],
+      'Task 1 (order kept to be safe), Task 2 (both write `f1.ts`)',
+    ],
+    [
+      'but none that costs one',
+      [one, shown(2, 'Modify src/p0/f0.ts'), three, task('4: Show totals', 'Modify src/p2/f2.ts')],
+      'Task 1 (order kept to be safe), Task 3 (both write `f2.ts`)',
     ],
   ]);
 });

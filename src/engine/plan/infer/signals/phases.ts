@@ -1,5 +1,5 @@
 import type { Signal, Subject } from '../evidence';
-import { onlyTests } from '../subjects';
+import { onlyTests, showsCode } from '../subjects';
 
 /** Sections with these names are meant to run side by side. */
 const TRACK = /\b(track|(work)?stream|lane)\b/i;
@@ -12,17 +12,22 @@ function phaseOf({ task: { id, phase } }: Subject) {
   return /^\w+(?=\.)/.exec(id)?.[0] ?? phase?.span.start;
 }
 
-/** A task waits for the whole of the phase before its own. */
-export const phases: Signal = function* (subjects) {
-  let [before, current] = [[] as Subject[], [] as Subject[]];
-  for (const subject of subjects) {
-    if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
-      // Nothing builds on a test.
-      const work = current.filter((task) => !onlyTests(task));
-      [before, current] = [work.length > 0 ? work : current, []];
+/**
+ * A task waits for the whole of the phase before its own, unless it is `linked` to earlier tasks
+ * and is a test or shows its code: then what it needs is known.
+ */
+export const phases = (linked: Set<Subject>): Signal =>
+  function* (subjects) {
+    let [before, current] = [[] as Subject[], [] as Subject[]];
+    for (const subject of subjects) {
+      if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
+        // Nothing builds on a test.
+        const work = current.filter((task) => !onlyTests(task));
+        [before, current] = [work.length > 0 ? work : current, []];
+      }
+      current.push(subject);
+      if (linked.has(subject) && (showsCode(subject) || onlyTests(subject))) continue;
+      for (const need of before) yield { subject, need, reason: 'is in a later phase' };
+      if (before.length > WIDEST) before = [subject];
     }
-    for (const need of before) yield { subject, need, reason: 'is in a later phase' };
-    if (before.length > WIDEST) before = [subject];
-    current.push(subject);
-  }
-};
+  };

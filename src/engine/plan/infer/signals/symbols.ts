@@ -1,7 +1,7 @@
 import { quote, type Signal, type Subject } from '../evidence';
 import { stemOf } from '../mentioned-paths';
 import { compoundsIn, identifiersIn, namesIn } from '../names';
-import { captures, remembered } from '../scan';
+import { captures, quotedIn, remembered } from '../scan';
 import { onlyTests } from '../subjects';
 
 const MODIFIERS =
@@ -32,9 +32,13 @@ const reExportedIn = remembered(({ code }) =>
   identifiersIn(captures(code, /^export (?:type )?\{([^{}]*)\} from/gm).join(' ')),
 );
 
-const introducedIn = remembered(({ name, prose }) => {
+const introducedIn = remembered((scan) => {
+  const { name, prose, code } = scan;
+  // In a heading, "GitHub" looks like a name too, but never shows as code.
+  const asCode = `${quotedIn(scan).join(' ')} ${code}`;
+  const titled = compoundsIn(name).filter((word) => asCode.includes(word));
   const added = captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, /`(\w+)[^`]*`/g));
-  return compoundsIn([name, ...added, ...captures(prose, LISTED)].join(' '));
+  return compoundsIn([...titled, ...added, ...captures(prose, LISTED)].join(' '));
 });
 
 /** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */

@@ -10,28 +10,39 @@ const LATE_RELEASE =
 const DOCS =
   /\b(docs|documentation|readme|changelog|release notes|guide)\b|^document\b|文档|ドキュメント/i;
 
+const TESTS = /\btest(s|ing)?\b|测试|テスト/i;
+
+/** Were every closing test of a very long plan to look this far back, the work would be quadratic. */
+const LONGEST_REACH = 50;
+
 function roleOf({ task: { name }, index }: Subject, total: number) {
   const late = index >= Math.min(total - 2, total * 0.75);
   if (CHECKPOINT.test(name) || (late && LATE_CHECK.test(name))) return 'checks';
   if (late && LATE_RELEASE.test(name)) return 'wraps up';
-  return DOCS.test(name) ? 'documents' : undefined;
+  if (DOCS.test(name)) return 'documents';
+  return late && TESTS.test(name) ? 'tests' : undefined;
 }
 
-/** A check, a release or documentation waits for all before it. The first two hold back the rest. */
+/**
+ * A check or a release waits for all before it, and holds back the rest. Documentation and closing
+ * tests wait for all but tests, and hold back nothing.
+ */
 export const wrapUp: Signal = function* (subjects) {
   let checkpoint: Subject | undefined;
-  let documented = 0;
+  /** The latest task that waits for all the work before it. */
+  let cover: Subject | undefined;
   for (const subject of subjects) {
     const role = roleOf(subject, subjects.length);
+    const holds = role === 'checks' || role === 'wraps up';
     if (role) {
-      const from = role === 'documents' ? documented : (checkpoint?.index ?? 0);
+      const from = (holds ? checkpoint : cover)?.index ?? 0;
       for (const need of subjects.slice(from, subject.index)) {
-        if (role === 'documents' && onlyTests(need)) continue;
+        if (!holds && need !== cover && onlyTests(need)) continue;
         yield { subject, need, reason: `${role} earlier work` };
       }
-      if (role !== 'documents' || !onlyTests(subject)) documented = subject.index;
+      if (holds || !onlyTests(subject) || subject.index - from > LONGEST_REACH) cover = subject;
     }
     if (checkpoint) yield { subject, need: checkpoint, reason: 'follows a checkpoint' };
-    if (role && role !== 'documents') checkpoint = subject;
+    if (holds) checkpoint = subject;
   }
 };
