@@ -22,7 +22,7 @@ export interface GraphTask {
   heading: Span;
   /** The text that its agent is asked to carry out. */
   body: Span;
-  /** The openings of its groups and its phase, which its agent is told first. */
+  /** The openings of its groups and its phase, and its amendments, which its agent is told first. */
   context: Span[];
   /** Repository-relative, with forward slashes and no `./`. May be directories or globs. */
   writes: string[];

@@ -46,7 +46,7 @@ export interface TaskGroup extends TaskHeading {
 }
 
 export interface Task extends TaskHeading {
-  /** Text above it that its agent needs too: the openings of its groups and its phase. */
+  /** Other text that its agent needs: the openings of its groups and its phase, and amendments. */
   context: Span[];
   /** A leaf with no Files list has its group's. */
   files: FileEntry[];

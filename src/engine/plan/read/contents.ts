@@ -1,5 +1,7 @@
 import type { Task } from '../plan';
 import { dependenciesInSentence, readAnnotations } from './annotations';
+import type { Document } from './document';
+import { BULLET } from './fields';
 import { readFiles } from './files';
 import type { Spend } from './limits';
 import { namedPaths } from './named-paths';
@@ -10,9 +12,14 @@ import type { Surroundings } from './surroundings';
 export type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 
 /** What the lines of one task say. The first is its heading. */
-export function taskContents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
+export function taskContents(
+  document: Document,
+  lines: Line[],
+  plan: Surroundings,
+  spend: Spend,
+): Contents {
   const rest = lines.slice(1);
-  const { files, filesList } = readFiles(rest, spend);
+  const { files, filesList } = readFiles(document, rest, spend);
   return {
     files,
     filesList,
@@ -22,8 +29,13 @@ export function taskContents(lines: Line[], plan: Surroundings, spend: Spend): C
 }
 
 /** A checklist's task names its files, and often its dependencies, in its own sentence. */
-export function checklistContents(lines: Line[], plan: Surroundings, spend: Spend): Contents {
-  const { files, filesList, annotations, steps } = taskContents(lines, plan, spend);
+export function checklistContents(
+  document: Document,
+  lines: Line[],
+  plan: Surroundings,
+  spend: Spend,
+): Contents {
+  const { files, filesList, annotations, steps } = taskContents(document, lines, plan, spend);
   const [first] = lines;
   if (!first) return { files, filesList, annotations, steps };
   const ends = annotations.map(({ span }) => ({ start: span.end - 1, end: span.end }));
@@ -34,6 +46,6 @@ export function checklistContents(lines: Line[], plan: Surroundings, spend: Spen
     files: filesList ? files : namedPaths(told, spend),
     filesList,
     annotations: [...annotations, ...dependenciesInSentence(first, plan, spend)],
-    steps: first.text.startsWith('#') ? steps : stepsIn(own),
+    steps: BULLET.test(first.text) ? stepsIn(own) : steps,
   };
 }

@@ -15,8 +15,10 @@ export const BULLET = /^(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?/;
 const LEADING =
   /^[^\p{L}\p{N}`|]{0,12}(?:`(?=depends))?(\p{L}[^:：`*]{0,119})(?:[*`]{0,2} ?(?:\([^()]{0,60}\) ?)?)[:：](?!\/\/|\\|:)(?:\*{1,2}(?![*./])|_{1,2}(?= |$))?/u;
 const BOLD = /\*\*(\p{L}[^:：`*]{0,39})(?:[:：]\*\*|\*\* ?[:：])/gu;
+const TITLE = /^(?:#{1,6} +\W{0,4}|\*\*)([^*:：`]{1,40})(?:\*\*)?$/;
+const ROW = /^(\| *\*\*(\p{L}[^*:：|]{0,39})\*\* *\| *)([^|]*[^|\s]) *\|$/u;
 
-export function labelText(label: string): string {
+function labelText(label: string): string {
   const lower = label.toLowerCase();
   if (/^[a-z\d]+(?:[ _][a-z\d]+)*$/.test(lower)) return lower;
   return lower.normalize().replaceAll('\\', '').replace(/\s+/g, ' ').trim().replace(/_+$/, '');
@@ -27,6 +29,18 @@ const known = new WeakMap<Line, Field[]>();
 export function fieldsOf(line: Line): Field[] {
   if (!line.text.includes(':') && !line.text.includes('：')) return [];
   return entryOf(known, line, () => readFields(line));
+}
+
+/** Its fields, or the label that it is as a heading, a bold line or a table's row of two cells. */
+export function labelsOf(line: Line): Field[] {
+  const { text, start, end } = line;
+  const title = TITLE.exec(text)?.[1];
+  if (title) return [{ start, end, label: labelText(title), value: '', valueStart: end }];
+  const row = ROW.exec(text);
+  if (!row) return fieldsOf(line);
+  const [, lead = '', label = '', value = ''] = row;
+  const valueStart = start + lead.length;
+  return [{ start, end: valueStart + value.length, label: labelText(label), value, valueStart }];
 }
 
 function readFields({ text, start }: Line): Field[] {

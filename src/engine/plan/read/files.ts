@@ -1,5 +1,7 @@
 import type { FileEntry, Span, Task } from '../plan';
-import { BULLET, fieldsOf, labelText, listUnder, type Field } from './fields';
+import type { Document } from './document';
+import { pathsFencedUnder } from './fenced-lists';
+import { BULLET, fieldsOf, labelsOf, listUnder, type Field } from './fields';
 import { readFileEntry } from './file-entry';
 import { readList } from './file-list';
 import type { Spend } from './limits';
@@ -11,59 +13,75 @@ import { FILES_LABELS, FILES_QUALIFIERS } from './vocabulary';
 import { wholeWord } from './words';
 
 type Files = Pick<Task, 'files' | 'filesList'>;
-type Label = Pick<Field, 'label' | 'value' | 'valueStart'>;
 
 const FILES_WORD = new RegExp(wholeWord(FILES_LABELS));
 const LABEL_WORD = new RegExp(
   `${wholeWord([...FILES_LABELS, ...FILES_QUALIFIERS])}|${VERB}|[\\s/&,]`,
   'g',
 );
-const TITLE = /^(?:#{1,6} +\W{0,4}|\*\*)([^*:：`]{1,40})(?:\*\*)?$/;
 
 const withoutRemark = (label: string) => label.replace(/[(（].{3,}/, '');
 const isFilesLabel = (label: string) =>
   FILES_WORD.test(label) && withoutRemark(label).replace(LABEL_WORD, '') === '';
 
 /** Every Files list among a task's lines; failing that, lines such as "Create: `a.ts`". */
-export function readFiles(lines: Line[], spend: Spend): Files {
-  const listed = readLists(lines, isFilesLabel, spend);
+export function readFiles(document: Document, lines: Line[], spend: Spend): Files {
+  const listed = readLists(document, lines, isFilesLabel, spend);
   if (listed.filesList) return listed;
-  const bare = readLists(lines, (label) => isVerb(label, 'create', 'modify', 'delete'), spend);
+  const bare = readLists(
+    document,
+    lines,
+    (label) => isVerb(label, 'create', 'modify', 'delete'),
+    spend,
+  );
   const files = bare.files.filter(({ path }) => looksLikePath(path) && !path.startsWith('/'));
   return files.length > 0 ? { ...bare, files } : listed;
 }
 
-function readLists(lines: Line[], startsList: (label: string) => boolean, spend: Spend): Files {
+function readLists(
+  document: Document,
+  lines: Line[],
+  startsList: (label: string) => boolean,
+  spend: Spend,
+): Files {
   const files: FileEntry[] = [];
   let filesList: Span | undefined;
   for (let index = 0, line; (line = lines[index]); index++) {
     const labels = labelsOf(line);
     const at = labels.findIndex(({ label }) => startsList(label));
     const label = labels[at];
-    if (!label) continue;
+    if (!label || isReported(lines, index, label)) continue;
     const inline = labels
       .slice(at)
       .filter((other) => other === label || isVerb(other.label) || isFilesLabel(other.label))
       .flatMap((each) => readInline(each, spend));
-    const list = listAfter(lines, index, label.value !== '');
-    const entries = [...inline, ...readList(list, actionOf(withoutRemark(label.label)), spend)];
+    const fenced = label.value === '' ? pathsFencedUnder(document, line) : undefined;
+    const list = fenced ? [] : listAfter(lines, index, label.value !== '');
+    const entries = [
+      ...inline,
+      ...readList(fenced?.lines ?? list, actionOf(withoutRemark(label.label)), spend),
+    ];
     const none = [label.value, ...list.map(({ text }) => text.replace(BULLET, ''))].some(
       saysNoFiles,
     );
     if (entries.length === 0 && !none) continue;
     for (const entry of entries) files.push(entry);
-    filesList ??= { start: line.start, end: (list.at(-1) ?? line).end };
+    filesList ??= { start: line.start, end: (fenced ?? list.at(-1) ?? line).end };
     index += list.length;
   }
   return { files, filesList };
 }
 
-function labelsOf(line: Line): Label[] {
-  const title = TITLE.exec(line.text)?.[1];
-  return title ? [{ label: labelText(title), value: '', valueStart: line.end }] : fieldsOf(line);
+/** "- Files modified: a.ts", in the list that a step's sentence opens, is a report to be written. */
+function isReported(lines: Line[], index: number, { label }: Field): boolean {
+  if (!/^files \w+ed$/.test(label) || !/^[-*+] +\p{L}/u.test(lines[index]?.text ?? ''))
+    return false;
+  let above = index;
+  while (above > index - 20 && BULLET.test(lines[above]?.text ?? '')) above--;
+  return /^\p{L}\S*(?: \S+){3,}:$/u.test(lines[above]?.text ?? '');
 }
 
-function readInline({ label, value, valueStart }: Label, spend: Spend): FileEntry[] {
+function readInline({ label, value, valueStart }: Field, spend: Spend): FileEntry[] {
   const action = actionOf(withoutRemark(label));
   const entries = readFileEntry(value, valueStart, undefined, spend);
   return entries.map((entry) =>

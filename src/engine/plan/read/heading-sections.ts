@@ -1,6 +1,6 @@
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
-import { placeUnder, type Above, type Section } from './section';
+import { leavesOf, placeUnder, type Above, type Section } from './section';
 import { lineStart, spanOf } from './source';
 import { TASK_PART_WORDS } from './vocabulary';
 import { wholeWord } from './words';
@@ -16,6 +16,7 @@ interface Open extends Above {
 export function headingSections(prose: string, headings: Heading[]): Section[] {
   const sections: Section[] = [];
   const open: Open[] = [];
+  const byId = new Map<string, Section>();
   for (const [index, heading] of headings.entries()) {
     const next = headings[index + 1];
     if (isPartOf(open.findLast(({ section }) => section)?.heading, heading, next)) continue;
@@ -24,6 +25,9 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     }
     const opening = { start: heading.start, end: next?.start ?? prose.length };
     if (!heading.task) {
+      const amendment = open.findLast((above) => above.heading.amends)?.heading ?? heading;
+      const amended = byId.get(amendment.amends ?? '');
+      for (const leaf of amended ? leavesOf(amended) : []) leaf.context.push(opening);
       if (index > 0 || heading.level > 1) open.push({ heading, opening });
       continue;
     }
@@ -44,6 +48,7 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     };
     parent?.children.push(section);
     sections.push(section);
+    byId.set(id, section);
     checkTaskCount(sections);
     open.push({ heading, section, opening });
   }

@@ -59,6 +59,11 @@ export function referencesTo(
   plan: Surroundings,
 ): TaskReference[] {
   const to = (id: Spanned<string>) => ({ ...plan.resolve(id), name: undefined, span });
+  // "Tasks 2.x" means 2.1, 2.2 and so on.
+  const stem = /^(.+\.)x$/i.exec(first.value)?.[1];
+  const members =
+    stem && !plan.has(first.value) ? plan.earlier().filter((id) => id.startsWith(stem)) : [];
+  if (members.length > 0) return unwritten(members, span);
   if (!last) {
     const name = /^ *[:：] *(\S.*)/.exec(rest)?.[1];
     return [

@@ -4,7 +4,7 @@ import { kiro } from './kiro';
 import { isAdjacent, type Line } from './source';
 import { speckit } from './speckit';
 import { readTaskTitle } from './task-heading';
-import { taskList } from './task-list';
+import { BOLD_FORMATS, taskList } from './task-list';
 import {
   FILES_LABELS,
   OTHER_DOCUMENT_WORDS,
@@ -34,7 +34,10 @@ export function isPlan({ source, prose, lines, executionMode }: Document): boole
   const isLabelled = () =>
     executionMode !== undefined || lines.some(({ text }) => PLAN_LABEL.test(text));
   if ((hasTasks && isLabelled()) || speckit.findItems(lines).length > 0) return true;
-  if (!hasTasks && [kiro, taskList].every((format) => format.findItems(lines).length === 0))
+  if (
+    !hasTasks &&
+    [kiro, taskList, ...BOLD_FORMATS].every((format) => format.findItems(lines).length === 0)
+  )
     return false;
   const [title = ''] = titles;
   if (isLabelled() || (PLAN_TITLE.test(title) && !OTHER_DOCUMENT.test(title))) return true;

@@ -3,6 +3,7 @@ import { itemFinder, type ChecklistItem } from './checklist';
 import type { Document } from './document';
 import { batchesByMark, type ChecklistFormat } from './format';
 import { groupsOf, type Section } from './section';
+import { within, type Line } from './source';
 
 const ID = '\\d{1,4}[a-z]?(?:\\.\\d{1,4}[a-z]?){0,5}';
 
@@ -10,11 +11,13 @@ const findNumbered = itemFinder(
   `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
 );
 
+const isUnder = (above: ChecklistItem, item: ChecklistItem) => item.id.startsWith(`${above.id}.`);
+
 /** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
 export const kiro: ChecklistFormat = {
   name: 'kiro',
-  findItems: (lines) => withoutSteps(findNumbered(lines)),
-  holds: (above, item) => item.id.startsWith(`${above.id}.`),
+  findItems: (lines) => withOwnWork(withoutSteps(findNumbered(lines)), lines),
+  holds: (above, item) => !above.standsAlone && isUnder(above, item),
   marks: /^[*.):\s]*(?:(?:\(P\)|\[P\])[*\s]*)?/,
   batches(document, leaves) {
     const waves = readWaves(document);
@@ -31,6 +34,22 @@ function withoutSteps(items: ChecklistItem[]): ChecklistItem[] {
     const isStep = task && item.line.indent > task.line.indent + 1 && !item.id.includes('.');
     if (!isStep) task = item;
     return !isStep;
+  });
+}
+
+const writesTests = ({ line }: ChecklistItem) =>
+  /\d\W+write (?:[\w-]+ ){0,3}tests?\b/i.test(line.text);
+
+/** A task with bullets of its own, whose sub-tasks only test it: as a group, its work would never run. */
+function withOwnWork(items: ChecklistItem[], lines: Line[]): ChecklistItem[] {
+  return items.map((item, index) => {
+    const first = items[index + 1];
+    if (!first || !isUnder(item, first) || /\btest/i.test(item.line.text)) return item;
+    for (let at = index + 1, next; (next = items[at]) && isUnder(item, next); at++) {
+      if (!writesTests(next)) return item;
+    }
+    const own = within(lines, { start: item.line.end, end: first.line.start });
+    return { ...item, standsAlone: own.some(({ text }) => /^[-*+] +[^_\s]/.test(text)) };
   });
 }
 
@@ -55,7 +74,9 @@ function batchesByWave(leaves: Section[], waves: Map<string, number>): Section[]
     const listed = [leaf, ...groupsOf(leaf)]
       .map(({ id }) => waves.get(id))
       .find((wave) => wave !== undefined);
-    const rank = listed ?? latest + 1 / (leaves.length + 1);
+    // One whose tests are in a wave goes just before them.
+    const beforeTests = (waves.get(`${leaf.id}.1`) ?? Infinity) - 0.5;
+    const rank = listed ?? Math.min(beforeTests, latest + 1 / (leaves.length + 1));
     latest = Math.max(latest, rank);
     if (!batches.get(rank)?.push(leaf)) batches.set(rank, [leaf]);
   }

@@ -7,7 +7,7 @@ import type { Heading } from './outline';
 import type { Section } from './section';
 import { within } from './source';
 import { speckit } from './speckit';
-import { taskList } from './task-list';
+import { BOLD_FORMATS, taskList } from './task-list';
 
 export interface Layout {
   /** Absent for a plan with task headings. */
@@ -18,7 +18,9 @@ export interface Layout {
 /** Tasks are headings, unless most of a checklist stands outside those. */
 export function findLayout(document: Document, headings: Heading[]): Layout {
   const sections = headingSections(document.prose, headings);
-  for (const format of sections.length > 0 ? [speckit, kiro] : [speckit, taskList, kiro]) {
+  for (const format of sections.length > 0
+    ? [speckit, kiro]
+    : [speckit, taskList, kiro, ...BOLD_FORMATS]) {
     const items = format.findItems(document.lines);
     const lines = items.map(({ line }) => line);
     const steps = sections.flatMap(({ parent, body }) => (parent ? [] : within(lines, body)));

@@ -12,6 +12,9 @@ import { CITING_WORDS } from './vocabulary';
 const SOURCE_DOCUMENT =
   /^(?:\.\.?\/)?(?:spec|plan|research|data-model|design|requirements|tasks)\.md$/;
 
+/** Unlike `README.md` or `package.json`, these seldom stand both at the root and in a folder. */
+const SOURCE_FILE = /\.(?!md$|json$|toml$|ya?ml$|txt$|xml$)\w+$/;
+
 /**
  * The paths in a task's running text. "Create the model in `a.py`" does not say whether the file
  * exists, so a path is only ever a plain write or a read.
@@ -34,6 +37,11 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
         if (entries.get(entry.path)?.action !== 'write') entries.set(entry.path, entry);
       }
     }
+  }
+  // "Create a.py in src/a.py" names one file.
+  for (const { path, action } of [...entries.values()]) {
+    const name = /\/([^/]+)$/.exec(path)?.[1];
+    if (name && action === 'write' && SOURCE_FILE.test(name)) entries.delete(name);
   }
   return [...entries.values()];
 }

@@ -10,6 +10,8 @@ export interface Heading extends Span {
   /** As written, without the `#` marks. */
   title: string;
   task: TaskTitle | undefined;
+  /** The id of the earlier task that its text adds to. */
+  amends?: string;
 }
 
 // Inline marks are most of a parse and none of the structure. An HTML block would hide the

@@ -22,6 +22,7 @@ export function referenceItems(value: string, offset: number): Spanned<string>[]
   const text = withoutAsides(value.replace(/(?<=\])\([^()]*\)/g, spaces))
     .replace(/(?:\.\s|。|\s#\s|<!--).*/, '')
     .replace(/[*`"“”]|(?<!\w)['_]|['_](?!\w)/g, ' ')
+    .replace(/[\p{Extended_Pictographic}\uFE0F✓]+(?= *(?:,|$))/gu, spaces)
     .replace(DISCLAIMED, spaces)
     .replace(JOINED, (word) => ','.padEnd(word.length));
   return [...text.matchAll(ITEM)].flatMap(({ 0: padded, index }) => {

@@ -25,11 +25,15 @@ export function readReferences(
   if (items.length > 1 && plan.hasExactName(whole))
     return [{ id: undefined, idSpan: undefined, name: whole, span }];
 
-  let inProse = false;
+  let [inProse, inList] = [false, false];
   return items.flatMap((item) => {
     const written = writtenId(item);
-    if (written && meansTask(written, plan, strict, inProse)) {
+    // In "Tasks 3 and 4 must be done", the list goes on into the sentence.
+    const listed = inList && written !== undefined && plan.isEarlier(written.first.value);
+    inList = false;
+    if (written && (listed || meansTask(written, plan, strict, inProse))) {
       inProse = written.rest !== '';
+      inList = !inProse;
       // "Phase 7 Task 2" in the plan of phase 9 is a task of another plan.
       const { phase, first } = written;
       return phase && !plan.isInPhase(first.value, phase) ? [] : referencesTo(written, plan);

@@ -7,7 +7,10 @@ import { PHASE } from './task-heading';
 
 /** The plan's tasks, seen from the one whose references are being read. */
 export interface Surroundings {
+  /** The task is its whole file, so the tasks that it speaks of are in other files. */
+  isAlone: boolean;
   has(id: string): boolean;
+  isEarlier(id: string): boolean;
   /** Whether an id is spelled as this task's is: `B1` beside `A2`, but not `S3` beside `4`. */
   isAlike(id: string): boolean;
   /** Takes `T3` for task 3, where no task has the id `T3`. */
@@ -33,6 +36,7 @@ const phaseOf = (heading = '') => phaseKey(PHASE_ID.exec(heading)?.[1] ?? '');
 export function surroundingsIn(
   sections: Section[],
   title: string | undefined,
+  prose: string,
 ): (section: Section) => Surroundings {
   const positions = new Map(sections.map(({ id }, index) => [id, index]));
   const names = groupBy(sections, ({ name }) => comparable(name));
@@ -55,7 +59,9 @@ export function surroundingsIn(
     const hasExactName = (name: string) =>
       names.get(comparable(name))?.some((other) => other !== section) ?? false;
     return {
+      isAlone: sections.length === 1 && prose.startsWith('# ', section.heading.start),
       has: (id) => positions.has(id),
+      isEarlier: (id) => (positions.get(id) ?? Infinity) < (positions.get(section.id) ?? 0),
       isAlike: (id) => shapeOf(id) === shapeOf(section.id),
       resolve({ value, span }) {
         const bare = value.replace(/^T-?/, '');

@@ -3,9 +3,9 @@ import { spanAt } from './source';
 import { PHASE_WORDS, TASK_QUALIFIERS, TASK_WORDS } from './vocabulary';
 import { anyOf, plainText } from './words';
 
-/** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`. */
+/** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`, `AUTH-1`. */
 export const TASK_ID =
-  '(?:[A-Za-z]{1,4}[-.]?)?\\d{1,6}[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
+  '(?:[A-Za-z]{1,4}[-.]?|[A-Za-z]{2,12}-(?:[A-Za-z]{1,12}-)?)?\\d{1,6}[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
 export const SPECKIT_ID = 'T-?\\d{3,4}(?:[.-]?[a-z]\\d?|[A-Z]|[.-]\\d{1,3})?(?![A-Za-z\\d])';
 export const TASK_WORD = anyOf(TASK_WORDS);
 /** Its one group is the phase's id. */

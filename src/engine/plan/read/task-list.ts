@@ -10,3 +10,15 @@ export const taskList: ChecklistFormat = {
   marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/,
   batches: () => undefined,
 };
+
+const boldTasks = (lead: string): ChecklistFormat => ({
+  ...taskList,
+  findItems: itemFinder(
+    `\\*\\*${TASK_WORD} ?(${TASK_ID})(?=\\*{0,2}(?:[:：]|\\. | [-–—] ))`,
+    'i',
+    lead,
+  ),
+});
+
+/** The last resorts: `**Task 2: Name**` as a line of its own, or else as a plain bullet. */
+export const BOLD_FORMATS = [boldTasks('^'), boldTasks('^[-*+] {1,4}')];

@@ -16,14 +16,19 @@ export function readTasks(
   title: string | undefined,
 ): Pick<Plan, 'tasks' | 'groups'> {
   const spend = entryAllowance();
-  const surroundings = surroundingsIn(sections, title);
+  const surroundings = surroundingsIn(sections, title, document.prose);
   const contents = format ? checklistContents : taskContents;
   const read = new Map<Section, Task>();
   for (const section of sections) {
     const { id, idSpan, name, heading, body, phase, parent } = section;
     const opening = openingOf(section);
     const lines = unwrap(document.prose, within(document.lines, opening));
-    const { files, filesList, annotations, steps } = contents(lines, surroundings(section), spend);
+    const { files, filesList, annotations, steps } = contents(
+      document,
+      lines,
+      surroundings(section),
+      spend,
+    );
     const context = [...section.context, ...groupsOf(section).map(openingOf)].sort(
       (a, b) => a.start - b.start,
     );

@@ -80,7 +80,7 @@ export const ALL_EARLIER_PHRASES = words(`
 export const PREVIOUS_TASK_PHRASES = words('previous task, the previous task, prior task');
 
 export const JOINING_WORDS = words(
-  'and, or, plus, then, y, e, et, und, ou, и, или, 和, 与, 及, 或, と, 및',
+  'and, or, plus, then, y, e, et, und, og, och, ou, и, или, 和, 与, 及, 或, と, 및',
 );
 
 export const RANGE_WORDS = words('through, thru, to, bis, 至, 到');
@@ -148,3 +148,8 @@ export const TASK_QUALIFIERS = words('new, optional, bonus, extra, additional, f
 export const REPORT_WORDS = words(`
   notes, result, results, status, summary, complete, completed, done, review, report, verification,
   checklist, acceptance, details, findings`);
+
+/** Under a heading with one of these, "Task 2" again adds to Task 2 and is no task of its own. */
+export const AMENDMENT_WORDS = words(`
+  refinements, amendments, addendum, addenda, errata, corrections, revisions, execution log,
+  progress log, execution notes, implementation notes, review notes`);
