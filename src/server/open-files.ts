@@ -44,7 +44,7 @@ export class OpenFiles {
     if (!document) return undefined;
     const known = this.results.get(document);
     if (known?.version === document.version) return known.file;
-    const file = analyse(document);
+    const file = analyse(document, known?.file?.kind === 'plan');
     this.results.set(document, { version: document.version, file });
     return file;
   }
@@ -69,12 +69,13 @@ export class OpenFiles {
   }
 }
 
-function analyse(document: TextDocument): OpenFile | undefined {
+/** The quick look for a plan is spared where the last version was one. */
+function analyse(document: TextDocument, wasPlan: boolean): OpenFile | undefined {
   const [uri, text] = [URI.parse(document.uri), document.getText()];
   if (Utils.basename(uri) === CONFIG_FILE) {
     return { kind: 'config', document, diagnostics: parseConfig(text).diagnostics };
   }
-  if (document.languageId === 'yaml' || !looksLikePlan(text)) return undefined;
+  if (document.languageId === 'yaml' || !(wasPlan || looksLikePlan(text))) return undefined;
   const surroundings =
     uri.scheme === 'file'
       ? { ...planContext(uri.fsPath), configFolder: configFolder(uri.fsPath) }

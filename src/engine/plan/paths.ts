@@ -6,7 +6,7 @@ export const ROOT = '.';
 
 /** Relative to `root` where it lies inside, with forward slashes and no `./`. A folder keeps its `/`. */
 export function normalizePath(path: string, root?: string): string {
-  const clean = posix.normalize(path.trim().normalize('NFC').replaceAll('\\', '/'));
+  const clean = posix.normalize(composed(path.trim()).replaceAll('\\', '/'));
   const prefix = root === undefined ? undefined : normalizePath(`${root}/`);
   const inside = prefix !== undefined && `${fold(clean)}/`.startsWith(fold(prefix));
   const relative = inside ? clean.slice(prefix.length) : clean;
@@ -42,7 +42,8 @@ export function overlaps(a: string, b: string): boolean {
   return endAlike(left, right) && alignPaths(left.withContents, right.withContents, true);
 }
 
-const fold = (path: string) => path.normalize('NFC').toLowerCase();
+const composed = (path: string) => (/[^ -~]/.test(path) ? path.normalize('NFC') : path);
+const fold = (path: string) => composed(path).toLowerCase();
 
 type Parts = ReturnType<typeof takeApart>;
 

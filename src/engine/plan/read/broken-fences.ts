@@ -1,5 +1,5 @@
 import { diagnostic, type Diagnostic, type Fix, type TextEdit } from '../diagnostic';
-import type { TaskHeading } from '../plan';
+import type { Span, TaskHeading } from '../plan';
 import { lineEnding } from '../text';
 import type { Document } from './document';
 import type { Fence } from './fences';
@@ -13,6 +13,14 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
   const headings = tasks
     .map(({ id, heading }) => ({ id, ...heading }))
     .sort((a, b) => a.start - b.start);
+  // Most such fences are over before the next task, and then the rest need not be rendered.
+  const hidesTask = ({ start, end }: Span, index: number) => {
+    const from = headings[index - 1]?.start ?? 0;
+    if (within(broken, { start: from, end: start }).length === 0) return false;
+    const stretch = document.source.slice(from, end);
+    return renderedFences(stretch).some((fence) => from + fence.end > start);
+  };
+  if (!headings.some(hidesTask)) return [];
   const hidden = renderedFences(document.source).flatMap((fence) => within(headings, fence));
   let from = 0;
   return hidden.flatMap((task) => {

@@ -1,4 +1,3 @@
-import { entryOf } from '../graph/collections';
 import type { Span } from '../plan';
 import type { Line } from './source';
 
@@ -24,11 +23,8 @@ function labelText(label: string): string {
   return lower.normalize().replaceAll('\\', '').replace(/\s+/g, ' ').trim().replace(/_+$/, '');
 }
 
-const known = new WeakMap<Line, Field[]>();
-
 export function fieldsOf(line: Line): Field[] {
-  if (!line.text.includes(':') && !line.text.includes('：')) return [];
-  return entryOf(known, line, () => readFields(line));
+  return (line.fields ??= /[:：]/.test(line.text) ? readFields(line) : []);
 }
 
 /** Its fields, or the label that it is as a heading, a bold line or a table's row of two cells. */

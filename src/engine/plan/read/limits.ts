@@ -17,7 +17,9 @@ export class TooLarge extends Error {
   }
 }
 
-export const isTooLong = (text: string) => Buffer.byteLength(text) > MAX_BYTES;
+// No UTF-16 unit takes more than three bytes, so most texts need no counting.
+export const isTooLong = (text: string) =>
+  text.length * 3 > MAX_BYTES && Buffer.byteLength(text) > MAX_BYTES;
 
 export function checkTaskCount(headings: { heading: Span }[]): void {
   const extra = headings[MAX_TASKS];

@@ -20,12 +20,14 @@ const blockParser = Object.assign(parser.configure({ remove: ['HTMLBlock', 'Link
   parseInline: () => [],
 });
 
+const CONTAINERS = new Set(['Document', 'BulletList', 'OrderedList', 'ListItem']);
+
 /** The document's own headings: not those inside a quotation. */
 export function findHeadings({ prose, lines, fences }: Document): Heading[] {
   const headings: Heading[] = [];
   blockParser.parse(prose, [], around(fences, prose.length)).iterate({
     enter({ name, from }) {
-      if (!name.includes('Heading')) return name !== 'Blockquote';
+      if (!name.includes('Heading')) return CONTAINERS.has(name);
       const heading = headingAt(prose, from, Number(name.at(-1)));
       // A rule typed right under a paragraph makes a heading that nobody meant.
       if (name !== 'SetextHeading2' || heading.task?.separated) headings.push(heading);

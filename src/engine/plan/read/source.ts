@@ -1,24 +1,25 @@
 import type { Span } from '../plan';
+import type { Field } from './fields';
 
 export interface Line extends Span {
   /** From `start` to `end`: the line less its indentation and trailing spaces. */
   text: string;
   indent: number;
+  /** Kept by `fieldsOf`, which several readers ask. */
+  fields: Field[] | undefined;
 }
 
 /** Longer lines are data, not structure. Reading only their start keeps every pattern quick. */
 export const LONGEST_LINE = 4000;
 
-const ODD_SPACES = '\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029';
+const ODD_SPACE = /[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g;
 
 export const spaces = ({ length }: string) => ' '.repeat(length);
 
 /** One kind of space and of line ending. Each character becomes one, so every offset holds. */
 export function normalize(text: string): string {
-  // A search for one character is far quicker than a pattern, and most texts have none of these.
-  let result = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
-  for (const space of ODD_SPACES)
-    if (result.includes(space)) result = result.replaceAll(space, ' ');
+  const unix = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
+  const result = unix.replace(ODD_SPACE, ' ');
   // Tabs stay only where they indent.
   return result.includes('\t') ? result.replace(/\t(?<=\S {0,8}\t)\t*/g, spaces) : result;
 }
@@ -50,7 +51,13 @@ export function trimmed(text: string, { start, end }: Span): Span {
 export function lineFrom(text: string, from: number): Line {
   const { start, end } = trimmed(text, { start: from, end: lineEnd(text, from) });
   const indent = start === from ? 0 : widthOf(text.slice(from, start));
-  return { start, end, indent, text: text.slice(start, Math.min(end, start + LONGEST_LINE)) };
+  return {
+    start,
+    end,
+    indent,
+    text: text.slice(start, Math.min(end, start + LONGEST_LINE)),
+    fields: undefined,
+  };
 }
 
 export const widthOf = (indentation: string) => indentation.replaceAll('\t', '    ').length;

@@ -10,7 +10,7 @@ export function unwrap(prose: string, lines: Line[]): Line[] {
     const above = joined.at(-1);
     if (above && continues(prose, above, line)) {
       const text = prose.slice(above.start, line.end).replaceAll('\n', ' ');
-      joined[joined.length - 1] = { ...above, end: line.end, text };
+      joined[joined.length - 1] = { ...above, end: line.end, text, fields: undefined };
     } else {
       joined.push(line);
     }
