@@ -1,8 +1,18 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { description, version } from '../../package.json';
+import { version } from '../../package.json';
 import { EXIT } from './exit';
+import { configHelp } from './output/config-help';
 import { printable } from './output/terminal';
 import { lazily } from './perform';
+
+const DESCRIPTION =
+  'Check Markdown plans, run their tasks concurrently in git worktrees, and land them on one linear branch.';
+const FIRST_STEPS = `
+First steps:
+  planloom check plan.md              find its mistakes
+  planloom annotate plan.md --write   let its tasks run side by side
+  planloom run plan.md                see the proposal; nothing starts unapproved
+  planloom help config                the keys of guardrail.config.yaml`;
 
 const PLAN = ['<plan>', 'a Markdown plan'] as const;
 const RUN = ['[run]', 'a run id (default: the latest)'] as const;
@@ -19,8 +29,9 @@ const taskIds = (value: string, earlier: string[] = []) => [
 ];
 
 const program = new Command('planloom')
-  .description(description)
+  .description(DESCRIPTION)
   .version(version)
+  .addHelpText('after', FIRST_STEPS)
   .enablePositionalOptions()
   .showHelpAfterError('(add --help for usage)')
   .configureOutput({ outputError: (message, write) => write(printable(message)) })
@@ -136,6 +147,13 @@ program
   .command('exit-plan-mode')
   .description("check Claude Code's plan before it is shown for approval")
   .action(lazily(() => import('./commands/hook-exit-plan-mode')));
+
+// A topic for `help`, not a command.
+program
+  .command('config', { hidden: true })
+  .alias('concurrency')
+  .configureHelp({ formatHelp: configHelp })
+  .action((_, topic: Command) => topic.help());
 
 // A reader that goes away, as `head` does, must not end a run.
 for (const stream of [process.stdout, process.stderr]) {

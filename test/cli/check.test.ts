@@ -115,7 +115,7 @@ describe('planloom critique', () => {
 
   it('keeps a team with disjoint scopes, and sends one that overlaps solo', async () => {
     const { cli } = folderWith({ 'apart.md': team('src/ui/'), 'overlap.md': team('src/') });
-    assert.match((await cli('critique', 'apart.md')).stdout, /^keep: /);
+    assert.match((await cli('critique', 'apart.md')).stdout, /^\[keep\] /);
     const { json } = await cli('critique', 'overlap.md', '--json');
     assert.deepEqual([json.mode, json.verdict, json.review], ['team', 'go-solo', null]);
   });

@@ -29,11 +29,14 @@ export const planOf = (...tasks) => ['# A plan\n', ...tasks].join('\n');
 export const teamOf = (workstreams, settings = '') =>
   `## Execution Mode\n\n\`\`\`yaml\nmode: team\n${settings}workstreams:\n${workstreams.map((fields) => `  - { ${fields} }\n`).join('')}\`\`\`\n`;
 
-/** Shell that goes on only once all the named tasks have got this far, so they overlap in time. */
+/**
+ * Shell that goes on only once all the named tasks have got this far, so they overlap in time.
+ * It fails once the tests have ended.
+ */
 export const meet = (...ids) =>
   [
     'touch "$SIGNALS/$PLANLOOM_TASK_ID"',
-    ...ids.map((id) => `until [ -e "$SIGNALS/${id}" ]; do sleep 0.05; done`),
+    ...ids.map((id) => `until [ -e "$SIGNALS/${id}" ]; do [ -d "$SIGNALS" ]; sleep 0.05; done`),
   ].join('\n');
 
 /** A repository with `plan.md`, and the command line started in it. */
@@ -80,6 +83,7 @@ export function inTerminal(args, { cwd, env }) {
   return {
     text,
     raw: () => raw,
+    close: () => child.kill(),
     type: (keys) => child.stdin.write(keys),
     /** Waits for what has not been waited for before. */
     async shows(words) {

@@ -11,9 +11,12 @@ describe('planloom run, in a terminal (Linux)', () => {
     if (process.platform !== 'linux') this.skip();
   });
 
+  let terminal;
+  afterEach(() => terminal?.close());
+
   async function atTheGate(plan) {
     const repo = project(plan);
-    const terminal = inTerminal(['run', 'plan.md'], repo.options);
+    terminal = inTerminal(['run', 'plan.md'], repo.options);
     await terminal.shows(QUESTION);
     return { repo, terminal };
   }
@@ -45,6 +48,19 @@ describe('planloom run, in a terminal (Linux)', () => {
     terminal.type('y\r');
     assert.equal(await terminal.exit, 0, terminal.text());
     assert.equal((await repo.cli('runs', 'show', '--json')).json.mode, 'graph');
+  });
+
+  it('wraps the proposal and cuts the live table to the window', async () => {
+    const files = Array.from({ length: 12 }, (_, index) => `Create: \`src/file-${index}.txt\``);
+    const sh = `echo ${'busy '.repeat(40)}\n${meet('never')}`;
+    const { terminal } = await atTheGate(planOf(task(1, { files, sh })));
+    terminal.type('y\r');
+    await terminal.shows('…');
+    const shown = terminal.text();
+    terminal.type(CTRL_C);
+    await terminal.exit;
+    assert.match(shown, /file-\d+\.txt,\r\n {12}src\/file-/);
+    for (const line of shown.split('\r\n')) assert.ok(line.length <= 120, line);
   });
 
   it('shows live progress, and Ctrl-C cancels and keeps the work', async () => {

@@ -14,6 +14,17 @@ describe('planloom usage', () => {
     assert.match(help.stdout, /--confirm-interrupted-tasks/);
   });
 
+  it('describes the config and the fallback rule, from the schema', async () => {
+    for (const topic of ['config', 'concurrency']) {
+      const help = await cli('help', topic);
+      assertExit(help, 0);
+      assert.match(
+        help.stdout,
+        /maxParallelSubagents: \(1 to 8, default 3\)[^]*perSubagentUSD[^]*no depends_on/,
+      );
+    }
+  });
+
   for (const [args, message] of [
     [[], /Usage: planloom/],
     [['chek'], /Did you mean check/],
@@ -22,6 +33,7 @@ describe('planloom usage', () => {
     [['run', 'a.md', 'b.md'], /too many arguments/],
     [['run', 'a.md', '--max-parallel', '0'], /whole number/],
     [['run', 'resume', '--agent', 'shell'], /unknown option '--agent'/],
+    [['run', 'resume', '--keep-partial'], /needs --confirm-interrupted-tasks/],
     [['runs', 'cleanup'], /--force-unlock/],
     [['lsp'], /--stdio/],
   ]) {

@@ -5,7 +5,7 @@ import { problemsIn, Refusal } from '../../engine/refusal';
 import type { CritiqueReview } from '../../engine/review/critique';
 import { formatCost } from '../../engine/run/format';
 import { verdictLines } from '../output/critique';
-import { section } from '../output/layout';
+import { columnsOf, section } from '../output/layout';
 import { print, printJson, type Line } from '../output/terminal';
 import { openPlan, type OpenPlan } from '../plan';
 import { askAgent } from '../review';
@@ -21,7 +21,7 @@ export default async function critique(file: string, options: { agent?: string; 
   const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.has(code));
   if (fatal.length > 0) throw new Refusal(problemsIn(file, plan.text, fatal));
   const { verdict, summary, reasons, fix } = critiquePlan(analysis, plan.context);
-  if (!options.json) print(verdictLines({ verdict, summary, reasons }));
+  if (!options.json) print(verdictLines({ verdict, summary, reasons }, columnsOf(process.stdout)));
   const review = options.agent ? await secondOpinion(plan, options.agent) : null;
   if (options.json) {
     printJson({ file, mode: analysis.graph.mode, verdict, summary, reasons, fix, review });
@@ -35,7 +35,7 @@ async function secondOpinion(plan: OpenPlan, agent: string): Promise<Review> {
 
 const reviewLines = (review: Review): Line[] =>
   section(`${review.agent} says (cost: ${formatCost(review.costUSD)})`, [
-    ...verdictLines(review),
+    ...verdictLines(review, columnsOf(process.stdout) - 2),
     ...review.scopes.map(({ workstream, add, remove, reason }) => {
       const changes = [
         ...add.map((path) => `add ${path}`),

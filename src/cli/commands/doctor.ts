@@ -1,6 +1,6 @@
 import { doctor as examine } from '../../engine/run/doctor';
 import { EXIT } from '../exit';
-import { table } from '../output/layout';
+import { columnsOf, proseTable } from '../output/layout';
 import { print, printJson, styled } from '../output/terminal';
 
 const STYLES = { ok: 'green', warning: 'yellow', error: 'red' } as const;
@@ -10,12 +10,13 @@ export default async function doctor({ json }: { json?: boolean }) {
   if (json) printJson(findings);
   else {
     print(
-      table(
+      proseTable(
         findings.map(({ status, name, message }) => [
           styled(STYLES[status], status),
           name,
           message,
         ]),
+        columnsOf(process.stdout),
       ),
     );
   }

@@ -1,3 +1,4 @@
+import { Refusal } from '../../engine/refusal';
 import { proposeResume, resumeRun } from '../../engine/run/resume';
 import { askApproval, declined } from '../approval';
 import { followRun } from '../follow';
@@ -14,6 +15,11 @@ interface ResumeOptions {
 }
 
 export default async function runResume(runId: string | undefined, options: ResumeOptions) {
+  if (options.keepPartial && !options.confirmInterruptedTasks) {
+    throw new Refusal(
+      '--keep-partial needs --confirm-interrupted-tasks, to say whose work to keep.',
+    );
+  }
   const proposal = await proposeResume(process.cwd(), runId);
   if (proposal.changed) {
     tell([

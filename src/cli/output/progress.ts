@@ -1,6 +1,6 @@
 import { formatCost } from '../../engine/run/format';
 import type { RunView, TaskView } from '../../engine/run/view';
-import { indent, table } from './layout';
+import { clip, columnsOf, indent, table } from './layout';
 import { elapsed, isDone, landedOf, stateWord, taskRemark, taskRow } from './tasks';
 import { render, styled, tell, type Line } from './terminal';
 
@@ -38,9 +38,9 @@ async function liveTable(view: () => RunView): Promise<Progress> {
 }
 
 /** Fits the window: where the tasks do not all fit, those that are under way come first. */
-function frame(run: RunView, { rows }: { rows: number }): Line[] {
+function frame(run: RunView, window: NodeJS.WriteStream): Line[] {
   const rank = (task: TaskView) => (isDone(task) ? 2 : task.state === 'pending' ? 1 : 0);
-  const room = Math.max(1, Math.floor(((rows || 24) - 4) / 2));
+  const room = Math.max(1, (window.rows || 24) - 4);
   const shown = new Set(run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
   const totals = [
     `${landedOf(run)} landed`,
@@ -52,7 +52,7 @@ function frame(run: RunView, { rows }: { rows: number }): Line[] {
     ...indent(table(run.tasks.filter((task) => shown.has(task)).map(taskRow))),
     ...haltLines(run),
     [styled('dim', totals.join(' · '))],
-  ];
+  ].map((line) => clip(line, columnsOf(window)));
 }
 
 function changeLog(view: () => RunView): Progress {

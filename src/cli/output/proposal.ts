@@ -3,23 +3,27 @@ import { describeProposal, describeSetupOffer } from '../../engine/run/describe'
 import type { Proposal } from '../../engine/run/proposal';
 import { verdictLines } from './critique';
 import { problemLine } from './diagnostics';
-import { indent, section, table } from './layout';
-import { styled, type Line } from './terminal';
+import { columnsOf, paragraph, proseTable, section } from './layout';
+import { styled, type Line, type Part } from './terminal';
 
 export function proposalLines(proposal: Proposal): Line[] {
   const { spec, warnings, critique, suggestedSetup } = proposal;
   const offer = suggestedSetup ? [{ message: describeSetupOffer(suggestedSetup) }] : [];
+  const columns = columnsOf(process.stderr) - 2;
   const tasks = new Map(spec.tasks.map((task) => [task.id, task]));
   const facts = describeProposal(proposal).flatMap(({ label, lines }) =>
-    lines.map((line, index) => [styled('dim', index === 0 ? label : ''), line]),
+    lines.map((line, index): [Part, string] => [styled('dim', index === 0 ? label : ''), line]),
   );
   return [
     [styled('bold', spec.title)],
     ...spec.tiers.flatMap((tier, index) =>
-      section(`Tier ${index + 1}`, tier.flatMap((id) => tasks.get(id) ?? []).flatMap(taskLines)),
+      section(
+        `Tier ${index + 1}`,
+        tier.flatMap((id) => tasks.get(id) ?? []).flatMap((task) => taskLines(task, columns)),
+      ),
     ),
-    ...section('The run', table(facts)),
-    ...section('Critique', verdictLines(critique)),
+    ...section('The run', proseTable(facts, columns)),
+    ...section('Critique', verdictLines(critique, columns)),
     ...section(
       'Warnings',
       [...warnings, ...offer].map((warning) => problemLine(warning, 'warning')),
@@ -28,7 +32,7 @@ export function proposalLines(proposal: Proposal): Line[] {
   ];
 }
 
-function taskLines(task: RunTask): Line[] {
+function taskLines(task: RunTask, columns: number): Line[] {
   const title = [styled('cyan', task.id), `  ${task.name}  `];
   if (task.done) return [[...title, styled('dim', '(done already: skipped)')]];
   const how = [
@@ -39,8 +43,11 @@ function taskLines(task: RunTask): Line[] {
   const needs = task.needs.map(({ id, reason, why }) =>
     reason === 'declared' || reason === 'order' ? id : `${id} (${why})`,
   );
+  const margin = ' '.repeat(task.id.length + 2);
   const lists = Object.entries({ needs, writes: task.writes, reads: task.reads })
     .filter(([, items]) => items.length > 0)
-    .map(([label, items]) => [styled('dim', ` ${label} `), items.join(', ')]);
-  return [[...title, styled('dim', `(${how.join(', ')})`)], ...indent(lists)];
+    .flatMap(([label, items]) =>
+      paragraph([margin, styled('dim', `${label} `)], items.join(', '), columns),
+    );
+  return [[...title, styled('dim', `(${how.join(', ')})`)], ...lists];
 }

@@ -37,7 +37,9 @@ async function runLines(view: RunView): Promise<Line[]> {
     ...pullRequestLines(view),
     ...section(
       'Next',
-      nextSteps(view).flatMap(({ text, command }) => commandLines(text, command)),
+      nextSteps(view).flatMap(({ text, command }) =>
+        commandLines(text.replace(view.folder, shortPath(view.folder)), command),
+      ),
     ),
   ];
 }
@@ -48,7 +50,7 @@ function taskLines(tasks: TaskView[]): Line[] {
 }
 
 function taskDetails(task: TaskView): Line[] {
-  const places = { conflict: task.conflictReport, worktree: task.worktree, log: task.log };
+  const places = { report: task.conflictReport, worktree: task.worktree, log: task.log };
   const details = Object.entries(task.state === 'merged' ? {} : places).flatMap(([label, path]) =>
     path ? [`${label}: ${shortPath(path)}`] : [],
   );
@@ -56,7 +58,9 @@ function taskDetails(task: TaskView): Line[] {
   if (task.undeclaredFiles.length > 0) {
     details.push(`written but not declared: ${task.undeclaredFiles.join(', ')}`);
   }
-  return [...(task.error ? [task.error] : []), ...details.map((text) => [styled('dim', text)])];
+  const clash = task.conflictingPaths.length > 0 && `Unmerged: ${task.conflictingPaths.join(', ')}`;
+  const cause = task.error ?? clash;
+  return [...(cause ? [cause] : []), ...details.map((text) => [styled('dim', text)])];
 }
 
 const commandLines = (text: string, command?: string): Line[] =>

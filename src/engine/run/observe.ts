@@ -100,6 +100,7 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
       : (progress?.activity ?? null),
     log: task.attempt > 0 && existsSync(log) ? log : null,
     conflictReport: status === 'conflict' ? conflictReport(folder, task) : null,
+    conflictingPaths: (status === 'conflict' && task.conflict?.conflicting_paths) || [],
     undeclaredFiles: changed.filter((file) => !writes.some((path) => covers(path, file))),
     missingFiles: completed?.missing_files ?? [],
   };

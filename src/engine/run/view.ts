@@ -81,6 +81,7 @@ export interface TaskView {
   activity: string | null;
   log: string | null;
   conflictReport: string | null;
+  conflictingPaths: string[];
   undeclaredFiles: string[];
   missingFiles: string[];
 }
