@@ -1,3 +1,4 @@
+import { unfinishedOperation } from '../../git/worktrees';
 import { slice } from '../../plan/text';
 import { quoteCommand } from '../../platform/shell';
 import type { EventOf } from '../core/events';
@@ -50,8 +51,10 @@ export function renderConflictReport(
   );
 }
 
-function waysOut({ id, state }: Run, task: TaskState, onto: string, rivals: TaskState[]): string[] {
-  const git = (...args: string[]) => quoteCommand(['git', '-C', ownWorktree(state, task), ...args]);
+function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): string[] {
+  const { id, state } = run;
+  const worktree = ownWorktree(state, task);
+  const git = (...args: string[]) => quoteCommand(['git', '-C', worktree, ...args]);
   const resume = (...args: string[]) => quoteCommand(['planloom', 'run', 'resume', id, ...args]);
   const ids = rivals.map((rival) => rival.task.id);
   const entry = { plan: state.spec.planPath ?? state.spec.planFile, tasks: [...ids, task.task.id] };
@@ -63,10 +66,17 @@ function waysOut({ id, state }: Run, task: TaskState, onto: string, rivals: Task
     `The same, with no change to the plan. Add this to ${code('guardrail.config.yaml')} and resume.`,
     block(`planloom:\n  sequential:\n    - ${JSON.stringify(entry)}`, 'yaml'),
   ];
+  const start =
+    unfinishedOperation(run.repository, worktree) === 'rebase'
+      ? [`In a terminal, go on with the rebase that has stopped in ${code(worktree)}.`]
+      : [
+          'In a terminal, start the rebase in its kept worktree:',
+          block(git('rebase', '--onto', onto, task.completed?.base_sha ?? onto), 'sh'),
+        ];
   return [
     '### Resolve it',
-    `In VS Code, choose **Review Conflict** on the task. In a terminal, start the rebase in its kept worktree:`,
-    block(git('rebase', '--onto', onto, task.completed?.base_sha ?? onto), 'sh'),
+    'In VS Code, choose **Review Conflict** on the task.',
+    ...start,
     `Edit the unmerged files there. Then mark them as resolved and go on; if a later commit conflicts too, the run halts again:`,
     block([git('add', '--all'), resume()].join('\n'), 'sh'),
     '### Run the task again on the new tip',
