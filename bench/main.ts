@@ -1,6 +1,7 @@
 import { hasCorpus } from '../test/support/corpus';
 import { benchAnnotate } from './annotate';
 import { benchCorpusGraphs } from './corpus-graphs';
+import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
 import { benchShapes } from './shapes';
 
@@ -11,6 +12,7 @@ const BENCHMARKS = {
   shapes: benchShapes,
   graphs: onCorpus(benchCorpusGraphs),
   overhead: benchOverhead,
+  events: benchEvents,
   annotate: onCorpus(benchAnnotate),
 };
 

@@ -4,7 +4,7 @@ import type { Event } from '../../src/engine/run/core/events';
 import { apply, fold } from '../../src/engine/run/core/fold';
 import type { RunState, TaskState } from '../../src/engine/run/core/state';
 import { demand } from './auditor';
-import { stamped } from './specs';
+import { beginningOf, completionOf, landingOf, stamped } from './events';
 import { DiskFull, type World } from './world';
 
 /** Each `yield` is an `await` of the real engine: anything else may happen there. */
@@ -112,17 +112,11 @@ export class Engine {
 
   private *work(task: TaskState, slot: number, isNew: boolean): Operation {
     const { world, activity, state } = this;
-    const { id: task_id, estimateUSD } = task.task;
+    const task_id = task.task.id;
     const working = { slot, costUSD: null };
     activity.working.set(task_id, working);
     if (isNew) {
-      const place = { worktree_path: task_id, branch: task_id, base_sha: state.tipSha, slot };
-      this.record({
-        event: 'task.started',
-        task_id,
-        ...place,
-        preflight_cost_estimate_usd: estimateUSD,
-      });
+      this.record(beginningOf(state, task, slot));
       yield;
       if (activity.stopping)
         return this.record({ event: 'task.reset', task_id, reason: 'unstarted' });
@@ -157,20 +151,8 @@ export class Engine {
     this.record({ event: 'task.failed', task_id: task.id, ...failure });
   }
 
-  complete({ task }: TaskState, costUSD: number | null): void {
-    const tip = this.world.newCommit();
-    this.record({
-      event: 'task.completed',
-      task_id: task.id,
-      base_sha: this.state.tipSha,
-      task_branch_tip_sha: tip,
-      task_branch_name: task.id,
-      commit_shas: [tip],
-      actual_cost_usd: costUSD,
-      has_merges: false,
-      changed_files: task.writes,
-      missing_files: [],
-    });
+  complete(task: TaskState, costUSD: number | null): void {
+    this.record(completionOf(this.state, task, costUSD));
   }
 
   private *land(task: TaskState): Operation {
@@ -191,13 +173,12 @@ export class Engine {
       if (world.goesWrong(0.08)) return this.fail(task, 'verify_failed', task.attemptUSD, true);
     }
     const sha = world.newCommit();
-    const landed = { task_id, feature_branch_sha_after_merge: sha, commit_shas: [sha] };
-    const then = { event: 'task.merged', ...landed } as const;
-    this.record({ event: 'run.branch_moving', from_sha: state.tipSha, to_sha: sha, then });
+    const move = landingOf(state, task, sha);
+    this.record(move);
     yield;
     world.moveBranch(task_id, sha);
     world.mayCrash();
     yield;
-    this.record(then);
+    this.record(move.then);
   }
 }

@@ -4,7 +4,8 @@ import { taskIn, tasksWith, type RunState } from '../../src/engine/run/core/stat
 import { seeded } from '../support/random';
 import { demand } from './auditor';
 import { Engine } from './engine';
-import { editedSpec, randomSpec, startOf } from './specs';
+import { startOf } from './events';
+import { editedSpec, randomSpec } from './specs';
 import { Crash, DiskFull, World } from './world';
 
 /** After this many halts and crashes nothing goes wrong any more, and the run must succeed. */

@@ -2,7 +2,6 @@ import { defaultConfig } from '../../src/engine/config/parse';
 import type { RunSpec, RunTask } from '../../src/engine/run/core/spec';
 import type { Random } from '../support/random';
 
-export const RUN_ID = '01ARZ3NDEKTSV4RRFFQ69G5FAV';
 export const shaOf = (number: number) => number.toString(16).padStart(40, '0');
 
 const DEFAULTS = defaultConfig();
@@ -55,23 +54,6 @@ export const specOf = (tasks, concurrency, { budgets = {}, planloom = {} } = {})
   overrides: {},
   include: [],
   push: null,
-});
-
-export const startOf = (spec: RunSpec) =>
-  ({
-    event: 'run.started',
-    spec,
-    plan_copy: 'plan.md',
-    state_path: '/repo/state',
-    worktrees_path: '/repo/worktrees',
-  }) as const;
-
-export const stamped = (event, seq) => ({
-  schema_version: 1,
-  ts: '2030-01-01T00:00:00.000Z',
-  runId: RUN_ID,
-  seq,
-  ...event,
 });
 
 /** A task needs only tasks with a lower number, so there is no cycle, in whatever order they stand. */

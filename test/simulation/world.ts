@@ -3,7 +3,8 @@ import type { RunSpec } from '../../src/engine/run/core/spec';
 import type { TaskState } from '../../src/engine/run/core/state';
 import type { Random } from '../support/random';
 import { Auditor } from './auditor';
-import { shaOf, stamped } from './specs';
+import { stamped } from './events';
+import { shaOf } from './specs';
 
 export class Crash extends Error {}
 export class DiskFull extends Error {}
