@@ -1,3 +1,4 @@
+import { fullDiskAmong } from '../platform/disk';
 import { messageOf } from '../refusal';
 import type { Carry, Event } from './core/events';
 import type { TaskState } from './core/state';
@@ -31,7 +32,21 @@ export function asTaskFailure(error: unknown, type: ErrorType): TaskFailure {
   return new TaskFailure(type, messageOf(error));
 }
 
-export const failed = (
+export const fullDiskOf = ({ repository, folder, state }: Run) =>
+  fullDiskAmong(repository.commonDir, folder, state.worktreesPath);
+
+export function requireRoom(run: Run): void {
+  const problem = fullDiskOf(run);
+  if (problem) throw new Error(problem);
+}
+
+/** For a step before or after the agent, which a resume can repeat at no cost. */
+export function failed(run: Run, task: TaskState, failure: TaskFailure, costUSD: number | null) {
+  requireRoom(run);
+  return failureEvent(run, task, failure, costUSD);
+}
+
+export const failureEvent = (
   run: Run,
   { task }: TaskState,
   failure: TaskFailure,

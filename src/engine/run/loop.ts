@@ -3,7 +3,7 @@ import { messageOf } from '../refusal';
 import type { Lock } from '../store/lock';
 import { decide, idleActivity, type Action } from './core/decide';
 import type { TaskState } from './core/state';
-import { Stopped } from './failure';
+import { fullDiskOf, Stopped } from './failure';
 import { finish } from './finish';
 import type { RunHandle } from './handle';
 import { land } from './landing/land';
@@ -49,7 +49,8 @@ export function drive(run: Run, places: Workspaces, lock: Lock, cancelled = fals
   }
 
   function giveUp(error: unknown): void {
-    if (!(error instanceof Stopped)) activity.error ??= run.secrets.hide(messageOf(error));
+    if (error instanceof Stopped) return;
+    activity.error ??= fullDiskOf(run) ?? run.secrets.hide(messageOf(error));
   }
 
   function inHand(operation: Promise<unknown>, putDown: () => void): void {

@@ -4,6 +4,7 @@ import { ulid } from 'ulid';
 import { prestartSupervisor } from '../agents/supervise';
 import { branchRef, swapRef } from '../git/refs';
 import { openRepository } from '../git/repository';
+import { fullDiskAmong } from '../platform/disk';
 import { messageOf, Refusal } from '../refusal';
 import { acquireLock } from '../store/lock';
 import type { RunHandle } from './handle';
@@ -48,9 +49,10 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
     await swapRef(run.git, branchRef(spec.branch), null, spec.baseSha);
     return drive(run, new Workspaces(run), lock);
   } catch (error) {
+    const cause = fullDiskAmong(repository.commonDir, states) ?? messageOf(error);
     journal?.close();
     for (const made of [folder, worktrees]) rmSync(made, { recursive: true, force: true });
     lock.release();
-    throw new Refusal(`The run could not start. ${messageOf(error)}`);
+    throw new Refusal(`The run could not start. ${cause}`);
   }
 }

@@ -4,7 +4,15 @@ import { complete } from './complete';
 import { passesCap, supervisorCapUSD } from './core/budget';
 import { taskBranch } from './core/names';
 import { needsOf, type TaskState } from './core/state';
-import { asTaskFailure, carryOn, failed, Stopped, TaskFailure } from './failure';
+import {
+  asTaskFailure,
+  carryOn,
+  failed,
+  failureEvent,
+  requireRoom,
+  Stopped,
+  TaskFailure,
+} from './failure';
 import { formatCost, formatDuration } from './format';
 import { follow, launch, type Seat } from './jobs';
 import { agentJob } from './places';
@@ -83,13 +91,17 @@ export async function seeThrough(
   const status = await follow(run, agentJob(run.folder, task), onProgress);
   onProgress(status);
   await run.includedFiles();
+  // A supervisor that had no room to record the end leaves the task interrupted, not failed.
+  if (status.state === 'lost') requireRoom(run);
   const failure = failureIn(run, task, status);
   if (status.state === 'ended' && status.end.kind === 'timeout') {
     const timeout_ms = run.config.concurrency.perSubagentTimeoutMs;
     run.record({ event: 'task.timeout', task_id, timeout_ms, killed_signal: status.end.signal });
   }
-  if (failure) run.record(failed(run, task, failure, status.costUSD));
-  else if (status.state === 'ended' && status.end.kind === 'succeeded') {
+  if (failure) {
+    run.record(failureEvent(run, task, failure, status.costUSD));
+    requireRoom(run);
+  } else if (status.state === 'ended' && status.end.kind === 'succeeded') {
     await complete(run, task, status, () => places.of(task).collect(task));
   } else run.record({ event: 'task.interrupted', task_id, actual_cost_usd: status.costUSD });
 }

@@ -62,16 +62,19 @@ case "$GIT_CALL" in
   ;;
 # Its last line is held back until it has made a commit, and so has a pack half written.
 *' fast-import '*)
-  exec 3<&0
   mkfifo "$TRAP/in-$$"
-  {
-    sed '$d' <&3
-    until [ -s "$TRAP/out-$$" ] || ! kill -0 $$ 2>/dev/null; do sleep 0.02; done
+  "$REAL_GIT" "$@" <"$TRAP/in-$$" >"$TRAP/out-$$" &
+  GIT_PID=$!
+  (
+    sed '$d'
+    until [ -s "$TRAP/out-$$" ] || ! kill -0 $GIT_PID 2>/dev/null; do sleep 0.02; done
     strike_inside in-fast-import
-    cat "$TRAP/out-$$" >&4
     echo done
-  } 4>&1 >"$TRAP/in-$$" &
-  exec "$REAL_GIT" "$@" <"$TRAP/in-$$" >"$TRAP/out-$$"
+  ) >"$TRAP/in-$$"
+  wait $GIT_PID
+  code=$?
+  cat "$TRAP/out-$$"
+  exit $code
   ;;
 esac
 exec "$REAL_GIT" "$@"
