@@ -80,7 +80,8 @@ const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start
 
 function noTasks({ text }: Plan): Diagnostic {
   const start = Math.max(0, text.search(/\S/));
-  const message =
-    'This plan has no tasks. Start each with a heading such as "### Task 1: Add the parser".';
+  const message = text.includes('\0')
+    ? 'This is not UTF-8 text, so no task can be read. Save the plan as UTF-8.'
+    : 'This plan has no tasks. Start each with a heading such as "### Task 1: Add the parser".';
   return diagnostic('no-tasks', { start, end: lineEnd(text, start) }, message);
 }

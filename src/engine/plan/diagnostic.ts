@@ -17,6 +17,7 @@ export const SEVERITIES = {
   'missing-file': 'warning',
   'path-outside-repo': 'warning',
   'broken-fence': 'warning',
+  'unread-task': 'warning',
   'no-files': 'information',
   'sequential-plan': 'information',
   'mode-syntax': 'error',

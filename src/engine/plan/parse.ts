@@ -10,6 +10,7 @@ import { isTooLong, TooLarge } from './read/limits';
 import { findHeadings } from './read/outline';
 import { sharedSpans } from './read/shared';
 import { readTasks } from './read/tasks';
+import { unreadTasks } from './read/unread-tasks';
 import { plainText } from './read/words';
 
 /** Never throws: any text reads as a plan, if only as one with no tasks. */
@@ -49,6 +50,9 @@ function readPlan(text: string): Plan {
     ...readTasks(document, layout, title),
     shared: sharedSpans(document.source, headings, sections, executionModeSection?.span),
     executionModeSection,
-    diagnostics: brokenFenceWarnings(document, sections),
+    diagnostics: [
+      ...brokenFenceWarnings(document, sections),
+      ...unreadTasks(document, headings, sections),
+    ],
   };
 }

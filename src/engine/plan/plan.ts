@@ -25,7 +25,7 @@ export interface Plan {
   /** The preamble and shared constraints: what every agent is told besides its own task. */
   shared: Span[];
   executionModeSection: ExecutionModeSection | undefined;
-  /** What reading alone found: `broken-fence` and `too-large`. */
+  /** What reading alone found: `broken-fence`, `unread-task` and `too-large`. */
   diagnostics: Diagnostic[];
 }
 

@@ -8,6 +8,7 @@ import { overlaps } from '../../../src/engine/plan/paths';
 import { applyEdits } from '../../../src/engine/plan/text';
 import { corpusPlans, describeCorpus } from '../../support/corpus';
 import { arbitraryPlan, DISK } from './arbitrary-plan';
+import { arbitraryText, damagedPlan } from './arbitrary-text';
 import { contextOf } from './plans';
 
 const SEED = Number(process.env.SEED ?? 1);
@@ -43,7 +44,7 @@ function assertFixesWork({ plan: { text }, diagnostics }, within, fixedCodes = n
   const inside = ({ start, end }) => assert.ok(0 <= start && start <= end && end <= text.length);
   for (const { code, span, message, related, fixes } of diagnostics) {
     [span, ...related.map((each) => each.span)].forEach(inside);
-    assert.ok(span.end > span.start, message);
+    assert.ok(span.end > span.start || text.trim() === '', message);
     for (const { title, edits } of fixes()) {
       edits.forEach((edit) => inside(edit.span));
       const result = applyEdits(text, edits);
@@ -55,13 +56,14 @@ function assertFixesWork({ plan: { text }, diagnostics }, within, fixedCodes = n
           (code === 'duplicate-task' && countOf(after, code) < countOf(diagnostics, code)),
         what,
       );
-      // An unreadable block, or a task hidden behind a repeated id, has errors of its own in store.
-      if (code !== 'mode-schema' && code !== 'duplicate-task') {
+      // An unreadable block, or a task behind a repeated id or a fence, has errors of its own in store.
+      if (!['mode-schema', 'duplicate-task', 'broken-fence'].includes(code)) {
         for (const error of after.filter(isError)) {
           assert.ok(countOf(after, error.code) <= countOf(diagnostics, error.code), what);
         }
       }
-      if (!/[^\r]\n/.test(text)) assert.doesNotMatch(result, /[^\r]\n|\r[^\n]/, what);
+      if (text.includes('\r\n') && !/(?<!\r)\n|\r(?!\n)/.test(text))
+        assert.doesNotMatch(result, /[^\r]\n|\r[^\n]/, what);
       fixedCodes.add(code);
     }
   }
@@ -86,10 +88,24 @@ describe(`the analysis of any plan (seed ${SEED})`, () => {
   it('keeps ranges in the document, and offers fixes that remove their diagnostic and add no error', () => {
     const fixedCodes = new Set();
     forPlans(300, (text) => assertFixesWork(checkPlan(text, context), context, fixedCodes));
-    const unfixable = /^(no-|too-|modify-|path-|broken-|mode-syntax|unknown-scope|config-)/;
+    const unfixable = /^(no-|too-|modify-|path-|broken-|unread-|mode-syntax|unknown-scope|config-)/;
     const fixable = Object.keys(SEVERITIES).filter((code) => !unfixable.test(code));
     assert.deepEqual([...fixedCodes].sort(), fixable.sort());
   });
+
+  for (const [name, texts] of Object.entries({
+    'damaged plans': damagedPlan,
+    scraps: arbitraryText,
+  })) {
+    it(`does all that for ${name} too`, () => {
+      const property = fc.property(texts, (text) => {
+        const analysis = checkPlan(text, context);
+        assertSound(analysis.graph);
+        assertFixesWork(analysis, context);
+      });
+      fc.assert(property, { seed: SEED, numRuns: 400 });
+    });
+  }
 
   it('switches a valid plan to a valid solo or team plan', () => {
     forPlans(1000, (text) => {

@@ -4,96 +4,10 @@ import { looksLikePlan } from '../../../src/engine/plan/detect';
 import { parsePlan } from '../../../src/engine/plan/parse';
 import { applyEdits, slice } from '../../../src/engine/plan/text';
 import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
+import { arbitraryText as texts, PIECES } from './arbitrary-text';
 import { lines, spansIn } from './read/reading';
 
 const RUNS = 2000;
-const PIECES = [
-  ...[
-    '\n',
-    '\n',
-    '\n\n',
-    '\r\n',
-    '\r',
-    ' ',
-    '    ',
-    '\t',
-    '\uFEFF',
-    '\u00a0',
-    '😀',
-    '\ud83d',
-    'é',
-    'İ',
-    '\0',
-  ],
-  ...[
-    '\n## Task 1: A',
-    '\n## Task 2',
-    '\n### Task 2.1 — B',
-    '\n# ',
-    '\n## Phase 1',
-    '\n## Execution Mode\n',
-    '\n---',
-  ],
-  ...[
-    '\n- [ ] T001 ',
-    '\n  - [x] T002 [P] ',
-    '\n- [x] 1. ',
-    '\n  - [ ]* 1.1 ',
-    '\n- [ ] Task 3',
-    '\n- ',
-    '\n> ',
-  ],
-  ...[
-    '\n**Files:**',
-    '\n- Create: ',
-    '\n**depends_on:** ',
-    '\nDepends on: ',
-    'depends on T001',
-    'mode: team',
-    '\n| ',
-  ],
-  ...[
-    '\n```',
-    '\n```sh',
-    '\n````',
-    '\n~~~',
-    '\n<!--',
-    '-->',
-    '"waves": [{"tasks": ["1"]}]',
-    'all previous',
-  ],
-  ...[
-    '`',
-    '`a/b.ts`',
-    'c.ts',
-    '{',
-    '}',
-    '{a,b}',
-    '..',
-    '(',
-    ')',
-    '[',
-    ']',
-    '**',
-    ',',
-    ':',
-    '-',
-    '→',
-    '\\',
-    'Task 1',
-    '2',
-    'none',
-  ],
-];
-const texts = fc
-  .array(
-    fc.oneof(
-      { weight: 9, arbitrary: fc.constantFrom(...PIECES) },
-      fc.string({ unit: 'binary', maxLength: 4 }),
-    ),
-    { maxLength: 60, size: 'max' },
-  )
-  .map((pieces) => pieces.join(''));
 
 describe('any text', () => {
   it('is read, with every range inside it', () => {

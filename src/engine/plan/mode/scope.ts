@@ -1,6 +1,5 @@
 import { isGlob, normalizePath, ROOT } from '../paths';
-import type { Span, Spanned } from '../plan';
-import { TooLarge } from '../read/limits';
+import type { Spanned } from '../plan';
 import { expandBraces, isSurelyPath, looksLikePath } from '../read/path-shape';
 
 const NO_PATH = /^(n\/a|none|tbd|todo|unknown|\?+|-|\.{3}|…)$/i;
@@ -14,7 +13,7 @@ interface Surroundings {
   isKnown: (path: string) => boolean;
 }
 
-/** The paths in a scope. An entry may be one path, several, or prose. */
+/** The paths in a scope. An entry may be one path, several, or prose. May throw `TooLarge`. */
 export function scopePaths(
   entries: Spanned<string>[],
   { root, inList, isKnown }: Surroundings,
@@ -40,16 +39,8 @@ export function scopePaths(
     // A path with a space in it, such as `docs/User Guide.md`.
     const isOnePath = isProse && (isKnown(normalize(entry)) || SPACED_PATH.test(entry));
     const paths = isOnePath ? [entry] : words.filter((word) => !NO_PATH.test(word) && isPath(word));
-    return paths.flatMap((path) => expand(path, span)).map((p) => ({ value: normalize(p), span }));
+    return paths
+      .flatMap((path) => expandBraces(path, span))
+      .map((p) => ({ value: normalize(p), span }));
   });
-}
-
-/** Braces that stand for too many paths name none. */
-function expand(path: string, span: Span): string[] {
-  try {
-    return expandBraces(path, span);
-  } catch (error) {
-    if (error instanceof TooLarge) return [];
-    throw error;
-  }
 }

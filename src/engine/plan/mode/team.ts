@@ -6,6 +6,7 @@ import { idsOf, nodeOf, type TaskNode } from '../graph/node';
 import { PathIndex } from '../graph/path-index';
 import { covers, isOutsideRepository } from '../paths';
 import type { Plan } from '../plan';
+import { TooLarge } from '../read/limits';
 import { assignTasks } from './assign';
 import type { ExecutionMode, WrittenWorkstream } from './block';
 import type { Lane } from './lane';
@@ -37,13 +38,25 @@ export function formTeam(
   const isKnown = (path: string) =>
     (!isOutsideRepository(path) && files?.exists(path) === true) ||
     written.overlapping(path).some((entry) => covers(path, entry.path));
+  const scopeFaults: Diagnostic[] = [];
   const lanes = block.workstreams.map((workstream) => {
     const inList = block.source.has([...workstream.path, 'scope', 0]);
-    return laneOf(workstream, scopePaths(workstream.scope, { root: files?.root, inList, isKnown }));
+    try {
+      const lane = laneOf(
+        workstream,
+        scopePaths(workstream.scope, { root: files?.root, inList, isKnown }),
+      );
+      scopeFaults.push(...scopeProblems(lane, block));
+      return lane;
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      scopeFaults.push(diagnostic('too-large', error.span, error.message));
+      return laneOf(workstream, []);
+    }
   });
   const editor = listEditor(plan.text, block);
   const diagnostics = [
-    ...lanes.flatMap((lane) => scopeProblems(lane, block)),
+    ...scopeFaults,
     ...arrangeWaves(lanes, editor),
     ...scopeOverlaps(lanes, block, editor),
     ...assignTasks(plan, nodes, lanes, editor),

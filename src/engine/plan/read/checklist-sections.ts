@@ -57,6 +57,7 @@ export function checklistSections(
       children: [],
       phase,
       context,
+      amendments: [],
     };
     parent?.children.push(section);
     for (const group of groupsOf(section)) group.body.end = section.body.end;

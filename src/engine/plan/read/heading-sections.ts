@@ -1,6 +1,6 @@
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
-import { leavesOf, placeUnder, type Above, type Section } from './section';
+import { placeUnder, type Above, type Section } from './section';
 import { lineStart, spanOf } from './source';
 import { TASK_PART_WORDS } from './vocabulary';
 import { wholeWord } from './words';
@@ -26,8 +26,7 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     const opening = { start: heading.start, end: next?.start ?? prose.length };
     if (!heading.task) {
       const amendment = open.findLast((above) => above.heading.amends)?.heading ?? heading;
-      const amended = byId.get(amendment.amends ?? '');
-      for (const leaf of amended ? leavesOf(amended) : []) leaf.context.push(opening);
+      byId.get(amendment.amends ?? '')?.amendments.push(opening);
       if (index > 0 || heading.level > 1) open.push({ heading, opening });
       continue;
     }
@@ -45,6 +44,7 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
       children: [],
       phase,
       context,
+      amendments: [],
     };
     parent?.children.push(section);
     sections.push(section);

@@ -10,6 +10,8 @@ export interface Section extends TaskHeading {
   phase: Spanned<string> | undefined;
   /** The openings of the phases that it stands in. */
   context: Span[];
+  /** Later sections that add to it. */
+  amendments: Span[];
 }
 
 export const isLeaf = ({ children }: Section) => children.length === 0;

@@ -29,7 +29,9 @@ export function readTasks(
       surroundings(section),
       spend,
     );
-    const context = [...section.context, ...groupsOf(section).map(openingOf)].sort(
+    const amendments = [section, ...groupsOf(section)].flatMap((each) => each.amendments);
+    spend(amendments.length, heading);
+    const context = [...section.context, ...groupsOf(section).map(openingOf), ...amendments].sort(
       (a, b) => a.start - b.start,
     );
     const codeBlocks = within(document.fences, opening).map((fence) => codeBlock(document, fence));

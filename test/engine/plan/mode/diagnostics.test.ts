@@ -95,10 +95,10 @@ describe('Execution Mode diagnostics', () => {
     assert.match(errors.join(), /^The aliases here expand to too much data/);
   });
 
-  it('expand no endless braces', () => {
+  it('refuse endless braces', () => {
     const scope = `"a/${'{a,b}'.repeat(40)}"`;
     assert.deepEqual(check(plan(team(['a', `scope: ${scope}`], lane('b')))).marks, [
-      `unknown-scope ${scope}`,
+      `too-large ${scope}`,
     ]);
   });
 });

@@ -110,6 +110,26 @@ describe('tasks laid out in other ways', () => {
     assert.deepEqual(tasks.slice(0, 2).map(told), [amendment, '']);
   });
 
+  it('warns of a heading that looks like a task and has no single id', () => {
+    const marks = (title) => check(after([1, 2], `### ${title}`)).marks;
+    for (const title of ['Task: Ship it', 'Task Final: Ship it', 'Tasks 3-4: Ship it'])
+      assert.deepEqual(marks(title), [`unread-task ### ${title}`]);
+    for (const title of [
+      'Tasks 1-2: Set-up',
+      'Task status: fine',
+      'Task dependencies: none',
+      'Tasks',
+    ])
+      assert.deepEqual(marks(title), []);
+  });
+
+  it('names colour codes and UTF-16 as causes', () => {
+    const coloured = '\u001b[1m### Task 2: B\u001b[0m';
+    assert.deepEqual(check(after([1], coloured)).marks, [`unread-task ${coloured}`]);
+    const { errors } = check(Buffer.from(after([1]), 'utf16le').toString());
+    assert.match(errors.join(), /Save the plan as UTF-8/);
+  });
+
   it('still reports an id that a later phase uses again', () => {
     const text = after([1], '## Phase 2: Refinements', '### Task 1: Polish');
     assert.deepEqual(check(text).marks, ['duplicate-task 1']);
