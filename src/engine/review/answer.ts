@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 const LONGEST_LINE = 400;
 /** More than anyone would read, and it bounds the work that an answer can cause. */
 const MOST_ITEMS = 200;
-const MOST_OBJECTS = 20;
+const MOST_OBJECTS = 1000;
 
 export type Fields = Partial<Record<string, unknown>>;
 
@@ -28,15 +28,10 @@ export function itemsOf(value: unknown, rejected: string[]): unknown[] {
 
 /** The last JSON object in an agent's answer that has `key`. Agents talk around it, and fence it. */
 export function objectIn(answer: string, key: string, agent: string): Fields {
-  const offsetsOf = (pattern: RegExp) => Array.from(answer.matchAll(pattern), ({ index }) => index);
-  const ends = offsetsOf(/\}(?![ \t\r\n]*[,\]}])/g).slice(-MOST_OBJECTS);
-  for (const start of offsetsOf(/(?<![,[]\s{0,40})\{\s*"/g)
-    .slice(-MOST_OBJECTS)
-    .reverse()) {
-    for (const end of ends) {
-      const fields = fieldsOf(parsed(answer.slice(start, end + 1)));
-      if (key in fields) return fields;
-    }
+  const starts = Array.from(answer.matchAll(/\{\s*"/g), ({ index }) => index);
+  for (const start of starts.slice(-MOST_OBJECTS).reverse()) {
+    const fields = fieldsOf(parsed(upToClosingBrace(answer.slice(start))));
+    if (key in fields) return fields;
   }
   throw invalidAnswer(agent, `it holds no JSON object with "${key}"`, answer);
 }
@@ -45,6 +40,15 @@ export function invalidAnswer(agent: string, why: string, answer: string): Error
   const said = lineOf(answer.slice(-LONGEST_LINE));
   const detail = said ? `${why}. It ended: ${said}` : 'it is empty.';
   return new Error(`The answer from ${agent} cannot be used: ${detail}`);
+}
+
+function upToClosingBrace(text: string): string {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g)) {
+    if (token === '{') depth++;
+    else if (token === '}' && --depth === 0) return text.slice(0, index + 1);
+  }
+  return '';
 }
 
 function parsed(json: string): unknown {
