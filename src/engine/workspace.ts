@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { CONFIG_FILE } from './config/config';
 import { loadConfig } from './config/load';
@@ -8,16 +8,24 @@ import type { PlanContext, RepositoryFiles } from './plan/graph';
 import { problemsIn, type Problem } from './refusal';
 
 /** The root of the checkout that holds `path`, which may be a file or a folder. */
-export const findRoot = (path: string) => nearestFolderWith('.git', resolve(path));
+export const findRoot = (path: string) => nearestFolder(isCheckout, resolve(path));
 
-function nearestFolderWith(name: string, folder: string): string | undefined {
-  if (existsSync(join(folder, name))) return folder;
-  return dirname(folder) === folder ? undefined : nearestFolderWith(name, dirname(folder));
+/** To git, as here, an empty `.git` folder is no repository. */
+function isCheckout(folder: string): boolean {
+  const git = join(folder, '.git');
+  return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, 'HEAD')));
+}
+
+const hasConfig = (folder: string) => existsSync(join(folder, CONFIG_FILE));
+
+function nearestFolder(fits: (folder: string) => boolean, folder: string): string | undefined {
+  if (fits(folder)) return folder;
+  return dirname(folder) === folder ? undefined : nearestFolder(fits, dirname(folder));
 }
 
 /** The repository's root. Outside a repository, the nearest config above the plan applies. */
 export const configFolder = (planFile: string) =>
-  findRoot(planFile) ?? nearestFolderWith(CONFIG_FILE, resolve(planFile));
+  findRoot(planFile) ?? nearestFolder(hasConfig, resolve(planFile));
 
 /** What analysis needs to know about a plan's surroundings, and the errors in its config. */
 export function planContext(planFile: string): { context: PlanContext; configProblems: Problem[] } {

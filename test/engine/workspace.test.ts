@@ -16,6 +16,8 @@ describe("a plan's surroundings", () => {
     assert.equal(findRoot(repo.path('no/such/plan.md')), repo.root);
     assert.equal(findRoot(repo.path('linked/README.md')), repo.path('linked'));
     assert.equal(findRoot(scratchFolder()), undefined);
+    mkdirSync(repo.path('docs/.git'), { recursive: true });
+    assert.equal(findRoot(repo.path('docs/plan.md')), repo.root);
   });
 
   it("gives the repository's config and files", () => {
