@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { agentWork, jobOf } from '../engine/agents/jobs';
 import { gitIn, scratchRepo } from '../support/repo';
@@ -16,6 +17,9 @@ export const AGENTS = {
   },
   gemini: { settings: { model: 'gemini-2.5-pro' }, replyUSD: (1000 * 1.25 + 200 * 10) / 1e6 },
 };
+
+export const assertCost = (actual, expected) =>
+  assert.ok(actual !== null && Math.abs(actual - expected) < 1e-9, `${actual} is not ${expected}`);
 
 /** A suite that needs the pinned agents. The mock has them run POSIX commands. */
 export function describeWithAgents(title, suite) {

@@ -51,15 +51,17 @@ export async function offline(scenario) {
   }
 }
 
-/** The pids of the processes that stand in a folder. */
+/** The pids of the processes that stand in a folder, or below it. */
 export function processesIn(folder) {
   if (process.platform !== 'linux') {
-    const { stdout } = spawnSync('lsof', ['-t', '-a', '-d', 'cwd', folder], { encoding: 'utf8' });
+    const { stdout } = spawnSync('lsof', ['-t', '-a', '-d', 'cwd', '+D', folder], {
+      encoding: 'utf8',
+    });
     return stdout.split('\n').filter(Boolean);
   }
   return readdirSync('/proc').filter((pid) => {
     try {
-      return readlinkSync(`/proc/${pid}/cwd`) === folder;
+      return `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`);
     } catch {
       return false;
     }

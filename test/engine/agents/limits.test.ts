@@ -1,26 +1,14 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJob, startJob, stopJob } from '../../../src/engine/agents/supervise';
 import { identify, isAlive } from '../../../src/engine/platform/process';
 import { until } from '../../support/until';
 import { startEngine } from './engine';
 import { ending, jobOf, nodeAgent, processIn, run, shell, supervisorOf } from './jobs';
-
-const STUBBORN = `
-  process.on('SIGTERM', () => fs.appendFileSync('signals', 'SIGTERM '));
-  setInterval(() => {}, 1000);`;
-
-/** An agent that ignores SIGTERM, as does its grandchild in another process group. */
-const stubbornAgent = () => {
-  const grandchild = `${STUBBORN} fs.writeFileSync('grandchild', String(process.pid));`;
-  const child = `child_process.spawn(process.execPath, ['-e', ${JSON.stringify(grandchild)}], { detached: true, env: {}, stdio: 'ignore' })`;
-  return nodeAgent(`${STUBBORN}
-    child_process.spawn(process.execPath, ['-e', ${JSON.stringify(child)}]);
-    fs.writeFileSync('agent', String(process.pid));`);
-};
+import { bothOf, stubbornAgent } from './stubborn';
 
 /** Leaves an orphan behind, and exits at once. */
 const leaving = (options) =>
@@ -28,8 +16,6 @@ const leaving = (options) =>
     const orphan = child_process.spawn('/bin/sleep', ['600'], ${JSON.stringify(options)});
     fs.writeFileSync('orphan', String(orphan.pid));
     process.exit();`);
-
-const bothOf = async (job) => [await processIn(job, 'agent'), await processIn(job, 'grandchild')];
 
 describe('the limits of a job', function () {
   before(function () {
@@ -43,17 +29,6 @@ describe('the limits of a job', function () {
     const survived = identify(bystander.pid) !== null;
     bystander.kill('SIGKILL');
     assert.ok(survived);
-  });
-
-  it('ends a stubborn agent and its grandchild on timeout, with the engine dead', async () => {
-    const job = jobOf(stubbornAgent(), { timeoutMs: 5000, killGraceMs: 1500 });
-    const engine = startEngine(job);
-    const processes = await bothOf(job);
-    engine.kill('SIGKILL');
-    await until('the end', () => readJob(job.folder).state !== 'running');
-    assert.deepEqual(readJob(job.folder).end, { kind: 'timeout', signal: 'SIGKILL' });
-    assert.deepEqual(processes.map(isAlive), [false, false]);
-    assert.equal(readFileSync(join(job.cwd, 'signals'), 'utf8'), 'SIGTERM SIGTERM ');
   });
 
   it('does not wait out the grace time for an agent that obeys', async () => {
