@@ -60,22 +60,34 @@ describeInEditor('conflict review', (open) => {
 
     await window.rowAction(/^menu\.txt/, 'Resolve Conflict');
     await until('the base text to be saved', () => readFileSync(output, 'utf8') === 'bread\n');
-    await window.command('View: Close All Editors');
+    await window
+      .tab(/^Merging/)
+      .getByRole('button', { name: /^Close/ })
+      .click();
     await window.answer('Close with Conflicts');
     await window.rowAction(/^Shop/, 'Resume Run');
     await window.notification('conflicts with Task 1').waitFor();
 
     await window.rowAction(/^menu\.txt/, 'Resolve Conflict');
     await complete(window);
-    await window.answer('Complete with Conflicts');
     await window.dialog.getByText('menu.txt is not fully resolved').waitFor();
     await window.answer('Cancel');
+    // VS Code's own command, which says that all went well.
+    await window.command('Merge Editor: Complete Merge');
+    await window.answer('Complete with Conflicts');
+    await window.answer('Close with Conflicts');
+    await window.tab(/^Merging/).waitFor({ state: 'detached' });
     await window.rowAction(/^menu\.txt, changed by both/, 'Mark as Resolved');
     await window.answer('Keep Resolving');
     await window.mergeAction('Accept Task 1').waitFor();
 
     assert.equal(repo.git('rev-parse', BRANCH), tip);
     assert.equal((await repo.latestRun()).tasks[1].state, 'conflict');
+
+    await window.rowAction(/^menu\.txt/, 'Mark as Resolved');
+    await window.answer('Drop the Edits');
+    await finished(window);
+    assert.equal(repo.onBranch('menu.txt'), 'bread');
   });
 
   it('keeps a half-done resolution of several files across a reload, even unsaved', async () => {
@@ -101,7 +113,7 @@ describeInEditor('conflict review', (open) => {
     await window.reload();
     await window.row(/^new\.txt, resolved/).waitFor();
     await window.page.getByText('1 Conflict Remaining').waitFor();
-    await window.mergeAction('Accept Task 2').last().click();
+    await window.mergeAction('Accept Task 2', -1).click();
     await complete(window);
     await finished(window);
     assert.equal(repo.onBranch(path), 'tea-top\na\nb\nc\nd\ne\nf\ncake-end');

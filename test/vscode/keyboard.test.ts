@@ -39,6 +39,7 @@ describeInEditor('by keyboard alone', (open) => {
     const { press, reach, enter, command } = keysOf(window);
 
     await window.quickOpen('plan.md', 'plan.md', enter);
+    await window.editorText('Shop').waitFor();
     await command('Planloom: Run Plan Concurrently');
     await reach(window.webview.getByRole('button', { name: /^Approve/ }), 'Tab');
     await press('Enter');

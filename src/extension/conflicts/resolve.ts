@@ -45,33 +45,37 @@ export async function takeSide(services: Services, target: FileInConflict) {
 export const startResolving = (services: Services, target: FileInConflict) =>
   isMergeable(target.file) ? openMergeEditor(target) : takeSide(services, target);
 
-/** Takes the output as it is now, but not behind the user's back if it drops edits. */
-export async function markResolved(services: Services, target: FileInConflict) {
-  const { path, output } = target.file;
-  const { fsPath } = vscode.Uri.file(output);
+/** Saves the output, and asks before it is taken with edits missing. */
+async function checkOutput({ file }: FileInConflict) {
+  const { fsPath } = vscode.Uri.file(file.output);
   await vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === fsPath)?.save();
-  // Git has left one side there with no marker, so what the file holds is nobody's choice yet.
-  if (!isMergeable(target.file)) return takeSide(services, target);
-  const dropped = await countDroppedEdits(target.file);
-  if (dropped) {
-    const goBack = { title: 'Keep Resolving' };
-    const drop = { title: 'Drop the Edits' };
-    const places = dropped === 1 ? 'one place' : `${dropped} places`;
-    const choice = await vscode.window.showWarningMessage(
-      `${plain(path)} is not fully resolved.`,
-      {
-        modal: true,
-        detail: `In ${places} it still has the text from before either task. Landing it now would drop the tasks' edits there.`,
-      },
-      goBack,
-      drop,
-    );
-    if (choice === goBack) await openMergeEditor(target);
-    if (choice !== drop) return;
-  }
-  await settle(services, target, 'edited');
+  const dropped = await countDroppedEdits(file);
+  if (!dropped) return 'land';
+  // The first is what Enter presses.
+  const [goBack, drop] = ['Keep Resolving', 'Drop the Edits'];
+  const places = dropped === 1 ? 'one place' : `${dropped} places`;
+  const detail = `In ${places} it still has the text from before either task. Landing it now would drop the tasks' edits there.`;
+  const message = `${plain(file.path)} is not fully resolved.`;
+  const choice = await vscode.window.showWarningMessage(
+    message,
+    { modal: true, detail },
+    goBack,
+    drop,
+  );
+  return choice && (choice === drop ? 'land' : 'resolve');
 }
 
+export async function markResolved(services: Services, target: FileInConflict) {
+  // Git has left one side there with no marker, so what the file holds is nobody's choice yet.
+  if (!isMergeable(target.file)) return takeSide(services, target);
+  const next = await checkOutput(target);
+  if (next === 'land') await settle(services, target, 'edited');
+  if (next === 'resolve') await openMergeEditor(target);
+}
+
+/** Checks before the merge editor closes, so that going back finds it as it was. */
 export async function completeMerge(services: Services, target: FileInConflict) {
-  if (await completeMergeEditor()) await markResolved(services, target);
+  if ((await checkOutput(target)) === 'land' && (await completeMergeEditor())) {
+    await settle(services, target, 'edited');
+  }
 }

@@ -3,6 +3,14 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { until } from '../../support/until';
 
+/** On a busy machine, input that has arrived is acknowledged late. It must not be sent again. */
+const SLOW_INPUT = { timeout: 30_000 };
+
+async function clickOnce(row, patience) {
+  await row.waitFor(patience);
+  await row.click(SLOW_INPUT);
+}
+
 /** One VS Code window, used as a person would. Methods that return a locator wait for nothing. */
 export class Workbench {
   constructor(
@@ -66,7 +74,7 @@ export class Workbench {
       await this.row(name).click({ button: 'right', ...patience });
       // A menu ignores clicks for a moment after it opens, but not keys.
       await item.hover(patience);
-      await item.press('Enter', patience);
+      await item.press('Enter', SLOW_INPUT);
     });
   }
 
@@ -101,8 +109,8 @@ export class Workbench {
   }
 
   /** A link above a conflict in the merge editor. */
-  mergeAction(text) {
-    return this.page.locator('.merge-editor-conflict-actions a', { hasText: text }).first();
+  mergeAction(text, index = 0) {
+    return this.page.locator('.merge-editor-conflict-actions a', { hasText: text }).nth(index);
   }
 
   /** The text that decorations add after lines, which only the style sheet holds. */
@@ -145,7 +153,7 @@ export class Workbench {
     await this.page.close();
   }
 
-  quickOpen(query, text, choose = (row, patience) => row.click(patience)) {
+  quickOpen(query, text, choose = clickOnce) {
     return this.persist(`"${text}" in the palette`, async (patience) => {
       await this.page.keyboard.press('F1');
       await this.page.locator('.quick-input-box input').fill(query, patience);

@@ -68,7 +68,6 @@ export async function scene({ open, picture, glance }) {
   await picture(window, 'merge');
 
   await window.titleButton('Complete Merge').click();
-  await window.answer('Complete with Conflicts');
   await window.dialog.getByText('not fully resolved').waitFor();
   await glance(window, 'conflict-guard');
   await window.answer('Cancel');
