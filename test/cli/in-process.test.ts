@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
-import { writeFiles } from '../support/repo';
+import { gitIn, writeFiles } from '../support/repo';
 import { until } from '../support/until';
 import { assertExit, meet, planOf, project, statesOf, task, teamOf } from './support';
 
@@ -123,6 +123,47 @@ echo more >> "${id}/new é.txt"`;
       'A d/new.txt',
     ]);
     assert.equal(repo.show('d/new.txt'), 'first\nsecond\nnew.txt');
+  });
+
+  it("leave out an agent's ticks and what `setup` made, and retry on their own files", async () => {
+    const config = `planloom:
+  agent: shell
+  setup: echo made > made.txt
+  verify: '! grep -qx wrong a/last.txt'
+  retries: 1
+`;
+    const tick = String.raw`sed 's/^- \[ \]/- [x]/' plan.md > a/ticked; mv a/ticked plan.md`;
+    const repo = team(
+      {
+        a: {
+          sh: `${tick}
+if [ -e a/last.txt ]; then echo right > a/last.txt; ${meet()}; else echo wrong > a/last.txt; fi`,
+        },
+        b: { sh: `echo first > b/new.txt\n${meet(1)}\necho second >> b/new.txt` },
+      },
+      { 'guardrail.config.yaml': config },
+    );
+    const result = await repo.run();
+    assertExit(result, 0);
+    assert.deepEqual(repo.commits(), ['A a/last.txt', 'A b/new.txt']);
+    assert.deepEqual([repo.show('a/last.txt'), repo.show('b/new.txt')], ['right', 'first\nsecond']);
+  });
+
+  it('can conflict with a worktree that left its scope, and go on from the resolution', async () => {
+    const landed = `until git show feature/plan:a/old.txt | grep -q theirs; do sleep 0.05; done`;
+    const repo = team({
+      a: { sh: `echo ours > a/old.txt\n${landed}` },
+      b: { sh: 'echo theirs > a/old.txt', more: 'isolation: worktree' },
+      c: { sh: 'cat a/old.txt > c/new.txt', more: 'blocked_by: [a]' },
+    });
+    const { json } = await repo.run();
+    assert.deepEqual(statesOf(json), { 1: 'conflict', 2: 'merged', 3: 'pending' });
+    const { worktree } = json.tasks[0];
+    assert.throws(() => gitIn(worktree)('rebase', 'feature/plan'));
+    writeFiles(worktree, { 'a/old.txt': 'both\n' });
+    gitIn(worktree)('add', '--all');
+    assertExit(await repo.cli('run', 'resume'), 0);
+    assert.equal(repo.show('c/new.txt'), 'both');
   });
 
   const halfDone = (id) =>

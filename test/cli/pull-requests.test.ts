@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { rmSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { hostOnGitHub } from '../support/github';
 import { writeFiles } from '../support/repo';
@@ -142,6 +143,20 @@ describe('pull requests, through the real gh', () => {
     assertExit(result, 0);
     assert.match(result.stdout, /was not opened[^]*rejected[^]*git push origin feature\/plan/);
     assert.deepEqual([github.remote('rev-parse', 'feature/plan'), github.pulls], [theirs, []]);
+  });
+
+  it('a solo plan opens one, unless the pre-push hook objects', async () => {
+    const repo = await hosted(planOf(task(1), `## Execution Mode\n\nmode: solo\n${EACH}`));
+    const hook = repo.path('.git/hooks/pre-push');
+    writeFileSync(hook, '#!/bin/sh\necho Not on a Friday >&2; exit 1\n', { mode: 0o755 });
+    const stopped = await repo.cli('run', 'plan.md', '--yes');
+    assertExit(stopped, 0);
+    assert.match(stopped.stdout, /Not on a Friday[^]*git push origin feature\/plan\n/);
+    assert.deepEqual(github.branches(), ['main']);
+
+    rmSync(hook);
+    assertExit(await repo.cli('run', 'plan.md', '--yes'), 0);
+    assert.deepEqual(arrows(), ['feature/plan-2 → main']);
   });
 
   it('`runs pr` opens one for a halted run, which the resume brings up to date', async () => {
