@@ -30,7 +30,7 @@ export function benchAnnotate(plans: Sample[] = corpusPlans('plans')): void {
   const gains = gainsOf(plans);
   const gaining = gains.filter((gain) => gain > 1).length;
   console.log(
-    `Tiers before / after, over ${gains.length} of ${plans.length} plans (the rest cannot be annotated):`,
+    `Tiers before / after, over the ${gains.length} of ${plans.length} plans that can be annotated:`,
     `median ${median(gains).toFixed(2)}x; ${gaining} gain.`,
   );
 }

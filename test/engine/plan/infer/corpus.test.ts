@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { agreementOf, unticked, withoutDependencies } from '../../../../bench/annotate-measures';
 import { checkPlan } from '../../../../src/engine/plan/analyze';
-import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
 import { corpusPlans, describeCorpus } from '../../../support/corpus';
 import { contextOf } from '../plans';
 import { assertSoundlyAnnotated } from './support';
@@ -20,9 +19,6 @@ describeCorpus('annotating the corpus', () => {
 
   for (const { name, text } of corpusPlans()) {
     it(`only adds sound lines to ${name}`, () => {
-      if (diagnosticsOf(text, 'duplicate-task').length > 0) {
-        return assert.throws(() => annotatePlan(text, context), /There is already a Task/);
-      }
       assertSoundlyAnnotated(text);
 
       // Once more with every task pending and undeclared, and with the other line ending.
