@@ -69,6 +69,13 @@ describe('budgets', () => {
     assert.equal(resumed.costUSD, 4);
   });
 
+  it('hold an agent to what is left of the budget, whichever limit is lower', async () => {
+    const spender = costing(1, 4, awaitSignal('never'));
+    const view = await withBudgets({ perRunUSD: 3, perPhaseUSD: 10 }, 1, spender).run();
+    assert.deepEqual([taskOf(view, 1).errorType, view.costUSD], ['budget_exceeded', 4]);
+    assert.match(taskOf(view, 1).error, /what was left of the run's budget/);
+  });
+
   it('raise the reservation of an agent that passes it', async () => {
     const view = await withBudgets({ perRunUSD: 5 }, 1, costing(1, 2.5)).run();
     assertSucceeded(view);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { proposeResume, resumeRun } from '../../../src/engine/run/resume';
+import { writeFiles } from '../../support/repo';
 import {
   afterLanding,
   assertSucceeded,
@@ -58,6 +59,14 @@ describe('a halted run', () => {
     assert.equal(project.show('1.txt'), 'half');
   });
 
+  it('lands what its user finished by hand in the worktree, if that passes verify', async () => {
+    const project = await cancelledMidTask();
+    writeFiles(taskOf(project.view, 1).worktree, { '1.txt': 'by hand' });
+    project.configure({ planloom: { verify: 'grep hand 1.txt' } });
+    assertSucceeded(await project.resume({ confirmInterrupted: ['1'], keepPartial: true }));
+    assert.equal(project.show('1.txt'), 'by hand');
+  });
+
   it('stops the agents in flight at a failure, and keeps their worktrees', async () => {
     const waits = task(1, {
       needs: 'none',
@@ -71,13 +80,36 @@ describe('a halted run', () => {
     assert.match(readFileSync(view.report, 'utf8'), /--retry 2 --confirm-interrupted-tasks 1/);
   });
 
-  it('runs a failed task again only when asked', async () => {
-    const project = engineProject(planOf(failsUntilMended(1), task(2)));
-    await project.run();
-    project.signal('mended');
-    const unasked = await project.resume();
-    assert.deepEqual([unasked.status, taskOf(unasked, 1).attempt], ['halted', 1]);
-    assertSucceeded(await project.resume({ retry: ['1'] }));
+  const merges =
+    'git switch -qc side; git commit -qm Side --allow-empty; git switch -q -; git merge -q --no-ff -m Merge side';
+  for (const [event, trouble, concurrency] of [
+    ['task.failed', 'exit 1', {}],
+    ['task.timeout', awaitSignal('never'), { perSubagentTimeoutMs: 1000 }],
+    ['task.merge_aborted', merges, {}],
+  ]) {
+    it(`runs a task again after ${event} only when asked`, async () => {
+      const sh = `echo 1 > 1.txt\n[ -e "$SIGNALS/mended" ] || { ${trouble}; }`;
+      const project = engineProject(planOf(task(1, { sh }), task(2)), { config: { concurrency } });
+      assert.equal(eventsOf(await project.run(), event).length, 1);
+      project.signal('mended');
+      project.configure({});
+      const unasked = await project.resume();
+      assert.deepEqual([unasked.status, taskOf(unasked, 1).attempt], ['halted', 1]);
+      assertSucceeded(await project.resume({ retry: ['1'] }));
+    });
+  }
+
+  it('first finishes, with keepGoing, all that does not depend on the failure', async () => {
+    const afterFailure = `until grep -qs task.failed "$STATE"/*/events.ndjson; do sleep 0.05; done`;
+    const slow = task(3, { sh: `${afterFailure}\necho 3 > 3.txt` });
+    const tasks = [
+      failsUntilMended(1),
+      task(2, { needs: 'Task 1' }),
+      slow,
+      task(4, { needs: 'Task 3' }),
+    ];
+    const view = await engineProject(planOf(...tasks)).run({ keepGoing: true });
+    assert.deepEqual(statesOf(view), { 1: 'failed', 2: 'pending', 3: 'merged', 4: 'merged' });
   });
 
   describe('whose branch the user has changed', () => {
@@ -105,6 +137,23 @@ describe('a halted run', () => {
       onBranch(project, () => project.git('commit', '-q', '--amend', '-m', 'Reworded'));
       assertSucceeded(await project.resume({ retry: ['2'] }));
       assert.deepEqual(project.subjects(), ['Reworded', 'Task 2: Write 2']);
+    });
+
+    it('makes it again when it was deleted', async () => {
+      const project = await haltedAfterOne();
+      project.git('branch', '-D', 'feature/plan');
+      assertSucceeded(await project.resume({ retry: ['2'] }));
+      assert.deepEqual(project.subjects(), ['Task 1: Write 1', 'Task 2: Write 2']);
+    });
+
+    it('skips a failed task that the user did there and ticked, and saves its attempt', async () => {
+      const project = await haltedAfterOne();
+      onBranch(project, () => project.commit({ '2.txt': 'by hand' }, 'Mine'));
+      project.write({ 'plan.md': planOf(task(1), failsUntilMended(2).replace('[ ]', '[x]')) });
+      const view = await project.resume();
+      assertSucceeded(view);
+      assert.deepEqual([statesOf(view)[2], project.show('2.txt')], ['skipped', 'by hand']);
+      assert.equal(project.show('2.txt', view.savedWork[0].ref), '2');
     });
 
     it('refuses when landed work is no longer on it', async () => {

@@ -5,6 +5,7 @@ import { propose } from '../../../src/engine/run/propose';
 import { proposeResume, resumeRun } from '../../../src/engine/run/resume';
 import { startRun } from '../../../src/engine/run/start';
 import { readLog } from '../../../src/engine/store/log';
+import { assertValidEvents } from '../../support/events';
 import { scratchFolder, scratchRepo } from '../../support/repo';
 import { until } from '../../support/until';
 
@@ -22,6 +23,13 @@ export const afterLanding = (id) =>
 export const awaitSignal = (name) => `until [ -e "$SIGNALS/${name}" ]; do sleep 0.05; done`;
 export const giveSignal = (name) => `touch "$SIGNALS/${name}"`;
 
+/** The run at its end. Every test of the engine also holds its log against the schema. */
+async function validated({ finished }) {
+  const view = await finished;
+  assertValidEvents(eventsOf(view));
+  return view;
+}
+
 /** A repository with `plan.md`, and the engine run on it in this process. */
 export function engineProject(plan, { config = {}, files = {}, root = undefined } = {}) {
   const repo = scratchRepo(
@@ -38,8 +46,8 @@ export function engineProject(plan, { config = {}, files = {}, root = undefined 
     signals,
     start,
     startResume,
-    run: async (overrides = {}) => (await start(overrides)).finished,
-    resume: async (choices = {}) => (await startResume(choices)).finished,
+    run: async (overrides = {}) => validated(await start(overrides)),
+    resume: async (choices = {}) => validated(await startResume(choices)),
     signal: (name) => writeFileSync(join(signals, name), ''),
     signalled: (name) => until(name, () => existsSync(join(signals, name))),
     configure: (next) => repo.write({ 'guardrail.config.yaml': configOf(next) }),
