@@ -2,14 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { corpusPlans, hasCorpus } from '../test/support/corpus';
 import { agreementOf, gainsOf, type Sample } from './annotate-measures';
+import { median, times } from './figures';
 
 const percent = (part: number, whole: number) => `${((100 * part) / whole).toFixed(1)}%`;
-
-const median = (values: number[]) => {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
-};
 
 /** Prints how `annotate` compares with the authors of `plans`, and what it gains on them. */
 export function benchAnnotate(plans: Sample[] = corpusPlans('plans')): void {
@@ -31,7 +26,7 @@ export function benchAnnotate(plans: Sample[] = corpusPlans('plans')): void {
   const gaining = gains.filter((gain) => gain > 1).length;
   console.log(
     `Tiers before / after, over the ${gains.length} of ${plans.length} plans that can be annotated:`,
-    `median ${median(gains).toFixed(2)}x; ${gaining} gain.`,
+    `median ${times(median(gains))}; ${gaining} gain.`,
   );
 }
 

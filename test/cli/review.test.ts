@@ -5,7 +5,8 @@ import { assertExit, planOf, project, task } from './support';
 function reviewedBy(answer) {
   const command = [process.execPath, '-p', 'process.argv[1]', answer];
   const config = JSON.stringify({ planloom: { agents: { reviewer: { command } } } });
-  return project(planOf(task(1), task(2), task(3)), { 'guardrail.config.yaml': config });
+  const tasks = [1, 2, 3].map((id) => task(id, { files: [`Create: \`out/${id}.txt\``] }));
+  return project(planOf(...tasks), { 'guardrail.config.yaml': config });
 }
 
 describe('a second opinion, on the command line', () => {
@@ -30,7 +31,10 @@ describe('a second opinion, on the command line', () => {
     const answer = { verdict: 'go-team', summary: 'Split it.', reasons: ['No shared file.'] };
     const repo = reviewedBy(JSON.stringify(answer));
     const { stdout } = await repo.cli('critique', 'plan.md', '--agent', 'reviewer');
-    assert.match(stdout, /^[\w-]+: [^]*reviewer says.*\n +go-team: Split it\.\n +- No shared file/);
+    assert.match(
+      stdout,
+      /^\[[\w-]+\] [^]*reviewer says.*\n +\[go-team\] Split it\.\n +- No shared file/,
+    );
     const { json } = await repo.cli('critique', 'plan.md', '--agent', 'reviewer', '--json');
     assert.deepEqual([json.review.agent, json.review.verdict], ['reviewer', 'go-team']);
     assert.equal(repo.git('status', '--porcelain'), '');
