@@ -4,6 +4,7 @@ import { benchCorpusGraphs } from './corpus-graphs';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
 import { benchShapes } from './shapes';
+import { benchSupervisor } from './supervisor';
 
 const onCorpus = (bench: () => unknown) => () =>
   hasCorpus ? bench() : console.log('Not measured: it needs the plan corpus in ../shared/corpus.');
@@ -12,6 +13,7 @@ const BENCHMARKS = {
   shapes: benchShapes,
   graphs: onCorpus(benchCorpusGraphs),
   overhead: benchOverhead,
+  supervisor: benchSupervisor,
   events: benchEvents,
   annotate: onCorpus(benchAnnotate),
 };

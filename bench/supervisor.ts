@@ -1,4 +1,4 @@
-// What supervision adds before a job starts and after it exits. Needs `npm run build`, and bash 5.
+// What supervision adds before a job starts and after it exits. Needs bash 5, for its clock.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { prestartSupervisor, startJob, watchJob } from '../src/engine/agents/supervise';
+import { median } from './figures';
 
 const ROUNDS = 25;
 /** Stands for the landing between one job and the next. */
@@ -13,9 +14,8 @@ const PAUSE_MS = 50;
 const LINE = `exec bash -c 'began=$EPOCHREALTIME; sleep 0.5; echo $began $EPOCHREALTIME > times'`;
 
 const now = () => performance.timeOrigin + performance.now();
-const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? NaN;
 
-async function main(cwd: string): Promise<void> {
+async function measure(cwd: string): Promise<void> {
   const work = { kind: 'command-line', line: LINE } as const;
   const ways = Object.entries({
     'A plain child': () => once(spawn('sh', ['-c', LINE], { cwd }), 'close'),
@@ -47,5 +47,7 @@ async function main(cwd: string): Promise<void> {
   }
 }
 
-const scratch = mkdtempSync(join(tmpdir(), 'planloom-bench-'));
-void main(scratch).finally(() => rmSync(scratch, { recursive: true }));
+export async function benchSupervisor(): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), 'planloom-bench-'));
+  await measure(scratch).finally(() => rmSync(scratch, { recursive: true }));
+}

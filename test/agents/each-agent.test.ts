@@ -1,22 +1,11 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { AGENTS, codexHasSandbox, describeWithAgents, runAgent } from './agents';
+import { existsSync, readFileSync } from 'node:fs';
+import { protectedWriteWarning } from '../../src/engine/agents/inspect';
+import { AGENTS, assertCost, codexHasSandbox, describeWithAgents, runAgent } from './agents';
 import { processesIn } from './offline';
 
 const PRICES = { input: 100, output: 500 };
 const REPLY_AT_PRICES = (1000 * PRICES.input + 200 * PRICES.output) / 1e6;
-
-const assertCost = (actual, expected) =>
-  assert.ok(actual !== null && Math.abs(actual - expected) < 1e-9, `${actual} is not ${expected}`);
-
-const ERRORS = {
-  'api-error': { status: 500, error: { message: 'Internal server error', type: 'api_error' } },
-  'usage-limit': {
-    status: 429,
-    error: { message: 'You exceeded your current quota', type: 'insufficient_quota' },
-  },
-  'not-logged-in': { status: 401, error: { message: 'Refused', type: 'authentication_error' } },
-};
 
 for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
   describeWithAgents(`the real ${agent}`, () => {
@@ -60,46 +49,10 @@ for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
       assert.deepEqual(processesIn(run.path('.')), []);
     });
 
-    it('has an unknown cost on a model with no known price', async () => {
-      const run = await runAgent(agent, [], { work: { settings: { model: 'unlisted-model-1' } } });
-      assert.deepEqual([run.end, run.costUSD], [{ kind: 'succeeded' }, null]);
-    });
-
-    for (const [cause, error] of Object.entries(ERRORS)) {
-      it(`fails as ${cause} on a ${error.status}, and keeps the cost so far`, async () => {
-        const run = await runAgent(agent, [{ write: 'a.txt', content: 'a\n' }, error]);
-        assert.deepEqual([run.end.kind, run.end.cause], ['failed', cause], run.end.message);
-        assertCost(run.costUSD, replyUSD);
-        if (cause === 'api-error') assert.match(run.log, /retrying|reconnecting/i);
-      });
-    }
-
     it('says how to log in when it has no key', async () => {
       const { end, requests } = await runAgent(agent, [], { loggedIn: false });
       assert.deepEqual([end.cause, requests], ['not-logged-in', []]);
       assert.match(end.message, new RegExp(`To log in, run \`${agent}`));
-    });
-
-    it('leaves no process behind on timeout', async () => {
-      const stubborn = `trap '' TERM; echo up > started; sleep 602`;
-      // The time must be enough for the agent to reach its command, however loaded the machine is.
-      for (let timeoutMs = 4000; ; timeoutMs *= 2) {
-        const run = await runAgent(
-          agent,
-          [
-            { run: `nohup sh -c "${stubborn}" & sleep 603` },
-            { run: 'sleep 604' },
-            { run: 'sleep 605' },
-            { run: 'sleep 606' },
-          ],
-          {
-            job: { timeoutMs, killGraceMs: 500 },
-          },
-        );
-        assert.equal(run.end.kind, 'timeout');
-        assert.deepEqual(processesIn(run.path('.')), []);
-        if (run.changed.includes('started')) break;
-      }
     });
 
     it('fails when every tool that it tries is denied', async function () {
@@ -122,6 +75,41 @@ for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
       assert.equal(run.git('status', '--porcelain'), '?? a.txt');
       assert.match(run.requests.at(-1).results[2], /Start/);
       assert.equal(run.deniedTools.length, 1);
+    });
+
+    it('is denied git stash and git push', async function () {
+      if (!enforcesAccess) this.skip();
+      const run = await runAgent(agent, [
+        { run: 'echo more >> README.md' },
+        { run: 'git stash' },
+        { run: 'git push . HEAD:refs/heads/pushed' },
+      ]);
+      assert.deepEqual(run.changed, ['README.md']);
+      assert.equal(run.git('for-each-ref', 'refs/stash', 'refs/heads/pushed'), '');
+      assert.equal(run.requests.at(-1).results.length, 3);
+    });
+
+    it(`${agent === 'codex' ? 'cannot' : 'can'} write outside its worktree`, async function () {
+      if (!enforcesAccess) this.skip();
+      const run = await runAgent(agent, [{ run: 'touch "$HOME/outside"' }, { run: 'ls "$HOME"' }]);
+      const listing = run.requests.at(-1).results[1];
+      assert.match(listing, /scenario\.json/);
+      assert.equal(listing.includes('outside'), agent !== 'codex');
+    });
+
+    it('refuses the very files that the proposal warns of', async function () {
+      if (!enforcesAccess) this.skip();
+      const writes = [
+        ...['package.json', 'Dockerfile', '.env', '.env.example', '.github/workflows/ci.yml'],
+        ...['.vscode/settings.json', '.claude/a.md', '.codex/a.toml', '.gemini/a.md', 'src/a.ts'],
+        ...['.agents/a.md', '.aws/a'],
+      ];
+      const steps = writes.map((write) => ({ write, content: '{}\n' }));
+      const run = await runAgent(agent, steps, { work: { writes } });
+      assert.deepEqual(
+        writes.filter((file) => !existsSync(run.path(file))),
+        writes.filter((file) => protectedWriteWarning(agent, [file])),
+      );
     });
 
     it('reads but changes nothing in a review', async function () {
@@ -193,6 +181,26 @@ describeWithAgents('the real claude, in particular', () => {
       files: { '.claude/agents/audit.md': definition },
     });
     assert.match(run.requests[0].system, /You audit ledgers\./);
+  });
+});
+
+describeWithAgents('the real codex, in particular', () => {
+  before(function () {
+    if (!codexHasSandbox) this.skip();
+  });
+
+  it('is seen to be denied a command, however long that took to fail', async () => {
+    const run = await runAgent('codex', [{ run: 'sleep 1; git commit --allow-empty -m mine' }]);
+    assert.deepEqual([run.end.cause, run.deniedTools], ['tools-denied', ['shell']]);
+  });
+
+  it('gives its commands no network, unless the arguments do', async () => {
+    const reach = `node -e "fetch(process.env.ANTHROPIC_BASE_URL).then(() => fs.writeFileSync('reached', ''))"`;
+    const changedWith = async (args) =>
+      (await runAgent('codex', [{ run: reach }], { work: { settings: { args } } })).changed;
+    assert.deepEqual(await changedWith([]), []);
+    const args = ['-c', 'sandbox_workspace_write.network_access=true'];
+    assert.deepEqual(await changedWith(args), ['reached']);
   });
 });
 

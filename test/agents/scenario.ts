@@ -28,6 +28,8 @@ function pointAgentsAt(url, loggedIn) {
       check_for_update_on_startup = false
       analytics.enabled = false
       features.plugins = false
+      # The scratch repositories are in there, and must be as far out of its reach as real ones.
+      sandbox_workspace_write.exclude_slash_tmp = true
       [model_providers.mock]
       name = "mock"
       base_url = "${url}/v1"

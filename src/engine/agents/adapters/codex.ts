@@ -17,6 +17,7 @@ interface Item {
   message?: string;
   command?: string;
   aggregated_output?: string;
+  exit_code?: number | null;
   changes?: { path: string }[];
   tool?: string;
 }
@@ -36,8 +37,8 @@ interface RolloutEntry {
 }
 
 /** The last is where the system allows no sandbox: Codex then runs nothing, and carries on. */
-const BLOCKED =
-  /^Process exited with code [1-9][^]*?^(.*(Read-only file system|Operation not permitted|bwrap:).*)/m;
+const BLOCKED = /^.*(Read-only file system|Operation not permitted|bwrap:).*/m;
+const FAILED = /^Process exited with code [1-9]/m;
 
 export const codex: BuiltInAgent = {
   title: 'Codex',
@@ -46,7 +47,7 @@ export const codex: BuiltInAgent = {
   keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
   permissions:
     "Runs in Codex's own sandbox: reads anywhere, writes only in its worktree and the temporary folder, and has no network.",
-  refuses: (path) => /^\.(git|codex|agents)(\/|$)/i.test(path),
+  refuses: (path) => /^\.(git|codex|agents|aws)(\/|$)/i.test(path),
 
   start({ work }, transcript, env) {
     const sessions = join(env.CODEX_HOME ?? join(homedir(), '.codex'), 'sessions');
@@ -57,8 +58,9 @@ export const codex: BuiltInAgent = {
       () => thread && findRollout(sessions, thread),
       ({ type, payload }) => {
         if (type === 'turn_context') model = payload?.model ?? model;
-        // A command that the sandbox blocks leaves no trace on stdout.
-        const blocked = typeof payload?.output === 'string' && BLOCKED.exec(payload.output)?.[1];
+        // A command that the sandbox blocks at once leaves no trace on stdout.
+        const output = typeof payload?.output === 'string' ? payload.output : '';
+        const blocked = FAILED.test(output) && BLOCKED.exec(output)?.[0];
         if (blocked) transcript.denied('shell', blocked);
         if (type !== 'token_usage_record' || !payload?.response_id) return;
         transcript.used(payload.response_id, payload.model ?? model, tokensOf(payload.usage));
@@ -109,9 +111,9 @@ function withSandbox({ access, settings: { args = [] } }: AgentWork): string[] {
 function readItem(item: Item, completed: boolean, transcript: Transcript): void {
   const { type, command, aggregated_output: output = '' } = item;
   if (type === 'command_execution') {
+    const blocked = item.status === 'declined' || (item.exit_code && BLOCKED.test(output));
     if (!completed) transcript.called('Run', command?.replace(/^\S*sh -l?c /, ''));
-    else if (item.status === 'declined' || output.startsWith('bwrap:'))
-      transcript.denied('shell', output);
+    else if (blocked) transcript.denied('shell', BLOCKED.exec(output)?.[0] ?? output);
     else transcript.ran(output);
   }
   if (!completed) return;
