@@ -34,12 +34,19 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
   return [{ span: none.value, text: none.value.start === none.value.end ? ` ${list}` : list }];
 }
 
+/** The rest of a list item's sentence: indented lines that start no bullet and no fence. */
+const WRAPPED_LINES = /^(?:[ \t]*\r?\n[ \t]+(?![-*+] |\d+[.)] |```|~~~)\S(?:[^\r\n]*\S)?){0,50}/;
+
 /** Gives an unannotated task a `depends_on` line, below its Files list or its heading. */
-export function annotationLine({ text, format }: Plan, task: Task, value: string): TextEdit {
+export function annotationLine({ text }: Plan, task: Task, value: string): TextEdit {
   const [eol, line] = [lineEnding(text), `**depends_on:** ${value}`];
   const heading = text.slice(lineStart(text, task.heading.start), task.heading.end);
-  const bullet = format === 'markdown' ? null : /^\s*[-*+]\s/.exec(heading)?.[0];
-  if (bullet) return insertAt(task.heading.end, `${eol}${bullet.replace(/\S/, ' ')}- ${line}`);
+  const bullet = /^\s*[-*+]\s/.exec(heading)?.[0];
+  if (bullet) {
+    const wrapped = WRAPPED_LINES.exec(text.slice(task.heading.end, task.body.end))?.[0] ?? '';
+    const item = `${eol}${bullet.replace(/\S/, ' ')}- ${line}`;
+    return insertAt(task.heading.end + wrapped.length, item);
+  }
   const { filesList = task.heading } = task;
   const end = lineEnd(text, Math.max(filesList.end, task.heading.end));
   const textFollows = /^\r?\n[ \t]*\S/.test(text.slice(end, end + 80));

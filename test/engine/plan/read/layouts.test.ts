@@ -101,6 +101,14 @@ describe('tasks laid out in other ways', () => {
     assert.deepEqual(idsOf(lines('### Task 1: A', '**Task 2: only a remark**')), ['1']);
   });
 
+  it("annotates a list's task inside its item, after its whole sentence", () => {
+    const item = (id) => `- [ ] Task ${id}: Change the totals\n  in src/cart.ts`;
+    assert.equal(
+      fixed(lines(item(1), item(2), '  - [ ] Test it'), 'file-overlap'),
+      lines(item(1), item(2), '  - **depends_on:** Task 1', '  - [ ] Test it'),
+    );
+  });
+
   it('gives an amendment to the task that it names', () => {
     const amendment = lines('### Task 1: be strict', 'Reject tabs.', '#### Why', 'They hide.');
     const text = after([1, 2], '## Amendments after review', `${amendment}### Task 3: New`);
