@@ -8,7 +8,8 @@ import type { Surroundings } from './surroundings';
 import { spanAt, type Line } from './source';
 import { LOOSE_DEPENDENCY_LABELS, STRICT_DEPENDENCY_LABELS } from './vocabulary';
 
-const IN_A_SENTENCE = /\b((?:depends +on|blocked +by|requires|after):? +)(T-?\d{3}[^;()]*)/gi;
+const IN_A_SENTENCE =
+  /\b((?:depends(?: +on)?|deps?|blocked +by|requires|after)[*:]{0,3} +)(T-?\d{3}[^;()\]]*)/gi;
 
 /** Spec Kit's "(depends on T012, T013)", which needs no colon. */
 export function dependenciesInSentence(

@@ -42,10 +42,14 @@ export function checklistContents(
   const told = lines.filter((line) => within(ends, line).length === 0);
   // A checklist that follows the last task is the phase's, not that task's.
   const own = lines.filter((line) => line === first || line.indent > first.indent);
+  const sentences = told.filter((line) => line === first || /^[-*+] depends on /i.test(line.text));
   return {
     files: filesList ? files : namedPaths(told, spend),
     filesList,
-    annotations: [...annotations, ...dependenciesInSentence(first, plan, spend)],
+    annotations: [
+      ...annotations,
+      ...sentences.flatMap((line) => dependenciesInSentence(line, plan, spend)),
+    ],
     steps: BULLET.test(first.text) ? stepsIn(own) : steps,
   };
 }

@@ -20,7 +20,7 @@ const LABEL_WORD = new RegExp(
   'g',
 );
 
-const withoutRemark = (label: string) => label.replace(/[(（].{3,}/, '');
+const withoutRemark = (label: string) => label.replace(/[(（](?:\d|.{3,}).*/, '');
 const isFilesLabel = (label: string) =>
   FILES_WORD.test(label) && withoutRemark(label).replace(LABEL_WORD, '') === '';
 

@@ -3,11 +3,11 @@ import { MAX_TASKS } from './limits';
 import { REFERENCE_WORD } from './reference-items';
 import { spanAt } from './source';
 import type { Surroundings } from './surroundings';
-import { PHASE, TASK_ID } from './task-heading';
+import { LETTER_ID, PHASE, TASK_ID } from './task-heading';
 import { RANGE_WORDS } from './vocabulary';
 import { plainText, wholeWord } from './words';
 
-const ID = `(?:${TASK_ID}|[IVX]{2,5}|[A-Z])(?![A-Za-z\\d]|\\.\\d)`;
+const ID = `(?:${TASK_ID}|${LETTER_ID})(?![A-Za-z\\d]|\\.\\d)`;
 const TO = ` {0,40}(?:[-–—~～]|\\.{2,3}|${wholeWord(RANGE_WORDS)}) {0,40}`;
 const WRITTEN = new RegExp(
   `^(?:${PHASE} {1,4}(?=${REFERENCE_WORD}))?(${REFERENCE_WORD}|#)?(${ID})(?:${TO}(?:${REFERENCE_WORD})?(${ID}))?`,
@@ -29,7 +29,7 @@ export function writtenId({ value, span }: Spanned<string>): WrittenId | undefin
   const match = WRITTEN.exec(value);
   const group = (index: number) => {
     const [id, at] = [match?.[index], match?.indices?.[index]?.[0] ?? 0];
-    return id && /\d|^[A-Z]+$/.test(id)
+    return id && /\d|^[^a-z]+$/.test(id)
       ? { value: id, span: spanAt(span.start + at, id) }
       : undefined;
   };

@@ -5,7 +5,9 @@ import { anyOf, plainText } from './words';
 
 /** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`, `AUTH-1`. */
 export const TASK_ID =
-  '(?:[A-Za-z]{1,4}[-.]?|[A-Za-z]{2,12}-(?:[A-Za-z]{1,12}-)?)?\\d{1,6}[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
+  '(?:[A-Za-z]{1,4}[-.]?|[A-Za-z]{2,12}-(?:[A-Za-z]{1,12}-)?)?\\d{1,6}(?:_\\d{1,6})?[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
+/** `B`, `IV` and `三` are words too, so they count only where nothing else could be meant. */
+export const LETTER_ID = '(?:[IVX]{2,5}|[A-Z]|[一二三四五六七八九十]{1,3})';
 export const SPECKIT_ID = 'T-?\\d{3,4}(?:[.-]?[a-z]\\d?|[A-Z]|[.-]\\d{1,3})?(?![A-Za-z\\d])';
 export const TASK_WORD = anyOf(TASK_WORDS);
 /** Its one group is the phase's id. */
@@ -24,7 +26,7 @@ const WORDLESS_START = new RegExp(
 const NUMBERED = new RegExp(
   `^${TASK_ID}(?:-(?:\\d{1,6}|[A-Za-z])(?=\\**(?:[:：]| [-–—] )))?(?![A-Za-z0-9'’])`,
 );
-const LETTERED = /^(?:[A-Z]|[IVX]{2,5})(?=[* ]{0,4}(?:[:：.)—–]|- |$))/;
+const LETTERED = new RegExp(`^${LETTER_ID}(?=[* ]{0,4}(?:[:：.)、—–]|- |$))`);
 const SEPARATOR = /^[\s*_\]]*(?:([:：.)、|/·]|[-–—]+|$)(?:\*{1,2}(?= ))?)?\s*/;
 /** Spec Kit's `[P]` and `[US1]`. */
 export const TAGS = '(?:\\[[\\w ,+/-]{1,20}\\](?!\\()(?:\\*\\*)?[:\\s]*){0,8}(?:[-–—] )?';

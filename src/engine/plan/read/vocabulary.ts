@@ -20,7 +20,7 @@ export const TASK_PART_WORDS = words(`
 export const FILES_LABELS = words(`
   files, file, file(s), paths, touches, archivos, archivo, ficheros, arquivos, arquivo, fichiers,
   fichier, dateien, datei, bestanden, pliki, dosyalar, файлы, файл, файли,
-  文件, 檔案, ファイル, 파일`);
+  文件, 路径, 檔案, ファイル, 파일`);
 
 /** Words that may stand beside a Files label, as in "Affected files". So may any verb. */
 export const FILES_QUALIFIERS = words(`

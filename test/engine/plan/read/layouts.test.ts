@@ -37,6 +37,22 @@ describe('dependencies laid out in other ways', () => {
     assert.deepEqual(needsOf(text), ['SETUP-1 UI-FORM-2']);
   });
 
+  it('reads Chinese numerals as ids, but not as the start of a word', () => {
+    const text = lines(
+      '## 任务一览',
+      '## 任务一：建表',
+      '## 任务二：查询',
+      '**依赖**：任务一完成后',
+    );
+    assert.deepEqual([idsOf(text), needsOf(text)], [['一', '二'], ['一']]);
+    assert.deepEqual(idsOf(after(['1_1', '1_2'])), ['1_1', '1_2']);
+  });
+
+  it("reads a Spec Kit task's dependencies however they are tagged on", () => {
+    for (const tag of [' [dep: T001]', ' — **Depends**: T001; soon', '\n  - depends on T001'])
+      assert.deepEqual(needsOf(`- [ ] T001 Start\n- [ ] T002 Go on${tag}`), ['T001'], tag);
+  });
+
   it('does not look for the tasks of other files in a file that is one task', () => {
     assert.deepEqual(check(lines('# Task 12: Cache', '**Depends on:** Task 11')).marks, []);
     assert.deepEqual(check(lines('# Task 12: Cache', '**depends_on:** Task 11')).marks, [
@@ -56,6 +72,10 @@ describe('files laid out in other ways', () => {
   it('takes neither a drawn tree nor code for a list', () => {
     assert.deepEqual(filesIn(lines('**Files:**', FENCE, 'src/', '└── a.ts', FENCE)), []);
     assert.deepEqual(filesIn(lines('**Files:**', `${FENCE}sh`, './build.sh', FENCE)), []);
+  });
+
+  it('reads a label with a count', () => {
+    assert.deepEqual(filesIn('**Files (1):**\n\n- `a.ts`'), ['write a.ts']);
   });
 
   it('reads a row of a two-column table', () => {
