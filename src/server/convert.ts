@@ -18,7 +18,7 @@ export const toLocation = (document: TextDocument, span: Span): Location => ({
   range: toRange(document, span),
 });
 
-export const toEdit = (document: TextDocument, { span, text }: TextEdit): ProtocolEdit => ({
+const toEdit = (document: TextDocument, { span, text }: TextEdit): ProtocolEdit => ({
   range: toRange(document, span),
   newText: text,
 });

@@ -63,7 +63,7 @@ export function readFileEntry(
     } else if (token.kind === 'comma' || token.kind === 'arrow' || joins(token, next)) {
       state = 'before';
     } else if (
-      isPath(token, entries.length === 0 && words.length === 0) ||
+      isPath(token, next, entries.length === 0 && words.length === 0) ||
       isLike(token, entries.at(-1))
     ) {
       if (entries.length > 0 || !given) action = actionOf(words.join(' ')) ?? action;
@@ -85,10 +85,13 @@ const joins = ({ kind, text }: Token, next: Token | undefined) =>
     (text === 'to' && next !== undefined && isSurelyPath(pathIn(next))));
 
 /** Code right after the verb is a path whatever it is called; elsewhere it must look like one. */
-function isPath(token: Token, first: boolean): boolean {
+function isPath(token: Token, next: Token | undefined, first: boolean): boolean {
   const path = pathIn(token);
-  if (token.kind === 'word')
-    return isSurelyPath(path) || (first && /^[\w.-]+(?:\/[\w.-]+)+$/.test(path));
+  if (token.kind === 'word') {
+    // "Input/output helpers" is a phrase.
+    const isPhrase = next?.kind === 'word' && /^[A-Z][a-z]+\/[a-z]+$/.test(path);
+    return isSurelyPath(path) || (first && !isPhrase && /^[\w.-]+(?:\/[\w.-]+)+$/.test(path));
+  }
   return first ? couldBePath(path) : looksLikePath(path) || /^[A-Z]{4,}$/.test(path);
 }
 

@@ -94,7 +94,8 @@ function listAfter(lines: Line[], index: number, hasValue: boolean): Line[] {
   const hasVerb = (line: Line) => isVerb(fieldsOf(line)[0]?.label ?? '');
   if (!hasValue) return listUnder(lines, index, (line) => /^[|`]/.test(line.text) || hasVerb(line));
   const [next] = listUnder(lines.slice(index, index + 2), 0);
-  return next && (hasVerb(next) || /^\S+ +`[^`\s]+\.\w+`/.test(next.text))
+  const isStep = next && /^\d/.test(next.text);
+  return next && ((hasVerb(next) && !isStep) || /^\S+ +`[^`\s]+\.\w+`/.test(next.text))
     ? listUnder(lines, index)
     : [];
 }

@@ -78,6 +78,11 @@ describe('files laid out in other ways', () => {
     assert.deepEqual(filesIn('**Files (1):**\n\n- `a.ts`'), ['write a.ts']);
   });
 
+  it('takes neither a phrase with a slash nor a numbered step for a path', () => {
+    assert.deepEqual(filesIn('**Files:**\n- Input/output helpers\n- src/io'), ['write src/io']);
+    assert.deepEqual(filesIn('**Files:** `a.ts`\n1. Tests:\n   - `addsUp`'), ['write a.ts']);
+  });
+
   it('reads a row of a two-column table', () => {
     assert.deepEqual(filesIn('| **Files** | `a.ts`, `b.ts` |'), ['write a.ts', 'write b.ts']);
   });
