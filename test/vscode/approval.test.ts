@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { planloom } from '../support/cli';
 import { until } from '../support/until';
-import { CONFIG } from './harness/plans';
+import { CONFIG, gate as hold, planRepo } from './harness/plans';
 import { describeInEditor } from './harness/suite';
 import { buttonOn, decline, openGate, pageOf } from './harness/pages';
 import { assertNothingStarted, lineOf, repoWithPlan, shellTask } from './harness/written-plans';
@@ -12,6 +14,10 @@ const PLAN =
   shellTask(3, 'Index', 'index.txt', { needs: 'Task 1' });
 
 const APPROVE = 'Approve and run';
+
+/** Waits until the switch shows `mode`, and the gate is open again. */
+const chosen = (gate, mode) =>
+  gate.locator("[data-gate='open']").getByRole('button', { name: mode, pressed: true }).waitFor();
 
 describeInEditor('the approval gate', (open) => {
   async function openPlan(repo) {
@@ -105,32 +111,97 @@ describeInEditor('the approval gate', (open) => {
   });
 
   it('switches solo to team, shows markup as text, and runs the team', async () => {
-    const name = 'Show `<img src=x onerror=alert(1)>` $(bug)';
-    const file = '<b>bold<b>.txt';
+    const held = hold();
+    const [name, file] = ['Show `<img src=x onerror=alert(1)>` $(bug)', '<b>bold<b>.txt'];
+    const first = { needs: 'none', before: `${held.wait}\n` };
     const plan =
       '\uFEFF# Two parts\n\n' +
-      shellTask(1, name, file, { needs: 'none' }) +
-      shellTask(2, 'Guide', 'guide/index.txt', { needs: 'none' }) +
+      shellTask(1, name, file, first) +
+      shellTask(2, 'Guide', 'guide/index.txt', first) +
+      shellTask(3, 'Tips', 'guide/tips.txt', { needs: 'Task 2' }) +
+      shellTask(4, 'Join', 'both.txt', { needs: 'Task 1, Task 3' }) +
       '## Execution Mode\n\n```yaml\nmode: solo\n```\n';
-    const repo = repoWithPlan(plan.replaceAll('\n', '\r\n'));
+    const solo = plan.replaceAll('\n', '\r\n');
+    const repo = repoWithPlan(solo);
     const window = await openPlan(repo);
     const gate = await openGate(window);
-    assert.equal(await buttonOn(gate, 'Solo').getAttribute('aria-pressed'), 'true');
-    await buttonOn(gate, 'Team').click();
+    const critique = gate.getByRole('region', { name: 'Critique' });
+    const lanesOf = (wave) => gate.getByRole('group', { name: `Wave ${wave}` }).locator('.lane');
+    await chosen(gate, 'Solo');
+    await critique.getByRole('button', { name: 'Write the team block' }).click();
+    await chosen(gate, 'Team');
+    await buttonOn(gate, 'Solo').click();
+    await chosen(gate, 'Solo');
+    assert.equal(repo.read(), solo);
 
-    const lanes = gate.getByRole('group', { name: 'Wave 1' }).locator('.lane');
-    await lanes.nth(1).waitFor();
+    await buttonOn(gate, 'Team').click();
+    await critique.getByText('Keep the team').waitFor();
     assert.match(repo.read(), /^\uFEFF# Two parts\r\n[^]*\r\nmode: team\r\n/);
     assert.doesNotMatch(repo.read(), /[^\r]\n/);
-    await lanes.getByText('Show <img src=x onerror=alert(1)> $(bug)').waitFor();
-    await lanes.locator('.scope').getByText(file).waitFor();
+    assert.deepEqual(await lanesOf(1).nth(1).locator('.task b').allTextContents(), ['2', '3']);
+    assert.deepEqual(await lanesOf(2).locator('.task b').allTextContents(), ['4']);
+    await lanesOf(1).getByText('Show <img src=x onerror=alert(1)> $(bug)').waitFor();
+    await lanesOf(1).locator('.scope').getByText(file).waitFor();
     assert.equal(await gate.locator('img, .scope b').count(), 0);
     assertNothingStarted(repo);
 
     await buttonOn(gate, APPROVE).click();
-    for (const id of [1, 2]) await window.row(new RegExp(`^Task ${id}: .*landed`)).waitFor();
+    await held.reachedBy(2);
     await window.row(/^guide/).waitFor();
+    held.open();
+    await window.notification('4 tasks landed').waitFor();
     assert.equal(repo.git('show', `feature/plan:${file}`), '1');
+  });
+
+  it('can be read, switched there and back, and approved by keyboard alone', async () => {
+    const repo = repoWithPlan(PLAN.replace('** Task 1', '** 1, 2'));
+    const plan = repo.read();
+    const window = await openPlan(repo);
+    const gate = await openGate(window);
+    const { keyboard } = window.page;
+    async function press(key, focused) {
+      await keyboard.press(key);
+      await gate.locator(':focus', { hasText: focused }).waitFor();
+    }
+    await gate.locator('h1:focus').waitFor();
+    for (const next of [APPROVE, 'Decline', 'Graph', 'Solo']) await press('Tab', next);
+    await keyboard.press('Enter');
+    await chosen(gate, 'Solo');
+    assert.match(repo.read(), /mode: solo/);
+    await press('Shift+Tab', 'Graph');
+    await keyboard.press('Space');
+    await chosen(gate, 'Graph');
+    assert.equal(repo.read(), plan);
+
+    for (const next of ['Solo', 'Team', 'English']) await press('Tab', next);
+    await press('ArrowDown', 'Index');
+    await gate.locator('figcaption', { hasText: /Waits for 1 .*, 2 / }).waitFor();
+    for (const back of ['Team', 'Solo', 'Graph', 'Decline', APPROVE])
+      await press('Shift+Tab', back);
+    await keyboard.press('Enter');
+    await window.notification('3 tasks landed').waitFor();
+  });
+
+  it('asks again when a halted run is resumed with a changed plan', async () => {
+    const repo = planRepo([
+      { name: 'Add tea', script: 'touch 1.txt' },
+      { name: 'Add cake', script: 'exit 3', needs: 'Task 1' },
+    ]);
+    await planloom(['run', 'plan.md', '--yes'], { cwd: repo.root });
+    const plan = readFileSync(repo.path('plan.md'), 'utf8');
+    repo.write({ 'plan.md': plan.replace('exit 3', 'echo mended > 2.txt') });
+    const window = await open(repo.root);
+    await window.showRuns();
+    await window.rowAction(/^Task 2: .*failed/, 'Retry Task');
+    const gate = await pageOf(window, 'approval');
+    await gate.getByText('2 tasks (1 done)').waitFor();
+    await buttonOn(gate, '1 Add tea done').waitFor();
+
+    await buttonOn(gate, 'Team').click({ force: true });
+    await gate.getByRole('status').getByText('which a team needs').waitFor();
+    await buttonOn(gate, 'Approve and resume').click();
+    await window.row(/^Task 2: .*landed/).waitFor();
+    assert.equal(repo.onBranch('2.txt'), 'mended');
   });
 
   it('offers to annotate and to set up, and leads from a warning to its place', async () => {

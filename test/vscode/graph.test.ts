@@ -59,7 +59,8 @@ describeInEditor('the graph view', (open) => {
 
     held.open();
     await graph.getByRole('status').getByText('Finished · 3/3 tasks done').waitFor();
-    const [second, third] = [await bars.nth(1).boundingBox(), await bars.nth(2).boundingBox()];
+    const barOf = (name) => bars.and(graph.getByTitle(name).locator('.bar')).boundingBox();
+    const [second, third] = [await barOf('French'), await barOf('Index')];
     assert.ok(second.x + second.width <= third.x + 2, 'Task 3 starts after Task 2 ends');
 
     await buttonOn(graph, '1 English landed').click();

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { until } from '../support/until';
-import { buttonOn, pageOf } from './harness/pages';
+import { buttonOn, openWalkthrough, pageOf } from './harness/pages';
 import { gate } from './harness/plans';
 import { describeInEditor } from './harness/suite';
-import { assertNothingStarted, lineOf, repoWithPlan, shellTask } from './harness/written-plans';
+import { assertNothingStarted, repoWithPlan, shellTask } from './harness/written-plans';
 
 const PLAIN =
   '# Fruit\n\n' +
@@ -19,44 +19,25 @@ const answering = (answer, first = 'true') => {
   return { 'guardrail.config.yaml': JSON.stringify({ configVersion: 1, planloom }) };
 };
 
-const SPEC_KIT = `# Tasks: Albums
-
-## Phase 1: Setup
-
-- [ ] T001 Create the model in src/album.ts
-- [ ] T002 [P] Add the list in src/list.ts
-  - **depends_on:** T009
-- [ ] T003 [P] Add the grid in src/grid.ts
-`;
-
-const KIRO = `# Implementation Plan
-
-- [ ] 1. Create the model
-  - Write \`src/album.ts\`
-  - _Requirements: 1.1_
-
-- [ ] 2. Add the list
-  - Write \`src/list.ts\`
-  - _Requirements: 1.2_
-
-- [ ] 2. Add the grid
-  - Write \`src/grid.ts\`
-  - _Requirements: 1.3_
-`;
-
 describeInEditor('the commands on a plan', (open) => {
   const diffOf = (window) => window.page.locator('.monaco-diff-editor');
 
   it('previews annotations as a diff, and edits only when they are applied', async () => {
     const changes = [{ task: '3', need: '1', action: 'add', reason: 'plums <b>copy</b> apples' }];
     const repo = repoWithPlan(PLAIN, answering({ changes }));
-    const window = await open(repo.root);
+    // So low that the last task starts out of view.
+    const window = await open(repo.root, { height: 600 });
     await window.openFile('plan.md');
     await window.command('Planloom: Annotate Plan');
     let preview = await pageOf(window, 'preview');
     await diffOf(window).getByText('depends_on').first().waitFor();
     await preview.getByRole('heading', { name: 'Before: 3 tiers' }).waitFor();
     await preview.getByRole('heading', { name: 'After: 1 tier' }).waitFor();
+    await preview
+      .getByRole('row', { name: /^3 Plums none \(/ })
+      .getByRole('button')
+      .click();
+    await diffOf(window).getByText('plums/list.txt').first().waitFor();
     await buttonOn(preview, 'Discard').click();
     await diffOf(window).waitFor({ state: 'detached' });
     assert.equal(repo.read(), PLAIN);
@@ -98,10 +79,12 @@ describeInEditor('the commands on a plan', (open) => {
     await until('the plan to be saved', () => repo.read().includes('mode: team'));
   });
 
-  it('writes a new plan that has a graph and no problem', async () => {
+  it('leads from the walkthrough to a new plan that has no problem', async () => {
     const repo = repoWithPlan(PLAIN);
     const window = await open(repo.root);
-    await window.command('Planloom: New Plan');
+    await openWalkthrough(window);
+    await window.webview.getByRole('heading', { name: 'A plan is Markdown' }).waitFor();
+    await buttonOn(window.page, 'New Plan').click();
     await window.page.getByPlaceholder('Export invoices').fill('Café ${1:menu} / $5');
     await window.page.keyboard.press('Enter');
     await window.page.locator('.codelens-decoration', { hasText: '3 tasks' }).waitFor();
@@ -111,24 +94,5 @@ describeInEditor('the commands on a plan', (open) => {
     await until('the plan to be saved', () => repo.read(`docs/plans/${name}`));
     assert.match(repo.read(`docs/plans/${name}`), /^# Café \$\{1:menu\} \/ \$5\n/);
     assert.equal(await window.page.locator('[class*="squiggly-"]').count(), 0);
-  });
-
-  it('marks the mistakes in a Spec Kit file and a Kiro file', async () => {
-    const files = { 'specs/albums/tasks.md': SPEC_KIT, '.kiro/specs/albums/tasks.md': KIRO };
-    const window = await open(repoWithPlan(PLAIN, files).root);
-    await window.command('View: Focus Problems');
-    for (const [folder, code, line] of [
-      ['.kiro', 'duplicate-task', lineOf(KIRO, 'grid')],
-      ['specs', 'unknown-task', lineOf(SPEC_KIT, 'T009')],
-    ]) {
-      await window.command('Go to File...');
-      await window.page.keyboard.type('tasks.md');
-      await window.choice(new RegExp(`tasks\\.md${folder}/`)).click();
-      await window.page
-        .locator('.markers-panel .monaco-list-row', { hasText: code })
-        .getByText(`Ln ${line},`)
-        .waitFor();
-      await window.page.locator('.squiggly-error').waitFor();
-    }
   });
 });

@@ -1,4 +1,4 @@
-import { count } from '../../engine/plan/graph/words';
+import { describeShape } from '../../engine/plan/graph/shape';
 import { annotationOffer } from '../../engine/run/annotation-offer';
 import { supersededBy } from '../../engine/run/core/resume';
 import type { RunSpec } from '../../engine/run/core/spec';
@@ -22,11 +22,8 @@ async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
 }
 
 function summaryOf(spec: RunSpec, estimateUSD: number) {
-  const toRun = spec.tasks.filter(({ done }) => !done).length;
-  const skipped = spec.tasks.length - toRun;
   return [
-    count(toRun, 'task') + (skipped > 0 ? ` (${skipped} more done)` : ''),
-    spec.concurrency > 1 ? `up to ${spec.concurrency} at once` : 'one at a time',
+    describeShape(spec),
     `estimate ${formatCost(estimateUSD)}`,
     `lands on ${spec.branch}`,
     spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',

@@ -27,7 +27,7 @@ export class ProposedDiff {
     if (this.tabs().length === 0) await this.open({ viewColumn, preserveFocus: true });
   }
 
-  /** Brings a line of the proposed text into view, and leaves the focus where it is. */
+  /** Brings a line of the proposed text into view. */
   async reveal(line: number, viewColumn: vscode.ViewColumn) {
     await this.open({
       viewColumn: this.tabs()[0]?.group.viewColumn ?? viewColumn,

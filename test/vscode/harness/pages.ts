@@ -21,3 +21,9 @@ export async function decline(window, gate) {
   await buttonOn(gate, 'Decline').click();
   await window.tab(/^(Approve|Void): /).waitFor({ state: 'detached' });
 }
+
+export async function openWalkthrough(window) {
+  await window.command('Welcome: Open Walkthrough...');
+  await window.page.getByPlaceholder('Select a walkthrough').fill('Planloom');
+  await window.choice('Get Started with Planloom').click();
+}

@@ -22,6 +22,7 @@ export async function scene({ open, glance }) {
   await graph.getByText('Start', { exact: true }).scrollIntoViewIfNeeded();
   await glance(window, 'large-timeline');
   await window.command('Planloom: Cancel Run');
+  await window.answer('Stop Agents');
   await graph
     .getByRole('status')
     .getByText(/Cancelled|Halted/)

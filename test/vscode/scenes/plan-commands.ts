@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createExampleRepo } from '../../../examples/scratch';
 import { scratchFolder } from '../../support/repo';
-import { buttonOn, pageOf } from '../harness/pages';
+import { buttonOn, openWalkthrough, pageOf } from '../harness/pages';
 
 /** A new user's way: the walkthrough, a new plan and its graph, then a plan with no annotations. */
 export async function scene({ open, picture, glance }) {
@@ -20,6 +20,7 @@ export async function scene({ open, picture, glance }) {
   await window.command('Planloom: Annotate Plan');
   let preview = await pageOf(window, 'preview');
   await window.page.locator('.monaco-diff-editor').getByText('depends_on').first().waitFor();
+  await buttonOn(preview, '5 Wire up the command line').click();
   await picture(window, 'annotate');
   await buttonOn(preview, 'Discard').click();
 
@@ -28,9 +29,7 @@ export async function scene({ open, picture, glance }) {
   await glance(window, 'critique');
   await buttonOn(preview, /^(Discard|Close)$/).click();
 
-  await window.command('Welcome: Open Walkthrough...');
-  await window.page.keyboard.type('Planloom');
-  await window.choice('Get Started with Planloom').click();
+  await openWalkthrough(window);
   const start = window.page.getByRole('button', { name: 'New Plan', exact: true });
   await start.waitFor();
   await glance(window, 'walkthrough');

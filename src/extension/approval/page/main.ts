@@ -2,12 +2,15 @@ import '../../webview/page/base.css';
 import '../../graph/page/figure.css';
 import './approval.css';
 import { Figure } from '../../graph/page/figure';
-import { button, fill, html, keepingFocus } from '../../webview/page/dom';
+import { button, fill, html, keepingFocus, type Child } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
 import type { ApprovalModel, ApprovalRequest, GateState } from '../messages';
 import { factsOf, howItRuns, critiqueOf } from './sections';
 import { offersOf, problemList, warningsOf } from './notices';
 import { taskTable } from './tasks';
+
+/** A graph with more tasks than this in a tier gets the page's whole width. */
+const MOST_IN_A_COLUMN = 4;
 
 const send = connect<ApprovalModel, ApprovalRequest>(render);
 const figure = new Figure((id) => send({ do: 'go-to-task', id }));
@@ -22,6 +25,7 @@ const approve = button('', () => shown && send({ do: 'approve', hash: shown.prop
 });
 const decline = button('Decline', () => send({ do: 'decline' }));
 
+const columns = (...parts: Child[]) => html('div', { class: 'columns' }, parts);
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 function render(model: ApprovalModel) {
@@ -53,13 +57,14 @@ function drawProposal(model: ApprovalModel) {
   title.textContent = title.title = proposal.title;
   summary.textContent = proposal.summary;
   approve.textContent = proposal.resumes ? 'Approve and resume' : 'Approve and run';
-  const how = html('div', {}, howItRuns(model, figure.element, send));
-  const what = html('div', {}, factsOf(proposal), critiqueOf(proposal, send));
+  const how = howItRuns(model, figure.element, send);
+  const what = [factsOf(proposal), critiqueOf(proposal, send)];
+  const isWide = proposal.drawing.tiers.some((tier) => tier.length > MOST_IN_A_COLUMN);
   fill(
     main,
     warningsOf(proposal, send),
     offersOf(proposal, send),
-    html('div', { class: 'columns' }, how, what),
+    isWide ? [columns(what), how] : columns(how, html('div', {}, what)),
     taskTable(proposal.tasks, send),
   );
   figure.show(proposal.drawing);

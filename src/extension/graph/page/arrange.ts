@@ -13,6 +13,8 @@ const WIDTH = { least: 132, most: 260, ofLevelNames: 52 };
 /** Past these, lines are a tangle and slow to lay out. `crossings` counts the rows that they pass. */
 const MOST = { inRow: 8, rows: 60, crossings: 240 };
 const CROWDED_CROSSINGS = 24;
+/** With more lines than this, the usual reason is written only on those pointed at. */
+const MOST_LABELS = 12;
 const SMALLEST_SCALE = 0.8;
 
 /** `direct` leaves out the links that a longer path implies. */
@@ -74,5 +76,6 @@ function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: nu
   const fit = Math.min(1, room / layout.width);
   canvas.style.setProperty('--fit', String(fit));
   canvas.style.setProperty('--scale', String(Math.max(SMALLEST_SCALE, fit)));
+  canvas.classList.toggle('crowded', links.length > MOST_LABELS);
   canvas.classList.toggle('wide', fit < SMALLEST_SCALE);
 }

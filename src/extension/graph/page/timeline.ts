@@ -3,7 +3,7 @@ import type { Drawing, DrawnTask } from '../drawing';
 import type { RunProgress } from '../messages';
 import { moveWithArrowKeys } from './arrow-keys';
 
-/** When each task of a run worked, on one time axis. */
+/** When each task of a run worked, on one time axis and in the order that they started. */
 export class Timeline {
   private readonly list = html('div');
   private readonly end = html('span');
@@ -23,12 +23,16 @@ export class Timeline {
 
   /** Rows are kept and their bars moved, so that a click or the focus is not lost each second. */
   show({ tasks }: Drawing, run: RunProgress | null) {
-    this.element.hidden = !run;
+    const starts = new Map(run?.tasks.flatMap(({ id, time }) => (time ? [[id, time.from]] : [])));
+    const started = tasks
+      .filter(({ id }) => starts.has(id))
+      .sort((a, b) => (starts.get(a.id) ?? 0) - (starts.get(b.id) ?? 0));
+    this.element.hidden = started.length === 0;
     if (!run) return;
-    const key = JSON.stringify(tasks);
+    const key = JSON.stringify(started);
     if (key !== this.drawnFor) {
       this.drawnFor = key;
-      this.rows = new Map(tasks.map((task, index) => [task.id, this.row(task, index === 0)]));
+      this.rows = new Map(started.map((task, index) => [task.id, this.row(task, index === 0)]));
       const elements = [...this.rows.values()].map(({ element }) => element);
       keepingFocus(() => fill(this.list, elements));
     }
@@ -36,13 +40,12 @@ export class Timeline {
     this.end.textContent = run.elapsed;
     for (const { id, state, label, time } of run.tasks) {
       const row = this.rows.get(id);
-      if (!row) continue;
+      if (!row || !time) continue;
       row.element.dataset.state = state;
       row.element.ariaDescription = label;
-      row.duration.textContent = time?.label ?? '';
-      row.bar.hidden = !time;
-      row.bar.style.marginLeft = share(time?.from ?? 0);
-      row.bar.style.width = share(time ? time.to - time.from : 0);
+      row.duration.textContent = time.label;
+      row.bar.style.marginLeft = share(time.from);
+      row.bar.style.width = share(time.to - time.from);
     }
   }
 

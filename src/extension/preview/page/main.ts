@@ -8,11 +8,12 @@ import type { AddedLine, NamedTask, PreviewModel, PreviewRequest } from '../mess
 const send = connect<PreviewModel, PreviewRequest>(render);
 const header = html('header');
 const content = html('div');
+const addedLines = html('div');
 const agentOffer = html('div');
 const agentStatus = html('p', { class: 'muted', role: 'status' });
 let drawnFor = '';
 
-fill(document.body, header, html('main', {}, content, agentOffer, agentStatus));
+fill(document.body, header, html('main', {}, content, agentOffer, agentStatus, addedLines));
 
 function render(model: PreviewModel) {
   const { agent, asking, failure, version } = model;
@@ -51,8 +52,8 @@ function draw(model: PreviewModel) {
         ),
         tiersOf('After', tiers.after),
       ),
-    added.length > 0 && addedTable(added),
   );
+  fill(addedLines, added.length > 0 && addedTable(added));
   fill(
     agentOffer,
     agent &&
