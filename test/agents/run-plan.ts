@@ -13,12 +13,16 @@ const SETTINGS = Object.fromEntries(
 const opening = (id) => `implementation plan: task ${id},`;
 
 /** Runs a plan with the built command line and the real agents. `steps` are the mock's, by task. */
-export async function runPlan(plan, steps, { planloom, files, ...limits } = {}) {
+export function runPlan(plan, steps, { planloom, files, ...limits } = {}) {
   const config = { ...limits, planloom: { agents: SETTINGS, killGraceMs: 3000, ...planloom } };
   const repo = project(plan, { ...files, 'guardrail.config.yaml': JSON.stringify(config) });
+  return runIn(repo, ['plan.md', '--yes'], steps);
+}
+
+async function runIn(repo, args, steps) {
   const { code, stdout, stderr, requests } = await offline({
     cwd: repo.root,
-    command: [process.execPath, CLI, 'run', 'plan.md', '--yes', '--json'],
+    command: [process.execPath, CLI, 'run', ...args, '--json'],
     scripts: Object.fromEntries(Object.entries(steps).map(([id, list]) => [opening(id), list])),
   });
   if (code === 2 || !stdout) throw new Error(`No run started:\n${stderr}${stdout}`);
@@ -31,6 +35,7 @@ export async function runPlan(plan, steps, { planloom, files, ...limits } = {}) 
     code,
     stderr,
     events,
+    resume: (flags, nextSteps) => runIn(repo, ['resume', ...flags], nextSteps),
     eventOf: (id, name) => events.find(({ task_id, event }) => task_id === id && event === name),
     requestsOf: (id) => requests.filter(({ script }) => script === opening(id)),
     onBranch: (file) => repo.git('show', `${result.branch}:${file}`),

@@ -151,3 +151,18 @@ describeWithAgents('a run with all three real agents', function () {
     assert.doesNotMatch(run.report(), /\$0\.00/);
   });
 });
+
+describeWithAgents('a run whose real agent reaches a usage limit', function () {
+  this.timeout(600_000);
+
+  it('spends no retry on it, and finishes with --retry, both attempts paid for', async () => {
+    const [agent] = NAMES;
+    const limited = { 1: [{ write: 'draft', content: 'draft' }, ERRORS['a usage limit'].reply] };
+    const halted = await runPlan(planOf(task(1)), limited, { planloom: { agent, retries: 1 } });
+    assert.deepEqual([halted.status, halted.tasks[0].attempt], ['halted', 1]);
+    const run = await halted.resume(['--retry', '1'], { 1: [write(1)] });
+    assert.equal(run.status, 'succeeded', run.stderr);
+    assert.equal(run.git('show', `${run.savedWork[0].ref}:draft`), 'draft');
+    assertCost(run.costUSD, 3 * AGENTS[agent].replyUSD);
+  });
+});

@@ -48,6 +48,7 @@ export interface JobProgress {
 
 export interface JobOutcome extends JobProgress {
   end: JobEnd;
+  endedAt: string;
   deniedTools: string[];
   /** The agent's closing message, if it gave one. */
   answer: string | null;

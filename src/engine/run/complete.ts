@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { covers } from '../plan/paths';
 import { taskBranch } from './core/names';
 import type { TaskState } from './core/state';
-import { asTaskFailure, carryOn, failed, TaskFailure } from './failure';
+import { asTaskFailure, carryOn, failed, TaskFailure, type Attempt } from './failure';
 import type { Run } from './run';
 import type { Collected } from './workspaces/workspace';
 
-interface Ending {
-  costUSD: number | null;
+interface Ending extends Attempt {
   deniedTools?: string[];
   /** The user resolved a conflict, and may have chosen to keep nothing of the task's. */
   resolved?: boolean;
@@ -26,7 +25,7 @@ export async function complete(
     work = await collect();
     if (work.changed.length === 0) requireNoChangeAllowed(task, ending);
   } catch (error) {
-    return run.record(failed(run, task, asTaskFailure(error, 'other'), ending.costUSD));
+    return run.record(failed(run, task, asTaskFailure(error, 'other'), ending));
   }
   const { folder, base, tip, commits, changed } = work;
   const isMissing = (path: string) =>
@@ -39,6 +38,7 @@ export async function complete(
     task_branch_name: taskBranch(run.id, task.task.slug),
     commit_shas: changed.length > 0 ? commits.map(({ sha }) => sha) : [],
     actual_cost_usd: ending.costUSD,
+    agent_ended_at: ending.endedAt,
     has_merges: commits.some(({ parents }) => parents.length > 1),
     changed_files: changed,
     missing_files: task.task.creates.filter(isMissing),

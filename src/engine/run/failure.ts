@@ -16,6 +16,12 @@ export class TaskFailure extends Error {
   }
 }
 
+/** What a task's agent spent, and when it ended, if its supervisor has said. */
+export interface Attempt {
+  costUSD: number | null;
+  endedAt?: string;
+}
+
 /** The run is halting, and cut this short. */
 export class Stopped extends Error {}
 
@@ -41,21 +47,22 @@ export function requireRoom(run: Run): void {
 }
 
 /** For a step before or after the agent, which a resume can repeat at no cost. */
-export function failed(run: Run, task: TaskState, failure: TaskFailure, costUSD: number | null) {
+export function failed(run: Run, task: TaskState, failure: TaskFailure, attempt: Attempt) {
   requireRoom(run);
-  return failureEvent(run, task, failure, costUSD);
+  return failureEvent(run, task, failure, attempt);
 }
 
 export const failureEvent = (
   run: Run,
   { task }: TaskState,
   failure: TaskFailure,
-  costUSD: number | null,
+  { costUSD, endedAt }: Attempt,
 ): Event => ({
   event: 'task.failed',
   task_id: task.id,
   error_type: failure.type,
   error_message: run.secrets.hide(failure.message),
   actual_cost_usd: costUSD,
+  agent_ended_at: endedAt,
   ...failure.details,
 });

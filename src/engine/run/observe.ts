@@ -68,7 +68,8 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
   const orphaned = running && (!engine.live || state.outcome !== null);
   const fate = orphaned ? fateOf(folder, task).kind : 'adoptable';
   const progress = engine.progress?.get(id) ?? (running && existsSync(job) ? readJob(job) : null);
-  const waitsForResume = orphaned && fate === 'adoptable' && readJob(job).state === 'ended';
+  const unheard = orphaned && fate === 'adoptable' ? readJob(job) : null;
+  const waitsForResume = unheard?.state === 'ended';
   const worktrees =
     status === 'merged' || task.attempt === 0
       ? []
@@ -93,7 +94,7 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
     tipSha: completed?.task_branch_tip_sha ?? null,
     commits: status === 'merged' ? task.landed : (completed?.commit_shas ?? []),
     startedAt: task.startedAt,
-    endedAt: task.endedAt,
+    endedAt: waitsForResume ? unheard.endedAt : task.endedAt,
     costUSD: totalUSD([task.earlierUSD, running && progress ? progress.costUSD : task.attemptUSD]),
     activity: waitsForResume
       ? 'Its agent has ended. Resume the run.'

@@ -42,7 +42,7 @@ export async function startTask(run: Run, places: Workspaces, task: TaskState, s
   } catch (error) {
     if (error instanceof Stopped)
       run.record({ event: 'task.reset', task_id: id, reason: 'unstarted' });
-    else run.record(failed(run, task, asTaskFailure(error, 'isolation_failed'), 0));
+    else run.record(failed(run, task, asTaskFailure(error, 'isolation_failed'), { costUSD: 0 }));
     return false;
   }
 }
@@ -99,7 +99,7 @@ export async function seeThrough(
     run.record({ event: 'task.timeout', task_id, timeout_ms, killed_signal: status.end.signal });
   }
   if (failure) {
-    run.record(failureEvent(run, task, failure, status.costUSD));
+    run.record(failureEvent(run, task, failure, status));
     requireRoom(run);
   } else if (status.state === 'ended' && status.end.kind === 'succeeded') {
     await complete(run, task, status, () => places.of(task).collect(task));

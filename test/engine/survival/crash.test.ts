@@ -49,12 +49,17 @@ describe('a run whose engine died while an agent was at work', () => {
     await assertLandedOnce(repo, 'half\nwhole');
   });
 
-  it('lands the work of an agent that has ended since', async () => {
+  it('lands the work of an agent that has ended since, and keeps the time of its end', async () => {
     const repo = await crashed();
     repo.go();
     await repo.agentEnds();
-    assert.match((await repo.show()).tasks[0].activity, /has ended. Resume/);
+    const [{ activity, endedAt }] = (await repo.show()).tasks;
+    assert.match(activity, /has ended. Resume/);
+    assert.equal(endedAt, readJob(repo.job).endedAt);
     assertExit(await repo.cli(...RESUME), 0);
+    const view = await repo.show();
+    assert.equal(view.tasks[0].endedAt, endedAt);
+    assert.ok(endedAt < eventsOf(view, 'run.resumed')[0].ts);
     await assertLandedOnce(repo, 'half\nwhole');
   });
 
@@ -65,6 +70,7 @@ describe('a run whose engine died while an agent was at work', () => {
     await repo.agentEnds();
     const { json } = await repo.cli(...RESUME, '--json');
     assert.deepEqual([json.tasks[0].errorType, json.costUSD], ['budget_exceeded', 7]);
+    assert.equal(json.tasks[0].endedAt, readJob(repo.job).endedAt);
   });
 
   it('calls the task interrupted if its supervisor died too, and asks before it goes on', async () => {

@@ -86,7 +86,8 @@ export class Recorder implements Reporter {
     const { costUSD, activity } = this;
     const answer = this.clean(this.answer ?? '').trim() || null;
     const deniedTools = [...this.deniedTools].map((tool) => this.clean(tool));
-    writeRecord(this.folder, 'outcome', { end, costUSD, activity, answer, deniedTools });
+    const endedAt = new Date().toISOString();
+    writeRecord(this.folder, 'outcome', { end, endedAt, costUSD, activity, answer, deniedTools });
   }
 
   private saveProgress(): void {

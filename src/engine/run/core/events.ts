@@ -19,6 +19,11 @@ export interface Carry {
 
 export type ResetReason = 'asked' | 'retry' | 'unstarted' | 'changed';
 
+/** A resume may log an agent's end long after it. */
+interface AgentEnd {
+  agent_ended_at?: string;
+}
+
 interface TaskFields {
   'task.started': {
     worktree_path: string;
@@ -47,7 +52,7 @@ interface TaskFields {
     has_merges: boolean;
     changed_files: string[];
     missing_files: string[];
-  };
+  } & AgentEnd;
   'task.timeout': { timeout_ms: number; killed_signal: string };
   'task.failed': {
     error_message: string;
@@ -57,7 +62,7 @@ interface TaskFields {
     carry?: Carry;
     /** The job whose log explains it, when that is not the agent's. */
     job?: string;
-  };
+  } & AgentEnd;
   'task.merged': { feature_branch_sha_after_merge: string; commit_shas: string[] };
   'task.merge_conflict': {
     conflicting_paths: string[];

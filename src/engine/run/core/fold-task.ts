@@ -28,7 +28,8 @@ export const keepsProgress = (old: TaskState, next: RunTask) =>
 
 export function applyToTask(state: RunState, task: TaskState, event: Logged<TaskEvent>): void {
   const end = (status: TaskState['status'], costUSD: number | null) => {
-    if (task.status === 'running') task.endedAt = event.ts;
+    const agentEnd = 'agent_ended_at' in event ? event.agent_ended_at : undefined;
+    if (task.status === 'running') task.endedAt = agentEnd ?? event.ts;
     if (task.reservation?.used) task.reservation.actualUSD = costUSD;
     task.status = status;
     task.attemptUSD = costUSD;

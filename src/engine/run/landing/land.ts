@@ -39,7 +39,7 @@ export async function land(run: Run, places: Workspaces, task: TaskState): Promi
     }
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
-    return run.record(failed(run, task, error, task.attemptUSD));
+    return run.record(failed(run, task, error, { costUSD: task.attemptUSD }));
   }
   run.inBackground(places.own.release(task));
 }
