@@ -47,6 +47,7 @@ describeInEditor('the commands on a plan', (open) => {
     await buttonOn(preview, 'Ask reviewer').click();
     await preview.getByText('Task 3 also waits for 1: plums <b>copy</b> apples').waitFor();
     await preview.getByRole('heading', { name: 'After: 2 tiers' }).waitFor();
+    await buttonOn(preview, '3 Plums').click();
     await diffOf(window).getByText('copy').first().waitFor();
     assert.equal(repo.read(), PLAIN);
     await buttonOn(preview, 'Add dependencies').click();
@@ -81,7 +82,8 @@ describeInEditor('the commands on a plan', (open) => {
 
   it('leads from the walkthrough to a new plan that has no problem', async () => {
     const repo = repoWithPlan(PLAIN);
-    const window = await open(repo.root);
+    // A narrow walkthrough hides its pages.
+    const window = await open(repo.root, { width: 1500 });
     await openWalkthrough(window);
     await window.webview.getByRole('heading', { name: 'A plan is Markdown' }).waitFor();
     await buttonOn(window.page, 'New Plan').click();

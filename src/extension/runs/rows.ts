@@ -35,7 +35,12 @@ export function runRow(view: RunView, conflicts: ConflictStore): Row {
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
   const groupRows = [...groupsOf(view)].map(([group, tasks]) => ({
     node: { run, group },
-    item: { label: plain(group), description: progressOf(tasks), tooltip: '' },
+    item: {
+      label: plain(group),
+      description: progressOf(tasks),
+      tooltip: '',
+      accessibilityInformation: { label: `${plain(group)}, ${progressOf(tasks)}` },
+    },
     children: taskRows(tasks),
   }));
   const [label, description] = [plain(view.spec.title), runSummary(view)];
