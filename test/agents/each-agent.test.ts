@@ -27,6 +27,11 @@ for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
       assert.match(run.log, /^> \w+ src\/a\.txt\n[^]*^ {4}task 7 in a\.txt\n[^]*^Both files/m);
       assert.doesNotMatch(run.log, /"type":/);
       assert.match(run.requests[0].prompt, /Your role: test-writer\./);
+      const { tools } = run.requests[0];
+      assert.ok(
+        tools.length > 0 && !tools.some((tool) => /^(Task|Agent)$|_agent$/.test(tool)),
+        tools.join(),
+      );
       assert.deepEqual(
         run.requests.map(({ model }) => model),
         Array(3).fill(settings.model),
