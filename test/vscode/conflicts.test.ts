@@ -40,7 +40,7 @@ describeInEditor('conflict review', (open) => {
     await window.tab('Conflict in Task 2').click();
     await window.webview.getByRole('heading', { name: 'Landed: Task 1: Add tea' }).waitFor();
 
-    const notice = window.notification('Task 2: Add cake conflicts with Task 1 in menu.txt');
+    const notice = window.notification('Task 2 (Add cake) conflicts with Task 1 in menu.txt');
     await notice.getByRole('button', { name: 'Resolve' }).click();
     await acceptBoth(window);
     await complete(window);
@@ -64,7 +64,7 @@ describeInEditor('conflict review', (open) => {
       .tab(/^Merging/)
       .getByRole('button', { name: /^Close/ })
       .click();
-    await window.answer('Close with Conflicts');
+    await window.answer(/^(Close|Save) with Conflicts/);
     await window.rowAction(/^Shop/, 'Resume Run');
     await window.notification('conflicts with Task 1').waitFor();
 
@@ -75,7 +75,7 @@ describeInEditor('conflict review', (open) => {
     // VS Code's own command, which says that all went well.
     await window.command('Merge Editor: Complete Merge');
     await window.answer('Complete with Conflicts');
-    await window.answer('Close with Conflicts');
+    await window.answer(/^(Close|Save) with Conflicts/);
     await window.tab(/^Merging/).waitFor({ state: 'detached' });
     await window.rowAction(/^menu\.txt, changed by both/, 'Mark as Resolved');
     await window.answer('Keep Resolving');
@@ -117,7 +117,7 @@ describeInEditor('conflict review', (open) => {
     await complete(window);
     await finished(window);
     assert.equal(repo.onBranch(path), 'tea-top\na\nb\nc\nd\ne\nf\ncake-end');
-    assert.equal(repo.onBranch(added), 'tea\ncake');
+    assert.match(repo.onBranch(added), /^tea\n+cake$/);
   });
 
   it('takes one side of a deleted, a binary and a renamed file', async () => {

@@ -51,9 +51,9 @@ describeInEditor('by keyboard alone', (open) => {
     await press('Enter');
 
     await window.mergeAction('Accept Task 1').waitFor();
-    await command('Merge Editor: Toggle Current Conflict from Left');
-    await command('Merge Editor: Toggle Current Conflict from Right');
-    await command('Planloom: Complete Merge');
+    await command('Merge Editor: Accept All Combination');
+    await window.page.getByText('0 Conflicts Remaining').waitFor();
+    await press('ControlOrMeta+Enter');
     await window.row(/^Shop, finished/).waitFor();
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
 

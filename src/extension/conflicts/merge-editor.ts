@@ -5,6 +5,21 @@ import { showDiffs } from './diffs';
 import type { FileInConflict } from './store';
 import { sideNames, versionUri } from './versions';
 
+const OPENING_MS = 30_000;
+
+/** The command returns before the editor is there, and leaves the keyboard where it was. */
+function focusWhenShown(output: vscode.Uri) {
+  const listener = vscode.window.onDidChangeVisibleTextEditors(look);
+  setTimeout(() => void listener.dispose(), OPENING_MS).unref();
+  look(vscode.window.visibleTextEditors);
+
+  function look(editors: readonly vscode.TextEditor[]) {
+    if (!editors.some(({ document }) => document.uri.toString() === output.toString())) return;
+    listener.dispose();
+    void vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+  }
+}
+
 /** Opening replaces the output's conflict markers with the base's text. */
 export async function openMergeEditor(target: FileInConflict) {
   const { conflict, file } = target;
@@ -23,6 +38,7 @@ export async function openMergeEditor(target: FileInConflict) {
       input2: input('task', conflict.task.name, 'to land'),
       output,
     });
+    focusWhenShown(output);
   } catch {
     await showDiffs(target);
     await vscode.window.showTextDocument(output, { viewColumn: vscode.ViewColumn.Beside });

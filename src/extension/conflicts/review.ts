@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { BEHIND, showConflictReport } from '../documents/report';
-import { taskTitle } from '../runs/appearance';
 import type { TaskInRun } from '../runs/targets';
 import type { Services } from '../services';
 import { plain } from '../text';
@@ -22,9 +21,10 @@ export async function announceConflict(services: Services, target: TaskInRun) {
   const [first, ...more] = conflict.files.filter(({ resolved }) => !resolved);
   if (!first) return;
   const where = first.path + (more.length ? ` and ${more.length} more` : '');
-  const message = `${taskTitle(conflict.task)} conflicts with ${landedName(conflict)} in ${where}.`;
+  const { id, name } = conflict.task;
+  const message = `Task ${id}${name && name !== id ? ` (${name})` : ''} conflicts with ${landedName(conflict)} in ${where}.`;
   if (await vscode.window.showWarningMessage(plain(message), 'Resolve')) {
-    const node = { run: conflict.run, task: conflict.task.id, file: first.path };
+    const node = { run: conflict.run, task: id, file: first.path };
     await vscode.commands.executeCommand('planloom.resolveFile', node);
   }
 }

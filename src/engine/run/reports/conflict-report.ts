@@ -28,12 +28,12 @@ export function renderConflictReport(
     `# Conflict in ${taskTitle(task.task)}`,
     `Its changes clash with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
     section('Unmerged paths', bullets(conflict.conflicting_paths.map(code))),
-    section('Ways out', ...waysOut(run, task, conflict.onto_sha, rivals)),
     section(
       'What each task meant to do',
       ...intent('This task', task),
       ...rivals.flatMap((r) => intent('Landed', r)),
     ),
+    section('Ways out', ...waysOut(run, task, conflict.onto_sha, rivals)),
     section(
       'Index stages',
       table(
@@ -70,7 +70,7 @@ function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): 
     unfinishedOperation(run.repository, worktree) === 'rebase'
       ? [`In a terminal, go on with the rebase that has stopped in ${code(worktree)}.`]
       : [
-          'In a terminal, start the rebase in its kept worktree:',
+          'In a terminal, start the rebase in its kept worktree, unless that review has started it:',
           block(git('rebase', '--onto', onto, task.completed?.base_sha ?? onto), 'sh'),
         ];
   return [
