@@ -31,13 +31,16 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
+        node: [20]
+        include:
+          - { os: ubuntu-latest, node: 24 }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: ${{ matrix.node }}
           cache: npm
       # VS Code needs a display, which the Linux runner lacks.
       - if: runner.os == 'Linux'

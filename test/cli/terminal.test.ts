@@ -50,6 +50,21 @@ describe('planloom run, in a terminal (Linux)', () => {
     assert.equal((await repo.cli('runs', 'show', '--json')).json.mode, 'graph');
   });
 
+  it('switches a solo plan to a team at the gate, in the plan itself', async () => {
+    const plan = planOf(
+      ...[1, 2].map((id) => task(id, { needs: 'none' })),
+      '## Execution Mode\n\nmode: solo\n',
+    );
+    const { repo, terminal } = await atTheGate(plan);
+    await terminal.shows('t to go team');
+    terminal.type('t\r');
+    await terminal.shows('s to go solo');
+    assert.match(readFileSync(repo.path('plan.md'), 'utf8'), /^mode: team$/m);
+    terminal.type('y\r');
+    assert.equal(await terminal.exit, 0, terminal.text());
+    assert.equal((await repo.cli('runs', 'show', '--json')).json.mode, 'team');
+  });
+
   it('wraps the proposal and cuts the live table to the window', async () => {
     const files = Array.from({ length: 12 }, (_, index) => `Create: \`src/file-${index}.txt\``);
     const sh = `echo ${'busy '.repeat(40)}\n${meet('never')}`;
