@@ -54,11 +54,12 @@ describeInEditor('the approval gate', (open) => {
     assert.deepEqual(changed, ['en.txt', 'fr.txt', 'index.txt']);
   });
 
-  it('starts nothing when it is declined, closed, or sent a stray Enter', async () => {
+  it('starts nothing when it is declined, closed, or sent a stray Enter or second click', async () => {
     const repo = repoWithPlan(PLAN);
     const window = await openPlan(repo);
     const gate = await openGate(window);
     await window.page.keyboard.press('Enter');
+    await buttonOn(gate, APPROVE).dispatchEvent('click', { detail: 2 });
     await decline(window, gate);
     await openGate(window);
     await window.command('View: Close Editor');
@@ -195,7 +196,8 @@ describeInEditor('the approval gate', (open) => {
     await window.rowAction(/^Task 2: .*failed/, 'Retry Task');
     const gate = await pageOf(window, 'approval');
     await gate.getByText('2 tasks (1 done)').waitFor();
-    await buttonOn(gate, '1 Add tea done').waitFor();
+    await gate.getByRole('row', { name: /^1 Add tea .* Done$/ }).waitFor();
+    assert.deepEqual(await gate.locator('.task b').allTextContents(), ['2']);
 
     await buttonOn(gate, 'Team').click({ force: true });
     await gate.getByRole('status').getByText('which a team needs').waitFor();
@@ -229,6 +231,7 @@ describeInEditor('the approval gate', (open) => {
       .waitFor();
     assert.match(repo.read(), /depends_on/);
     assert.equal(await gate.locator('.notice.row').count(), 0);
+    assert.equal(await gate.getByText('will not see').count(), 0);
 
     const line = lineOf(repo.read(), 'figs/absent.txt');
     await buttonOn(gate.getByRole('region', { name: 'Warnings' }), `plan.md:${line}`).click();

@@ -26,8 +26,8 @@ export interface ShownProposal {
   critique: Critique;
   /** The agent that can be asked to challenge the critique. */
   reviewer: string | null;
-  /** How many tiers the plan would have with its dependencies written out, if that is fewer. */
-  tiersIfAnnotated: number | null;
+  /** The number of tiers before and after the dependencies are written out, if that saves any. */
+  annotating: { before: number; after: number } | null;
   suggestedSetup: string | null;
 }
 

@@ -1,4 +1,4 @@
-import { describeShape } from '../../engine/plan/graph/shape';
+import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { annotationOffer } from '../../engine/run/annotation-offer';
 import { supersededBy } from '../../engine/run/core/resume';
 import type { RunSpec } from '../../engine/run/core/spec';
@@ -21,6 +21,16 @@ async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
   return { ...spec, tasks };
 }
 
+/** A plan that is nearly done would otherwise bury the few tasks that are being approved. */
+function whatIsLeft(spec: RunSpec): RunSpec {
+  if (spec.mode === 'team') return spec;
+  const done = new Set(spec.tasks.filter(({ done }) => done).map(({ id }) => id));
+  const tasks = spec.tasks
+    .filter(({ id }) => !done.has(id))
+    .map((task) => ({ ...task, needs: task.needs.filter(({ id }) => !done.has(id)) }));
+  return { ...spec, tasks, tiers: tiersOf(tasks) };
+}
+
 function summaryOf(spec: RunSpec, estimateUSD: number) {
   return [
     describeShape(spec),
@@ -33,6 +43,7 @@ function summaryOf(spec: RunSpec, estimateUSD: number) {
 export async function shownProposal(proposal: Proposal): Promise<ShownProposal> {
   const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
   const spec = await withLandedDone(proposal);
+  const offer = annotationOffer(proposal);
   return {
     hash,
     title: spec.title,
@@ -40,7 +51,7 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     resumes: resumes !== null,
     mode: spec.mode,
     modeReason: spec.modeReason,
-    drawing: drawingOf(spec),
+    drawing: drawingOf(whatIsLeft(spec)),
     // The page says the mode beside the switch.
     facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
     tasks: spec.tasks.map(({ scripts, ...task }) => ({
@@ -51,7 +62,7 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     warnings,
     critique,
     reviewer: reviewerIn(spec.config),
-    tiersIfAnnotated: annotationOffer(proposal)?.tiersAfter.length ?? null,
+    annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
     suggestedSetup,
   };
 }

@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { CONFIG_FILE } from '../../config/config';
 import { defaultAgent, inspectAgent } from '../../agents/inspect';
 import { statusOf } from '../../git/changes';
 import { headOf, type Repository } from '../../git/repository';
@@ -126,7 +127,10 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       ...(await pushWarnings(repository, spec)),
     ],
     critique: critiquePlan(analysis, context),
-    uncommitted: (await status).dirty,
+    // The plan and the config are read from the disk, so the run does see their changes.
+    uncommitted: (await status).dirty.filter(
+      (path) => path !== spec.planPath && path !== CONFIG_FILE,
+    ),
     suggestedSetup,
   };
 }

@@ -20,13 +20,16 @@ const alert = html('div', { role: 'alert' });
 const main = html('main');
 let shown: ApprovalModel | undefined;
 
-const approve = button('', () => shown && send({ do: 'approve', hash: shown.proposal.hash }), {
-  class: 'primary',
-});
+const approve = button('', accept, { class: 'primary' });
 const decline = button('Decline', () => send({ do: 'decline' }));
 
 const columns = (...parts: Child[]) => html('div', { class: 'columns' }, parts);
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+function accept({ detail: clicks }: MouseEvent) {
+  // A preview's button lies at the same spot, so a double click on it can end here.
+  if (shown && clicks < 2) send({ do: 'approve', hash: shown.proposal.hash });
+}
 
 function render(model: ApprovalModel) {
   const before = shown;

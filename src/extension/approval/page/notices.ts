@@ -37,11 +37,11 @@ const offer = (text: string, action: Child) =>
   html('div', { class: 'notice row' }, html('p', { class: 'grow' }, prose(text)), action);
 
 export const offersOf = (proposal: ShownProposal, send: Send): Child => [
-  proposal.tiersIfAnnotated !== null &&
+  proposal.annotating &&
     offer(
       'This plan declares no dependencies, so its tasks run one at a time. With them written out, ' +
-        `it would take ${count(proposal.tiersIfAnnotated, 'tier')} ` +
-        `instead of ${proposal.drawing.tiers.length}.`,
+        `it would take ${count(proposal.annotating.after, 'tier')} ` +
+        `instead of ${proposal.annotating.before}.`,
       editButton('Preview dependencies', { do: 'annotate' }, send),
     ),
   proposal.suggestedSetup !== null &&

@@ -54,17 +54,26 @@ function inBands(frame: HTMLElement, { word, rows }: Levels) {
 
 function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: number) {
   const room = frame.clientWidth - WIDTH.ofLevelNames - GAP;
-  const width = Math.floor(Math.min(WIDTH.most, Math.max(WIDTH.least, room / widest - GAP)));
   const groups = rows.map((row, level) => group(`${word} ${level + 1}`, row));
   const canvas = html('div', { class: 'canvas' }, groups);
   const items = rows.flatMap((row, level) => row.map((item) => ({ ...item, level })));
-  for (const { element } of items) element.style.width = `${width}px`;
   fill(frame, canvas);
 
-  const layout = layOut(
-    items.map(({ id, level, element }) => ({ id, level, width, height: element.offsetHeight })),
-    links,
-  );
+  function layOutAt(wanted: number) {
+    const width = Math.floor(Math.min(WIDTH.most, Math.max(WIDTH.least, wanted)));
+    for (const { element } of items) element.style.width = `${width}px`;
+    const boxes = items.map(({ element, ...item }) => ({
+      ...item,
+      width,
+      height: element.offsetHeight,
+    }));
+    return { ...layOut(boxes, links), boxWidth: width };
+  }
+  let layout = layOutAt(room / widest - GAP);
+  // Long edges and staggered rows can take more room than the widest row.
+  if (layout.width > room && layout.boxWidth > WIDTH.least) {
+    layout = layOutAt(((layout.boxWidth + GAP) * room) / layout.width - GAP);
+  }
   for (const { id, level, element } of items) {
     const { x = 0, y = 0 } = layout.corners.get(id) ?? {};
     element.style.left = `${x}px`;

@@ -27,7 +27,11 @@ export const html = <Tag extends keyof HTMLElementTagNameMap>(
 export const svg = (tag: string, attributes: Attributes = {}, ...children: Child[]) =>
   build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
-export function button(label: Child, onClick: () => void, attributes: Attributes = {}) {
+export function button(
+  label: Child,
+  onClick: (event: MouseEvent) => void,
+  attributes: Attributes = {},
+) {
   const element = html('button', { type: 'button', ...attributes }, label);
   element.addEventListener('click', onClick);
   return element;
