@@ -8,7 +8,7 @@ import { largePlan, largePlanOfRealTasks, manyTasks } from './sample-plans';
 // Never written: the server is only told of it, and looks for its files in this repository.
 const URI = pathToFileURL(`${__dirname}/plan.md`).href;
 
-const [WARM_UP, EDITS, OPENINGS] = [60, 60, 5];
+const [WARM_UP, EDITS, OPENINGS] = [60, 60, 2];
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const ratio = (a: number, b: number) => `${(a / b).toFixed(1)}x`;
@@ -54,27 +54,30 @@ async function editToDiagnostics(text: string) {
 /** From opening a plan to its diagnostics, with nothing remembered of it; and the memory it holds. */
 async function growth(planOf: (tasks: number) => string) {
   const server = await measuredServer(URI);
-  const sizes = [5000, 500].map((tasks) => ({
-    text: planOf(tasks),
-    timings: [] as Timing[],
-    held: [] as number[],
-  }));
-  for (let round = 0; round <= OPENINGS; round++) {
-    for (const { text, timings, held } of sizes) {
-      await server.open(planOf(2));
-      const before = await server.heldBytes();
-      const timing = await timed(server.cpuMs, () => server.open(text));
-      if (round === 0) continue;
-      timings.push(timing);
-      held.push(((await server.heldBytes()) - before) / 1e6);
-    }
-  }
-  await server.stop();
-  const [large, small] = sizes;
-  return {
-    'CPU ms': pair(medianOf(large.timings, 'cpu'), medianOf(small.timings, 'cpu')),
-    'MB held': pair(median(large.held), median(small.held)),
+  const [large, small, tiny] = [5000, 500, 2].map(planOf);
+  const opening = async (text: string) => {
+    await server.open(tiny);
+    return timed(server.cpuMs, () => server.open(text));
   };
+  // The same number of tasks at each size, so that both run equally warm and collect their own garbage.
+  const meanCpuMs = async (text: string, times: number) => {
+    let total = 0;
+    for (let round = 0; round < times; round++) total += (await opening(text)).cpu;
+    return total / times;
+  };
+  const heldMB = async (text: string) => {
+    await server.open(tiny);
+    const before = await server.heldBytes();
+    await server.open(text);
+    return ((await server.heldBytes()) - before) / 1e6;
+  };
+  await meanCpuMs(large, 2);
+  const row = {
+    'CPU ms': pair(await meanCpuMs(large, OPENINGS), await meanCpuMs(small, OPENINGS * 10)),
+    'MB held': pair(await heldMB(large), await heldMB(small)),
+  };
+  await server.stop();
+  return row;
 }
 
 /** Prints what a keystroke costs the built language server, and how its work grows with a plan. */
@@ -86,7 +89,7 @@ export async function benchPlans(): Promise<void> {
     ...(hasCorpus && { 'corpus tasks': await editToDiagnostics(largePlanOfRealTasks()) }),
   });
 
-  console.log('Opening 5,000 tasks / 500 tasks (medians; target 12x or less)');
+  console.log('Opening 5,000 tasks / 500 tasks (means; target 12x or less)');
   const rows: Record<string, object> = {};
   const files = {
     'five to a file': (task: number) => `src/routes-${Math.floor(task / 5)}.ts`,
