@@ -34,7 +34,7 @@ export function findLandmarks(text: string): Landmark[] {
     if (hashes) {
       const id = readTaskTitle(rest.text, rest.start)?.id;
       if (id) landmarks.push({ start: index, end: rest.end, id, level: hashes.length, last: true });
-    } else if (marker && !rest.text.includes('`')) {
+    } else if (marker && (marker[0] === '~' || !rest.text.includes('`'))) {
       const column = widthOf(prefix);
       const start = index + prefix.length;
       landmarks.push({

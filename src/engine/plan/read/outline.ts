@@ -2,7 +2,7 @@ import { parser } from '@lezer/markdown';
 import type { Span } from '../plan';
 import type { Document } from './document';
 import { withoutEchoes } from './echoes';
-import { lineFrom } from './source';
+import { isAdjacent, lineFrom } from './source';
 import { readTaskTitle, type TaskTitle } from './task-heading';
 
 export interface Heading extends Span {
@@ -22,33 +22,54 @@ const blockParser = Object.assign(parser.configure({ remove: ['HTMLBlock', 'Link
 
 const CONTAINERS = new Set(['Document', 'BulletList', 'OrderedList', 'ListItem']);
 
+const ATX = /^#{1,6}(?= |$)/;
+/** Whether these make a heading depends on the lists and paragraphs around them. */
+const DOUBTFUL = /^(?:(?:[-*+]|\d{1,9}[.)])\s+){0,8}#/;
+const UNDERLINE = /^(?:=+|-+)$/;
+
 /** The document's own headings: not those inside a quotation. */
-export function findHeadings({ prose, lines, fences }: Document): Heading[] {
+export function findHeadings({ prose, lines }: Document): Heading[] {
   const headings: Heading[] = [];
-  blockParser.parse(prose, [], around(fences, prose.length)).iterate({
+  // A heading at the margin ends every block, so only a stretch with a doubtful line is parsed.
+  let [from, inDoubt] = [0, false];
+  const endStretch = (end: number) => {
+    if (inDoubt) for (const heading of parsedHeadings(prose, from, end)) headings.push(heading);
+    inDoubt = false;
+  };
+  for (const [index, line] of lines.entries()) {
+    const { text, start, indent } = line;
+    const marks = indent === 0 ? ATX.exec(text)?.[0] : undefined;
+    if (marks) {
+      endStretch(start);
+      headings.push(headingAt(prose, start, marks.length));
+      from = line.end;
+      continue;
+    }
+    const above = lines[index - 1];
+    inDoubt ||=
+      DOUBTFUL.test(text) || (UNDERLINE.test(text) && !!above && isAdjacent(prose, above, line));
+    // "###Task 2" is no heading to Markdown, but it is a task to its author.
+    const hashes = indent === 0 && text[0] === '#' && /^#{2,6}(?=\p{L})/u.exec(text)?.[0];
+    const heading = hashes && headingAt(prose, start, hashes.length);
+    if (heading && heading.task) headings.push(heading);
+  }
+  endStretch(prose.length);
+  return withoutEchoes(headings.sort((a, b) => a.start - b.start));
+}
+
+function parsedHeadings(prose: string, start: number, end: number): Heading[] {
+  const headings: Heading[] = [];
+  blockParser.parse(prose.slice(start, end)).iterate({
     enter({ name, from }) {
       if (!name.includes('Heading')) return CONTAINERS.has(name);
-      const heading = headingAt(prose, from, Number(name.at(-1)));
+      const heading = headingAt(prose, start + from, Number(name.at(-1)));
       // A rule typed right under a paragraph makes a heading that nobody meant.
       if (name !== 'SetextHeading2' || heading.task?.separated) headings.push(heading);
       return false;
     },
   });
-  // "###Task 2" is no heading to Markdown, but it is a task to its author.
-  for (const { text, start, indent } of lines) {
-    const hashes = indent === 0 && /^#{2,6}(?=\p{L})/u.exec(text)?.[0];
-    const heading = hashes && headingAt(prose, start, hashes.length);
-    if (heading && heading.task) headings.push(heading);
-  }
-  return withoutEchoes(headings.sort((a, b) => a.start - b.start));
+  return headings;
 }
-
-/** Code is most of a plan, and the parser need not step through its blanks. */
-const around = (fences: Span[], length: number) =>
-  [...fences, { start: length }].map(({ start }, index) => ({
-    from: (fences[index - 1]?.end ?? 1) - 1,
-    to: start,
-  }));
 
 function headingAt(prose: string, from: number, level: number): Heading {
   const { start, end, text } = lineFrom(prose, from);
