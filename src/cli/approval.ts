@@ -16,5 +16,3 @@ export async function askApproval(question: string): Promise<string> {
   if (answer === null) tell(['']);
   return (answer ?? '').trim().toLowerCase().replace(/^yes$/, 'y');
 }
-
-export const declined = () => new Refusal('Not approved. Nothing was started.');

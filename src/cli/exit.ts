@@ -1,3 +1,5 @@
+import { Refusal } from '../engine/refusal';
+
 export const EXIT = {
   done: 0,
   /** `check` found errors, or a run halted. */
@@ -7,3 +9,10 @@ export const EXIT = {
 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** The user's answer, which is no error. */
+export class Declined extends Refusal {
+  constructor() {
+    super('Not approved. Nothing was started.');
+  }
+}

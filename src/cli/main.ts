@@ -11,7 +11,7 @@ const FIRST_STEPS = `
 First steps:
   planloom check plan.md              find its mistakes
   planloom annotate plan.md --write   let its tasks run side by side
-  planloom run plan.md                see the proposal; nothing starts unapproved
+  planloom run plan.md                see the proposal, and approve it or not
   planloom help config                the keys of guardrail.config.yaml`;
 
 const PLAN = ['<plan>', 'a Markdown plan'] as const;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { messageOf, Refusal, type Problem } from '../engine/refusal';
-import { EXIT, type ExitCode } from './exit';
+import { Declined, EXIT, type ExitCode } from './exit';
 import { problemLine } from './output/diagnostics';
 import { printJson, tell } from './output/terminal';
 
@@ -23,7 +23,8 @@ export const lazily = (load: () => Promise<{ default: Perform }>) =>
 function reportFailure(error: unknown, json: boolean): ExitCode {
   const refused = error instanceof Refusal;
   const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
-  tell(problems.map((problem) => problemLine(problem, 'error')));
+  if (error instanceof Declined) tell([error.message]);
+  else tell(problems.map((problem) => problemLine(problem, 'error')));
   if (process.env.PLANLOOM_DEBUG && error instanceof Error) tell([error.stack ?? '']);
   if (json) {
     const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));

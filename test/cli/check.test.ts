@@ -100,6 +100,14 @@ describe('planloom annotate', () => {
     assert.match((await cli('annotate', 'plan.md', '--write')).stderr, /nothing to add/);
   });
 
+  it('refuses a file that is no plan, and mentions the errors of one that is', async () => {
+    const { cli } = folderWith({ 'notes.md': '# Notes\n', 'plan.md': BAD });
+    const refused = await cli('annotate', 'notes.md');
+    assertExit(refused, 2);
+    assert.match(refused.stderr, /no-tasks/);
+    assert.match((await cli('annotate', 'plan.md')).stderr, /1 error already/);
+  });
+
   it('leaves a Latin-1 plan as it is', async () => {
     const bytes = Buffer.from(PLAIN.replace('A plan', 'Café'), 'latin1');
     const { cli, read } = folderWith({ 'plan.md': bytes });

@@ -33,6 +33,7 @@ describe('a halted run, on the command line', () => {
     const [, command] = /planloom (run resume .*--retry 2)/.exec(halted.stdout);
     const resumed = await repo.cli(...command.split(' '), '--json');
     assertExit(resumed, 0);
+    assert.doesNotMatch(resumed.stderr, /Task 1 landed/);
     assert.deepEqual([resumed.json.run, resumed.json.status], [json.run, 'succeeded']);
     assert.match(
       (await repo.cli('runs', 'list')).stdout,

@@ -27,6 +27,7 @@ describe('planloom run, in a terminal (Linux)', () => {
       const before = repo.traces();
       terminal.type(keys);
       assert.equal(await terminal.exit, 2);
+      assert.match(terminal.text(), /^Not approved/m);
       assert.deepEqual(repo.traces(), before);
     });
   }
@@ -41,7 +42,15 @@ describe('planloom run, in a terminal (Linux)', () => {
   });
 
   it('offers to annotate, shows the proposal again, and runs that', async () => {
-    const { repo, terminal } = await atTheGate(planOf(task(1), task(2), task(3)));
+    const exporter = (id, name) =>
+      task(id, {
+        name: `Add the ${name} exporter`,
+        files: [`Create: \`export/${name}.js\``],
+        sh: `mkdir -p export; echo 'export const ${name} = 1;' > export/${name}.js`,
+      });
+    const { repo, terminal } = await atTheGate(
+      planOf(exporter(1, 'csv'), exporter(2, 'tsv'), exporter(3, 'xml')),
+    );
     await terminal.shows('a to add inferred depends_on');
     terminal.type('a\r');
     await terminal.shows(QUESTION);

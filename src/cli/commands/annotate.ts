@@ -1,5 +1,6 @@
+import { isError } from '../../engine/plan/diagnostic';
 import { count } from '../../engine/plan/graph/words';
-import { annotatePlan } from '../../engine/plan/infer/annotate';
+import { analyzeForAnnotating, annotatePlan } from '../../engine/plan/infer/annotate';
 import { formatCost } from '../../engine/run/format';
 import { printable, tell } from '../output/terminal';
 import { openPlan, rewritePlan, type OpenPlan } from '../plan';
@@ -7,6 +8,7 @@ import { askAgent } from '../review';
 
 export default async function annotate(file: string, options: { write?: boolean; agent?: string }) {
   const plan = openPlan(file);
+  const errors = analyzeForAnnotating(plan.text, plan.context).diagnostics.filter(isError).length;
   const { text, tiersBefore, tiersAfter } = options.agent
     ? await reviewed(plan, options.agent)
     : annotatePlan(plan.text, plan.context);
@@ -17,6 +19,7 @@ export default async function annotate(file: string, options: { write?: boolean;
   const tiers = `${count(tiersBefore.length, 'tier')} before, ${tiersAfter.length} after`;
   const outcome = options.write ? 'Written.' : 'Pass --write to save it.';
   tell([changed ? `${file}: ${tiers}. ${outcome}` : `${file}: nothing to add.`]);
+  if (errors > 0) tell([`It had ${count(errors, 'error')} already: see \`planloom check\`.`]);
 }
 
 async function reviewed(plan: OpenPlan, agent: string) {

@@ -1,8 +1,6 @@
-import { analyzePlan } from '../../engine/plan/analyze';
 import { critiquePlan } from '../../engine/plan/critique/critique-plan';
-import { parsePlan } from '../../engine/plan/parse';
-import { problemsIn, Refusal } from '../../engine/refusal';
 import type { CritiqueReview } from '../../engine/review/critique';
+import { judgeable } from '../../engine/review/judgeable';
 import { formatCost } from '../../engine/run/format';
 import { verdictLines } from '../output/critique';
 import { columnsOf, section } from '../output/layout';
@@ -10,16 +8,11 @@ import { print, printJson, type Line } from '../output/terminal';
 import { openPlan, type OpenPlan } from '../plan';
 import { askAgent } from '../review';
 
-/** With these there is no graph to judge. Others, such as overlapping scopes, are its subject. */
-const UNREADABLE = new Set(['no-tasks', 'too-large', 'mode-syntax', 'mode-schema']);
-
 type Review = { agent: string } & CritiqueReview;
 
 export default async function critique(file: string, options: { agent?: string; json?: boolean }) {
   const plan = openPlan(file);
-  const analysis = analyzePlan(parsePlan(plan.text), plan.context);
-  const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.has(code));
-  if (fatal.length > 0) throw new Refusal(problemsIn(file, plan.text, fatal));
+  const analysis = judgeable(file, plan.text, plan.context);
   const { verdict, summary, reasons, fix } = critiquePlan(analysis, plan.context);
   if (!options.json) print(verdictLines({ verdict, summary, reasons }, columnsOf(process.stdout)));
   const review = options.agent ? await secondOpinion(plan, options.agent) : null;

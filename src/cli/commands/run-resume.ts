@@ -1,6 +1,7 @@
 import { Refusal } from '../../engine/refusal';
 import { proposeResume, resumeRun } from '../../engine/run/resume';
-import { askApproval, declined } from '../approval';
+import { askApproval } from '../approval';
+import { Declined } from '../exit';
 import { followRun } from '../follow';
 import { section } from '../output/layout';
 import { proposalLines } from '../output/proposal';
@@ -32,7 +33,7 @@ export default async function runResume(runId: string | undefined, options: Resu
       ...proposalLines(proposal.changed),
     ]);
     if (!options.yes && (await askApproval('Go on with these changes? [y/N] ')) !== 'y') {
-      throw declined();
+      throw new Declined();
     }
   }
   const { retry, confirmInterruptedTasks: confirmInterrupted, keepPartial } = options;

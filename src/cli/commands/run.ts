@@ -5,7 +5,8 @@ import type { Overrides } from '../../engine/run/core/spec';
 import type { Proposal } from '../../engine/run/proposal';
 import { propose } from '../../engine/run/propose';
 import { startRun } from '../../engine/run/start';
-import { askApproval, declined } from '../approval';
+import { askApproval } from '../approval';
+import { Declined } from '../exit';
 import { followRun } from '../follow';
 import { proposalLines } from '../output/proposal';
 import { tell } from '../output/terminal';
@@ -34,7 +35,7 @@ async function approveOrEdit(proposal: Proposal): Promise<'approved' | 'edited'>
   const answer = await askApproval(`Run this plan? [y/N${offers}] `);
   if (answer === 'y') return 'approved';
   const edit = edits.find(({ key }) => key === answer);
-  if (!edit) throw declined();
+  if (!edit) throw new Declined();
   rewritePlan(proposal.spec.planFile, proposal.planText, applyEdits(proposal.planText, edit.edits));
   tell(['The plan was edited.', '']);
   return 'edited';

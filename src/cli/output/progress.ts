@@ -10,22 +10,29 @@ export interface Progress {
   stop(): void;
 }
 
+type Clock = () => string;
+
 const FRAME_MS = 200;
 /** A pipe hears what a running agent is doing this often, so that a CI log is never long silent. */
 const HEARTBEAT_MS = 30_000;
 
-export const showProgress = async (view: () => RunView): Promise<Progress> =>
-  process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable(view) : changeLog(view);
+/** Its clock starts now: a resumed run may have begun days ago. */
+export async function showProgress(view: () => RunView): Promise<Progress> {
+  const since = new Date().toISOString();
+  const show = process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable : changeLog;
+  return show(view, () => elapsed(since, null));
+}
 
 const haltLines = ({ halt, status }: RunView): Line[] =>
   halt && status === 'running' ? [[styled('yellow', 'Halting: '), halt.message]] : [];
 
-async function liveTable(view: () => RunView): Promise<Progress> {
+async function liveTable(view: () => RunView, clock: Clock): Promise<Progress> {
   // Slow to load, so it waits until the first tasks are on their way.
   const { createLogUpdate } = await import('log-update');
   // The cursor stays visible: hiding it takes signal handlers, which would get in Ctrl-C's way.
   const update = createLogUpdate(process.stderr, { showCursor: true });
-  const draw = () => update(render(frame(view(), process.stderr), process.stderr).trimEnd());
+  const draw = () =>
+    update(render(frame(view(), clock(), process.stderr), process.stderr).trimEnd());
   const timer = setInterval(draw, FRAME_MS);
   draw();
   return {
@@ -38,13 +45,13 @@ async function liveTable(view: () => RunView): Promise<Progress> {
 }
 
 /** Fits the window: where the tasks do not all fit, those that are under way come first. */
-function frame(run: RunView, window: NodeJS.WriteStream): Line[] {
+function frame(run: RunView, time: string, window: NodeJS.WriteStream): Line[] {
   const rank = (task: TaskView) => (isDone(task) ? 2 : task.state === 'pending' ? 1 : 0);
   const room = Math.max(1, (window.rows || 24) - 4);
   const shown = new Set(run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
   const totals = [
     `${landedOf(run)} landed`,
-    elapsed(run.startedAt, null),
+    time,
     `cost ${formatCost(run.costUSD)}`,
     'Ctrl-C cancels',
   ];
@@ -55,27 +62,28 @@ function frame(run: RunView, window: NodeJS.WriteStream): Line[] {
   ].map((line) => clip(line, columnsOf(window)));
 }
 
-function changeLog(view: () => RunView): Progress {
+function changeLog(view: () => RunView, clock: Clock): Progress {
   const stageOf = (task: TaskView) => `${task.state} ${task.state === 'running' && task.attempt}`;
-  const told = new Map<string, string>();
+  const told = new Map(
+    view().tasks.flatMap((t) => (t.state === 'merged' ? [[t.id, stageOf(t)]] : [])),
+  );
   let haltTold = false;
-  const report = (run: RunView, task: TaskView) => {
+  const report = (task: TaskView) => {
     const remark = taskRemark(task);
-    const time = `[${elapsed(run.startedAt, null)}] Task ${task.id} `;
+    const time = `[${clock()}] Task ${task.id} `;
     tell([[time, stateWord(task), `: ${task.name}`, remark && ` (${remark})`]]);
   };
   const refresh = () => {
     const run = view();
     for (const task of run.tasks) {
-      if (task.state !== 'pending' && told.get(task.id) !== stageOf(task)) report(run, task);
+      if (task.state !== 'pending' && told.get(task.id) !== stageOf(task)) report(task);
       told.set(task.id, stageOf(task));
     }
     if (!haltTold) tell(haltLines(run));
     haltTold = run.halt !== null;
   };
   const timer = setInterval(() => {
-    const run = view();
-    for (const task of run.tasks) if (task.state === 'running') report(run, task);
+    for (const task of view().tasks) if (task.state === 'running') report(task);
   }, HEARTBEAT_MS);
   refresh();
   return {

@@ -1,12 +1,9 @@
-import { analyzePlan } from '../plan/analyze';
 import type { Critique } from '../plan/critique/critique';
 import { critiquePlan } from '../plan/critique/critique-plan';
-import type { DiagnosticCode } from '../plan/diagnostic';
 import type { Graph } from '../plan/graph';
-import { parsePlan } from '../plan/parse';
-import { problemsIn, Refusal } from '../refusal';
 import { invalidAnswer, itemsOf, lineOf, objectIn } from './answer';
 import { ask, type Review, type ReviewRequest } from './ask';
+import { judgeable } from './judgeable';
 import { reviewPrompt } from './prompt';
 import { scopeChanges, type ScopeChange } from './scope-changes';
 
@@ -15,8 +12,6 @@ export interface CritiqueReview extends Pick<Critique, 'verdict' | 'summary' | '
 }
 
 const VERDICTS = ['keep', 'go-solo', 'go-team'] as const;
-/** With these there is no graph to judge. Other errors, such as overlapping scopes, are the subject. */
-const UNREADABLE: DiagnosticCode[] = ['no-tasks', 'too-large', 'mode-syntax', 'mode-schema'];
 
 const FORM = {
   verdict: VERDICTS.join(' | '),
@@ -28,9 +23,7 @@ const FORM = {
 /** An agent's challenge to the solo or team call and to the scopes. It only proposes. */
 export async function reviewCritique(request: ReviewRequest): Promise<CritiqueReview> {
   const { text, context, agent } = request;
-  const analysis = analyzePlan(parsePlan(text), context);
-  const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.includes(code));
-  if (fatal.length > 0) throw new Refusal(problemsIn(context.planPath ?? 'plan', text, fatal));
+  const analysis = judgeable(context.planPath ?? 'plan', text, context);
   const { graph } = analysis;
   const prompt = reviewPrompt(question(graph, critiquePlan(analysis, context)), FORM, text);
   const { answer, costUSD } = await ask(request, prompt);

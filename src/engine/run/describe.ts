@@ -18,7 +18,9 @@ export function describeProposal({ spec, agents, estimateUSD, uncommitted }: Pro
   const { setup, verify, retries, keepGoing } = config.planloom;
   const base = `${baseBranch ?? 'the detached HEAD'} at ${baseSha.slice(0, 8)}`;
   const facts: Record<string, (string | false)[]> = {
-    Mode: [`${spec.mode}, ${count(spec.concurrency, 'agent')} at a time. ${spec.modeReason}`],
+    Mode: [
+      `${spec.mode}, ${spec.concurrency > 1 ? 'up to ' : ''}${count(spec.concurrency, 'agent')} at a time. ${spec.modeReason}`,
+    ],
     Branch: [`${spec.branch}, from ${base}. Your checkout is not touched.`],
     Agents: agents.flatMap((agent) => {
       const { model, command, args = [] } = config.planloom.agents[agent.name] ?? {};
