@@ -86,6 +86,7 @@ describeInEditor('conflict review', (open) => {
 
     await window.rowAction(/^menu\.txt/, 'Mark as Resolved');
     await window.answer('Drop the Edits');
+    await window.answer(/^(Close|Save) with Conflicts/);
     await finished(window);
     assert.equal(repo.onBranch('menu.txt'), 'bread');
   });

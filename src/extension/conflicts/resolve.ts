@@ -8,11 +8,13 @@ import { showDiffs } from './diffs';
 import { countDroppedEdits } from './dropped-edits';
 import { completeMergeEditor, openMergeEditor } from './merge-editor';
 import type { FileInConflict } from './store';
-import { closeTabsOf } from './tabs';
+import { closeMergeEditorOf, closeTabsOf } from './tabs';
 import { describeClash, isMergeable, sideNames } from './versions';
 
 /** Records one file's resolution, then shows the next file, or lands the task after the last. */
 async function settle(services: Services, target: FileInConflict, resolution: Resolution) {
+  // Left open, it could later save its own text over the resolution.
+  if (!(await closeMergeEditorOf(target))) return;
   const conflict = await resolveFile(target.conflict, target.file.path, resolution);
   services.conflicts.put(conflict);
   await closeTabsOf(target);

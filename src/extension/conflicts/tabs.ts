@@ -9,16 +9,23 @@ export function documentOfTab(tab: vscode.Tab | undefined) {
   return input?.modified ?? input?.result ?? input?.uri;
 }
 
-/** Leaves open whatever has unsaved edits. */
-export async function closeTabsOf(target: FileInConflict) {
-  const tabs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-  await vscode.window.tabGroups.close(
-    tabs.filter((tab) => {
+const tabsOf = (target: FileInConflict) =>
+  vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter((tab) => {
       const uri = documentOfTab(tab);
-      return uri && !tab.isDirty && shows(uri, target);
-    }),
+      return uri && shows(uri, target);
+    });
+
+/** Leaves open whatever has unsaved edits. */
+export const closeTabsOf = (target: FileInConflict) =>
+  vscode.window.tabGroups.close(tabsOf(target).filter(({ isDirty }) => !isDirty));
+
+/** VS Code asks first if conflicts are left in it. False if the user chose to stay. */
+export const closeMergeEditorOf = (target: FileInConflict) =>
+  vscode.window.tabGroups.close(
+    tabsOf(target).filter(({ input }) => 'result' in (input as object)),
   );
-}
 
 /** Once a task runs again, its versions are history, and its worktree is an agent's. */
 export function closeTabsOfPastConflicts(conflicts: ConflictStore) {

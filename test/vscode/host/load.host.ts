@@ -1,61 +1,87 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import { writeFiles } from '../../support/repo';
 import { until } from '../../support/until';
 import { gate, planOf } from '../harness/plans';
-import { extension, root } from './support';
+import { extension, root, show } from './support';
 
 const MB = 1024 * 1024;
+const LONG_MS = 400_000;
+const { executeCommand } = vscode.commands;
+
 const memory = () => process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
 const logText = () =>
   vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'planloom')?.getText() ?? '';
 
+const planloom = (...args) =>
+  new Promise((resolve) =>
+    execFile(
+      process.execPath,
+      [join(extension.extensionPath, 'dist', 'cli.js'), ...args],
+      { cwd: root.fsPath, env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } },
+      (_error, stdout) => resolve(stdout),
+    ),
+  );
+
+const latestRun = async () => JSON.parse(await planloom('runs', 'show', '--json'));
+
 describe('a 50-task run with a 100 MB log', () => {
   it('keeps the editor answering, and holds only the end of the log', async function () {
-    this.timeout(400_000);
-    const held = gate();
+    this.timeout(2 * LONG_MS);
+    const [retried, quiet, flooded] = [gate(), gate(), gate()];
     const flood = `yes 'one more line from a talkative agent' | head -c ${100 * MB}`;
     const tasks = Array.from({ length: 50 }, (_, index) => ({
       name: `Part ${index + 1}`,
       script: `touch ${index + 1}.txt`,
+      needs: index ? 'Task 1' : 'none',
     }));
-    tasks[0].script += `\necho ready\n${held.wait}\n${flood}\necho\necho that was all`;
+    tasks[0].script += `\n${retried.isOpen}`;
+    tasks[1].script += `\n${quiet.wait}\n${flood}\n${flooded.wait}`;
     writeFiles(root.fsPath, { 'big.md': planOf(tasks) });
 
-    const cli = join(extension.extensionPath, 'dist', 'cli.js');
-    const finished = promisify(execFile)(process.execPath, [cli, 'run', 'big.md', '--yes'], {
-      cwd: root.fsPath,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-    });
-    await held.reachedBy(1);
-    await vscode.commands.executeCommand('planloom.runs.focus');
-    await vscode.commands.executeCommand('planloom.refreshRuns');
-    await vscode.commands.executeCommand('planloom.showLog', { task: '1' });
-    await until('the log', () => logText().includes('ready'));
-
+    // No test in here can press Approve. A retry needs none, and puts the engine in this process.
+    await planloom('run', 'big.md', '--yes');
+    retried.open();
+    await show('big.md');
+    await executeCommand('planloom.refreshRuns');
     const before = memory();
     let [most, longest] = [before, 0];
-    held.open();
+    const sampler = setInterval(() => {
+      most = Math.max(most, memory());
+      longest = Math.max(longest, logText().length);
+    }, 50).unref();
+    await executeCommand('planloom.retryTask', { task: '1' });
+    await quiet.reachedBy(1);
+    await until('the log', async () => {
+      await executeCommand('planloom.showLog', { task: '2' });
+      return vscode.window.activeTextEditor?.document.uri.scheme === 'planloom';
+    });
+    quiet.open();
     await until(
-      'the end of the log',
-      () => {
-        most = Math.max(most, memory());
-        longest = Math.max(longest, logText().length);
-        return logText().includes('that was all');
-      },
-      300_000,
+      'the flood',
+      () => flooded.arrivals().length && logText().includes('talkative'),
+      LONG_MS,
     );
-    await finished;
+    // The supervisor keeps less than the agent wrote, so the file is grown to the full size here.
+    const { log } = (await latestRun()).tasks[1];
+    const megabyte = Buffer.alloc(MB, 'and another line\n');
+    while (statSync(log).size < 100 * MB) await appendFile(log, megabyte);
+    await appendFile(log, '\nthat was all\n');
+    await until('the end of the log', () => logText().includes('that was all'));
 
-    const state = join(root.fsPath, '.claude', 'run-state');
-    const sizes = readdirSync(state, { recursive: true }).map(
-      (path) => statSync(join(state, path)).size,
-    );
-    assert.ok(Math.max(...sizes) >= 100 * MB);
+    const { document } = await show('other.md', planOf([{ name: 'Odd', script: '', needs: '9' }]));
+    await until('a diagnostic in mid-run', () => vscode.languages.getDiagnostics(document.uri)[0]);
+    flooded.open();
+    const lock = join(root.fsPath, '.claude', 'run-state', 'repo.lock');
+    await until('the run to end', () => !existsSync(lock), LONG_MS);
+    clearInterval(sampler);
+
+    const run = await latestRun();
+    assert.equal(run.tasks.filter(({ state }) => state === 'merged').length, 50);
     assert.ok(longest < MB / 2, `the document held ${longest} characters`);
     assert.ok(most - before < 80 * MB, `memory grew by ${(most - before) / MB} MB`);
   });
