@@ -3,6 +3,7 @@ import { benchAnnotate } from './annotate';
 import { benchCorpusGraphs } from './corpus-graphs';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
+import { benchPlans } from './plans';
 import { benchShapes } from './shapes';
 import { benchSupervisor } from './supervisor';
 
@@ -13,6 +14,7 @@ const BENCHMARKS = {
   shapes: benchShapes,
   graphs: onCorpus(benchCorpusGraphs),
   overhead: benchOverhead,
+  plans: benchPlans,
   supervisor: benchSupervisor,
   events: benchEvents,
   annotate: onCorpus(benchAnnotate),

@@ -2,6 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import MarkdownIt from 'markdown-it';
 import { hasCorpus } from '../test/support/corpus';
+import { median } from './figures';
 import { measuredServer } from './measured-server';
 import { largePlan, largePlanOfRealTasks, manyTasks } from './sample-plans';
 
@@ -10,7 +11,6 @@ const URI = pathToFileURL(`${__dirname}/plan.md`).href;
 
 const [WARM_UP, EDITS, OPENINGS] = [60, 60, 2];
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const ratio = (a: number, b: number) => `${(a / b).toFixed(1)}x`;
 const pair = (a: number, b: number) => `${a.toFixed(1)} / ${b.toFixed(1)} = ${ratio(a, b)}`;
 
@@ -103,5 +103,3 @@ export async function benchPlans(): Promise<void> {
   }
   console.table(rows);
 }
-
-if (require.main === module) void benchPlans();

@@ -44,9 +44,9 @@ export async function hostOnGitHub(repo) {
     pulls: [],
     requests: 0,
     /** Awaited when a pull request has been stored, before gh hears of it. */
-    afterCreating: async (_pull) => {},
+    afterCreating: async () => {},
     /** Gives a message to turn a pull request down with. */
-    objection: (_input) => null,
+    objection: () => null,
   };
 
   async function create(input) {

@@ -30,6 +30,8 @@ export function scratchRepo(files = { 'README.md': '# Scratch\n' }, root = scrat
   git('config', 'user.email', 'tests@planloom.invalid');
   git('config', 'commit.gpgSign', 'false');
   git('config', 'core.autocrlf', 'false');
+  // A large commit would start one in the background.
+  git('config', 'gc.auto', '0');
   const write = (more) => writeFiles(root, more);
   const commit = (more, message = 'Add files') => {
     write(more);

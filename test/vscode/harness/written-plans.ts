@@ -32,7 +32,7 @@ const AREAS = ['orders', 'invoices', 'stock', 'customers', 'shipping', 'refunds'
 const LAYERS = ['schema', 'store', 'service', 'routes', 'permissions', 'screens', 'browser tests'];
 
 /** Fifty tasks: one that all need, then seven chains of seven. `before` gives a task's first lines. */
-export function largePlan(before = (_id) => '') {
+export function largePlan(before = () => '') {
   const chains = LAYERS.flatMap((layer, row) =>
     AREAS.map((area, column) => {
       const id = 2 + row * AREAS.length + column;
