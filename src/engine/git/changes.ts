@@ -23,6 +23,8 @@ export interface Commit {
 
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
+/** What decoding leaves of bytes that are not UTF-8. */
+export const UNDECODED = '\uFFFD';
 
 const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
 
@@ -64,6 +66,8 @@ export interface Status {
   branch: string | null;
   /** Changed and untracked paths. A repository inside the worktree ends in `/`. */
   dirty: string[];
+  /** Those of them that are new or modified files, and not staged. Null if any other is unstaged. */
+  unstagedFiles: string[] | null;
   /** Submodules with changes that they have not committed. */
   dirtySubmodules: string[];
 }
@@ -72,7 +76,13 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
 export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): Promise<Status> {
   const options = ['--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=none'];
-  const status: Status = { head: '', branch: null, dirty: [], dirtySubmodules: [] };
+  const status: Status = {
+    head: '',
+    branch: null,
+    dirty: [],
+    unstagedFiles: [],
+    dirtySubmodules: [],
+  };
   for (const line of await git.list([
     'status',
     '--porcelain=v2',
@@ -80,7 +90,7 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
     `-u${untracked}`,
     ...options,
   ])) {
-    const [kind = '', key, value = ''] = line.split(' ');
+    const [kind = '', key = '', value = ''] = line.split(' ');
     if (kind === '#') {
       if (key === 'branch.oid') status.head = value;
       if (key === 'branch.head' && value !== '(detached)') status.branch = value;
@@ -88,9 +98,18 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
     }
     const path = line.split(' ').slice(FIELDS_BEFORE_PATH[kind]).join(' ');
     status.dirty.push(path);
+    if (kind === '?' || (kind === '1' && key[1] === 'M')) status.unstagedFiles?.push(path);
+    else if (kind !== '1' || key[1] !== '.') status.unstagedFiles = null;
     if (kind === '1' && /^S.(M.|.U)$/.test(value)) status.dirtySubmodules.push(path);
   }
   return status;
+}
+
+/** What `git add --all` does. Where it can, it spares git a second look at every file. */
+export function stageAll(git: Git, { unstagedFiles }: Status): Promise<string> {
+  const input = unstagedFiles?.map((path) => `${path}\0`).join('');
+  if (input === undefined || input.includes(UNDECODED)) return git.run(['add', '--all']);
+  return git.run(['update-index', '--add', '--replace', '-z', '--stdin'], { input });
 }
 
 export const readBlob = (git: Git, name: string) => git.bytes(['cat-file', 'blob', name]);

@@ -1,12 +1,10 @@
 import { entryOf } from '../plan/graph/collections';
-import { ABSENT, type Change, type Commit, type Entry } from './changes';
+import { ABSENT, UNDECODED, type Change, type Commit, type Entry } from './changes';
 import type { Repository } from './repository';
 import { signsCommits } from './trees';
 
 /** `fast-import` wants a ref to build on. It is reset before the end, so it is never written. */
 const UNWRITTEN_REF = 'refs/planloom/transplant';
-/** What decoding leaves of bytes that are not UTF-8. */
-const UNDECODED = '\uFFFD';
 
 const foldersOf = (path: string) => [...path.matchAll(/\//g)].map((at) => path.slice(0, at.index));
 const isSame = (a: Entry, b: Entry) => a.mode === b.mode && a.sha === b.sha;

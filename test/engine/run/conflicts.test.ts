@@ -126,7 +126,8 @@ describe('a conflict', () => {
   });
 
   it('keeps the author and the whole message of the commit that was resolved', async () => {
-    const commit = "git commit -qa --author 'Agent <agent@planloom.invalid>' -m '#12 Fix' -m '# Why'";
+    const commit =
+      "git commit -qa --author 'Agent <agent@planloom.invalid>' -m '#12 Fix' -m '# Why'";
     const project = await conflicted(undefined, `${edit('second')}\n${commit}`);
     await resolveFile(await project.review(), 'shared.txt', 'task');
     assertSucceeded(await project.resume());

@@ -46,14 +46,12 @@ describe('the graph page, in a browser', () => {
 
   /** Every task is there once, inside the frame, clear of the others and below all that it needs. */
   async function assertSound({ tasks }, name = 'the plan') {
-    const boxes = await page
-      .locator('.task')
-      .evaluateAll((cards) =>
-        cards.map((card) => ({
-          id: card.firstChild.firstChild.textContent,
-          ...card.getBoundingClientRect().toJSON(),
-        })),
-      );
+    const boxes = await page.locator('.task').evaluateAll((cards) =>
+      cards.map((card) => ({
+        id: card.firstChild.firstChild.textContent,
+        ...card.getBoundingClientRect().toJSON(),
+      })),
+    );
     const scrolled = await page.locator('.frame').evaluate((frame) => frame.scrollLeft);
     const ids = (items) => items.map(({ id }) => id).sort();
     assert.deepEqual(ids(boxes), ids(tasks), name);

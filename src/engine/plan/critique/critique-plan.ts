@@ -17,14 +17,30 @@ export function critiquePlan(analysis: Analysis, context: PlanContext): Critique
   const { plan, graph } = analysis;
   const valid = (fixes: Fix[]) => fixes.find((fix) => fixWorks(fix, analysis, context)) ?? null;
   const isTeam = graph.mode === 'team';
-  const waves = isTeam ? [] : disjointGroups(plan, context);
-  const [toSolo, toTeam] = [valid(soloEdits(plan)), valid(teamEdits(plan, waves))];
+  // Trying a switch means reading the plan again, which a run with `--yes` seldom needs.
+  const waves = once(() => (isTeam ? [] : disjointGroups(plan, context)));
+  const toSolo = once(() => valid(soloEdits(plan)));
+  const toTeam = once(() => valid(teamEdits(plan, waves())));
   const judgement =
     judgeOverlap(analysis) ??
     judgeErrors(analysis) ??
-    (isTeam ? judgeTeam(analysis) : judgeOthers(graph, toTeam ? waves : [], context));
+    (isTeam ? judgeTeam(analysis) : judgeOthers(graph, () => (toTeam() ? waves() : []), context));
   const fix = { keep: null, 'go-solo': toSolo, 'go-team': toTeam }[judgement.verdict];
-  return { ...judgement, fix, toSolo, toTeam };
+  return {
+    ...judgement,
+    fix: fix?.() ?? null,
+    get toSolo() {
+      return toSolo();
+    },
+    get toTeam() {
+      return toTeam();
+    },
+  };
+}
+
+function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => (made ??= [make()])[0];
 }
 
 const messagesOf = ({ diagnostics }: Analysis, ...codes: DiagnosticCode[]) =>
@@ -81,7 +97,7 @@ const ALL_DONE: Judgement = {
   reasons: [],
 };
 
-function judgeOthers(graph: Graph, waves: Wave[], context: PlanContext): Judgement {
+function judgeOthers(graph: Graph, teamWaves: () => Wave[], context: PlanContext): Judgement {
   const pending = graph.tasks.filter(({ done }) => !done);
   const keep = (summary: string, reason: string): Judgement => ({
     verdict: 'keep',
@@ -96,6 +112,7 @@ function judgeOthers(graph: Graph, waves: Wave[], context: PlanContext): Judgeme
     const summary = 'Keep the graph: independent tasks already run side by side.';
     return keep(summary, `The plan has ${describeShape(graph)}.`);
   }
+  const waves = teamWaves();
   if (waves.length === 0) {
     return keep(serial, 'The tasks form no groups that are free of shared files and dependencies.');
   }

@@ -1,6 +1,6 @@
 import type { Fix } from '../diagnostic';
 
-/** The mechanical verdict on a plan's solo or team call. Plain data. */
+/** The mechanical verdict on a plan's solo or team call. */
 export interface Critique {
   verdict: 'keep' | 'go-solo' | 'go-team';
   /** One sentence. */

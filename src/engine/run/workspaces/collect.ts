@@ -5,6 +5,7 @@ import {
   changesBetween,
   commitsBetween,
   pathsOf,
+  stageAll,
   statusOf,
   SUBMODULE,
 } from '../../git/changes';
@@ -52,12 +53,9 @@ export async function collectCommits(run: Run, task: TaskState, place: Place): P
   const uncommitted = status.dirty.filter((path) => !leftOut.has(path));
   await refuseLeaks(run, task, { folder, base, head: status.head, uncommitted, leftOut });
   if (uncommitted.length > 0) {
-    await commitRest(
-      run,
-      task,
-      git,
-      status.dirty.filter((path) => leftOut.has(path)),
-    );
+    await stageAll(git, status);
+    const furnished = status.dirty.filter((path) => leftOut.has(path));
+    await commitStaged(run, task, git, furnished);
   }
 
   let commits = await commitsBetween(git, base, 'HEAD');
@@ -86,8 +84,7 @@ async function returnToBranch(git: Git, { head }: Status, branch: string): Promi
   await git.run(['checkout', '-q', '-B', branch]);
 }
 
-async function commitRest(run: Run, task: TaskState, git: Git, leftOut: string[]): Promise<void> {
-  await git.run(['add', '--all']);
+async function commitStaged(run: Run, task: TaskState, git: Git, leftOut: string[]) {
   if (leftOut.length > 0) {
     const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
     const options = { input: leftOut.join('\0'), env: { GIT_LITERAL_PATHSPECS: '1' } };
