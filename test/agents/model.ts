@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TOOLS } from './tools';
 
 /** What each reply of the mock says it used. */
-export const USAGE = { input_tokens: 1000, output_tokens: 200 };
+const USAGE = { input_tokens: 1000, output_tokens: 200 };
 
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 

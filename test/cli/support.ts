@@ -9,7 +9,7 @@ import { CLI, planloom, startPlanloom } from '../support/cli';
 import { scratchFolder, scratchRepo } from '../support/repo';
 import { until } from '../support/until';
 
-export const SHELL_CONFIG = 'planloom:\n  agent: shell\n';
+const SHELL_CONFIG = 'planloom:\n  agent: shell\n';
 
 /** A task for the `shell` agent. By default it writes its id into `<id>.txt`. */
 export function task(id, options = {}) {

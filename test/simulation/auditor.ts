@@ -2,7 +2,7 @@ import type { Logged } from '../../src/engine/run/core/events';
 import type { RunSpec } from '../../src/engine/run/core/spec';
 import type { Agent } from './world';
 
-export class Violation extends Error {}
+class Violation extends Error {}
 
 export function demand(holds: unknown, rule: string): void {
   if (!holds) throw new Violation(rule);

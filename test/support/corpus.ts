@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
 /** Public plans under their own licences, which is why they are kept beside the checkout. */
-export const CORPUS = resolve(__dirname, '../../../shared/corpus');
+const CORPUS = resolve(__dirname, '../../../shared/corpus');
 
 export const hasCorpus = existsSync(CORPUS);
 

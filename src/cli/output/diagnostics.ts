@@ -4,7 +4,7 @@ import { describeProblem, type Problem } from '../../engine/refusal';
 import { shortPath } from './layout';
 import { printable, styled, type Line, type Style } from './terminal';
 
-export const SEVERITY_STYLES: Record<Severity, Style> = {
+const SEVERITY_STYLES: Record<Severity, Style> = {
   error: 'red',
   warning: 'yellow',
   information: 'cyan',

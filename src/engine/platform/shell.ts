@@ -3,6 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { join } from 'shlex';
 import which from 'which';
 
+export const HAS_POWERSHELL = process.platform === 'win32';
+
 /** A command as a person would type it in this system's shell. */
 export const quoteCommand = (argv: string[]): string =>
   process.platform === 'win32' ? argv.map(quoteForWindows).join(' ') : join(argv);

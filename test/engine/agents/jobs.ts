@@ -34,7 +34,7 @@ export const jobOf = (work, more = {}) => ({
   ...more,
 });
 
-export const logOf = (job) => readFileSync(jobLog(job.folder), 'utf8');
+const logOf = (job) => readFileSync(jobLog(job.folder), 'utf8');
 
 export const ending = (job) => watchJob(job.folder, () => {});
 

@@ -1,3 +1,4 @@
+import { HAS_POWERSHELL } from '../../platform/shell';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +9,7 @@ import { pathsIn } from './json-lines';
 
 /** Sub-agents spend out of the cap's sight; the rest leave the worktree or outlast the task. */
 const WITHHELD = ['Agent', 'Workflow', 'EnterWorktree', 'CronCreate', 'ScheduleWakeup'];
-const SHELLS = process.platform === 'win32' ? ['Bash', 'PowerShell'] : ['Bash'];
+const SHELLS = HAS_POWERSHELL ? ['Bash', 'PowerShell'] : ['Bash'];
 
 export const claude: BuiltInAgent = {
   title: 'Claude Code',

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Family } from '../../platform/family';
+import { OWN_GROUP } from '../../platform/groups';
 import type { OutputPipe } from '../../platform/output-pipe';
 import { processTable } from '../../platform/process-table';
 import type { Session, Step } from '../adapters/adapter';
@@ -103,8 +104,7 @@ export class Processes {
       cwd: job.cwd,
       env,
       stdio: [input, this.pipes[0]?.writer ?? 'pipe', this.pipes[1]?.writer ?? 'pipe'],
-      // On Windows, it would give each program that the agent runs a console window.
-      detached: process.platform !== 'win32',
+      detached: OWN_GROUP,
       windowsHide: true,
       windowsVerbatimArguments: verbatim,
     });

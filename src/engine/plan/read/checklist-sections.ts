@@ -4,7 +4,7 @@ import type { Document } from './document';
 import type { ChecklistFormat } from './format';
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
-import { groupsOf, placeUnder, type Section, type Above } from './section';
+import { groupsOf, openSection, placeUnder, type Section, type Above } from './section';
 import { lineStart, spanOf, within } from './source';
 import { CHECKPOINT_WORDS } from './vocabulary';
 import { anyOf, plainText } from './words';
@@ -46,20 +46,16 @@ export function checklistSections(
     const name = plainText(
       (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
     );
-    const { phase, context } = placeUnder(above);
-    const section: Section = {
+    const place = placeUnder(above);
+    const section = openSection({
       id,
       idSpan,
       name,
       heading: spanOf(line),
       body,
       parent,
-      children: [],
-      phase,
-      context,
-      amendments: [],
-    };
-    parent?.children.push(section);
+      ...place,
+    });
     for (const group of groupsOf(section)) group.body.end = section.body.end;
     sections.push(section);
     checkTaskCount(sections);

@@ -1,6 +1,6 @@
 import { checkTaskCount } from './limits';
 import type { Heading } from './outline';
-import { placeUnder, type Above, type Section } from './section';
+import { openSection, placeUnder, type Above, type Section } from './section';
 import { lineStart, spanOf } from './source';
 import { TASK_PART_WORDS } from './vocabulary';
 import { wholeWord } from './words';
@@ -33,20 +33,16 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     const parent = open.findLast(({ section }) => section)?.section;
     const { id, idSpan, name } = heading.task;
     const body = { start: heading.start, end: prose.length };
-    const { phase, context } = placeUnder(open.filter((above) => !above.section));
-    const section: Section = {
+    const place = placeUnder(open.filter((above) => !above.section));
+    const section = openSection({
       id,
       idSpan,
       name,
       heading: spanOf(heading),
       body,
       parent,
-      children: [],
-      phase,
-      context,
-      amendments: [],
-    };
-    parent?.children.push(section);
+      ...place,
+    });
     sections.push(section);
     byId.set(id, section);
     checkTaskCount(sections);

@@ -14,6 +14,13 @@ export interface Section extends TaskHeading {
   amendments: Span[];
 }
 
+/** Makes a section, as the last child of its parent. */
+export function openSection(found: Omit<Section, 'children' | 'amendments'>): Section {
+  const section: Section = { ...found, children: [], amendments: [] };
+  found.parent?.children.push(section);
+  return section;
+}
+
 export const isLeaf = ({ children }: Section) => children.length === 0;
 
 export const leavesOf = (section: Section): Section[] =>

@@ -6,7 +6,7 @@ import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
 import { afterLanding, awaitSignal, engineProject, giveSignal, planOf, task } from '../support';
 
 /** Puts a program on PATH, from conda-forge or Debian if the machine lacks it. */
-export function ensureProgram(program, { conda = program, apt = program } = {}) {
+function ensureProgram(program, { conda = program, apt = program } = {}) {
   const onPath = (name) => which.sync(name, { nothrow: true });
   const run = (file, ...args) => execFileSync(file, args, { stdio: ['ignore', 'pipe', 2] });
   if (onPath(program)) return;
@@ -45,7 +45,7 @@ export function writeScript(folder, path, body) {
 
 export const addHook = ({ root }, name, body) => writeScript(root, `.git/hooks/${name}`, body);
 
-export const LOCAL_CLONES = ['-c', 'protocol.file.allow=always'];
+const LOCAL_CLONES = ['-c', 'protocol.file.allow=always'];
 
 /** Adds and commits a submodule, and returns its upstream. */
 export function addSubmodule(project, path, upstream = scratchRepo({ 'lib.txt': 'library\n' })) {
