@@ -20,7 +20,9 @@ const MOST_FILES_LISTED = 50;
 
 export function buildPrompt(parts: PromptParts): string {
   const { planText, shared, task, scope, landed, failure } = parts;
+  // A task that stands for a whole plan holds the shared text already.
   const context = [...shared, ...task.context]
+    .filter(({ start, end }) => start < task.body.start || end > task.body.end)
     .map((span) => slice(planText, span).trim())
     .filter(Boolean);
   const holdsHeading = task.body.start <= task.heading.start;

@@ -25,11 +25,11 @@ Quote every field.
 Add the button.
 `;
 
-function promptFor(index, more = {}) {
-  const plan = parsePlan(PLAN);
+function promptFor(index, more = {}, planText = PLAN) {
+  const plan = parsePlan(planText);
   const task = analyzePlan(plan, { config: defaultConfig() }).graph.tasks[index];
   const parts = { shared: plan.shared, task, scope: null, landed: [], sharedWorktree: false };
-  return buildPrompt({ planText: PLAN, ...parts, ...more });
+  return buildPrompt({ planText, ...parts, ...more });
 }
 
 describe('the prompt', () => {
@@ -44,6 +44,15 @@ describe('the prompt', () => {
     assert.match(prompt, /Task 1, "Write the encoder": src\/encode\.ts/);
     assert.doesNotMatch(prompt, /Quote every field|previous-attempt/);
     assert.equal(prompt.split('### Task 2').length, 2);
+  });
+
+  it('holds a plan with no tasks once', () => {
+    const prompt = promptFor(
+      0,
+      {},
+      '# Tidy\n\nSort the imports.\n\n## Execution Mode\nmode: solo\n',
+    );
+    assert.equal(prompt.split('Sort the imports.').length, 2);
   });
 
   it('keeps an agent in a shared worktree to its scope and away from git', () => {

@@ -1,7 +1,7 @@
-import { HAS_POWERSHELL } from '../../platform/shell';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { HAS_POWERSHELL } from '../../platform/shell';
 import type { AgentJob, BuiltInAgent } from './adapter';
 import { readClaudeEvents } from './claude-events';
 import { deniedGitCommands } from './git-commands';

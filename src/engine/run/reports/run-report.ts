@@ -77,7 +77,11 @@ function taskSections(tasks: TaskView[]): string[] {
 }
 
 const describeState = ({ state, errorType, attempt }: TaskView) =>
-  [state, errorType && `(${code(errorType)})`, attempt > 1 && `on attempt ${attempt}`]
+  [
+    state === 'merged' ? 'landed' : state,
+    errorType && `(${code(errorType)})`,
+    attempt > 1 && `on attempt ${attempt}`,
+  ]
     .filter(Boolean)
     .join(' ');
 

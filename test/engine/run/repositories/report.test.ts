@@ -35,9 +35,9 @@ describe("a run's report", () => {
     const cells = rows.map((row) => row.split(/ ?(?<!\\)\| ?/).slice(2, -1));
     for (const row of cells) assert.match(row.splice(3, 1)[0], /^[\d.]+ s$/);
     assert.deepEqual(cells, [
-      ['merged', 'shell', `${first} ${second}`, '$0.25'],
-      ['merged', 'shell', third, '$1.50'],
-      ['merged', 'shell', 'no changes', '$0.00'],
+      ['landed', 'shell', `${first} ${second}`, '$0.25'],
+      ['landed', 'shell', third, '$1.50'],
+      ['landed', 'shell', 'no changes', '$0.00'],
     ]);
     assert.match(report, /^- Cost: \$1\.75$/m);
   });

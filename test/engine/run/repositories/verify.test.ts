@@ -50,7 +50,7 @@ describe('verify', () => {
       const view = await project.run();
       assertSucceeded(view);
       assert.equal(project.show('use-2.sh'), 'welcome');
-      assert.match(readFileSync(view.report, 'utf8'), /merged on attempt 2/);
+      assert.match(readFileSync(view.report, 'utf8'), /landed on attempt 2/);
     });
   }
 
