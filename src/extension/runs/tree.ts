@@ -60,8 +60,7 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
   async reveal(target: RunNode) {
     this.update();
     const node = this.find(target)?.node;
-    // It fails if the row is redrawn meanwhile, and the view is showing by then.
-    if (node) await this.view.reveal(node, { select: false, expand: 2 }).then(undefined, () => {});
+    if (node) await this.unfold(node);
   }
 
   update() {
@@ -69,18 +68,26 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     const unreadable = [...this.runs.unreadable].map(([run, cause]) => unreadableRow(run, cause));
     this.roots = [...this.runs.all().map((view) => this.rowOf(view)), ...unreadable];
     this.drawn = new Map();
-    const stale: RunNode[] = [];
+    const [stale, grown]: [RunNode[], RunNode[]] = [[], []];
     const visit = (row: Row, parent?: RunNode) => {
       const id = idOf(row.node);
       const old = before.get(id);
       const node = old?.node ?? row.node;
       this.drawn.set(id, { node, parent, row });
       if (old && old.row !== row && lookOf(old.row) !== lookOf(row)) stale.push(node);
+      if (old?.row.children.length === 0 && row.children.length > 0) grown.push(node);
       for (const child of row.children) visit(child, node);
     };
     for (const row of this.roots) visit(row);
     if (idsOf(rootsBefore) !== idsOf(this.roots)) this.changed.fire(undefined);
     else if (stale.length) this.changed.fire(stale);
+    // VS Code keeps a row folded that it first drew as a leaf.
+    if (this.view.visible) for (const node of grown) void this.unfold(node);
+  }
+
+  /** It fails if the row is redrawn meanwhile, and the view is showing by then. */
+  private unfold(node: RunNode) {
+    return this.view.reveal(node, { select: false, expand: 2 }).then(undefined, () => {});
   }
 
   private find(node: RunNode) {
