@@ -54,8 +54,13 @@ async function main() {
       return windows.at(-1);
     },
     /** A picture for the docs. */
-    picture: (window, name) =>
-      values.themes ? inEachTheme(window, name) : save(window.page, `docs/images/${name}.png`),
+    async picture(window, name) {
+      // Away from whatever would show a hover.
+      await window.page.mouse.move(300, 15);
+      await (values.themes
+        ? inEachTheme(window, name)
+        : save(window.page, `docs/images/${name}.png`));
+    },
     /** A step that is only looked at. */
     glance: (window, name) => values.themes && inEachTheme(window, name),
   };

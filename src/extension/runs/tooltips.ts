@@ -31,7 +31,7 @@ export const runTooltip = (view: RunView) =>
 export const taskTooltip = (task: TaskView, view: RunView) =>
   tooltip(
     taskTitle(task),
-    taskSummary(task, view),
+    !(task.state === 'pending' && task.waitingFor.length > 0) && taskSummary(task, view),
     task.error,
     task.state === 'running' && task.activity,
     ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
