@@ -1,8 +1,13 @@
-import { medianOf, times } from './figures';
+import { readdirSync } from 'node:fs';
+import type { Logged } from '../src/engine/run/core/events';
+import { eventsFile } from '../src/engine/run/places';
+import { readLog } from '../src/engine/store/log';
+import { times } from './figures';
 import { lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
 
 const SLOTS = 3;
 const RUNS = 5;
+const STATES = '.claude/run-state';
 
 const apart = (count: number, seconds: number): TimedTask[] =>
   Array.from({ length: count }, () => ({ seconds, needs: [] }));
@@ -21,13 +26,35 @@ const SHAPES = {
   'Six independent 2 s tasks, then a chain of three': thenChain(apart(6, 2), 3, 2),
 };
 
+/** One run's wall time, and what of it fell before the first task and after the last agent. */
+async function profile(tasks: TimedTask[]) {
+  const { root, path } = repositoryWith(tasks);
+  const began = Date.now();
+  const wall = 1000 * (await timeRun(root, SLOTS));
+  const [log] = readdirSync(path(STATES)).filter((name) => !name.includes('.'));
+  const events = readLog<Logged>(eventsFile(path(STATES, log)));
+  const starts = events.flatMap((e) => (e.event === 'task.started' ? Date.parse(e.ts) : []));
+  const ends = events.flatMap((e) =>
+    e.event === 'task.completed' ? Date.parse(e.agent_ended_at) : [],
+  );
+  return { wall, before: Math.min(...starts) - began, after: began + wall - Math.max(...ends) };
+}
+
 /** Prints the wall time of `planloom run` over the lower bound, for three shapes of plan. */
 export async function benchShapes(): Promise<void> {
   const rows = {};
   for (const [name, tasks] of Object.entries(SHAPES)) {
-    const wall = await medianOf(RUNS, () => timeRun(repositoryWith(tasks).root, SLOTS));
-    const bound = lowerBound(tasks, SLOTS);
-    rows[name] = { 'wall, s': wall.toFixed(2), 'bound, s': bound, ratio: times(wall / bound) };
+    const runs = [];
+    while (runs.length < RUNS) runs.push(await profile(tasks));
+    const { wall, before, after } = runs.sort((a, b) => a.wall - b.wall)[RUNS >> 1];
+    const bound = 1000 * lowerBound(tasks, SLOTS);
+    rows[name] = {
+      ratio: times(wall / bound),
+      'bound, ms': bound,
+      'before, ms': Math.round(before),
+      'between, ms': Math.round(wall - bound - before - after),
+      'after, ms': Math.round(after),
+    };
   }
   console.table(rows);
 }
