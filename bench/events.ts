@@ -16,7 +16,7 @@ import { medianOf, times } from './figures';
 const SIZES = [10_000, 100_000];
 const EVENTS_PER_TASK = 6;
 const SLOTS = 8;
-const REPEATS = 5;
+const REPEATS = 9;
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc') as () => void;

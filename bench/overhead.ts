@@ -5,7 +5,7 @@ import { repositoryWith, timeRun } from './timed-run';
 
 const TASKS = 24;
 const FILES = 20_000;
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 /** Prints what a task that does nothing costs in a large repository, over a plain worktree. */
 export async function benchOverhead(): Promise<void> {
@@ -31,6 +31,7 @@ export async function benchOverhead(): Promise<void> {
       'each task, ms': Math.round(median(each)),
       'worktree add and remove, ms': Math.round(median(plain)),
       ratio: times(median(each) / median(plain)),
+      'slowest run': times(Math.max(...each) / median(plain)),
     };
   }
   console.table(rows);

@@ -9,7 +9,7 @@ import { largePlan, largePlanOfRealTasks, manyTasks } from './sample-plans';
 // Never written: the server is only told of it, and looks for its files in this repository.
 const URI = pathToFileURL(`${__dirname}/plan.md`).href;
 
-const [WARM_UP, EDITS, OPENINGS] = [60, 60, 2];
+const [WARM_UP, EDITS, ROUNDS] = [60, 60, 7];
 
 const ratio = (a: number, b: number) => `${(a / b).toFixed(1)}x`;
 const pair = (a: number, b: number) => `${a.toFixed(1)} / ${b.toFixed(1)} = ${ratio(a, b)}`;
@@ -72,8 +72,14 @@ async function growth(planOf: (tasks: number) => string) {
     return ((await server.heldBytes()) - before) / 1e6;
   };
   await meanCpuMs(large, 2);
+  const [larges, smalls]: number[][] = [[], []];
+  // In turns, so that both meet the machine at the same speed.
+  for (let round = 0; round < ROUNDS; round++) {
+    larges.push(await meanCpuMs(large, 1));
+    smalls.push(await meanCpuMs(small, 10));
+  }
   const row = {
-    'CPU ms': pair(await meanCpuMs(large, OPENINGS), await meanCpuMs(small, OPENINGS * 10)),
+    'CPU ms': pair(median(larges), median(smalls)),
     'MB held': pair(await heldMB(large), await heldMB(small)),
   };
   await server.stop();
@@ -89,7 +95,7 @@ export async function benchPlans(): Promise<void> {
     ...(hasCorpus && { 'corpus tasks': await editToDiagnostics(largePlanOfRealTasks()) }),
   });
 
-  console.log('Opening 5,000 tasks / 500 tasks (means; target 12x or less)');
+  console.log('Opening 5,000 tasks / 500 tasks (medians; target 12x or less)');
   const rows: Record<string, object> = {};
   const files = {
     'five to a file': (task: number) => `src/routes-${Math.floor(task / 5)}.ts`,

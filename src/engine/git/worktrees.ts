@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   existsSync,
   lstatSync,
@@ -8,7 +9,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { removeFolder } from '../platform/remove';
 import type { Git } from './git';
 import type { Repository } from './repository';
 
@@ -63,10 +65,18 @@ export function renameWorktree(repository: Repository, from: string, to: string)
 export const checkOut = (git: Git, sha: string, branch: string | null = null) =>
   git.run(['checkout', '-q', '--force', ...(branch ? ['-B', branch] : ['--detach']), sha, '--']);
 
+/** Begins the name of a folder that holds nobody's work. */
+export const SCRATCH_PREFIX = '_';
+
 /** Deletes links, never what they point to. Other worktrees' records are not pruned. */
 export async function removeWorktree(repository: Repository, folder: string): Promise<void> {
   const admin = adminFolderOf(repository, folder);
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  if (lstatSync(folder, { throwIfNoEntry: false })) {
+    // A removal can outlive its engine, and must not reach what a resume puts at `folder`.
+    const doomed = join(dirname(folder), SCRATCH_PREFIX + randomUUID().slice(0, 8));
+    renameSync(folder, doomed);
+    await removeFolder(doomed);
+  }
   if (!admin) return;
   await repository.queue(async () => {
     // Git passes over a record without this file, so it never reads half of one.

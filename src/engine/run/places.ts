@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Config } from '../config/config';
 import type { Repository } from '../git/repository';
+import { SCRATCH_PREFIX } from '../git/worktrees';
 import type { RunState, TaskState } from './core/state';
 
 export const stateFolderOf = ({ home }: Repository) => join(home, '.claude', 'run-state');
@@ -33,9 +34,9 @@ export const ownWorktree = (state: RunState, { task }: TaskState) =>
   join(state.worktreesPath, task.slug);
 export const sharedWorktree = (state: RunState) => join(state.worktreesPath, 'shared');
 export const integrationWorktree = (state: RunState) => join(state.worktreesPath, 'integration');
-/** No slug begins with an underscore. */
+/** No slug begins with that prefix. */
 export const spareWorktree = (state: RunState, name: string) =>
-  join(state.worktreesPath, `_${name}`);
+  join(state.worktreesPath, SCRATCH_PREFIX + name);
 
 /** A folder that ignores itself, so that `git status` stays clean. */
 export function makeIgnoredFolder(folder: string): void {

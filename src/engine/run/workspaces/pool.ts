@@ -9,15 +9,15 @@ import type { Run } from '../run';
 type Spare = Promise<string | null>;
 
 /**
- * Hands out clean worktrees. Reusing one costs a small part of a new checkout, so the pool waits
- * as long as a checkout takes before it makes one that a landing task may save it.
+ * Hands out clean worktrees. Reusing one costs a small part of making and removing another, so the
+ * pool waits as long as that would take before it makes one that a landing task may save it.
  */
 export class WorktreePool {
   private readonly spares: Spare[] = [];
   private readonly waiting = new Set<(spare: Spare | null) => void>();
   private readonly lent = new Set<string>();
   private wanted = 0;
-  private checkoutMs = 0;
+  private patienceMs = 0;
   private stocking = false;
   private restock: NodeJS.Timeout | undefined;
 
@@ -55,7 +55,7 @@ export class WorktreePool {
       this.run.inBackground(spare.then((at) => (at ? removeWorktree(repository, at) : undefined)));
     }
     clearTimeout(this.restock);
-    if (wanted > 0) this.restock = setTimeout(() => this.makeSpare(), this.checkoutMs).unref();
+    if (wanted > 0) this.restock = setTimeout(() => this.makeSpare(), this.patienceMs).unref();
   }
 
   private makeSpare(): void {
@@ -66,7 +66,7 @@ export class WorktreePool {
     this.run.inBackground(
       made.then(() => {
         this.stocking = false;
-        this.makeSpare();
+        this.stock(this.wanted);
       }),
     );
   }
@@ -85,7 +85,7 @@ export class WorktreePool {
         this.waiting.delete(receive);
         resolve(spare);
       };
-      const patience = setTimeout(receive, this.checkoutMs, null);
+      const patience = setTimeout(receive, this.patienceMs, null);
       this.waiting.add(receive);
     });
   }
@@ -94,7 +94,8 @@ export class WorktreePool {
     await registerWorktree(this.run.repository, folder, sha);
     const start = performance.now();
     await checkOut(this.run.git.at(folder), sha, branch);
-    this.checkoutMs = performance.now() - start;
+    // Its removal will take about as long again.
+    this.patienceMs = 2 * (performance.now() - start);
   }
 
   private async addSpare(make: (spare: string) => Promise<void>): Promise<void> {
