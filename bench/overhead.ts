@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { scratchFolder } from '../test/support/repo';
 import { median, times } from './figures';
-import { repositoryWith, timeRun } from './timed-run';
+import { eventsOfLastRun, repositoryWith, timeRun } from './timed-run';
 
 const TASKS = 24;
 const FILES = 20_000;
@@ -21,17 +21,25 @@ export async function benchOverhead(): Promise<void> {
   };
   const rows = {};
   for (const slots of [3, 1]) {
-    const [plain, each] = [[], []];
+    const [plain, each, untilDone] = [[], [], []];
     // In turns, so that both meet the disk in the same state.
     for (let round = 0; round < ROUNDS; round++) {
       plain.push(timePlain());
-      each.push((1000 * (await timeRun(root, slots))) / TASKS);
+      const wall = 1000 * (await timeRun(root, slots));
+      // Only the worktrees' removal lies between the last two events.
+      const [ticked, ended] = eventsOfLastRun(root)
+        .slice(-2)
+        .map(({ ts }) => Date.parse(ts));
+      each.push(wall / TASKS);
+      untilDone.push((wall - (ended - ticked)) / TASKS);
     }
     rows[`${slots} at a time`] = {
       'each task, ms': Math.round(median(each)),
       'worktree add and remove, ms': Math.round(median(plain)),
       ratio: times(median(each) / median(plain)),
-      'slowest run': times(Math.max(...each) / median(plain)),
+      fastest: times(Math.min(...each) / median(plain)),
+      slowest: times(Math.max(...each) / median(plain)),
+      'less the last clean-up': times(median(untilDone) / median(plain)),
     };
   }
   console.table(rows);

@@ -1,13 +1,8 @@
-import { readdirSync } from 'node:fs';
-import type { Logged } from '../src/engine/run/core/events';
-import { eventsFile } from '../src/engine/run/places';
-import { readLog } from '../src/engine/store/log';
 import { times } from './figures';
-import { lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
+import { eventsOfLastRun, lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
 
 const SLOTS = 3;
 const RUNS = 5;
-const STATES = '.claude/run-state';
 
 const apart = (count: number, seconds: number): TimedTask[] =>
   Array.from({ length: count }, () => ({ seconds, needs: [] }));
@@ -28,11 +23,10 @@ const SHAPES = {
 
 /** One run's wall time, and what of it fell before the first task and after the last agent. */
 async function profile(tasks: TimedTask[]) {
-  const { root, path } = repositoryWith(tasks);
+  const { root } = repositoryWith(tasks);
   const began = Date.now();
   const wall = 1000 * (await timeRun(root, SLOTS));
-  const [log] = readdirSync(path(STATES)).filter((name) => !name.includes('.'));
-  const events = readLog<Logged>(eventsFile(path(STATES, log)));
+  const events = eventsOfLastRun(root);
   const starts = events.flatMap((e) => (e.event === 'task.started' ? Date.parse(e.ts) : []));
   const ends = events.flatMap((e) =>
     e.event === 'task.completed' ? Date.parse(e.agent_ended_at) : [],

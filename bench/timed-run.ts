@@ -1,3 +1,8 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logged } from '../src/engine/run/core/events';
+import { eventsFile } from '../src/engine/run/places';
+import { readLog } from '../src/engine/store/log';
 import { planloom } from '../test/support/cli';
 import { scratchRepo } from '../test/support/repo';
 
@@ -37,6 +42,12 @@ export async function timeRun(cwd: string, slots: number): Promise<number> {
   const { code, stderr } = await planloom(args, { cwd });
   if (code !== 0) throw new Error(`The run did not succeed:\n${stderr}`);
   return (performance.now() - start) / 1000;
+}
+
+export function eventsOfLastRun(root: string): Logged[] {
+  const states = join(root, '.claude', 'run-state');
+  const runs = readdirSync(states).filter((name) => !name.includes('.'));
+  return readLog<Logged>(eventsFile(join(states, runs.sort().at(-1))));
 }
 
 /** No schedule beats the longest chain, or all the work spread evenly over the slots. */
