@@ -68,6 +68,7 @@ export async function scene({ open, picture, glance }) {
   await window.tab('Conflict in Task 2').click();
   await glance(window, 'conflict-report');
   await window.rowAction(/^src\/money/, 'Take One Side');
+  await window.choice('as in Task 1').waitFor();
   await glance(window, 'conflict-sides');
   await window.page.keyboard.press('Escape');
   await window.command('Notifications: Clear All Notifications');
