@@ -133,9 +133,11 @@ describeInEditor('conflict review', (open) => {
     await window.titleButton('Resolve Conflict').click();
     await window.choice('Leave the file out').click();
     await window.row(/^gone\.txt, resolved/).waitFor();
+    await window.tab('logo.bin: Base ↔ Task 1').waitFor();
     await window.rowAction(/^logo\.bin, binary/, 'Mark as Resolved');
     await window.choice('as in Task 2').click();
     await window.row(/^logo\.bin, resolved/).waitFor();
+    await window.tab('moved.txt: Base ↔ Task 1').waitFor();
     await window.rowAction(/^moved\.txt/, 'Take One Side');
     await window.choice('as in Task 1').click();
     await finished(window);

@@ -53,7 +53,15 @@ describeInEditor('by keyboard alone', (open) => {
     await window.mergeAction('Accept Task 1').waitFor();
     await command('Merge Editor: Accept All Combination');
     await window.page.getByText('0 Conflicts Remaining').waitFor();
-    await press('ControlOrMeta+Enter');
+    // Now and then the first press has no effect, and a person would press again.
+    await until('the merge editor to close', async () => {
+      await press('ControlOrMeta+Enter');
+      const closing = window.tab(/^Merging/).waitFor({ state: 'detached', timeout: 15_000 });
+      return closing.then(
+        () => true,
+        () => false,
+      );
+    });
     await window.row(/^Shop, finished/).waitFor();
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
 

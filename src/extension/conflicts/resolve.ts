@@ -40,6 +40,8 @@ export async function takeSide(services: Services, target: FileInConflict) {
     title: plain(`${target.file.path}: ${describeClash(target)}`),
     placeHolder: 'Take one side whole',
     matchOnDescription: true,
+    // The next file's diffs may still be opening, and would take the focus.
+    ignoreFocusOut: true,
   });
   if (choice) await settle(services, target, choice.side);
 }
@@ -49,8 +51,9 @@ export const startResolving = (services: Services, target: FileInConflict) =>
 
 /** Saves the output, and asks before it is taken with edits missing. */
 async function checkOutput({ file }: FileInConflict) {
-  const { fsPath } = vscode.Uri.file(file.output);
-  await vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === fsPath)?.save();
+  // Not by path alone: the Git extension opens documents of its own under the same one.
+  const output = vscode.Uri.file(file.output).toString();
+  await vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === output)?.save();
   const dropped = await countDroppedEdits(file);
   if (!dropped) return 'land';
   // The first is what Enter presses.
