@@ -71,12 +71,7 @@ export const SCRATCH_PREFIX = '_';
 /** Deletes links, never what they point to. Other worktrees' records are not pruned. */
 export async function removeWorktree(repository: Repository, folder: string): Promise<void> {
   const admin = adminFolderOf(repository, folder);
-  if (lstatSync(folder, { throwIfNoEntry: false })) {
-    // A removal can outlive its engine, and must not reach what a resume puts at `folder`.
-    const doomed = join(dirname(folder), SCRATCH_PREFIX + randomUUID().slice(0, 8));
-    renameSync(folder, doomed);
-    await removeFolder(doomed);
-  }
+  await removeFolder(folder, join(dirname(folder), SCRATCH_PREFIX + randomUUID().slice(0, 8)));
   if (!admin) return;
   await repository.queue(async () => {
     // Git passes over a record without this file, so it never reads half of one.

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { lstatSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { promisify } from 'node:util';
 
@@ -6,7 +7,12 @@ import { promisify } from 'node:util';
  * Deletes links, never what they point to. On a large checkout `rm` takes half of Node's CPU time,
  * and none of the engine's thread. `git worktree remove` would follow a Windows junction.
  */
-export const removeFolder = (folder: string): Promise<unknown> =>
-  process.platform === 'win32'
-    ? rm(folder, { recursive: true, force: true, maxRetries: 3 })
-    : promisify(execFile)('rm', ['-rf', '--', folder]);
+export async function removeFolder(folder: string, aside: string): Promise<void> {
+  if (process.platform === 'win32') {
+    return rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  // `rm` can outlive its engine, and must not reach what a resume puts at `folder`.
+  renameSync(folder, aside);
+  await promisify(execFile)('rm', ['-rf', '--', aside]);
+}
