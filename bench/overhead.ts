@@ -27,7 +27,7 @@ export async function benchOverhead(): Promise<void> {
       plain.push(timePlain());
       const wall = 1000 * (await timeRun(root, slots));
       // Only the worktrees' removal lies between the last two events.
-      const [ticked, ended] = eventsOfLastRun(root)
+      const [ticked, ended] = (await eventsOfLastRun(root))
         .slice(-2)
         .map(({ ts }) => Date.parse(ts));
       each.push(wall / TASKS);

@@ -26,7 +26,7 @@ async function profile(tasks: TimedTask[]) {
   const { root } = repositoryWith(tasks);
   const began = Date.now();
   const wall = 1000 * (await timeRun(root, SLOTS));
-  const events = eventsOfLastRun(root);
+  const events = await eventsOfLastRun(root);
   const starts = events.flatMap((e) => (e.event === 'task.started' ? Date.parse(e.ts) : []));
   const ends = events.flatMap((e) =>
     e.event === 'task.completed' ? Date.parse(e.agent_ended_at) : [],

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Logged } from '../src/engine/run/core/events';
 import { eventsFile } from '../src/engine/run/places';
+import { findRun } from '../src/engine/run/runs';
 import { readLog } from '../src/engine/store/log';
 import { planloom } from '../test/support/cli';
 import { scratchRepo } from '../test/support/repo';
@@ -44,11 +43,8 @@ export async function timeRun(cwd: string, slots: number): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
-export function eventsOfLastRun(root: string): Logged[] {
-  const states = join(root, '.claude', 'run-state');
-  const runs = readdirSync(states).filter((name) => !name.includes('.'));
-  return readLog<Logged>(eventsFile(join(states, runs.sort().at(-1))));
-}
+export const eventsOfLastRun = async (root: string) =>
+  readLog<Logged>(eventsFile((await findRun(root)).folder));
 
 /** No schedule beats the longest chain, or all the work spread evenly over the slots. */
 export function lowerBound(tasks: TimedTask[], slots: number): number {
