@@ -26,7 +26,7 @@ await Promise.all([
       server: 'src/server/main.ts',
       cli: 'src/cli/launcher.ts',
       'cli-program': 'src/cli/main.ts',
-      supervisor: 'src/engine/agents/supervisor/main.ts',
+      supervisor: 'src/engine/jobs/supervisor/main.ts',
       prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
       'concurrent-dispatch': 'src/engine/index.ts',
     },

@@ -1,13 +1,13 @@
-import { defaultConfig } from '../src/engine/config/parse';
+import { Refusal } from '../src/engine/base/refusal';
+import { applyEdits } from '../src/engine/base/text';
 import { analyzePlan } from '../src/engine/plan/analyze';
+import { defaultConfig } from '../src/engine/plan/config/parse';
 import { lineEnd, lineStart } from '../src/engine/plan/graph/edits';
 import { ancestryOf } from '../src/engine/plan/graph/order';
 import { leavesOf, resolveReference } from '../src/engine/plan/graph/references';
 import { tiersOf } from '../src/engine/plan/graph/shape';
 import { annotatePlan } from '../src/engine/plan/infer/annotate';
 import { parsePlan } from '../src/engine/plan/parse';
-import { applyEdits } from '../src/engine/plan/text';
-import { Refusal } from '../src/engine/refusal';
 
 export interface Sample {
   name: string;

@@ -1,7 +1,7 @@
-import { defaultConfig } from '../src/engine/config/parse';
+import { Refusal } from '../src/engine/base/refusal';
 import { checkPlan } from '../src/engine/plan/analyze';
+import { defaultConfig } from '../src/engine/plan/config/parse';
 import { annotatePlan } from '../src/engine/plan/infer/annotate';
-import { Refusal } from '../src/engine/refusal';
 import { corpusPlans } from '../test/support/corpus';
 import { seeded } from '../test/support/random';
 import { median, times } from './figures';

@@ -5,7 +5,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { prestartSupervisor, startJob, watchJob } from '../src/engine/agents/supervise';
+import { prestartSupervisor, startJob } from '../src/engine/jobs/launch';
+import { watchJob } from '../src/engine/jobs/watch';
 import { median } from './figures';
 
 const ROUNDS = 25;

@@ -1,7 +1,7 @@
 import type { Logged } from '../src/engine/run/core/events';
-import { eventsFile } from '../src/engine/run/places';
-import { findRun } from '../src/engine/run/runs';
-import { readLog } from '../src/engine/store/log';
+import { readLog } from '../src/engine/run/storage/log';
+import { eventsFile } from '../src/engine/run/storage/paths';
+import { findRun } from '../src/engine/run/storage/runs';
 import { planloom } from '../test/support/cli';
 import { scratchRepo } from '../test/support/repo';
 

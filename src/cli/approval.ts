@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { Refusal } from '../engine/refusal';
+import { Refusal } from '../engine/base/refusal';
 import { tell } from './output/terminal';
 
 /** Gives the answer in lower case; `y` for yes. Ctrl-C and the end of input answer nothing. */

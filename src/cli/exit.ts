@@ -1,4 +1,4 @@
-import { Refusal } from '../engine/refusal';
+import { Refusal } from '../engine/base/refusal';
 
 export const EXIT = {
   done: 0,

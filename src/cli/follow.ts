@@ -1,4 +1,4 @@
-import type { RunHandle } from '../engine/run/handle';
+import type { RunHandle } from '../engine/run/view/handle';
 import { EXIT } from './exit';
 import { interruptible } from './interrupt';
 import { showProgress } from './output/progress';

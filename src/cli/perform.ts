@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { messageOf, Refusal, type Problem } from '../engine/refusal';
+import { messageOf, Refusal, type Problem } from '../engine/base/refusal';
 import { Declined, EXIT, type ExitCode } from './exit';
 import { problemLine } from './output/diagnostics';
 import { printJson, tell } from './output/terminal';

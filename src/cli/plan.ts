@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import { readPlanFile } from '../engine/plan-file';
+import { Refusal } from '../engine/base/refusal';
+import { planContext } from '../engine/plan/disk/context';
+import { readPlanFile } from '../engine/plan/disk/plan-file';
 import type { PlanContext } from '../engine/plan/graph';
-import { Refusal } from '../engine/refusal';
-import { planContext } from '../engine/workspace';
 
 export interface OpenPlan {
   file: string;

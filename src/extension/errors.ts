@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, Refusal, type Problem } from '../engine/refusal';
+import { messageOf, Refusal, type Problem } from '../engine/base/refusal';
 import { plain } from './text';
 
 /** Shows the cause in one notification, which leads to its place when it has one. */

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
-import { CONFIG_FILE } from '../engine/config/config';
+import { CONFIG_FILE } from '../engine/plan/config/config';
 import type { InitializationOptions } from '../server/protocol';
 import { EDITABLE_SCHEMES } from './activation/plans';
 

@@ -5,8 +5,7 @@ import type {
   WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import type { TextEdit } from '../engine/plan/diagnostic';
-import type { Span } from '../engine/plan/plan';
+import type { TextEdit, Span } from '../engine/base/text';
 
 export const toRange = (document: TextDocument, { start, end }: Span): Range => ({
   start: document.positionAt(start),

@@ -1,7 +1,7 @@
+import { count, listOf, taskLabel, tasksLabel } from '../engine/base/words';
+import { describeAllowed, type Schema } from '../engine/base/yaml/schema';
 import type { Graph, GraphTask, Workstream } from '../engine/plan/graph';
 import type { Target } from '../engine/plan/graph/references';
-import { count, listOf, taskLabel, tasksLabel } from '../engine/plan/graph/words';
-import { describeAllowed, type Schema } from '../engine/yaml/schema';
 import { escapeMarkdown } from './convert';
 
 // The Markdown of hovers and of completion details.

@@ -6,8 +6,8 @@ import {
   type InitializeParams,
 } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { CONFIG_FILE } from '../engine/config/config';
-import { messageOf } from '../engine/refusal';
+import { messageOf } from '../engine/base/refusal';
+import { CONFIG_FILE } from '../engine/plan/config/config';
 import { diagnostics } from './features/diagnostics';
 import type { OpenFiles } from './open-files';
 import { isExtension } from './protocol';

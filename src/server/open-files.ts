@@ -2,15 +2,15 @@ import { join } from 'node:path';
 import { TextDocuments, type Connection } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI, Utils } from 'vscode-uri';
-import { CONFIG_FILE } from '../engine/config/config';
-import { loadConfig } from '../engine/config/load';
-import { defaultConfig, parseConfig } from '../engine/config/parse';
+import type { Diagnostic } from '../engine/base/diagnostic';
+import type { Problem } from '../engine/base/refusal';
 import { checkPlan } from '../engine/plan/analyze';
+import { CONFIG_FILE } from '../engine/plan/config/config';
+import { defaultConfig, parseConfig } from '../engine/plan/config/parse';
 import { looksLikePlan } from '../engine/plan/detect';
-import type { Diagnostic } from '../engine/plan/diagnostic';
+import { loadConfig } from '../engine/plan/disk/config-file';
+import { configFolder, planContext } from '../engine/plan/disk/context';
 import type { Analysis, PlanContext } from '../engine/plan/graph';
-import type { Problem } from '../engine/refusal';
-import { configFolder, planContext } from '../engine/workspace';
 
 export interface OpenPlan extends Analysis {
   kind: 'plan';

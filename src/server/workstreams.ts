@@ -1,8 +1,9 @@
-import { entryOf } from '../engine/plan/graph/collections';
+import { entryOf } from '../engine/base/collections';
+import type { Span, Spanned } from '../engine/base/text';
+import type { YamlPath } from '../engine/base/yaml/schema';
+import { readYaml } from '../engine/base/yaml/source';
 import type { ListKey } from '../engine/plan/mode/block';
-import type { Plan, Span, Spanned } from '../engine/plan/plan';
-import type { YamlPath } from '../engine/yaml/schema';
-import { readYaml } from '../engine/yaml/source';
+import type { Plan } from '../engine/plan/plan';
 
 /** The names in a workstream's entry. Spans leave out quotes. */
 export interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {

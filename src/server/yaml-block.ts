@@ -1,7 +1,7 @@
-import { configSchema } from '../engine/config/schema';
+import type { Span } from '../engine/base/text';
+import type { Schema } from '../engine/base/yaml/schema';
+import { configSchema } from '../engine/plan/config/schema';
 import { MODE_SCHEMA } from '../engine/plan/mode/block';
-import type { Span } from '../engine/plan/plan';
-import type { Schema } from '../engine/yaml/schema';
 import type { OpenFile } from './open-files';
 
 /** The YAML that the cursor is in: a whole config, or a plan's Execution Mode block. */

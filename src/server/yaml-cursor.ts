@@ -1,7 +1,7 @@
-import type { Span } from '../engine/plan/plan';
-import { parseYaml } from '../engine/yaml/evaluate';
-import { yaml } from '../engine/yaml/libraries';
-import { schemaAt, typesOf, type Schema, type YamlPath } from '../engine/yaml/schema';
+import type { Span } from '../engine/base/text';
+import { parseYaml } from '../engine/base/yaml/evaluate';
+import { yaml } from '../engine/base/yaml/libraries';
+import { schemaAt, typesOf, type Schema, type YamlPath } from '../engine/base/yaml/schema';
 
 export interface YamlCursor {
   /** On a key, the path of its block. On a value, the path of that value. */

@@ -2,7 +2,9 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jobLog, startJob, watchJob } from '../../src/engine/agents/supervise';
+import { startJob } from '../../src/engine/jobs/launch';
+import { jobLog } from '../../src/engine/jobs/records';
+import { watchJob } from '../../src/engine/jobs/watch';
 import { writeFiles } from '../support/repo';
 import { startModel } from './model';
 

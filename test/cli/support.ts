@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { quoteCommand } from '../../src/engine/platform/shell';
-import { readLog } from '../../src/engine/store/log';
+import { readLog } from '../../src/engine/run/storage/log';
 import { CLI, planloom, startPlanloom } from '../support/cli';
 import { scratchFolder, scratchRepo } from '../support/repo';
 import { until } from '../support/until';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { collectGarbage } from '../../src/engine/run/gc';
-import { propose } from '../../src/engine/run/propose';
+import { collectGarbage } from '../../src/engine/run/operations/gc';
+import { propose } from '../../src/engine/run/operations/propose';
 import { meet } from '../cli/support';
 import {
   addHook,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
-import { collectGarbage } from '../../src/engine/run/gc';
+import { collectGarbage } from '../../src/engine/run/operations/gc';
 import { project as cliProject } from '../cli/support';
 import { configOf, engineProject, planOf, task } from '../engine/run/support';
 import { planloom } from '../support/cli';

@@ -1,4 +1,4 @@
-import { Refusal } from '../../src/engine/refusal';
+import { Refusal } from '../../src/engine/base/refusal';
 import { planResume, supersededBy, type Fate } from '../../src/engine/run/core/resume';
 import { taskIn, tasksWith, type RunState } from '../../src/engine/run/core/state';
 import { seeded } from '../support/random';

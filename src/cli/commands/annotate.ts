@@ -1,10 +1,10 @@
-import { isError } from '../../engine/plan/diagnostic';
-import { count } from '../../engine/plan/graph/words';
+import { isError } from '../../engine/base/diagnostic';
+import { formatCost } from '../../engine/base/format';
+import { count } from '../../engine/base/words';
 import { analyzeForAnnotating, annotatePlan } from '../../engine/plan/infer/annotate';
-import { formatCost } from '../../engine/run/format';
+import { askAgent } from '../ask-agent';
 import { printable, tell } from '../output/terminal';
 import { openPlan, rewritePlan, type OpenPlan } from '../plan';
-import { askAgent } from '../review';
 
 export default async function annotate(file: string, options: { write?: boolean; agent?: string }) {
   const plan = openPlan(file);
@@ -23,8 +23,8 @@ export default async function annotate(file: string, options: { write?: boolean;
 }
 
 async function reviewed(plan: OpenPlan, agent: string) {
-  const { reviewEdges } = await import('../../engine/review/edges');
-  const review = await askAgent(plan, agent, reviewEdges);
+  const { adviseOnEdges } = await import('../../engine/run/operations/advise-on-edges');
+  const review = await askAgent(plan, agent, adviseOnEdges);
   tell([
     `${agent} made ${count(review.changes.length, 'change')}. Cost: ${formatCost(review.costUSD)}.`,
     ...review.changes.map(

@@ -1,12 +1,12 @@
-import { readPlanFile } from '../../engine/plan-file';
+import { isError } from '../../engine/base/diagnostic';
+import { Refusal, type Problem } from '../../engine/base/refusal';
+import { positionsIn } from '../../engine/base/text';
+import { count } from '../../engine/base/words';
 import { checkPlan } from '../../engine/plan/analyze';
-import { isError } from '../../engine/plan/diagnostic';
+import { planContext } from '../../engine/plan/disk/context';
+import { readPlanFile } from '../../engine/plan/disk/plan-file';
 import type { Analysis } from '../../engine/plan/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
-import { count } from '../../engine/plan/graph/words';
-import { positionsIn } from '../../engine/plan/text';
-import { Refusal, type Problem } from '../../engine/refusal';
-import { planContext } from '../../engine/workspace';
 import { EXIT, type ExitCode } from '../exit';
 import { diagnosticLines, problemLine } from '../output/diagnostics';
 import { print, printJson, styled, tell, type Line } from '../output/terminal';

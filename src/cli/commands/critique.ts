@@ -1,14 +1,14 @@
+import { formatCost } from '../../engine/base/format';
 import { critiquePlan } from '../../engine/plan/critique/critique-plan';
-import type { CritiqueReview } from '../../engine/review/critique';
-import { judgeable } from '../../engine/review/judgeable';
-import { formatCost } from '../../engine/run/format';
-import { verdictLines } from '../output/critique';
+import { judgeable } from '../../engine/plan/critique/judgeable';
+import type { ModeAdvice } from '../../engine/run/operations/advise-on-mode';
+import { askAgent } from '../ask-agent';
 import { columnsOf, section } from '../output/layout';
 import { print, printJson, type Line } from '../output/terminal';
+import { verdictLines } from '../output/verdict';
 import { openPlan, type OpenPlan } from '../plan';
-import { askAgent } from '../review';
 
-type Review = { agent: string } & CritiqueReview;
+type Review = { agent: string } & ModeAdvice;
 
 export default async function critique(file: string, options: { agent?: string; json?: boolean }) {
   const plan = openPlan(file);
@@ -22,8 +22,8 @@ export default async function critique(file: string, options: { agent?: string; 
 }
 
 async function secondOpinion(plan: OpenPlan, agent: string): Promise<Review> {
-  const { reviewCritique } = await import('../../engine/review/critique');
-  return { agent, ...(await askAgent(plan, agent, reviewCritique)) };
+  const { adviseOnMode } = await import('../../engine/run/operations/advise-on-mode');
+  return { agent, ...(await askAgent(plan, agent, adviseOnMode)) };
 }
 
 const reviewLines = (review: Review): Line[] =>

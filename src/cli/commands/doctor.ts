@@ -1,4 +1,4 @@
-import { doctor as examine } from '../../engine/run/doctor';
+import { doctor as examine } from '../../engine/run/operations/doctor';
 import { EXIT } from '../exit';
 import { columnsOf, proseTable } from '../output/layout';
 import { print, printJson, styled } from '../output/terminal';

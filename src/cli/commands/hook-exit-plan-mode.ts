@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { isError } from '../../engine/base/diagnostic';
+import { count } from '../../engine/base/words';
 import { checkPlan } from '../../engine/plan/analyze';
-import { isError } from '../../engine/plan/diagnostic';
-import { count } from '../../engine/plan/graph/words';
-import { planContext } from '../../engine/workspace';
+import { planContext } from '../../engine/plan/disk/context';
 import { EXIT } from '../exit';
 import { diagnosticLines } from '../output/diagnostics';
 import { printable, printJson, tell } from '../output/terminal';

@@ -1,5 +1,5 @@
-import { Refusal } from '../../engine/refusal';
-import { proposeResume, resumeRun } from '../../engine/run/resume';
+import { Refusal } from '../../engine/base/refusal';
+import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
 import { askApproval } from '../approval';
 import { Declined } from '../exit';
 import { followRun } from '../follow';

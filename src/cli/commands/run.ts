@@ -1,10 +1,9 @@
 import { resolve } from 'node:path';
-import { applyEdits } from '../../engine/plan/text';
-import { annotationOffer } from '../../engine/run/annotation-offer';
-import type { Overrides } from '../../engine/run/core/spec';
-import type { Proposal } from '../../engine/run/proposal';
-import { propose } from '../../engine/run/propose';
-import { startRun } from '../../engine/run/start';
+import { applyEdits } from '../../engine/base/text';
+import { annotationOffer } from '../../engine/run/operations/annotation-offer';
+import { propose } from '../../engine/run/operations/propose';
+import { startRun } from '../../engine/run/operations/start';
+import type { Overrides, Proposal } from '../../engine/run/view/proposal';
 import { askApproval } from '../approval';
 import { Declined } from '../exit';
 import { followRun } from '../follow';

@@ -1,4 +1,4 @@
-import { cancelRun } from '../../engine/run/cancel';
+import { cancelRun } from '../../engine/run/operations/cancel';
 import { printRun } from '../output/run';
 
 export default async function runsCancel(runId: string | undefined, options: { json?: boolean }) {

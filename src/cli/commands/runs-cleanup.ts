@@ -1,4 +1,4 @@
-import { forceUnlock } from '../../engine/run/gc';
+import { forceUnlock } from '../../engine/run/operations/gc';
 import { print } from '../output/terminal';
 
 export default async function runsCleanup() {

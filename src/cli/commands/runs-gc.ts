@@ -1,4 +1,4 @@
-import { collectGarbage } from '../../engine/run/gc';
+import { collectGarbage } from '../../engine/run/operations/gc';
 import { indent, section, shortPath } from '../output/layout';
 import { savedWorkLines } from '../output/run';
 import { print, printJson } from '../output/terminal';

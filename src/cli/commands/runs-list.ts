@@ -1,7 +1,7 @@
-import { messageOf } from '../../engine/refusal';
-import { formatCost } from '../../engine/run/format';
-import { listRuns } from '../../engine/run/runs';
-import type { RunView } from '../../engine/run/view';
+import { formatCost } from '../../engine/base/format';
+import { messageOf } from '../../engine/base/refusal';
+import { listRuns } from '../../engine/run/operations/runs';
+import type { RunView } from '../../engine/run/view/run-view';
 import { problemLine } from '../output/diagnostics';
 import { table } from '../output/layout';
 import { runJson } from '../output/run';

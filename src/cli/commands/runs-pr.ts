@@ -1,4 +1,4 @@
-import { openPullRequest } from '../../engine/run/pull-requests';
+import { openPullRequest } from '../../engine/run/operations/open-pull-request';
 import { EXIT } from '../exit';
 import { pullRequestLines, runJson } from '../output/run';
 import { print, printJson } from '../output/terminal';

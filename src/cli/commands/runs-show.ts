@@ -1,4 +1,4 @@
-import { showRun } from '../../engine/run/runs';
+import { showRun } from '../../engine/run/operations/runs';
 import { printRun } from '../output/run';
 
 export default async function runsShow(runId: string | undefined, options: { json?: boolean }) {

@@ -1,6 +1,6 @@
-import type { Diagnostic, Severity } from '../../engine/plan/diagnostic';
-import { positionsIn } from '../../engine/plan/text';
-import { describeProblem, type Problem } from '../../engine/refusal';
+import type { Diagnostic, Severity } from '../../engine/base/diagnostic';
+import { describeProblem, type Problem } from '../../engine/base/refusal';
+import { positionsIn } from '../../engine/base/text';
 import { shortPath } from './layout';
 import { printable, styled, type Line, type Style } from './terminal';
 

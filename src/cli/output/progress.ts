@@ -1,5 +1,5 @@
-import { formatCost } from '../../engine/run/format';
-import type { RunView, TaskView } from '../../engine/run/view';
+import { formatCost } from '../../engine/base/format';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { clip, columnsOf, indent, table } from './layout';
 import { elapsed, isDone, landedOf, stateWord, taskRemark, taskRow } from './tasks';
 import { render, styled, tell, type Line } from './terminal';

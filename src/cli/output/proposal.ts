@@ -1,10 +1,9 @@
-import type { RunTask } from '../../engine/run/core/spec';
-import { describeProposal, describeSetupOffer } from '../../engine/run/describe';
-import type { Proposal } from '../../engine/run/proposal';
-import { verdictLines } from './critique';
+import { describeProposal, describeSetupOffer } from '../../engine/run/view/describe-proposal';
+import type { RunTask, Proposal } from '../../engine/run/view/proposal';
 import { problemLine } from './diagnostics';
 import { columnsOf, paragraph, proseTable, section } from './layout';
 import { styled, type Line, type Part } from './terminal';
+import { verdictLines } from './verdict';
 
 export function proposalLines(proposal: Proposal): Line[] {
   const { spec, warnings, critique, suggestedSetup } = proposal;

@@ -1,6 +1,6 @@
-import { formatCost } from '../../engine/run/format';
-import { breakdown, nextSteps } from '../../engine/run/next-steps';
-import type { RunView, SavedWork, TaskView } from '../../engine/run/view';
+import { formatCost } from '../../engine/base/format';
+import { breakdown, nextSteps } from '../../engine/run/view/next-steps';
+import type { RunView, SavedWork, TaskView } from '../../engine/run/view/run-view';
 import { historyLines } from './history';
 import { indent, section, shortPath, table } from './layout';
 import { elapsed, statusWord, taskRow } from './tasks';

@@ -1,5 +1,5 @@
-import { formatCost, formatDuration } from '../../engine/run/format';
-import type { RunStatus, RunView, TaskStatus, TaskView } from '../../engine/run/view';
+import { formatCost, formatDuration } from '../../engine/base/format';
+import type { RunStatus, TaskStatus, RunView, TaskView } from '../../engine/run/view/run-view';
 import { styled, type Part, type Style } from './terminal';
 
 const STATES: Record<TaskStatus, { word: string; style: Style }> = {

@@ -1,11 +1,11 @@
 import { basename, isAbsolute, resolve } from 'node:path';
-import { CONFIG_FILE, type AgentSettings, type Config } from '../config/config';
-import { listOf } from '../plan/graph/words';
-import { isInstalled } from '../platform/programs';
+import { listOf } from '../base/words';
+import { CONFIG_FILE, type AgentSettings, type Config } from '../plan/config/config';
+import { isInstalled } from '../platform/environment';
 import { posixShell } from '../platform/shell';
 import type { BuiltInAgent } from './adapters/adapter';
 import { BUILT_IN } from './adapters/built-in';
-import type { AgentInfo } from './job';
+import type { AgentInfo } from './agent';
 import { loadPricing } from './pricing';
 
 const settingsOf = (name: string, { planloom }: Config): AgentSettings =>

@@ -1,4 +1,4 @@
-import type { AgentSettings } from '../config/config';
+import type { AgentSettings } from '../plan/config/config';
 
 /** `input` counts every token of the prompt, those read from and written to the cache included. */
 export interface Tokens {

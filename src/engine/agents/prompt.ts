@@ -1,7 +1,6 @@
+import { slice, type Span } from '../base/text';
 import type { GraphTask } from '../plan/graph';
-import type { Span } from '../plan/plan';
-import { slice } from '../plan/text';
-import type { AgentWork } from './job';
+import type { AgentWork } from './agent';
 
 export interface PromptParts {
   planText: string;

@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inheritedEnvironment } from '../platform/environment';
-import { OWN_GROUP } from '../platform/groups';
-import { killGroup } from '../platform/process';
+import { OWN_GROUP, killGroup } from '../platform/process';
 
 export interface GitOptions {
   input?: string | Buffer;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { entryOf } from '../plan/graph/collections';
+import { entryOf } from '../base/collections';
 import { GitError, type Git } from './git';
 import type { Repository } from './repository';
 

@@ -1,5 +1,12 @@
-import type { IndexStage } from '../run/core/events';
 import { GitError, type Git } from './git';
+
+export interface IndexStage {
+  path: string;
+  /** 1 is the base, 2 is HEAD, and 3 is the commit being applied. */
+  stage: number;
+  mode: string;
+  sha: string;
+}
 
 export interface Clash {
   stages: IndexStage[];

@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { messageOf, Refusal } from '../refusal';
+import { createQueue, type Queue } from '../base/queue';
+import { messageOf, Refusal } from '../base/refusal';
 import { Git, GitError } from './git';
-import { createQueue, type Queue } from './queue';
 
 export interface Repository {
   /** The root of the checkout that the user is in. */
@@ -49,4 +49,10 @@ export async function headOf(git: Git): Promise<{ sha: string; branch: string | 
   const found = await git.ask(['rev-parse', 'HEAD^{commit}', '--symbolic-full-name', 'HEAD', '--']);
   const [sha, ref = ''] = found?.split('\n') ?? [];
   return sha ? { sha, branch: /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? null } : null;
+}
+
+/** The remote to push to: `origin`, or else the first. */
+export async function remoteOf({ git }: Repository): Promise<string | null> {
+  const remotes = await git.list(['remote']);
+  return remotes.includes('origin') ? 'origin' : (remotes[0] ?? null);
 }

@@ -1,4 +1,4 @@
-import { entryOf } from '../plan/graph/collections';
+import { entryOf } from '../base/collections';
 import { ABSENT, UNDECODED, type Change, type Commit, type Entry } from './changes';
 import type { Repository } from './repository';
 import { signsCommits } from './trees';

@@ -69,3 +69,11 @@ async function authorship(git: Git, sha: string) {
 /** The messages of a commit or a range, oldest first. */
 export const messagesOf = (git: Git, ...revisions: string[]) =>
   git.run(['log', '--reverse', '--no-notes', '--format=%B', ...revisions, '--']);
+
+/** Whether commits are to be signed, and one on the first-parent chain of `base..tip` is not. */
+export async function lacksSignature(git: Git, base: string, tip: string): Promise<boolean> {
+  if (base === tip || !(await signsCommits(git))) return false;
+  const commits = await git.run(['rev-list', '--first-parent', '--header', `${base}..${tip}`]);
+  // Each line of a message is indented, so none passes for a header.
+  return commits.split('\0').some((commit) => commit && !/^gpgsig(-sha256)? /m.test(commit));
+}

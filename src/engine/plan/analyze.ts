@@ -1,15 +1,15 @@
+import { unique, uniqueBy } from '../base/collections';
+import { diagnostic, isError, type Diagnostic, type Fix } from '../base/diagnostic';
+import { applyEdits } from '../base/text';
 import { modeAdvice } from './critique/gain';
-import { diagnostic, isError, type Diagnostic, type Fix } from './diagnostic';
 import type { Analysis, PlanContext } from './graph';
 import { buildGraph } from './graph/build';
-import { unique, uniqueBy } from './graph/collections';
 import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
 import { inferenceDiagnostics } from './infer/diagnostics';
 import { readExecutionMode } from './mode/block';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
-import { applyEdits } from './text';
 
 /** A plan's graph and what is wrong with it. */
 export function analyzePlan(plan: Plan, context: PlanContext): Analysis {

@@ -1,6 +1,7 @@
-import type { Config } from '../config/config';
-import type { Diagnostic } from './diagnostic';
-import type { Plan, Span } from './plan';
+import type { Diagnostic } from '../base/diagnostic';
+import type { Span } from '../base/text';
+import type { Config } from './config/config';
+import type { Plan } from './plan';
 
 export type Mode = 'sequential' | 'graph' | 'solo' | 'team';
 export type EdgeReason = 'declared' | 'creates' | 'overlap' | 'barrier' | 'order';

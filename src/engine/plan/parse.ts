@@ -1,5 +1,5 @@
+import { diagnostic } from '../base/diagnostic';
 import { looksLikePlan } from './detect';
-import { diagnostic } from './diagnostic';
 import type { Plan } from './plan';
 import { brokenFenceWarnings } from './read/broken-fences';
 import { readDocument } from './read/document';

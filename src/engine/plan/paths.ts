@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { entryOf } from './graph/collections';
+import { entryOf } from '../base/collections';
 
 /** The whole repository. */
 export const ROOT = '.';

@@ -1,15 +1,5 @@
-import type { Diagnostic } from './diagnostic';
-
-/** UTF-16 offsets into the text as given, with `\r` and a BOM counted. `end` is exclusive. */
-export interface Span {
-  start: number;
-  end: number;
-}
-
-export interface Spanned<T> {
-  value: T;
-  span: Span;
-}
+import type { Diagnostic } from '../base/diagnostic';
+import type { Span, Spanned } from '../base/text';
 
 export type PlanFormat = 'markdown' | 'speckit' | 'kiro';
 

@@ -105,3 +105,6 @@ function send(pid: number, signal: NodeJS.Signals | 0): string | undefined {
     return (error as NodeJS.ErrnoException).code;
   }
 }
+
+/** Whether a child gets a session of its own. On Windows that would open a console window. */
+export const OWN_GROUP = process.platform !== 'win32';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE } from '../../engine/config/config';
+import { CONFIG_FILE } from '../../engine/plan/config/config';
 import { looksLikePlan } from '../../engine/plan/detect';
 
 export const EDITABLE_SCHEMES = ['file', 'untitled'];

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE } from '../../engine/config/config';
-import { messageOf } from '../../engine/refusal';
-import type { RunSpec } from '../../engine/run/core/spec';
-import type { Proposal } from '../../engine/run/proposal';
-import { whyVoid } from '../../engine/run/propose';
-import { findRoot } from '../../engine/workspace';
+import { messageOf } from '../../engine/base/refusal';
+import { CONFIG_FILE } from '../../engine/plan/config/config';
+import { findRoot } from '../../engine/plan/disk/context';
+import { whyVoid } from '../../engine/run/operations/propose';
+import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { openedAs, save } from '../plans/document';
 
 /** No event tells of every way in which HEAD can move, so git is asked while the page is in view. */

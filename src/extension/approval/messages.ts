@@ -1,7 +1,7 @@
-import type { Critique } from '../../engine/plan/critique/critique';
+import type { Problem } from '../../engine/base/refusal';
+import type { Critique } from '../../engine/plan/critique/verdict';
 import type { Mode } from '../../engine/plan/graph';
-import type { Problem } from '../../engine/refusal';
-import type { RunTask } from '../../engine/run/core/spec';
+import type { RunTask } from '../../engine/run/view/proposal';
 import type { Drawing } from '../graph/drawing';
 
 export type TaskRow = Omit<RunTask, 'scripts'> & {

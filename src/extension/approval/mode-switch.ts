@@ -1,6 +1,6 @@
-import type { TextEdit } from '../../engine/plan/diagnostic';
+import type { TextEdit } from '../../engine/base/text';
 import type { Mode } from '../../engine/plan/graph';
-import type { Proposal } from '../../engine/run/proposal';
+import type { Proposal } from '../../engine/run/view/proposal';
 
 const MODES: Mode[] = ['sequential', 'graph', 'solo', 'team'];
 

@@ -1,25 +1,12 @@
+import { formatCost } from '../../engine/base/format';
 import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
-import { annotationOffer } from '../../engine/run/annotation-offer';
-import { supersededBy } from '../../engine/run/core/resume';
-import type { RunSpec } from '../../engine/run/core/spec';
-import { tasksWith } from '../../engine/run/core/state';
-import { describeProposal } from '../../engine/run/describe';
-import { formatCost } from '../../engine/run/format';
-import type { Proposal } from '../../engine/run/proposal';
-import { findRun } from '../../engine/run/runs';
+import { advisorIn } from '../../engine/run/operations/advisor';
+import { annotationOffer } from '../../engine/run/operations/annotation-offer';
+import { withLandedDone } from '../../engine/run/operations/propose';
+import { describeProposal } from '../../engine/run/view/describe-proposal';
+import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
-import { reviewerIn } from '../preview/opinion';
 import type { ShownProposal } from './messages';
-
-/** What a resumed run has landed does not run again, so it is shown as done. */
-async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
-  if (!resumes) return spec;
-  const { state } = await findRun(spec.checkout, resumes);
-  const landed = new Set(tasksWith(state, 'merged').map(({ task }) => task.id));
-  for (const id of supersededBy(state, spec)) landed.delete(id);
-  const tasks = spec.tasks.map((task) => ({ ...task, done: task.done || landed.has(task.id) }));
-  return { ...spec, tasks };
-}
 
 /** A plan that is nearly done would otherwise bury the few tasks that are being approved. */
 function whatIsLeft(spec: RunSpec): RunSpec {
@@ -61,7 +48,7 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     })),
     warnings,
     critique,
-    reviewer: reviewerIn(spec.config),
+    reviewer: advisorIn(spec.config),
     annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
     suggestedSetup,
   };

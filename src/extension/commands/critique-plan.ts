@@ -1,5 +1,5 @@
 import { choosePlan, type PlanArgument } from '../plans/choose';
-import { previewCritique } from '../preview/critique';
+import { previewCritique } from '../preview/mode-advice';
 import type { Services } from '../services';
 
 export async function critiquePlan(_: Services, given: PlanArgument) {

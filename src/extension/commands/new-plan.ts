@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { topicOf } from '../../engine/run/core/names';
+import { topicOf } from '../../engine/base/names';
 import { PLAN_BODY } from '../plans/template';
 
 const USUAL_FOLDER = 'docs/plans';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../../engine/refusal';
-import { propose } from '../../engine/run/propose';
-import { startRun } from '../../engine/run/start';
+import { Refusal } from '../../engine/base/refusal';
+import { propose } from '../../engine/run/operations/propose';
+import { startRun } from '../../engine/run/operations/start';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { choosePlan, type PlanArgument } from '../plans/choose';

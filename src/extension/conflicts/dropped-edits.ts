@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import type { ConflictFile } from '../../engine/run/conflict';
+import type { ConflictFile } from '../../engine/run/view/conflict';
 
 /** The base's lines from `start` up to `end`, counted from 0. An insertion covers none. */
 interface Region {

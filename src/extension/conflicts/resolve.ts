@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Resolution } from '../../engine/run/conflict';
-import { resolveFile } from '../../engine/run/resolve';
+import { resolveFile } from '../../engine/run/operations/resolve';
+import type { Resolution } from '../../engine/run/view/conflict';
 import { resume } from '../runs/resume';
 import type { Services } from '../services';
 import { plain } from '../text';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { Conflict } from '../../engine/run/conflict';
+import type { Conflict } from '../../engine/run/view/conflict';
 import { iconOf, TASK_LOOKS } from '../runs/appearance';
 import type { Row } from '../runs/nodes';
 import { joined } from '../runs/summary';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { Conflict, ConflictFile } from '../../engine/run/conflict';
-import { readConflict } from '../../engine/run/resolve';
-import type { RunView } from '../../engine/run/view';
+import { readConflict } from '../../engine/run/operations/resolve';
+import type { Conflict, ConflictFile } from '../../engine/run/view/conflict';
+import type { RunView } from '../../engine/run/view/run-view';
 import type { Remembered } from '../remembered';
 import type { RunStore } from '../runs/store';
 

@@ -1,7 +1,7 @@
 // The three versions of a file in conflict, as documents and in words.
 import * as vscode from 'vscode';
-import { tasksLabel } from '../../engine/plan/graph/words';
-import type { Conflict, ConflictFile } from '../../engine/run/conflict';
+import { tasksLabel } from '../../engine/base/words';
+import type { Conflict, ConflictFile } from '../../engine/run/view/conflict';
 import { documentUri, sourceOf } from '../documents/documents';
 import type { FileInConflict } from './store';
 

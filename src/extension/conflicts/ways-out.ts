@@ -1,9 +1,9 @@
 // The ways out that order the tasks, so that the conflict does not come back.
 import { relative, sep } from 'node:path';
-import { withSequential } from '../../engine/config/edit';
+import { Refusal } from '../../engine/base/refusal';
+import { withSequential } from '../../engine/plan/config/edit';
 import { addDependency } from '../../engine/plan/graph/edits';
 import { parsePlan } from '../../engine/plan/parse';
-import { Refusal } from '../../engine/refusal';
 import { editConfig } from '../edit-config';
 import { documentOf, editDocument } from '../plans/document';
 import { resume } from '../runs/resume';

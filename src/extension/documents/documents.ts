@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { fileAt } from '../../engine/run/changes';
+import { fileAt } from '../../engine/run/view/changes';
 import { LOG_LIMIT_BYTES, readLogTail } from './log-tail';
 import { SCHEME, type FileReader } from './readonly-files';
 

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
-import type { RunView, TaskView } from '../../engine/run/view';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { documentUri } from './documents';
 
 /** Opens a tab without showing it. */

@@ -1,4 +1,4 @@
-import type { TaskStatus } from '../../engine/run/view';
+import type { TaskStatus } from '../../engine/run/view/run-view';
 import type { Drawing } from './drawing';
 
 export interface TaskProgress {

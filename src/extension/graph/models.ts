@@ -1,9 +1,9 @@
+import { isError } from '../../engine/base/diagnostic';
+import { formatDuration } from '../../engine/base/format';
+import { positionsIn } from '../../engine/base/text';
 import type { Analysis } from '../../engine/plan/graph';
-import { isError } from '../../engine/plan/diagnostic';
 import { describeShape } from '../../engine/plan/graph/shape';
-import { positionsIn } from '../../engine/plan/text';
-import { formatDuration } from '../../engine/run/format';
-import type { RunView, TaskView } from '../../engine/run/view';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { progressOf, runLook, TASK_LOOKS } from '../runs/appearance';
 import { costOf, joined } from '../runs/summary';
 import { drawingOf } from './drawing';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { Refusal } from '../../engine/base/refusal';
 import { looksLikePlan } from '../../engine/plan/detect';
-import { Refusal } from '../../engine/refusal';
 import { EDITABLE_SCHEMES } from '../activation/plans';
 import { plain } from '../text';
 

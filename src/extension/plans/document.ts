@@ -1,13 +1,12 @@
 import { realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { defaultConfig } from '../../engine/config/parse';
+import { Refusal } from '../../engine/base/refusal';
+import { positionsIn, type TextEdit } from '../../engine/base/text';
 import { analyzePlan } from '../../engine/plan/analyze';
-import type { TextEdit } from '../../engine/plan/diagnostic';
+import { defaultConfig } from '../../engine/plan/config/parse';
+import { planContext } from '../../engine/plan/disk/context';
 import type { PlanContext } from '../../engine/plan/graph';
 import { parsePlan } from '../../engine/plan/parse';
-import { positionsIn } from '../../engine/plan/text';
-import { Refusal } from '../../engine/refusal';
-import { planContext } from '../../engine/workspace';
 
 function realPath(path: string) {
   try {

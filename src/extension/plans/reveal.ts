@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Refusal, type Problem } from '../../engine/refusal';
+import { Refusal, type Problem } from '../../engine/base/refusal';
 import { analyzeDocument, documentOf } from './document';
 
 /** Uses the editor that shows the document already. Otherwise it never covers the page in `from`. */

@@ -1,10 +1,10 @@
 import type * as vscode from 'vscode';
+import { positionsIn, slice } from '../../engine/base/text';
+import { count } from '../../engine/base/words';
 import { annotatePlan, type Annotated } from '../../engine/plan/infer/annotate';
-import { reviewEdges } from '../../engine/review/edges';
-import { count } from '../../engine/plan/graph/words';
 import { parsePlan } from '../../engine/plan/parse';
 import type { Plan } from '../../engine/plan/plan';
-import { positionsIn, slice } from '../../engine/plan/text';
+import { adviseOnEdges } from '../../engine/run/operations/advise-on-edges';
 import type { AddedLine } from './messages';
 import { opinionNotes } from './opinion';
 import { preview, type Suggestion } from './preview';
@@ -45,7 +45,7 @@ export const previewAnnotations = (plan: vscode.TextDocument) =>
     title: 'Annotate plan',
     suggest: (text, context) => suggestionOf(text, annotatePlan(text, context)),
     async ask(request) {
-      const review = await reviewEdges(request);
+      const review = await adviseOnEdges(request);
       const changes = review.changes.map(
         ({ task, need, action, reason }) =>
           `Task ${task} ${action === 'add' ? 'also waits' : 'need not wait'} for ${need}: ${reason}`,

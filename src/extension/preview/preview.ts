@@ -1,16 +1,15 @@
 import * as vscode from 'vscode';
-import type { Fix } from '../../engine/plan/diagnostic';
+import type { Fix } from '../../engine/base/diagnostic';
+import { messageOf } from '../../engine/base/refusal';
+import { applyEdits } from '../../engine/base/text';
 import type { PlanContext } from '../../engine/plan/graph';
-import { applyEdits } from '../../engine/plan/text';
-import { messageOf } from '../../engine/refusal';
-import type { ReviewRequest } from '../../engine/review/ask';
+import { advisorIn, type AdviceRequest } from '../../engine/run/operations/advisor';
 import { showingErrors } from '../errors';
 import { contextOf, editDocument, save } from '../plans/document';
 import { mayExecute } from '../trust';
 import { createPanel, loadPage } from '../webview/panel';
 import { ProposedDiff } from './diff';
 import type { Explanation, PreviewModel, PreviewRequest } from './messages';
-import { reviewerIn } from './opinion';
 
 export interface Suggestion extends Explanation {
   fix: Fix | null;
@@ -20,7 +19,7 @@ export interface Suggestion extends Explanation {
 export interface Adviser {
   title: string;
   suggest(text: string, context: PlanContext): Suggestion;
-  ask(request: ReviewRequest): Promise<Suggestion>;
+  ask(request: AdviceRequest): Promise<Suggestion>;
 }
 
 const TYPING_PAUSE_MS = 300;
@@ -93,7 +92,7 @@ class Preview {
   }
 
   private agent() {
-    return reviewerIn(contextOf(this.plan).config);
+    return advisorIn(contextOf(this.plan).config);
   }
 
   private followText() {

@@ -1,5 +1,5 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
-import type { RunView, TaskView } from '../../engine/run/view';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 
 /** Agents go on when their engine dies, so a halted run can be live too. */
 export const isLive = ({ status, tasks }: RunView) =>

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunView, TaskStatus, TaskView } from '../../engine/run/view';
+import type { RunView, TaskView, TaskStatus } from '../../engine/run/view/run-view';
 
 interface Look {
   word: string;

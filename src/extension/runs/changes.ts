@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { taskChanges, type Version } from '../../engine/run/changes';
-import type { RunView, TaskView } from '../../engine/run/view';
+import { taskChanges, type Version } from '../../engine/run/view/changes';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { documentUri } from '../documents/documents';
 import { plain } from '../text';
 import { taskTitle } from './appearance';

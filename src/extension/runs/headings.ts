@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { parsePlan } from '../../engine/plan/parse';
 import type { Plan } from '../../engine/plan/plan';
-import type { RunView, TaskStatus } from '../../engine/run/view';
+import type { RunView, TaskStatus } from '../../engine/run/view/run-view';
 import { plain } from '../text';
 import { TASK_LOOKS } from './appearance';
 import type { RunStore } from './store';

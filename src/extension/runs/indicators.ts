@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunView } from '../../engine/run/view';
+import type { RunView } from '../../engine/run/view/run-view';
 import { TASK_ABILITIES } from './abilities';
 import { progressOf, runLook } from './appearance';
 import type { RunStore } from './store';

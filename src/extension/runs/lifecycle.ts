@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { RunHandle } from '../../engine/run/handle';
-import { proposeResume, resumeRun } from '../../engine/run/resume';
-import type { RunView } from '../../engine/run/view';
+import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
+import type { RunHandle } from '../../engine/run/view/handle';
+import type { RunView } from '../../engine/run/view/run-view';
 import { announceConflict } from '../conflicts/review';
 import { showingErrors } from '../errors';
 import { ownRuns } from '../remembered';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { count } from '../../engine/plan/graph/words';
-import type { RunView } from '../../engine/run/view';
+import { count } from '../../engine/base/words';
+import type { RunView } from '../../engine/run/view/run-view';
 import { plain } from '../text';
 import type { RunNode } from './nodes';
 

@@ -1,22 +1,13 @@
-import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { entriesOf } from '../../engine/git/worktrees';
-import { messageOf } from '../../engine/refusal';
-import { eventsFile } from '../../engine/run/places';
-import { stateFolder, viewOfFolder } from '../../engine/run/runs';
+import { messageOf } from '../../engine/base/refusal';
+import { stateFolder } from '../../engine/run/operations/runs';
+import { logSize, runFoldersIn, viewOfFolder } from '../../engine/run/view/runs';
 import { isLive } from './abilities';
 import type { RunStore } from './store';
 
 const POLL_MS = 1000;
 const RUNS_SHOWN = 20;
-
-const runFoldersIn = (state: string) =>
-  entriesOf(state)
-    .sort()
-    .map((name) => join(state, name))
-    .filter((folder) => existsSync(eventsFile(folder)))
-    .slice(-RUNS_SHOWN);
 
 /**
  * Keeps the store in step with the disk, whoever writes there. It polls because no file changes
@@ -53,7 +44,9 @@ export class RunPoller implements vscode.Disposable {
   private poll() {
     // A plan from outside the workspace can be run too.
     const known = this.runs.all().map(({ folder }) => dirname(folder));
-    const folders = [...new Set([...this.stateFolders, ...known])].flatMap(runFoldersIn);
+    const folders = [...new Set([...this.stateFolders, ...known])].flatMap((state) =>
+      runFoldersIn(state).slice(-RUNS_SHOWN),
+    );
     this.runs.keepOnly(folders.map((folder) => basename(folder)));
     for (const folder of folders) this.read(folder);
   }
@@ -63,7 +56,7 @@ export class RunPoller implements vscode.Disposable {
     const handle = this.runs.handleOf(run);
     if (handle) return this.runs.put(handle.view());
     try {
-      const { size } = statSync(eventsFile(folder));
+      const size = logSize(folder);
       const known = this.runs.get(run);
       // An empty log is that of a run about to begin.
       if (!size || (size === this.logSizes.get(folder) && !(known && isLive(known)))) return;

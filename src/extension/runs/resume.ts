@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { ResumeChoices, ResumeProposal } from '../../engine/run/proposal';
-import { proposeResume, resumeRun } from '../../engine/run/resume';
-import type { RunView } from '../../engine/run/view';
+import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
+import type { ResumeChoices, ResumeProposal } from '../../engine/run/view/proposal';
+import type { RunView } from '../../engine/run/view/run-view';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { announceConflict } from '../conflicts/review';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunView, TaskView } from '../../engine/run/view';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
 import { plain } from '../text';

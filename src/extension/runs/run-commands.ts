@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { count } from '../../engine/plan/graph/words';
-import { Refusal } from '../../engine/refusal';
-import { doctor } from '../../engine/run/doctor';
-import { collectGarbage, forceUnlock } from '../../engine/run/gc';
-import { openPullRequest } from '../../engine/run/pull-requests';
-import { cancelRun } from '../../engine/run/cancel';
-import type { RunView } from '../../engine/run/view';
+import { Refusal } from '../../engine/base/refusal';
+import { count } from '../../engine/base/words';
+import { cancelRun } from '../../engine/run/operations/cancel';
+import { doctor } from '../../engine/run/operations/doctor';
+import { collectGarbage, forceUnlock } from '../../engine/run/operations/gc';
+import { openPullRequest } from '../../engine/run/operations/open-pull-request';
+import type { RunView } from '../../engine/run/view/run-view';
 import { ownRuns } from '../remembered';
 import type { Services } from '../services';
 import { plain } from '../text';

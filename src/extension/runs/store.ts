@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { RunHandle } from '../../engine/run/handle';
-import type { RunView } from '../../engine/run/view';
+import type { RunHandle } from '../../engine/run/view/handle';
+import type { RunView } from '../../engine/run/view/run-view';
 import { showError } from '../errors';
 import { sameFile } from '../plans/document';
 

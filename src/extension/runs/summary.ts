@@ -1,6 +1,6 @@
 // The words beside a run or a task, wherever it is shown.
-import { formatCost, formatDuration } from '../../engine/run/format';
-import type { RunView, TaskView } from '../../engine/run/view';
+import { formatCost, formatDuration } from '../../engine/base/format';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { progressOf, runLook, TASK_LOOKS } from './appearance';
 
 export const joined = (...parts: (string | false | null | undefined)[]) =>

@@ -1,7 +1,7 @@
 // From a row, a command knows its run or task. From the palette, it asks where there is a choice.
 import * as vscode from 'vscode';
-import { Refusal } from '../../engine/refusal';
-import type { RunView, TaskView } from '../../engine/run/view';
+import { Refusal } from '../../engine/base/refusal';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import type { Command, Services } from '../services';
 import { plain } from '../text';
 import { trusted } from '../trust';

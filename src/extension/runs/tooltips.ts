@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
-import { breakdown } from '../../engine/run/next-steps';
-import type { RunView, TaskView } from '../../engine/run/view';
+import { breakdown } from '../../engine/run/view/next-steps';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { taskTitle } from './appearance';
 import { runSummary, taskSummary } from './summary';
 

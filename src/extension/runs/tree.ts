@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunView } from '../../engine/run/view';
+import type { RunView } from '../../engine/run/view/run-view';
 import type { ConflictStore } from '../conflicts/store';
 import { isLive } from './abilities';
 import type { Row, RunNode } from './nodes';

@@ -1,6 +1,6 @@
 import { CodeActionKind, type CodeAction, type CodeActionParams } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import type { Diagnostic } from '../../engine/plan/diagnostic';
+import type { Diagnostic } from '../../engine/base/diagnostic';
 import { toWorkspaceEdit } from '../convert';
 import type { OpenFile } from '../open-files';
 import { ANNOTATE_PLAN } from '../protocol';

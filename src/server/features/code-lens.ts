@@ -1,7 +1,7 @@
 import type { CodeLens } from 'vscode-languageserver';
-import { isError } from '../../engine/plan/diagnostic';
+import { isError } from '../../engine/base/diagnostic';
+import { count } from '../../engine/base/words';
 import { describeShape } from '../../engine/plan/graph/shape';
-import { count } from '../../engine/plan/graph/words';
 import type { OpenPlan } from '../open-files';
 import { RUN_PLAN, SHOW_GRAPH } from '../protocol';
 

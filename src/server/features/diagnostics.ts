@@ -1,8 +1,8 @@
 import { DiagnosticSeverity, type Diagnostic as ProtocolDiagnostic } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
-import { CONFIG_FILE } from '../../engine/config/config';
-import type { Diagnostic } from '../../engine/plan/diagnostic';
+import type { Diagnostic } from '../../engine/base/diagnostic';
+import { CONFIG_FILE } from '../../engine/plan/config/config';
 import { toLocation, toRange } from '../convert';
 import { docsLink } from '../docs';
 import type { OpenFile, OpenPlan } from '../open-files';

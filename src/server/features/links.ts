@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { DocumentLink } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { uniqueBy } from '../../engine/plan/graph/collections';
+import { uniqueBy } from '../../engine/base/collections';
 import { isOutsideRepository, normalizePath } from '../../engine/plan/paths';
 import { toRange } from '../convert';
 import type { OpenPlan } from '../open-files';

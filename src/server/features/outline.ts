@@ -1,7 +1,7 @@
 import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
+import type { Span } from '../../engine/base/text';
+import { count } from '../../engine/base/words';
 import { targetsOf } from '../../engine/plan/graph/references';
-import { count } from '../../engine/plan/graph/words';
-import type { Span } from '../../engine/plan/plan';
 import { toRange } from '../convert';
 import { titleOf } from '../describe';
 import type { OpenPlan } from '../open-files';

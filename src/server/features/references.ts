@@ -1,5 +1,5 @@
 import type { Location } from 'vscode-languageserver';
-import { uniqueBy } from '../../engine/plan/graph/collections';
+import { uniqueBy } from '../../engine/base/collections';
 import { toLocation } from '../convert';
 import { occurrencesAt } from '../occurrences';
 import type { OpenPlan } from '../open-files';

@@ -5,15 +5,14 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import type { TextEdit } from '../../engine/plan/diagnostic';
-import { groupBy, uniqueBy } from '../../engine/plan/graph/collections';
-import { taskLabel } from '../../engine/plan/graph/words';
+import { groupBy, uniqueBy } from '../../engine/base/collections';
+import { applyEdits, type TextEdit } from '../../engine/base/text';
+import { taskLabel } from '../../engine/base/words';
+import { readYaml } from '../../engine/base/yaml/source';
 import { readExecutionMode } from '../../engine/plan/mode/block';
 import { parsePlan } from '../../engine/plan/parse';
 import { normalizePath } from '../../engine/plan/paths';
 import type { Plan } from '../../engine/plan/plan';
-import { applyEdits } from '../../engine/plan/text';
-import { readYaml } from '../../engine/yaml/source';
 import { toRange, toWorkspaceEdit } from '../convert';
 import { occurrencesAt, occurrencesIn, type Occurrence } from '../occurrences';
 import type { OpenPlan } from '../open-files';

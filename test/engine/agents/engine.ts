@@ -1,7 +1,8 @@
 // An engine in a process of its own. It prints its supervisor's pid, and can die at a chosen moment.
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
-import { prestartSupervisor, startJob, watchJob } from '../../../src/engine/agents/supervise';
+import { prestartSupervisor, startJob } from '../../../src/engine/jobs/launch';
+import { watchJob } from '../../../src/engine/jobs/watch';
 
 const { spawn } = childProcess;
 

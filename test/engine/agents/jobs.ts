@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jobLog, startJob, watchJob } from '../../../src/engine/agents/supervise';
+import { startJob } from '../../../src/engine/jobs/launch';
+import { jobLog } from '../../../src/engine/jobs/records';
+import { watchJob } from '../../../src/engine/jobs/watch';
 import { identify } from '../../../src/engine/platform/process';
 import { scratchFolder } from '../../support/repo';
 import { until } from '../../support/until';

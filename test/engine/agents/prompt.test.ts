@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { buildPrompt } from '../../../src/engine/agents/prompt';
-import { defaultConfig } from '../../../src/engine/config/parse';
 import { analyzePlan } from '../../../src/engine/plan/analyze';
+import { defaultConfig } from '../../../src/engine/plan/config/parse';
 import { parsePlan } from '../../../src/engine/plan/parse';
 
 const PLAN = `# Export

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { startJob } from '../../../src/engine/agents/supervise';
+import { startJob } from '../../../src/engine/jobs/launch';
 import { isAlive, signalProcess } from '../../../src/engine/platform/process';
 import { until } from '../../support/until';
 import { ending, go, jobOf, nodeAgent, run, shell, supervisorOf, WAIT_FOR_GO } from './jobs';

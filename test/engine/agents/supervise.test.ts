@@ -1,14 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  jobLog,
-  logTail,
-  readJob,
-  startJob,
-  stopJob,
-  watchJob,
-} from '../../../src/engine/agents/supervise';
+import { startJob } from '../../../src/engine/jobs/launch';
+import { jobLog } from '../../../src/engine/jobs/records';
+import { logTail, readJob, stopJob, watchJob } from '../../../src/engine/jobs/watch';
 import { agentWork, ending, go, jobOf, nodeAgent, run, shell, WAIT_FOR_GO } from './jobs';
 
 describe('a supervised job', () => {

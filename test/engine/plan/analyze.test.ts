@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { isError, SEVERITIES } from '../../../src/engine/base/diagnostic';
+import { applyEdits } from '../../../src/engine/base/text';
 import { checkPlan } from '../../../src/engine/plan/analyze';
 import { critiquePlan } from '../../../src/engine/plan/critique/critique-plan';
-import { isError, SEVERITIES } from '../../../src/engine/plan/diagnostic';
 import { overlaps } from '../../../src/engine/plan/paths';
-import { applyEdits } from '../../../src/engine/plan/text';
 import { corpusPlans, describeCorpus } from '../../support/corpus';
 import { arbitraryPlan, DISK } from './arbitrary-plan';
 import { arbitraryText, damagedPlan } from './arbitrary-text';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { applyEdits, slice } from '../../../src/engine/base/text';
 import { looksLikePlan } from '../../../src/engine/plan/detect';
 import { parsePlan } from '../../../src/engine/plan/parse';
-import { applyEdits, slice } from '../../../src/engine/plan/text';
 import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
 import { arbitraryText as texts, PIECES } from './arbitrary-text';
 import { lines, spansIn } from './read/reading';

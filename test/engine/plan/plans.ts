@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { parseConfig } from '../../../src/engine/config/parse';
+import { isError } from '../../../src/engine/base/diagnostic';
+import { applyEdits, slice } from '../../../src/engine/base/text';
 import { checkPlan } from '../../../src/engine/plan/analyze';
-import { isError } from '../../../src/engine/plan/diagnostic';
-import { applyEdits, slice } from '../../../src/engine/plan/text';
+import { parseConfig } from '../../../src/engine/plan/config/parse';
 
 /** A task's section. A line such as `Create a.ts` becomes a Files bullet; `> 1, 2` an annotation. */
 export function task(heading, ...lines) {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeProposal } from '../../../src/engine/run/describe';
-import { propose } from '../../../src/engine/run/propose';
+import { propose } from '../../../src/engine/run/operations/propose';
+import { describeProposal } from '../../../src/engine/run/view/describe-proposal';
 import {
   assertSucceeded,
   awaitSignal,

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execSync } from 'node:child_process';
-import { readConflict, resolveFile } from '../../../src/engine/run/resolve';
-import { proposeResume } from '../../../src/engine/run/resume';
+import { readConflict, resolveFile } from '../../../src/engine/run/operations/resolve';
+import { proposeResume } from '../../../src/engine/run/operations/resume';
 import { gitIn } from '../../support/repo';
 import { until } from '../../support/until';
 import {

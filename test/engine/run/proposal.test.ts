@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runScheduler } from '../../../src/engine';
-import { slugsFor, topicOf } from '../../../src/engine/run/core/names';
-import { describeProposal } from '../../../src/engine/run/describe';
-import { propose } from '../../../src/engine/run/propose';
-import { startRun } from '../../../src/engine/run/start';
+import { topicOf } from '../../../src/engine/base/names';
+import { slugsFor } from '../../../src/engine/run/core/names';
+import { propose } from '../../../src/engine/run/operations/propose';
+import { startRun } from '../../../src/engine/run/operations/start';
+import { describeProposal } from '../../../src/engine/run/view/describe-proposal';
 import { gitIn, scratchFolder, writeFiles } from '../../support/repo';
 import { assertSucceeded, awaitSignal, engineProject, planOf, task } from './support';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { proposeResume, resumeRun } from '../../../src/engine/run/resume';
+import { proposeResume, resumeRun } from '../../../src/engine/run/operations/resume';
 import { writeFiles } from '../../support/repo';
 import {
   afterLanding,

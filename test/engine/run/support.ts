@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { propose } from '../../../src/engine/run/propose';
-import { proposeResume, resumeRun } from '../../../src/engine/run/resume';
-import { startRun } from '../../../src/engine/run/start';
-import { readLog } from '../../../src/engine/store/log';
+import { propose } from '../../../src/engine/run/operations/propose';
+import { proposeResume, resumeRun } from '../../../src/engine/run/operations/resume';
+import { startRun } from '../../../src/engine/run/operations/start';
+import { readLog } from '../../../src/engine/run/storage/log';
 import { assertValidEvents } from '../../support/events';
 import { scratchFolder, scratchRepo } from '../../support/repo';
 import { until } from '../../support/until';

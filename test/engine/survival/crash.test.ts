@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readJob } from '../../../src/engine/agents/supervise';
-import { showRun } from '../../../src/engine/run/runs';
+import { readJob } from '../../../src/engine/jobs/watch';
+import { showRun } from '../../../src/engine/run/operations/runs';
 import { assertExit, meet, planOf, project, statesOf, task } from '../../cli/support';
 import { writeFiles } from '../../support/repo';
 import { until } from '../../support/until';

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { nextSteps } from '../../../src/engine/run/next-steps';
-import { showRun } from '../../../src/engine/run/runs';
+import { showRun } from '../../../src/engine/run/operations/runs';
+import { nextSteps } from '../../../src/engine/run/view/next-steps';
 import { assertExit, planOf, task, teamOf } from '../../cli/support';
 import { assertValidEvents } from '../../support/events';
 import { seeded } from '../../support/random';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { showRun } from '../../../src/engine/run/runs';
+import { showRun } from '../../../src/engine/run/operations/runs';
 import { assertExit } from '../../cli/support';
 import { assertValidEvents } from '../../support/events';
 import { seeded } from '../../support/random';

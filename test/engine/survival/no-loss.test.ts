@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { collectGarbage } from '../../../src/engine/run/gc';
+import { collectGarbage } from '../../../src/engine/run/operations/gc';
 import { teamOf } from '../../cli/support';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { listRuns } from '../../../src/engine/run/runs';
+import { listRuns } from '../../../src/engine/run/operations/runs';
 import { assertExit, meet, planOf, project, task } from '../../cli/support';
 import { writeFiles } from '../../support/repo';
 import { until } from '../../support/until';

@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readLog } from '../../../src/engine/store/log';
+import { readLog } from '../../../src/engine/run/storage/log';
 import { planloom, startPlanloom } from '../../support/cli';
 import { scratchFolder, scratchRepo, writeFiles } from '../../support/repo';
 

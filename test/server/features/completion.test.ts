@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { defaultConfig } from '../../../src/engine/config/parse';
 import { checkPlan } from '../../../src/engine/plan/analyze';
+import { defaultConfig } from '../../../src/engine/plan/config/parse';
 import { startClient, useServer } from '../client';
 import { at, PLAN, SAVED_AS, swap, TEAM } from '../plans';
 

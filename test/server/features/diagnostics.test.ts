@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { URI } from 'vscode-uri';
-import { SEVERITIES } from '../../../src/engine/plan/diagnostic';
+import { SEVERITIES } from '../../../src/engine/base/diagnostic';
 import { until } from '../../support/until';
 import { startClient, useServer } from '../client';
 import { PLAN, SAVED_AS, swap, TEAM } from '../plans';

@@ -1,8 +1,6 @@
 import type { Invocation } from '../../platform/shell';
-import type { AgentWork, Job, JobEnd } from '../job';
+import type { JobEnd, AgentJob } from '../agent';
 import type { Transcript } from './transcript';
-
-export type AgentJob = Job & { work: AgentWork };
 
 /** What an adapter tells the supervisor as it reads its agent's output. */
 export interface Reporter {

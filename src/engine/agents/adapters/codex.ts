@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { AgentWork } from '../job';
+import type { AgentWork } from '../agent';
 import type { Tokens } from '../pricing';
 import type { BuiltInAgent } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';

@@ -1,4 +1,4 @@
-import type { FailureCause, JobEnd } from '../job';
+import type { FailureCause, JobEnd } from '../agent';
 import type { BuiltInAgent } from './adapter';
 
 /** An error in the agent's own words, with the HTTP status if it gave one. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import type { AgentWork } from '../job';
+import type { AgentWork } from '../agent';
 import type { BuiltInAgent } from './adapter';
 import { readGeminiEvents } from './gemini-events';
 import { deniedGitCommands } from './git-commands';

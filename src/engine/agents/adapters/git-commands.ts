@@ -1,4 +1,4 @@
-import type { AgentWork } from '../job';
+import type { AgentWork } from '../agent';
 
 /** These reach past the worktree: every worktree of a repository shares one stash. */
 const NEVER = ['push', 'stash'];

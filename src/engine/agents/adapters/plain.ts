@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { posixShell, throughShell } from '../../platform/shell';
-import type { JobEnd } from '../job';
+import type { JobEnd, AgentJob } from '../agent';
 import { withRole } from '../prompt';
-import type { AgentJob, Reporter, Session } from './adapter';
+import type { Reporter, Session } from './adapter';
 import { parseJsonLine } from './json-lines';
 
 export function commandLineSession(line: string, report: Reporter): Session {

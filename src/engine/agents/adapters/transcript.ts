@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
-import type { JobEnd } from '../job';
+import type { JobEnd, AgentJob } from '../agent';
 import { Ledger, type Pricing, type Tokens } from '../pricing';
-import type { AgentJob, BuiltInAgent, Reporter } from './adapter';
+import type { BuiltInAgent, Reporter } from './adapter';
 import { failure, type AgentError } from './failures';
 import { parseJsonLine } from './json-lines';
 

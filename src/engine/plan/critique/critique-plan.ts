@@ -1,12 +1,12 @@
+import { isError, type DiagnosticCode, type Fix } from '../../base/diagnostic';
+import { count, listOf } from '../../base/words';
 import { fixWorks } from '../analyze';
-import { isError, type DiagnosticCode, type Fix } from '../diagnostic';
 import type { Analysis, Graph, PlanContext } from '../graph';
 import { describeShape, tiersOf } from '../graph/shape';
-import { count, listOf } from '../graph/words';
-import type { Critique } from './critique';
 import { allowsTeam, describeGroups, whyNoGain } from './gain';
 import { disjointGroups, type Wave } from './groups';
 import { soloEdits, teamEdits } from './switch';
+import type { Critique } from './verdict';
 
 type Judgement = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
 

@@ -1,8 +1,8 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { listOf, tasksLabel } from '../../base/words';
 import type { Graph, PlanContext } from '../graph';
 import { effectiveConcurrency } from '../graph/concurrency';
 import { tiersOf } from '../graph/shape';
-import { listOf, tasksLabel } from '../graph/words';
 import type { ExecutionMode } from '../mode/block';
 import { goSolo } from '../mode/lane';
 import type { Plan } from '../plan';

@@ -1,6 +1,6 @@
+import { groupBy } from '../../base/collections';
 import type { GraphTask, PlanContext } from '../graph';
 import { buildGraph } from '../graph/build';
-import { groupBy } from '../graph/collections';
 import { WAVE_LIMIT } from '../graph/concurrency';
 import { needsIn } from '../graph/node';
 import { ancestryOf, knotsOf, needsFirst } from '../graph/order';

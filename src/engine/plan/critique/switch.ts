@@ -1,13 +1,13 @@
-import type { Fix, TextEdit } from '../diagnostic';
+import { uniqueBy } from '../../base/collections';
+import type { Fix } from '../../base/diagnostic';
+import { lineEnding, slice, type TextEdit } from '../../base/text';
 import type { GraphTask } from '../graph';
-import { uniqueBy } from '../graph/collections';
 import { insertAt, lineStart } from '../graph/edits';
 import { readExecutionMode, yamlText, type ExecutionMode } from '../mode/block';
 import { goSolo } from '../mode/lane';
 import { pathKey, ROOT } from '../paths';
 import type { Plan } from '../plan';
 import { readDocument } from '../read/document';
-import { lineEnding, slice } from '../text';
 import type { Wave } from './groups';
 
 // The edits that change a plan's mode. Their callers check that the result is valid.

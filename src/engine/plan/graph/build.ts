@@ -1,11 +1,11 @@
-import type { Diagnostic } from '../diagnostic';
+import { groupBy, uniqueBy } from '../../base/collections';
+import type { Diagnostic } from '../../base/diagnostic';
 import type { Graph, Mode, PlanContext } from '../graph';
 import type { ExecutionMode } from '../mode/block';
 import { planTask } from '../mode/stand-ins';
 import { formTeam, type Team } from '../mode/team';
 import { blockerLinks, laneLinks } from '../mode/team-links';
 import type { Plan } from '../plan';
-import { groupBy, uniqueBy } from './collections';
 import { effectiveConcurrency } from './concurrency';
 import { createsLinks } from './creates';
 import { breakCycles } from './cycles';

@@ -1,7 +1,7 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import type { RepositoryFiles } from '../graph';
 import { isGlob, pathKey } from '../paths';
-import { groupBy } from './collections';
 import { isPending, type Link, type TaskNode } from './node';
 
 /**

@@ -1,7 +1,6 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
-import { groupBy } from './collections';
-import type { Link, Vertex } from './node';
-import { needsIn } from './node';
+import { groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { needsIn, type Link, type Vertex } from './node';
 import { knotsOf } from './order';
 
 const MOST_SHOWN = 20;

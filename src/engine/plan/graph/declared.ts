@@ -1,4 +1,5 @@
-import type { Diagnostic } from '../diagnostic';
+import type { Diagnostic } from '../../base/diagnostic';
+import { taskLabel } from '../../base/words';
 import type { PlanContext } from '../graph';
 import { normalizePath, pathKey } from '../paths';
 import type { Plan } from '../plan';
@@ -6,7 +7,6 @@ import { removeReference } from './edits';
 import type { Link, TaskNode } from './node';
 import { checkAnnotation } from './reference-checks';
 import { leavesOf, resolveReference } from './references';
-import { taskLabel } from './words';
 
 const FORMAT_REASONS = {
   markdown: "the plan's layout puts it first",

@@ -1,8 +1,8 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { taskLabel } from '../../base/words';
 import type { Plan } from '../plan';
-import { groupBy } from './collections';
 import { targetsOf } from './references';
-import { taskLabel } from './words';
 
 export function duplicateTasks(plan: Plan): Diagnostic[] {
   const byId = groupBy(targetsOf(plan), ({ id }) => id);

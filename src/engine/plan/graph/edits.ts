@@ -1,7 +1,6 @@
-import type { TextEdit } from '../diagnostic';
-import type { Annotation, Plan, Span, Task, TaskReference } from '../plan';
-import { contains, lineEnding, slice } from '../text';
-import { taskLabel } from './words';
+import { contains, lineEnding, slice, type TextEdit, type Span } from '../../base/text';
+import { taskLabel } from '../../base/words';
+import type { Annotation, Plan, Task, TaskReference } from '../plan';
 
 export const insertAt = (offset: number, text: string): TextEdit => ({
   span: { start: offset, end: offset },

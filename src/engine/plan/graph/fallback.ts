@@ -1,4 +1,4 @@
-import type { Config } from '../../config/config';
+import type { Config } from '../config/config';
 import type { Graph } from '../graph';
 
 /** How a plan runs. Nothing runs side by side unless the plan or the config asks for it. */

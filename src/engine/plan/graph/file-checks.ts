@@ -1,14 +1,13 @@
-import { nearestName } from '../../yaml/nearest';
-import { diagnostic, type Diagnostic, type Fix } from '../diagnostic';
+import { unique } from '../../base/collections';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { slice, type Span } from '../../base/text';
+import { nearestName, tasksLabel } from '../../base/words';
 import type { RepositoryFiles } from '../graph';
 import { isGlob, isOutsideRepository } from '../paths';
-import type { FileEntry, Plan, Span } from '../plan';
-import { slice } from '../text';
-import { unique } from './collections';
+import type { FileEntry, Plan } from '../plan';
 import { addDependency } from './edits';
 import { idsOf, isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
 import { PathIndex } from './path-index';
-import { tasksLabel } from './words';
 import { isBarrier, sharedPath, type Overlap } from './yielding';
 
 export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Diagnostic[] {

@@ -1,4 +1,4 @@
-import { entryOf } from './collections';
+import { entryOf } from '../../base/collections';
 
 /** For each node, the nodes that must come first. Nothing here recurses: chains can be long. */
 export type NeedsOf<T> = (node: T) => Iterable<T>;

@@ -1,5 +1,5 @@
+import { entryOf } from '../../base/collections';
 import { isGlob, overlaps, segmentsOf } from '../paths';
-import { entryOf } from './collections';
 
 export interface PathEntry<T> {
   path: string;

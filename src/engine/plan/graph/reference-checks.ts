@@ -1,6 +1,7 @@
-import { diagnostic, type Diagnostic, type Fix } from '../diagnostic';
+import { groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { byLikeness, listOf, taskLabel, tasksLabel } from '../../base/words';
 import type { Annotation, Plan, TaskReference } from '../plan';
-import { groupBy } from './collections';
 import { removeReference, replaceReferences } from './edits';
 import {
   answersTo,
@@ -10,7 +11,6 @@ import {
   targetsOf,
   type Target,
 } from './references';
-import { byLikeness, listOf, taskLabel, tasksLabel } from './words';
 
 /** What each reference of `owner`'s annotation means, and a diagnostic where that is unclear. */
 export function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {

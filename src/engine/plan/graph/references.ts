@@ -1,6 +1,6 @@
+import { entryOf, groupBy, unique } from '../../base/collections';
+import { similarity } from '../../base/words';
 import type { Plan, Task, TaskGroup, TaskReference } from '../plan';
-import { entryOf, groupBy, unique } from './collections';
-import { similarity } from './words';
 
 export type Target = Task | TaskGroup;
 

@@ -1,7 +1,7 @@
+import { groupBy } from '../../base/collections';
+import { count } from '../../base/words';
 import type { Graph } from '../graph';
-import { groupBy } from './collections';
 import { levelsOf } from './order';
-import { count } from './words';
 
 /** A need that is not among the tasks is ignored, so a caller can leave out what has landed. */
 type Tasks = readonly { id: string; needs: readonly (string | { id: string })[] }[];

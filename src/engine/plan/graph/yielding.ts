@@ -1,6 +1,6 @@
+import { groupBy, unique, uniqueBy } from '../../base/collections';
 import { covers, pathKey } from '../paths';
 import type { FileEntry } from '../plan';
-import { groupBy, unique, uniqueBy } from './collections';
 import { isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
 import { Ancestry, knotsOf, needsFirst } from './order';
 import { PathIndex } from './path-index';

@@ -1,13 +1,13 @@
-import { problemsIn, Refusal } from '../../refusal';
+import { groupBy } from '../../base/collections';
+import type { DiagnosticCode } from '../../base/diagnostic';
+import { problemsIn, Refusal } from '../../base/refusal';
+import { applyEdits, type TextEdit } from '../../base/text';
+import { taskLabel } from '../../base/words';
 import { analyzePlan } from '../analyze';
-import type { DiagnosticCode, TextEdit } from '../diagnostic';
 import type { Analysis, PlanContext } from '../graph';
-import { groupBy } from '../graph/collections';
 import { annotationLine } from '../graph/edits';
-import { taskLabel } from '../graph/words';
 import { parsePlan } from '../parse';
 import type { Plan } from '../plan';
-import { applyEdits } from '../text';
 import { inferDraft, settle, type Draft } from './draft';
 
 export interface Annotated {

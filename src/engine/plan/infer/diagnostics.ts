@@ -1,4 +1,4 @@
-import type { Diagnostic } from '../diagnostic';
+import type { Diagnostic } from '../../base/diagnostic';
 import type { Analysis, PlanContext } from '../graph';
 import { hiddenDependencies } from './hidden-dependency';
 import { sequentialPlan } from './sequential-plan';

@@ -1,10 +1,10 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { slice, type Span } from '../../base/text';
+import { taskLabel } from '../../base/words';
 import type { Analysis, PlanContext } from '../graph';
 import { addDependency } from '../graph/edits';
 import { ancestryOf, needsFirst } from '../graph/order';
-import { taskLabel } from '../graph/words';
-import type { Plan, Span, Task } from '../plan';
-import { slice } from '../text';
+import type { Plan, Task } from '../plan';
 import type { Evidence, Proof } from './evidence';
 import { provenNeeds } from './infer';
 

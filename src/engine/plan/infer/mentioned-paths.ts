@@ -1,4 +1,4 @@
-import { unique } from '../graph/collections';
+import { unique } from '../../base/collections';
 import { quotedIn, remembered } from './scan';
 
 /** `a.ts` and `src/a.test.tsx`, but not `1.2`, `e.g` or `console.log`. */

@@ -1,4 +1,4 @@
-import { unique } from '../graph/collections';
+import { unique } from '../../base/collections';
 import { quotedIn, remembered } from './scan';
 
 /** Two or more words in one, such as `parsePlan`, `PlanError` or `MAX_TASKS`: no English word. */

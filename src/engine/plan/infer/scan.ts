@@ -1,6 +1,6 @@
-import { entryOf } from '../graph/collections';
-import type { Plan, Span, Task } from '../plan';
-import { slice } from '../text';
+import { entryOf } from '../../base/collections';
+import { slice, type Span } from '../../base/text';
+import type { Plan, Task } from '../plan';
 
 /** A task's own words, split once. Holds no position, so it outlives edits to other tasks. */
 export interface Scan {

@@ -1,8 +1,8 @@
-import { Refusal } from '../../refusal';
-import { diagnostic, type Diagnostic, type Fix } from '../diagnostic';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { Refusal } from '../../base/refusal';
+import { count } from '../../base/words';
 import type { Analysis, PlanContext } from '../graph';
 import { levelsOf } from '../graph/order';
-import { count } from '../graph/words';
 import { draftFor, writeDraft } from './annotate';
 import type { Draft } from './draft';
 

@@ -1,4 +1,4 @@
-import { entryOf } from '../graph/collections';
+import { entryOf } from '../../base/collections';
 import type { Subject } from './evidence';
 
 export interface WrittenFile {

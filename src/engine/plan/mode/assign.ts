@@ -1,9 +1,9 @@
-import { diagnostic, type Diagnostic, type Fix } from '../diagnostic';
-import { unique } from '../graph/collections';
+import { unique } from '../../base/collections';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { listOf } from '../../base/words';
 import { pathsInside } from '../graph/graph-task';
 import { idsOf, isPending, type TaskNode } from '../graph/node';
 import { PathIndex } from '../graph/path-index';
-import { listOf } from '../graph/words';
 import { covers, isOutsideRepository } from '../paths';
 import type { Plan } from '../plan';
 import type { Lane } from './lane';

@@ -1,10 +1,11 @@
 import schema from '../../../../schemas/execution-mode.schema.json';
-import type { Schema, YamlPath } from '../../yaml/schema';
-import { validateYaml, type Validated } from '../../yaml/validate';
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { entryOf, groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import type { Span, Spanned } from '../../base/text';
+import type { Schema, YamlPath } from '../../base/yaml/schema';
+import { validateYaml, type Validated } from '../../base/yaml/validate';
 import type { Isolation, PrStrategy } from '../graph';
-import { entryOf, groupBy } from '../graph/collections';
-import type { Plan, Span, Spanned } from '../plan';
+import type { Plan } from '../plan';
 import { goSolo } from './lane';
 
 export const MODE_SCHEMA: Schema = schema;

@@ -1,7 +1,7 @@
-import type { Fix } from '../diagnostic';
+import type { Fix } from '../../base/diagnostic';
+import type { Spanned } from '../../base/text';
 import type { Workstream } from '../graph';
 import type { Link, TaskNode, Vertex } from '../graph/node';
-import type { Spanned } from '../plan';
 import type { ExecutionMode, WrittenWorkstream } from './block';
 
 /** A workstream while its graph is being built. */

@@ -1,7 +1,5 @@
-import type { TextEdit } from '../diagnostic';
+import { lineEnding, slice, type TextEdit, type Spanned } from '../../base/text';
 import { insertAt, lineEnd, lineStart } from '../graph/edits';
-import type { Spanned } from '../plan';
-import { lineEnding, slice } from '../text';
 import { yamlText, type ExecutionMode, type ListKey, type WrittenWorkstream } from './block';
 
 /** Edits a workstream's lists in the style they are written in, keeping comments. */

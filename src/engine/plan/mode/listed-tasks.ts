@@ -1,6 +1,6 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { byLikeness, taskLabel } from '../../base/words';
 import { leavesOf, resolveReference, targetsOf, type Target } from '../graph/references';
-import { byLikeness, taskLabel } from '../graph/words';
 import type { Plan } from '../plan';
 import { yamlText } from './block';
 import type { Lane } from './lane';

@@ -1,11 +1,11 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
-import { unique } from '../graph/collections';
+import { unique } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import type { Span } from '../../base/text';
+import { listOf } from '../../base/words';
 import { ancestryOf, needsFirst } from '../graph/order';
 import { PathIndex } from '../graph/path-index';
-import { listOf } from '../graph/words';
 import { sharedPath } from '../graph/yielding';
 import { covers } from '../paths';
-import type { Span } from '../plan';
 import type { ExecutionMode } from './block';
 import { goSolo, type Lane } from './lane';
 import type { ListEditor } from './list-edits';

@@ -1,5 +1,5 @@
+import type { Spanned } from '../../base/text';
 import { isGlob, normalizePath, ROOT } from '../paths';
-import type { Spanned } from '../plan';
 import { expandBraces, isSurelyPath, looksLikePath } from '../read/path-shape';
 
 const NO_PATH = /^(n\/a|none|tbd|todo|unknown|\?+|-|\.{3}|…)$/i;

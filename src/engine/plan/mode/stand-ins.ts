@@ -1,5 +1,6 @@
+import type { Span } from '../../base/text';
 import { lineEnd } from '../graph/edits';
-import type { CodeBlock, Plan, Span, Task } from '../plan';
+import type { CodeBlock, Plan, Task } from '../plan';
 import { codeBlock } from '../read/code-block';
 import { readDocument } from '../read/document';
 import { findHeadings } from '../read/outline';

@@ -1,4 +1,4 @@
-import { groupBy, uniqueBy } from '../graph/collections';
+import { groupBy, uniqueBy } from '../../base/collections';
 import { isPending, type Link, type TaskNode, type Vertex } from '../graph/node';
 import { needsFirst } from '../graph/order';
 import { chain } from '../graph/yielding';

@@ -1,6 +1,6 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { unique } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import type { PlanContext } from '../graph';
-import { unique } from '../graph/collections';
 import { outside } from '../graph/file-checks';
 import { idsOf, nodeOf, type TaskNode } from '../graph/node';
 import { PathIndex } from '../graph/path-index';

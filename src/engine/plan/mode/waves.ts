@@ -1,10 +1,10 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
-import { entryOf, groupBy, unique } from '../graph/collections';
+import { entryOf, groupBy, unique } from '../../base/collections';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { byLikeness, listOf } from '../../base/words';
 import { WAVE_LIMIT } from '../graph/concurrency';
 import { breakCycles } from '../graph/cycles';
 import type { Link } from '../graph/node';
 import { levelsOf, needsFirst } from '../graph/order';
-import { byLikeness, listOf } from '../graph/words';
 import { yamlText } from './block';
 import type { Lane } from './lane';
 import type { ListEditor } from './list-edits';

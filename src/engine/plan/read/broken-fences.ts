@@ -1,6 +1,6 @@
-import { diagnostic, type Diagnostic, type Fix, type TextEdit } from '../diagnostic';
-import type { Span, TaskHeading } from '../plan';
-import { lineEnding } from '../text';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { lineEnding, type TextEdit, type Span } from '../../base/text';
+import type { TaskHeading } from '../plan';
 import type { Document } from './document';
 import type { Fence } from './fences';
 import { renderedFences } from './outline';

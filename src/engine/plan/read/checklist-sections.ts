@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import type { ChecklistItem } from './checklist';
 import type { Document } from './document';
 import type { ChecklistFormat } from './format';

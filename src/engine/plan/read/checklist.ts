@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import { spanAt, type Line } from './source';
 
 /** A task written as `- [ ] ID name`. */

@@ -1,4 +1,5 @@
-import type { ExecutionModeSection, Span } from '../plan';
+import type { Span } from '../../base/text';
+import type { ExecutionModeSection } from '../plan';
 import { findExecutionMode } from './execution-mode';
 import { findFences, type Fence } from './fences';
 import { blank, linesOf, normalize, type Line } from './source';

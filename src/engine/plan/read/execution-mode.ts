@@ -1,5 +1,5 @@
-import type { ExecutionModeSection, Span } from '../plan';
-import { slice } from '../text';
+import { slice, type Span } from '../../base/text';
+import type { ExecutionModeSection } from '../plan';
 import type { Fence } from './fences';
 import { lineEnd, lineFrom, lineStart, spanOf, trimmed, within, type Line } from './source';
 import { EXECUTION_MODE_TITLES } from './vocabulary';

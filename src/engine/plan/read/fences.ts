@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import { findLandmarks, type FenceMark, type HeadingLine, type Landmark } from './landmarks';
 
 export interface Fence extends Span {

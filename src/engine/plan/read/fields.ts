@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import type { Line } from './source';
 
 /** `**Label:** value`, at the start of a line or, in bold, further along it. */

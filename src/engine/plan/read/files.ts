@@ -1,4 +1,5 @@
-import type { FileEntry, Span, Task } from '../plan';
+import type { Span } from '../../base/text';
+import type { FileEntry, Task } from '../plan';
 import type { Document } from './document';
 import { pathsFencedUnder } from './fenced-lists';
 import { BULLET, fieldsOf, labelsOf, listUnder, type Field } from './fields';

@@ -1,4 +1,5 @@
-import type { Span, Spanned, TaskReference } from '../plan';
+import type { Span, Spanned } from '../../base/text';
+import type { TaskReference } from '../plan';
 import { MAX_TASKS } from './limits';
 import { REFERENCE_WORD } from './reference-items';
 import { spanAt } from './source';

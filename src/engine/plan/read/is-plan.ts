@@ -1,4 +1,4 @@
-import { slice } from '../text';
+import { slice } from '../../base/text';
 import type { Document } from './document';
 import { kiro } from './kiro';
 import { isAdjacent, type Line } from './source';

@@ -1,4 +1,4 @@
-import { slice } from '../text';
+import { slice } from '../../base/text';
 import { itemFinder, type ChecklistItem } from './checklist';
 import type { Document } from './document';
 import { batchesByMark, type ChecklistFormat } from './format';

@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import { lineEnd, lineFrom, widthOf } from './source';
 import { readTaskTitle } from './task-heading';
 

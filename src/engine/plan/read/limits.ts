@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 export const MAX_TASKS = 5000;

@@ -1,5 +1,5 @@
 import { parser } from '@lezer/markdown';
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import type { Document } from './document';
 import { withoutEchoes } from './echoes';
 import { isAdjacent, lineFrom } from './source';

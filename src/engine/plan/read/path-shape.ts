@@ -1,5 +1,5 @@
 import braces from 'braces';
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import { MAX_EXPANSION, TooLarge } from './limits';
 import { BARE_FILE_NAMES, FILE_EXTENSIONS, PRODUCT_NAMES } from './vocabulary';
 

@@ -1,5 +1,5 @@
+import type { Spanned } from '../../base/text';
 import { spaces, spanAt } from './source';
-import type { Spanned } from '../plan';
 import { TASK_ID, TASK_WORD } from './task-heading';
 import { asideEnd } from './tokens';
 import { DISCLAIMING_WORDS, JOINING_WORDS } from './vocabulary';

@@ -1,4 +1,5 @@
-import type { Spanned, TaskReference } from '../plan';
+import type { Spanned } from '../../base/text';
+import type { TaskReference } from '../plan';
 import { referencesTo, unwritten, writtenId, type WrittenId } from './id-references';
 import { REFERENCE_WORD, referenceItems } from './reference-items';
 import { spanAt } from './source';

@@ -1,4 +1,5 @@
-import type { Span, Spanned, TaskHeading } from '../plan';
+import type { Span, Spanned } from '../../base/text';
+import type { TaskHeading } from '../plan';
 import type { Heading } from './outline';
 import { spanOf } from './source';
 import { plainText } from './words';

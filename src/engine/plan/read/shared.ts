@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import type { Heading } from './outline';
 import type { Section } from './section';
 import { trimmed } from './source';

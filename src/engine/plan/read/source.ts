@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 import type { Field } from './fields';
 
 export interface Line extends Span {

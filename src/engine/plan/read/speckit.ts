@@ -1,4 +1,4 @@
-import { slice } from '../text';
+import { slice } from '../../base/text';
 import { itemFinder } from './checklist';
 import { batchesByMark, type ChecklistFormat } from './format';
 import { SPECKIT_ID, TAGS } from './task-heading';

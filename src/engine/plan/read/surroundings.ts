@@ -1,6 +1,6 @@
-import { groupBy } from '../graph/collections';
+import { groupBy } from '../../base/collections';
+import type { Span, Spanned } from '../../base/text';
 import { targetsNamed } from '../graph/references';
-import type { Span, Spanned } from '../plan';
 import { EMPTY_PLAN } from './empty-plan';
 import { groupsOf, isLeaf, type Section } from './section';
 import { PHASE } from './task-heading';

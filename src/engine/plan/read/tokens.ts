@@ -1,4 +1,4 @@
-import type { Span } from '../plan';
+import type { Span } from '../../base/text';
 
 export interface Token extends Span {
   /** `aside` is text in parentheses; `dash` starts a comment; `stop` ends a clause. */

@@ -1,4 +1,4 @@
-import { diagnostic, type Diagnostic } from '../diagnostic';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import type { Document } from './document';
 import type { Heading } from './outline';
 import type { Section } from './section';

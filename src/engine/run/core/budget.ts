@@ -1,6 +1,6 @@
-import type { Config } from '../../config/config';
+import { roundUSD } from '../../base/money';
+import type { Config } from '../../plan/config/config';
 import type { Event } from './events';
-import { roundUSD } from './money';
 import type { RunState, TaskState } from './state';
 
 /** Executing the tasks is one phase, so both limits bound the same sum. */

@@ -1,8 +1,8 @@
-import { formatCost } from '../format';
-import type { HaltReason } from '../view';
+import { formatCost } from '../../base/format';
 import { budgetHalt, coverOverrun, fits, passesCap, release, reserve } from './budget';
 import type { Event } from './events';
 import { hasLanded, taskIn, type RunState, type TaskState } from './state';
+import type { HaltReason } from './status';
 
 /** What the engine has in hand now. None of it outlives the process. */
 export interface Activity {

@@ -1,5 +1,5 @@
-import type { ErrorType, HaltReason } from '../view';
 import type { RunSpec } from './spec';
+import type { ErrorType, HaltReason } from './status';
 
 export const SCHEMA_VERSION = 1;
 

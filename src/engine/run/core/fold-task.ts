@@ -1,5 +1,5 @@
+import { roundUSD, totalUSD } from '../../base/money';
 import type { Logged, ResetReason, TaskEvent } from './events';
-import { roundUSD, totalUSD } from './money';
 import type { RunTask } from './spec';
 import type { RunState, TaskState } from './state';
 

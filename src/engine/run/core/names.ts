@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { safeName } from '../../base/names';
 import type { RunSpec } from './spec';
 
 export const hashOf = (...parts: unknown[]) =>
@@ -7,22 +8,13 @@ export const hashOf = (...parts: unknown[]) =>
 /** The run's own folders, and the names that Windows keeps for devices. */
 const RESERVED = /^(integration|shared|head|con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
-const safe = (text: string, length: number) =>
-  text
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .replace(/[^A-Za-z0-9.]+|\.{2,}/g, '-')
-    .slice(0, length)
-    .replace(/^[-.]+|[-.]+$/g, '')
-    .replace(/\.lock$/i, '-lock');
-
 /** A name for each id that is safe as a folder and in a ref, even on a case-blind disk. */
 export function slugsFor(ids: string[], given = new Map<string, string>()): Map<string, string> {
   const slugs = new Map(given);
   const taken = new Set([...given.values()].map((slug) => slug.toLowerCase()));
   for (const id of ids) {
     if (slugs.has(id)) continue;
-    let slug = safe(id, 32);
+    let slug = safeName(id, 32);
     while (!slug || RESERVED.test(slug) || taken.has(slug.toLowerCase())) {
       slug = `${slug.replaceAll('.', '-') || 'task'}-${hashOf(id).slice(0, 6)}`;
     }
@@ -30,12 +22,6 @@ export function slugsFor(ids: string[], given = new Map<string, string>()): Map<
     slugs.set(id, slug);
   }
   return slugs;
-}
-
-/** The plan's file name less its date. */
-export function topicOf(fileName: string): string {
-  const stem = fileName.replace(/\.(md|markdown)$/i, '').replace(/\d{4}-\d{2}-\d{2}/, '');
-  return safe(stem, 60).toLowerCase() || 'plan';
 }
 
 export const taskBranch = (run: string, slug: string) => `autopilot/${run}/${slug}`;

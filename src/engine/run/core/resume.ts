@@ -1,9 +1,16 @@
-import { Refusal } from '../../refusal';
-import type { ResumeChoices } from '../proposal';
+import { Refusal } from '../../base/refusal';
 import type { Event } from './events';
 import { keepsProgress } from './fold-task';
 import type { RunSpec } from './spec';
 import type { RunState } from './state';
+
+export interface ResumeChoices {
+  /** Failed or conflicting tasks to run again, on the new tip. */
+  retry?: string[];
+  confirmInterrupted?: string[];
+  /** Land what the confirmed tasks left, rather than start them clean. */
+  keepPartial?: boolean;
+}
 
 /** What became of a task that the log last saw running. */
 export type Fate =

@@ -1,7 +1,7 @@
-import type { ErrorType, HaltReason, PullRequest, TaskStatus } from '../view';
 import type { Agenda } from './agenda';
 import type { Carry, EventOf, SetUp } from './events';
 import type { RunSpec, RunTask } from './spec';
+import type { ErrorType, HaltReason, PullRequest, TaskStatus } from './status';
 
 export interface Reservation {
   usd: number;

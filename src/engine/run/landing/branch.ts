@@ -1,10 +1,10 @@
+import { Refusal } from '../../base/refusal';
 import { GitError, type Git } from '../../git/git';
 import { branchRef, isAncestor, readBranch, swapRef } from '../../git/refs';
 import { quoteCommand } from '../../platform/shell';
-import { Refusal } from '../../refusal';
+import type { Run } from '../context/run';
 import type { BranchEvent } from '../core/events';
 import type { RunState } from '../core/state';
-import type { Run } from '../run';
 
 /** The feature branch's commit, checked against the log. Null when the branch is gone. */
 export async function movableTip(git: Git, state: RunState): Promise<string | null> {

@@ -3,9 +3,9 @@ import { isPushed } from '../../git/refs';
 import { replayExactly } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
 import { needsFirst } from '../../plan/graph/order';
+import type { Run } from '../context/run';
 import { needsOf, type RunState } from '../core/state';
-import type { Run } from '../run';
-import type { Workspaces } from '../workspaces/workspaces';
+import type { Worktrees } from '../worktrees/worktrees';
 import { ensureBranch, moveBranch } from './branch';
 
 /** Plan order, dependencies first. */
@@ -13,7 +13,7 @@ export const inPlanOrder = (state: RunState) =>
   needsFirst([...state.tasks.values()], (task) => needsOf(state, task));
 
 /** Tasks land as they finish; this puts their commits in plan order. It throws why it could not. */
-export async function orderHistory(run: Run, places: Workspaces): Promise<void> {
+export async function orderHistory(run: Run, worktrees: Worktrees): Promise<void> {
   const { git, state } = run;
   const { baseSha, branch } = state.spec;
   const tasks = inPlanOrder(state);
@@ -34,7 +34,7 @@ export async function orderHistory(run: Run, places: Workspaces): Promise<void> 
   const moving = wanted.slice(from).flatMap((sha) => onBranch.get(sha) ?? []);
   const replayed =
     (needsNoMerging([], moving) ? await transplant(run.repository, onto, moving) : null) ??
-    (await replayExactly(await places.integration.at(onto), onto, wanted.slice(from)));
+    (await replayExactly(await worktrees.integration.at(onto), onto, wanted.slice(from)));
   const tip = replayed?.at(-1);
   if (!replayed || !tip || (await changesBetween(git, old, tip)).length > 0) {
     throw new Error('in plan order, the commits do not give the same files.');

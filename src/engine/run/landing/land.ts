@@ -3,20 +3,20 @@ import type { Git } from '../../git/git';
 import { abortReplay, commitsSince, replay } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
 import { checkOut, removeStaleLocks } from '../../git/worktrees';
+import { recordConflict } from '../conflicts/record';
+import { failed, TaskFailure } from '../context/failure';
+import type { Run } from '../context/run';
 import type { EventOf } from '../core/events';
 import type { TaskState } from '../core/state';
-import { failed, TaskFailure } from '../failure';
-import type { Run } from '../run';
-import { saveTaskWork } from '../workspaces/save';
-import type { Workspaces } from '../workspaces/workspaces';
+import { saveTaskWork } from '../worktrees/save';
+import type { Worktrees } from '../worktrees/worktrees';
 import { ensureBranch, moveBranch } from './branch';
-import { recordConflict } from './record-conflict';
 import { verify } from './verify';
 
 type Completed = EventOf<'task.completed'>;
 
 /** The one way onto the feature branch. It is all or nothing. */
-export async function land(run: Run, places: Workspaces, task: TaskState): Promise<void> {
+export async function land(run: Run, worktrees: Worktrees, task: TaskState): Promise<void> {
   const { completed } = task;
   const task_id = task.task.id;
   if (!completed) return;
@@ -27,7 +27,7 @@ export async function land(run: Run, places: Workspaces, task: TaskState): Promi
   try {
     for (let landed = false; !landed;) {
       const onto = await ensureBranch(run);
-      const commit_shas = await combine(run, places, task, completed, onto);
+      const commit_shas = await combine(run, worktrees, task, completed, onto);
       if (!commit_shas) return;
       const sha = commit_shas.at(-1) ?? onto;
       landed = await moveBranch(run, onto, sha, {
@@ -41,13 +41,13 @@ export async function land(run: Run, places: Workspaces, task: TaskState): Promi
     if (!(error instanceof TaskFailure)) throw error;
     return run.record(failed(run, task, error, { costUSD: task.attemptUSD }));
   }
-  run.inBackground(places.own.release(task));
+  run.inBackground(worktrees.own.release(task));
 }
 
 /** The task's commits on top of `onto`, verified. Null at a conflict, which is recorded. */
 async function combine(
   run: Run,
-  places: Workspaces,
+  worktrees: Worktrees,
   task: TaskState,
   completed: Completed,
   onto: string,
@@ -61,13 +61,15 @@ async function combine(
 
   const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
   const start = fitsAsItIs ? tip : onto;
-  const git = dedicated ? await places.integration.at(start) : await borrow(run, places, task, tip);
+  const git = dedicated
+    ? await worktrees.integration.at(start)
+    : await borrow(run, worktrees, task, tip);
   try {
     if (!dedicated) await checkOut(git, start);
     const clash = fitsAsItIs ? null : await replay(git, commit_shas);
     if (clash) {
       if (await isThereAlready(git, completed, onto)) return [];
-      await places.own.ensure(task, tip);
+      await worktrees.own.ensure(task, tip);
       await recordConflict(run, task, clash, onto);
       await abortReplay(git);
       return null;
@@ -75,7 +77,7 @@ async function combine(
     const commits = fitsAsItIs ? commit_shas : await commitsSince(git, onto);
     const sha = commits.at(-1) ?? onto;
     if (verifies && commits.length > 0) await verify(run, task, git, { onto, sha });
-    else if (dedicated) places.integration.leftCleanAt(sha);
+    else if (dedicated) worktrees.integration.leftCleanAt(sha);
     return commits;
   } finally {
     if (!dedicated) await giveBack(git, completed);
@@ -100,8 +102,8 @@ async function isThereAlready(git: Git, completed: Completed, onto: string): Pro
   return !completed.changed_files.some((path) => differing.has(path));
 }
 
-async function borrow(run: Run, places: Workspaces, task: TaskState, tip: string): Promise<Git> {
-  const folder = await places.own.ensure(task, tip);
+async function borrow(run: Run, worktrees: Worktrees, task: TaskState, tip: string): Promise<Git> {
+  const folder = await worktrees.own.ensure(task, tip);
   const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
   removeStaleLocks(run.repository, folder);
   const git = run.git.at(folder);

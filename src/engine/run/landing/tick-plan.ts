@@ -2,8 +2,8 @@ import { readBlob, writeBlob } from '../../git/changes';
 import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
 import { tickSteps } from '../../plan/tick';
+import type { Run } from '../context/run';
 import { tasksWith } from '../core/state';
-import type { Run } from '../run';
 import { ensureBranch, moveBranch } from './branch';
 
 /** Git may have changed the line endings on the way into the checkout. */

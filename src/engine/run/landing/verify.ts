@@ -1,10 +1,10 @@
 import type { Git } from '../../git/git';
+import { TaskFailure } from '../context/failure';
+import { runCommand } from '../context/jobs';
+import type { Run } from '../context/run';
 import type { TaskState } from '../core/state';
-import { TaskFailure } from '../failure';
-import { runCommand } from '../jobs';
-import type { Run } from '../run';
-import { furnish, supply } from '../workspaces/furnish';
-import { dependenciesChanged } from '../workspaces/manifests';
+import { dependenciesChanged } from '../worktrees/manifests';
+import { setUpWorktree, copyIncluded } from '../worktrees/set-up';
 
 /** Runs `verify` on the feature tip plus the task, which `git`'s worktree holds. */
 export async function verify(
@@ -14,14 +14,14 @@ export async function verify(
   { onto, sha }: { onto: string; sha: string },
 ): Promise<void> {
   // One past the agents' slots, so that its ports are its own.
-  const seat = { task, slot: run.state.spec.concurrency, cwd: git.cwd };
-  const setUp = run.furnished.has(git.cwd) && run.state.setUps.get(git.cwd);
+  const site = { task, slot: run.state.spec.concurrency, cwd: git.cwd };
+  const setUp = run.worktreesSetUp.has(git.cwd) && run.state.setUps.get(git.cwd);
   // What `setup` made and git does not ignore is cleaned away before each landing.
   const ready = setUp && !setUp.trees && !(await dependenciesChanged(git, setUp.base_sha, sha));
   try {
-    if (ready) await supply(run, git.cwd);
-    else await furnish(run, seat, sha);
-    await runCommand(run, 'verify', seat);
+    if (ready) await copyIncluded(run, git.cwd);
+    else await setUpWorktree(run, site, sha);
+    await runCommand(run, 'verify', site);
   } catch (error) {
     if (!(error instanceof TaskFailure)) throw error;
     // Another attempt starts from the combined tree, where the failure shows.

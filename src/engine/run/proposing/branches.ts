@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
+import { topicOf } from '../../base/names';
 import { listRefs } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Graph } from '../../plan/graph';
-import { topicOf, workstreamBranches } from '../core/names';
+import { workstreamBranches } from '../core/names';
 
 /** The branches that pull requests are opened from and against. */
 export function branchesToPush(branch: string, { prStrategy, workstreams }: Graph): string[] {

@@ -1,9 +1,10 @@
-import type { Config } from '../../config/config';
+import { entryOf } from '../../base/collections';
+import { roundUSD } from '../../base/money';
 import type { Repository } from '../../git/repository';
-import { entryOf } from '../../plan/graph/collections';
-import { roundUSD } from '../core/money';
+import type { Config } from '../../plan/config/config';
 import { everyTaskEver, type TaskState } from '../core/state';
-import { readableState, runFolders } from '../runs';
+import { stateFolderOf } from '../storage/paths';
+import { readableState, runFolders } from '../storage/runs';
 
 const RECENT_RUNS = 20;
 const FIRST_GUESS_USD = 1;
@@ -13,7 +14,7 @@ export function estimator(repository: Repository, { planloom, budgets }: Config)
   const estimates = new Map<string, number>();
   let earlier: TaskState[] | undefined;
   const guess = (agent: string) => {
-    earlier ??= runFolders(repository)
+    earlier ??= runFolders(stateFolderOf(repository))
       .slice(0, RECENT_RUNS)
       .flatMap((folder) => readableState(folder) ?? [])
       .flatMap(everyTaskEver);

@@ -1,14 +1,14 @@
 import { accessSync, constants, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Config } from '../../config/config';
+import { messageOf } from '../../base/refusal';
+import { listOf } from '../../base/words';
 import { commitHooks } from '../../git/hooks';
 import { ignoredFiles, pathWithin } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { signsCommits } from '../../git/trees';
-import { listOf } from '../../plan/graph/words';
-import { messageOf } from '../../refusal';
-import { stateFolderOf, worktreesRoot } from '../places';
+import type { Config } from '../../plan/config/config';
+import { stateFolderOf, worktreesRoot } from '../storage/paths';
 
 export interface Finding {
   name: string;
@@ -143,9 +143,3 @@ export const checkMachine = (repository: Repository, settings: Settings): Promis
       ...(await check(repository, settings)),
     })),
   );
-
-/** The remote to push to: `origin`, or else the first. */
-export async function remoteOf({ git }: Repository): Promise<string | null> {
-  const remotes = await git.list(['remote']);
-  return remotes.includes('origin') ? 'origin' : (remotes[0] ?? null);
-}

@@ -1,14 +1,14 @@
 import { isAgentName } from '../../agents/inspect';
-import type { Config } from '../../config/config';
+import { positionsIn, slice, type Span } from '../../base/text';
+import type { Config } from '../../plan/config/config';
 import type { Analysis } from '../../plan/graph';
-import type { Plan, Span } from '../../plan/plan';
-import { positionsIn, slice } from '../../plan/text';
+import type { Plan } from '../../plan/plan';
 import { withoutTicks } from '../../plan/tick';
 import { hashOf, slugsFor } from '../core/names';
 import type { RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
 
-interface Casting {
+interface TaskDefaults {
   config: Config;
   /** Empty when there is none, which only matters if some task wants it. */
   defaultAgent: string;
@@ -17,8 +17,8 @@ interface Casting {
 }
 
 /** The graph's tasks, each with who runs it, where, and at what expected cost. */
-export function runTasks({ plan, graph }: Analysis, casting: Casting): RunTask[] {
-  const { config, defaultAgent, estimateFor, earlier } = casting;
+export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): RunTask[] {
+  const { config, defaultAgent, estimateFor, earlier } = defaults;
   const given = earlier
     ? everyTaskEver(earlier).map(({ task }) => [task.id, task.slug] as const)
     : [];

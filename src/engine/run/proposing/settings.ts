@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Config } from '../../config/config';
-import { loadConfig } from '../../config/load';
-import { isError } from '../../plan/diagnostic';
-import { problemsIn, Refusal } from '../../refusal';
+import { isError } from '../../base/diagnostic';
+import { problemsIn, Refusal } from '../../base/refusal';
+import type { Config } from '../../plan/config/config';
+import { loadConfig } from '../../plan/disk/config-file';
 import { hashOf } from '../core/names';
 import type { Overrides } from '../core/spec';
 

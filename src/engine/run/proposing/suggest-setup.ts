@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Config } from '../../config/config';
+import { groupBy } from '../../base/collections';
 import type { Repository } from '../../git/repository';
-import { groupBy } from '../../plan/graph/collections';
+import type { Config } from '../../plan/config/config';
 import { quoteCommand } from '../../platform/shell';
-import { INSTALLERS } from '../workspaces/manifests';
+import { INSTALLERS } from '../worktrees/manifests';
 
 /** Any more are examples or fixtures rather than parts of one project. */
 const MOST_FOLDERS = 3;

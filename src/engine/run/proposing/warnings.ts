@@ -1,8 +1,8 @@
 import { protectedWriteWarning } from '../../agents/inspect';
-import type { Problem } from '../../refusal';
+import { formatCost } from '../../base/format';
+import type { Problem } from '../../base/refusal';
 import { passesCap, runLimitUSD } from '../core/budget';
 import type { RunSpec, RunTask } from '../core/spec';
-import { formatCost } from '../format';
 
 /** What is likely to go wrong in this run, beyond what is wrong with its plan. */
 export function runWarnings(

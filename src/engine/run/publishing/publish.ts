@@ -1,20 +1,20 @@
+import { messageOf } from '../../base/refusal';
 import { branchRef, isPushed } from '../../git/refs';
+import { remoteOf } from '../../git/repository';
 import { quoteCommand } from '../../platform/shell';
-import { messageOf } from '../../refusal';
-import { remoteOf } from '../proposing/machine';
-import type { Run } from '../run';
-import type { Workspaces } from '../workspaces/workspaces';
+import type { Run } from '../context/run';
+import type { Worktrees } from '../worktrees/worktrees';
 import { createPullRequest } from './gh';
 import { ghArguments, targetOf, type Request } from './request';
 import { stackWorkstreams } from './stack';
 
 /** Opens the pull requests that the approved plan asks for. The run succeeds whatever comes of it. */
-export async function publish(run: Run, places: Workspaces): Promise<void> {
+export async function publish(run: Run, worktrees: Worktrees): Promise<void> {
   const { prStrategy, overrides, push, workstreams } = run.state.spec;
   if (!prStrategy || overrides.noPullRequests) return;
   const stacked = prStrategy === 'one-per-workstream' && workstreams.length > 0;
   await run.orNote('No pull request was opened', async () => {
-    const requests = stacked ? await stackWorkstreams(run, places) : bundled(run);
+    const requests = stacked ? await stackWorkstreams(run, worktrees) : bundled(run);
     await openOrNote(run, requests, push?.remote ?? null);
   });
 }

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitsBetween } from '../../git/changes';
+import type { Run } from '../context/run';
 import { inPlanOrder } from '../landing/history';
-import { observe } from '../observe';
-import { renderPullRequestBody } from '../reports/run-report';
-import type { Run } from '../run';
-import type { TaskView } from '../view';
+import { observe } from '../view/observe';
+import { renderPullRequestBody } from '../view/report';
+import type { TaskView } from '../view/run-view';
 
 export interface Branch {
   name: string;

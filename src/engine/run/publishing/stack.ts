@@ -1,18 +1,18 @@
+import { unique } from '../../base/collections';
 import { branchRef, readBranch, swapRef } from '../../git/refs';
 import { replay } from '../../git/replay';
-import { unique } from '../../plan/graph/collections';
+import type { Run } from '../context/run';
 import { workstreamBranches } from '../core/names';
 import { inPlanOrder } from '../landing/history';
-import type { Run } from '../run';
-import type { Workspaces } from '../workspaces/workspaces';
+import type { Worktrees } from '../worktrees/worktrees';
 import type { Branch, Request } from './request';
 
 /** A branch for each workstream, holding only its commits, on top of its blockers' branches. */
-export async function stackWorkstreams(run: Run, places: Workspaces): Promise<Request[]> {
+export async function stackWorkstreams(run: Run, worktrees: Worktrees): Promise<Request[]> {
   const { spec } = run.state;
   const tasks = inPlanOrder(run.state);
   /** What a dependent stacks on. A workstream that changed nothing passes on its own base. */
-  const footings = new Map<string, Branch | null>();
+  const bases = new Map<string, Branch | null>();
   const requests: Request[] = [];
   const inWaves = workstreamBranches(spec).sort((a, b) => a.workstream.wave - b.workstream.wave);
   for (const { workstream, head, combined } of inWaves) {
@@ -21,16 +21,16 @@ export async function stackWorkstreams(run: Run, places: Workspaces): Promise<Re
     const blocksOthers = spec.workstreams.some((other) => other.blockedBy.includes(id));
     if (commits.length === 0 && !blocksOthers) continue;
 
-    const [first = null, ...others] = unique(blockedBy.flatMap((id) => footings.get(id) ?? []));
+    const [first = null, ...others] = unique(blockedBy.flatMap((id) => bases.get(id) ?? []));
     const base =
       first && combined && others.length > 0
-        ? { ...(await build(run, combined, () => merge(places, first, others))), combines: true }
+        ? { ...(await build(run, combined, () => merge(worktrees, first, others))), combines: true }
         : first;
-    footings.set(id, base);
+    bases.set(id, base);
     if (commits.length === 0) continue;
 
     const built = await build(run, head, async () => {
-      const git = await places.integration.at(base?.sha ?? spec.baseSha);
+      const git = await worktrees.integration.at(base?.sha ?? spec.baseSha);
       if (await replay(git, commits)) {
         throw new Error(
           `the commits of ${id} build on those of a workstream that does not block it. \`planloom runs pr\` opens one for the whole run.`,
@@ -38,14 +38,14 @@ export async function stackWorkstreams(run: Run, places: Workspaces): Promise<Re
       }
       return git.run(['rev-parse', 'HEAD']);
     });
-    footings.set(id, built);
+    bases.set(id, built);
     requests.push({ workstream: id, head: built, base });
   }
   return requests;
 }
 
-async function merge(places: Workspaces, first: Branch, others: Branch[]): Promise<string> {
-  const git = await places.integration.at(first.sha);
+async function merge(worktrees: Worktrees, first: Branch, others: Branch[]): Promise<string> {
+  const git = await worktrees.integration.at(first.sha);
   for (const { name, sha } of others) await git.run(['merge', '--ff', '-m', `Merge ${name}`, sha]);
   return git.run(['rev-parse', 'HEAD']);
 }

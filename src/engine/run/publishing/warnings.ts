@@ -1,6 +1,6 @@
+import type { Problem } from '../../base/refusal';
+import { count } from '../../base/words';
 import type { Repository } from '../../git/repository';
-import { count } from '../../plan/graph/words';
-import type { Problem } from '../../refusal';
 import type { RunSpec } from '../core/spec';
 
 /** What would make the run's pull requests other than the user expects. */

@@ -1,5 +1,5 @@
-import type { Problem } from '../../../engine/refusal';
-import { count } from '../../../engine/plan/graph/words';
+import type { Problem } from '../../../engine/base/refusal';
+import { count } from '../../../engine/base/words';
 import { button, html, list, prose, type Child } from '../../webview/page/dom';
 import type { ApprovalRequest, ShownProposal } from '../messages';
 

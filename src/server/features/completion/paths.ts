@@ -1,9 +1,8 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { unique } from '../../../engine/plan/graph/collections';
+import { unique } from '../../../engine/base/collections';
+import { applyEdits, contains, type Span } from '../../../engine/base/text';
 import { parsePlan } from '../../../engine/plan/parse';
 import { isGlob, isOutsideRepository, normalizePath, ROOT } from '../../../engine/plan/paths';
-import type { Span } from '../../../engine/plan/plan';
-import { applyEdits, contains } from '../../../engine/plan/text';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

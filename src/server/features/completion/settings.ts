@@ -1,7 +1,7 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { unique } from '../../../engine/plan/graph/collections';
-import type { Span } from '../../../engine/plan/plan';
-import { schemaAt, typesOf, type Schema } from '../../../engine/yaml/schema';
+import { unique } from '../../../engine/base/collections';
+import type { Span } from '../../../engine/base/text';
+import { schemaAt, typesOf, type Schema } from '../../../engine/base/yaml/schema';
 import { describeSetting } from '../../describe';
 import type { OpenFile } from '../../open-files';
 import { yamlCursor, type YamlCursor } from '../../yaml-cursor';

@@ -1,7 +1,7 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import type { Plan } from '../../../engine/plan/plan';
+import { contains, lineEnding } from '../../../engine/base/text';
 import { targetsOf } from '../../../engine/plan/graph/references';
-import { contains, lineEnding } from '../../../engine/plan/text';
+import type { Plan } from '../../../engine/plan/plan';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

@@ -1,5 +1,5 @@
 import type { CompletionItem } from 'vscode-languageserver';
-import type { Span } from '../../../engine/plan/plan';
+import type { Span } from '../../../engine/base/text';
 
 export interface Suggestion extends Pick<
   CompletionItem,

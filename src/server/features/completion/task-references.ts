@@ -1,12 +1,12 @@
 import { CompletionItemKind } from 'vscode-languageserver';
+import { groupBy } from '../../../engine/base/collections';
+import { applyEdits, contains } from '../../../engine/base/text';
+import { taskLabel } from '../../../engine/base/words';
 import { analyzePlan } from '../../../engine/plan/analyze';
 import type { Graph } from '../../../engine/plan/graph';
-import { groupBy } from '../../../engine/plan/graph/collections';
 import { leavesOf, resolveReference, targetsOf } from '../../../engine/plan/graph/references';
-import { taskLabel } from '../../../engine/plan/graph/words';
 import { parsePlan } from '../../../engine/plan/parse';
 import { TASK_WORD } from '../../../engine/plan/read/task-heading';
-import { applyEdits, contains } from '../../../engine/plan/text';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { applyEdits } from '../../../../src/engine/base/text';
 import { checkPlan } from '../../../../src/engine/plan/analyze';
 import { critiquePlan } from '../../../../src/engine/plan/critique/critique-plan';
-import { applyEdits } from '../../../../src/engine/plan/text';
 import { block, check, contextOf, DONE, fixed, plan, task, team } from '../plans';
 
 function critique(text, options) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { applyEdits, slice } from '../../../../src/engine/base/text';
 import { addDependency } from '../../../../src/engine/plan/graph/edits';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { applyEdits, slice } from '../../../../src/engine/plan/text';
 import { check, DONE, fixed, plan, task } from '../plans';
 
 const named = (annotation) =>

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { Refusal } from '../../../../src/engine/base/refusal';
 import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
-import { Refusal } from '../../../../src/engine/refusal';
 import { arbitraryPlan, DISK } from '../arbitrary-plan';
 import { contextOf, DONE, plan, task, team } from '../plans';
 import { assertSoundlyAnnotated, code, FREE, inferred, shown } from './support';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { applyEdits, slice } from '../../../../src/engine/base/text';
 import { checkPlan } from '../../../../src/engine/plan/analyze';
 import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
-import { applyEdits, slice } from '../../../../src/engine/plan/text';
 import { block, contextOf, DONE, plan, task, team } from '../plans';
 import { code, linesIn, shown } from './support';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
+import { slice } from '../../../../src/engine/base/text';
 import { analyzePlan } from '../../../../src/engine/plan/analyze';
 import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { slice } from '../../../../src/engine/plan/text';
 import { contextOf, task } from '../plans';
 
 export const FREE = 'none (uses nothing from above)';

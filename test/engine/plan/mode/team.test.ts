@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { slice } from '../../../../src/engine/plan/text';
+import { slice } from '../../../../src/engine/base/text';
 import { block, check, DONE, plan, task, team } from '../plans';
 
 const pick = (text, key, options) => check(text, options).graph.workstreams.map((w) => w[key]);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { positionsIn } from '../../../../src/engine/base/text';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { positionsIn } from '../../../../src/engine/plan/text';
 import { corpusPlans, describeCorpus, readCorpus } from '../../../support/corpus';
 import { lines } from './reading';
 

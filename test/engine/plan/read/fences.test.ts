@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
+import { applyEdits, positionsIn } from '../../../../src/engine/base/text';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { applyEdits, positionsIn } from '../../../../src/engine/plan/text';
 import { FENCE, idsOf, lines } from './reading';
 
 const SOUND = [

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { slice } from '../../../../src/engine/base/text';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { slice } from '../../../../src/engine/plan/text';
 import { filesIn, lines } from './reading';
 
 describe('Files lists', () => {

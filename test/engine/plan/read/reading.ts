@@ -1,6 +1,6 @@
+import { positionsIn, slice } from '../../../../src/engine/base/text';
 import { parsePlan } from '../../../../src/engine/plan/parse';
 import type { Plan } from '../../../../src/engine/plan/plan';
-import { positionsIn, slice } from '../../../../src/engine/plan/text';
 
 export const FENCE = '```';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { doctor } from '../../../../src/engine/run/doctor';
-import { propose } from '../../../../src/engine/run/propose';
+import { doctor } from '../../../../src/engine/run/operations/doctor';
+import { propose } from '../../../../src/engine/run/operations/propose';
 import { gitIn, scratchFolder } from '../../../support/repo';
 import { engineProject, planOf, task } from '../support';
 import { addHook, signWith, useLfs, withEnv, withoutLfs, writeScript } from './support';

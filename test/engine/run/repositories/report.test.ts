@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { renderReport } from '../../../../src/engine/run/reports/run-report';
+import { renderReport } from '../../../../src/engine/run/view/report';
 import { assertSucceeded, engineProject, planOf, task } from '../support';
 
 describe("a run's report", () => {

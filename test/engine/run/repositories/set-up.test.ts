@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { propose } from '../../../../src/engine/run/propose';
+import { propose } from '../../../../src/engine/run/operations/propose';
 import { scratchFolder, writeFiles } from '../../../support/repo';
 import { assertSucceeded, engineProject, eventsOf, planOf, task, taskOf } from '../support';
 import { firstThen, linesIn, withEnv } from './support';

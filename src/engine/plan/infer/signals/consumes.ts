@@ -1,7 +1,7 @@
+import { unique } from '../../../base/collections';
 import { quote, type Signal, type Subject } from '../evidence';
-import { captures, remembered } from '../scan';
 import { compoundsIn } from '../names';
-import { unique } from '../../graph/collections';
+import { captures, remembered } from '../scan';
 
 /** The label's line, with the indented lines that continue it. */
 const entry = (label: string) =>

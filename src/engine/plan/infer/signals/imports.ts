@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { unique } from '../../graph/collections';
+import { unique } from '../../../base/collections';
 import { quote, type Signal, type Subject } from '../evidence';
 import { baseName, endAlike } from '../mentioned-paths';
 import { captures, quotedIn, remembered } from '../scan';

@@ -1,0 +1,103 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { inspectAgent } from '../agents/inspect';
+import { formatCost, formatDuration } from '../base/format';
+import { Refusal } from '../base/refusal';
+import type { Job, JobProgress, JobStatus } from '../jobs/job';
+import { startJob } from '../jobs/launch';
+import { stopJob, watchJob } from '../jobs/watch';
+import type { Config } from '../plan/config/config';
+import type { PlanContext } from '../plan/graph';
+import { copyRepository } from './copy';
+
+export interface AdviceRequest {
+  /** The plan. */
+  text: string;
+  context: PlanContext;
+  agent: string;
+  signal?: AbortSignal;
+  onProgress?: (progress: JobProgress) => void;
+}
+
+/** What every review reports besides its findings. */
+export interface Advice {
+  /** One sentence for each part of the answer that was left out. */
+  rejected: string[];
+  costUSD: number | null;
+}
+
+/** Runs an agent read-only, within the config's timeout and cap, and gives its closing message. */
+export async function ask(request: AdviceRequest, prompt: string) {
+  const { agent, context, signal, onProgress = () => {} } = request;
+  const { config } = context;
+  const settings = config.planloom.agents[agent] ?? {};
+  const capUSD = capOf(config);
+  const problem =
+    agent === 'shell'
+      ? 'The shell agent only runs code blocks, so it cannot review a plan. Name another agent.'
+      : capUSD !== null && (capUSD === 0 || (settings.estimateUSD ?? 0) > capUSD)
+        ? `A review by ${agent} does not fit the cap of ${formatCost(capUSD)}. Raise it under budgets.`
+        : (await inspectAgent(agent, config)).problem;
+  if (problem) throw new Refusal(problem);
+
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'planloom-review-')));
+  const job: Job = {
+    folder: join(scratch, 'job'),
+    cwd: join(scratch, 'repository'),
+    work: {
+      kind: 'agent',
+      agent,
+      settings,
+      prompt,
+      role: null,
+      scripts: [],
+      writes: [],
+      access: 'read-only',
+    },
+    env: {},
+    timeoutMs: config.concurrency.perSubagentTimeoutMs,
+    killGraceMs: config.planloom.killGraceMs,
+    capUSD,
+  };
+  try {
+    await copyRepository(context.files?.root, job.cwd);
+    if (signal?.aborted) throw new Error(CANCELLED);
+    await startJob(job);
+    const status = await watchJob(job.folder, onProgress, signal).finally(() =>
+      stopJob(job.folder),
+    );
+    if (status.state !== 'ended' || status.end.kind !== 'succeeded') {
+      throw new Error(whyNoAnswer(status, agent, job));
+    }
+    return { answer: status.answer ?? '', costUSD: status.costUSD };
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+const CANCELLED = 'The review was cancelled.';
+
+/** A review is one agent and a whole run at once, so the lowest budget binds. */
+function capOf({ budgets }: Config): number | null {
+  const caps = [budgets.perSubagentUSD, budgets.perRunUSD, budgets.perPhaseUSD].filter(
+    (cap) => typeof cap === 'number',
+  );
+  return caps.length > 0 ? Math.min(...caps) : null;
+}
+
+function whyNoAnswer(status: JobStatus, agent: string, { timeoutMs, capUSD }: Job): string {
+  const review = `The review by ${agent}`;
+  if (status.state === 'lost') return `${review} lost its supervisor, and was stopped.`;
+  if (status.state !== 'ended') return CANCELLED;
+  switch (status.end.kind) {
+    case 'failed':
+      return `${review} failed: ${status.end.message}`;
+    case 'timeout':
+      return `${review} was stopped after ${formatDuration(timeoutMs)}, the perSubagentTimeoutMs.`;
+    case 'over-cap':
+      return `${review} was stopped at ${formatCost(status.costUSD)}, past the cap of ${formatCost(capUSD)}.`;
+    default:
+      return CANCELLED;
+  }
+}

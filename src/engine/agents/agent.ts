@@ -1,0 +1,47 @@
+import type { AgentSettings } from '../plan/config/config';
+import type { GraphTask } from '../plan/graph';
+
+export interface AgentWork {
+  kind: 'agent';
+  agent: string;
+  settings: AgentSettings;
+  prompt: string;
+  /** A `subagent_type` that names no agent. */
+  role: string | null;
+  scripts: GraphTask['scripts'];
+  /** The declared writes, for agents that protect some folders unless told otherwise. */
+  writes: string[];
+  /** `no-git` is for a shared worktree; `read-only` is for reviews. */
+  access: 'edit' | 'no-git' | 'read-only';
+}
+
+export type FailureCause = 'not-logged-in' | 'usage-limit' | 'api-error' | 'tools-denied' | 'crash';
+
+export type JobEnd =
+  | { kind: 'succeeded' }
+  | { kind: 'failed'; cause: FailureCause; message: string }
+  | { kind: 'timeout'; signal: string }
+  | { kind: 'over-cap' }
+  | { kind: 'stopped' };
+
+/** What the proposal and `doctor` say about an agent. Finding it out starts no model call. */
+export interface AgentInfo {
+  name: string;
+  /** Why it cannot run, and what to do. */
+  problem: string | null;
+  /** The names of the environment's API keys that it would bill. */
+  billedKeys: string[];
+  /** Why a cap cannot be enforced on it. */
+  capCaveat: string | null;
+  /** One sentence on what it is allowed to do. */
+  permissions: string;
+}
+
+/** What an adapter needs to know of the job that its agent runs in. */
+export interface AgentJob {
+  /** The job's own folder, for the files that an adapter writes. */
+  folder: string;
+  cwd: string;
+  capUSD: number | null;
+  work: AgentWork;
+}

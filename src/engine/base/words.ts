@@ -1,0 +1,43 @@
+import { distance } from 'fastest-levenshtein';
+
+const LISTED = 5;
+
+export const count = (number: number, noun: string) =>
+  `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+/** "a, b and c", cut short so that a message stays readable. */
+export function listOf(items: string[], conjunction = 'and'): string {
+  const shown =
+    items.length > LISTED + 1
+      ? [...items.slice(0, LISTED), `${items.length - LISTED} more`]
+      : items;
+  const [last = ''] = shown.slice(-1);
+  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${last}` : last;
+}
+
+export const taskLabel = (id: string) => `Task ${id}`;
+
+export const tasksLabel = (ids: string[]) => `Task${ids.length === 1 ? '' : 's'} ${listOf(ids)}`;
+
+/** From 0, for nothing alike, to 1. Case is ignored. */
+export const similarity = (a: string, b: string) =>
+  1 - distance(a.toLowerCase(), b.toLowerCase()) / Math.max(a.length, b.length, 1);
+
+/** The likest first. Ties keep their order. */
+export function byLikeness<T>(word: string, items: T[], textOf: (item: T) => string): T[] {
+  return items
+    .map((item) => ({ item, score: similarity(word, textOf(item)) }))
+    .sort((a, b) => b.score - a.score)
+    .map(({ item }) => item);
+}
+
+const plain = (name: string) => name.toLowerCase().replace(/[-_\s]/g, '');
+
+/** The name that `typed` most likely misspells. `slack` is the share of letters that may differ. */
+export function nearestName(typed: string, names: string[], slack = 0.5): string | undefined {
+  const wanted = plain(typed);
+  return names
+    .map((name) => ({ name, apart: distance(wanted, plain(name)) }))
+    .filter(({ name, apart }) => apart <= Math.max(wanted.length, plain(name).length) * slack)
+    .sort((a, b) => a.apart - b.apart)[0]?.name;
+}

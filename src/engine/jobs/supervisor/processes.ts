@@ -1,0 +1,131 @@
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import type { Session, Step } from '../../agents/adapters/adapter';
+import { Family } from '../../platform/family';
+import type { OutputPipe } from '../../platform/output-pipe';
+import { OWN_GROUP } from '../../platform/process';
+import { processTable } from '../../platform/process-table';
+import type { Job } from '../job';
+import { writeRecord } from '../records';
+import { readLines, type LineReader } from './lines';
+import { bestEffort } from './log-file';
+import type { Recorder } from './recorder';
+
+const CENSUS_MS = 400;
+/** How long to read on when a pipe is held by something beyond reach. */
+const DRAIN_MS = 500;
+
+const notBefore = processTable.list(process.pid)[0]?.born ?? Number.MAX_SAFE_INTEGER;
+
+/** Starts a job's processes, keeps track of all that they start, and ends them. */
+export class Processes {
+  private readonly family = new Family({
+    id: `${process.pid}_${process.hrtime.bigint()}`,
+    notBefore,
+    known: [],
+  });
+  private readonly readers: LineReader[] = [];
+  private ending = false;
+  private census: NodeJS.Timeout | undefined;
+  /** Whether all output was read to its end, so that nothing is left to write more. */
+  drained = false;
+
+  constructor(private readonly pipes: OutputPipe[]) {}
+
+  /** Resolves with a sentence on the step that failed, or with null. */
+  async run(job: Job, session: Session, env: NodeJS.ProcessEnv, recorder: Recorder) {
+    if (!existsSync(job.cwd)) throw new Error(`The folder ${job.cwd} does not exist.`);
+    if (this.ending) return null;
+    const { traits, marker } = this.family;
+    let recorded: string | undefined;
+    const record = () => {
+      const known = JSON.stringify(traits.known);
+      if (known === recorded) return;
+      writeRecord(job.folder, 'processes', { ...traits, killGraceMs: job.killGraceMs });
+      recorded = known;
+    };
+    const onStderr = (line: string) => {
+      recorder.keepStderr(line);
+      if (session.readError) session.readError(line);
+      else recorder.say(line);
+    };
+    const listen = (stdout?: Readable | null, stderr?: Readable | null) => {
+      if (stdout) this.readers.push(readLines(stdout, (line) => session.read(line)));
+      if (stderr) this.readers.push(readLines(stderr, onStderr));
+    };
+    record();
+    listen(this.pipes[0]?.reader, this.pipes[1]?.reader);
+    this.takeCensusAfter(CENSUS_MS, record);
+
+    for (const step of session.steps) {
+      if (this.ending) break;
+      if (step !== session.steps[0]) this.family.members();
+      const child = this.start(step, job, { ...env, [marker]: '1' });
+      if (child.pid) this.family.adopt(child.pid);
+      bestEffort(record);
+      listen(child.stdout, child.stderr);
+      const failure = await new Promise<string | null>((resolve, reject) => {
+        child.on('error', (error) => reject(cannotStart(step, error)));
+        child.on('exit', (code, signal) =>
+          resolve(signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : null),
+        );
+      });
+      if (failure) return `${step.label} ${failure}`;
+    }
+    return null;
+  }
+
+  /** Ends whatever still runs and reads the last output. Gives the last signal that was needed. */
+  async end(graceMs: number): Promise<NodeJS.Signals> {
+    this.ending = true;
+    clearTimeout(this.census);
+    for (const { writer } of this.pipes) closeSync(writer);
+    const killAt = performance.now() + graceMs;
+    const signal = await this.family.end(graceMs);
+    const closed = Promise.all(this.readers.map(({ closed }) => closed));
+    this.drained = await Promise.race([closed.then(() => true), sleep(DRAIN_MS, false)]);
+    for (const { reader } of this.pipes) reader.destroy();
+    // A process that forks and exits during a look hides its child from that look.
+    await this.family.end(Math.max(0, killAt - performance.now()));
+    for (const reader of this.readers) reader.flush();
+    return signal;
+  }
+
+  private start({ argv, stdin, verbatim }: Step, job: Job, env: NodeJS.ProcessEnv) {
+    const [program = '', ...args] = argv;
+    const prompt = join(job.folder, 'prompt.md');
+    // From a file, it reaches a program however late that reads, and stays for the user to see.
+    if (stdin !== undefined) writeFileSync(prompt, stdin);
+    const input = stdin === undefined ? 'ignore' : openSync(prompt, 'r');
+    const child = spawn(program, args, {
+      cwd: job.cwd,
+      env,
+      stdio: [input, this.pipes[0]?.writer ?? 'pipe', this.pipes[1]?.writer ?? 'pipe'],
+      detached: OWN_GROUP,
+      windowsHide: true,
+      windowsVerbatimArguments: verbatim,
+    });
+    if (input !== 'ignore') closeSync(input);
+    return child;
+  }
+
+  /** Remembers who belongs while their ancestry still shows it. */
+  private takeCensusAfter(delayMs: number, record: () => void): void {
+    this.census = setTimeout(() => {
+      const began = performance.now();
+      bestEffort(() => {
+        this.family.members();
+        record();
+      });
+      this.takeCensusAfter(Math.max(CENSUS_MS, 20 * (performance.now() - began)), record);
+    }, delayMs);
+  }
+}
+
+const cannotStart = ({ label, argv }: Step, { code, message }: NodeJS.ErrnoException) =>
+  new Error(
+    `${label} could not start: ${code === 'ENOENT' ? `"${argv[0]}" was not found` : message}.`,
+  );

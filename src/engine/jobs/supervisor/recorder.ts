@@ -1,0 +1,104 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Reporter } from '../../agents/adapters/adapter';
+import type { JobEnd } from '../../agents/agent';
+import { jobLog, writeRecord } from '../records';
+import { bestEffort, LogFile } from './log-file';
+
+const LONGEST_ACTIVITY = 200;
+const LONGEST_MESSAGE = 1000;
+const STDERR_TAIL = 16_000;
+const ACTIVITY_DELAY_MS = 100;
+
+/** Keeps what is known of a job, and writes it to the job's folder with no secret in it. */
+export class Recorder implements Reporter {
+  /** What is known to be spent, even while the whole cost is not. */
+  leastUSD = 0;
+  hasConcluded = false;
+  stderrTail = '';
+  onSpent: () => void = () => {};
+  onConcluded: () => void = () => {};
+
+  private costUSD: number | null = null;
+  private activity: string | null = null;
+  private answer: string | null = null;
+  private readonly deniedTools = new Set<string>();
+  private readonly log: LogFile;
+  private readonly secrets: string[];
+  private pendingSave: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly folder: string,
+    secrets: string[],
+  ) {
+    this.log = new LogFile(jobLog(folder));
+    // Output is read by the line, so a secret of several lines is hidden by the line.
+    this.secrets = secrets
+      .flatMap((secret) => secret.split(/\r?\n/))
+      .filter((line) => line.trim().length > 3)
+      .sort((a, b) => b.length - a.length);
+  }
+
+  say(text: string): void {
+    const clean = this.clean(text);
+    this.log.append(`${clean}\n`);
+    const headline = clean.trimStart().split('\n', 1)[0]?.trim();
+    if (headline) {
+      this.activity = headline.slice(0, LONGEST_ACTIVITY);
+      this.pendingSave ??= setTimeout(() => this.saveProgress(), ACTIVITY_DELAY_MS);
+    }
+  }
+
+  note(text: string): void {
+    this.log.append(`${this.clean(text)}\n`);
+  }
+
+  keepStderr(line: string): void {
+    this.stderrTail = `${this.stderrTail}${this.clean(line)}\n`.slice(-STDERR_TAIL);
+  }
+
+  spent(usd: number, complete = true): void {
+    this.leastUSD = usd;
+    this.costUSD = complete ? usd : null;
+    this.saveProgress();
+    this.onSpent();
+  }
+
+  denied(tool: string): void {
+    this.deniedTools.add(tool);
+  }
+
+  answered(text: string): void {
+    this.answer = text;
+  }
+
+  concluded(): void {
+    this.hasConcluded = true;
+    this.onConcluded();
+  }
+
+  close(end: JobEnd): void {
+    if (end.kind === 'failed') {
+      end = { ...end, message: this.clean(end.message).slice(0, LONGEST_MESSAGE) };
+      this.note(end.message);
+    }
+    this.log.close();
+    clearTimeout(this.pendingSave);
+    const { costUSD, activity } = this;
+    const answer = this.clean(this.answer ?? '').trim() || null;
+    const deniedTools = [...this.deniedTools].map((tool) => this.clean(tool));
+    const endedAt = new Date().toISOString();
+    writeRecord(this.folder, 'outcome', { end, endedAt, costUSD, activity, answer, deniedTools });
+  }
+
+  private saveProgress(): void {
+    clearTimeout(this.pendingSave);
+    this.pendingSave = undefined;
+    const { costUSD, activity } = this;
+    bestEffort(() => writeRecord(this.folder, 'progress', { costUSD, activity }));
+  }
+
+  private clean(text: string): string {
+    const plain = stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), plain);
+  }
+}

@@ -1,0 +1,88 @@
+import type { Session } from '../../agents/adapters/adapter';
+import { commandLineSession, plainVerdict } from '../../agents/adapters/plain';
+import { openSession } from '../../agents/adapters/sessions';
+import type { JobEnd } from '../../agents/agent';
+import { messageOf } from '../../base/refusal';
+import { secretsIn } from '../../platform/environment';
+import type { Order } from '../job';
+import { readRecord, watchRecords } from '../records';
+import { bestEffort } from './log-file';
+import type { Processes } from './processes';
+import { Recorder } from './recorder';
+
+/** How long an agent may take to exit after its result. */
+const LINGER_MS = 2000;
+const POLL_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type Limit = 'timeout' | 'over-cap' | 'stopped';
+/** `exit` is a sentence on the step that failed, or null. */
+export type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
+
+/**
+ * Runs the job within its limits, ends what it leaves behind, and records how it ended.
+ * `interruption` is what befalls the supervisor itself, and ends the job too.
+ */
+export async function supervise(order: Order, processes: Processes, interruption: Promise<Cause>) {
+  const { job } = order;
+  const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
+  const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
+  const overCap = () => job.capUSD !== null && recorder.leastUSD > job.capUSD + 1e-9;
+  let session: Session | undefined;
+  const poll = () => bestEffort(() => session?.poll?.());
+
+  const timers: NodeJS.Timeout[] = [];
+  let unwatch = () => {};
+  let over = false;
+
+  const cause = await new Promise<Cause>((finish) => {
+    const stopIfAsked = () => readRecord(job.folder, 'stop') && finish({ limit: 'stopped' });
+    const finishAfter = (delayMs: number, cause: Cause) =>
+      timers.push(setTimeout(finish, Math.min(delayMs, LONGEST_TIMER_MS), cause));
+    unwatch = watchRecords(job.folder, ['stop'], stopIfAsked);
+    void interruption.then(finish);
+    finishAfter(job.timeoutMs, { limit: 'timeout' });
+    recorder.onSpent = () => overCap() && finish({ limit: 'over-cap' });
+    recorder.onConcluded = () => finishAfter(LINGER_MS, { exit: null });
+
+    const work = async () => {
+      const opened = (session =
+        job.work.kind === 'command-line'
+          ? commandLineSession(job.work.line, recorder)
+          : await openSession({ ...job, work: job.work }, env, recorder));
+      if (opened.poll && !over) timers.push(setInterval(poll, POLL_MS));
+      return processes.run(job, opened, { ...env, ...opened.env }, recorder);
+    };
+    work().then(
+      (exit) => finish({ exit }),
+      (error: unknown) => finish({ error }),
+    );
+    stopIfAsked();
+  });
+  over = true;
+
+  if ('limit' in cause) recorder.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
+  const signal = await processes.end(job.killGraceMs);
+  for (const timer of timers) clearTimeout(timer);
+  unwatch();
+  poll();
+
+  const endOf = (): JobEnd => {
+    // A result that was given in time stands, however long the process lingered.
+    const limit = 'limit' in cause && !recorder.hasConcluded ? cause.limit : undefined;
+    if (limit === 'timeout') return { kind: limit, signal };
+    if (limit) return { kind: limit };
+    if (overCap()) return { kind: 'over-cap' };
+    if ('error' in cause)
+      return { kind: 'failed', cause: 'crash', message: messageOf(cause.error) };
+    const exit = 'exit' in cause ? cause.exit : null;
+    return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
+  };
+  recorder.close(endOf());
+}
+
+const REASONS: Record<Limit, string> = {
+  timeout: 'its time is up',
+  'over-cap': 'it has passed its cap',
+  stopped: 'it was asked to',
+};

@@ -1,0 +1,91 @@
+import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { Family } from '../platform/family';
+import { isAlive, signalProcess } from '../platform/process';
+import type { JobProgress, JobStatus } from './job';
+import { jobLog, readRecord, watchRecords, writeRecord } from './records';
+
+export function readJob(folder: string): JobStatus {
+  const ended = (): JobStatus | undefined => {
+    const outcome = readRecord(folder, 'outcome');
+    return outcome && { state: 'ended', ...outcome };
+  };
+  const unfinished = (): JobStatus => {
+    const supervisor = readRecord(folder, 'supervisor');
+    const alive = supervisor !== undefined && isAlive(supervisor);
+    const progress = readRecord(folder, 'progress') ?? { costUSD: null, activity: null };
+    // The supervisor may have recorded the end and left since the first look.
+    return ended() ?? { state: alive ? 'running' : 'lost', ...progress };
+  };
+  return ended() ?? unfinished();
+}
+
+/**
+ * Resolves when the job has ended or is lost, and none of its processes is left. When `signal`
+ * aborts it resolves with the status of that moment, and the job goes on.
+ */
+export async function watchJob(
+  folder: string,
+  onProgress: (progress: JobProgress) => void,
+  signal?: AbortSignal,
+): Promise<JobStatus> {
+  let wake = () => {};
+  const onChange = () => wake();
+  const unwatch = watchRecords(folder, ['progress', 'outcome'], onChange);
+  signal?.addEventListener('abort', onChange);
+  try {
+    for (let told: JobProgress = { costUSD: null, activity: null }; ;) {
+      const status = readJob(folder);
+      if (status.state === 'lost') await endAbandoned(folder);
+      if (status.state !== 'running' || signal?.aborted) return status;
+      const changed = new Promise<void>((resolve) => (wake = resolve));
+      const { costUSD, activity } = status;
+      if (costUSD !== told.costUSD || activity !== told.activity) {
+        onProgress((told = { costUSD, activity }));
+      }
+      await changed;
+    }
+  } finally {
+    unwatch();
+    signal?.removeEventListener('abort', onChange);
+  }
+}
+
+/** Resolves once none of the job's processes is left, whatever state it was in. */
+export async function stopJob(folder: string): Promise<void> {
+  if (readJob(folder).state === 'running') {
+    try {
+      writeRecord(folder, 'stop', true);
+    } catch {
+      // The disk is full, but a signal needs no room.
+      const supervisor = readRecord(folder, 'supervisor');
+      if (supervisor) signalProcess(supervisor, 'SIGTERM');
+    }
+  }
+  await watchJob(folder, () => {});
+}
+
+/** With its supervisor gone, nothing holds a job to its limits. */
+async function endAbandoned(folder: string): Promise<void> {
+  const processes = readRecord(folder, 'processes');
+  if (processes) await new Family(processes).end(processes.killGraceMs);
+}
+
+const TAIL_BYTES = 8000;
+const TAIL_LINES = 60;
+
+/** The last lines of the job's log. */
+export function logTail(folder: string): string {
+  const log = jobLog(folder);
+  if (!existsSync(log)) return '';
+  const start = Math.max(0, statSync(log).size - TAIL_BYTES);
+  const buffer = Buffer.alloc(TAIL_BYTES);
+  const fd = openSync(log, 'r');
+  try {
+    const text = buffer.toString('utf8', 0, readSync(fd, buffer, 0, TAIL_BYTES, start));
+    const lines = text.trimEnd().split('\n');
+    if (start > 0 && lines.length > 1) lines.shift();
+    return lines.slice(-TAIL_LINES).join('\n');
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { isError } from '../../base/diagnostic';
+import { problemsIn, type Problem } from '../../base/refusal';
+import { CONFIG_FILE } from '../config/config';
+import { defaultConfig } from '../config/parse';
+import type { PlanContext, RepositoryFiles } from '../graph';
+import { loadConfig } from './config-file';
+
+/** The root of the checkout that holds `path`, which may be a file or a folder. */
+export const findRoot = (path: string) => nearestFolder(isCheckout, resolve(path));
+
+/** To git, as here, an empty `.git` folder is no repository. */
+function isCheckout(folder: string): boolean {
+  const git = join(folder, '.git');
+  return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, 'HEAD')));
+}
+
+const hasConfig = (folder: string) => existsSync(join(folder, CONFIG_FILE));
+
+function nearestFolder(fits: (folder: string) => boolean, folder: string): string | undefined {
+  if (fits(folder)) return folder;
+  return dirname(folder) === folder ? undefined : nearestFolder(fits, dirname(folder));
+}
+
+/** The repository's root. Outside a repository, the nearest config above the plan applies. */
+export const configFolder = (planFile: string) =>
+  findRoot(planFile) ?? nearestFolder(hasConfig, resolve(planFile));
+
+/** What analysis needs to know about a plan's surroundings, and the errors in its config. */
+export function planContext(planFile: string): { context: PlanContext; configProblems: Problem[] } {
+  const root = findRoot(planFile);
+  const home = configFolder(planFile);
+  if (!home) return { context: { config: defaultConfig() }, configProblems: [] };
+  const { config, file, text, diagnostics } = loadConfig(home);
+  return {
+    context: {
+      config,
+      planPath: relative(home, resolve(planFile)).replaceAll(sep, '/'),
+      files: root === undefined ? undefined : filesOnDisk(root),
+    },
+    configProblems: problemsIn(file, text, diagnostics.filter(isError)),
+  };
+}
+
+function filesOnDisk(root: string): RepositoryFiles {
+  return {
+    root,
+    exists: (path) => existsSync(join(root, path)),
+    list(folder) {
+      try {
+        return readdirSync(join(root, folder), { withFileTypes: true })
+          .filter(({ name }) => name !== '.git')
+          .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
+      } catch {
+        // Plans name folders that do not exist yet.
+        return [];
+      }
+    },
+  };
+}

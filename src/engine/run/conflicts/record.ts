@@ -1,0 +1,36 @@
+import { writeFileSync } from 'node:fs';
+import { unique } from '../../base/collections';
+import type { Clash } from '../../git/replay';
+import type { Run } from '../context/run';
+import type { EventOf } from '../core/events';
+import { tasksWith, type RunState, type TaskState } from '../core/state';
+import { conflictFolder, conflictReport } from '../storage/paths';
+import { renderConflictReport } from './report';
+import { saveVersions } from './versions';
+
+/** The landed tasks that changed these paths, less those that the task started from. */
+export function rivalsOf(state: RunState, task: TaskState, paths: string[]): TaskState[] {
+  const rivals = tasksWith(state, 'merged').filter(({ completed }) =>
+    completed?.changed_files.some((path) => paths.includes(path)),
+  );
+  const unseen = rivals.filter((rival) => !task.task.needs.some(({ id }) => id === rival.task.id));
+  return unseen.length > 0 ? unseen : rivals;
+}
+
+/** Writes down all that a review needs, while the clash is still in place. */
+export async function recordConflict(run: Run, task: TaskState, clash: Clash, onto: string) {
+  const conflict: EventOf<'task.merge_conflict'> = {
+    event: 'task.merge_conflict',
+    task_id: task.task.id,
+    conflicting_paths: unique(clash.stages.map(({ path }) => path)),
+    index_stages: clash.stages,
+    porcelain: clash.porcelain,
+    conflict_report_path: conflictReport(run.folder, task),
+    onto_sha: onto,
+  };
+  await saveVersions(run.git, conflictFolder(run.folder, task), clash.stages);
+  const rivals = rivalsOf(run.state, task, conflict.conflicting_paths);
+  const report = renderConflictReport(run, task, conflict, rivals);
+  writeFileSync(conflict.conflict_report_path, run.secrets.hide(report));
+  run.record(conflict);
+}

@@ -1,0 +1,96 @@
+import {
+  block,
+  bullets,
+  code,
+  document,
+  plain,
+  section,
+  table,
+  taskTitle,
+} from '../../base/markdown';
+import { slice } from '../../base/text';
+import { unfinishedOperation } from '../../git/worktrees';
+import { quoteCommand } from '../../platform/shell';
+import type { Run } from '../context/run';
+import type { EventOf } from '../core/events';
+import type { TaskState } from '../core/state';
+import { conflictFolder, ownWorktree } from '../storage/paths';
+import { SIDES, versionFile } from './versions';
+
+const INTENT_CHARACTERS = 4000;
+
+export function renderConflictReport(
+  run: Run,
+  task: TaskState,
+  conflict: EventOf<'task.merge_conflict'>,
+  rivals: TaskState[],
+): string {
+  const { planText, state } = run;
+  const versions = conflictFolder(run.folder, task);
+  const against = rivals.map((rival) => taskTitle(rival.task)).join('; ') || 'a commit of no task';
+  const intent = (side: string, { task: described }: TaskState) => {
+    const text = slice(planText, described.body).trim();
+    const shown = text.length > INTENT_CHARACTERS ? `${text.slice(0, INTENT_CHARACTERS)}\n…` : text;
+    return [`### ${side}: ${taskTitle(described)}`, block(shown, 'markdown')];
+  };
+  return document(
+    `# Conflict in ${taskTitle(task.task)}`,
+    `Its changes clash with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
+    section('Unmerged paths', bullets(conflict.conflicting_paths.map(code))),
+    section(
+      'What each task meant to do',
+      ...intent('This task', task),
+      ...rivals.flatMap((r) => intent('Landed', r)),
+    ),
+    section('Ways out', ...waysOut(run, task, conflict.onto_sha, rivals)),
+    section(
+      'Index stages',
+      table(
+        ['Path', 'Stage', 'Mode', 'Blob', 'Saved as'],
+        conflict.index_stages.map((stage) => [
+          code(stage.path),
+          `${stage.stage} (${SIDES[stage.stage - 1]})`,
+          stage.mode,
+          code(stage.sha),
+          code(versionFile(versions, stage)),
+        ]),
+      ),
+    ),
+    section('Porcelain status', block(conflict.porcelain)),
+  );
+}
+
+function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): string[] {
+  const { id, state } = run;
+  const worktree = ownWorktree(state, task);
+  const git = (...args: string[]) => quoteCommand(['git', '-C', worktree, ...args]);
+  const resume = (...args: string[]) => quoteCommand(['planloom', 'run', 'resume', id, ...args]);
+  const ids = rivals.map((rival) => rival.task.id);
+  const entry = { plan: state.spec.planPath ?? state.spec.planFile, tasks: [...ids, task.task.id] };
+  const ordering = [
+    `### Add the missing dependency`,
+    `Add this to ${taskTitle(task.task)}, keeping any dependencies that it has, and resume. The task then runs again, on what has landed.`,
+    block(`**depends_on:** ${ids.map((rival) => `Task ${rival}`).join(', ')}`, 'markdown'),
+    '### Mark the tasks sequential',
+    `The same, with no change to the plan. Add this to ${code('guardrail.config.yaml')} and resume.`,
+    block(`planloom:\n  sequential:\n    - ${JSON.stringify(entry)}`, 'yaml'),
+  ];
+  const start =
+    unfinishedOperation(run.repository, worktree) === 'rebase'
+      ? [`In a terminal, go on with the rebase that has stopped in ${code(worktree)}.`]
+      : [
+          'In a terminal, start the rebase in its kept worktree, unless that review has started it:',
+          block(git('rebase', '--onto', onto, task.completed?.base_sha ?? onto), 'sh'),
+        ];
+  return [
+    '### Resolve it',
+    'In VS Code, choose **Review Conflict** on the task.',
+    ...start,
+    `Edit the unmerged files there. Then mark them as resolved and go on; if a later commit conflicts too, the run halts again:`,
+    block([git('add', '--all'), resume()].join('\n'), 'sh'),
+    '### Run the task again on the new tip',
+    `What task ${plain(task.task.id)} has done so far is saved first.`,
+    block(resume('--retry', task.task.id), 'sh'),
+    ...(rivals.length > 0 ? ordering : []),
+  ];
+}

@@ -1,0 +1,68 @@
+import { messageOf } from '../../base/refusal';
+import { fullDiskAmong } from '../../platform/disk';
+import type { Carry, Event } from '../core/events';
+import type { TaskState } from '../core/state';
+import type { ErrorType } from '../core/status';
+import type { Run } from './run';
+
+/** The task cannot be called done. Any other error means that the engine cannot go on. */
+export class TaskFailure extends Error {
+  constructor(
+    readonly type: ErrorType,
+    message: string,
+    readonly details: { carry?: Carry; job?: string } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** What a task's agent spent, and when it ended, if its supervisor has said. */
+export interface Attempt {
+  costUSD: number | null;
+  endedAt?: string;
+}
+
+/** The run is halting, and cut this short. */
+export class Stopped extends Error {}
+
+/** Lets `retries` go on from what the task's worktree holds. */
+export const carryOn = ({ started }: TaskState) => ({
+  carry: started ? { base_sha: started.base_sha, tip_sha: null } : undefined,
+});
+
+/** A full disk is no fault of the task's: it is left as it is, for a resume to take up. */
+export function asTaskFailure(error: unknown, type: ErrorType): TaskFailure {
+  if (error instanceof TaskFailure) return error;
+  const diskIsFull = /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(messageOf(error));
+  if (diskIsFull || error instanceof Stopped) throw error;
+  return new TaskFailure(type, messageOf(error));
+}
+
+export const fullDiskOf = ({ repository, folder, state }: Run) =>
+  fullDiskAmong(repository.commonDir, folder, state.worktreesPath);
+
+export function requireRoom(run: Run): void {
+  const problem = fullDiskOf(run);
+  if (problem) throw new Error(problem);
+}
+
+/** For a step before or after the agent, which a resume can repeat at no cost. */
+export function failed(run: Run, task: TaskState, failure: TaskFailure, attempt: Attempt) {
+  requireRoom(run);
+  return failureEvent(run, task, failure, attempt);
+}
+
+export const failureEvent = (
+  run: Run,
+  { task }: TaskState,
+  failure: TaskFailure,
+  { costUSD, endedAt }: Attempt,
+): Event => ({
+  event: 'task.failed',
+  task_id: task.id,
+  error_type: failure.type,
+  error_message: run.secrets.hide(failure.message),
+  actual_cost_usd: costUSD,
+  agent_ended_at: endedAt,
+  ...failure.details,
+});

@@ -1,0 +1,72 @@
+import { basename, join } from 'node:path';
+import { ulid } from 'ulid';
+import { formatDuration } from '../../base/format';
+import type { Job, JobProgress, JobStatus } from '../../jobs/job';
+import { startJob } from '../../jobs/launch';
+import { logTail, stopJob, watchJob } from '../../jobs/watch';
+import type { TaskState } from '../core/state';
+import { jobsFolder } from '../storage/paths';
+import { Stopped, TaskFailure } from './failure';
+import type { Run } from './run';
+
+/** Where a task's job runs. */
+export interface JobSite {
+  task: TaskState;
+  slot: number;
+  cwd: string;
+}
+
+export async function launch(
+  run: Run,
+  { task, slot, cwd }: JobSite,
+  job: Pick<Job, 'folder' | 'work' | 'capUSD'>,
+): Promise<void> {
+  if (run.stopping.signal.aborted || run.detaching.signal.aborted) throw new Stopped();
+  await startJob({
+    ...job,
+    cwd,
+    secrets: run.secrets.all(),
+    env: { PLANLOOM_RUN_ID: run.id, PLANLOOM_TASK_ID: task.task.id, PLANLOOM_SLOT: String(slot) },
+    timeoutMs: run.config.concurrency.perSubagentTimeoutMs,
+    killGraceMs: run.config.planloom.killGraceMs,
+  });
+}
+
+/** Waits for a job's end, and stops it if the run halts. Nothing of it runs afterwards. */
+export async function follow(
+  run: Run,
+  folder: string,
+  onProgress: (progress: JobProgress) => void,
+): Promise<JobStatus> {
+  const { signal } = run.stopping;
+  const stop = () => run.inBackground(stopJob(folder));
+  if (signal.aborted) stop();
+  signal.addEventListener('abort', stop);
+  try {
+    const status = await watchJob(folder, onProgress, run.detaching.signal);
+    if (run.detaching.signal.aborted) throw new Stopped();
+    if (status.state === 'lost') await stopJob(folder);
+    return status;
+  } finally {
+    signal.removeEventListener('abort', stop);
+  }
+}
+
+/** Runs the config's `setup` or `verify` command, if it has one. */
+export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSite): Promise<void> {
+  const line = run.config.planloom[name];
+  if (!line) return;
+  const { id, slug } = site.task.task;
+  const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
+  run.progress.set(id, { costUSD: site.task.attemptUSD, activity: `Running ${name}: ${line}` });
+  run.journal.onEvent();
+  await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null });
+  const status = await follow(run, folder, () => undefined).finally(() => run.progress.delete(id));
+  const end = status.state === 'ended' ? status.end.kind : 'lost';
+  if (end === 'succeeded') return;
+  if (end === 'stopped' && run.stopping.signal.aborted) throw new Stopped();
+  const limit = formatDuration(run.config.concurrency.perSubagentTimeoutMs);
+  const how = end === 'timeout' ? `did not end in ${limit}` : 'failed';
+  const message = `The ${name} command ${how}: ${line}\n${logTail(folder)}`.trim();
+  throw new TaskFailure(`${name}_failed`, message, { job: basename(folder) });
+}

@@ -1,0 +1,96 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createQueue } from '../../base/queue';
+import { messageOf } from '../../base/refusal';
+import type { Git } from '../../git/git';
+import { ignoredFiles } from '../../git/ignored-files';
+import type { Repository } from '../../git/repository';
+import type { JobProgress } from '../../jobs/job';
+import type { Event } from '../core/events';
+import type { RunState } from '../core/state';
+import type { Journal } from '../storage/journal';
+import { stateFolderOf, storedPlan, worktreesRoot } from '../storage/paths';
+import { Secrets } from './secrets';
+
+/** Marks a run's git processes, so that a resume can end those that outlived their engine. */
+export const GIT_MARKER = 'PLANLOOM_GIT_OF';
+
+/** What the parts that perform a run's actions share. Whoever makes one holds the lock. */
+export class Run {
+  readonly id: string;
+  readonly state: RunState;
+  readonly repository: Repository;
+  readonly git: Git;
+  readonly secrets = new Secrets();
+  /** Hooks such as lint-staged use the stash, which all worktrees share. */
+  readonly hookQueue = createQueue();
+  /** Aborted when what is in flight must be stopped. */
+  readonly stopping = new AbortController();
+  /** Aborted when this process is going away, and leaves the agents to a resume. */
+  readonly detaching = new AbortController();
+  readonly progress = new Map<string, JobProgress>();
+  /** The worktrees that this engine has set up. A resume makes some of the others afresh. */
+  readonly worktreesSetUp = new Set<string>();
+  private readonly background = new Set<Promise<void>>();
+  private included: Promise<string[]> | undefined;
+
+  constructor(
+    repository: Repository,
+    readonly folder: string,
+    readonly journal: Journal,
+  ) {
+    this.state = journal.state;
+    this.id = this.state.run;
+    this.git = repository.git.with({
+      env: { [GIT_MARKER]: this.id },
+      timeoutMs: Math.max(this.config.concurrency.perSubagentTimeoutMs, LEAST_GIT_TIMEOUT_MS),
+    });
+    this.repository = { ...repository, git: this.git };
+  }
+
+  get config() {
+    return this.state.spec.config;
+  }
+
+  get planText(): string {
+    return storedPlan(this.folder, this.state);
+  }
+
+  record(event: Event): void {
+    this.journal.record(event);
+  }
+
+  note(message: string): void {
+    this.record({ event: 'run.note', message: this.secrets.hide(message) });
+  }
+
+  /** The checkout's ignored files that each worktree gets. Their values become secrets. */
+  includedFiles(): Promise<string[]> {
+    const { checkout, include } = this.state.spec;
+    const own = [worktreesRoot(this.repository, this.config), stateFolderOf(this.repository)];
+    return (this.included ??= ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
+      const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));
+      for (const path of [...atTheTop, ...paths]) this.secrets.learn(join(checkout, path));
+      return paths;
+    }));
+  }
+
+  /** Work off the critical path. Whatever it leaves undone, the clean-up at the end sees to. */
+  inBackground(work: Promise<unknown>): void {
+    const forget = () => void this.background.delete(tracked);
+    const tracked = work.then(forget, forget);
+    this.background.add(tracked);
+  }
+
+  async backgroundDone(): Promise<void> {
+    while (this.background.size > 0) await Promise.all(this.background);
+  }
+
+  /** For a step whose failure the user should hear of, but which undoes nothing that landed. */
+  async orNote(what: string, step: () => Promise<unknown>): Promise<void> {
+    await step().catch((error: unknown) => this.note(`${what}: ${messageOf(error)}`));
+  }
+}
+
+/** A short limit for agents must not cut off the checkout of a large repository. */
+const LEAST_GIT_TIMEOUT_MS = 10 * 60_000;

@@ -1,0 +1,42 @@
+import { writeFileSync } from 'node:fs';
+import type { Run } from '../context/run';
+import { orderHistory } from '../landing/history';
+import { tickPlan } from '../landing/tick-plan';
+import { publish } from '../publishing/publish';
+import { reportFile } from '../storage/paths';
+import { observe } from '../view/observe';
+import { renderReport } from '../view/report';
+import { cleanUp } from '../worktrees/clean-up';
+import type { Worktrees } from '../worktrees/worktrees';
+
+/** Ends a run that has nothing in flight. A resume may repeat every step. */
+export async function finish(
+  run: Run,
+  worktrees: Worktrees,
+  outcome: 'halted' | 'succeeded',
+  isCancelled: () => boolean,
+): Promise<void> {
+  worktrees.stopPreparing();
+  if (outcome === 'halted') {
+    // Whatever made the run halt, such as a full disk, must not keep it from ending.
+    await cleanUp(run, worktrees, 'landed').catch(() => undefined);
+    await Promise.resolve()
+      .then(() => writeReport(run, outcome))
+      .catch(() => undefined);
+    return run.journal.recordOrRemember({ event: 'run.halted' });
+  }
+  await run.orNote('The history stays in the order of landing', () => orderHistory(run, worktrees));
+  await run.orNote('The steps in the plan were not ticked', () => tickPlan(run));
+  if (isCancelled()) return;
+  await publish(run, worktrees);
+  await run.orNote('Some worktrees are left for `planloom runs gc`', () =>
+    cleanUp(run, worktrees, 'all'),
+  );
+  writeReport(run, outcome);
+  run.record({ event: 'run.succeeded' });
+}
+
+function writeReport({ folder, state }: Run, outcome: 'halted' | 'succeeded'): void {
+  const view = observe(folder, { ...state, outcome }, { live: true });
+  writeFileSync(reportFile(folder), renderReport(view));
+}

@@ -1,0 +1,84 @@
+import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Refusal } from '../../base/refusal';
+import { branchRef } from '../../git/refs';
+import { entriesOf } from '../../git/worktrees';
+import { readJob, stopJob } from '../../jobs/watch';
+import { endMarked } from '../../platform/process';
+import { GIT_MARKER, Run } from '../context/run';
+import { savedRefs, taskBranch } from '../core/names';
+import { tasksWith, type RunState } from '../core/state';
+import { unloggedMove } from '../landing/branch';
+import { Journal, readState } from '../storage/journal';
+import { acquireLock, type Lock } from '../storage/lock';
+import { agentJob, cancelFile, jobsFolder } from '../storage/paths';
+import type { StoredRun } from '../storage/runs';
+
+/**
+ * Takes the lock for a run that no engine drives, and mends what a crash may have left.
+ * The lock is `use`'s to release, unless it throws.
+ */
+export async function takeOver<T>(
+  { repository, folder, state }: StoredRun,
+  use: (run: Run, lock: Lock) => Promise<T>,
+): Promise<T> {
+  requireInPlace(folder, state);
+  if (lstatSync(state.worktreesPath, { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new Refusal(
+      `${state.worktreesPath} has become a link, which Planloom does not follow. Put the folder back.`,
+    );
+  }
+  const lock = acquireLock(dirname(folder), { run: state.run, purpose: 'resume' });
+  let journal: Journal | undefined;
+  try {
+    journal = new Journal(folder, readState(folder) ?? state);
+    const run = new Run(repository, folder, journal);
+    rmSync(cancelFile(folder), { force: true });
+    await recover(run);
+    return await use(run, lock);
+  } catch (error) {
+    journal?.close();
+    // A crashed run's agents may still be at work, so a refusal must not let another run in.
+    lock.giveBack();
+    throw error;
+  }
+}
+
+/** In a copy of a repository, a run's log still names the worktrees of the original. */
+export function requireInPlace(folder: string, { run, statePath, outcome }: RunState): void {
+  if (folder === statePath || outcome === 'succeeded') return;
+  throw new Refusal(
+    `Run ${run} was made in ${statePath}, and its worktrees belong to the repository there. ` +
+      'Go on with it there, or move the repository back.',
+  );
+}
+
+/** Ends all that the last engine left running, but for the agents that can be adopted. */
+export async function recover(run: Run): Promise<void> {
+  const { folder, state } = run;
+  if (!state.outcome) {
+    await endMarked(GIT_MARKER, run.id);
+    const adoptable = tasksWith(state, 'running').map((task) => agentJob(folder, task));
+    for (const name of entriesOf(jobsFolder(folder))) {
+      const job = join(jobsFolder(folder), name);
+      const status = readJob(job).state;
+      if (status === 'lost' || (status === 'running' && !adoptable.includes(job)))
+        await stopJob(job);
+    }
+  }
+  if (!state.outcome || state.moving) removeRefLocks(run);
+  const move = await unloggedMove(run.git, state);
+  if (move) run.record(move);
+}
+
+/** Those that a killed git left on the run's own refs. An agent at work may hold its branch's. */
+function removeRefLocks({ id, state, repository }: Run): void {
+  const pathOf = (ref: string) => join(repository.commonDir, ref);
+  const lockOf = (branch: string) => pathOf(`${branchRef(branch)}.lock`);
+  const held = tasksWith(state, 'running').map(({ task }) => lockOf(taskBranch(id, task.slug)));
+  const left = [branchRef(taskBranch(id, '')), savedRefs(id)]
+    .map(pathOf)
+    .flatMap((folder) => entriesOf(folder).map((name) => join(folder, name)))
+    .filter((file) => file.endsWith('.lock') && !held.includes(file));
+  for (const lock of [lockOf(state.spec.branch), ...left]) if (existsSync(lock)) rmSync(lock);
+}

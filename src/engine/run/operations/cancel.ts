@@ -1,0 +1,47 @@
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../../base/refusal';
+import { tasksWith } from '../core/state';
+import { drive } from '../driver/loop';
+import { takeOver } from '../driver/take-over';
+import { cancelFile } from '../storage/paths';
+import { findRun, hasEngine } from '../storage/runs';
+import { fateOf } from '../view/observe';
+import type { RunView } from '../view/run-view';
+import { viewOfFolder } from '../view/runs';
+import { Worktrees } from '../worktrees/worktrees';
+
+const POLL_MS = 100;
+/** On top of the grace time. A paused engine never answers, and is never displaced. */
+const PATIENCE_MS = 60_000;
+
+/** Halts a run from any process, and waits until its agents are gone. */
+export async function cancelRun(path: string, runId?: string): Promise<RunView> {
+  const stored = await findRun(path, runId);
+  const { folder, state } = stored;
+  if (state.outcome && !hasEngine(folder)) throw new Refusal(`Run ${state.run} is not running.`);
+  const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
+  while (hasEngine(folder)) {
+    // Each time, since a resume that is just starting clears the request.
+    writeFileSync(cancelFile(folder), '');
+    if (Date.now() > deadline) {
+      throw new Error(`Run ${state.run} was asked to halt, but its process has not answered yet.`);
+    }
+    await sleep(POLL_MS);
+  }
+  const view = viewOfFolder(folder);
+  if (view.halt?.reason !== 'crashed') return view;
+
+  // Its engine is dead, but its agents may not be.
+  return takeOver(stored, (run, lock) => {
+    for (const task of tasksWith(run.state, 'running')) {
+      const [fate, task_id] = [fateOf(folder, task), task.task.id];
+      if (fate.kind === 'unstarted')
+        run.record({ event: 'task.reset', task_id, reason: 'unstarted' });
+      else if (fate.kind === 'interrupted') {
+        run.record({ event: 'task.interrupted', task_id, actual_cost_usd: fate.costUSD });
+      }
+    }
+    return drive(run, new Worktrees(run), lock, true).finished;
+  });
+}

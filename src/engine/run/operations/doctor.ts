@@ -1,0 +1,87 @@
+import { defaultAgent, inspectAgent } from '../../agents/inspect';
+import { unique } from '../../base/collections';
+import { describeProblem, messageOf } from '../../base/refusal';
+import { headOf, openRepository, remoteOf, type Repository } from '../../git/repository';
+import type { Config } from '../../plan/config/config';
+import { isInstalled } from '../../platform/environment';
+import { branchObstacle, branchNames } from '../proposing/branches';
+import {
+  checkMachine,
+  NO_AGENT,
+  noCommit,
+  error,
+  ok,
+  warning,
+  type Finding,
+} from '../proposing/machine';
+import { readSettings } from '../proposing/settings';
+import { suggestSetup } from '../proposing/suggest-setup';
+import { stateFolderOf } from '../storage/paths';
+import { lockObstacle } from '../storage/unstarted-lock';
+import { describeAgent, describeSetupOffer } from '../view/describe-proposal';
+
+export type { Finding };
+
+/** The checks that a proposal makes of the machine, each with its result. */
+export async function doctor(path: string): Promise<Finding[]> {
+  let repository: Repository;
+  try {
+    repository = await openRepository(path);
+  } catch (cause) {
+    return [{ name: 'repository', ...error(messageOf(cause)) }];
+  }
+  const settings = readSettings(repository.checkout);
+  const { config, errors, warnings } = settings;
+  const mistakes = [...errors, ...warnings].map(describeProblem).join('\n');
+  const lock = lockObstacle(stateFolderOf(repository));
+  return [
+    { name: 'repository', ...(await checkRepository(repository)) },
+    {
+      name: 'config',
+      ...(mistakes ? (errors.length > 0 ? error : warning)(mistakes) : ok('No mistakes found.')),
+    },
+    // A config with errors does not say which agents are meant.
+    ...(errors.length > 0 ? [] : await agentFindings(config, repository.checkout)),
+    { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },
+    ...(await checkMachine(repository, settings)),
+    { name: 'setup', ...(await checkSetup(repository, config)) },
+    { name: 'pull requests', ...(await checkPublishing(repository)) },
+  ];
+}
+
+async function checkRepository(repository: Repository) {
+  const { git, checkout } = repository;
+  if (!(await headOf(git))) return error(noCommit(repository));
+  const obstacle = branchObstacle(await branchNames(repository));
+  return obstacle ? error(obstacle) : ok(`${checkout}, ${await git.run(['version'])}`);
+}
+
+async function checkSetup(repository: Repository, config: Config) {
+  const suggested = await suggestSetup(repository, config);
+  return suggested
+    ? warning(describeSetupOffer(suggested))
+    : ok(config.planloom.setup ?? 'No lockfile asks for one.');
+}
+
+async function checkPublishing(repository: Repository) {
+  const lacks = (what: string) =>
+    warning(`${what}, so a run prints the commands for its pull requests.`);
+  if (!isInstalled('gh')) return lacks('gh was not found');
+  const remote = await remoteOf(repository);
+  return remote ? ok(`gh opens them, after a push to ${remote}.`) : lacks('There is no remote');
+}
+
+async function agentFindings(config: Config, checkout: string): Promise<Finding[]> {
+  const chosen = defaultAgent(config);
+  const names = unique([...(chosen ? [chosen] : []), ...Object.keys(config.planloom.agents)]);
+  const agents = await Promise.all(names.map((name) => inspectAgent(name, config, checkout)));
+  return [
+    ...(chosen ? [] : [{ name: 'agent', ...error(NO_AGENT) }]),
+    ...agents.map((agent) => ({
+      name: `agent ${agent.name}`,
+      ...(agent.problem
+        ? (agent.name === chosen ? error : warning)(agent.problem)
+        : ok(describeAgent(agent).join(' '))),
+    })),
+  ];
+}

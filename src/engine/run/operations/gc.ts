@@ -1,0 +1,89 @@
+import { rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { messageOf, Refusal } from '../../base/refusal';
+import { openRepository, type Repository } from '../../git/repository';
+import { entriesOf } from '../../git/worktrees';
+import { readJob } from '../../jobs/watch';
+import { Run } from '../context/run';
+import type { RunState } from '../core/state';
+import { recover, requireInPlace } from '../driver/take-over';
+import { Journal, readState } from '../storage/journal';
+import { acquireLock, lockProblem, removeDeadLock } from '../storage/lock';
+import { jobsFolder, stateFolderOf } from '../storage/paths';
+import { findRun, runFolders } from '../storage/runs';
+import { clearUnstartedLock } from '../storage/unstarted-lock';
+import { savedWorkOf } from '../view/observe';
+import type { SavedWork } from '../view/run-view';
+import { cleanUp, isUnused, taskBranchesOf, worktreesOf } from '../worktrees/clean-up';
+import { Worktrees } from '../worktrees/worktrees';
+import { stateFolder } from './runs';
+
+export interface Garbage {
+  /** Folders and branches. In a dry run, those that would go. */
+  removed: string[];
+  /** The saved work of the removed runs. The refs outlive the logs that listed them. */
+  saved: SavedWork[];
+  /** Why a run was left alone. */
+  kept: string[];
+}
+
+/** Removes the worktrees, task branches and logs of runs that have ended, or of one. */
+export async function collectGarbage(
+  path: string,
+  { dryRun = false, run }: { dryRun?: boolean; run?: string } = {},
+): Promise<Garbage> {
+  const repository = await openRepository(path);
+  const states = stateFolderOf(repository);
+  const folders = run ? [(await findRun(path, run)).folder] : runFolders(states);
+  const garbage: Garbage = { removed: [], saved: [], kept: [] };
+  if (folders.length === 0) return garbage;
+  if (!dryRun) clearUnstartedLock(states);
+  const problem = dryRun && lockProblem(states);
+  if (problem) throw new Refusal(problem);
+  const lock = dryRun ? null : acquireLock(states, { run: null, purpose: 'gc' });
+  try {
+    for (const folder of folders) {
+      try {
+        const state = readState(folder);
+        if (hasLiveJob(folder)) throw new Error('an agent is still at work. Cancel the run first.');
+        // A run that succeeded has removed its own worktrees, wherever it was.
+        const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
+        if (!onlyLogs) requireInPlace(folder, state);
+        const made = onlyLogs ? [] : await madeBy(repository, state);
+        if (!onlyLogs && !dryRun) await remove(repository, folder, state);
+        if (!dryRun) garbage.saved.push(...(state?.saved.map(savedWorkOf) ?? []));
+        if (!dryRun) rmSync(folder, { recursive: true });
+        garbage.removed.push(...made, folder);
+      } catch (error) {
+        garbage.kept.push(`Run ${basename(folder)} stays: ${messageOf(error)}`);
+      }
+    }
+  } finally {
+    lock?.release();
+  }
+  return garbage;
+}
+
+/** Gives up a dead holder's lock. False when there is none. A live holder is never displaced. */
+export const forceUnlock = async (path: string) => removeDeadLock(await stateFolder(path));
+
+const hasLiveJob = (folder: string) =>
+  entriesOf(jobsFolder(folder)).some(
+    (name) => readJob(join(jobsFolder(folder), name)).state === 'running',
+  );
+
+async function madeBy({ git }: Repository, state: RunState): Promise<string[]> {
+  const branches = (await taskBranchesOf({ git, id: state.run })).filter(isUnused(state));
+  return [...worktreesOf(state), ...branches.map(({ name }) => name.replace('refs/heads/', ''))];
+}
+
+async function remove(repository: Repository, folder: string, state: RunState) {
+  const journal = new Journal(folder, state);
+  try {
+    const run = new Run(repository, folder, journal);
+    await recover(run);
+    await cleanUp(run, new Worktrees(run), 'all');
+  } finally {
+    journal.close();
+  }
+}

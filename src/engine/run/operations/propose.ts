@@ -1,0 +1,68 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Refusal } from '../../base/refusal';
+import { Git } from '../../git/git';
+import { headOf, openRepository } from '../../git/repository';
+import { findRoot } from '../../plan/disk/context';
+import { readPlanFile } from '../../plan/disk/plan-file';
+import { hashOf } from '../core/names';
+import { supersededBy } from '../core/resume';
+import type { Overrides, RunSpec } from '../core/spec';
+import { tasksWith } from '../core/state';
+import { draft } from '../proposing/draft';
+import { readSettings } from '../proposing/settings';
+import { storedPlan } from '../storage/paths';
+import { findRun, type StoredRun } from '../storage/runs';
+import type { Proposal } from '../view/proposal';
+
+/**
+ * Checks a plan and the machine, and says what a run would do. It creates nothing.
+ * A plan that lies in no repository runs in the one that holds `cwd`, if that is given.
+ */
+export async function propose(plan: string, overrides: Overrides = {}, cwd?: string) {
+  const planText = readPlanFile(resolve(plan));
+  const planFile = realpathSync.native(plan);
+  const repository = await openRepository(findRoot(planFile) || !cwd ? planFile : cwd);
+  const proposal = await draft({ repository, planFile, planText, overrides });
+  if (proposal.spec.tasks.every(({ done }) => done)) {
+    throw new Refusal(`Every task in ${planFile} is ticked as done, so there is nothing to run.`);
+  }
+  return proposal;
+}
+
+/** The proposal for going on with a run whose plan or config has changed. */
+export async function proposeAgain({ folder, state }: StoredRun): Promise<Proposal> {
+  const { planFile, overrides, checkout } = state.spec;
+  const planText = existsSync(planFile) ? readPlanFile(planFile) : storedPlan(folder, state);
+  const repository = await openRepository(checkout);
+  return draft({ repository, planFile, planText, overrides, earlier: state });
+}
+
+/** Which of its inputs on disk differs from what `spec` was made from. */
+export function changeSince(spec: RunSpec, mayBeGone = false): string | null {
+  // A run has its own copy, so its plan may be on a branch that the user has since left.
+  if (!existsSync(spec.planFile)) {
+    if (!mayBeGone) return 'The plan is gone.';
+  } else if (hashOf(readPlanFile(spec.planFile)) !== spec.planHash) return 'The plan has changed.';
+  return readSettings(spec.checkout).hash === spec.configHash ? null : 'The config has changed.';
+}
+
+/** Why a proposal can no longer be approved. Null while it stands. */
+export async function whyVoid(proposal: Proposal): Promise<string | null> {
+  const { spec, resumes, planText, hash } = proposal;
+  if (hash !== hashOf(planText, spec)) return 'The proposal was altered after it was made.';
+  const change = changeSince(spec, resumes !== null);
+  if (change || resumes) return change;
+  const head = await headOf(new Git(spec.checkout));
+  return head?.sha === spec.baseSha ? null : 'The base commit has changed.';
+}
+
+/** What a resumed run has landed does not run again, so it is shown as done. */
+export async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
+  if (!resumes) return spec;
+  const { state } = await findRun(spec.checkout, resumes);
+  const landed = new Set(tasksWith(state, 'merged').map(({ task }) => task.id));
+  for (const id of supersededBy(state, spec)) landed.delete(id);
+  const tasks = spec.tasks.map((task) => ({ ...task, done: task.done || landed.has(task.id) }));
+  return { ...spec, tasks };
+}

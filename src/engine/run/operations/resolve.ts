@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { groupBy } from '../../base/collections';
+import { createQueue } from '../../base/queue';
+import { Refusal } from '../../base/refusal';
+import { statusOf } from '../../git/changes';
+import { Git, GitError } from '../../git/git';
+import { unmergedStages } from '../../git/replay';
+import { stageEntries } from '../../git/trees';
+import { isWorktree, unfinishedOperation } from '../../git/worktrees';
+import { rivalsOf } from '../conflicts/record';
+import { hasMarkersLeft, isText, saveVersions, SIDES, versionFile } from '../conflicts/versions';
+import type { IndexStage } from '../core/events';
+import type { TaskState } from '../core/state';
+import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
+import { findRun } from '../storage/runs';
+import type { Conflict, ConflictFile, Resolution } from '../view/conflict';
+
+/** Two clicks in quick succession must not race on one index. */
+const queue = createQueue();
+
+const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
+
+/** Lays a conflict out for review. The first call starts the rebase in the task's kept worktree. */
+export const readConflict = (path: string, runId: string, taskId: string): Promise<Conflict> =>
+  queue(async () => {
+    const { repository, folder, state } = await findRun(path, runId);
+    const task = state.tasks.get(taskId);
+    if (task?.status !== 'conflict' || !task.conflict || !task.completed) {
+      throw new Refusal(`Task ${taskId} has no conflict.`);
+    }
+    const { conflict, completed } = task;
+    const worktree = ownWorktree(state, task);
+    if (!isWorktree(repository, worktree)) {
+      throw new Refusal(`The worktree ${worktree} is gone. Run task ${taskId} again.`);
+    }
+    const git = repository.git.at(worktree);
+    const untouched = (await statusOf(git)).head === completed.task_branch_tip_sha;
+    if (untouched && !unfinishedOperation(repository, worktree)) {
+      const rebase = ['rebase', '--merge', '--onto', conflict.onto_sha, completed.base_sha];
+      await git.run(rebase, { config: REBASE_CONFIG }).catch((error: unknown) => {
+        if (!(error instanceof GitError && unfinishedOperation(repository, worktree))) throw error;
+      });
+    }
+    const open = groupBy(await unmergedStages(git), (stage) => stage.path);
+    const all = new Map([...groupBy(conflict.index_stages, (stage) => stage.path), ...open]);
+    const versions = conflictFolder(folder, task);
+    await saveVersions(git, versions, [...all.values()].flat());
+    const sideOf = ({ task: { id, name } }: TaskState) => ({ id, name });
+    return {
+      run: state.run,
+      task: sideOf(task),
+      against: rivalsOf(state, task, [...all.keys()]).map(sideOf),
+      report: conflictReport(folder, task),
+      worktree,
+      files: [...all].map(([file, stages]) => ({
+        ...versionsOf(versions, stages),
+        path: file,
+        output: join(worktree, file),
+        resolved: !open.has(file),
+      })),
+    };
+  });
+
+function versionsOf(folder: string, stages: IndexStage[]) {
+  const [base = null, landed = null, task = null] = SIDES.map((_, at) => {
+    const stage = stages.find((candidate) => candidate.stage === at + 1);
+    return stage && versionFile(folder, stage);
+  });
+  return { base, landed, task, stages, binary: !stages.every((stage) => isText(folder, stage)) };
+}
+
+/** Marks one path as resolved. Nothing lands until the run is resumed. */
+export const resolveFile = (conflict: Conflict, path: string, resolution: Resolution) =>
+  queue(async (): Promise<Conflict> => {
+    const file = conflict.files.find((candidate) => candidate.path === path);
+    if (!file) throw new Refusal(`${path} is not part of this conflict.`);
+    const git = new Git(conflict.worktree).at(conflict.worktree);
+    await stageResolution(git.with({ env: { GIT_LITERAL_PATHSPECS: '1' } }), file, resolution);
+    const open = new Set((await unmergedStages(git)).map((stage) => stage.path));
+    const files = conflict.files.map((each) => ({ ...each, resolved: !open.has(each.path) }));
+    return { ...conflict, files };
+  });
+
+async function stageResolution(git: Git, file: ConflictFile, resolution: Resolution) {
+  const { path, output, landed, task, stages } = file;
+  if (resolution === 'edited') {
+    if (hasMarkersLeft(output, [landed, task])) {
+      throw new Refusal(`${path} still holds conflict markers.`);
+    }
+    return void (await git.run(['update-index', '--add', '--remove', '--', path]));
+  }
+  const side = stages.find(({ stage }) => SIDES[stage - 1] === resolution);
+  if (!side) return void (await git.run(['rm', '-q', '--force', '--ignore-unmatch', '--', path]));
+  await stageEntries(git, [side]);
+  await git.run(['checkout-index', '--force', '--index', '--', path]);
+}

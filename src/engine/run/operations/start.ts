@@ -1,0 +1,58 @@
+import { mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ulid } from 'ulid';
+import { messageOf, Refusal } from '../../base/refusal';
+import { branchRef, swapRef } from '../../git/refs';
+import { openRepository } from '../../git/repository';
+import { prestartSupervisor } from '../../jobs/launch';
+import { fullDiskAmong } from '../../platform/disk';
+import { Run } from '../context/run';
+import { drive } from '../driver/loop';
+import { Journal } from '../storage/journal';
+import { acquireLock } from '../storage/lock';
+import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
+import { clearUnstartedLock } from '../storage/unstarted-lock';
+import type { RunHandle } from '../view/handle';
+import type { Proposal } from '../view/proposal';
+import { Worktrees } from '../worktrees/worktrees';
+import { whyVoid } from './propose';
+
+/** Starts what was approved. It refuses, and creates nothing, if the proposal is void. */
+export async function startRun(proposal: Proposal): Promise<RunHandle> {
+  const { spec, planText } = proposal;
+  prestartSupervisor(spec.concurrency);
+  const [repository, reason] = await Promise.all([
+    openRepository(spec.checkout),
+    whyVoid(proposal),
+  ]);
+  if (reason) throw new Refusal(`${reason} Nothing was started.`);
+
+  const id = ulid();
+  const states = stateFolderOf(repository);
+  makeIgnoredFolder(states);
+  clearUnstartedLock(states);
+  const lock = acquireLock(states, { run: id, purpose: 'run' });
+  const folder = join(states, id);
+  const worktrees = join(worktreesRoot(repository, spec.config), id);
+  let journal: Journal | undefined;
+  try {
+    mkdirSync(folder);
+    makeIgnoredFolder(worktrees);
+    writeFileSync(join(folder, 'plan.md'), planText, { flush: true });
+    journal = Journal.begin(folder, id, {
+      event: 'run.started',
+      spec,
+      plan_copy: 'plan.md',
+      worktrees_path: realpathSync.native(worktrees),
+    });
+    const run = new Run(repository, folder, journal);
+    await swapRef(run.git, branchRef(spec.branch), null, spec.baseSha);
+    return drive(run, new Worktrees(run), lock);
+  } catch (error) {
+    const cause = fullDiskAmong(repository.commonDir, states) ?? messageOf(error);
+    journal?.close();
+    for (const made of [folder, worktrees]) rmSync(made, { recursive: true, force: true });
+    lock.release();
+    throw new Refusal(`The run could not start. ${cause}`);
+  }
+}

@@ -1,0 +1,108 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { identify, isAlive, type ProcessId } from '../../platform/process';
+
+/** A file that one process owns, and that names it. */
+export interface OwnerFile<Details> {
+  /** Different for every file ever drafted. */
+  text: string;
+  /** Null when the file is not one of ours, or is damaged. */
+  owner: (Owner & Details) | null;
+  /** A process on another host cannot be looked at, so it counts as alive. */
+  alive: boolean;
+}
+
+interface Owner {
+  pid: number;
+  host: string;
+  since: string;
+  process: ProcessId;
+}
+
+export interface Draft {
+  path: string;
+  text: string;
+}
+
+const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
+
+export function readOwnerFile<Details>(file: string): OwnerFile<Details> | null {
+  let text;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return null;
+    throw error;
+  }
+  const owner = parseOwner(text) as (Owner & Details) | null;
+  const alive = owner !== null && (owner.host !== hostname() || isAlive(owner.process));
+  return { text, owner, alive };
+}
+
+function parseOwner(text: string): Owner | null {
+  try {
+    const owner = JSON.parse(text) as Partial<Owner>;
+    return owner.process && owner.host !== undefined ? (owner as Owner) : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Writes an owner's name beside `file`, so that it can appear there whole, in one step.
+ * The owner is this process, unless `details` names one.
+ */
+export function withDraft<T>(file: string, details: object, use: (draft: Draft) => T): T {
+  const { pid } = process;
+  const token = randomUUID();
+  const owner = { pid, host: hostname(), since: new Date().toISOString(), process: identify(pid) };
+  const text = `${JSON.stringify({ ...owner, ...details, token })}\n`;
+  const path = `${file}.${token}`;
+  try {
+    writeFileSync(path, text);
+    return use({ path, text });
+  } finally {
+    rmSync(path, { force: true });
+  }
+}
+
+/** Of all the processes that try at once, one gets true. */
+export function createFrom(draft: Draft, file: string): boolean {
+  try {
+    linkSync(draft.path, file);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
+}
+
+/**
+ * Lets one process replace or remove a dead owner's file: the one that creates the next numbered
+ * claim on it. A claimant that dies is passed over, never removed, and the claims go only once the
+ * file that they are about has gone for good. So no slow process can displace a new owner.
+ */
+export function displace(
+  file: string,
+  deadText: string,
+  draft: Draft,
+  replaceOrRemove: () => void,
+): 'displaced' | 'changed' | 'contested' {
+  const key = createHash('sha256').update(deadText).digest('hex').slice(0, 16);
+  const claim = (number: number) => `${file}.claim-${key}-${number}`;
+  let mine = 1;
+  for (; !createFrom(draft, claim(mine)); mine++) {
+    const rival = readOwnerFile(claim(mine));
+    if (!rival) return 'changed';
+    if (rival.alive) return 'contested';
+  }
+  try {
+    const unchanged = readOwnerFile(file)?.text === deadText;
+    if (unchanged) replaceOrRemove();
+    for (let number = 1; number < mine; number++) rmSync(claim(number), { force: true });
+    return unchanged ? 'displaced' : 'changed';
+  } finally {
+    rmSync(claim(mine), { force: true });
+  }
+}

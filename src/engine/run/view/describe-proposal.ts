@@ -1,0 +1,87 @@
+import type { AgentInfo } from '../../agents/agent';
+import { formatCost, formatDuration } from '../../base/format';
+import { count, listOf } from '../../base/words';
+import { CONFIG_FILE } from '../../plan/config/config';
+import { quoteCommand } from '../../platform/shell';
+import { runLimitUSD } from '../core/budget';
+import type { RunSpec } from '../core/spec';
+import type { Proposal } from './proposal';
+
+export interface Fact {
+  label: string;
+  lines: string[];
+}
+
+/** What the approval page and the terminal both say of a proposal, besides its tasks. */
+export function describeProposal({ spec, agents, estimateUSD, uncommitted }: Proposal): Fact[] {
+  const { config, baseSha, baseBranch, include } = spec;
+  const { setup, verify, retries, keepGoing } = config.planloom;
+  const base = `${baseBranch ?? 'the detached HEAD'} at ${baseSha.slice(0, 8)}`;
+  const facts: Record<string, (string | false)[]> = {
+    Mode: [
+      `${spec.mode}, ${spec.concurrency > 1 ? 'up to ' : ''}${count(spec.concurrency, 'agent')} at a time. ${spec.modeReason}`,
+    ],
+    Branch: [`${spec.branch}, from ${base}. Your checkout is not touched.`],
+    Agents: agents.flatMap((agent) => {
+      const { model, command, args = [] } = config.planloom.agents[agent.name] ?? {};
+      const how = [
+        model,
+        command && quoteCommand(command),
+        args.length > 0 && quoteCommand(args),
+      ].filter(Boolean);
+      const [first, ...rest] = describeAgent(agent);
+      return [`${agent.name}${how.length > 0 ? ` (${how.join(', ')})` : ''}: ${first}`, ...rest];
+    }),
+    'Set-up': [
+      setup ? `Runs in each worktree: ${setup}` : 'No setup command.',
+      include.length > 0 && `Ignored files copied into each worktree: ${include.join(', ')}`,
+    ],
+    Verify: [
+      verify ? `Runs before each landing: ${verify}` : 'No verify command: tasks land unchecked.',
+    ],
+    Cost: [`Estimated at ${formatCost(estimateUSD)}.`, ...describeCaps(spec)],
+    Limits: [
+      `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
+      retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
+      keepGoing
+        ? 'After a failure, all that does not depend on it finishes.'
+        : 'A failure halts the run.',
+    ],
+    Push: [describePush(spec)],
+    Uncommitted: [
+      uncommitted.length > 0 && `The run will not see your changes in ${listOf(uncommitted)}.`,
+    ],
+  };
+  return Object.entries(facts)
+    .map(([label, lines]) => ({ label, lines: lines.filter((line) => line !== false) }))
+    .filter(({ lines }) => lines.length > 0);
+}
+
+export const describeAgent = ({ permissions, billedKeys, capCaveat }: AgentInfo) => [
+  permissions,
+  ...(billedKeys.length > 0 ? [`It will bill ${listOf(billedKeys)}, from your environment.`] : []),
+  ...(capCaveat ? [capCaveat] : []),
+];
+
+export const describeSetupOffer = (command: string) =>
+  `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup in ${CONFIG_FILE}, for example to \`${command}\`.`;
+
+function describeCaps({ config }: RunSpec): string[] {
+  const [run, agent = null] = [runLimitUSD(config), config.budgets.perSubagentUSD];
+  if (run === null && agent === null)
+    return ['No cap is set: nothing limits what the agents spend.'];
+  return [
+    run === null ? 'No cap on the whole run.' : `The run is capped at ${formatCost(run)}.`,
+    agent === null ? 'No cap on one agent.' : `Each agent is capped at ${formatCost(agent)}.`,
+  ];
+}
+
+function describePush({ push, prStrategy, overrides }: RunSpec): string {
+  if (push) {
+    const what = push.branches.length > 1 ? 'a pull request for each workstream' : 'a pull request';
+    return `Pushes ${push.branches.join(', ')} to ${push.remote}, and opens ${what}.`;
+  }
+  return prStrategy && !overrides.noPullRequests
+    ? 'Nothing is pushed: gh or a remote is missing, so the commands will be printed.'
+    : 'Nothing is pushed.';
+}

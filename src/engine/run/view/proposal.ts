@@ -1,0 +1,42 @@
+import type { AgentInfo } from '../../agents/agent';
+import type { Problem } from '../../base/refusal';
+import type { Critique } from '../../plan/critique/verdict';
+import type { RunSpec } from '../core/spec';
+import type { RunView } from './run-view';
+
+export type { ResumeChoices } from '../core/resume';
+export type { Overrides, RunSpec, RunTask } from '../core/spec';
+
+/** What the user approves. Making one creates nothing. */
+export interface Proposal {
+  /** Of the plan's text, the base commit and the config. If one changes, the proposal is void. */
+  hash: string;
+  /** The run that it would go on with, whose base commit stands. Null for a new run. */
+  resumes: string | null;
+  planText: string;
+  spec: RunSpec;
+  agents: AgentInfo[];
+  /** The sum of the estimates of the tasks that will run. */
+  estimateUSD: number;
+  warnings: Problem[];
+  critique: Critique;
+  /** Paths changed in the checkout, which the run will not see. */
+  uncommitted: string[];
+  /** A `setup` command to offer, when there is a lockfile and none is set. */
+  suggestedSetup: string | null;
+}
+
+/** What resuming would do, and what it has to be told first. */
+export interface ResumeProposal {
+  run: RunView;
+  /** Each must be confirmed. */
+  interrupted: string[];
+  /** Each runs again only when asked. */
+  failed: string[];
+  /** Each must be resolved or retried. */
+  conflicts: string[];
+  /** Set when the plan or the config changed, and so must be approved again. */
+  changed: Proposal | null;
+  /** Landed tasks that the changed plan no longer holds with the same id and text. */
+  mismatched: string[];
+}

@@ -1,0 +1,114 @@
+import { formatCost, formatDuration } from '../../base/format';
+import {
+  block,
+  bullets,
+  code,
+  document,
+  link,
+  plain,
+  section,
+  table,
+  taskTitle,
+} from '../../base/markdown';
+import { nextSteps } from './next-steps';
+import type { RunView, TaskView } from './run-view';
+
+export function renderReport(view: RunView): string {
+  const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests, notes } = view;
+  const outcome = status === 'succeeded' ? 'succeeded' : `halted. ${plain(halt?.message ?? '')}`;
+  return document(
+    `# ${plain(spec.title)}`,
+    bullets([
+      `Run ${code(view.run)} ${outcome}`,
+      `Branch ${code(branch)}, from ${code(spec.baseSha.slice(0, 8))}`,
+      `Cost: ${formatCost(costUSD)}`,
+      describeTime(tasks),
+    ]),
+    ...taskSections(tasks),
+    section('Overlap warnings', bullets(spec.overlaps.map(plain))),
+    section(
+      'Failures',
+      ...tasks.flatMap((t) => (t.error ? [`### ${taskTitle(t)}`, block(t.error)] : [])),
+    ),
+    section('Saved work', bullets(savedWork.map((s) => `${plain(s.reason)}: ${code(s.restore)}`))),
+    section(
+      'Pull requests',
+      bullets(pullRequests.map(({ head, url }) => `${code(head)}: ${link(url)}`)),
+    ),
+    section('Notes', ...notes.map((note) => block(note))),
+    section(
+      'Next',
+      bullets(
+        nextSteps(view).map(
+          ({ text, command }) => plain(text) + (command ? `: ${code(command)}` : ''),
+        ),
+      ),
+    ),
+  );
+}
+
+/** The part of the report that suits a pull request: it names no path on the user's machine. */
+export const renderPullRequestBody = ({ spec, run }: RunView, tasks: TaskView[]) =>
+  document(
+    `Planloom ran the plan “${plain(spec.title)}” as run ${code(run)}.`,
+    describeTime(tasks),
+    ...taskSections(tasks),
+  );
+
+function taskSections(tasks: TaskView[]): string[] {
+  const filesOf = (pick: (task: TaskView) => string[]) =>
+    bullets(
+      tasks.flatMap((t) =>
+        pick(t).length > 0 ? `${taskTitle(t)}: ${pick(t).map(code).join(', ')}` : [],
+      ),
+    );
+  const rows = tasks.map((task) => {
+    const [start, end] = intervalOf(task) ?? [];
+    return [
+      taskTitle(task),
+      describeState(task),
+      plain(task.agent),
+      task.noChanges ? 'no changes' : task.commits.map((sha) => code(sha.slice(0, 8))).join(' '),
+      start && end ? formatDuration(end - start) : '',
+      task.attempt > 0 ? formatCost(task.costUSD) : '',
+    ];
+  });
+  return [
+    section('Tasks', table(['Task', 'State', 'Agent', 'Commits', 'Time', 'Cost'], rows)),
+    section(
+      'Undeclared files',
+      filesOf(({ undeclaredFiles }) => undeclaredFiles),
+    ),
+    section(
+      'Missing files',
+      filesOf(({ missingFiles }) => missingFiles),
+    ),
+  ];
+}
+
+const describeState = ({ state, errorType, attempt }: TaskView) =>
+  [
+    state === 'merged' ? 'landed' : state,
+    errorType && `(${code(errorType)})`,
+    attempt > 1 && `on attempt ${attempt}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+
+const intervalOf = ({ startedAt, endedAt }: TaskView) =>
+  startedAt && endedAt ? ([Date.parse(startedAt), Date.parse(endedAt)] as const) : undefined;
+
+/** Counts only the time in which some task was at work, so a halt adds nothing. */
+function describeTime(tasks: TaskView[]): string {
+  const intervals = tasks.map(intervalOf).filter((interval) => interval !== undefined);
+  let [inSequence, sideBySide, reached] = [0, 0, 0];
+  for (const [start, end] of intervals.sort(([a], [b]) => a - b)) {
+    inSequence += end - start;
+    sideBySide += Math.max(0, end - Math.max(start, reached));
+    reached = Math.max(reached, end);
+  }
+  const [took, serial, saved] = [sideBySide, inSequence, inSequence - sideBySide].map(
+    formatDuration,
+  );
+  return `Time at work: ${took}. In sequence: ${serial}. Time saved: ${saved}.`;
+}

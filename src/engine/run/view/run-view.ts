@@ -1,0 +1,71 @@
+import type { Edge } from '../../plan/graph';
+import type { RunSpec } from '../core/spec';
+import type { ErrorType, HaltReason, PullRequest, RunStatus, TaskStatus } from '../core/status';
+
+export type { ErrorType, HaltReason, RunStatus, TaskStatus } from '../core/status';
+
+/** A run as every front end shows it: its log, folded, and what its supervisors say. */
+export interface RunView {
+  run: string;
+  status: RunStatus;
+  /** Set when it has halted, and already while it winds down. */
+  halt: { reason: HaltReason; message: string } | null;
+  branch: string;
+  /** The branch's commit, as the run last left it. */
+  tipSha: string;
+  /** Null when any task's cost is unknown. */
+  costUSD: number | null;
+  startedAt: string;
+  endedAt: string | null;
+  /** The run's state folder. */
+  folder: string;
+  /** `report.md`, once it has been written. */
+  report: string | null;
+  spec: RunSpec;
+  tasks: TaskView[];
+  savedWork: SavedWork[];
+  pullRequests: PullRequest[];
+  /** What the user should know besides, such as commands to run where `gh` is missing. */
+  notes: string[];
+}
+
+export interface TaskView {
+  id: string;
+  name: string;
+  workstream: string | null;
+  agent: string;
+  state: TaskStatus;
+  errorType: ErrorType | null;
+  error: string | null;
+  /** Its needs that have not landed. */
+  waitingFor: Edge[];
+  /** It did not fit the budget. */
+  overBudget: boolean;
+  noChanges: boolean;
+  attempt: number;
+  branch: string | null;
+  /** Null unless the folder is there now. */
+  worktree: string | null;
+  /** Its changes are `base..tip`. With no tip yet, they are in the worktree. */
+  baseSha: string | null;
+  tipSha: string | null;
+  /** Oldest first. Once it has landed, these are the commits on the feature branch. */
+  commits: string[];
+  startedAt: string | null;
+  endedAt: string | null;
+  costUSD: number | null;
+  activity: string | null;
+  log: string | null;
+  conflictReport: string | null;
+  conflictingPaths: string[];
+  undeclaredFiles: string[];
+  missingFiles: string[];
+}
+
+export interface SavedWork {
+  taskId: string | null;
+  ref: string;
+  reason: string;
+  /** A command that gets the work back. */
+  restore: string;
+}

@@ -1,0 +1,21 @@
+import { statSync } from 'node:fs';
+import { Refusal } from '../../base/refusal';
+import { readState } from '../storage/journal';
+import { eventsFile } from '../storage/paths';
+import { runFolders, hasEngine } from '../storage/runs';
+import { observe } from './observe';
+import type { RunView } from './run-view';
+
+export function viewOfFolder(folder: string): RunView {
+  // Asked on both sides of the reading: a run that starts or ends meanwhile has not crashed.
+  const wasLive = hasEngine(folder);
+  const state = readState(folder);
+  if (!state) throw new Refusal(`${eventsFile(folder)} holds no event.`);
+  return observe(folder, state, { live: wasLive || hasEngine(folder) });
+}
+
+/** Grows with each event, so a poller need read the run again only when this has changed. */
+export const logSize = (folder: string) => statSync(eventsFile(folder)).size;
+
+/** The folders of the runs in a state folder, oldest first. */
+export const runFoldersIn = (stateFolder: string) => runFolders(stateFolder).reverse();

@@ -1,0 +1,84 @@
+import { rmdirSync, rmSync, unlinkSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { uniqueBy } from '../../base/collections';
+import { branchRef, deleteRefs, listRefs, type Ref } from '../../git/refs';
+import {
+  adminFolderOf,
+  entriesOf,
+  isFolder,
+  linkedWorktrees,
+  removeWorktree,
+} from '../../git/worktrees';
+import type { Run } from '../context/run';
+import { taskBranch } from '../core/names';
+import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
+import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
+import { saveTaskWork } from './save';
+import type { Worktrees } from './worktrees';
+
+/** Removes the worktrees and branches of the landed tasks, or of all. Unlanded work is saved first. */
+export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 'all') {
+  const { repository, git, state } = run;
+  await run.backgroundDone();
+  // Were a link put in its place, what lies behind it is not the run's.
+  if (!isFolder(state.worktreesPath) && entriesOf(dirname(state.worktreesPath)).includes(run.id)) {
+    unlinkSync(state.worktreesPath);
+  }
+  const started = uniqueBy(everyTaskEver(state), ({ task }) => task.slug).filter(
+    (t) => t.attempt > 0,
+  );
+  const going = which === 'all' ? started : started.filter(({ status }) => status === 'merged');
+  const refs = new Map((await taskBranchesOf(run)).map((ref) => [ref.name, ref]));
+  const refOf = ({ task }: TaskState) => refs.get(branchRef(taskBranch(run.id, task.slug)));
+
+  const scratch = removeScratchWorktrees(run);
+  run.inBackground(scratch);
+  for (const task of going) {
+    const folder = ownWorktree(state, task);
+    const landedTip = task.status === 'merged' ? task.completed?.task_branch_tip_sha : undefined;
+    const present = isFolder(folder) || adminFolderOf(repository, folder) !== null;
+    if (!present && (refOf(task)?.sha ?? landedTip) === landedTip) continue;
+    await saveTaskWork(run, task, `Work of task ${task.task.id} that had not landed`, landedTip);
+    await removeWorktree(repository, folder);
+  }
+  const sharing = started.some((t) => t.task.isolation === 'in-process' && !hasLanded(t));
+  if (which === 'all' || !sharing) await worktrees.shared.remove();
+  const branches = going.flatMap((task) => refOf(task) ?? []);
+  await deleteRefs(git, branches.filter(isUnused(state)));
+  await scratch;
+  if (which === 'all' && entriesOf(state.worktreesPath).join() === '.gitignore') {
+    rmSync(join(state.worktreesPath, '.gitignore'));
+    rmdirSync(state.worktreesPath);
+  }
+}
+
+export const taskBranchesOf = ({ git, id }: Pick<Run, 'git' | 'id'>) =>
+  listRefs(git, branchRef(taskBranch(id, '')));
+
+/** A branch that the user has checked out somewhere else stays. */
+export const isUnused =
+  ({ worktreesPath }: RunState) =>
+  ({ checkedOutIn }: Ref) =>
+    !checkedOutIn || resolve(checkedOutIn).startsWith(worktreesPath);
+
+/** What the run made in its worktrees' folder, as opposed to what someone else put there. */
+export function worktreesOf(state: RunState): string[] {
+  const ofTasks = everyTaskEver(state).filter(({ attempt }) => attempt > 0);
+  const made = new Set([sharedWorktree(state), ...ofTasks.map((task) => ownWorktree(state, task))]);
+  return entriesOf(state.worktreesPath)
+    .map((name) => join(state.worktreesPath, name))
+    .filter((folder) => made.has(folder) || isScratch(state, folder));
+}
+
+/** The spares and the integration worktree hold nobody's work. */
+const isScratch = (state: RunState, folder: string) =>
+  folder === integrationWorktree(state) || folder.startsWith(spareWorktree(state, ''));
+
+export async function removeScratchWorktrees({ repository, state }: Run): Promise<void> {
+  const folders = new Set([
+    ...worktreesOf(state),
+    ...linkedWorktrees(repository).map(({ folder }) => folder),
+  ]);
+  const scratch = [...folders].filter((folder) => isScratch(state, folder));
+  await Promise.all(scratch.map((folder) => removeWorktree(repository, folder)));
+}

@@ -1,0 +1,130 @@
+import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { unique } from '../../base/collections';
+import { listOf } from '../../base/words';
+import {
+  ABSENT,
+  changesBetween,
+  commitsBetween,
+  pathsOf,
+  SUBMODULE,
+  readBlob,
+  writeBlob,
+  type Entry,
+} from '../../git/changes';
+import { overlay } from '../../git/trees';
+import { carryOn, TaskFailure } from '../context/failure';
+import type { Run } from '../context/run';
+import { HIDDEN, type Credential } from '../context/secrets';
+import type { TaskState } from '../core/state';
+
+const LARGEST_FILE = 64 << 20;
+
+interface Work {
+  folder: string;
+  base: string;
+  /** The agent's last commit, or `base` if it made none. */
+  head: string;
+  /** The files that the engine is about to commit. */
+  uncommitted: string[];
+  /** Paths that will be taken out of the agent's commits. */
+  leftOut?: ReadonlySet<string>;
+}
+
+/** Fails a task whose work holds a key, before the engine commits or lands any of it. */
+export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promise<void> {
+  if (!(await knowsKeys(run))) return;
+  const { folder, base, head, uncommitted, leftOut } = work;
+  const leaksIn = leakFinder(run, base);
+  const found: string[] = [];
+  const look = async (place: string, content: Buffer) => {
+    for (const { label } of await leaksIn(content)) found.push(`${label} (${place})`);
+  };
+
+  const commits = head === base ? [] : await commitsBetween(run.git, base, head);
+  const committed = commits.flatMap(({ changes }) => changes).filter((c) => !leftOut?.has(c.path));
+  const objects = [
+    ...commits.map(({ sha }) => ({ sha, path: 'a commit message' })),
+    ...committed.filter(isBlob),
+  ];
+  if ((await leaksIn(await readAll(run, objects))).length > 0) {
+    for (const object of objects) await look(object.path, await readAll(run, [object]));
+  }
+  await look('a file name', namesOf(pathsOf(committed)));
+  const isInHistory = found.length > 0;
+
+  await look('a file name', namesOf(uncommitted));
+  for (const path of uncommitted) await look(path, contentOf(join(folder, path)));
+  if (found.length === 0) return;
+  const undo = isInHistory ? `Undo the commits with \`git reset --soft ${base}\`. ` : '';
+  throw new TaskFailure(
+    'other',
+    `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, write it in the plan.`,
+    carryOn(task),
+  );
+}
+
+/** The tree with keys blanked in the files that differ from `base`, so that it can be saved. */
+export async function withoutLeaks(run: Run, base: string, tree: string): Promise<string> {
+  if (!(await knowsKeys(run))) return tree;
+  const leaksIn = leakFinder(run, run.state.spec.baseSha);
+  const blanked = async (content: Buffer) => {
+    // Latin-1 gives back every byte as it was.
+    const text = (await leaksIn(content)).reduce(
+      (rest, { value }) => rest.replaceAll(Buffer.from(value).toString('latin1'), HIDDEN),
+      content.toString('latin1'),
+    );
+    return Buffer.from(text, 'latin1');
+  };
+  const files = (await changesBetween(run.git, base, tree)).filter(isBlob);
+  const everything = Buffer.concat([await readAll(run, files), namesOf(pathsOf(files))]);
+  if ((await leaksIn(everything)).length === 0) return tree;
+  const entries: Entry[] = [];
+  for (const file of files) {
+    const content = await readBlob(run.git, file.sha);
+    if ((await leaksIn(Buffer.concat([content, namesOf([file.path])]))).length === 0) continue;
+    const path = String(await blanked(Buffer.from(file.path)));
+    const sha = await writeBlob(run.git, await blanked(content));
+    entries.push({ ...file, mode: ABSENT }, { mode: file.mode, path, sha });
+  }
+  return overlay(run.git, tree, entries);
+}
+
+async function knowsKeys(run: Run): Promise<boolean> {
+  await run.includedFiles();
+  return run.secrets.credentials().length > 0;
+}
+
+/** A value that the plan or the repository holds already, such as `postgres`, is no leak. */
+function leakFinder(run: Run, base: string) {
+  const credentials = run.secrets.credentials();
+  const known = new Map<string, boolean>();
+  const isKnown = async (input: string) =>
+    run.planText.toLowerCase().includes(input.toLowerCase()) ||
+    (await run.git.ask(['grep', '-qiF', '-f', '-', base, '--'], { input })) !== null;
+  return async (content: Buffer): Promise<Credential[]> => {
+    const held = credentials.filter(({ value }) => content.includes(value));
+    for (const { value } of held) if (!known.has(value)) known.set(value, await isKnown(value));
+    return held.filter(({ value }) => !known.get(value));
+  };
+}
+
+const isBlob = ({ mode }: Entry) => mode !== ABSENT && mode !== SUBMODULE;
+
+const namesOf = (paths: string[]) => Buffer.from(paths.join('\0'));
+
+async function readAll({ git }: Run, objects: { sha: string }[]): Promise<Buffer> {
+  const input = objects.map(({ sha }) => `${sha}\n`).join('');
+  return input ? git.bytes(['cat-file', '--batch'], { input }) : Buffer.alloc(0);
+}
+
+function contentOf(file: string): Buffer {
+  try {
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
+    if (stats.isFile() && stats.size <= LARGEST_FILE) return readFileSync(file);
+  } catch {
+    // The agent deleted it.
+  }
+  return Buffer.alloc(0);
+}

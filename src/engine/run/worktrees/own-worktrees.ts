@@ -1,0 +1,66 @@
+import { isWorktree, checkOut, removeStaleLocks, removeWorktree } from '../../git/worktrees';
+import type { JobSite } from '../context/jobs';
+import type { Run } from '../context/run';
+import { taskBranch } from '../core/names';
+import type { TaskState } from '../core/state';
+import { ownWorktree } from '../storage/paths';
+import { collectCommits } from './collect';
+import type { WorktreePool } from './pool';
+import { saveTaskWork } from './save';
+import { setUpWorktree, checkIsolation } from './set-up';
+import { startOf, type TaskWorktree } from './task-worktree';
+
+/** A worktree and a branch for each task. */
+export class OwnWorktrees implements TaskWorktree {
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+  ) {}
+
+  async open(site: JobSite): Promise<void> {
+    const { run } = this;
+    const { task } = site;
+    const { folder, base, branch } = startOf(task);
+    const carry = task.lastFailure?.carry;
+    const goesOn = carry && isWorktree(run.repository, folder);
+    if (task.attempt > 1) removeStaleLocks(run.repository, folder, branch);
+    if (goesOn && !carry.tip_sha) return checkIsolation(run, folder);
+
+    const sha = carry?.tip_sha ?? base;
+    if (task.attempt > 1) {
+      await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
+    }
+    if (goesOn) await checkOut(run.git.at(folder), sha, branch);
+    else {
+      if (task.attempt > 1) await removeWorktree(run.repository, folder);
+      await this.pool.take(folder, sha, branch);
+    }
+    await setUpWorktree(run, site, sha);
+    await checkIsolation(run, folder);
+  }
+
+  collect(task: TaskState) {
+    return collectCommits(this.run, task, startOf(task));
+  }
+
+  /** A completed task's worktree, made from its branch if it shared one or has lost its own. */
+  async ensure(task: TaskState, tip: string): Promise<string> {
+    const { run } = this;
+    const folder = ownWorktree(run.state, task);
+    if (isWorktree(run.repository, folder)) return folder;
+    await saveTaskWork(run, task, `What was left of the worktree of task ${task.task.id}`, tip);
+    await removeWorktree(run.repository, folder);
+    await this.pool.take(folder, tip, taskBranch(run.id, task.task.slug));
+    return folder;
+  }
+
+  /** Frees a landed task's worktree. */
+  async release(task: TaskState): Promise<void> {
+    const { run } = this;
+    const folder = ownWorktree(run.state, task);
+    if (!isWorktree(run.repository, folder)) return;
+    const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
+    const saved = await saveTaskWork(run, task, reason, task.completed?.task_branch_tip_sha);
+    await this.pool.giveBack(folder, { reusable: !saved });
+  }
+}

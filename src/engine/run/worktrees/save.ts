@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { unique } from '../../base/collections';
+import { ABSENT, changesBetween, statusOf } from '../../git/changes';
+import { isAncestor, readBranch } from '../../git/refs';
+import { snapshot, withNestedFiles } from '../../git/snapshot';
+import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
+import { commitTree } from '../../git/trees';
+import { adminFolderOf, entriesOf, isWorktree } from '../../git/worktrees';
+import type { Run } from '../context/run';
+import { savedRefs, taskBranch } from '../core/names';
+import type { TaskState } from '../core/state';
+import { ownWorktree } from '../storage/paths';
+import { withoutLeaks } from './leaks';
+import { withoutSetUp } from './left-out';
+
+export interface Label {
+  /** Begins the ref's last part. */
+  name: string;
+  taskId: string | null;
+  reason: string;
+}
+
+/** Keeps a commit under `refs/planloom/saved/`, where `runs show` lists it. */
+export async function keepCommit(run: Run, sha: string, { name, taskId, reason }: Label) {
+  const ref = `${savedRefs(run.id)}${name}-${sha.slice(0, 8)}`;
+  await run.git.run(['update-ref', ref, sha]);
+  if (!run.state.saved.some((saved) => saved.ref === ref)) {
+    run.record({ event: 'run.work_saved', ref, reason, of_task: taskId });
+  }
+}
+
+/** A worktree's files as a tree, keys blanked, with those of repositories that would go with it. */
+export async function contentOf(run: Run, folder: string, tracked: string): Promise<string> {
+  const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
+  const { tree, nested } = await snapshot(run.repository, folder, { tracked, without });
+  const atRisk: string[] = [];
+  for (const path of nested) {
+    const pinned = await run.git.ask(['rev-parse', '--quiet', '--verify', `${tracked}:${path}`]);
+    const inner = run.git.at(join(folder, path));
+    if (!pinned || (await holdsOwnWork(inner, pinned).catch(() => true))) atRisk.push(path);
+  }
+  const whole = await withNestedFiles(run.repository, folder, { tree, nested: atRisk });
+  return withoutLeaks(run, tracked, whole);
+}
+
+/**
+ * Saves all that a task's worktree and branch hold beyond the feature branch and `safe`.
+ * Says whether there was any. If it throws, nothing may be removed.
+ */
+export async function saveTaskWork(run: Run, task: TaskState, reason: string, safe?: string) {
+  const { repository, git, state } = run;
+  const folder = ownWorktree(state, task);
+  const branch = taskBranch(run.id, task.task.slug);
+  const whole = isWorktree(repository, folder);
+  if (whole && safe && !hasSubmodules(folder)) {
+    const status = await statusOf(git.at(folder), 'normal').catch(() => null);
+    if (status?.dirty.length === 0 && status.head === safe && status.branch === branch)
+      return false;
+  }
+
+  const admin = adminFolderOf(repository, folder);
+  const head =
+    admin && (await git.ask(['rev-parse', '--verify', 'HEAD'], { env: { GIT_DIR: admin } }));
+  const parents = unique([head, (await readBranch(git, branch))?.sha].flatMap((sha) => sha || []));
+  const [first = state.tipSha] = parents;
+  const tree = entriesOf(folder).some((name) => name !== '.git')
+    ? await withoutSetUp(run, folder, first, await contentOf(run, folder, first))
+    : `${first}^{tree}`;
+  // Where a checkout or a removal was cut short, a missing file is nobody's work.
+  const changes = (await changesBetween(git, first, tree)).filter(
+    ({ mode }) => whole || mode !== ABSENT,
+  );
+
+  const label = { name: task.task.slug, taskId: task.task.id, reason };
+  if (parents.length > 1 || changes.length > 0) {
+    const commit = { tree, parents: unique([first, ...parents]), message: reason, unsigned: true };
+    await keepCommit(run, await commitTree(git, commit), label);
+  } else if (first === safe || (await isAncestor(git, first, state.tipSha))) return false;
+  else await keepCommit(run, first, label);
+  return true;
+}

@@ -1,0 +1,74 @@
+import { realpathSync } from 'node:fs';
+import { messageOf } from '../../base/refusal';
+import { statusOf } from '../../git/changes';
+import { copyFiles } from '../../git/ignored-files';
+import { snapshot } from '../../git/snapshot';
+import { fillSubmodules } from '../../git/submodules';
+import { asTaskFailure, TaskFailure } from '../context/failure';
+import { runCommand, type JobSite } from '../context/jobs';
+import type { Run } from '../context/run';
+import { sharedWorktree } from '../storage/paths';
+import { withoutSetUp } from './left-out';
+
+/** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
+export async function setUpWorktree(run: Run, site: JobSite, base: string): Promise<void> {
+  const { cwd } = site;
+  const { setup } = run.config.planloom;
+  // A `setup` that fails may have undone what the last one did.
+  run.worktreesSetUp.delete(cwd);
+  const included = await copyIncluded(run, cwd);
+  let trees = null;
+  if (setup) {
+    const content = async () => {
+      const { dirty } = await statusOf(run.git.at(cwd), 'normal');
+      if (dirty.length === 0) return base;
+      return (await snapshot(run.repository, cwd, { tracked: base, without: included })).tree;
+    };
+    // Only the shared worktree can hold agents' work by now.
+    const isShared = cwd === sharedWorktree(run.state);
+    const before = isShared ? await withoutSetUp(run, cwd, base, await content()) : base;
+    await runCommand(run, 'setup', site);
+    const after = await content();
+    if (after !== before) trees = { before, after };
+  }
+  run.worktreesSetUp.add(cwd);
+  if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
+    run.record({
+      event: 'run.worktree_set_up',
+      worktree_path: cwd,
+      base_sha: base,
+      included,
+      trees,
+    });
+  }
+}
+
+/** Copies the included files, which it returns, and fills the submodules. */
+export async function copyIncluded(run: Run, folder: string): Promise<string[]> {
+  const { checkout } = run.state.spec;
+  try {
+    const included = await run.includedFiles();
+    await copyFiles(checkout, folder, included);
+    await fillSubmodules(run.git.at(folder), checkout);
+    return included;
+  } catch (error) {
+    throw asTaskFailure(error, 'setup_failed');
+  }
+}
+
+/** Shows, from inside it, that the folder is a checkout of its own. Without that, no agent starts. */
+export async function checkIsolation(run: Run, folder: string): Promise<void> {
+  // As an agent's git would see it: nothing here keeps git from looking in the folders above.
+  const git = run.git.at(folder).with({ env: { GIT_CEILING_DIRECTORIES: '' } });
+  const problem = await git.run(['rev-parse', '--show-toplevel']).then(
+    (top) => {
+      const [pwd, root] = [realpathSync.native(folder), realpathSync.native(top)];
+      if (pwd !== folder) return `the working directory is really ${pwd}`;
+      return root === folder ? null : `git takes ${root} for the checkout`;
+    },
+    (error: unknown) => messageOf(error),
+  );
+  if (problem) {
+    throw new TaskFailure('isolation_failed', `The worktree ${folder} is not isolated: ${problem}`);
+  }
+}

@@ -1,0 +1,67 @@
+// Which changes in the shared worktree a commit accounts for.
+import { unique } from '../../base/collections';
+import { changesBetween, pathsOf, type Change } from '../../git/changes';
+import { listRefs } from '../../git/refs';
+import { covers } from '../../plan/paths';
+import type { Run } from '../context/run';
+import { everyTaskEver, type RunState, type TaskState } from '../core/state';
+import { sharedWorktree } from '../storage/paths';
+
+/** A commit, which speaks only for a task's scope if one is given. */
+interface Account {
+  sha: string;
+  scopeOf?: TaskState;
+}
+
+export function inScope({ spec }: RunState, { task }: TaskState, path: string): boolean {
+  const workstream = spec.workstreams.find(({ id }) => id === task.workstream);
+  return workstream?.scope.some((pattern) => covers(pattern, path)) ?? false;
+}
+
+/** The changes that would be lost: no commit that the worktree was synced to or collected into has them. */
+export function unsaved(run: Run, tree: string, changes: Change[]): Promise<Change[]> {
+  const shas = sharersOf(run.state).flatMap(({ completed, started }) =>
+    [completed?.task_branch_tip_sha ?? [], started?.base_sha ?? []].flat(),
+  );
+  const accounts = unique([run.state.tipSha, ...shas]).map((sha) => ({ sha }));
+  return leftBy(accounts, run, tree, changes);
+}
+
+/** The changes since `task` started that are neither a later sync nor another task's collected work. */
+export async function unexplained(run: Run, task: TaskState, tree: string, changes: Change[]) {
+  if (changes.length === 0) return changes;
+  const { state, git } = run;
+  const accounts: Account[] = [{ sha: state.tipSha }];
+  for (const other of sharersOf(state)) {
+    const { started, startedAt, completed } = other;
+    if (other === task) continue;
+    if (started && (startedAt ?? '') >= (task.startedAt ?? '')) {
+      accounts.push({ sha: started.base_sha });
+    }
+    if (!completed) continue;
+    // After a conflict, the worktree holds the task's work as it was saved before the resolution.
+    const saved = state.saved.flatMap(({ of_task, ref }) => (of_task === other.task.id ? ref : []));
+    const earlier = saved.length > 0 ? await listRefs(git, ...saved) : [];
+    for (const { sha } of [{ sha: completed.task_branch_tip_sha }, ...earlier]) {
+      accounts.push({ sha, scopeOf: other });
+    }
+  }
+  return leftBy(accounts, run, tree, changes);
+}
+
+/** Newest first. */
+const sharersOf = (state: RunState) =>
+  everyTaskEver(state)
+    .filter(({ started }) => started?.worktree_path === sharedWorktree(state))
+    .sort((a, b) => (b.startedAt ?? '').localeCompare(a.startedAt ?? ''));
+
+async function leftBy(accounts: Account[], { git, state }: Run, tree: string, changes: Change[]) {
+  let left = changes;
+  for (const { sha, scopeOf } of accounts) {
+    const speaksFor = ({ path }: Change) => !scopeOf || inScope(state, scopeOf, path);
+    if (!left.some(speaksFor)) continue;
+    const differing = new Set(pathsOf(await changesBetween(git, sha, tree)));
+    left = left.filter((change) => !speaksFor(change) || differing.has(change.path));
+  }
+  return left;
+}

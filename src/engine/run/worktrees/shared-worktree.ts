@@ -1,0 +1,197 @@
+import { createQueue } from '../../base/queue';
+import { listOf } from '../../base/words';
+import { changesBetween, commitsBetween, pathsOf, type Change } from '../../git/changes';
+import { branchRef } from '../../git/refs';
+import { commitTree, overlay, withPrivateIndex } from '../../git/trees';
+import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../git/worktrees';
+import { TaskFailure } from '../context/failure';
+import type { JobSite } from '../context/jobs';
+import type { Run } from '../context/run';
+import { hasLanded, type TaskState } from '../core/state';
+import { sharedWorktree } from '../storage/paths';
+import { refuseLeaks } from './leaks';
+import { corrections, setUpPaths } from './left-out';
+import { dependenciesChanged } from './manifests';
+import type { WorktreePool } from './pool';
+import { contentOf, keepCommit, saveTaskWork } from './save';
+import { setUpWorktree, checkIsolation } from './set-up';
+import { inScope, unexplained, unsaved } from './shared-accounts';
+import { commitMessage, startOf, type Collected, type TaskWorktree } from './task-worktree';
+
+/** An agent that saves a file by renaming a temporary one has not left its scope. */
+const LOOKS_AT_A_STRAY = 3;
+
+/**
+ * The one worktree of the `in-process` workstreams. Its HEAD and index count for nothing, so an
+ * agent that commits there changes nothing: the engine reads the files, and goes by scope.
+ */
+export class SharedWorktree implements TaskWorktree {
+  private readonly folder: string;
+  private readonly queue = createQueue();
+  /** The tasks that have started, but whose turn to get the worktree has not ended. */
+  private readonly opening = new Set<TaskState>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+  ) {
+    this.folder = sharedWorktree(run.state);
+  }
+
+  open(site: JobSite): Promise<void> {
+    this.opening.add(site.task);
+    return this.queue(() => this.prepare(site).finally(() => this.opening.delete(site.task)));
+  }
+
+  collect(task: TaskState): Promise<Collected> {
+    return this.queue(async () => {
+      const { run, folder } = this;
+      const { base, branch } = startOf(task);
+      const own = await this.ownChanges(task, base);
+      let tip = base;
+      if (own.length > 0) {
+        await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
+        const commit = { tree: await overlay(run.git, base, own), parents: [base] };
+        tip = await commitTree(run.git, { ...commit, message: commitMessage(task) });
+      }
+      removeStaleLocks(run.repository, '', branch);
+      await run.git.run(['update-ref', branchRef(branch), tip]);
+      const commits = await commitsBetween(run.git, base, tip);
+      return { folder, base, tip, commits, changed: pathsOf(own) };
+    });
+  }
+
+  /** Saves what no commit holds, then removes the worktree. */
+  async remove(): Promise<void> {
+    const { run, folder } = this;
+    if (entriesOf(folder).some((name) => name !== '.git')) {
+      const { tree, changes } = await this.read(run.state.tipSha);
+      if ((await unsaved(run, tree, changes)).length > 0) {
+        await this.save(
+          tree,
+          run.state.tipSha,
+          null,
+          'What had not landed from the shared worktree',
+        );
+      }
+    }
+    await removeWorktree(run.repository, folder);
+    run.worktreesSetUp.delete(folder);
+  }
+
+  private async prepare(site: JobSite): Promise<void> {
+    const { run, folder } = this;
+    const { task } = site;
+    const { base } = startOf(task);
+    if (task.attempt > 1) {
+      await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
+    }
+    if (isWorktree(run.repository, folder)) await this.sync(task, base);
+    else {
+      // Making it afresh would take their files from under them, and then land what was left.
+      if (this.othersAtWork(task)) await checkIsolation(run, folder);
+      await this.remove();
+      await this.pool.take(folder, base);
+    }
+    const setUpAt = run.state.setUps.get(folder)?.base_sha;
+    const stale =
+      !run.worktreesSetUp.has(folder) ||
+      (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
+    // Installing again would pull the floor from under an agent at work.
+    if (stale && !this.othersAtWork(task)) await setUpWorktree(run, site, base);
+    await checkIsolation(run, folder);
+  }
+
+  /** What changed in the task's scope. It fails the task if something changed in nobody's. */
+  private async ownChanges(task: TaskState, base: string): Promise<Change[]> {
+    let suspects: Set<string> | undefined;
+    for (let look = 1; ; look++) {
+      const uncollected = this.claimants(task).filter(({ completed }) => !completed);
+      const { tree, changes } = await this.read(base);
+      const unclaimed = this.outside([task, ...uncollected], changes).filter(
+        ({ path }) => suspects?.has(path) ?? true,
+      );
+      const strays = pathsOf(await unexplained(this.run, task, tree, unclaimed));
+      if (strays.length === 0) return changes.filter(({ path }) => this.inScope(task, path));
+      suspects = new Set(strays);
+      if (look < LOOKS_AT_A_STRAY && this.othersAtWork(task)) continue;
+      await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
+      throw new TaskFailure(
+        'out_of_scope',
+        `Changed outside the scope of every workstream at work: ${listOf(strays)}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
+      );
+    }
+  }
+
+  /** Brings to `base` every path that no other unlanded task may have written. */
+  private async sync(task: TaskState, base: string): Promise<void> {
+    const { run, folder } = this;
+    const { tree, changes } = await this.read(base);
+    const keepsOwn = task.lastFailure?.carry;
+    const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
+    const unknown = new Set(await unsaved(run, tree, free));
+    // While an agent works, a stray may be its own: left in place, it fails that agent's task.
+    const stays = (change: Change) =>
+      unknown.has(change) && this.othersAtWork(task) && !this.inScope(task, change.path);
+    const stale = free.filter((change) => !stays(change));
+    if (stale.some((change) => unknown.has(change))) {
+      await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
+    }
+    const git = run.git.at(folder).with({ env: { GIT_LITERAL_PATHSPECS: '1' } });
+    if (stale.length > 0) {
+      await withPrivateIndex(git, null, async (scratch) => {
+        await scratch.run(['read-tree', tree]);
+        const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+        const input = pathsOf(stale).join('\0');
+        await scratch.run(['restore', `--source=${base}`, '--worktree', ...from], { input });
+      });
+    }
+    // Only so that `git status` and `git diff` make sense to an agent.
+    if (!this.othersAtWork(task)) removeStaleLocks(run.repository, folder);
+    await git.ask(['update-ref', '--no-deref', 'HEAD', base]);
+    await git.ask(['read-tree', '--reset', base]);
+  }
+
+  /** The worktree's content, and how it differs from `base` in what is an agent's work. */
+  private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
+    const { run, folder } = this;
+    const found = await contentOf(run, folder, base);
+    const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found));
+    const changes = await changesBetween(run.git, base, found);
+    const entries = await corrections(run, changes, leftOut);
+    if (entries.length === 0) return { tree: found, changes };
+    const tree = await overlay(run.git, found, entries);
+    return { tree, changes: await changesBetween(run.git, base, tree) };
+  }
+
+  /** The other tasks whose scopes hold work that has not landed. */
+  private claimants(task: TaskState): TaskState[] {
+    const holdsWork = (other: TaskState) =>
+      other.attempt > (this.opening.has(other) ? 1 : 0) && !hasLanded(other);
+    return this.others(task).filter(holdsWork);
+  }
+
+  /** By the log, so that an agent which an earlier engine started counts too. */
+  private othersAtWork(task: TaskState): boolean {
+    return this.others(task).some((t) => t.status === 'running' && !this.opening.has(t));
+  }
+
+  private others(task: TaskState): TaskState[] {
+    const all = [...this.run.state.tasks.values()];
+    return all.filter((other) => other !== task && other.task.isolation === 'in-process');
+  }
+
+  private outside(tasks: TaskState[], changes: Change[]): Change[] {
+    return changes.filter(({ path }) => !tasks.some((task) => this.inScope(task, path)));
+  }
+
+  private inScope(task: TaskState, path: string): boolean {
+    return inScope(this.run.state, task, path);
+  }
+
+  private async save(tree: string, base: string, task: TaskState | null, reason: string) {
+    const commit = { tree, parents: [base], message: reason, unsigned: true };
+    const label = { name: 'shared', taskId: task?.task.id ?? null, reason };
+    await keepCommit(this.run, await commitTree(this.run.git, commit), label);
+  }
+}

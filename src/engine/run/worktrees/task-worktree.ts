@@ -1,0 +1,28 @@
+import type { Commit } from '../../git/changes';
+import type { JobSite } from '../context/jobs';
+import type { TaskState } from '../core/state';
+
+/** A task's work, as commits on its branch. */
+export interface Collected {
+  folder: string;
+  base: string;
+  tip: string;
+  commits: Commit[];
+  changed: string[];
+}
+
+/** Where agents work: a worktree each, or one that `in-process` workstreams share. */
+export interface TaskWorktree {
+  /** Makes the place ready for the task's agent. What was there before is saved first. */
+  open(site: JobSite): Promise<void>;
+  collect(task: TaskState): Promise<Collected>;
+}
+
+export function startOf({ started, task }: TaskState) {
+  if (!started) throw new Error(`Task ${task.id} has not started.`);
+  return { folder: started.worktree_path, base: started.base_sha, branch: started.branch };
+}
+
+/** For a commit that the engine makes on an agent's behalf. */
+export const commitMessage = ({ task }: TaskState) =>
+  task.name && task.name !== task.id ? `Task ${task.id}: ${task.name}` : `Task ${task.id}`;

@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { version } from '../../../package.json';
+import { listRuns, showRun } from '../../../src/engine/run/operations/runs';
+import { readState } from '../../../src/engine/run/storage/journal';
+import { observe } from '../../../src/engine/run/view/observe';
+import { assertExit, statesOf } from '../../cli/support';
+import { planloom } from '../../support/cli';
+import { assertValidEvents } from '../../support/events';
+import { scratchFolder, scratchRepo, writeFiles } from '../../support/repo';
+import { eventsOf } from '../run/support';
+import { HISTORY, KEPT_RUNS, relocate, STAND_IN } from './kept-runs';
+
+const RELEASES = readdirSync(KEPT_RUNS);
+
+/** A repository as that release left it, less its worktrees. */
+function restored(release) {
+  const repo = scratchRepo();
+  const kept = join(KEPT_RUNS, release);
+  const input = readFileSync(join(kept, HISTORY));
+  execFileSync('git', ['fast-import', '--quiet', '--force'], { cwd: repo.root, input });
+  repo.git('reset', '-q', '--hard');
+  const run = readdirSync(kept).find((name) => name !== HISTORY);
+  const folder = repo.path('.claude', 'run-state', run);
+  cpSync(join(kept, run), folder, { recursive: true });
+  relocate(folder, STAND_IN, repo.root);
+  return { ...repo, run, folder };
+}
+
+describe('a run that a release left behind', () => {
+  it('is kept for this release', () => {
+    assert.ok(RELEASES.includes(version), 'Run: node --import tsx test/engine/store/keep-run.ts');
+  });
+
+  for (const release of RELEASES) {
+    it(`opens: ${release}`, async () => {
+      const { root, run, git } = restored(release);
+      const [view] = await listRuns(root);
+      assert.deepEqual([view.run, view.halt.reason, view.costUSD], [run, 'failure', 1.5]);
+      const states = { 1: 'merged', 2: 'merged', 3: 'failed', 4: 'interrupted', 5: 'pending' };
+      assert.deepEqual(statesOf(view), states);
+      assert.match(readFileSync(view.tasks[2].log, 'utf8'), /No database/);
+      assert.equal(git('show', `${view.savedWork[0].ref}:both`), '2');
+      assertValidEvents(eventsOf(view));
+    });
+
+    it(`resumes to its end: ${release}`, async () => {
+      const { root, git } = restored(release);
+      const SIGNALS = scratchFolder();
+      writeFiles(SIGNALS, { mended: '' });
+      const args = 'run resume --yes --retry 3 --confirm-interrupted-tasks 4'.split(' ');
+      assertExit(await planloom(args, { cwd: root, env: { SIGNALS } }), 0);
+      assert.deepEqual(
+        [git('show', 'feature/plan:both'), git('show', 'feature/plan:5.txt')],
+        ['1\n2', '5'],
+      );
+    });
+  }
+
+  it('opens with its log cut at any byte', async () => {
+    const { root, folder } = restored(version);
+    const log = join(folder, 'events.ndjson');
+    const bytes = readFileSync(log);
+    const ends = [...bytes.keys()].filter((at) => bytes[at] === 0x0a);
+    for (let cut = bytes.length; cut >= 0; cut--) {
+      truncateSync(log, cut);
+      const state = readState(folder);
+      assert.equal(state?.seq ?? 0, ends.filter((end) => end <= cut).length, `cut at ${cut}`);
+      if (ends.includes(cut))
+        assert.equal(observe(folder, state, { live: false }).status, 'halted');
+    }
+    await assert.rejects(showRun(root), /did nothing. Run the plan again/);
+  });
+
+  it('is refused, with the cause, if a later release wrote it or a line is missing', async () => {
+    const { root, folder } = restored(version);
+    const lines = readFileSync(join(folder, 'events.ndjson'), 'utf8').split('\n');
+    const rewrite = (next) => writeFiles(folder, { 'events.ndjson': next.join('\n') });
+    rewrite(lines.map((line) => line.replace('"schema_version":1', '"schema_version":99')));
+    await assert.rejects(showRun(root), /events.ndjson: A later version of Planloom/);
+    rewrite(lines.toSpliced(4, 1));
+    await assert.rejects(
+      showRun(root),
+      /events.ndjson: The log is damaged: event 6 follows event 4/,
+    );
+  });
+});
