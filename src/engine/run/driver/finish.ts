@@ -16,7 +16,6 @@ export async function finish(
   outcome: 'halted' | 'succeeded',
   isCancelled: () => boolean,
 ): Promise<void> {
-  worktrees.stopPreparing();
   if (outcome === 'halted') {
     // Whatever made the run halt, such as a full disk, must not keep it from ending.
     await cleanUp(run, worktrees, 'landed').catch(() => undefined);

@@ -87,7 +87,6 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
     const working = { slot, costUSD: null as number | null };
     activity.working.set(task.task.id, working);
     if (isNew && !(await startTask(run, worktrees, task, slot))) return;
-    worktrees.prepareAhead();
     await followAgent(run, worktrees, task, (progress) => {
       working.costUSD = progress.costUSD;
       run.progress.set(task.task.id, progress);
