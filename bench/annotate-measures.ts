@@ -1,13 +1,14 @@
 import { Refusal } from '../src/engine/base/refusal';
 import { applyEdits } from '../src/engine/base/text';
 import { analyzePlan } from '../src/engine/plan/analyze';
-import { defaultConfig } from '../src/engine/plan/config/parse';
-import { lineEnd, lineStart } from '../src/engine/plan/graph/edits';
+import { defaultConfig } from '../src/engine/plan/config/parse-config';
+import { lineEnd } from '../src/engine/plan/graph/edits';
 import { ancestryOf } from '../src/engine/plan/graph/order';
-import { leavesOf, resolveReference } from '../src/engine/plan/graph/references';
 import { tiersOf } from '../src/engine/plan/graph/shape';
 import { annotatePlan } from '../src/engine/plan/infer/annotate';
 import { parsePlan } from '../src/engine/plan/parse';
+import { lineStart } from '../src/engine/plan/read/markdown/lines';
+import { leavesOf, resolveReference } from '../src/engine/plan/read/references/targets';
 
 export interface Sample {
   name: string;

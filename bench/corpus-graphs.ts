@@ -1,6 +1,6 @@
 import { Refusal } from '../src/engine/base/refusal';
-import { checkPlan } from '../src/engine/plan/analyze';
-import { defaultConfig } from '../src/engine/plan/config/parse';
+import { checkPlan } from '../src/engine/plan/check';
+import { defaultConfig } from '../src/engine/plan/config/parse-config';
 import { annotatePlan } from '../src/engine/plan/infer/annotate';
 import { corpusPlans } from '../test/support/corpus';
 import { seeded } from '../test/support/random';

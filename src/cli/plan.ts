@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { Refusal } from '../engine/base/refusal';
 import { planContext } from '../engine/plan/disk/context';
 import { readPlanFile } from '../engine/plan/disk/plan-file';
-import type { PlanContext } from '../engine/plan/graph';
+import type { PlanContext } from '../engine/plan/graph/graph';
 
 export interface OpenPlan {
   file: string;

@@ -1,7 +1,7 @@
 import { count, listOf, taskLabel, tasksLabel } from '../engine/base/words';
 import { describeAllowed, type Schema } from '../engine/base/yaml/schema';
-import type { Graph, GraphTask, Workstream } from '../engine/plan/graph';
-import type { Target } from '../engine/plan/graph/references';
+import type { Graph, GraphTask, Workstream } from '../engine/plan/graph/graph';
+import type { Target } from '../engine/plan/read/references/targets';
 import { escapeMarkdown } from './convert';
 
 // The Markdown of hovers and of completion details.

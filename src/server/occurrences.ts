@@ -1,8 +1,8 @@
 import { contains, type Span, type Spanned } from '../engine/base/text';
-import { resolveReference, targetsOf } from '../engine/plan/graph/references';
-import { targetsListed } from '../engine/plan/mode/listed-tasks';
 import type { Plan } from '../engine/plan/plan';
-import { spanAt } from '../engine/plan/read/source';
+import { spanAt } from '../engine/plan/read/markdown/lines';
+import { resolveReference, targetsOf } from '../engine/plan/read/references/targets';
+import { targetsListed } from '../engine/plan/team/listed-tasks';
 import { writtenWorkstreams } from './workstreams';
 
 /** A place where a task or a workstream is declared or referred to. */

@@ -4,13 +4,13 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI, Utils } from 'vscode-uri';
 import type { Diagnostic } from '../engine/base/diagnostic';
 import type { Problem } from '../engine/base/refusal';
-import { checkPlan } from '../engine/plan/analyze';
+import { checkPlan } from '../engine/plan/check';
 import { CONFIG_FILE } from '../engine/plan/config/config';
-import { defaultConfig, parseConfig } from '../engine/plan/config/parse';
+import { defaultConfig, parseConfig } from '../engine/plan/config/parse-config';
 import { looksLikePlan } from '../engine/plan/detect';
 import { loadConfig } from '../engine/plan/disk/config-file';
 import { configFolder, planContext } from '../engine/plan/disk/context';
-import type { Analysis, PlanContext } from '../engine/plan/graph';
+import type { Analysis, PlanContext } from '../engine/plan/graph/graph';
 
 export interface OpenPlan extends Analysis {
   kind: 'plan';

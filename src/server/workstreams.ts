@@ -2,8 +2,8 @@ import { entryOf } from '../engine/base/collections';
 import type { Span, Spanned } from '../engine/base/text';
 import type { YamlPath } from '../engine/base/yaml/schema';
 import { readYaml } from '../engine/base/yaml/source';
-import type { ListKey } from '../engine/plan/mode/block';
 import type { Plan } from '../engine/plan/plan';
+import type { ListKey } from '../engine/plan/team/block';
 
 /** The names in a workstream's entry. Spans leave out quotes. */
 export interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {

@@ -1,7 +1,7 @@
 import type { Span } from '../engine/base/text';
 import type { Schema } from '../engine/base/yaml/schema';
-import { configSchema } from '../engine/plan/config/schema';
-import { MODE_SCHEMA } from '../engine/plan/mode/block';
+import { configSchema } from '../engine/plan/config/config-schema';
+import { MODE_SCHEMA } from '../engine/plan/team/block';
 import type { OpenFile } from './open-files';
 
 /** The YAML that the cursor is in: a whole config, or a plan's Execution Mode block. */

@@ -1,4 +1,4 @@
-import { defaultConfig } from '../../src/engine/plan/config/parse';
+import { defaultConfig } from '../../src/engine/plan/config/parse-config';
 import type { RunSpec, RunTask } from '../../src/engine/run/core/spec';
 import type { Random } from '../support/random';
 

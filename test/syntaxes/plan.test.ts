@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { loadWASM, OnigScanner, OnigString } from 'vscode-oniguruma';
 import { INITIAL, parseRawGrammar, Registry } from 'vscode-textmate';
 import manifest from '../../package.json';
-import { MODE_SCHEMA } from '../../src/engine/plan/mode/block';
 import { TASK_WORDS } from '../../src/engine/plan/read/vocabulary';
+import { MODE_SCHEMA } from '../../src/engine/plan/team/block';
 import {
   canHaveCodeServer,
   codeServerCommand,

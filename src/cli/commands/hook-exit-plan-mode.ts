@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { isError } from '../../engine/base/diagnostic';
 import { count } from '../../engine/base/words';
-import { checkPlan } from '../../engine/plan/analyze';
+import { checkPlan } from '../../engine/plan/check';
 import { planContext } from '../../engine/plan/disk/context';
 import { EXIT } from '../exit';
 import { diagnosticLines } from '../output/diagnostics';

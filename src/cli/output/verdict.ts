@@ -1,4 +1,4 @@
-import type { Critique } from '../../engine/plan/critique/verdict';
+import type { Critique } from '../../engine/plan/critique/critique-plan';
 import { paragraph } from './layout';
 import { styled, type Line } from './terminal';
 

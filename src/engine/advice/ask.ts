@@ -8,7 +8,7 @@ import type { Job, JobProgress, JobStatus } from '../jobs/job';
 import { startJob } from '../jobs/launch';
 import { stopJob, watchJob } from '../jobs/watch';
 import type { Config } from '../plan/config/config';
-import type { PlanContext } from '../plan/graph';
+import type { PlanContext } from '../plan/graph/graph';
 import { copyRepository } from './copy';
 
 export interface AdviceRequest {

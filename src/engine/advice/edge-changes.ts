@@ -1,5 +1,5 @@
 import { taskLabel } from '../base/words';
-import type { Analysis, PlanContext } from '../plan/graph';
+import type { Analysis, PlanContext } from '../plan/graph/graph';
 import { firmNeedsIn, settle, type Draft } from '../plan/infer/draft';
 import { overlaps } from '../plan/paths';
 import { fieldsOf, lineOf } from './answer';

@@ -1,4 +1,4 @@
-import type { Graph, PlanContext } from '../plan/graph';
+import type { Graph, PlanContext } from '../plan/graph/graph';
 import { covers, isOutsideRepository, normalizePath } from '../plan/paths';
 import { fieldsOf, itemsOf, lineOf } from './answer';
 

@@ -1,5 +1,5 @@
 import type { AgentSettings } from '../plan/config/config';
-import type { GraphTask } from '../plan/graph';
+import type { GraphTask } from '../plan/graph/graph';
 
 export interface AgentWork {
   kind: 'agent';

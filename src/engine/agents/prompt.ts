@@ -1,5 +1,5 @@
 import { slice, type Span } from '../base/text';
-import type { GraphTask } from '../plan/graph';
+import type { GraphTask } from '../plan/graph/graph';
 import type { AgentWork } from './agent';
 
 export interface PromptParts {

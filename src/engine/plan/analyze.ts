@@ -1,15 +1,14 @@
 import { unique, uniqueBy } from '../base/collections';
 import { diagnostic, isError, type Diagnostic, type Fix } from '../base/diagnostic';
 import { applyEdits } from '../base/text';
+import { buildGraph } from './build-graph';
 import { modeAdvice } from './critique/gain';
-import type { Analysis, PlanContext } from './graph';
-import { buildGraph } from './graph/build';
 import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
-import { inferenceDiagnostics } from './infer/diagnostics';
-import { readExecutionMode } from './mode/block';
+import type { Analysis, PlanContext } from './graph/graph';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
+import { readExecutionMode } from './team/block';
 
 /** A plan's graph and what is wrong with it. */
 export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
@@ -19,13 +18,6 @@ export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
   const advice = sound ? modeAdvice(plan, block, analysis.graph, context) : [];
   const diagnostics = withWorkingFixes([...analysis.diagnostics, ...advice], analysis, context);
   return { ...analysis, diagnostics: diagnostics.sort(byPosition) };
-}
-
-/** Reads a plan's text and analyzes it, adding what can be inferred from its prose and code. */
-export function checkPlan(text: string, context: PlanContext): Analysis {
-  const analysis = analyzePlan(parsePlan(text), context);
-  const inferred = withWorkingFixes(inferenceDiagnostics(analysis, context), analysis, context);
-  return { ...analysis, diagnostics: [...analysis.diagnostics, ...inferred].sort(byPosition) };
 }
 
 /**
@@ -68,7 +60,8 @@ function examine(plan: Plan, context: PlanContext): Analysis {
 /** A fix that lets hidden text be read at last may uncover errors, and has not caused them. */
 const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
 
-function withWorkingFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
+/** Keeps, of each diagnostic's fixes, those that `fixWorks` accepts. */
+export function withWorkingFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
   return found.map((each) => {
     const works = (fix: Fix) => fix.edits.length > 0 && fixWorks(fix, analysis, context, each);
     const fixes = () => each.fixes().filter(works);
@@ -76,7 +69,7 @@ function withWorkingFixes(found: Diagnostic[], analysis: Analysis, context: Plan
   });
 }
 
-const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start;
+export const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start;
 
 function noTasks({ text }: Plan): Diagnostic {
   const start = Math.max(0, text.search(/\S/));

@@ -1,17 +1,15 @@
 import { diagnostic } from '../base/diagnostic';
-import { looksLikePlan } from './detect';
-import type { Plan } from './plan';
-import { brokenFenceWarnings } from './read/broken-fences';
-import { readDocument } from './read/document';
-import { EMPTY_PLAN } from './read/empty-plan';
-import { isPlan } from './read/is-plan';
-import { findLayout } from './read/layout';
+import { looksLikePlan, isPlan } from './detect';
+import { EMPTY_PLAN, type Plan } from './plan';
+import { findLayout } from './read/formats/layout';
 import { isTooLong, TooLarge } from './read/limits';
-import { findHeadings } from './read/outline';
-import { sharedSpans } from './read/shared';
+import { brokenFenceWarnings } from './read/markdown/broken-fences';
+import { readDocument } from './read/markdown/document';
+import { findHeadings } from './read/markdown/outline';
+import { plainText } from './read/patterns';
+import { sharedSpans } from './read/shared-text';
 import { readTasks } from './read/tasks';
 import { unreadTasks } from './read/unread-tasks';
-import { plainText } from './read/words';
 
 /** Never throws: any text reads as a plan, if only as one with no tasks. */
 export function parsePlan(text: string): Plan {

@@ -102,3 +102,15 @@ export interface ExecutionModeSection {
   span: Span;
   yaml: Span;
 }
+
+export const EMPTY_PLAN: Plan = {
+  text: '',
+  format: 'markdown',
+  isPlan: true,
+  title: undefined,
+  tasks: [],
+  groups: [],
+  shared: [],
+  executionModeSection: undefined,
+  diagnostics: [],
+};

@@ -1,9 +1,9 @@
 import { applyEdits } from '../base/text';
 import { parsePlan } from './parse';
 import type { Step } from './plan';
-import { readDocument } from './read/document';
-import { within } from './read/source';
-import { stepsIn } from './read/steps';
+import { readDocument } from './read/markdown/document';
+import { within } from './read/markdown/lines';
+import { stepsIn } from './read/markdown/steps';
 
 const mark = (text: string, steps: Step[], character: string) =>
   applyEdits(

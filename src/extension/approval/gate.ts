@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, Refusal } from '../../engine/base/refusal';
 import { withSetup } from '../../engine/plan/config/edit';
-import type { Mode } from '../../engine/plan/graph';
+import type { Mode } from '../../engine/plan/graph/graph';
 import type { Proposal } from '../../engine/run/view/proposal';
 import { editConfig } from '../edit-config';
 import { showingErrors } from '../errors';

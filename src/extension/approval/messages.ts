@@ -1,6 +1,6 @@
 import type { Problem } from '../../engine/base/refusal';
-import type { Critique } from '../../engine/plan/critique/verdict';
-import type { Mode } from '../../engine/plan/graph';
+import type { Critique } from '../../engine/plan/critique/critique-plan';
+import type { Mode } from '../../engine/plan/graph/graph';
 import type { RunTask } from '../../engine/run/view/proposal';
 import type { Drawing } from '../graph/drawing';
 

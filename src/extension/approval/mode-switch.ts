@@ -1,5 +1,5 @@
 import type { TextEdit } from '../../engine/base/text';
-import type { Mode } from '../../engine/plan/graph';
+import type { Mode } from '../../engine/plan/graph/graph';
 import type { Proposal } from '../../engine/run/view/proposal';
 
 const MODES: Mode[] = ['sequential', 'graph', 'solo', 'team'];

@@ -1,4 +1,4 @@
-import type { Edge, Graph, Workstream } from '../../engine/plan/graph';
+import type { Edge, Graph, Workstream } from '../../engine/plan/graph/graph';
 import { criticalPath } from '../../engine/plan/graph/shape';
 
 export interface DrawnTask {

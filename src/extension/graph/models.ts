@@ -1,7 +1,7 @@
 import { isError } from '../../engine/base/diagnostic';
 import { formatDuration } from '../../engine/base/format';
 import { positionsIn } from '../../engine/base/text';
-import type { Analysis } from '../../engine/plan/graph';
+import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { progressOf, runLook, TASK_LOOKS } from '../runs/appearance';

@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { Refusal } from '../../engine/base/refusal';
 import { positionsIn, type TextEdit } from '../../engine/base/text';
 import { analyzePlan } from '../../engine/plan/analyze';
-import { defaultConfig } from '../../engine/plan/config/parse';
+import { defaultConfig } from '../../engine/plan/config/parse-config';
 import { planContext } from '../../engine/plan/disk/context';
-import type { PlanContext } from '../../engine/plan/graph';
+import type { PlanContext } from '../../engine/plan/graph/graph';
 import { parsePlan } from '../../engine/plan/parse';
 
 function realPath(path: string) {

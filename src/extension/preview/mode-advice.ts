@@ -3,7 +3,7 @@ import type { Fix } from '../../engine/base/diagnostic';
 import { applyEdits } from '../../engine/base/text';
 import { analyzePlan } from '../../engine/plan/analyze';
 import { critiquePlan } from '../../engine/plan/critique/critique-plan';
-import type { PlanContext } from '../../engine/plan/graph';
+import type { PlanContext } from '../../engine/plan/graph/graph';
 import { parsePlan } from '../../engine/plan/parse';
 import { adviseOnMode } from '../../engine/run/operations/advise-on-mode';
 import { opinionNotes } from './opinion';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Fix } from '../../engine/base/diagnostic';
 import { messageOf } from '../../engine/base/refusal';
 import { applyEdits } from '../../engine/base/text';
-import type { PlanContext } from '../../engine/plan/graph';
+import type { PlanContext } from '../../engine/plan/graph/graph';
 import { advisorIn, type AdviceRequest } from '../../engine/run/operations/advisor';
 import { showingErrors } from '../errors';
 import { contextOf, editDocument, save } from '../plans/document';

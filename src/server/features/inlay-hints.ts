@@ -1,6 +1,6 @@
 import type { InlayHint, InlayHintLabelPart, Range } from 'vscode-languageserver';
 import { taskLabel } from '../../engine/base/words';
-import type { EdgeReason } from '../../engine/plan/graph';
+import type { EdgeReason } from '../../engine/plan/graph/graph';
 import { toLocation } from '../convert';
 import type { OpenPlan } from '../open-files';
 

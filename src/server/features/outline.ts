@@ -1,7 +1,7 @@
 import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
 import type { Span } from '../../engine/base/text';
 import { count } from '../../engine/base/words';
-import { targetsOf } from '../../engine/plan/graph/references';
+import { targetsOf } from '../../engine/plan/read/references/targets';
 import { toRange } from '../convert';
 import { titleOf } from '../describe';
 import type { OpenPlan } from '../open-files';

@@ -7,7 +7,7 @@ import {
   isAgentName,
   protectedWriteWarning,
 } from '../../../src/engine/agents/inspect';
-import { defaultConfig } from '../../../src/engine/plan/config/parse';
+import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { scratchFolder, writeFiles } from '../../support/repo';
 
 function configWith(planloom = {}) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { buildPrompt } from '../../../src/engine/agents/prompt';
 import { analyzePlan } from '../../../src/engine/plan/analyze';
-import { defaultConfig } from '../../../src/engine/plan/config/parse';
+import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { parsePlan } from '../../../src/engine/plan/parse';
 
 const PLAN = `# Export

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { isError, SEVERITIES } from '../../../src/engine/base/diagnostic';
 import { applyEdits } from '../../../src/engine/base/text';
-import { checkPlan } from '../../../src/engine/plan/analyze';
+import { checkPlan } from '../../../src/engine/plan/check';
 import { critiquePlan } from '../../../src/engine/plan/critique/critique-plan';
 import { overlaps } from '../../../src/engine/plan/paths';
 import { corpusPlans, describeCorpus } from '../../support/corpus';

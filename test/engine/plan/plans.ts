@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { isError } from '../../../src/engine/base/diagnostic';
 import { applyEdits, slice } from '../../../src/engine/base/text';
-import { checkPlan } from '../../../src/engine/plan/analyze';
-import { parseConfig } from '../../../src/engine/plan/config/parse';
+import { checkPlan } from '../../../src/engine/plan/check';
+import { parseConfig } from '../../../src/engine/plan/config/parse-config';
 
 /** A task's section. A line such as `Create a.ts` becomes a Files bullet; `> 1, 2` an annotation. */
 export function task(heading, ...lines) {

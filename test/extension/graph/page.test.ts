@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { analyzePlan } from '../../../src/engine/plan/analyze';
-import { defaultConfig } from '../../../src/engine/plan/config/parse';
+import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { parsePlan } from '../../../src/engine/plan/parse';
 import { drawingOf } from '../../../src/extension/graph/drawing';
 import { corpusPlans, describeCorpus } from '../../support/corpus';

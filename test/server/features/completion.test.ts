@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { checkPlan } from '../../../src/engine/plan/analyze';
-import { defaultConfig } from '../../../src/engine/plan/config/parse';
+import { checkPlan } from '../../../src/engine/plan/check';
+import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { startClient, useServer } from '../client';
 import { at, PLAN, SAVED_AS, swap, TEAM } from '../plans';
 

@@ -6,7 +6,7 @@ import { parseYaml } from '../../base/yaml/evaluate';
 import { yaml } from '../../base/yaml/libraries';
 import { entryAt } from '../../base/yaml/source';
 import { CONFIG_FILE } from './config';
-import { parseConfig } from './parse';
+import { parseConfig } from './parse-config';
 
 // These add text in the file's own style and leave the rest alone, since other tools share it.
 

@@ -5,7 +5,7 @@ import { changeTo, homeOf } from '../../base/yaml/explain';
 import { schemaAt } from '../../base/yaml/schema';
 import type { Validated } from '../../base/yaml/validate';
 import type { Config } from './config';
-import { BUILT_IN_AGENT_NAMES, configSchema } from './schema';
+import { BUILT_IN_AGENT_NAMES, configSchema } from './config-schema';
 
 // Mistakes that a schema cannot see, since any name is allowed in these places.
 

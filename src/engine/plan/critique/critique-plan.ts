@@ -1,12 +1,24 @@
 import { isError, type DiagnosticCode, type Fix } from '../../base/diagnostic';
 import { count, listOf } from '../../base/words';
 import { fixWorks } from '../analyze';
-import type { Analysis, Graph, PlanContext } from '../graph';
+import type { Analysis, Graph, PlanContext } from '../graph/graph';
 import { describeShape, tiersOf } from '../graph/shape';
 import { allowsTeam, describeGroups, whyNoGain } from './gain';
 import { disjointGroups, type Wave } from './groups';
 import { soloEdits, teamEdits } from './switch';
-import type { Critique } from './verdict';
+
+/** The mechanical verdict on a plan's solo or team call. */
+export interface Critique {
+  verdict: 'keep' | 'go-solo' | 'go-team';
+  /** One sentence. */
+  summary: string;
+  reasons: string[];
+  /** The edit that follows the verdict. */
+  fix: Fix | null;
+  /** The edits that switch the plan at the gate. Null where it is so already, or cannot be. */
+  toSolo: Fix | null;
+  toTeam: Fix | null;
+}
 
 type Judgement = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
 

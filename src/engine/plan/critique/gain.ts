@@ -1,11 +1,10 @@
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { listOf, tasksLabel } from '../../base/words';
-import type { Graph, PlanContext } from '../graph';
 import { effectiveConcurrency } from '../graph/concurrency';
+import type { Graph, PlanContext } from '../graph/graph';
 import { tiersOf } from '../graph/shape';
-import type { ExecutionMode } from '../mode/block';
-import { goSolo } from '../mode/lane';
 import type { Plan } from '../plan';
+import { goSolo, type ExecutionMode } from '../team/block';
 import { disjointGroups, type Wave } from './groups';
 import { teamEdits } from './switch';
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections';
-import type { GraphTask, PlanContext } from '../graph';
-import { buildGraph } from '../graph/build';
+import { buildGraph } from '../build-graph';
 import { WAVE_LIMIT } from '../graph/concurrency';
+import type { GraphTask, PlanContext } from '../graph/graph';
 import { needsIn } from '../graph/node';
 import { ancestryOf, knotsOf, needsFirst } from '../graph/order';
 import { inferDraft } from '../infer/draft';

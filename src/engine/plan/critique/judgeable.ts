@@ -1,7 +1,7 @@
 import type { DiagnosticCode } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { analyzePlan } from '../analyze';
-import type { Analysis, PlanContext } from '../graph';
+import type { Analysis, PlanContext } from '../graph/graph';
 import { parsePlan } from '../parse';
 
 /** With these there is no graph to judge. Other errors, such as overlapping scopes, are the subject. */

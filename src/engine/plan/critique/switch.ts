@@ -1,13 +1,13 @@
 import { uniqueBy } from '../../base/collections';
 import type { Fix } from '../../base/diagnostic';
 import { lineEnding, slice, type TextEdit } from '../../base/text';
-import type { GraphTask } from '../graph';
-import { insertAt, lineStart } from '../graph/edits';
-import { readExecutionMode, yamlText, type ExecutionMode } from '../mode/block';
-import { goSolo } from '../mode/lane';
+import { insertAt } from '../graph/edits';
+import type { GraphTask } from '../graph/graph';
 import { pathKey, ROOT } from '../paths';
 import type { Plan } from '../plan';
-import { readDocument } from '../read/document';
+import { readDocument } from '../read/markdown/document';
+import { lineStart } from '../read/markdown/lines';
+import { readExecutionMode, yamlText, goSolo, type ExecutionMode } from '../team/block';
 import type { Wave } from './groups';
 
 // The edits that change a plan's mode. Their callers check that the result is valid.

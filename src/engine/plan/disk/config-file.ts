@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { messageOf } from '../../base/refusal';
 import { CONFIG_FILE, type Config } from '../config/config';
-import { defaultConfig, parseConfig } from '../config/parse';
+import { defaultConfig, parseConfig } from '../config/parse-config';
 
 export interface LoadedConfig {
   config: Config;

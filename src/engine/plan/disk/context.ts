@@ -3,8 +3,8 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, type Problem } from '../../base/refusal';
 import { CONFIG_FILE } from '../config/config';
-import { defaultConfig } from '../config/parse';
-import type { PlanContext, RepositoryFiles } from '../graph';
+import { defaultConfig } from '../config/parse-config';
+import type { PlanContext, RepositoryFiles } from '../graph/graph';
 import { loadConfig } from './config-file';
 
 /** The root of the checkout that holds `path`, which may be a file or a folder. */

@@ -1,4 +1,4 @@
-import type { Mode } from '../graph';
+import type { Mode } from './graph';
 
 /** The most workstreams in one wave, and so the most agents that a team runs at once. */
 export const WAVE_LIMIT = 4;

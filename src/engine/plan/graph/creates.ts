@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
-import type { RepositoryFiles } from '../graph';
 import { isGlob, pathKey } from '../paths';
+import type { RepositoryFiles } from './graph';
 import { isPending, type Link, type TaskNode } from './node';
 
 /**

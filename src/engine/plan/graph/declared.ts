@@ -1,12 +1,12 @@
 import type { Diagnostic } from '../../base/diagnostic';
 import { taskLabel } from '../../base/words';
-import type { PlanContext } from '../graph';
 import { normalizePath, pathKey } from '../paths';
 import type { Plan } from '../plan';
+import { leavesOf, resolveReference } from '../read/references/targets';
 import { removeReference } from './edits';
+import type { PlanContext } from './graph';
 import type { Link, TaskNode } from './node';
 import { checkAnnotation } from './reference-checks';
-import { leavesOf, resolveReference } from './references';
 
 const FORMAT_REASONS = {
   markdown: "the plan's layout puts it first",

@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { taskLabel } from '../../base/words';
 import type { Plan } from '../plan';
-import { targetsOf } from './references';
+import { targetsOf } from '../read/references/targets';
 
 export function duplicateTasks(plan: Plan): Diagnostic[] {
   const byId = groupBy(targetsOf(plan), ({ id }) => id);

@@ -1,14 +1,12 @@
 import { contains, lineEnding, slice, type TextEdit, type Span } from '../../base/text';
 import { taskLabel } from '../../base/words';
 import type { Annotation, Plan, Task, TaskReference } from '../plan';
+import { lineStart } from '../read/markdown/lines';
 
 export const insertAt = (offset: number, text: string): TextEdit => ({
   span: { start: offset, end: offset },
   text,
 });
-
-export const lineStart = (text: string, offset: number) =>
-  offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
 
 export function lineEnd(text: string, offset: number): number {
   const next = text.indexOf('\n', offset);

@@ -2,13 +2,13 @@ import { unique } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { slice, type Span } from '../../base/text';
 import { nearestName, tasksLabel } from '../../base/words';
-import type { RepositoryFiles } from '../graph';
 import { isGlob, isOutsideRepository } from '../paths';
 import type { FileEntry, Plan } from '../plan';
 import { addDependency } from './edits';
+import type { RepositoryFiles } from './graph';
+import { isBarrier, sharedPath, type Overlap } from './implicit-edges';
 import { idsOf, isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
 import { PathIndex } from './path-index';
-import { isBarrier, sharedPath, type Overlap } from './yielding';
 
 export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Diagnostic[] {
   const barriersOf = needsIn(links.filter(({ reason }) => reason === 'barrier'));

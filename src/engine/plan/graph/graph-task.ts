@@ -1,7 +1,7 @@
 import { uniqueBy } from '../../base/collections';
-import type { GraphTask } from '../graph';
 import { isGlob, isOutsideRepository, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
+import type { GraphTask } from './graph';
 import type { Link, TaskNode } from './node';
 
 export const listsFiles = ({ filesList, files }: Task) =>

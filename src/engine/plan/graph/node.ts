@@ -1,9 +1,9 @@
 import { groupBy, uniqueBy } from '../../base/collections';
 import type { TextEdit, Span } from '../../base/text';
 import { taskLabel } from '../../base/words';
-import type { EdgeReason, PlanContext } from '../graph';
 import { normalizePath, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
+import type { EdgeReason, PlanContext } from './graph';
 
 /** Whatever can wait. One with no label is bookkeeping, and no message names it. */
 export interface Vertex {

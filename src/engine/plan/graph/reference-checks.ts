@@ -2,7 +2,6 @@ import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { byLikeness, listOf, taskLabel, tasksLabel } from '../../base/words';
 import type { Annotation, Plan, TaskReference } from '../plan';
-import { removeReference, replaceReferences } from './edits';
 import {
   answersTo,
   leavesOf,
@@ -10,7 +9,8 @@ import {
   targetsNamed,
   targetsOf,
   type Target,
-} from './references';
+} from '../read/references/targets';
+import { removeReference, replaceReferences } from './edits';
 
 /** What each reference of `owner`'s annotation means, and a diagnostic where that is unclear. */
 export function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { count } from '../../base/words';
-import type { Graph } from '../graph';
+import type { Graph } from './graph';
 import { levelsOf } from './order';
 
 /** A need that is not among the tasks is ignored, so a caller can leave out what has landed. */

@@ -1,6 +1,6 @@
-import type { PlanContext } from '../graph';
 import { createsLinks } from '../graph/creates';
 import { declaredLinks } from '../graph/declared';
+import type { PlanContext } from '../graph/graph';
 import { isAnnotated, needsIn, nodeOf, type TaskNode } from '../graph/node';
 import { Ancestry, knotsOf, needsFirst } from '../graph/order';
 import type { Plan } from '../plan';

@@ -1,8 +1,8 @@
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { slice, type Span } from '../../base/text';
 import { taskLabel } from '../../base/words';
-import type { Analysis, PlanContext } from '../graph';
 import { addDependency } from '../graph/edits';
+import type { Analysis, PlanContext } from '../graph/graph';
 import { ancestryOf, needsFirst } from '../graph/order';
 import type { Plan, Task } from '../plan';
 import type { Evidence, Proof } from './evidence';

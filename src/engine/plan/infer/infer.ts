@@ -1,4 +1,4 @@
-import type { PlanContext } from '../graph';
+import type { PlanContext } from '../graph/graph';
 import type { Plan } from '../plan';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
 import type { Evidence, Needs, Subject } from './evidence';

@@ -1,7 +1,7 @@
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { Refusal } from '../../base/refusal';
 import { count } from '../../base/words';
-import type { Analysis, PlanContext } from '../graph';
+import type { Analysis, PlanContext } from '../graph/graph';
 import { levelsOf } from '../graph/order';
 import { draftFor, writeDraft } from './annotate';
 import type { Draft } from './draft';

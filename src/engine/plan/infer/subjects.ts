@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections';
-import type { PlanContext } from '../graph';
+import type { PlanContext } from '../graph/graph';
 import { normalizePath } from '../paths';
 import type { FileEntry, Plan } from '../plan';
 import type { Subject } from './evidence';

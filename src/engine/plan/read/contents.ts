@@ -1,13 +1,13 @@
 import type { Task } from '../plan';
-import { dependenciesInSentence, readAnnotations } from './annotations';
-import type { Document } from './document';
-import { BULLET } from './fields';
-import { readFiles } from './files';
+import { readFiles } from './files/listed-files';
+import { namedPaths } from './files/named-paths';
 import type { Spend } from './limits';
-import { namedPaths } from './named-paths';
-import { within, type Line } from './source';
-import { stepsIn } from './steps';
-import type { Surroundings } from './surroundings';
+import type { Document } from './markdown/document';
+import { BULLET } from './markdown/fields';
+import { within, type Line } from './markdown/lines';
+import { stepsIn } from './markdown/steps';
+import { dependenciesInSentence, readAnnotations } from './references/annotations';
+import type { Surroundings } from './references/surroundings';
 
 export type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 

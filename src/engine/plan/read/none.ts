@@ -1,5 +1,5 @@
+import { wholeWord } from './patterns';
 import { EXCEPTING_WORDS, NONE_WORDS } from './vocabulary';
-import { wholeWord } from './words';
 
 const NONE = `^[\\s*_\`"(（]{0,4}${wholeWord(NONE_WORDS)}`;
 const STARTS_WITH_NONE = new RegExp(`${NONE}(?![-./]\\w)`, 'i');

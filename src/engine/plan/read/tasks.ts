@@ -1,13 +1,13 @@
 import type { Plan, Task } from '../plan';
-import { codeBlock } from './code-block';
 import { checklistContents, taskContents } from './contents';
-import type { Document } from './document';
-import type { Layout } from './layout';
+import type { Layout } from './formats/layout';
+import { groupsOf, isLeaf, leavesOf, openingOf, type Section } from './formats/section';
 import { entryAllowance, type Spend } from './limits';
-import { groupsOf, isLeaf, leavesOf, openingOf, type Section } from './section';
-import { within } from './source';
-import { surroundingsIn } from './surroundings';
-import { unwrap } from './wrapped';
+import { codeBlock } from './markdown/code-block';
+import type { Document } from './markdown/document';
+import { within } from './markdown/lines';
+import { unwrap } from './markdown/wrapped';
+import { surroundingsIn } from './references/surroundings';
 
 /** Reads what each section says. */
 export function readTasks(

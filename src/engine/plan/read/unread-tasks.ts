@@ -1,11 +1,10 @@
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
-import type { Document } from './document';
-import type { Heading } from './outline';
-import type { Section } from './section';
-import { spanOf, within } from './source';
-import { TASK_WORD } from './task-heading';
+import type { Section } from './formats/section';
+import type { Document } from './markdown/document';
+import { spanOf, within } from './markdown/lines';
+import { TASK_WORD, type Heading } from './markdown/task-heading';
+import { wholeWord } from './patterns';
 import { REPORT_WORDS } from './vocabulary';
-import { wholeWord } from './words';
 
 /** "Task: Ship it", "Task Final: Ship it" or "Tasks 6-7: Ship it". */
 const NEARLY_A_TASK = new RegExp(

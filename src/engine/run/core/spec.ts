@@ -1,6 +1,6 @@
 import type { Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
-import type { Graph, GraphTask, Isolation } from '../../plan/graph';
+import type { Graph, GraphTask, Isolation } from '../../plan/graph/graph';
 
 export interface RunTask extends GraphTask {
   /** The id made safe for a folder and a ref, and unique on a case-blind disk. */

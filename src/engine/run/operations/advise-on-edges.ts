@@ -1,7 +1,7 @@
+import { advicePrompt } from '../../advice/advice-prompt';
 import { invalidAnswer, itemsOf, objectIn } from '../../advice/answer';
 import { ask, type Advice, type AdviceRequest } from '../../advice/ask';
 import { applyChanges, type EdgeChange } from '../../advice/edge-changes';
-import { advicePrompt } from '../../advice/prompt';
 import { Refusal } from '../../base/refusal';
 import {
   analyzeForAnnotating,

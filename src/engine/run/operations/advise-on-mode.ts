@@ -1,11 +1,10 @@
+import { advicePrompt } from '../../advice/advice-prompt';
 import { invalidAnswer, itemsOf, lineOf, objectIn } from '../../advice/answer';
 import { ask, type Advice, type AdviceRequest } from '../../advice/ask';
-import { advicePrompt } from '../../advice/prompt';
 import { scopeChanges, type ScopeChange } from '../../advice/scope-changes';
-import { critiquePlan } from '../../plan/critique/critique-plan';
+import { critiquePlan, type Critique } from '../../plan/critique/critique-plan';
 import { judgeable } from '../../plan/critique/judgeable';
-import type { Critique } from '../../plan/critique/verdict';
-import type { Graph } from '../../plan/graph';
+import type { Graph } from '../../plan/graph/graph';
 
 export interface ModeAdvice extends Pick<Critique, 'verdict' | 'summary' | 'reasons'>, Advice {
   scopes: ScopeChange[];

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { topicOf } from '../../base/names';
 import { listRefs } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import type { Graph } from '../../plan/graph';
+import type { Graph } from '../../plan/graph/graph';
 import { workstreamBranches } from '../core/names';
 
 /** The branches that pull requests are opened from and against. */

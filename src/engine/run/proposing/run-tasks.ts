@@ -1,7 +1,7 @@
 import { isAgentName } from '../../agents/inspect';
 import { positionsIn, slice, type Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
-import type { Analysis } from '../../plan/graph';
+import type { Analysis } from '../../plan/graph/graph';
 import type { Plan } from '../../plan/plan';
 import { withoutTicks } from '../../plan/tick';
 import { hashOf, slugsFor } from '../core/names';

@@ -1,6 +1,6 @@
 import type { AgentInfo } from '../../agents/agent';
 import type { Problem } from '../../base/refusal';
-import type { Critique } from '../../plan/critique/verdict';
+import type { Critique } from '../../plan/critique/critique-plan';
 import type { RunSpec } from '../core/spec';
 import type { RunView } from './run-view';
 

@@ -1,4 +1,4 @@
-import type { Edge } from '../../plan/graph';
+import type { Edge } from '../../plan/graph/graph';
 import type { RunSpec } from '../core/spec';
 import type { ErrorType, HaltReason, PullRequest, RunStatus, TaskStatus } from '../core/status';
 

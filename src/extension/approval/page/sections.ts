@@ -1,4 +1,4 @@
-import type { Mode } from '../../../engine/plan/graph';
+import type { Mode } from '../../../engine/plan/graph/graph';
 import { html, list, prose, section, switcher } from '../../webview/page/dom';
 import type { ApprovalModel, ShownProposal } from '../messages';
 import { editButton, type Send } from './notices';

@@ -1,4 +1,4 @@
-import type { Workstream } from '../../../engine/plan/graph';
+import type { Workstream } from '../../../engine/plan/graph/graph';
 import { html } from '../../webview/page/dom';
 import type { Drawing } from '../drawing';
 import type { Levels } from './arrange';

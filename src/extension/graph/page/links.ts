@@ -1,6 +1,6 @@
 import type { Point } from '@dagrejs/dagre';
 import { groupBy } from '../../../engine/base/collections';
-import type { EdgeReason } from '../../../engine/plan/graph';
+import type { EdgeReason } from '../../../engine/plan/graph/graph';
 import { ancestryOf } from '../../../engine/plan/graph/order';
 import { svg } from '../../webview/page/dom';
 import type { Drawing } from '../drawing';

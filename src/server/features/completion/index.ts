@@ -1,5 +1,5 @@
 import { InsertTextFormat, MarkupKind, type CompletionItem } from 'vscode-languageserver';
-import { lineStart } from '../../../engine/plan/read/source';
+import { lineStart } from '../../../engine/plan/read/markdown/lines';
 import { toRange } from '../../convert';
 import type { OpenFile } from '../../open-files';
 import { yamlBlockAt } from '../../yaml-block';

@@ -1,8 +1,8 @@
 import { CompletionItemKind } from 'vscode-languageserver';
 import { contains } from '../../../engine/base/text';
 import { readYaml } from '../../../engine/base/yaml/source';
-import { BUILT_IN_AGENT_NAMES } from '../../../engine/plan/config/schema';
-import { targetsOf } from '../../../engine/plan/graph/references';
+import { BUILT_IN_AGENT_NAMES } from '../../../engine/plan/config/config-schema';
+import { targetsOf } from '../../../engine/plan/read/references/targets';
 import type { OpenFile, OpenPlan } from '../../open-files';
 import { writtenWorkstreams } from '../../workstreams';
 import type { YamlCursor } from '../../yaml-cursor';

@@ -1,7 +1,7 @@
 import { CompletionItemKind } from 'vscode-languageserver';
 import { contains, lineEnding } from '../../../engine/base/text';
-import { targetsOf } from '../../../engine/plan/graph/references';
 import type { Plan } from '../../../engine/plan/plan';
+import { targetsOf } from '../../../engine/plan/read/references/targets';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

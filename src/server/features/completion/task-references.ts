@@ -3,10 +3,14 @@ import { groupBy } from '../../../engine/base/collections';
 import { applyEdits, contains } from '../../../engine/base/text';
 import { taskLabel } from '../../../engine/base/words';
 import { analyzePlan } from '../../../engine/plan/analyze';
-import type { Graph } from '../../../engine/plan/graph';
-import { leavesOf, resolveReference, targetsOf } from '../../../engine/plan/graph/references';
+import type { Graph } from '../../../engine/plan/graph/graph';
 import { parsePlan } from '../../../engine/plan/parse';
-import { TASK_WORD } from '../../../engine/plan/read/task-heading';
+import { TASK_WORD } from '../../../engine/plan/read/markdown/task-heading';
+import {
+  leavesOf,
+  resolveReference,
+  targetsOf,
+} from '../../../engine/plan/read/references/targets';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { withSequential, withSetup } from '../../../../src/engine/plan/config/edit';
-import { parseConfig } from '../../../../src/engine/plan/config/parse';
+import { parseConfig } from '../../../../src/engine/plan/config/parse-config';
 
 describe('editing the config', () => {
   it('starts a new file', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { applyEdits } from '../../../../src/engine/base/text';
-import { checkPlan } from '../../../../src/engine/plan/analyze';
+import { checkPlan } from '../../../../src/engine/plan/check';
 import { critiquePlan } from '../../../../src/engine/plan/critique/critique-plan';
 import { block, check, contextOf, DONE, fixed, plan, task, team } from '../plans';
 

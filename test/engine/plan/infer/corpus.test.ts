@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { agreementOf, unticked, withoutDependencies } from '../../../../bench/annotate-measures';
-import { checkPlan } from '../../../../src/engine/plan/analyze';
+import { checkPlan } from '../../../../src/engine/plan/check';
 import { corpusPlans, describeCorpus } from '../../../support/corpus';
 import { contextOf } from '../plans';
 import { assertSoundlyAnnotated } from './support';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { applyEdits, slice } from '../../../../src/engine/base/text';
-import { checkPlan } from '../../../../src/engine/plan/analyze';
+import { checkPlan } from '../../../../src/engine/plan/check';
 import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
 import { block, contextOf, DONE, plan, task, team } from '../plans';
 import { code, linesIn, shown } from './support';

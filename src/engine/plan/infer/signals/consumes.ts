@@ -1,6 +1,6 @@
 import { unique } from '../../../base/collections';
 import { quote, type Signal, type Subject } from '../evidence';
-import { compoundsIn } from '../names';
+import { compoundsIn } from '../identifiers';
 import { captures, remembered } from '../scan';
 
 /** The label's line, with the indented lines that continue it. */

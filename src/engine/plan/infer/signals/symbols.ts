@@ -1,6 +1,6 @@
 import { quote, type Signal, type Subject } from '../evidence';
+import { compoundsIn, identifiersIn, namesIn } from '../identifiers';
 import { stemOf } from '../mentioned-paths';
-import { compoundsIn, identifiersIn, namesIn } from '../names';
 import { captures, quotedIn, remembered } from '../scan';
 import { onlyTests } from '../subjects';
 

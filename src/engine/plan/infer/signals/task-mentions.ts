@@ -1,4 +1,4 @@
-import { leavesOf, resolveReference } from '../../graph/references';
+import { leavesOf, resolveReference } from '../../read/references/targets';
 import type { Signal } from '../evidence';
 import { remembered } from '../scan';
 import { sentenceAt } from '../wording';

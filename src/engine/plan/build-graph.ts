@@ -1,0 +1,138 @@
+import { groupBy, uniqueBy } from '../base/collections';
+import type { Diagnostic } from '../base/diagnostic';
+import { chooseMode } from './graph/choose-mode';
+import { effectiveConcurrency } from './graph/concurrency';
+import { createsLinks } from './graph/creates';
+import { breakCycles } from './graph/cycles';
+import { declaredLinks } from './graph/declared';
+import { barriers, fileOverlaps, pathProblems } from './graph/file-checks';
+import type { Graph, Mode, PlanContext } from './graph/graph';
+import { graphTaskOf, listsFiles } from './graph/graph-task';
+import { chain, settleOrder, yieldingLinks, type Overlap } from './graph/implicit-edges';
+import {
+  isAnnotated,
+  isPending,
+  nodeOf,
+  type Link,
+  type TaskNode,
+  type Vertex,
+} from './graph/node';
+import { tiersOf } from './graph/shape';
+import type { Plan } from './plan';
+import type { ExecutionMode } from './team/block';
+import { planTask } from './team/stand-ins';
+import { formTeam, type Team } from './team/team';
+import { blockerLinks, laneLinks } from './team/team-links';
+
+/** The graph of a plan under `block`, which need not be the plan's own. */
+export function buildGraph(
+  plan: Plan,
+  block: ExecutionMode | undefined,
+  context: PlanContext,
+): { graph: Graph; diagnostics: Diagnostic[] } {
+  const annotated = plan.tasks.some(isAnnotated);
+  const { mode, modeReason } = chooseMode(block?.mode, annotated, context.config);
+  const tasks = mode === 'solo' && plan.tasks.length === 0 ? [planTask(plan)] : plan.tasks;
+  const written = uniqueBy(tasks, ({ id }) => id).map((task, i) => nodeOf(task, i, context));
+  const team = block?.mode === 'team' ? formTeam(plan, block, written, context) : undefined;
+  const nodes = [...written, ...(team?.standIns ?? [])];
+
+  const declared = declaredLinks(plan, written, context);
+  const creates = createsLinks(written, !annotated && isSerial(mode), context.files);
+  const { links, overlaps, cycles } = connect(
+    nodes,
+    [...declared.links, ...creates.links],
+    mode,
+    team,
+  );
+
+  const linksFrom = groupBy(links, ({ from }) => from);
+  const othersListFiles = tasks.some(listsFiles);
+  const graphTasks = nodes.map((node) =>
+    graphTaskOf(node, linksFrom.get(node) ?? [], {
+      workstream: team?.laneOf.get(node)?.workstream.id ?? null,
+      othersListFiles,
+    }),
+  );
+  const tiers = tiersOf(graphTasks);
+  const tierOf = new Map(tiers.flatMap((ids, tier) => ids.map((id) => [id, tier])));
+  const inRunOrder = (a: string, b: string) => (tierOf.get(a) ?? 0) - (tierOf.get(b) ?? 0);
+  const prStrategy = block?.prStrategy ?? null;
+  const graph: Graph = {
+    mode,
+    modeReason,
+    concurrency: effectiveConcurrency({
+      maxParallelSubagents: context.config.concurrency.maxParallelSubagents,
+      providerRateLimitConcurrency: context.config.planloom.providerRateLimitConcurrency,
+      taskCount: nodes.filter(isPending).length,
+      mode,
+    }),
+    tasks: graphTasks,
+    tiers,
+    workstreams: (team?.lanes ?? []).map(({ workstream }) => ({
+      ...workstream,
+      tasks: workstream.tasks.toSorted(inRunOrder),
+    })),
+    // Without workstreams there is only one branch to open a pull request from.
+    prStrategy: prStrategy && !team ? 'bundled' : prStrategy,
+  };
+  const diagnostics = [
+    declared.diagnostics,
+    creates.diagnostics,
+    cycles,
+    team?.diagnostics ?? [],
+    fileOverlaps(plan, unexplained(overlaps, creates.diagnostics, team), links),
+    mode === 'graph' ? barriers(nodes) : [],
+    pathProblems(plan, written, context.files),
+  ].flat();
+  return { graph, diagnostics };
+}
+
+const isSerial = (mode: Mode) => mode === 'sequential' || mode === 'solo';
+
+/** Settles one order that the firm links allow, then lays the links that give way along it. */
+function connect(nodes: TaskNode[], stated: Link[], mode: Mode, team: Team | undefined) {
+  const blockers = blockerLinks(team?.lanes ?? []);
+  const vertices: Vertex[] = [...nodes, ...blockers.gates];
+  const firm = breakCycles<Vertex>(vertices, [...stated, ...blockers.links]);
+  const kept = new Set(firm.links);
+  const given = stated.filter((link) => kept.has(link));
+
+  let order = nodes;
+  if (team || given.some(({ from, need }) => need.index > from.index)) {
+    const preferred = [
+      ...(isSerial(mode) ? [] : yieldingLinks(nodes, [], mode === 'graph').links),
+      ...(team?.lanes.flatMap(({ members }) => chain(members, '').links) ?? []),
+    ];
+    const settled = settleOrder(vertices, firm.links, preferred);
+    order = settled.filter((vertex): vertex is TaskNode => 'task' in vertex);
+  }
+
+  const oneAtATime = isSerial(mode) ? chain(order, 'the plan runs one task at a time').links : [];
+  const lanes = team ? laneLinks(team, order) : [];
+  // Solo and team declare an order. A sequential plan only falls back on one.
+  const ordered = [...given, ...lanes, ...(mode === 'solo' ? oneAtATime : [])];
+  const { links, overlaps } = yieldingLinks(order, ordered, mode === 'graph');
+  return {
+    links: [...ordered, ...links, ...(mode === 'sequential' ? oneAtATime : [])],
+    overlaps,
+    cycles: firm.diagnostics,
+  };
+}
+
+/** The overlaps that no other diagnostic has a better word for. */
+function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Team | undefined) {
+  const warned = new Set(modifiedEarly.map(({ span }) => span));
+  const isUnscoped = (node: TaskNode) => !team || team.laneOf.get(node)?.paths.length === 0;
+  return overlaps.flatMap(({ node, file, earlier }) => {
+    const left = earlier.filter(
+      (write) =>
+        !(file.action === 'create' && warned.has(write.file.span)) &&
+        // Tasks that have one Files list from their group are meant to take turns.
+        write.file.span.start !== file.span.start &&
+        // Between known scopes, it is a scope-overlap or an out-of-scope.
+        (isUnscoped(node) || isUnscoped(write.node)),
+    );
+    return left.length > 0 ? { node, file, earlier: left } : [];
+  });
+}

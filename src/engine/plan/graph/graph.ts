@@ -1,0 +1,91 @@
+import type { Diagnostic } from '../../base/diagnostic';
+import type { Span } from '../../base/text';
+import type { Config } from '../config/config';
+import type { Plan } from '../plan';
+
+export type Mode = 'sequential' | 'graph' | 'solo' | 'team';
+export type EdgeReason = 'declared' | 'creates' | 'overlap' | 'barrier' | 'order';
+export type Isolation = 'in-process' | 'worktree';
+export type PrStrategy = 'bundled' | 'one-per-workstream';
+
+export interface Edge {
+  /** The task that must land first. */
+  id: string;
+  reason: EdgeReason;
+  /** Plain words for a person, such as "both write src/a.ts". */
+  why: string;
+}
+
+/** What the scheduler runs: a task, a workstream with no tasks, or a whole solo plan. */
+export interface GraphTask {
+  id: string;
+  name: string;
+  heading: Span;
+  /** The text that its agent is asked to carry out. */
+  body: Span;
+  /** The openings of its groups and its phase, and its amendments, which its agent is told first. */
+  context: Span[];
+  /** Repository-relative, with forward slashes and no `./`. May be directories or globs. */
+  writes: string[];
+  reads: string[];
+  /** The writes that it promises to create. */
+  creates: string[];
+  needs: Edge[];
+  workstream: string | null;
+  done: boolean;
+  /** Whether it counts as complete with no change. `unless-denied`: if no tool call was denied. */
+  mayChangeNothing: 'yes' | 'unless-denied' | 'no';
+  /** Its `sh` and `bash` code blocks, which only the `shell` agent runs. */
+  scripts: { language: 'sh' | 'bash'; code: string }[];
+}
+
+export interface Workstream {
+  id: string;
+  subagentType: string | null;
+  /** Paths in the form of `GraphTask.writes`. Empty when the scope is unknown. */
+  scope: string[];
+  /** As it will run: a workstream with an unknown scope gets a worktree. */
+  isolation: Isolation;
+  /** From its own `blocked_by` and the others' `blocks`. */
+  blockedBy: string[];
+  /** Counts from 0. */
+  wave: number;
+  tasks: string[];
+}
+
+/** Plain data, so that a run can store it and a page can draw it. Never holds a cycle. */
+export interface Graph {
+  mode: Mode;
+  /** One sentence on why the plan runs in this mode. */
+  modeReason: string;
+  concurrency: number;
+  /** In written order. */
+  tasks: GraphTask[];
+  tiers: string[][];
+  workstreams: Workstream[];
+  prStrategy: PrStrategy | null;
+}
+
+/** What analysis may know of the world, passed in so that it stays pure. */
+export interface PlanContext {
+  config: Config;
+  /** The plan's repository-relative path, with forward slashes. */
+  planPath?: string;
+  /** Absent outside a repository, where no file is reported missing. */
+  files?: RepositoryFiles;
+}
+
+export interface RepositoryFiles {
+  /** Absolute, so that an absolute path inside the repository can be understood. */
+  root: string;
+  exists(path: string): boolean;
+  /** The names in a folder (`''` is the root). Folders end in `/`. */
+  list(folder: string): string[];
+}
+
+export interface Analysis {
+  plan: Plan;
+  graph: Graph;
+  /** In order of position. Includes the plan's own. */
+  diagnostics: Diagnostic[];
+}

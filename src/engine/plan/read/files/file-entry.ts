@@ -1,0 +1,109 @@
+import type { FileAction, FileEntry } from '../../plan';
+import type { Spend } from '../limits';
+import { spanAt } from '../markdown/lines';
+import { tokenize, type Token } from '../markdown/tokens';
+import { saysNoFiles } from '../none';
+import { JOINING_WORDS } from '../vocabulary';
+import {
+  couldBePath,
+  expandBraces,
+  isSurelyPath,
+  looksLikePath,
+  withoutLineSuffix,
+} from './path-shape';
+import { actionOf } from './verbs';
+
+const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
+
+/** The path that a token spells, less any bold marks, line suffix and braces. */
+export function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
+  const path = pathIn(token);
+  const span = spanAt(token.start + token.text.indexOf(path), path);
+  const paths = expandBraces(path, span);
+  spend(paths.length, span);
+  return paths.map((expanded) => ({ path: expanded, action, span }));
+}
+
+export const pathIn = ({ kind, text }: Token) =>
+  withoutLineSuffix(
+    kind === 'word'
+      ? text
+          .replace(/^(\*\*|["'“])([^*]+?)(?:\1|”):?$/, '$2')
+          .replace(/(?<=\.\w{1,8}?)(?<!_)_$|^\*\*(?=\w)|(?<=\w)\*\*$/g, '')
+      : text,
+  );
+
+/**
+ * Reads one entry, such as "Create `a.ts`, `b.ts` (new) - mirrors `c.ts`". Paths run on while
+ * commas, arrows or joining words link them; any other word after a path starts a comment.
+ */
+export function readFileEntry(
+  text: string,
+  offset: number,
+  given: FileAction | undefined,
+  spend: Spend,
+): FileEntry[] {
+  if (saysNoFiles(text)) return [];
+  const tokens = tokenize(text, offset);
+  const entries: FileEntry[] = [];
+  let action = given;
+  let words: string[] = [];
+  let state: 'before' | 'after' | 'comment' = 'before';
+  for (const [index, token] of tokens.entries()) {
+    const next = tokens[index + 1];
+    if (token.kind === 'stop') {
+      const startsEntry = next && actionOf(next.text) && tokens[index + 2]?.kind === 'code';
+      if (next?.kind !== 'code') state = startsEntry ? 'before' : 'comment';
+      else if (state === 'after') state = 'before';
+      words = [];
+    } else if (state === 'comment' || token.kind === 'aside') {
+      continue;
+    } else if (token.kind === 'dash') {
+      if (entries.length > 0) state = 'comment';
+    } else if (token.kind === 'comma' || token.kind === 'arrow' || joins(token, next)) {
+      state = 'before';
+    } else if (
+      isPath(token, next, entries.length === 0 && words.length === 0) ||
+      isLike(token, entries.at(-1))
+    ) {
+      if (entries.length > 0 || !given) action = actionOf(words.join(' ')) ?? action;
+      const own = action === undefined || action === 'write' ? remarkedAction(next) : undefined;
+      entries.push(...entriesOf(token, own ?? action ?? 'write', spend));
+      [state, words] = ['after', []];
+    } else if (state === 'after') {
+      state = 'comment';
+    } else if (token.kind === 'word') {
+      words.push(token.text);
+    }
+  }
+  return entries;
+}
+
+const joins = ({ kind, text }: Token, next: Token | undefined) =>
+  kind === 'word' &&
+  (JOINING_WORDS.includes(text.toLowerCase()) ||
+    (text === 'to' && next !== undefined && isSurelyPath(pathIn(next))));
+
+/** Code right after the verb is a path whatever it is called; elsewhere it must look like one. */
+function isPath(token: Token, next: Token | undefined, first: boolean): boolean {
+  const path = pathIn(token);
+  if (token.kind === 'word') {
+    // "Input/output helpers" is a phrase.
+    const isPhrase = next?.kind === 'word' && /^[A-Z][a-z]+\/[a-z]+$/.test(path);
+    return isSurelyPath(path) || (first && !isPhrase && /^[\w.-]+(?:\/[\w.-]+)+$/.test(path));
+  }
+  return first ? couldBePath(path) : looksLikePath(path) || /^[A-Z]{4,}$/.test(path);
+}
+
+/** An extension that is not a common one still marks a path, if the path before it had it too. */
+function isLike(token: Token, previous: FileEntry | undefined): boolean {
+  const extension = /\.\w+$/.exec(previous?.path ?? '')?.[0];
+  return extension !== undefined && pathIn(token).endsWith(extension) && couldBePath(pathIn(token));
+}
+
+/** The verb of "(new)" or "(read-only)". A longer remark must be all about reading to mean a read. */
+function remarkedAction(aside: Token | undefined): FileAction | undefined {
+  const opening = aside?.kind === 'aside' ? ONLY_A_VERB.exec(aside.text)?.[0] : undefined;
+  const action = opening ? actionOf(opening) : undefined;
+  return action === 'read' ? actionOf(aside?.text ?? '') : action;
+}

@@ -1,0 +1,71 @@
+import type { Span } from '../../../base/text';
+import { checkTaskCount } from '../limits';
+import type { Document } from '../markdown/document';
+import { lineStart, spanOf, within } from '../markdown/lines';
+import type { Heading } from '../markdown/task-heading';
+import { unwrap } from '../markdown/wrapped';
+import { anyOf, plainText } from '../patterns';
+import { CHECKPOINT_WORDS } from '../vocabulary';
+import type { ChecklistItem } from './checklist';
+import type { ChecklistFormat } from './checklist-format';
+import { groupsOf, openSection, placeUnder, type Section, type Above } from './section';
+
+/** A rule, a checkpoint, or a bold line that titles the tasks after it. */
+const END = new RegExp(
+  `^(?:-{3,}|[^\\p{L}\\s-][^\\p{L}\\n]{0,6}${anyOf(CHECKPOINT_WORDS)})|^\\*\\*[^*\\n]+\\*\\*:?\\s*$(?![^])`,
+  'imu',
+);
+
+/** The tasks and groups of a plan whose tasks are list items, in written order. */
+export function checklistSections(
+  { prose, lines }: Document,
+  headings: Heading[],
+  items: ChecklistItem[],
+  format: ChecklistFormat,
+): Section[] {
+  const sections: Section[] = [];
+  let above: Above[] = [];
+  let open: { item: ChecklistItem; section: Section }[] = [];
+  for (const [index, item] of items.entries()) {
+    const { line, id, idSpan } = item;
+    const passed = within(headings, { start: items[index - 1]?.line.end ?? 0, end: line.start });
+    for (const [at, heading] of passed.entries()) {
+      const end = lineStart(prose, passed[at + 1]?.start ?? line.start);
+      above = above.filter((other) => other.heading.level < heading.level);
+      if (heading !== headings[0] || heading.level > 1)
+        above.push({ heading, opening: { start: heading.start, end } });
+    }
+    open = open.filter((other) => format.holds(other.item, item));
+    const parent = open.at(-1)?.section;
+    const gap = {
+      start: line.end,
+      end: items[index + 1] ? lineStart(prose, items[index + 1]?.line.start ?? 0) : prose.length,
+    };
+    const body = { start: line.start, end: endIn(prose, headings, gap) };
+    const [sentence] = unwrap(prose, within(lines, body));
+    const name = plainText(
+      (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
+    );
+    const place = placeUnder(above);
+    const section = openSection({
+      id,
+      idSpan,
+      name,
+      heading: spanOf(line),
+      body,
+      parent,
+      ...place,
+    });
+    for (const group of groupsOf(section)) group.body.end = section.body.end;
+    sections.push(section);
+    checkTaskCount(sections);
+    open.push({ item, section });
+  }
+  return sections;
+}
+
+function endIn(prose: string, headings: Heading[], gap: Span): number {
+  const [heading] = within(headings, gap);
+  const end = Math.max(gap.start, heading ? lineStart(prose, heading.start) : gap.end);
+  return gap.start + (END.exec(prose.slice(gap.start, end))?.index ?? end - gap.start);
+}

@@ -1,0 +1,53 @@
+import type { Span, Spanned } from '../../../base/text';
+import type { TaskHeading } from '../../plan';
+import { spanOf } from '../markdown/lines';
+import type { Heading } from '../markdown/task-heading';
+import { plainText } from '../patterns';
+
+/** Where a task or a group stands, as each format finds it. */
+export interface Section extends TaskHeading {
+  parent: Section | undefined;
+  children: Section[];
+  phase: Spanned<string> | undefined;
+  /** The openings of the phases that it stands in. */
+  context: Span[];
+  /** Later sections that add to it. */
+  amendments: Span[];
+}
+
+/** Makes a section, as the last child of its parent. */
+export function openSection(found: Omit<Section, 'children' | 'amendments'>): Section {
+  const section: Section = { ...found, children: [], amendments: [] };
+  found.parent?.children.push(section);
+  return section;
+}
+
+export const isLeaf = ({ children }: Section) => children.length === 0;
+
+export const leavesOf = (section: Section): Section[] =>
+  isLeaf(section) ? [section] : section.children.flatMap(leavesOf);
+
+/** The nearest first. */
+export const groupsOf = ({ parent }: Section): Section[] =>
+  parent ? [parent, ...groupsOf(parent)] : [];
+
+/** A section's own text: for a group, what stands above its first task. */
+export const openingOf = ({ body, children }: Section): Span => ({
+  start: body.start,
+  end: children[0]?.body.start ?? body.end,
+});
+
+/** A heading that is no task, with its text above the next heading or task. */
+export interface Above {
+  heading: Heading;
+  opening: Span;
+}
+
+/** `headings` run from the outermost to the nearest. */
+export function placeUnder(headings: Above[]): Pick<Section, 'phase' | 'context'> {
+  const nearest = headings.at(-1)?.heading;
+  return {
+    phase: nearest && { value: plainText(nearest.title), span: spanOf(nearest) },
+    context: headings.map(({ opening }) => opening),
+  };
+}

@@ -1,0 +1,47 @@
+import type { Span } from '../../base/text';
+import type { Section } from './formats/section';
+import { trimmed } from './markdown/lines';
+import type { Heading } from './markdown/task-heading';
+import { wholeWord } from './patterns';
+import { SHARED_SECTION_WORDS } from './vocabulary';
+
+const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
+
+/** All that stands above the first task, then each section of constraints outside the tasks. */
+export function sharedSpans(
+  source: string,
+  headings: Heading[],
+  sections: Section[],
+  mode: Span | undefined,
+): Span[] {
+  const [first] = sections;
+  const firstTask = first?.body.start ?? source.length;
+  const spans = [{ start: 0, end: firstTask }];
+  const bodies = sections.filter(({ parent }) => !parent).map(({ body }) => body);
+  let next = 0;
+  let level = 0;
+  for (const [index, heading] of headings.entries()) {
+    while ((bodies[next]?.end ?? Infinity) <= heading.start) [next, level] = [next + 1, 0];
+    const nextTask = bodies[next]?.start ?? source.length;
+    if (heading.start < firstTask || nextTask <= heading.start) continue;
+    if (heading.level <= level) level = 0;
+    if (!level && SHARED.test(heading.title)) level = heading.level;
+    if (level)
+      spans.push({
+        start: heading.start,
+        end: Math.min(nextTask, headings[index + 1]?.start ?? Infinity),
+      });
+  }
+  return spans
+    .flatMap((span) => without(span, mode))
+    .map((span) => trimmed(source, span))
+    .filter(({ start, end }) => start < end);
+}
+
+const without = (span: Span, hole: Span | undefined): Span[] =>
+  !hole || hole.end <= span.start || span.end <= hole.start
+    ? [span]
+    : [
+        { start: span.start, end: Math.max(span.start, hole.start) },
+        { start: Math.min(hole.end, span.end), end: span.end },
+      ];

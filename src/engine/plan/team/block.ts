@@ -1,0 +1,141 @@
+import schema from '../../../../schemas/execution-mode.schema.json';
+import { entryOf, groupBy } from '../../base/collections';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import type { Span, Spanned } from '../../base/text';
+import type { Schema, YamlPath } from '../../base/yaml/schema';
+import { validateYaml, type Validated } from '../../base/yaml/validate';
+import type { Isolation, PrStrategy } from '../graph/graph';
+import type { Plan } from '../plan';
+
+export const MODE_SCHEMA: Schema = schema;
+
+export type ListKey = 'scope' | 'blocked_by' | 'blocks' | 'tasks';
+
+/** A workstream as it is written. A list that is one string has one item. */
+export interface WrittenWorkstream extends Record<ListKey, Spanned<string>[]> {
+  id: Spanned<string>;
+  title: string;
+  subagentType: string | null;
+  isolation: Isolation;
+  /** Its whole entry. */
+  span: Span;
+  path: YamlPath;
+}
+
+export interface ExecutionMode {
+  mode: 'solo' | 'team';
+  modeSpan: Span;
+  prStrategy: PrStrategy | null;
+  workstreams: WrittenWorkstream[];
+  source: Validated<unknown>;
+}
+
+interface RawWorkstream extends Partial<Record<ListKey, string | string[]>> {
+  id?: string;
+  name?: string;
+  subagent_type?: string;
+  isolation: Isolation;
+}
+
+interface RawTeam {
+  pr_strategy?: PrStrategy;
+  workstreams?: RawWorkstream[];
+}
+
+interface RawBlock extends RawTeam {
+  mode: 'solo' | 'team';
+  team?: RawTeam | RawWorkstream[];
+}
+
+interface Reading {
+  /** Undefined when the plan has none, or when there are diagnostics. */
+  block?: ExecutionMode;
+  diagnostics: Diagnostic[];
+}
+
+const readings = new WeakMap<Plan, Reading>();
+
+export const readExecutionMode = (plan: Plan): Reading => entryOf(readings, plan, () => read(plan));
+
+function read({ text, executionModeSection: section }: Plan): Reading {
+  if (!section) return { diagnostics: [] };
+  const codes = { syntax: 'mode-syntax', schema: 'mode-schema' } as const;
+  const source = validateYaml<RawBlock>(text, section.yaml, MODE_SCHEMA, codes);
+  // An empty block has no token to mark.
+  const visible = (found: Diagnostic) =>
+    found.span.end > found.span.start ? found : { ...found, span: section.heading };
+  if (!source.value) return { diagnostics: source.diagnostics.map(visible) };
+
+  const { mode, team, workstreams: top = [], pr_strategy } = source.value;
+  const wrapped: RawTeam = Array.isArray(team) ? { workstreams: team } : (team ?? {});
+  const wrappedAt = Array.isArray(team) ? ['team'] : ['team', 'workstreams'];
+  const workstreams = [
+    ...top.map((raw, index) => workstreamOf(raw, ['workstreams', index], source)),
+    ...(wrapped.workstreams ?? []).map((raw, i) => workstreamOf(raw, [...wrappedAt, i], source)),
+  ];
+  const modeSpan = source.spanOf(['mode']);
+  const diagnostics = repeatedIds(workstreams);
+  if (mode === 'team' && workstreams.length === 0) {
+    const message =
+      'A team needs workstreams, each with an id and a scope. Add them, or set the mode to solo.';
+    const fixes = () => [goSolo({ modeSpan })];
+    diagnostics.push(diagnostic('mode-schema', modeSpan, message, { fixes }));
+  }
+  if (diagnostics.length > 0) return { diagnostics };
+  const prStrategy = pr_strategy ?? wrapped.pr_strategy ?? null;
+  return { block: { mode, modeSpan, prStrategy, workstreams, source }, diagnostics };
+}
+
+function workstreamOf(
+  raw: RawWorkstream,
+  path: YamlPath,
+  { spanOf }: Validated<unknown>,
+): WrittenWorkstream {
+  const list = (key: ListKey): Spanned<string>[] => {
+    const written = raw[key] ?? [];
+    return typeof written === 'string'
+      ? [{ value: written, span: spanOf([...path, key]) }]
+      : written.map((value, index) => ({ value, span: spanOf([...path, key, index]) }));
+  };
+  const value = raw.id ?? raw.name ?? '';
+  return {
+    id: { value, span: spanOf([...path, raw.id === undefined ? 'name' : 'id']) },
+    title: raw.name ?? value,
+    subagentType: raw.subagent_type ?? null,
+    isolation: raw.isolation,
+    scope: list('scope'),
+    blocked_by: list('blocked_by'),
+    blocks: list('blocks'),
+    tasks: list('tasks'),
+    span: spanOf(path),
+    path,
+  };
+}
+
+function repeatedIds(workstreams: WrittenWorkstream[]): Diagnostic[] {
+  const byId = groupBy(workstreams, ({ id }) => id.value);
+  return [...byId].flatMap(([value, [first, ...repeats]]) =>
+    repeats.map(({ id }) => {
+      let number = 2;
+      while (byId.has(`${value}-${number}`)) number++;
+      const edit = { span: id.span, text: yamlText(`${value}-${number}`) };
+      const message = `There is already a workstream ${value}. Give this one an id of its own.`;
+      return diagnostic('mode-schema', id.span, message, {
+        related: first ? [{ span: first.id.span, message: `The first ${value}` }] : [],
+        fixes: () => [{ title: `Rename to ${value}-${number}`, edits: [edit] }],
+      });
+    }),
+  );
+}
+
+/** A string as a YAML scalar that is safe inside `[…]` too. */
+export const yamlText = (value: string) =>
+  /^[\p{L}\p{N}_.][\p{L}\p{N}_./-]*$/u.test(value) && !/^(true|false|null)$/i.test(value)
+    ? value
+    : JSON.stringify(value);
+
+/** The workstreams stay in the block, so that going back to a team loses nothing. */
+export const goSolo = ({ modeSpan }: Pick<ExecutionMode, 'modeSpan'>): Fix => ({
+  title: 'Go solo',
+  edits: [{ span: modeSpan, text: 'solo' }],
+});

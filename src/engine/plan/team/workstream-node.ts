@@ -1,0 +1,17 @@
+import type { Spanned } from '../../base/text';
+import type { Workstream } from '../graph/graph';
+import type { Link, TaskNode, Vertex } from '../graph/node';
+import type { WrittenWorkstream } from './block';
+
+/** A workstream while its graph is being built. */
+export interface Lane extends Vertex {
+  label: string;
+  written: WrittenWorkstream;
+  /** Normalized. */
+  paths: Spanned<string>[];
+  /** In written order. */
+  members: TaskNode[];
+  /** Hold no cycle. */
+  blockers: Link<Lane>[];
+  workstream: Workstream;
+}
