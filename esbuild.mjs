@@ -1,5 +1,4 @@
 import { build } from 'esbuild';
-import { require } from 'tsx/cjs/api';
 
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
 
@@ -24,8 +23,7 @@ await Promise.all([
       extension: 'src/extension/extension.ts',
       'extension-main': 'src/extension/main.ts',
       server: 'src/server/main.ts',
-      cli: 'src/cli/launcher.ts',
-      'cli-program': 'src/cli/main.ts',
+      cli: 'src/cli/main.ts',
       supervisor: 'src/engine/jobs/supervisor/main.ts',
       prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
       'concurrent-dispatch': 'src/engine/index.ts',
@@ -42,5 +40,3 @@ await Promise.all([
     },
   }),
 ]);
-
-await require('./src/cli/code-cache.ts', import.meta.url).writeCodeCache('dist/cli-program.js');

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { Command, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
 import { EXIT } from './exit';

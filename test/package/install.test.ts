@@ -63,10 +63,8 @@ for (const [origin, specOf] of Object.entries({
         'LICENSE README.md dist docs examples package.json schemas',
       );
       assert.equal(
-        listing('dist')
-          .join(' ')
-          .replace(/v\d\S+cache/, 'cache'),
-        'cli-program.js cli-program.cache cli.js concurrent-dispatch.js prices.js server.js supervisor.js types',
+        listing('dist').join(' '),
+        'cli.js concurrent-dispatch.js prices.js server.js supervisor.js types',
       );
     });
 

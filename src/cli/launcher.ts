@@ -1,5 +1,0 @@
-#!/usr/bin/env node
-import { join } from 'node:path';
-import { runBundle } from './code-cache';
-
-runBundle(join(__dirname, 'cli-program.js'));
