@@ -2,7 +2,7 @@ import type { Logged } from '../../src/engine/run/core/events';
 import type { RunSpec } from '../../src/engine/run/core/spec';
 import type { Agent } from './world';
 
-class Violation extends Error {}
+export class Violation extends Error {}
 
 export function demand(holds: unknown, rule: string): void {
   if (!holds) throw new Violation(rule);
@@ -81,6 +81,7 @@ export class Auditor {
     else if (event.event === 'run.reapproved') this.reapproved(event.spec);
     else if (event.event === 'run.resumed') this.halting = false;
     else if (event.event === 'run.halting') {
+      demand(event.reason !== 'error', `the engine fails: ${event.message}`);
       const early = event.reason === 'failure' && this.spec.config.planloom.keepGoing;
       demand(!early || this.startable().length === 0, 'keepGoing halts with work left to do');
       this.halting = true;

@@ -22,20 +22,6 @@ export const stamped = (event, seq) => ({
   ...event,
 });
 
-export const beginningOf = (
-  state: RunState,
-  { task }: TaskState,
-  slot: number,
-): EventOf<'task.started'> => ({
-  event: 'task.started',
-  task_id: task.id,
-  worktree_path: `${state.worktreesPath}/${task.id}`,
-  branch: task.id,
-  base_sha: state.tipSha,
-  preflight_cost_estimate_usd: task.estimateUSD,
-  slot,
-});
-
 export const completionOf = (
   state: RunState,
   { task }: TaskState,

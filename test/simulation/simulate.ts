@@ -4,7 +4,8 @@ import { taskIn, tasksWith, type RunState } from '../../src/engine/run/core/stat
 import { seeded } from '../support/random';
 import { demand } from './auditor';
 import { Engine } from './engine';
-import { startOf } from './events';
+import { completionOf, startOf } from './events';
+import { NO_FAULT, type Fault } from './faults';
 import { editedSpec, randomSpec } from './specs';
 import { Crash, DiskFull, World } from './world';
 
@@ -14,8 +15,8 @@ const TROUBLED_LIVES = 8;
 const CALM_LIVES = 2;
 
 /** Takes a random plan through failures, crashes and resumes to its end. Gives the log. */
-export function simulate(seed: number) {
-  const world = new World(seeded(seed));
+export async function simulate(seed: number, fault: Partial<Fault> = {}) {
+  const world = new World(seeded(seed), { ...NO_FAULT, ...fault });
   const { log, random } = world;
   try {
     for (let life = 0; log.at(-1)?.event !== 'run.succeeded'; life++) {
@@ -24,7 +25,7 @@ export function simulate(seed: number) {
       try {
         if (life === 0) world.append(startOf(randomSpec(random)));
         const engine = new Engine(world);
-        if (life === 0 || resume(world, engine)) engine.drive();
+        if (life === 0 || resume(world, engine)) await engine.drive();
       } catch (error) {
         if (!(error instanceof Crash || error instanceof DiskFull)) throw error;
       }
@@ -76,7 +77,7 @@ function resume(world: World, engine: Engine): boolean {
   const findings = { fates, superseded, unresolved: new Map(unresolved.map((id) => [id, ''])) };
   let plan;
   try {
-    plan = planResume(state, findings, choices);
+    plan = world.fault.planResume(planResume, state, findings, choices);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     demand(!mayGoOn, 'a resume is refused though every question is answered');
@@ -88,7 +89,7 @@ function resume(world: World, engine: Engine): boolean {
   for (const event of plan.events) engine.record(event);
   if (next) engine.record({ event: 'run.reapproved', spec: next, plan_copy: 'plan-2.md' });
   for (const task of [...plan.keep, ...plan.resolved].map((id) => taskIn(state, id))) {
-    engine.complete(task, task.attemptUSD);
+    engine.record(completionOf(state, task, task.attemptUSD));
   }
   return true;
 }

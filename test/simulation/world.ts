@@ -4,6 +4,7 @@ import type { TaskState } from '../../src/engine/run/core/state';
 import type { Random } from '../support/random';
 import { Auditor } from './auditor';
 import { stamped } from './events';
+import type { Fault } from './faults';
 import { shaOf } from './specs';
 
 export class Crash extends Error {}
@@ -19,6 +20,24 @@ export interface Agent {
   end: 'succeeded' | 'failed' | 'timeout' | 'over-cap' | 'stopped' | 'lost' | null;
 }
 
+const ENDS = {
+  failed: { kind: 'failed', cause: 'crash', message: 'crash' },
+  timeout: { kind: 'timeout', signal: 'SIGTERM' },
+};
+
+/** What its supervisor's records say of an agent. */
+export function statusOf({ end, costUSD }: Agent) {
+  const progress = { costUSD, activity: null };
+  if (!end || end === 'lost') return { state: end ?? 'running', ...progress };
+  return {
+    state: 'ended',
+    end: ENDS[end] ?? { kind: end },
+    deniedTools: [],
+    answer: null,
+    ...progress,
+  };
+}
+
 /** All that outlives an engine: the log, the branch, and the agents under their supervisors. */
 export class World {
   readonly log: Logged[] = [];
@@ -32,7 +51,10 @@ export class World {
   private readonly agents = new Map<string, Agent>();
   private commits = 0;
 
-  constructor(readonly random: Random) {
+  constructor(
+    readonly random: Random,
+    readonly fault: Fault,
+  ) {
     this.trouble = random.pick([0.2, 1, 1, 3]);
   }
 

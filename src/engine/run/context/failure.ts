@@ -41,27 +41,23 @@ export function asTaskFailure(error: unknown, type: ErrorType): TaskFailure {
 export const fullDiskOf = ({ repository, folder, state }: Run) =>
   fullDiskAmong(repository.commonDir, folder, state.worktreesPath);
 
-export function requireRoom(run: Run): void {
+/** The event for a step after the agent. On a full disk it throws, so that a resume repeats the step. */
+export function failed(run: Run, task: TaskState, failure: TaskFailure, attempt: Attempt) {
   const problem = fullDiskOf(run);
   if (problem) throw new Error(problem);
-}
-
-/** For a step before or after the agent, which a resume can repeat at no cost. */
-export function failed(run: Run, task: TaskState, failure: TaskFailure, attempt: Attempt) {
-  requireRoom(run);
-  return failureEvent(run, task, failure, attempt);
+  return failureEvent(task, failure, attempt, (text) => run.secrets.hide(text));
 }
 
 export const failureEvent = (
-  run: Run,
   { task }: TaskState,
   failure: TaskFailure,
   { costUSD, endedAt }: Attempt,
+  hideSecrets: (text: string) => string,
 ): Event => ({
   event: 'task.failed',
   task_id: task.id,
   error_type: failure.type,
-  error_message: run.secrets.hide(failure.message),
+  error_message: hideSecrets(failure.message),
   actual_cost_usd: costUSD,
   agent_ended_at: endedAt,
   ...failure.details,

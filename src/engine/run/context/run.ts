@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { debug, hideFromLog } from '../../base/log';
 import { createQueue } from '../../base/queue';
 import { messageOf } from '../../base/refusal';
 import type { Git } from '../../git/git';
@@ -58,6 +59,7 @@ export class Run {
 
   record(event: Event): void {
     this.journal.record(event);
+    debug(`${this.id} ${event.event}${'task_id' in event ? ` ${event.task_id}` : ''}`);
   }
 
   note(message: string): void {
@@ -71,14 +73,16 @@ export class Run {
     return (this.included ??= ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
       const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));
       for (const path of [...atTheTop, ...paths]) this.secrets.learn(join(checkout, path));
+      hideFromLog(this.secrets.all());
       return paths;
     }));
   }
 
-  /** Work off the critical path. Whatever it leaves undone, the clean-up at the end sees to. */
+  /** Work off the critical path. If it fails, the clean-up at the run's end does it again. */
   inBackground(work: Promise<unknown>): void {
-    const forget = () => void this.background.delete(tracked);
-    const tracked = work.then(forget, forget);
+    const tracked: Promise<void> = work
+      .catch((error) => debug('Background work failed', error))
+      .then(() => void this.background.delete(tracked));
     this.background.add(tracked);
   }
 

@@ -8,14 +8,14 @@ interface Entry {
   /** How many of its needs have not landed, and how many have not even completed. */
   unlanded: number;
   unfinished: number;
-  /** Itself, as its dependents' counts have it. */
+  /** Whether this task was last counted as landed or finished, so that its dependents are updated once. */
   counted: { landed: boolean; finished: boolean };
 }
 
 const MEMBERSHIP = {
   running: ({ task }) => task.status === 'running',
   reserved: ({ task }) => task.reservation !== null,
-  troubled: ({ task }) =>
+  needsAttention: ({ task }) =>
     task.overBudget || task.status === 'conflict' || task.failure?.seen === false,
   landable: ({ task, unlanded }) => task.status === 'completed' && unlanded === 0,
   ready: ({ task, unlanded }) => task.status === 'pending' && unlanded === 0,
@@ -71,7 +71,7 @@ export class Agenda {
   update(task: TaskState): void {
     const entry = this.entries.get(task.task.id);
     if (!entry) return;
-    this.file(entry);
+    this.relist(entry);
     const { counted } = entry;
     const landed = hasLanded(task);
     const finished = landed || task.status === 'completed';
@@ -80,14 +80,14 @@ export class Agenda {
     for (const dependent of entry.dependents) {
       dependent.unlanded += Number(counted.landed) - Number(landed);
       dependent.unfinished += Number(counted.finished) - Number(finished);
-      this.file(dependent);
+      this.relist(dependent);
     }
   }
 
-  private file(entry: Entry): void {
+  private relist(entry: Entry): void {
     for (const name of LISTS) {
       const list = this.lists[name];
-      const at = placeIn(list, entry.rank);
+      const at = indexFor(list, entry.rank);
       const [listed, belongs] = [list[at] === entry, MEMBERSHIP[name](entry)];
       if (belongs && !listed) list.splice(at, 0, entry);
       else if (listed && !belongs) list.splice(at, 1);
@@ -95,7 +95,7 @@ export class Agenda {
   }
 }
 
-function placeIn(list: Entry[], rank: number): number {
+function indexFor(list: Entry[], rank: number): number {
   let [low, high] = [0, list.length];
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -4,7 +4,7 @@ import type { Event } from './events';
 import { hasLanded, taskIn, type RunState, type TaskState } from './state';
 import type { HaltReason } from './status';
 
-/** What the engine has in hand now. None of it outlives the process. */
+/** The work that this process has in flight. It is not logged, so a resume starts with none. */
 export interface Activity {
   working: Map<string, { slot: number; costUSD: number | null }>;
   landing: string | null;
@@ -35,7 +35,7 @@ const halt = (reason: HaltReason, message: string) =>
   record({ event: 'run.halting', reason, message });
 const isBusy = ({ working, landing }: Activity) => working.size > 0 || landing !== null;
 
-/** The one next thing to do, or null to wait for what is in hand. */
+/** The one next thing to do, or null to wait for the work in flight. */
 export function decide(state: RunState, activity: Activity): Action | null {
   if (state.outcome) return null;
   const action = adopt(state, activity) ?? account(state, activity) ?? react(state, activity);
@@ -69,7 +69,9 @@ function react(state: RunState, { cancelled, error }: Activity): Action | null {
   if (error !== null) return halt('error', error);
   if (cancelled) return halt('cancelled', 'The run was cancelled.');
   const { retries, keepGoing } = state.spec.config.planloom;
-  for (const { task, overBudget, failure, retriesUsed, status } of state.agenda.tasks('troubled')) {
+  for (const { task, overBudget, failure, retriesUsed, status } of state.agenda.tasks(
+    'needsAttention',
+  )) {
     if (overBudget) return halt('budget', `Task ${task.id} does not fit the run's budget.`);
     if (status === 'conflict' && !state.halt) {
       return halt('conflict', `Task ${task.id} conflicts with what has landed.`);
@@ -105,7 +107,7 @@ function start(state: RunState, { working, landing }: Activity): Action | null {
 
   const reserved = agenda.first('reserved', ({ status }) => status === 'pending');
   if (reserved) {
-    // Its start could not be logged, and the error is on its way.
+    // Logging its start has failed. That error halts the run in a moment.
     if (working.has(reserved.task.id)) return null;
     const startable = free > 0 && agenda.isReady(reserved);
     return startable ? { kind: 'start', task: reserved, slot } : record(release(reserved));

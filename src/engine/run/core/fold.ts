@@ -59,7 +59,7 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
     case 'run.resumed':
       Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null });
       state.tipSha = event.feature_branch_sha;
-      for (const task of [...state.agenda.tasks('troubled')]) {
+      for (const task of [...state.agenda.tasks('needsAttention')]) {
         task.overBudget = false;
         if (task.failure) task.failure.seen = true;
         state.agenda.update(task);

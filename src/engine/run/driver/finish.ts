@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { debug } from '../../base/log';
 import type { Run } from '../context/run';
 import { orderHistory } from '../landing/history';
 import { tickPlan } from '../landing/tick-plan';
@@ -18,10 +19,10 @@ export async function finish(
 ): Promise<void> {
   if (outcome === 'halted') {
     // Whatever made the run halt, such as a full disk, must not keep it from ending.
-    await cleanUp(run, worktrees, 'landed').catch(() => undefined);
+    await cleanUp(run, worktrees, 'landed').catch((error) => debug('Cleaning up failed', error));
     await Promise.resolve()
       .then(() => writeReport(run, outcome))
-      .catch(() => undefined);
+      .catch((error) => debug('The report was not written', error));
     return run.journal.recordOrRemember({ event: 'run.halted' });
   }
   await run.orNote('The history stays in the order of landing', () => orderHistory(run, worktrees));

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
 import { tasksWith } from '../core/state';
-import { drive } from '../driver/loop';
+import { drive } from '../driver/drive';
 import { takeOver } from '../driver/take-over';
 import { cancelFile } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';

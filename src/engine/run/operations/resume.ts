@@ -13,7 +13,7 @@ import {
 } from '../core/resume';
 import type { RunSpec } from '../core/spec';
 import { taskIn, tasksWith } from '../core/state';
-import { drive } from '../driver/loop';
+import { drive } from '../driver/drive';
 import { requireInPlace, takeOver } from '../driver/take-over';
 import { ensureBranch, movableTip } from '../landing/branch';
 import { lockHolder, lockProblem } from '../storage/lock';

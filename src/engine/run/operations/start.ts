@@ -7,7 +7,7 @@ import { openRepository } from '../../git/repository';
 import { prestartSupervisor } from '../../jobs/launch';
 import { fullDiskAmong } from '../../platform/disk';
 import { Run } from '../context/run';
-import { drive } from '../driver/loop';
+import { drive } from '../driver/drive';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
 import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';

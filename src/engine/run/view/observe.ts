@@ -20,7 +20,7 @@ export interface Engine {
 
 const CRASHED = { reason: 'crashed', message: 'The process that ran it has ended.' } as const;
 
-/** A folded log and the word of its supervisors, as every front end shows them. */
+/** Combines a folded log with its supervisors' records into what every front end shows. */
 export function observe(folder: string, state: RunState, engine: Engine): RunView {
   const tasks = [...state.tasks.values()].map((task) => observeTask(folder, state, task, engine));
   const droppedCosts = state.dropped.flatMap((task) => [task.earlierUSD, task.attemptUSD]);
@@ -69,8 +69,8 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
   const orphaned = running && (!engine.live || state.outcome !== null);
   const fate = orphaned ? fateOf(folder, task).kind : 'adoptable';
   const progress = engine.progress?.get(id) ?? (running && existsSync(job) ? readJob(job) : null);
-  const unheard = orphaned && fate === 'adoptable' ? readJob(job) : null;
-  const waitsForResume = unheard?.state === 'ended';
+  const unlogged = orphaned && fate === 'adoptable' ? readJob(job) : null;
+  const waitsForResume = unlogged?.state === 'ended';
   const worktrees =
     status === 'merged' || task.attempt === 0
       ? []
@@ -95,7 +95,7 @@ function observeTask(folder: string, state: RunState, task: TaskState, engine: E
     tipSha: completed?.task_branch_tip_sha ?? null,
     commits: status === 'merged' ? task.landed : (completed?.commit_shas ?? []),
     startedAt: task.startedAt,
-    endedAt: waitsForResume ? unheard.endedAt : task.endedAt,
+    endedAt: waitsForResume ? unlogged.endedAt : task.endedAt,
     costUSD: totalUSD([task.earlierUSD, running && progress ? progress.costUSD : task.attemptUSD]),
     activity: waitsForResume
       ? 'Its agent has ended. Resume the run.'

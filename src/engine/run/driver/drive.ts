@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import type { Run } from '../context/run';
+import type { Lock } from '../storage/lock';
+import { cancelFile } from '../storage/paths';
+import type { RunHandle } from '../view/handle';
+import { observe } from '../view/observe';
+import type { Worktrees } from '../worktrees/worktrees';
+import { Loop } from './loop';
+import { realEffects } from './real-effects';
+
+const POLL_MS = 200;
+
+/** Runs the loop on real git and real agents, and gives up the lock at its end. */
+export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = false): RunHandle {
+  const { state, journal } = run;
+  const listeners = new Set<() => void>();
+  let onEnd: () => void;
+  const ended = new Promise<void>((resolve) => (onEnd = resolve));
+  const view = () => observe(run.folder, state, { live: true, progress: run.progress });
+
+  // Listeners are called later, so that one can neither throw into the loop nor re-enter it.
+  let notice: NodeJS.Immediate | undefined;
+  journal.onEvent = () => {
+    notice ??= setImmediate(() => {
+      notice = undefined;
+      for (const listener of listeners) listener();
+    });
+  };
+
+  const loop = new Loop(realEffects(run, worktrees), () => {
+    clearInterval(poll);
+    journal.close();
+    lock.release();
+    onEnd();
+  });
+  const poll = setInterval(() => existsSync(cancelFile(run.folder)) && loop.cancel(), POLL_MS);
+  if (cancelled) loop.cancel();
+  else loop.advance();
+
+  return {
+    run: run.id,
+    view,
+    cancel: () => loop.cancel(),
+    finished: ended.then(view),
+    onChange(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+    detach() {
+      // The lock stays: git may still be at work, and it passes to a resume once this process ends.
+      clearInterval(poll);
+      loop.close();
+      run.detaching.abort();
+      journal.close();
+    },
+  };
+}

@@ -1,0 +1,92 @@
+/** The seams through which a fault is planted. The auditor and the log always see the truth. */
+export const NO_FAULT = {
+  /** What the engine makes of each event. */
+  misread: (event) => event,
+  decide: (decide, state, activity) => decide(state, activity),
+  planResume: (planResume, state, findings, choices) => planResume(state, findings, choices),
+};
+
+export type Fault = typeof NO_FAULT;
+
+const misreadSpec = (change) => ({
+  misread: (event) =>
+    event.spec ? { ...event, spec: { ...event.spec, ...change(event.spec) } } : event,
+});
+
+const misreadEvent = (name, change) => ({
+  misread: (event) => (event.event === name ? { ...event, ...change(event) } : event),
+});
+
+/** What is wrong with the engine, the fault, and the rule that must break. */
+export const FAULTS: [string, Partial<Fault>, RegExp][] = [
+  [
+    'forgets what tasks need',
+    misreadSpec(({ tasks }) => ({ tasks: tasks.map((task) => ({ ...task, needs: [] })) })),
+    /before its needs/,
+  ],
+  [
+    'has one slot too many',
+    misreadSpec(({ concurrency }) => ({ concurrency: concurrency + 1 })),
+    /more agents than slots/,
+  ],
+  [
+    'stops again and again',
+    { decide: (decide, state, activity) => decide(state, { ...activity, stopping: false }) },
+    /never ends/,
+  ],
+  [
+    'halts without waiting for its agents',
+    {
+      decide: (decide, state, activity) =>
+        state.halt && !state.outcome
+          ? { kind: 'finish', outcome: 'halted' }
+          : decide(state, activity),
+    },
+    /outlives its run/,
+  ],
+  [
+    'ignores keepGoing',
+    misreadSpec(({ config }) => ({
+      config: { ...config, planloom: { ...config.planloom, keepGoing: false } },
+    })),
+    /keepGoing halts/,
+  ],
+  [
+    'leaves reservations out of the budget',
+    { decide: (decide, state, activity) => decide({ ...state, reservedUSD: 0 }, activity) },
+    /exceed the budget/,
+  ],
+  [
+    'takes an unknown cost for $0',
+    misreadEvent('task.budget_released', (event) => ({
+      actual_cost_usd: event.actual_cost_usd ?? 0,
+    })),
+    /exceed the budget/,
+  ],
+  [
+    'forgets that the branch was about to move',
+    misreadEvent('run.branch_moving', () => ({ event: 'run.note', message: '' })),
+    /lands twice/,
+  ],
+  [
+    'starts again the agents that it could adopt',
+    {
+      planResume(planResume, state, findings, choices) {
+        const fates = [...findings.fates].map(([id, fate]) => [
+          id,
+          fate.kind === 'adoptable' ? { kind: 'unstarted' } : fate,
+        ]);
+        return planResume(state, { ...findings, fates: new Map(fates) }, choices);
+      },
+    },
+    /runs again|shared|cost/,
+  ],
+  [
+    'confirms interrupted tasks unasked',
+    {
+      planResume: (planResume, state, findings, choices) =>
+        planResume(state, findings, { ...choices, confirmInterrupted: [...state.tasks.keys()] }),
+    },
+    /unanswered/,
+  ],
+];
