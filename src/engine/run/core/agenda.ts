@@ -1,5 +1,5 @@
 import { remainingLengths } from '../../plan/graph/shape';
-import { hasLanded, type TaskState } from './state';
+import { hasLanded, type TaskState } from './task-state';
 
 interface Entry {
   task: TaskState;

@@ -1,45 +1,10 @@
 import type { Agenda } from './agenda';
-import type { Carry, EventOf, SetUp } from './events';
-import type { RunSpec, RunTask } from './spec';
-import type { ErrorType, HaltReason, PullRequest, TaskStatus } from './status';
+import type { EventOf, SetUp } from './events';
+import type { RunSpec } from './spec';
+import type { HaltReason, PullRequest, TaskStatus } from './status';
+import type { TaskState } from './task-state';
 
-export interface Reservation {
-  usd: number;
-  /** False until the task starts. */
-  used: boolean;
-  actualUSD: number | null;
-}
-
-export interface Failure {
-  type: ErrorType;
-  message: string;
-  carry: Carry | null;
-  job: string | null;
-  /** The user resumed past it, so it no longer halts what does not depend on it. */
-  seen: boolean;
-}
-
-export interface TaskState {
-  task: RunTask;
-  status: TaskStatus;
-  /** How many times it has started. */
-  attempt: number;
-  retriesUsed: number;
-  reservation: Reservation | null;
-  overBudget: boolean;
-  attemptUSD: number | null;
-  earlierUSD: number | null;
-  started: EventOf<'task.started'> | null;
-  completed: EventOf<'task.completed'> | null;
-  conflict: EventOf<'task.merge_conflict'> | null;
-  failure: Failure | null;
-  /** What the attempt before this one failed with. */
-  lastFailure: Failure | null;
-  /** Its commits on the feature branch. */
-  landed: string[];
-  startedAt: string | null;
-  endedAt: string | null;
-}
+export { hasLanded, type TaskState } from './task-state';
 
 export interface RunState {
   run: string;
@@ -69,8 +34,6 @@ export interface RunState {
   pullRequests: PullRequest[];
   notes: string[];
 }
-
-export const hasLanded = ({ status }: TaskState) => status === 'merged' || status === 'skipped';
 
 export function taskIn(state: RunState, id: string): TaskState {
   const found = state.tasks.get(id);
