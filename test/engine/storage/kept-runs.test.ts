@@ -11,7 +11,7 @@ import { planloom } from '../../support/cli';
 import { assertValidEvents } from '../../support/events';
 import { scratchFolder, scratchRepo, writeFiles } from '../../support/repo';
 import { eventsOf } from '../run/support';
-import { HISTORY, KEPT_RUNS, relocate, STAND_IN } from './kept-runs';
+import { HISTORY, KEPT_RUNS, relocate, rewriteFiles, STAND_IN } from './kept-runs';
 
 const RELEASES = readdirSync(KEPT_RUNS);
 
@@ -31,7 +31,7 @@ function restored(release) {
 
 describe('a run that a release left behind', () => {
   it('is kept for this release', () => {
-    assert.ok(RELEASES.includes(version), 'Run: node --import tsx test/engine/store/keep-run.ts');
+    assert.ok(RELEASES.includes(version), 'Run: node --import tsx test/engine/storage/keep-run.ts');
   });
 
   for (const release of RELEASES) {
@@ -59,6 +59,13 @@ describe('a run that a release left behind', () => {
     });
   }
 
+  it('opens with the defaults of config keys that it did not store', async () => {
+    const { root, folder } = restored(version);
+    rewriteFiles(folder, /"killGraceMs":\d+,/g, '');
+    assert.doesNotMatch(readFileSync(join(folder, 'events.ndjson'), 'utf8'), /killGraceMs/);
+    assert.equal((await showRun(root)).spec.config.planloom.killGraceMs, 30_000);
+  });
+
   it('opens with its log cut at any byte', async () => {
     const { root, folder } = restored(version);
     const log = join(folder, 'events.ndjson');
@@ -80,6 +87,8 @@ describe('a run that a release left behind', () => {
     const rewrite = (next) => writeFiles(folder, { 'events.ndjson': next.join('\n') });
     rewrite(lines.map((line) => line.replace('"schema_version":1', '"schema_version":99')));
     await assert.rejects(showRun(root), /events.ndjson: A later version of Planloom/);
+    rewrite(lines.map((line) => line.replace('"event":"run.halted"', '"event":"run.napped"')));
+    await assert.rejects(showRun(root), /events.ndjson: Event \d+ is "run.napped"/);
     rewrite(lines.toSpliced(4, 1));
     await assert.rejects(
       showRun(root),

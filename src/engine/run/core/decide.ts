@@ -31,7 +31,7 @@ export const idleActivity = (): Activity => ({
 });
 
 const record = (event: Event): Action => ({ kind: 'record', event });
-const halt = (reason: HaltReason, message: string) =>
+const halt = (reason: Exclude<HaltReason, 'crashed'>, message: string) =>
   record({ event: 'run.halting', reason, message });
 const isBusy = ({ working, landing }: Activity) => working.size > 0 || landing !== null;
 

@@ -1,5 +1,5 @@
 import { Agenda } from './agenda';
-import { SCHEMA_VERSION, type Logged, type RunEvent } from './events';
+import type { Logged, RunEvent } from './events';
 import { applyToTask, freshTask, keepsProgress, settle } from './fold-task';
 import type { RunSpec } from './spec';
 import { taskIn, type RunState } from './state';
@@ -37,9 +37,6 @@ export function fold(events: Logged[]): RunState {
 
 /** Changes `state` in place, so that a long log folds in linear time. */
 export function apply(state: RunState, event: Logged): void {
-  if (event.schema_version > SCHEMA_VERSION) {
-    throw new Error('A later version of Planloom wrote this run. Update Planloom to open it.');
-  }
   if (event.seq !== state.seq + 1) {
     throw new Error(`The log is damaged: event ${event.seq} follows event ${state.seq}.`);
   }

@@ -1,3 +1,5 @@
+import type { EventOf } from './events';
+
 export type RunStatus = 'running' | 'succeeded' | 'halted';
 
 export type TaskStatus =
@@ -10,20 +12,10 @@ export type TaskStatus =
   | 'interrupted'
   | 'skipped';
 
-export type ErrorType =
-  | 'timeout'
-  | 'no_commits'
-  | 'ancestry_violation'
-  | 'budget_exceeded'
-  | 'crash'
-  | 'setup_failed'
-  | 'verify_failed'
-  | 'isolation_failed'
-  | 'out_of_scope'
-  | 'other';
+export type { ErrorType } from './events.generated';
 
 /** `error`: the engine itself could not go on, as on a full disk. `crashed`: it died. */
-export type HaltReason = 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'crashed';
+export type HaltReason = EventOf<'run.halting'>['reason'] | 'crashed';
 
 export interface PullRequest {
   workstream: string | null;

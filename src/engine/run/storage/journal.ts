@@ -4,12 +4,17 @@ import { apply, fold } from '../core/fold';
 import type { RunState } from '../core/state';
 import { openLog, readLog, type LogWriter } from './log';
 import { eventsFile } from './paths';
+import { upgrade, type Stored } from './upgrade';
+
+/** A run's events, in the format of this release. */
+export const readEvents = (runFolder: string): Logged[] =>
+  readLog<Stored>(eventsFile(runFolder)).map((event) => upgrade(event));
 
 /** Null when not even the first event was written. */
 export function readState(runFolder: string): RunState | null {
   const file = eventsFile(runFolder);
   try {
-    const events = readLog<Logged>(file);
+    const events = readEvents(runFolder);
     return events.length > 0 ? fold(events) : null;
   } catch (error) {
     const message = messageOf(error);

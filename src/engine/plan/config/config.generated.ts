@@ -1,0 +1,100 @@
+// Generated from schemas/config.schema.json by `npm run generate`. Do not edit.
+
+/** Planloom's settings for one repository. Unknown top-level keys pass, since other tools share this file. */
+export interface Config {
+  /** The version of this file's format. */
+  configVersion: number;
+  /** How many tasks run at once, and how they land. */
+  concurrency: {
+    /** The most agents that run at once. With 1, a plan runs one task at a time. */
+    maxParallelSubagents: number;
+    /** Milliseconds after which an agent is stopped and its task fails. `setup` and `verify` have the same limit. */
+    perSubagentTimeoutMs: number;
+    /** Run a plan that has no `depends_on` concurrently, ordered only by the files that its tasks list. */
+    assumeIndependentWithoutDependsOn: boolean;
+    /** Land tasks in a worktree kept for the purpose. With `false`, landing borrows each task's own worktree. */
+    useDedicatedMergeWorktree: boolean;
+    /** Land a task whose branch holds merge commits, instead of refusing it. */
+    allowMergeCommitsInTasks: boolean;
+  };
+  /** Spending caps in US dollars. None is set by default. */
+  budgets: {
+    /** The most that one run may spend. */
+    perRunUSD?: number;
+    /** The most that one phase may spend. A run is one phase, so the lower of this and `perRunUSD` binds. */
+    perPhaseUSD?: number;
+    /** The most that one agent may spend. A higher estimate is refused, and an agent that passes it is stopped. `null` means no cap. */
+    perSubagentUSD?: number | null;
+  };
+  /** Which agent runs, and what happens around each task. */
+  planloom: {
+    /** The agent for tasks that name none: a built-in one, or a key of `agents`. By default, the first of `claude`, `codex` and `gemini` that is installed. */
+    agent?: string;
+    /** Settings for a built-in agent, or an agent of your own, by name. */
+    agents: {
+      [k: string]: AgentSettings;
+    };
+    /** The most agents that your model provider allows at once. The lower of this and `maxParallelSubagents` binds. */
+    providerRateLimitConcurrency?: number;
+    /** A shell command that prepares each new worktree. */
+    setup?: string;
+    /** A shell command that must pass before each task lands. */
+    verify?: string;
+    /** How many more attempts a failed task gets. The agent sees the failure's output. */
+    retries: number;
+    /** After a task fails, go on with the tasks that do not need it. */
+    keepGoing: boolean;
+    /** Milliseconds between asking an agent to stop and killing it. */
+    killGraceMs: number;
+    /** Where tasks run, and what their worktrees hold. */
+    worktrees: {
+      /** The folder for worktrees, relative to the repository root. */
+      root: string;
+      /** Ignored files to copy into each worktree, such as `.env`. Adds to a `.worktreeinclude` file. */
+      include: string[];
+      /** Ignored paths that survive when a worktree is reused for another task, such as `node_modules`. */
+      keep: string[];
+    };
+    /**
+     * Tasks that must run one after another, without a change to their plan.
+     *
+     * Items: Tasks of one plan that run in the order given.
+     */
+    sequential: {
+      /** The plan's path, relative to the repository root. */
+      plan: string;
+      /**
+       * Task ids, in the order in which they run.
+       *
+       * @minItems 2
+       */
+      tasks: (string | number)[];
+    }[];
+  };
+}
+/** One agent's settings. */
+export interface AgentSettings {
+  /**
+   * The program and its arguments. An agent of your own gets the prompt on standard input. For a built-in agent, this replaces the executable.
+   *
+   * @minItems 1
+   */
+  command?: string[];
+  /** The model that a built-in agent is asked to use. */
+  model?: string;
+  /** Arguments added to a built-in agent's command line. */
+  args?: string[];
+  /** What one task is expected to cost. It is reserved from the budget before the task starts. */
+  estimateUSD?: number;
+  /** US dollars for a million tokens, for a model whose prices Planloom does not know. */
+  prices?: {
+    /** The price of a million input tokens. */
+    input: number;
+    /** The price of a million output tokens. */
+    output: number;
+    /** The price of a million tokens read from the cache. */
+    cacheRead?: number;
+    /** The price of a million tokens written to the cache. */
+    cacheWrite?: number;
+  };
+}

@@ -1,0 +1,291 @@
+// Generated from schemas/events.schema.json by `npm run generate`. Do not edit.
+
+import type { RunSpec } from './spec';
+
+export interface Envelope {
+  schema_version: 1;
+  /** When it was logged, in UTC. */
+  ts: string;
+  /** A ULID. */
+  runId: string;
+  /** Counts from 1, with no gaps. */
+  seq: number;
+  event: string;
+}
+
+export type Event =
+  | TaskBudgetReserved
+  | TaskStarted
+  | TaskBudgetIncreasedReservation
+  | TaskBudgetReleased
+  | TaskBudgetHalt
+  | TaskCompleted
+  | TaskTimeout
+  | TaskFailed
+  | TaskInterrupted
+  | TaskReset
+  | TaskMerged
+  | TaskMergeConflict
+  | TaskMergeAborted
+  | RunStarted
+  | RunReapproved
+  | RunResumed
+  | RunHalting
+  | RunHalted
+  | RunSucceeded
+  | RunBranchMoving
+  | RunHistoryOrdered
+  | RunPlanTicked
+  | RunWorktreeSetUp
+  | RunWorkSaved
+  | RunBranchBuilt
+  | RunPullRequestOpened
+  | RunNote;
+export type ErrorType =
+  | 'timeout'
+  | 'no_commits'
+  | 'ancestry_violation'
+  | 'budget_exceeded'
+  | 'crash'
+  | 'setup_failed'
+  | 'verify_failed'
+  | 'isolation_failed'
+  | 'out_of_scope'
+  | 'other';
+/** asked: by the user. retry: by `retries`. unstarted: its agent was never launched. changed: by a newly approved plan. */
+export type ResetReason = 'asked' | 'retry' | 'unstarted' | 'changed';
+
+/** The task's estimate is set aside before it starts. */
+export interface TaskBudgetReserved {
+  event: 'task.budget_reserved';
+  task_id: string;
+  reserved_usd: number;
+  /** Null when the run has no limit. */
+  run_budget_remaining_after_reservation_usd: number | null;
+}
+/** An attempt begins. Its worktree is made and its agent launched after this is logged. */
+export interface TaskStarted {
+  event: 'task.started';
+  task_id: string;
+  worktree_path: string;
+  branch: string;
+  base_sha: string;
+  preflight_cost_estimate_usd: number;
+  /** The agent's PLANLOOM_SLOT. */
+  slot: number;
+}
+/** The agent passed its reservation, and the budget covers the rest. */
+export interface TaskBudgetIncreasedReservation {
+  event: 'task.budget_increased_reservation';
+  task_id: string;
+  prior_reserved_usd: number;
+  new_reserved_usd: number;
+  reason: string;
+}
+/** The reservation becomes spending. An unknown cost keeps all of it. */
+export interface TaskBudgetReleased {
+  event: 'task.budget_released';
+  task_id: string;
+  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+  /** The cost less the reservation. */
+  delta_vs_reservation_usd: number;
+}
+/** The run's budget does not cover the task's estimate, or what its agent has spent. */
+export interface TaskBudgetHalt {
+  event: 'task.budget_halt';
+  task_id: string;
+  budget_remaining_usd: number;
+  preflight_estimate_usd: number;
+}
+/** The task's work is in commits on its own branch, ready to land. */
+export interface TaskCompleted {
+  event: 'task.completed';
+  task_id: string;
+  base_sha: string;
+  task_branch_tip_sha: string;
+  task_branch_name: string;
+  /** Oldest first. Empty when it changed nothing. */
+  commit_shas: string[];
+  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+  has_merges: boolean;
+  changed_files: string[];
+  /** Declared as created, and not there. */
+  missing_files: string[];
+}
+/** The agent was stopped at its time limit. task.failed follows. */
+export interface TaskTimeout {
+  event: 'task.timeout';
+  task_id: string;
+  timeout_ms: number;
+  /** The last signal that was needed. */
+  killed_signal: string;
+}
+/** The attempt cannot be called done. */
+export interface TaskFailed {
+  event: 'task.failed';
+  task_id: string;
+  error_message: string;
+  error_type: ErrorType;
+  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+  carry?: Carry;
+  /** The folder under logs/ that explains it, when that is not the agent's. */
+  job?: string;
+}
+/** Present when `retries` may go on from this work. */
+export interface Carry {
+  base_sha: string;
+  /** Null: what the worktree holds. */
+  tip_sha: string | null;
+}
+/** The agent was stopped, or lost, before it finished. */
+export interface TaskInterrupted {
+  event: 'task.interrupted';
+  task_id: string;
+  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+}
+/** The task is pending again. */
+export interface TaskReset {
+  event: 'task.reset';
+  task_id: string;
+  reason: ResetReason;
+}
+/** The task has landed on the feature branch. */
+export interface TaskMerged {
+  event: 'task.merged';
+  task_id: string;
+  feature_branch_sha_after_merge: string;
+  /** Its commits on the feature branch, oldest first. */
+  commit_shas: string[];
+}
+/** The task's commits conflict with what has landed. */
+export interface TaskMergeConflict {
+  event: 'task.merge_conflict';
+  task_id: string;
+  conflicting_paths: string[];
+  index_stages: IndexStage[];
+  /** The output of git status --porcelain. */
+  porcelain: string;
+  conflict_report_path: string;
+  /** The feature tip that it was tried on. */
+  onto_sha: string;
+}
+export interface IndexStage {
+  path: string;
+  /** 1 is the base, 2 what has landed, 3 the task. */
+  stage: number;
+  mode: string;
+  sha: string;
+}
+/** Landing was refused, as for a merge commit. */
+export interface TaskMergeAborted {
+  event: 'task.merge_aborted';
+  task_id: string;
+  reason: string;
+}
+/** The first event. It holds all that was approved. */
+export interface RunStarted {
+  event: 'run.started';
+  spec: RunSpec;
+  /** The approved plan, in the run's folder. */
+  plan_copy: string;
+  /** The run's folder. */
+  state_path: string;
+  worktrees_path: string;
+}
+/** A changed plan or config was approved at a resume. */
+export interface RunReapproved {
+  event: 'run.reapproved';
+  spec: RunSpec;
+  plan_copy: string;
+}
+/** An engine goes on after a halt or a crash. */
+export interface RunResumed {
+  event: 'run.resumed';
+  /** With any commits that the user added. */
+  feature_branch_sha: string;
+}
+/** Nothing new starts or lands from here on. */
+export interface RunHalting {
+  event: 'run.halting';
+  reason: 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error';
+  message: string;
+}
+/** Nothing is in flight any more. */
+export interface RunHalted {
+  event: 'run.halted';
+}
+/** Every task has landed. */
+export interface RunSucceeded {
+  event: 'run.succeeded';
+}
+/** The feature branch is about to move. After a crash, a resume logs `then` if it did. */
+export interface RunBranchMoving {
+  event: 'run.branch_moving';
+  from_sha: string;
+  to_sha: string;
+  /** The event that confirms the move, without the common fields. */
+  then: TaskMerged | RunHistoryOrdered | RunPlanTicked;
+}
+/** The commits were put in plan order. */
+export interface RunHistoryOrdered {
+  event: 'run.history_ordered';
+  old_sha: string;
+  new_sha: string;
+  commits: {
+    task_id: string;
+    old: string[];
+    new: string[];
+  }[];
+}
+/** One last commit ticked the landed steps in the plan. */
+export interface RunPlanTicked {
+  event: 'run.plan_ticked';
+  feature_branch_sha: string;
+}
+/** What the engine, not an agent, put into a worktree. */
+export interface RunWorktreeSetUp {
+  event: 'run.worktree_set_up';
+  worktree_path: string;
+  base_sha: string;
+  /** Ignored files that were copied in. */
+  included: string[];
+  /** The content around the `setup` command. Null if that changed nothing. */
+  trees: {
+    before: string;
+    after: string;
+  } | null;
+}
+/** Work that had not landed was saved to a ref. */
+export interface RunWorkSaved {
+  event: 'run.work_saved';
+  ref: string;
+  reason: string;
+  of_task: string | null;
+}
+/** A branch for a workstream's pull request was made. */
+export interface RunBranchBuilt {
+  event: 'run.branch_built';
+  branch: string;
+  sha: string;
+}
+/** A pull request was opened. */
+export interface RunPullRequestOpened {
+  event: 'run.pull_request_opened';
+  workstream: string | null;
+  head: string;
+  base: string;
+  url: string;
+}
+/** Something that the user should know, and that halts nothing. */
+export interface RunNote {
+  event: 'run.note';
+  message: string;
+}
