@@ -1,4 +1,4 @@
-/** A review's prompt: the question, the form of the answer, and last the plan, marked as data. */
+/** The prompt that asks for advice: the question, the form of the answer, and last the plan, marked as data. */
 export const advicePrompt = (question: string[], form: object, plan: string) =>
   [
     'You are reviewing an implementation plan. Do not carry it out, and change no file.',

@@ -20,7 +20,7 @@ export interface AdviceRequest {
   onProgress?: (progress: JobProgress) => void;
 }
 
-/** What every review reports besides its findings. */
+/** What all advice reports besides its findings. */
 export interface Advice {
   /** One sentence for each part of the answer that was left out. */
   rejected: string[];
@@ -41,7 +41,7 @@ export async function ask(request: AdviceRequest, prompt: string) {
         : (await inspectAgent(agent, config)).problem;
   if (problem) throw new Refusal(problem);
 
-  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'planloom-review-')));
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'planloom-advice-')));
   const job: Job = {
     folder: join(scratch, 'job'),
     cwd: join(scratch, 'repository'),
@@ -78,7 +78,7 @@ export async function ask(request: AdviceRequest, prompt: string) {
 
 const CANCELLED = 'The review was cancelled.';
 
-/** A review is one agent and a whole run at once, so the lowest budget binds. */
+/** Asking for advice is one agent and a whole run at once, so the lowest budget binds. */
 function capOf({ budgets }: Config): number | null {
   const caps = [budgets.perSubagentUSD, budgets.perRunUSD, budgets.perPhaseUSD].filter(
     (cap) => typeof cap === 'number',
@@ -87,16 +87,16 @@ function capOf({ budgets }: Config): number | null {
 }
 
 function whyNoAnswer(status: JobStatus, agent: string, { timeoutMs, capUSD }: Job): string {
-  const review = `The review by ${agent}`;
-  if (status.state === 'lost') return `${review} lost its supervisor, and was stopped.`;
+  const subject = `The review by ${agent}`;
+  if (status.state === 'lost') return `${subject} lost its supervisor, and was stopped.`;
   if (status.state !== 'ended') return CANCELLED;
   switch (status.end.kind) {
     case 'failed':
-      return `${review} failed: ${status.end.message}`;
+      return `${subject} failed: ${status.end.message}`;
     case 'timeout':
-      return `${review} was stopped after ${formatDuration(timeoutMs)}, the perSubagentTimeoutMs.`;
+      return `${subject} was stopped after ${formatDuration(timeoutMs)}, the perSubagentTimeoutMs.`;
     case 'over-cap':
-      return `${review} was stopped at ${formatCost(status.costUSD)}, past the cap of ${formatCost(capUSD)}.`;
+      return `${subject} was stopped at ${formatCost(status.costUSD)}, past the cap of ${formatCost(capUSD)}.`;
     default:
       return CANCELLED;
   }

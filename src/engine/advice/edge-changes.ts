@@ -1,6 +1,6 @@
 import { taskLabel } from '../base/words';
 import type { Analysis, PlanContext } from '../plan/graph/graph';
-import { firmNeedsIn, settle, type Draft } from '../plan/infer/draft';
+import { explicitNeedsIn, settle, type Draft } from '../plan/infer/draft';
 import { overlaps } from '../plan/paths';
 import { fieldsOf, lineOf } from './answer';
 
@@ -58,11 +58,11 @@ const asComment = (reason: string) =>
 
 function objections({ draft, analysis: { plan, graph }, context }: Setting) {
   const tasks = new Map(graph.tasks.map((task) => [task.id, task]));
-  const [firmNeeds, written] = [firmNeedsIn(plan, context), settle(draft, plan, context)];
+  const [explicitNeeds, written] = [explicitNeedsIn(plan, context), settle(draft, plan, context)];
   const follows = (id: string, earlier: string) => {
     const reached = new Set([id]);
     for (const next of reached) {
-      for (const need of [...firmNeeds(next), ...(draft.get(next)?.keys() ?? [])])
+      for (const need of [...explicitNeeds(next), ...(draft.get(next)?.keys() ?? [])])
         reached.add(need);
     }
     return reached.has(earlier);
@@ -79,6 +79,8 @@ function objections({ draft, analysis: { plan, graph }, context }: Setting) {
       return 'its line does not name it';
     const shared = own.writes.find((path) => other.writes.some((its) => overlaps(path, its)));
     if (shared) return `both write ${shared}`;
-    return firmNeeds(task).includes(need) ? 'the config lists them under sequential' : undefined;
+    return explicitNeeds(task).includes(need)
+      ? 'the config lists them under sequential'
+      : undefined;
   };
 }

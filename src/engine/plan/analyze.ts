@@ -57,7 +57,7 @@ function examine(plan: Plan, context: PlanContext): Analysis {
   return { plan, graph, diagnostics };
 }
 
-/** A fix that lets hidden text be read at last may uncover errors, and has not caused them. */
+/** Fixes of these codes make hidden text readable, so new errors after them are not their fault. */
 const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
 
 /** Keeps, of each diagnostic's fixes, those that `fixWorks` accepts. */

@@ -8,7 +8,7 @@ import { declaredLinks } from './graph/declared';
 import { barriers, fileOverlaps, pathProblems } from './graph/file-checks';
 import type { Graph, Mode, PlanContext } from './graph/graph';
 import { graphTaskOf, listsFiles } from './graph/graph-task';
-import { chain, settleOrder, yieldingLinks, type Overlap } from './graph/implicit-edges';
+import { chain, settleOrder, implicitLinks, type Overlap } from './graph/implicit-edges';
 import {
   isAnnotated,
   isPending,
@@ -22,7 +22,7 @@ import type { Plan } from './plan';
 import type { ExecutionMode } from './team/block';
 import { planTask } from './team/stand-ins';
 import { formTeam, type Team } from './team/team';
-import { blockerLinks, laneLinks } from './team/team-links';
+import { blockerLinks, workstreamLinks } from './team/team-links';
 
 /** The graph of a plan under `block`, which need not be the plan's own. */
 export function buildGraph(
@@ -50,7 +50,7 @@ export function buildGraph(
   const othersListFiles = tasks.some(listsFiles);
   const graphTasks = nodes.map((node) =>
     graphTaskOf(node, linksFrom.get(node) ?? [], {
-      workstream: team?.laneOf.get(node)?.workstream.id ?? null,
+      workstream: team?.streamOf.get(node)?.workstream.id ?? null,
       othersListFiles,
     }),
   );
@@ -69,7 +69,7 @@ export function buildGraph(
     }),
     tasks: graphTasks,
     tiers,
-    workstreams: (team?.lanes ?? []).map(({ workstream }) => ({
+    workstreams: (team?.streams ?? []).map(({ workstream }) => ({
       ...workstream,
       tasks: workstream.tasks.toSorted(inRunOrder),
     })),
@@ -90,45 +90,45 @@ export function buildGraph(
 
 const isSerial = (mode: Mode) => mode === 'sequential' || mode === 'solo';
 
-/** Settles one order that the firm links allow, then lays the links that give way along it. */
+/** Picks one order that the explicit links allow, then adds the implicit links along it. */
 function connect(nodes: TaskNode[], stated: Link[], mode: Mode, team: Team | undefined) {
-  const blockers = blockerLinks(team?.lanes ?? []);
+  const blockers = blockerLinks(team?.streams ?? []);
   const vertices: Vertex[] = [...nodes, ...blockers.gates];
-  const firm = breakCycles<Vertex>(vertices, [...stated, ...blockers.links]);
-  const kept = new Set(firm.links);
+  const explicit = breakCycles<Vertex>(vertices, [...stated, ...blockers.links]);
+  const kept = new Set(explicit.links);
   const given = stated.filter((link) => kept.has(link));
 
   let order = nodes;
   if (team || given.some(({ from, need }) => need.index > from.index)) {
     const preferred = [
-      ...(isSerial(mode) ? [] : yieldingLinks(nodes, [], mode === 'graph').links),
-      ...(team?.lanes.flatMap(({ members }) => chain(members, '').links) ?? []),
+      ...(isSerial(mode) ? [] : implicitLinks(nodes, [], mode === 'graph').links),
+      ...(team?.streams.flatMap(({ members }) => chain(members, '').links) ?? []),
     ];
-    const settled = settleOrder(vertices, firm.links, preferred);
+    const settled = settleOrder(vertices, explicit.links, preferred);
     order = settled.filter((vertex): vertex is TaskNode => 'task' in vertex);
   }
 
   const oneAtATime = isSerial(mode) ? chain(order, 'the plan runs one task at a time').links : [];
-  const lanes = team ? laneLinks(team, order) : [];
+  const streams = team ? workstreamLinks(team, order) : [];
   // Solo and team declare an order. A sequential plan only falls back on one.
-  const ordered = [...given, ...lanes, ...(mode === 'solo' ? oneAtATime : [])];
-  const { links, overlaps } = yieldingLinks(order, ordered, mode === 'graph');
+  const ordered = [...given, ...streams, ...(mode === 'solo' ? oneAtATime : [])];
+  const { links, overlaps } = implicitLinks(order, ordered, mode === 'graph');
   return {
     links: [...ordered, ...links, ...(mode === 'sequential' ? oneAtATime : [])],
     overlaps,
-    cycles: firm.diagnostics,
+    cycles: explicit.diagnostics,
   };
 }
 
-/** The overlaps that no other diagnostic has a better word for. */
+/** The overlaps that no more specific diagnostic reports. */
 function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Team | undefined) {
   const warned = new Set(modifiedEarly.map(({ span }) => span));
-  const isUnscoped = (node: TaskNode) => !team || team.laneOf.get(node)?.paths.length === 0;
+  const isUnscoped = (node: TaskNode) => !team || team.streamOf.get(node)?.paths.length === 0;
   return overlaps.flatMap(({ node, file, earlier }) => {
     const left = earlier.filter(
       (write) =>
         !(file.action === 'create' && warned.has(write.file.span)) &&
-        // Tasks that have one Files list from their group are meant to take turns.
+        // Tasks that inherit one Files list from their group are meant to run in turn.
         write.file.span.start !== file.span.start &&
         // Between known scopes, it is a scope-overlap or an out-of-scope.
         (isUnscoped(node) || isUnscoped(write.node)),

@@ -62,13 +62,13 @@ function takeApart(path: string) {
   };
 }
 
-const MOST_REMEMBERED = 20_000;
-const remembered = new Map<string, Parts>();
+const CACHE_SIZE = 20_000;
+const cache = new Map<string, Parts>();
 
-/** Remembered, since one glob is compared with every path beneath its folder. */
+/** Cached, since one glob is compared with every path beneath its folder. */
 function partsOf(path: string): Parts {
-  if (remembered.size > MOST_REMEMBERED) remembered.clear();
-  return entryOf(remembered, path, () => takeApart(path));
+  if (cache.size > CACHE_SIZE) cache.clear();
+  return entryOf(cache, path, () => takeApart(path));
 }
 
 const endAlike = (a: Parts, b: Parts) => a.ending.endsWith(b.ending) || b.ending.endsWith(a.ending);

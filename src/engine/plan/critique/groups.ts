@@ -3,7 +3,7 @@ import { buildGraph } from '../build-graph';
 import { WAVE_LIMIT } from '../graph/concurrency';
 import type { GraphTask, PlanContext } from '../graph/graph';
 import { needsIn } from '../graph/node';
-import { ancestryOf, knotsOf, needsFirst } from '../graph/order';
+import { ancestryOf, componentsOf, needsFirst } from '../graph/order';
 import { inferDraft } from '../infer/draft';
 import { provenNeeds } from '../infer/infer';
 import type { Plan } from '../plan';
@@ -52,8 +52,10 @@ function unconstrained(plan: Plan, context: PlanContext) {
       link(subject.task.id, need.task.id),
     ),
   ];
-  const knots = knotsOf(tasks, needsIn([...known, ...inferred]));
-  const acyclic = inferred.filter(({ from, need }) => knots.get(from) !== knots.get(need));
+  const components = componentsOf(tasks, needsIn([...known, ...inferred]));
+  const acyclic = inferred.filter(
+    ({ from, need }) => components.get(from) !== components.get(need),
+  );
   return { tasks, needsOf: needsIn([...known, ...acyclic]) };
 }
 
@@ -81,11 +83,11 @@ function connectedGroups(stage: GraphTask[], needsOf: NeedsOf): GraphTask[][] {
         { from: need, need: from },
       ]),
   );
-  const knots = knotsOf(stage, needsIn(bothWays));
-  return [...groupBy(stage, (task) => knots.get(task)).values()];
+  const components = componentsOf(stage, needsIn(bothWays));
+  return [...groupBy(stage, (task) => components.get(task)).values()];
 }
 
-/** Into as many workstreams as a wave holds, of sizes as even as the groups allow. */
+/** Packs the groups into as many workstreams as a wave holds, as evenly as it can. */
 function pack(groups: GraphTask[][]): Wave {
   if (groups.length <= WAVE_LIMIT) return groups;
   const wave: Wave = Array.from({ length: WAVE_LIMIT }, () => []);

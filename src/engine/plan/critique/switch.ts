@@ -86,7 +86,7 @@ function workstreamLines(waves: Wave[]): string[] {
   return lines;
 }
 
-/** After its first task. */
+/** A workstream's name, made from that of its first task. */
 function nameOf([first]: GraphTask[]): string {
   const words = first?.name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const telling = words.filter((word) => !/^(a|an|the|and|of|to|for|in|into|with)$/.test(word));

@@ -1,24 +1,24 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { needsIn, type Link, type Vertex } from './node';
-import { knotsOf } from './order';
+import { componentsOf } from './order';
 
 const MOST_SHOWN = 20;
 
-/** Reports one cycle of each knot, and gives back links that hold none. */
+/** Reports one cycle of each strongly connected component, and returns links with no cycle. */
 export function breakCycles<T extends Vertex>(vertices: T[], links: Link<T>[]) {
   const place = new Map(vertices.map((vertex, index) => [vertex, index]));
   const pointsDown = ({ from, need }: Link<T>) => (place.get(need) ?? 0) >= (place.get(from) ?? 0);
   if (!links.some(pointsDown)) return { links, diagnostics: [] };
-  const knots = knotsOf(vertices, needsIn(links));
-  const isKnotted = ({ from, need }: Link<T>) => knots.get(from) === knots.get(need);
-  const knotted = groupBy(links.filter(isKnotted), ({ from }) => knots.get(from));
-  const diagnostics = [...knotted.values()].flatMap((inside) => {
+  const components = componentsOf(vertices, needsIn(links));
+  const isOnCycle = ({ from, need }: Link<T>) => components.get(from) === components.get(need);
+  const cyclic = groupBy(links.filter(isOnCycle), ({ from }) => components.get(from));
+  const diagnostics = [...cyclic.values()].flatMap((inside) => {
     const suspects = inside.filter(pointsDown);
     const start = suspects.find(({ remove }) => remove) ?? suspects[0];
     return start ? report(shortestCycle(start, inside)) : [];
   });
-  return { links: links.filter((link) => !(isKnotted(link) && pointsDown(link))), diagnostics };
+  return { links: links.filter((link) => !(isOnCycle(link) && pointsDown(link))), diagnostics };
 }
 
 function shortestCycle<T>(start: Link<T>, links: Link<T>[]): Link<T>[] {

@@ -22,7 +22,7 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
   const added = needIds.filter((id) => !written.includes(id));
   if (added.length === 0) return [];
   const list = added.map(taskLabel).join(', ');
-  // One that it inherits from its group belongs to its siblings too.
+  // An annotation inherited from the group is left alone, since the siblings share it.
   const own = task.annotations.filter(({ span }) => contains(task.body, span.start));
   const annotation = own.findLast(({ references }) => references.length > 0);
   if (annotation) return [extend(plan.text, annotation, added)];

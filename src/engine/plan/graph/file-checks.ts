@@ -82,7 +82,7 @@ function nearestPaths(path: string, made: string[], files: RepositoryFiles): str
   return unique([onDisk, nearestName(path, alike, 1)].flatMap((found) => found ?? []));
 }
 
-/** Nothing for a path that came out of braces, which has no text of its own. */
+/** The fix that corrects a path. None for one expanded from braces, which has no text to replace. */
 function respell({ text }: Plan, { span, path }: FileEntry, better: string): Fix[] {
   const offset = slice(text, span).replaceAll('\\', '/').indexOf(path);
   if (offset === -1) return [];

@@ -2,42 +2,47 @@ import { groupBy, unique, uniqueBy } from '../../base/collections';
 import { covers, pathKey } from '../paths';
 import type { FileEntry } from '../plan';
 import { isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
-import { Ancestry, knotsOf, needsFirst } from './order';
+import { Ancestry, componentsOf, needsFirst } from './order';
 import { PathIndex } from './path-index';
 
-// The edges that give way. Each points back along one order of the tasks, so none closes a cycle.
-// A done task satisfies its dependents at once, so no order may be counted on through it.
+// Implicit edges are those that nobody wrote: two tasks write one file, or a task lists no files.
+// They all follow one order of the tasks, which obeys the explicit edges, so none closes a cycle.
+// A done task holds nobody back, so two pending tasks are never ordered through it.
 
 export interface Write {
   node: TaskNode;
   file: FileEntry;
 }
 
-/** A write, with the earlier ones that nothing but plan order keeps apart from it. */
+/** A write, with the earlier writes of the same path that no explicit edge puts before it. */
 export interface Overlap extends Write {
   earlier: Write[];
 }
 
+/** A task that could write any file, so that nothing may run beside it. */
 export const isBarrier = ({ task }: TaskNode) =>
   !task.done && !isAnnotated(task) && task.files.length === 0;
 
-/** An order that obeys every `firm` link, and each `preferred` one that lies on no cycle. */
-export function settleOrder<T>(vertices: T[], firm: Link<T>[], preferred: Link<T>[]): T[] {
-  const [firmNeeds, allNeeds] = [needsIn(firm), needsIn([...firm, ...preferred])];
-  const knots = knotsOf(vertices, allNeeds);
-  const members = groupBy(vertices, (vertex) => knots.get(vertex));
-  const knotNeeds = (knot: T | undefined) =>
-    (members.get(knot) ?? [])
+/**
+ * An order that obeys every `explicit` link, and each `preferred` one that lies on no cycle.
+ * If 1 and 2 write one file, 1 is preferred first; if 1 also depends on 2, the order is 2, 1.
+ */
+export function settleOrder<T>(vertices: T[], explicit: Link<T>[], preferred: Link<T>[]): T[] {
+  const [explicitNeeds, allNeeds] = [needsIn(explicit), needsIn([...explicit, ...preferred])];
+  const components = componentsOf(vertices, allNeeds);
+  const members = groupBy(vertices, (vertex) => components.get(vertex));
+  const componentNeeds = (component: T | undefined) =>
+    (members.get(component) ?? [])
       .flatMap(allNeeds)
-      .map((need) => knots.get(need))
-      .filter((other) => other !== knot);
-  return needsFirst([...members.keys()], knotNeeds).flatMap((knot) => {
-    const inside = members.get(knot) ?? [];
-    return inside.length === 1 ? inside : needsFirst(inside, firmNeeds);
+      .map((need) => components.get(need))
+      .filter((other) => other !== component);
+  return needsFirst([...members.keys()], componentNeeds).flatMap((component) => {
+    const inside = members.get(component) ?? [];
+    return inside.length === 1 ? inside : needsFirst(inside, explicitNeeds);
   });
 }
 
-/** One after another. `last` is who to wait for, to come after them all. */
+/** Links that run `nodes` one after another. `last` is the last pending one. */
 export function chain(nodes: TaskNode[], why: string) {
   const links: Link[] = [];
   let last: TaskNode | undefined;
@@ -51,7 +56,7 @@ export function chain(nodes: TaskNode[], why: string) {
 }
 
 /** The `overlap` and `barrier` edges, given the links that already order the tasks. */
-export function yieldingLinks(order: TaskNode[], given: Link[], withBarriers: boolean) {
+export function implicitLinks(order: TaskNode[], given: Link[], withBarriers: boolean) {
   const pending = order.filter(isPending);
   const givenNeeds = needsIn(given);
   const [stated, actual] = [new Ancestry(pending), new Ancestry(pending)];
@@ -81,7 +86,7 @@ export function yieldingLinks(order: TaskNode[], given: Link[], withBarriers: bo
       for (const write of earlier) {
         wait(write.node, 'overlap', `both write ${sharedPath(file.path, write.file.path)}`);
       }
-      // Whoever meets a covered write from now on meets this one too, which comes after it.
+      // A write that this one covers can be forgotten: later tasks wait for this one, and so for it.
       for (const entry of met) if (covers(file.path, entry.path)) latestWrites.remove(entry);
       latestWrites.add(file.path, { node, file, place });
     }

@@ -5,7 +5,7 @@ import { normalizePath, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
 import type { EdgeReason, PlanContext } from './graph';
 
-/** Whatever can wait. One with no label is bookkeeping, and no message names it. */
+/** A task, a workstream, or an unlabelled gate that only carries edges and is in no message. */
 export interface Vertex {
   label?: string;
 }
@@ -21,6 +21,7 @@ export interface TaskNode extends Vertex {
   reads: FileEntry[];
 }
 
+/** An edge while the graph is being built: `from` waits for `need`. */
 export interface Link<T = TaskNode> {
   from: T;
   need: T;
@@ -28,7 +29,7 @@ export interface Link<T = TaskNode> {
   why: string;
   /** The text that causes it. */
   span?: Span;
-  /** Takes it out of the plan, where it is written there. */
+  /** The edits that remove it. Absent for a link that the user did not write. */
   remove?: () => TextEdit[];
 }
 

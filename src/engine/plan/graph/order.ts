@@ -39,8 +39,8 @@ export function levelsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, nu
   return levels;
 }
 
-/** Maps two nodes to the same one exactly when each can reach the other (Kosaraju). */
-export function knotsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, T> {
+/** Strongly connected components (Kosaraju): nodes on a common cycle map to the same node. */
+export function componentsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, T> {
   const [seen, finished, dependents] = [new Set<T>(), [] as T[], new Map<T, T[]>()];
   const enter = (node: T) => (seen.add(node), { node, rest: needsOf(node)[Symbol.iterator]() });
   for (const start of nodes) {
@@ -56,19 +56,19 @@ export function knotsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, T> 
       }
     }
   }
-  const knots = new Map<T, T>();
+  const components = new Map<T, T>();
   for (const start of finished.reverse()) {
     const queue = [start];
     for (const node of queue) {
-      if (knots.has(node)) continue;
-      knots.set(node, start);
+      if (components.has(node)) continue;
+      components.set(node, start);
       for (const dependent of dependents.get(node) ?? []) queue.push(dependent);
     }
   }
-  return knots;
+  return components;
 }
 
-/** Who comes before whom, one bit for each pair. A node's needs must be complete before it is needed. */
+/** The transitive needs of each node, as bits. Add all of a node's needs before its dependents'. */
 export class Ancestry<T> {
   private readonly rows: Map<T, { index: number; bits: Int32Array }>;
 
@@ -93,7 +93,7 @@ export class Ancestry<T> {
     bits[from.index >> 5] = (bits[from.index >> 5] ?? 0) | (1 << from.index);
   }
 
-  /** How many nodes, from the first on without a gap, come before `node`. */
+  /** The length of the longest start of the order whose every node `node` waits for. */
   prefixBefore(node: T): number {
     const bits = this.rows.get(node)?.bits ?? Int32Array.of(0);
     const word = bits.findIndex((value) => value !== -1);

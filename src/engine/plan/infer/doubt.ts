@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Evidence, Needs, Subject } from './evidence';
-import { remembered } from './scan';
+import { cached } from './scan';
 import { onlyTests, showsCode } from './subjects';
 
 /** In characters: about two paragraphs. */
@@ -8,14 +8,14 @@ const DETAILED = 800;
 /** How many needs a task takes on without evidence. More would make its line unreadable. */
 const MOST_GUESSES = 12;
 
-/** Code shows what a task uses. Prose may leave it out, so it needs a Files list and more. */
+/** Whether a task says too little to trust that every need of it was found. */
 export const isInDoubt = (subject: Subject, linked: boolean) => {
   const { listsFiles, scan } = subject;
   const detailed = scan.prose.length + scan.code.length > DETAILED;
   return !showsCode(subject) && !(listsFiles && (linked || detailed));
 };
 
-const wordsIn = remembered(
+const wordsIn = cached(
   ({ name }) =>
     new Set(name.toLowerCase().match(/(?!(?:and|the|for|with)\b)(?<!\p{L})\p{L}{3,}/gu)),
 );

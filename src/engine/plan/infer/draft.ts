@@ -2,7 +2,7 @@ import { createsLinks } from '../graph/creates';
 import { declaredLinks } from '../graph/declared';
 import type { PlanContext } from '../graph/graph';
 import { isAnnotated, needsIn, nodeOf, type TaskNode } from '../graph/node';
-import { Ancestry, knotsOf, needsFirst } from '../graph/order';
+import { Ancestry, componentsOf, needsFirst } from '../graph/order';
 import type { Plan } from '../plan';
 import { inferNeeds } from './infer';
 
@@ -20,39 +20,40 @@ export function inferDraft(plan: Plan, context: PlanContext): Draft {
 }
 
 /** By task id, the `declared` and `creates` edges, which hold whatever lines are added. */
-export function firmNeedsIn(plan: Plan, context: PlanContext): (id: string) => string[] {
+export function explicitNeedsIn(plan: Plan, context: PlanContext): (id: string) => string[] {
   const nodes = plan.tasks.map((task, index) => nodeOf(task, index, context));
   const idOf = ({ task }: TaskNode) => task.id;
   const links = [declaredLinks(plan, nodes, context), createsLinks(nodes, false, context.files)]
     .flatMap((found) => found.links)
     .map(({ from, need }) => ({ from: idOf(from), need: idOf(need) }));
   // The author's own cycles are errors already, and must not stop the rest from being ordered.
-  const knots = knotsOf(nodes.map(idOf), needsIn(links));
-  return needsIn(links.filter(({ from, need }) => knots.get(from) !== knots.get(need)));
+  const components = componentsOf(nodes.map(idOf), needsIn(links));
+  return needsIn(links.filter(({ from, need }) => components.get(from) !== components.get(need)));
 }
 
 /** The draft without the edges that would close a cycle, or that the other edges imply. */
 export function settle(draft: Draft, plan: Plan, context: PlanContext): Draft {
   const ids = plan.tasks.map(({ id }) => id);
-  const firmNeeds = firmNeedsIn(plan, context);
+  const explicitNeeds = explicitNeedsIn(plan, context);
   const drafted = (id: string) => [...(draft.get(id)?.keys() ?? [])];
 
-  // Inferred edges point up the plan, so only a firm edge that points down can tie a knot.
-  const knots = knotsOf(ids, (id) => [...firmNeeds(id), ...drafted(id)]);
-  const firmPlace = placesIn(needsFirst(ids, firmNeeds));
+  // Inferred edges point up the plan, so only an explicit edge that points down can close a cycle.
+  const components = componentsOf(ids, (id) => [...explicitNeeds(id), ...drafted(id)]);
+  const explicitPlace = placesIn(needsFirst(ids, explicitNeeds));
   const safe = (id: string) =>
     drafted(id).filter(
-      (need) => knots.get(need) !== knots.get(id) || firmPlace(need) < firmPlace(id),
+      (need) =>
+        components.get(need) !== components.get(id) || explicitPlace(need) < explicitPlace(id),
     );
 
-  const order = needsFirst(ids, (id) => [...firmNeeds(id), ...safe(id)]);
+  const order = needsFirst(ids, (id) => [...explicitNeeds(id), ...safe(id)]);
   const place = placesIn(order);
   const done = new Set(plan.tasks.filter((task) => task.done).map(({ id }) => id));
   // A done task holds nobody back, so two pending tasks are never ordered through it.
   const [all, pending] = [new Ancestry(order), new Ancestry(order.filter((id) => !done.has(id)))];
   const settled: Draft = new Map([...draft.keys()].map((id) => [id, new Map<string, string>()]));
   for (const id of order) {
-    const needs = draft.has(id) ? safe(id) : firmNeeds(id);
+    const needs = draft.has(id) ? safe(id) : explicitNeeds(id);
     for (const need of needs.sort((a, b) => place(b) - place(a))) {
       if ((done.has(id) || done.has(need) ? all : pending).follows(id, need)) continue;
       settled.get(id)?.set(need, draft.get(id)?.get(need) ?? '');

@@ -35,7 +35,7 @@ export interface Proof {
 /** For each task, in written order, the earlier tasks that it needs and why. */
 export type Needs = Map<Subject, Map<Subject, Evidence>>;
 
-/** Reads what the tasks say. */
+/** Finds one kind of evidence. */
 export type Signal = (subjects: Subject[], plan: Plan) => Iterable<Evidence>;
 
 /** Plan text as part of a reason, without the characters that would end a comment or a code span. */

@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections';
-import { quotedIn, remembered } from './scan';
+import { quotedIn, cached } from './scan';
 
 /** Two or more words in one, such as `parsePlan`, `PlanError` or `MAX_TASKS`: no English word. */
 const COMPOUND = /\b(?:[A-Z]*[a-z\d]+[A-Z]|[A-Z]{2,}[a-z]{2}|_*[A-Za-z\d]+_[A-Za-z])\w*/g;
@@ -9,7 +9,7 @@ export const compoundsIn = (text: string) => unique(text.match(COMPOUND) ?? []);
 export const identifiersIn = (text: string) => unique(text.match(/\b[A-Za-z_]\w{2,}/g) ?? []);
 
 /** The code names in a task. A plain word counts only in backticks, or as a type or a call in code. */
-export const namesIn = remembered(
+export const namesIn = cached(
   (scan) =>
     new Set([
       ...compoundsIn(`${scan.name}\n${scan.prose}\n${scan.code}`),

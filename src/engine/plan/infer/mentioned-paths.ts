@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections';
-import { quotedIn, remembered } from './scan';
+import { quotedIn, cached } from './scan';
 
 /** `a.ts` and `src/a.test.tsx`, but not `1.2`, `e.g` or `console.log`. */
 const FILE_NAME =
@@ -13,7 +13,7 @@ const pathsIn = (text: string) =>
   unique(text.match(/(?<![\w@./-])[\w@/-]*\.[\w@./-]*\w/g) ?? []).filter(isPath);
 
 /** The files named in the prose. Backticks keep `app/(site)/[id]/page.tsx` in one piece. */
-export const pathsInProse = remembered((scan) => {
+export const pathsInProse = cached((scan) => {
   const quoted = quotedIn(scan)
     .map((quote) => quote.replace(/:\d[\d,–-]*$/, ''))
     .filter((quote) => /^[^\s*{}<>$'"=:]{1,300}$/.test(quote) && isPath(quote));
@@ -21,7 +21,7 @@ export const pathsInProse = remembered((scan) => {
   return unique([...quoted, ...pathsIn(bare)]);
 });
 
-export const pathsInCode = remembered(({ code }) => pathsIn(code));
+export const pathsInCode = cached(({ code }) => pathsIn(code));
 
 export const baseName = (path: string) => path.replace(/\/$/, '').split('/').at(-1) ?? path;
 

@@ -24,13 +24,13 @@ export function scanTasks({ text, tasks }: Plan): { task: Task; scan: Scan }[] {
 }
 
 /** Runs `read` once for each scan, which keeps the work of a keystroke to the task being typed in. */
-export function remembered<T>(read: (scan: Scan) => T): (scan: Scan) => T {
+export function cached<T>(read: (scan: Scan) => T): (scan: Scan) => T {
   const results = new WeakMap<Scan, T>();
   return (scan) => entryOf(results, scan, () => read(scan));
 }
 
 /** The text of each `inline code` span in the prose. */
-export const quotedIn = remembered(({ name, prose }) => [
+export const quotedIn = cached(({ name, prose }) => [
   ...new Set(captures(`${name}\n${prose}`, /`([^`\n]+)`/g)),
 ]);
 

@@ -4,9 +4,9 @@ import { normalizePath } from '../paths';
 import type { FileEntry, Plan } from '../plan';
 import type { Subject } from './evidence';
 import { isTestFile, pathsInProse } from './mentioned-paths';
-import { captures, remembered, scanTasks } from './scan';
+import { captures, cached, scanTasks } from './scan';
 
-const guessedFiles = remembered((scan) => {
+const guessedFiles = cached((scan) => {
   const sentences = `${scan.name}\n${scan.prose}`;
   const created = captures(sentences, /\b(?:creates?|new)\b[^`\n]{0,30}`([^`\s]+)`/gi);
   const paths = pathsInProse(scan);

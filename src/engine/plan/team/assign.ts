@@ -8,34 +8,41 @@ import { covers, isOutsideRepository } from '../paths';
 import type { Plan } from '../plan';
 import type { ListEditor } from './list-edits';
 import { listedTasks } from './listed-tasks';
-import type { Lane } from './workstream-node';
+import type { WorkstreamNode } from './workstream-node';
 
-/** Fills each lane's members: from its `tasks`, or else with the tasks that its scope holds. */
-export function assignTasks(plan: Plan, nodes: TaskNode[], lanes: Lane[], editor: ListEditor) {
-  const { owners, diagnostics } = listedTasks(plan, lanes, editor);
-  const scopes = new PathIndex<Lane>();
-  for (const lane of lanes) for (const path of lane.workstream.scope) scopes.add(path, lane);
-  const holds = (lane: Lane, path: string) => lane.workstream.scope.some((p) => covers(p, path));
-  const straying = (lane: Lane, node: TaskNode) =>
-    lane.workstream.scope.length === 0
+/** Fills each workstream's members: from its `tasks`, or else with the tasks that its scope holds. */
+export function assignTasks(
+  plan: Plan,
+  nodes: TaskNode[],
+  streams: WorkstreamNode[],
+  editor: ListEditor,
+) {
+  const { owners, diagnostics } = listedTasks(plan, streams, editor);
+  const scopes = new PathIndex<WorkstreamNode>();
+  for (const stream of streams)
+    for (const path of stream.workstream.scope) scopes.add(path, stream);
+  const holds = (stream: WorkstreamNode, path: string) =>
+    stream.workstream.scope.some((p) => covers(p, path));
+  const straying = (stream: WorkstreamNode, node: TaskNode) =>
+    stream.workstream.scope.length === 0
       ? []
-      : pathsInside(node.writes).filter((path) => !holds(lane, path));
-  const widen = (lane: Lane, paths: string[]) =>
-    paths.length === 0 ? [] : editor.add(lane.written, 'scope', paths);
-  const isOpen = ({ written }: Lane) => written.tasks.length === 0;
+      : pathsInside(node.writes).filter((path) => !holds(stream, path));
+  const widen = (stream: WorkstreamNode, paths: string[]) =>
+    paths.length === 0 ? [] : editor.add(stream.written, 'scope', paths);
+  const isOpen = ({ written }: WorkstreamNode) => written.tasks.length === 0;
 
-  function assignTo(lane: Lane, node: TaskNode): Fix {
-    // A list of tasks replaces assignment by scope, so it must name those that the lane has.
-    const kept = isOpen(lane) ? lane.members.filter(({ index }) => index < nodes.length) : [];
+  function assignTo(stream: WorkstreamNode, node: TaskNode): Fix {
+    // A list of tasks replaces assignment by scope, so it must name those that the workstream has.
+    const kept = isOpen(stream) ? stream.members.filter(({ index }) => index < nodes.length) : [];
     const ids = idsOf([...kept, node].sort((a, b) => a.index - b.index));
-    const beyond = straying(lane, node);
+    const beyond = straying(stream, node);
     return {
-      title: `Assign to ${lane.label}${beyond.length > 0 ? ', and widen its scope' : ''}`,
-      edits: [...editor.add(lane.written, 'tasks', ids), ...widen(lane, beyond)],
+      title: `Assign to ${stream.label}${beyond.length > 0 ? ', and widen its scope' : ''}`,
+      edits: [...editor.add(stream.written, 'tasks', ids), ...widen(stream, beyond)],
     };
   }
 
-  function unassigned(node: TaskNode, candidates: Lane[]): Diagnostic {
+  function unassigned(node: TaskNode, candidates: WorkstreamNode[]): Diagnostic {
     const names = listOf(candidates.map(({ label }) => label));
     let cause = `writes in the scope of ${names}`;
     if (candidates.length === 0) cause = "writes nothing in any workstream's scope";
@@ -44,22 +51,22 @@ export function assignTasks(plan: Plan, nodes: TaskNode[], lanes: Lane[], editor
     return diagnostic('unassigned-task', node.task.heading, message, {
       related: candidates.slice(0, 5).map(pointTo),
       fixes: () =>
-        unique([...candidates, ...lanes])
+        unique([...candidates, ...streams])
           .slice(0, 4)
           .map((l) => assignTo(l, node)),
     });
   }
 
-  function outOfScope(node: TaskNode, lane: Lane): Diagnostic[] {
-    const beyond = new Set(straying(lane, node));
+  function outOfScope(node: TaskNode, stream: WorkstreamNode): Diagnostic[] {
+    const beyond = new Set(straying(stream, node));
     return node.writes
       .filter(({ path }) => !isOutsideRepository(path) && beyond.delete(path))
       .map(({ path, span }) => {
-        const message = `${node.label} writes ${path}, outside the scope of its workstream ${lane.label}. Widen the scope, or move the task.`;
+        const message = `${node.label} writes ${path}, outside the scope of its workstream ${stream.label}. Widen the scope, or move the task.`;
         const fixes = () => [
-          { title: `Add ${path} to the scope of ${lane.label}`, edits: widen(lane, [path]) },
+          { title: `Add ${path} to the scope of ${stream.label}`, edits: widen(stream, [path]) },
         ];
-        return diagnostic('out-of-scope', span, message, { related: [pointTo(lane)], fixes });
+        return diagnostic('out-of-scope', span, message, { related: [pointTo(stream)], fixes });
       });
   }
 
@@ -67,18 +74,18 @@ export function assignTasks(plan: Plan, nodes: TaskNode[], lanes: Lane[], editor
     const touched = unique(
       pathsInside(node.writes).flatMap((path) => scopes.overlapping(path).map((e) => e.value)),
     );
-    const open = (lanes.length === 1 ? lanes : touched).filter(isOpen);
-    const whole = open.filter((lane) => straying(lane, node).length === 0);
+    const open = (streams.length === 1 ? streams : touched).filter(isOpen);
+    const whole = open.filter((stream) => straying(stream, node).length === 0);
     const fitting = whole.length > 0 ? whole : open;
-    const lane = owners.get(node.task.id) ?? (fitting.length === 1 ? fitting[0] : undefined);
-    lane?.members.push(node);
+    const stream = owners.get(node.task.id) ?? (fitting.length === 1 ? fitting[0] : undefined);
+    stream?.members.push(node);
     if (!isPending(node)) continue;
-    diagnostics.push(...(lane ? outOfScope(node, lane) : [unassigned(node, touched)]));
+    diagnostics.push(...(stream ? outOfScope(node, stream) : [unassigned(node, touched)]));
   }
   return diagnostics;
 }
 
-const pointTo = ({ label, paths, written }: Lane) => ({
+const pointTo = ({ label, paths, written }: WorkstreamNode) => ({
   span: (paths[0] ?? written.id).span,
   message: `The scope of ${label}`,
 });

@@ -4,7 +4,7 @@ import type { Plan } from '../plan';
 import { leavesOf, resolveReference, targetsOf, type Target } from '../read/references/targets';
 import { yamlText } from './block';
 import type { ListEditor } from './list-edits';
-import type { Lane } from './workstream-node';
+import type { WorkstreamNode } from './workstream-node';
 
 /** The tasks and groups that an item of `tasks` names: `3`, `Task 3`, `1-3` or `1, 2`. Empty if a part names none. */
 export function targetsListed(plan: Plan, item: string): Target[] {
@@ -20,15 +20,15 @@ export function targetsListed(plan: Plan, item: string): Target[] {
   return parts.every((targets) => targets.length > 0) ? parts.flat() : [];
 }
 
-/** Which lane lists each task. */
-export function listedTasks(plan: Plan, lanes: Lane[], editor: ListEditor) {
-  const [owners, diagnostics] = [new Map<string, Lane>(), [] as Diagnostic[]];
-  for (const lane of lanes) {
-    for (const item of lane.written.tasks) {
+/** Which workstream lists each task. */
+export function listedTasks(plan: Plan, streams: WorkstreamNode[], editor: ListEditor) {
+  const [owners, diagnostics] = [new Map<string, WorkstreamNode>(), [] as Diagnostic[]];
+  for (const stream of streams) {
+    for (const item of stream.written.tasks) {
       const { value, span } = item;
       const removal = () => ({
         title: `Remove ${value}`,
-        edits: editor.remove(lane.written, 'tasks', item),
+        edits: editor.remove(stream.written, 'tasks', item),
       });
       const ids = targetsListed(plan, value).flatMap(leavesOf);
       if (ids.length === 0) {
@@ -45,8 +45,8 @@ export function listedTasks(plan: Plan, lanes: Lane[], editor: ListEditor) {
         ];
         diagnostics.push(diagnostic('unknown-task', span, message, { fixes }));
       }
-      for (const id of ids) if (!owners.has(id)) owners.set(id, lane);
-      const taken = ids.find((id) => owners.get(id) !== lane);
+      for (const id of ids) if (!owners.has(id)) owners.set(id, stream);
+      const taken = ids.find((id) => owners.get(id) !== stream);
       const owner = taken === undefined ? undefined : owners.get(taken);
       if (!owner) continue;
       const message = `${taskLabel(taken ?? '')} is already among the tasks of ${owner.label}. List it in one workstream only.`;

@@ -9,33 +9,33 @@ import { covers } from '../paths';
 import { goSolo, type ExecutionMode } from './block';
 import type { ListEditor } from './list-edits';
 import { blockersOf } from './waves';
-import type { Lane } from './workstream-node';
+import type { WorkstreamNode } from './workstream-node';
 
 /** Workstreams that share a path and could run together. Reported on the later one's entry. */
-export function scopeOverlaps(lanes: Lane[], block: ExecutionMode, editor: ListEditor) {
-  const order = needsFirst(lanes, blockersOf);
+export function scopeOverlaps(streams: WorkstreamNode[], block: ExecutionMode, editor: ListEditor) {
+  const order = needsFirst(streams, blockersOf);
   const ancestry = ancestryOf(order, blockersOf);
-  const latest = new PathIndex<{ lane: Lane; span: Span }>();
+  const latest = new PathIndex<{ stream: WorkstreamNode; span: Span }>();
   const diagnostics: Diagnostic[] = [];
-  for (const lane of order) {
-    for (const { value: path, span } of lane.paths) {
-      const met = latest.overlapping(path).filter(({ value }) => value.lane !== lane);
-      const clashes = met.filter(({ value }) => !ancestry.follows(lane, value.lane));
+  for (const stream of order) {
+    for (const { value: path, span } of stream.paths) {
+      const met = latest.overlapping(path).filter(({ value }) => value.stream !== stream);
+      const clashes = met.filter(({ value }) => !ancestry.follows(stream, value.stream));
       for (const entry of met) if (covers(path, entry.path)) latest.remove(entry);
-      latest.add(path, { lane, span });
+      latest.add(path, { stream, span });
       const [first] = clashes;
       if (!first) continue;
 
-      const others = unique(clashes.map(({ value }) => value.lane.label));
-      const message = `Workstreams ${listOf([...others, lane.label])} share ${sharedPath(path, first.path)}, and nothing orders them. Add blocked_by, narrow a scope, or go solo.`;
+      const others = unique(clashes.map(({ value }) => value.stream.label));
+      const message = `Workstreams ${listOf([...others, stream.label])} share ${sharedPath(path, first.path)}, and nothing orders them. Add blocked_by, narrow a scope, or go solo.`;
       const related = clashes.slice(0, 5).map(({ path: theirs, value }) => ({
         span: value.span,
-        message: `The scope of ${value.lane.label} holds ${theirs}`,
+        message: `The scope of ${value.stream.label} holds ${theirs}`,
       }));
       const fixes = () => [
         {
           title: `Add blocked_by: ${listOf(others)}`,
-          edits: editor.add(lane.written, 'blocked_by', others),
+          edits: editor.add(stream.written, 'blocked_by', others),
         },
         goSolo(block),
       ];

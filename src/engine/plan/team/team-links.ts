@@ -4,14 +4,14 @@ import { isPending, type Link, type TaskNode, type Vertex } from '../graph/node'
 import { needsFirst } from '../graph/order';
 import type { Team } from './team';
 import { blockersOf } from './waves';
-import type { Lane } from './workstream-node';
+import type { WorkstreamNode } from './workstream-node';
 
 /**
- * Puts all of a lane's tasks after all of its blockers', before the order inside either is known.
- * A gate at each end of a lane keeps that linear.
+ * Puts all of a workstream's tasks after all of its blockers', before the order inside either is known.
+ * A gate at each end of a workstream keeps that linear.
  */
-export function blockerLinks(lanes: Lane[]) {
-  const ends = new Map(lanes.map((lane) => [lane, { start: {}, end: {} }]));
+export function blockerLinks(streams: WorkstreamNode[]) {
+  const ends = new Map(streams.map((stream) => [stream, { start: {}, end: {} }]));
   const links: Link<Vertex>[] = [];
   for (const [{ members, blockers }, { start, end }] of ends) {
     const inside = { reason: 'order', why: '' } as const;
@@ -23,28 +23,28 @@ export function blockerLinks(lanes: Lane[]) {
       links.push({ ...link, from: start, need: ends.get(link.need)?.end ?? end });
     }
   }
-  const gates = needsFirst(lanes, blockersOf).flatMap((lane): Vertex[] =>
-    Object.values(ends.get(lane) ?? {}),
+  const gates = needsFirst(streams, blockersOf).flatMap((stream): Vertex[] =>
+    Object.values(ends.get(stream) ?? {}),
   );
   return { gates, links };
 }
 
-/** Each lane's tasks in turn, the first of them after the last of each blocker. */
-export function laneLinks({ lanes, laneOf }: Team, order: TaskNode[]): Link[] {
-  const membersOf = groupBy(order, (node) => laneOf.get(node));
+/** Each workstream's tasks in turn, the first of them after the last of each blocker. */
+export function workstreamLinks({ streams, streamOf }: Team, order: TaskNode[]): Link[] {
+  const membersOf = groupBy(order, (node) => streamOf.get(node));
   const place = new Map(order.map((node, index) => [node, index]));
-  const lastOf = new Map<Lane, TaskNode[]>();
-  return needsFirst(lanes, blockersOf).flatMap((lane) => {
-    const members = membersOf.get(lane) ?? [];
-    const { links, last } = chain(members, `workstream ${lane.label} runs its tasks in order`);
+  const lastOf = new Map<WorkstreamNode, TaskNode[]>();
+  return needsFirst(streams, blockersOf).flatMap((stream) => {
+    const members = membersOf.get(stream) ?? [];
+    const { links, last } = chain(members, `workstream ${stream.label} runs its tasks in order`);
     const waits = uniqueBy(
-      lane.blockers.flatMap(({ need, why }) =>
+      stream.blockers.flatMap(({ need, why }) =>
         (lastOf.get(need) ?? []).map((n) => ({ need: n, why })),
       ),
       ({ need }) => need,
     );
-    // A lane that is all done hands on its own blockers.
-    lastOf.set(lane, last ? [last] : waits.map(({ need }) => need));
+    // Those that wait for a finished workstream wait for its blockers instead.
+    lastOf.set(stream, last ? [last] : waits.map(({ need }) => need));
     const from = members.find(isPending);
     if (!from) return links;
     // Only after a cycle was broken can a blocker come later.

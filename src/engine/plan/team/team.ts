@@ -14,11 +14,11 @@ import { scopePaths } from './scope';
 import { scopeOverlaps } from './scope-overlap';
 import { workstreamTasks } from './stand-ins';
 import { arrangeWaves } from './waves';
-import type { Lane } from './workstream-node';
+import type { WorkstreamNode } from './workstream-node';
 
 export interface Team {
-  lanes: Lane[];
-  laneOf: Map<TaskNode, Lane>;
+  streams: WorkstreamNode[];
+  streamOf: Map<TaskNode, WorkstreamNode>;
   /** One task for each workstream that has none. */
   standIns: TaskNode[];
   diagnostics: Diagnostic[];
@@ -39,55 +39,57 @@ export function formTeam(
     (!isOutsideRepository(path) && files?.exists(path) === true) ||
     written.overlapping(path).some((entry) => covers(path, entry.path));
   const scopeFaults: Diagnostic[] = [];
-  const lanes = block.workstreams.map((workstream) => {
+  const streams = block.workstreams.map((workstream) => {
     const inList = block.source.has([...workstream.path, 'scope', 0]);
     try {
-      const lane = laneOf(
+      const stream = streamOf(
         workstream,
         scopePaths(workstream.scope, { root: files?.root, inList, isKnown }),
       );
-      scopeFaults.push(...scopeProblems(lane, block));
-      return lane;
+      scopeFaults.push(...scopeProblems(stream, block));
+      return stream;
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
       scopeFaults.push(diagnostic('too-large', error.span, error.message));
-      return laneOf(workstream, []);
+      return streamOf(workstream, []);
     }
   });
   const editor = listEditor(plan.text, block);
   const diagnostics = [
     ...scopeFaults,
-    ...arrangeWaves(lanes, editor),
-    ...scopeOverlaps(lanes, block, editor),
-    ...assignTasks(plan, nodes, lanes, editor),
+    ...arrangeWaves(streams, editor),
+    ...scopeOverlaps(streams, block, editor),
+    ...assignTasks(plan, nodes, streams, editor),
   ];
 
   const taskIds = new Set(idsOf(nodes));
-  const idle = lanes.filter(({ members }) => members.length === 0);
-  const clashes = ({ workstream }: Lane) => taskIds.has(workstream.id);
+  const idle = streams.filter(({ members }) => members.length === 0);
+  const clashes = ({ workstream }: WorkstreamNode) => taskIds.has(workstream.id);
   for (const { written, workstream } of idle.filter(clashes)) {
     const message = `A workstream with no tasks runs as the task ${workstream.id}, and the plan has one already. Give it tasks, or another id.`;
     diagnostics.push(diagnostic('mode-schema', written.id.span, message));
   }
-  const alone = idle.filter((lane) => !clashes(lane));
+  const alone = idle.filter((stream) => !clashes(stream));
   const tasks = workstreamTasks(
     plan,
-    alone.map((lane) => lane.written),
+    alone.map((stream) => stream.written),
   );
-  const standIns = alone.flatMap((lane, index) => {
+  const standIns = alone.flatMap((stream, index) => {
     const task = tasks[index];
     if (!task) return [];
-    task.files = lane.paths.map(({ value, span }) => ({ path: value, action: 'write', span }));
-    lane.members = [{ ...nodeOf(task, nodes.length + index, context), label: lane.label }];
-    return lane.members;
+    task.files = stream.paths.map(({ value, span }) => ({ path: value, action: 'write', span }));
+    stream.members = [{ ...nodeOf(task, nodes.length + index, context), label: stream.label }];
+    return stream.members;
   });
 
-  for (const { workstream, members } of lanes) workstream.tasks = idsOf(members);
-  const memberships = lanes.flatMap((lane) => lane.members.map((node) => [node, lane] as const));
-  return { lanes, laneOf: new Map(memberships), standIns, diagnostics };
+  for (const { workstream, members } of streams) workstream.tasks = idsOf(members);
+  const memberships = streams.flatMap((stream) =>
+    stream.members.map((node) => [node, stream] as const),
+  );
+  return { streams, streamOf: new Map(memberships), standIns, diagnostics };
 }
 
-function laneOf(written: WrittenWorkstream, paths: Lane['paths']): Lane {
+function streamOf(written: WrittenWorkstream, paths: WorkstreamNode['paths']): WorkstreamNode {
   const { id, subagentType } = written;
   const scope = unique(paths.map(({ value }) => value)).filter((p) => !isOutsideRepository(p));
   const isolation = scope.length === 0 ? 'worktree' : written.isolation;
@@ -101,7 +103,10 @@ function laneOf(written: WrittenWorkstream, paths: Lane['paths']): Lane {
   };
 }
 
-function scopeProblems({ label, paths, written }: Lane, { source }: ExecutionMode): Diagnostic[] {
+function scopeProblems(
+  { label, paths, written }: WorkstreamNode,
+  { source }: ExecutionMode,
+): Diagnostic[] {
   if (paths.length === 0) {
     const message = `The scope of ${label} names no path, so it cannot be checked against the others, and ${label} gets its own worktree. List its files and folders, such as src/api/.`;
     return [diagnostic('unknown-scope', source.spanOf([...written.path, 'scope']), message)];

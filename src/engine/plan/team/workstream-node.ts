@@ -4,14 +4,14 @@ import type { Link, TaskNode, Vertex } from '../graph/node';
 import type { WrittenWorkstream } from './block';
 
 /** A workstream while its graph is being built. */
-export interface Lane extends Vertex {
+export interface WorkstreamNode extends Vertex {
   label: string;
   written: WrittenWorkstream;
   /** Normalized. */
   paths: Spanned<string>[];
   /** In written order. */
   members: TaskNode[];
-  /** Hold no cycle. */
-  blockers: Link<Lane>[];
+  /** The workstreams that it waits for, with any cycle already broken. */
+  blockers: Link<WorkstreamNode>[];
   workstream: Workstream;
 }

@@ -1,7 +1,7 @@
 import { unique } from '../../../base/collections';
 import { quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn } from '../identifiers';
-import { captures, remembered } from '../scan';
+import { captures, cached } from '../scan';
 
 /** The label's line, with the indented lines that continue it. */
 const entry = (label: string) =>
@@ -10,7 +10,7 @@ const entry = (label: string) =>
 /** Of `parse(text: string): Plan`, only `parse` is what the entry is about. */
 function itemsUnder(label: string) {
   const pattern = entry(label);
-  return remembered(({ prose }) => {
+  return cached(({ prose }) => {
     const text = prose.match(pattern)?.join('\n') ?? '';
     const quoted = captures(text, /`<?([^`\s(<{:]*)[^`]*`/g).filter((name) => name.length > 2);
     return unique([...quoted, ...compoundsIn(text.replace(/`[^`]*`/g, ''))]);

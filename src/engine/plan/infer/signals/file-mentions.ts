@@ -1,10 +1,10 @@
 import { quote, type Signal } from '../evidence';
 import { baseName, endAlike, pathsInCode, pathsInProse } from '../mentioned-paths';
-import { remembered, type Scan } from '../scan';
+import { cached, type Scan } from '../scan';
 import { sentenceAt } from '../wording';
 import { WrittenFiles } from '../written-files';
 
-const mentionsIn = remembered((scan) =>
+const mentionsIn = cached((scan) =>
   [...pathsInProse(scan), ...pathsInCode(scan)].map((written) => ({
     written,
     name: baseName(written),

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { unique } from '../../../base/collections';
 import { quote, type Signal, type Subject } from '../evidence';
 import { baseName, endAlike } from '../mentioned-paths';
-import { captures, quotedIn, remembered } from '../scan';
+import { captures, quotedIn, cached } from '../scan';
 import { WrittenFiles } from '../written-files';
 
 /** JavaScript, Ruby and C quote a path. Python, Java and Rust join names with `.` or `::`. */
@@ -13,7 +13,7 @@ const SOURCE_FILE = /\.([cm]?[jt]sx?|vue|svelte|py|rb|rs|java|kt|h|hpp|json|s?cs
 const moduleOf = (path: string) =>
   path.replace(SOURCE_FILE, '').replace(/\/(index|mod|__init__)$/, '');
 
-const importsIn = remembered((scan) => {
+const importsIn = cached((scan) => {
   const code = [scan.code, ...quotedIn(scan)].join('\n');
   const quoted = unique(captures(code, QUOTED))
     // A bare name is a package.

@@ -2,7 +2,7 @@ import type { Signal, Subject } from '../evidence';
 import { onlyTests, showsCode } from '../subjects';
 
 /** Sections with these names are meant to run side by side. */
-const TRACK = /\b(track|(work)?stream|lane)\b/i;
+const TRACK = /\b(track|(work)?stream|stream)\b/i;
 /** Past this, a line for each task of the phase before would be unreadable. */
 const WIDEST = 20;
 

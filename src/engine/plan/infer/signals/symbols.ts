@@ -1,7 +1,7 @@
 import { quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn, identifiersIn, namesIn } from '../identifiers';
 import { stemOf } from '../mentioned-paths';
-import { captures, quotedIn, remembered } from '../scan';
+import { captures, quotedIn, cached } from '../scan';
 import { onlyTests } from '../subjects';
 
 const MODIFIERS =
@@ -25,14 +25,14 @@ const INTRODUCTION =
 /** A list item or table row that opens with a name, as in a list of methods. */
 const LISTED = /^[ \t]*(?:[-*|]|\d+\.) +`(\w+)(?:`| ?[(=<{])/gm;
 
-const definedIn = remembered(({ code }) => new Set(captures(code, DEFINITION)));
+const definedIn = cached(({ code }) => new Set(captures(code, DEFINITION)));
 
 /** Other packages reach a name only once an index file passes it on. */
-const reExportedIn = remembered(({ code }) =>
+const reExportedIn = cached(({ code }) =>
   identifiersIn(captures(code, /^export (?:type )?\{([^{}]*)\} from/gm).join(' ')),
 );
 
-const introducedIn = remembered((scan) => {
+const introducedIn = cached((scan) => {
   const { name, prose, code } = scan;
   // In a heading, "GitHub" looks like a name too, but never shows as code.
   const asCode = `${quotedIn(scan).join(' ')} ${code}`;

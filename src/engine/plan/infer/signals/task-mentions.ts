@@ -1,6 +1,6 @@
 import { leavesOf, resolveReference } from '../../read/references/targets';
 import type { Signal } from '../evidence';
-import { remembered } from '../scan';
+import { cached } from '../scan';
 import { sentenceAt } from '../wording';
 
 const ID = /[A-Z]?\d+(?:\.\d+)*[a-z]?(?![\w])/.source;
@@ -14,7 +14,7 @@ const RANGE = new RegExp(`(${ID})(?:(?: ?[-–] ?| to )(${ID}))?`, 'g');
 const RELIANCE =
   /(\b(after|once|requires?|needs|depends on|builds on|from|(created|defined|added|built|written|introduced|produced|implemented) (in|by)) |\bConsumes\b.*)$/i;
 
-const mentionsIn = remembered(({ prose, code }) => {
+const mentionsIn = cached(({ prose, code }) => {
   const text = `${prose}\n${code}`;
   return Array.from(text.matchAll(MENTION)).flatMap(({ 0: written, index }) => {
     const { before, denies, likens } = sentenceAt(text, index);

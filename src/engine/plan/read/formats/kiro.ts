@@ -74,7 +74,7 @@ function batchesByWave(leaves: Section[], waves: Map<string, number>): Section[]
     const listed = [leaf, ...groupsOf(leaf)]
       .map(({ id }) => waves.get(id))
       .find((wave) => wave !== undefined);
-    // One whose tests are in a wave goes just before them.
+    // A task in no wave goes just before its own tests, if those are in one.
     const beforeTests = (waves.get(`${leaf.id}.1`) ?? Infinity) - 0.5;
     const rank = listed ?? Math.min(beforeTests, latest + 1 / (leaves.length + 1));
     latest = Math.max(latest, rank);

@@ -30,7 +30,7 @@ export function readDocument(text: string): Document {
   return { text, source, prose: blank(prose, [yaml]), lines: outside, fences, executionMode };
 }
 
-/** Those that start a line. A comment that never ends hides nothing. */
+/** The HTML comments that start a line. A comment that never ends hides nothing. */
 function findComments(text: string): Span[] {
   const comments: Span[] = [];
   for (let start = text.indexOf('<!--'), from; start >= 0; start = text.indexOf('<!--', from)) {

@@ -5,7 +5,7 @@ import { PHASE, type Heading } from './task-heading';
 const REPORT = new RegExp(`^${wholeWord(REPORT_WORDS)}`, 'i');
 const AMENDMENTS = new RegExp(`^(?!.*${PHASE}).*${wholeWord(AMENDMENT_WORDS)}`, 'i');
 
-/** Demotes the headings that are spelled like a task but only speak of one. */
+/** Unmarks the headings that only repeat a task's id, such as "Task 2 results". */
 export function withoutEchoes(headings: Heading[]): Heading[] {
   const title = numberedTitle(headings);
   const [seen, amendable] = [new Set<string>(), new Set<string>()];

@@ -49,7 +49,7 @@ function contentOf(source: string, fence: Fence, after = fence.open.end): Span {
   return { start: Math.min(lineEnd(source, after) + 1, end), end };
 }
 
-/** Only where the heading opens the fence, YAML follows it, and no step does: the rest are examples. */
+/** A section written inside a fence. One that a task's steps follow is only an example. */
 function insideFence(
   { source, prose }: Views,
   heading: Span,

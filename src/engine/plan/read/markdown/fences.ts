@@ -22,12 +22,14 @@ interface Walk {
 /** A fence left open ends at its task's next step, so that the step is not lost with it. */
 const STEP = /\n {0,8}(?:[-*+] \[[ xX]\] |\*\*Step \d)/;
 
-/** A fence that never balances costs a walk to the end of the text. */
+/** Bounds the work, since each fence that never closes is searched to the end of the text. */
 const MOST_FULL_WALKS = 20;
 
 /**
  * The fences as their author meant them. Markdown ends a fence at the first bare mark, so an
  * example that holds a fence of its own, or one left open, would swallow the tasks after it.
+ * Marks are paired like brackets instead: in "```md, ```js, ```, ```" the last closes the first.
+ * A fence that finds no partner ends before the next task.
  */
 export function findFences(text: string): Fence[] {
   const landmarks = findLandmarks(text);

@@ -18,7 +18,7 @@ export function fieldsOf(line: Line): Field[] {
   return (line.fields ??= /[:：]/.test(line.text) ? readFields(line) : []);
 }
 
-/** Its fields, or the label that it is as a heading, a bold line or a table's row of two cells. */
+/** A line's fields. A heading, a bold line and a table row of two cells count as a label too. */
 export function labelsOf(line: Line): Field[] {
   const { text, start, end } = line;
   const title = TITLE.exec(text)?.[1];

@@ -4,7 +4,7 @@ export interface Line extends Span {
   /** From `start` to `end`: the line less its indentation and trailing spaces. */
   text: string;
   indent: number;
-  /** Kept by `fieldsOf`, which several readers ask. */
+  /** The cache of `fieldsOf`. */
   fields: Field[] | undefined;
 }
 
@@ -96,6 +96,6 @@ export function within<T extends Span>(spans: T[], outer: Span): T[] {
 export const spanAt = (start: number, { length }: string): Span => ({ start, end: start + length });
 export const spanOf = ({ start, end }: Span): Span => ({ start, end });
 
-/** No blank line stands between them. */
+/** Whether `below` is the very next line, with no blank one between. */
 export const isAdjacent = (text: string, above: Line, below: Line) =>
   lineEnd(text, above.end) + 1 === lineStart(text, below.start);

@@ -3,7 +3,7 @@ import { isAdjacent, LONGEST_LINE, type Line } from './lines';
 
 const UNFINISHED = /(?:[,，、+→]|->| and|\([^()]*)$/;
 
-/** Joins each line to the one that an editor's margin cut it from. */
+/** Joins the lines of a hard-wrapped sentence. */
 export function unwrap(prose: string, lines: Line[]): Line[] {
   const joined: Line[] = [];
   for (const line of lines) {

@@ -5,7 +5,7 @@ import type { Plan, Task, TaskGroup, TaskReference } from '../../plan';
 export type Target = Task | TaskGroup;
 
 const ALIKE = 0.75;
-/** A name that is no likelier than this many others is not worth telling apart from them. */
+/** Bounds the names compared for one word, which keeps a long plan from being quadratic. */
 const MOST_CANDIDATES = 100;
 
 /** The tasks and groups that a reference matches: exactly one, when it is sound. An id outranks a name. */
