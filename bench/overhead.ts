@@ -6,6 +6,7 @@ import { eventsOfLastRun, repositoryWith, timeRun } from './timed-run';
 const TASKS = 24;
 const FILES = 20_000;
 const ROUNDS = 7;
+const TARGET = 0.5;
 
 /** Prints what a task that does nothing costs in a large repository, over a plain worktree. */
 export async function benchOverhead(): Promise<void> {
@@ -37,6 +38,7 @@ export async function benchOverhead(): Promise<void> {
       'each task, ms': Math.round(median(each)),
       'worktree add and remove, ms': Math.round(median(plain)),
       ratio: times(median(each) / median(plain)),
+      [`under ${times(TARGET)}`]: median(each) / median(plain) < TARGET,
       fastest: times(Math.min(...each) / median(plain)),
       slowest: times(Math.max(...each) / median(plain)),
       'less the last clean-up': times(median(untilDone) / median(plain)),

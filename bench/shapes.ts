@@ -3,6 +3,7 @@ import { eventsOfLastRun, lowerBound, repositoryWith, timeRun, type TimedTask } 
 
 const SLOTS = 3;
 const RUNS = 5;
+const TARGET = 1.3;
 
 const apart = (count: number, seconds: number): TimedTask[] =>
   Array.from({ length: count }, () => ({ seconds, needs: [] }));
@@ -44,6 +45,7 @@ export async function benchShapes(): Promise<void> {
     const bound = 1000 * lowerBound(tasks, SLOTS);
     rows[name] = {
       ratio: times(wall / bound),
+      [`under ${times(TARGET)}`]: wall / bound < TARGET,
       'bound, ms': bound,
       'before, ms': Math.round(before),
       'between, ms': Math.round(wall - bound - before - after),

@@ -105,7 +105,7 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
   return status;
 }
 
-/** What `git add --all` does. Where it can, it spares git a second look at every file. */
+/** Does what `git add --all` does, but where it can, without scanning the worktree again. */
 export function stageAll(git: Git, { unstagedFiles }: Status): Promise<string> {
   const input = unstagedFiles?.map((path) => `${path}\0`).join('');
   if (input === undefined || input.includes(UNDECODED)) return git.run(['add', '--all']);

@@ -1,8 +1,10 @@
-import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { debug } from '../base/log';
 import { inheritedEnvironment } from '../platform/environment';
-import { OWN_GROUP, killGroup } from '../platform/process';
+import { GitError, runWithExeca, runWithSimpleGit } from './command';
+
+export { GitError };
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -11,16 +13,12 @@ export interface GitOptions {
   /** Hooks are off unless asked for: they are written for a person's checkout. */
   hooks?: boolean;
   timeoutMs?: number;
-}
-
-export class GitError extends Error {
-  override readonly name = 'GitError';
+  /** Runs through simple-git: for status, log, fetch, push and merge in the user's repository. */
+  porcelain?: boolean;
 }
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
-/** How long a process that a hook left behind may keep git's output open. */
-const LINGER_MS = 250;
-/** Another git is in the middle of writing what this one needs. */
+/** The errors that mean another git process is writing the same files, and will soon be done. */
 const BUSY = /\.lock': File exists|failed to read .*commondir/;
 const BUSY_RETRIES = 5;
 
@@ -28,7 +26,7 @@ const HEADLESS_ENV = {
   GIT_TERMINAL_PROMPT: '0',
   GIT_EDITOR: ':',
   GIT_OPTIONAL_LOCKS: '0',
-  // Some of git's messages are read here.
+  // The engine matches some of git's messages, so they must be in English.
   LANGUAGE: 'en',
 };
 const CONFIG = {
@@ -39,12 +37,12 @@ const CONFIG = {
   'gc.auto': '0',
   'maintenance.auto': 'false',
   'log.showSignature': 'false',
-  // Nothing is resolved automatically.
+  // A conflict must reach the user, not be resolved from an earlier recording.
   'rerere.enabled': 'false',
   'submodule.recurse': 'false',
 };
 
-/** No hook can lie inside a file. Git LFS on Windows takes `/dev/null` for a folder to create. */
+/** A file as the hooks folder turns hooks off. Not `/dev/null`, which Git LFS creates on Windows. */
 const NO_HOOKS = { 'core.hooksPath': process.execPath };
 
 /** Headless git in one folder. It goes by the exit code alone, and never waits for a person. */
@@ -54,7 +52,7 @@ export class Git {
     private readonly defaults: GitOptions = {},
   ) {}
 
-  /** In a worktree. Should its `.git` be gone, git must not find the user's checkout above it. */
+  /** Git in a worktree. If its `.git` is gone, git must not fall back on the checkout above it. */
   at(cwd: string): Git {
     return new Git(cwd, this.defaults).with({ env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } });
   }
@@ -67,7 +65,7 @@ export class Git {
     return (await this.bytes(args, options)).toString().replace(/\n$/, '');
   }
 
-  /** Null when git says no. */
+  /** Like `run`, but null when git exits with an error. */
   async ask(args: string[], options?: GitOptions): Promise<string | null> {
     return this.run(args, options).catch((error: unknown) => {
       if (error instanceof GitError) return null;
@@ -87,6 +85,7 @@ export class Git {
       } catch (error) {
         const busy = error instanceof GitError && BUSY.test(error.message);
         if (!busy || retry === BUSY_RETRIES) throw error;
+        debug(`Retrying git ${args[0]} in ${this.cwd}`, error);
         await sleep(20 * 2 ** retry);
       }
     }
@@ -101,44 +100,10 @@ const merged = (a: GitOptions, b: GitOptions): GitOptions => ({
 });
 
 function execute(cwd: string, args: string[], options: GitOptions): Promise<Buffer> {
-  const { input, env, config, hooks, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const settings = { ...CONFIG, ...(hooks ? {} : NO_HOOKS), ...config };
-  const flags = Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const child = spawn('git', ['-C', cwd, ...flags, ...args], {
-    env: { ...inheritedEnvironment(), ...HEADLESS_ENV, ...env },
-    // With no terminal, nothing can prompt, and Ctrl-C cannot cut a write short.
-    detached: OWN_GROUP,
-    windowsHide: true,
-  });
-  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-  child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-  child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
-  // If git exits without reading, its exit code tells why.
-  child.stdin.on('error', () => undefined).end(input);
-
-  return new Promise((resolve, reject) => {
-    let timedOut = false;
-    let timer = setTimeout(() => {
-      timedOut = true;
-      killGroup(child.pid ?? 0, 'SIGKILL');
-    }, timeoutMs);
-    child.on('error', (error) => {
-      clearTimeout(timer);
-      reject(new Error(`Git could not be started: ${error.message}. Is it installed?`));
-    });
-    child.on('exit', () => {
-      clearTimeout(timer);
-      const close = () => [child.stdout, child.stderr].forEach((stream) => stream.destroy());
-      if (hooks) timer = setTimeout(() => setImmediate(close), LINGER_MS);
-    });
-    child.on('close', (code) => {
-      clearTimeout(timer);
-      if (code === 0) return resolve(Buffer.concat(stdout));
-      const said = Buffer.concat([...stderr, ...stdout]).toString();
-      const how = timedOut
-        ? `did not end in ${timeoutMs / 1000} s. A hook, or a prompt for a password or a key, may be waiting`
-        : 'failed';
-      reject(new GitError(`git ${args[0]} ${how}:\n${said}`.trim()));
-    });
-  });
+  const { input, hooks = false, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const settings = { ...CONFIG, ...(hooks ? {} : NO_HOOKS), ...options.config };
+  const config = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
+  const env = { ...inheritedEnvironment(), ...HEADLESS_ENV, ...options.env };
+  const run = options.porcelain ? runWithSimpleGit : runWithExeca;
+  return run({ cwd, args, config, env, input, hooks, timeoutMs });
 }

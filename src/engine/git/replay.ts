@@ -8,7 +8,7 @@ export interface IndexStage {
   sha: string;
 }
 
-export interface Clash {
+export interface MergeConflict {
   stages: IndexStage[];
   porcelain: string;
 }
@@ -24,7 +24,7 @@ export async function unmergedStages(git: Git): Promise<IndexStage[]> {
   });
 }
 
-export async function clashIn(git: Git): Promise<Clash | null> {
+export async function conflictIn(git: Git): Promise<MergeConflict | null> {
   const stages = await unmergedStages(git);
   if (stages.length === 0) return null;
   return { stages, porcelain: await git.run(['status', '--porcelain']) };
@@ -32,16 +32,16 @@ export async function clashIn(git: Git): Promise<Clash | null> {
 
 /**
  * Cherry-picks onto HEAD, oldest first. A merge counts as its change to its first parent, and a
- * change that is there already is passed over. At a clash it stops, and leaves the clash in place.
+ * change that is there already is passed over. At a conflict it stops, and leaves it in place.
  */
-export async function replay(git: Git, commits: string[]): Promise<Clash | null> {
+export async function replay(git: Git, commits: string[]): Promise<MergeConflict | null> {
   for (const sha of commits) {
     try {
       await git.run([...PICK, '--mainline=1', sha]);
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const clash = await clashIn(git);
-      if (clash) return clash;
+      const unmerged = await conflictIn(git);
+      if (unmerged) return unmerged;
       const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'CHERRY_PICK_HEAD']);
       const unchanged = await git.ask(['diff-index', '--cached', '--quiet', 'HEAD']);
       if (stopped === null || unchanged === null) throw error;
@@ -51,7 +51,7 @@ export async function replay(git: Git, commits: string[]): Promise<Clash | null>
   return null;
 }
 
-/** In one process, and one new commit for each given. Null at a clash. */
+/** In one process, and one new commit for each given. Null at a conflict. */
 export async function replayExactly(git: Git, onto: string, commits: string[]) {
   const input = commits.join('\n');
   if ((await git.ask([...PICK, '--keep-redundant-commits', '--stdin'], { input })) === null) {

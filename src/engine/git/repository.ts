@@ -12,7 +12,7 @@ export interface Repository {
   /** The same folder from every worktree: the main checkout, if there is a way to find it. */
   home: string;
   git: Git;
-  /** For whatever changes the list of worktrees. */
+  /** Serialises adding, moving and removing worktrees, which race in git. */
   queue: Queue;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { debug } from '../base/log';
 import { SUBMODULE } from './changes';
 import { GitError, type Git } from './git';
 import type { Repository } from './repository';
@@ -36,6 +37,7 @@ export async function snapshot(
   } catch (error) {
     // A power cut can leave the index empty. Any other cause comes up again below.
     if (!(error instanceof GitError)) throw error;
+    debug(`The index of ${folder} is unusable, so a new one is built`, error);
   }
   return withPrivateIndex(outer, null, async (git) => {
     if (tracked) await git.run(['read-tree', tracked]);

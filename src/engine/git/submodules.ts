@@ -36,7 +36,7 @@ export async function fillSubmodules(git: Git, checkout: string): Promise<void> 
 
 const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 
-/** Whether a repository inside a worktree holds anything that would go with that worktree. */
+/** Whether a repository inside a worktree holds work that removing the worktree would lose. */
 export async function holdsOwnWork(git: Git, pinned: string | null): Promise<boolean> {
   const { head, dirty } = await statusOf(git);
   return dirty.length > 0 || (head !== pinned && !(await isPushed(git, head)));

@@ -1,15 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { removeFolder } from '../platform/remove';
 import type { Git } from './git';
 import type { Repository } from './repository';
@@ -36,7 +27,7 @@ export function linkedWorktrees({ commonDir }: Repository): { folder: string; ad
 export const adminFolderOf = (repository: Repository, folder: string) =>
   linkedWorktrees(repository).find((worktree) => worktree.folder === folder)?.admin ?? null;
 
-/** Whether a checkout into it was ever finished. */
+/** Whether the folder is a linked worktree whose first checkout finished. */
 export function isWorktree(repository: Repository, folder: string): boolean {
   const admin = adminFolderOf(repository, folder);
   const linked = isFolder(folder) && existsSync(join(folder, '.git'));
@@ -46,37 +37,31 @@ export function isWorktree(repository: Repository, folder: string): boolean {
 /** A sparse worktree would pass over what an agent writes outside its patterns. */
 const WHOLE = { config: { 'core.sparseCheckout': 'false' } };
 
-/** An empty worktree. Only this much waits in the queue: filling it does not. */
+/** Adds an empty worktree. Its slow checkout is a separate step, so that it need not be queued. */
 export const registerWorktree = ({ git, queue }: Repository, folder: string, sha: string) =>
   queue(() => git.run(['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha], WHOLE));
 
-/** Within its folder. It does what `git worktree move` does, without a process or the queue. */
-export function renameWorktree(repository: Repository, from: string, to: string): void {
-  const admin = adminFolderOf(repository, from);
-  if (!admin) throw new Error(`${from} is not a worktree.`);
-  const [record, draft] = [join(admin, 'gitdir'), join(admin, 'gitdir.new')];
-  const link = readFileSync(record, 'utf8').replace(/[^/]+(?=\/\.git\s*$)/, () => basename(to));
-  writeFileSync(draft, link);
-  renameSync(from, to);
-  renameSync(draft, record);
-}
+/** Nothing may exist at `to`: like `mv`, git would move the worktree into it. */
+export const moveWorktree = ({ git, queue }: Repository, from: string, to: string) =>
+  queue(() => git.run(['worktree', 'move', from, to]));
 
 /** Overwrites what the worktree holds. */
 export const checkOut = (git: Git, sha: string, branch: string | null = null) =>
   git.run(['checkout', '-q', '--force', ...(branch ? ['-B', branch] : ['--detach']), sha, '--']);
 
-/** Begins the name of a folder that holds nobody's work. */
+/** The prefix of folders that hold no work, and can be deleted without being saved. */
 export const SCRATCH_PREFIX = '_';
 
-/** Deletes links, never what they point to. Other worktrees' records are not pruned. */
+/**
+ * Git is left only its record to delete, since it would follow a Windows junction among the files.
+ * `worktree prune` is never used: it would also drop the user's worktrees on an unmounted disk.
+ */
 export async function removeWorktree(repository: Repository, folder: string): Promise<void> {
-  const admin = adminFolderOf(repository, folder);
   await removeFolder(folder, join(dirname(folder), SCRATCH_PREFIX + randomUUID().slice(0, 8)));
-  if (!admin) return;
   await repository.queue(async () => {
-    // Git passes over a record without this file, so it never reads half of one.
-    rmSync(join(admin, 'gitdir'), { force: true });
-    await rm(admin, { recursive: true, force: true });
+    if (!adminFolderOf(repository, folder)) return;
+    // The second `--force` overrides a lock, which an interrupted `worktree add` leaves.
+    await repository.git.run(['worktree', 'remove', '--force', '--force', folder]);
   });
 }
 

@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join, parse, resolve } from 'node:path';
+import { debug } from '../base/log';
 import { inheritedEnvironment } from '../platform/environment';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order } from './job';
@@ -10,7 +11,7 @@ import { readRecord, writeRecord } from './records';
 const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');
 
-/** Long enough to bridge a landing or a wait for one; short enough not to sit in an editor. */
+/** How long an idle supervisor is kept: long enough for the next task to start after a landing. */
 const IDLE_MS = 20_000;
 
 /** Starting Node costs more than all else that a supervisor does, so each takes job after job. */
@@ -18,7 +19,7 @@ const idle: Supervisor[] = [];
 
 /** Has `count` supervisors ready for the jobs to come. Those that get none leave by themselves. */
 export function prestartSupervisor(count = 1): void {
-  while (idle.length < count && existsSync(script)) new Supervisor().rest();
+  while (idle.length < count && existsSync(script)) new Supervisor().markIdle();
 }
 
 /**
@@ -37,35 +38,41 @@ export async function startJob(job: Job): Promise<void> {
 class Supervisor {
   private readonly child = spawnSupervisor();
   readonly id: ProcessId | null = this.child.pid ? identify(this.child.pid) : null;
-  private dismissal: NodeJS.Timeout | undefined;
-  /** Gets null once it has taken the job; otherwise why it did not. */
+  private idleTimer: NodeJS.Timeout | undefined;
+  /** Called with null once the supervisor has taken the job, or with the reason why it did not. */
   private onAnswer: (refusal: string | null) => void = () => {};
 
   constructor() {
     const { child } = this;
-    let said = '';
+    let stderr = '';
     const onGone = (why: string) => {
-      this.wake();
-      this.onAnswer(said.trim() || why);
+      this.markBusy();
+      this.onAnswer(stderr.trim() || why);
     };
     child.on('error', (error) => onGone(error.message));
     child.on('close', (code, signal) => onGone(`it ended with ${signal ?? code}`));
-    child.stdin.on('error', () => child.stdin.destroy());
-    child.stderr.setEncoding('utf8').on('data', (text: string) => (said += text));
+    child.stdin.on('error', (error) => {
+      debug(`Supervisor ${child.pid} could not be reached`, error);
+      child.stdin.destroy();
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      stderr += text;
+      debug(`Supervisor ${child.pid}: ${text.trimEnd()}`);
+    });
     child.stdout.setEncoding('utf8').on('data', (answers: string) => {
       if (answers.includes(TAKEN)) this.onAnswer(null);
-      if (answers.includes(FREE)) this.rest();
+      if (answers.includes(FREE)) this.markIdle();
     });
     this.holdOpen(false);
   }
 
-  rest(): void {
+  markIdle(): void {
     idle.push(this);
-    this.dismissal = setTimeout(() => this.dismiss(), IDLE_MS).unref();
+    this.idleTimer = setTimeout(() => this.close(), IDLE_MS).unref();
   }
 
   async take(job: Job): Promise<void> {
-    this.wake();
+    this.markBusy();
     const answer = new Promise<string | null>((settle) => (this.onAnswer = settle));
     this.holdOpen(true);
     try {
@@ -74,24 +81,24 @@ class Supervisor {
         writeRecord(job.folder, 'supervisor', this.id);
         const order: Order = { job, engineEnv: inheritedEnvironment() };
         this.child.stdin.write(`${JSON.stringify(order)}\n`);
-      } else this.dismiss();
+      } else this.close();
       const refusal = await answer;
       if (refusal !== null) throw new Error(`The supervisor did not start: ${refusal}`);
     } catch (error) {
-      this.dismiss();
+      this.close();
       throw error;
     } finally {
       this.holdOpen(false);
     }
   }
 
-  private wake(): void {
-    clearTimeout(this.dismissal);
+  private markBusy(): void {
+    clearTimeout(this.idleTimer);
     if (idle.includes(this)) idle.splice(idle.indexOf(this), 1);
   }
 
-  private dismiss(): void {
-    this.wake();
+  private close(): void {
+    this.markBusy();
     this.child.stdin.destroy();
   }
 
@@ -105,6 +112,7 @@ class Supervisor {
   }
 }
 
+/** Not through execa, whose subprocess is a promise of its end: this one outlives the engine. */
 function spawnSupervisor(): ChildProcessWithoutNullStreams {
   // Node's own variables are meant for the user's programs. Extra certificates double its start.
   const inherited = Object.entries(process.env).filter(([name]) => !/^NODE_/i.test(name));

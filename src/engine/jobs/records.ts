@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, watch, writeFileSync, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
+import { debug } from '../base/log';
 import type { FamilyTraits } from '../platform/family';
 import type { ProcessId } from '../platform/process';
 import type { JobOutcome, JobProgress } from './job';
@@ -48,12 +49,17 @@ const POLL_MS = 250;
 export function watchRecords(folder: string, names: (keyof Records)[], listener: () => void) {
   const timer = setInterval(listener, POLL_MS);
   let watcher: FSWatcher | undefined;
+  // The system is out of watches, or the disk has none. The timer is enough.
+  const onError = (error: unknown) => {
+    debug(`${folder} cannot be watched, so it is polled`, error);
+    watcher?.close();
+  };
   try {
     watcher = watch(folder, (_, file) => {
       if (names.some((name) => file === `${name}.json`)) listener();
-    }).on('error', () => watcher?.close());
-  } catch {
-    // Out of watches, or on a disk that has none: the timer is enough.
+    }).on('error', onError);
+  } catch (error) {
+    onError(error);
   }
   return () => {
     clearInterval(timer);

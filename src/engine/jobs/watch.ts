@@ -1,4 +1,5 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { debug } from '../base/log';
 import { Family } from '../platform/family';
 import { isAlive, signalProcess } from '../platform/process';
 import type { JobProgress, JobStatus } from './job';
@@ -55,8 +56,9 @@ export async function stopJob(folder: string): Promise<void> {
   if (readJob(folder).state === 'running') {
     try {
       writeRecord(folder, 'stop', true);
-    } catch {
-      // The disk is full, but a signal needs no room.
+    } catch (error) {
+      // The disk is probably full, but a signal needs no room.
+      debug(`The stop request for ${folder} could not be written`, error);
       const supervisor = readRecord(folder, 'supervisor');
       if (supervisor) signalProcess(supervisor, 'SIGTERM');
     }

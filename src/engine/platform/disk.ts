@@ -1,6 +1,7 @@
 import { statfsSync } from 'node:fs';
+import { debug } from '../base/log';
 
-/** A write that failed has given back what it took, so a full disk is seldom at zero. */
+/** Below this a disk counts as full. A failed write frees its space, so zero is seldom seen. */
 const LEAST_FREE_BYTES = 2 ** 20;
 
 function isFull(folder: string): boolean {
@@ -8,7 +9,8 @@ function isFull(folder: string): boolean {
     const { blocks, bavail, bsize } = statfsSync(folder);
     // Some network disks report no size at all.
     return blocks > 0 && bavail * bsize < LEAST_FREE_BYTES;
-  } catch {
+  } catch (error) {
+    debug(`The free space of ${folder} could not be read`, error);
     return false;
   }
 }

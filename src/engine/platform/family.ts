@@ -1,12 +1,13 @@
 import { markedOrphans } from './marker';
 import { endProcesses, withDescendants, type ProcessId } from './process';
-import { processTable, type ProcessRow } from './process-table';
+import type { ProcessRow } from './process-row';
+import { processTable } from './process-table';
 
-/** All that another process needs to find a family. Plain data. */
+/** What identifies a family. It is stored, so that another process can find and end the family. */
 export interface FamilyTraits {
   /** Unique. It goes into a variable's name, not its value, so that families can nest. */
   id: string;
-  /** Nothing older than this can belong. */
+  /** No process that started before this time is a member. */
   notBefore: number;
   known: ProcessId[];
 }
@@ -17,7 +18,7 @@ export interface FamilyTraits {
  * where another fails. In doubt, a process is an outsider.
  */
 export class Family {
-  /** The sessions that members began, which had members at the last look. */
+  /** The sessions that members started, and that still had members at the last scan. */
   private sessions = new Set<number>();
   private command: Pick<ProcessRow, 'pid' | 'born'> | undefined;
   private hasBegun = false;
@@ -52,7 +53,7 @@ export class Family {
       young,
     );
     const strangers = young.filter((row) => !traced.includes(row));
-    // Whoever adopts an orphan is older than the family, or one of it.
+    // An orphan's new parent is older than the family or a member, so skip other young parents.
     const youngPids = new Set(young.map(({ pid }) => pid));
     const maybeOrphans = strangers.filter(({ parent }) => !youngPids.has(parent));
     const orphans = markedOrphans(`${this.marker}=1`, maybeOrphans, rows);
@@ -74,7 +75,7 @@ export class Family {
     return endProcesses(() => this.members(), graceMs);
   }
 
-  /** The latest command's session, up to the first look after its exit. */
+  /** The processes left in the latest command's session, on the first scan after that command exits. */
   private leftByCommand(rows: ProcessRow[], isKnown: (row: ProcessRow) => boolean): ProcessRow[] {
     const { command } = this;
     if (!command) return [];

@@ -1,5 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import { processTable, type ProcessRow } from './process-table';
+import { execSync } from './exec';
+import type { ProcessRow } from './process-row';
+import { processTable } from './process-table';
 
 /**
  * Those of `candidates` that have lost their parent and hold `NAME=value` in their environment.
@@ -16,10 +17,10 @@ export function markedOrphans(entry: string, candidates: ProcessRow[], all: Proc
 
 let reaperPid: number | undefined;
 
-/** Who adopts this process's orphans: not always process 1. Linux tells only by example. */
+/** The pid that adopts orphans, which is not always 1. Linux has no query for it, so one is made. */
 function reaper(): number | undefined {
   if (reaperPid !== undefined || process.platform !== 'linux') return reaperPid;
-  const { stdout } = spawnSync('/bin/sh', ['-c', 'sleep 60 >&- 2>&- & echo $!']);
+  const { stdout } = execSync('/bin/sh', ['-c', 'sleep 60 >&- 2>&- & echo $!'], { reject: false });
   const [orphan] = processTable.list(Number(stdout));
   if (orphan) process.kill(orphan.pid, 'SIGKILL');
   return (reaperPid = orphan?.parent);

@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { debug } from '../base/log';
+import { execSync } from './exec';
 
 export interface OutputPipe {
   reader: Readable;
@@ -16,7 +17,7 @@ const READING = constants.O_RDONLY | constants.O_NONBLOCK;
 /**
  * Makes real pipes for a child's stdout and stderr, or none where Node's own will do. Node's are
  * sockets, and on Linux `echo failed > /dev/stderr` cannot open a socket.
- * Gives a way to open them, which serves again once both have been read to their end.
+ * Returns a function that opens them. It can be called again once both are read to their end.
  */
 export function makeOutputPipes(): () => OutputPipe[] {
   const held = process.platform === 'linux' ? makeFifos() : [];
@@ -30,12 +31,13 @@ export function makeOutputPipes(): () => OutputPipe[] {
 function makeFifos(): number[] {
   let folder: string | undefined;
   try {
-    folder = mkdtempSync(join(tmpdir(), 'planloom-'));
+    folder = mkdtempSync(resolve(tmpdir(), 'planloom-'));
     const paths = [join(folder, 'out'), join(folder, 'err')];
-    execFileSync('mkfifo', paths, { stdio: 'ignore' });
+    execSync('mkfifo', paths);
     return paths.map((path) => openSync(path, READING));
-  } catch {
+  } catch (error) {
     // A full or read-only temporary folder is no reason to fail a task.
+    debug('Named pipes could not be made, so output goes through sockets', error);
     return [];
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });

@@ -1,39 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { execSync } from './exec';
+import type { ProcessTable } from './process-row';
 import { linux } from './procfs';
 
-/** A live process. One that has exited and awaits its parent is not listed. */
-export interface ProcessRow {
-  pid: number;
-  /** Opaque. Tells this process from another that had or will have its pid. */
-  start: string;
-  /** Grows with the start time, in the system's own unit. */
-  born: number;
-  parent: number;
-  /** What still ties an orphan to its origin: its session, group (macOS) or parent (Windows). */
-  session: number;
-}
-
-export interface ProcessTable {
-  /** Whether a session keeps its number from being given out again while it has a member. */
-  hasSessions: boolean;
-  /** Every process, or only the one with this pid. */
-  list(pid?: number): ProcessRow[];
-  /** A cheaper `list`, in which those born before `notBefore` may have an outdated parent or session. */
-  survey?(notBefore: number): ProcessRow[];
-  /** Those of `rows` that started with `NAME=value` in their environment. */
-  holding(entry: string, rows: ProcessRow[]): ProcessRow[];
-}
-
 function wordsPrintedBy(program: string, args: string[]): string[][] {
-  const { stdout, error } = spawnSync(program, args, {
-    encoding: 'utf8',
-    // A start time must read the same from every locale and time zone.
-    env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },
-    maxBuffer: Infinity,
-    windowsHide: true,
-  });
-  if (error) throw error;
-  return stdout
+  // A start time must read the same from every locale and time zone.
+  const result = execSync(program, args, { env: { LC_ALL: 'C', TZ: 'UTC' }, reject: false });
+  // `ps` exits with 1 when no process matches, so only a failure to run is an error.
+  if (result.exitCode === undefined) throw new Error(result.shortMessage);
+  return result.stdout
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
     .filter((words) => words.length > 1);

@@ -1,9 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execSync } from './exec';
 import { markedOrphans } from './marker';
-import { processTable, type ProcessRow } from './process-table';
+import type { ProcessRow } from './process-row';
+import { processTable } from './process-table';
 
-/** Names one process for good: a pid alone is used again. Plain data. */
+/** Identifies one process, which a pid alone cannot, since pids are reused. It is stored as JSON. */
 export interface ProcessId {
   pid: number;
   start: string;
@@ -15,7 +16,7 @@ export function identify(pid: number): ProcessId | null {
   return row ? { pid, start: row.start } : null;
 }
 
-/** Off Linux, `identify` starts a program. No pid comes round again this soon after it was seen. */
+/** How long `isAlive` caches `identify`, which starts a program off Linux. No pid is reused so soon. */
 const TRUSTED_FOR_MS = process.platform === 'linux' ? 0 : 1000;
 const lastSeen = new Map<number, { start: string; at: number }>();
 
@@ -36,7 +37,7 @@ export function killGroup(pid: number, signal: NodeJS.Signals): void {
   // To the system, group 1 means every process, and group 0 the caller's own.
   if (pid <= 1) return;
   if (process.platform !== 'win32') send(-pid, signal);
-  else spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
+  else execSync('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
 }
 
 /** Signals the process unless its pid has passed to another. */
@@ -56,7 +57,7 @@ export async function endMarked(envName: string, value: string): Promise<void> {
 /** Long enough for git to remove its lock files. */
 const MARKED_GRACE_MS = 2000;
 /** A process in uninterruptible I/O dies only when that returns, and runs no more code first. */
-const KILL_PATIENCE_MS = 10_000;
+const KILL_TIMEOUT_MS = 10_000;
 
 export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): ProcessRow[] {
   const found = new Set(roots);
@@ -78,12 +79,12 @@ export async function endProcesses(
   const forbidden = new Set<number>();
   const warned = new Set<number>();
   let signal: NodeJS.Signals = 'SIGTERM';
-  for (let round = 0; performance.now() < killAt + KILL_PATIENCE_MS || round < 3; round++) {
+  for (let round = 0; performance.now() < killAt + KILL_TIMEOUT_MS || round < 3; round++) {
     const left = find().filter(({ pid }) => !forbidden.has(pid));
     if (left.length === 0) break;
     if (round > 0 && performance.now() >= killAt) signal = 'SIGKILL';
     for (const { pid, parent } of left) {
-      // A latecomer whose parent lives is probably cleaning up for it, and is left to finish.
+      // A process started after the first SIGTERM is probably its parent's clean-up, so it may finish.
       const spared = warned.has(pid) || (round > 0 && left.some((row) => row.pid === parent));
       if (signal === 'SIGTERM' && spared) continue;
       warned.add(pid);

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
-import type { ProcessRow, ProcessTable } from './process-table';
+import type { ProcessRow, ProcessTable } from './process-row';
 
-/** Too short for the system to give out every pid and come round to where it was. */
+/** How long a survey's rows are cached: too short for the system to cycle through every pid. */
 const SURVEY_KEEPS_MS = 1000;
 
 let previous = { at: -Infinity, lastPid: NaN, rows: new Map<number, ProcessRow>() };
@@ -15,7 +15,7 @@ export const linux: ProcessTable = {
     const pids = allPids();
     const [from, to] = [previous.lastPid, Number(readShort('loadavg').split(' ')[4])];
     const keeps = at - previous.at < SURVEY_KEEPS_MS && from > 0 && to > 0;
-    // Pids are given out in order, starting over at the top. Any other has the owner that it had.
+    // Pids are assigned in order and wrap around, so only those since the last survey can be new.
     const mayBeReused = (pid: number) =>
       from <= to ? pid > from && pid <= to : pid > from || pid <= to;
     const rows = pids.flatMap((pid) => {
@@ -51,7 +51,7 @@ function readRow(pid: number): ProcessRow | undefined {
 
 const buffer = Buffer.alloc(1024);
 
-/** With one read and no new buffer. Empty if its process has ended since it was listed. */
+/** Reads a small file in `/proc`. Empty if its process has ended since it was listed. */
 function readShort(path: string): string {
   let fd: number | undefined;
   try {

@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
 import { lstatSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { promisify } from 'node:util';
+import { exec } from './exec';
 
 /**
  * Deletes links, never what they point to. On a large checkout `rm` takes half of Node's CPU time,
@@ -14,5 +13,5 @@ export async function removeFolder(folder: string, aside: string): Promise<void>
   if (!lstatSync(folder, { throwIfNoEntry: false })) return;
   // `rm` can outlive its engine, and must not reach what a resume puts at `folder`.
   renameSync(folder, aside);
-  await promisify(execFile)('rm', ['-rf', '--', aside]);
+  await exec('rm', ['-rf', '--', aside], { cleanup: false });
 }

@@ -50,5 +50,5 @@ export const PROJECTS = {
   team: filesOf(TEAM),
 };
 
-/** `verify` needs a worktree, and a team's scopes never overlap. */
-export const NEVER_REACHED = { verified: 'in-fast-import', team: 'in-cherry-pick' };
+/** A team's scopes never overlap. */
+export const NEVER_REACHED = { team: 'in-cherry-pick' };

@@ -1,11 +1,12 @@
 import { appendFileSync } from 'node:fs';
+import { debug } from '../../base/log';
 
 /** A full disk or a removed folder must not end the watch over a job's limits. */
 export function bestEffort(write: () => void): void {
   try {
     write();
-  } catch {
-    // There is nowhere left to report it.
+  } catch (error) {
+    debug('A write or a process scan failed', error);
   }
 }
 

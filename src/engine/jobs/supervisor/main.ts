@@ -1,13 +1,19 @@
+import { setLogSink } from '../../base/log';
 import { makeOutputPipes } from '../../platform/output-pipe';
 import { FREE, TAKEN, type Order } from '../job';
 import { Processes } from './processes';
 import { supervise, type Cause } from './supervise-job';
 
-/** Takes one job after another, until its engine is gone or anything is amiss. */
+/** A write to a full pipe blocks, so a paused engine must never be sent more than a pipe holds. */
+const MOST_LOG_LINES = 10;
+
+/** Takes one job after another, until its engine is gone or something goes wrong. */
 async function main(): Promise<void> {
   // The engine may be gone by the time there is anything to tell it.
   for (const stream of [process.stdin, process.stdout, process.stderr])
     stream.on('error', () => {});
+  let logged = 0;
+  setLogSink((line) => logged++ < MOST_LOG_LINES && process.stderr.write(`${line}\n`));
   let interrupt: ((cause: Cause) => void) | undefined;
   let interrupted = false;
   const onTrouble = (cause: Cause) => {

@@ -14,8 +14,8 @@ import { readLines, type LineReader } from './lines';
 import { bestEffort } from './log-file';
 import type { Recorder } from './recorder';
 
-const CENSUS_MS = 400;
-/** How long to read on when a pipe is held by something beyond reach. */
+const SCAN_MS = 400;
+/** How long to read on when a pipe is held by a process that could not be ended. */
 const DRAIN_MS = 500;
 
 const notBefore = processTable.list(process.pid)[0]?.born ?? Number.MAX_SAFE_INTEGER;
@@ -29,7 +29,7 @@ export class Processes {
   });
   private readonly readers: LineReader[] = [];
   private ending = false;
-  private census: NodeJS.Timeout | undefined;
+  private scanTimer: NodeJS.Timeout | undefined;
   /** Whether all output was read to its end, so that nothing is left to write more. */
   drained = false;
 
@@ -58,7 +58,7 @@ export class Processes {
     };
     record();
     listen(this.pipes[0]?.reader, this.pipes[1]?.reader);
-    this.takeCensusAfter(CENSUS_MS, record);
+    this.scanAfter(SCAN_MS, record);
 
     for (const step of session.steps) {
       if (this.ending) break;
@@ -81,14 +81,14 @@ export class Processes {
   /** Ends whatever still runs and reads the last output. Gives the last signal that was needed. */
   async end(graceMs: number): Promise<NodeJS.Signals> {
     this.ending = true;
-    clearTimeout(this.census);
+    clearTimeout(this.scanTimer);
     for (const { writer } of this.pipes) closeSync(writer);
     const killAt = performance.now() + graceMs;
     const signal = await this.family.end(graceMs);
     const closed = Promise.all(this.readers.map(({ closed }) => closed));
     this.drained = await Promise.race([closed.then(() => true), sleep(DRAIN_MS, false)]);
     for (const { reader } of this.pipes) reader.destroy();
-    // A process that forks and exits during a look hides its child from that look.
+    // A process that forks and exits during a scan hides its child from that scan.
     await this.family.end(Math.max(0, killAt - performance.now()));
     for (const reader of this.readers) reader.flush();
     return signal;
@@ -112,15 +112,15 @@ export class Processes {
     return child;
   }
 
-  /** Remembers who belongs while their ancestry still shows it. */
-  private takeCensusAfter(delayMs: number, record: () => void): void {
-    this.census = setTimeout(() => {
+  /** Records the job's processes periodically, since one that is orphaned is harder to trace. */
+  private scanAfter(delayMs: number, record: () => void): void {
+    this.scanTimer = setTimeout(() => {
       const began = performance.now();
       bestEffort(() => {
         this.family.members();
         record();
       });
-      this.takeCensusAfter(Math.max(CENSUS_MS, 20 * (performance.now() - began)), record);
+      this.scanAfter(Math.max(SCAN_MS, 20 * (performance.now() - began)), record);
     }, delayMs);
   }
 }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { unique } from '../../base/collections';
-import type { Clash } from '../../git/replay';
+import type { MergeConflict } from '../../git/replay';
 import type { Run } from '../context/run';
 import type { EventOf } from '../core/events';
 import { tasksWith, type RunState, type TaskState } from '../core/state';
@@ -17,18 +17,23 @@ export function rivalsOf(state: RunState, task: TaskState, paths: string[]): Tas
   return unseen.length > 0 ? unseen : rivals;
 }
 
-/** Writes down all that a review needs, while the clash is still in place. */
-export async function recordConflict(run: Run, task: TaskState, clash: Clash, onto: string) {
+/** Records the conflict for the user. Call it before the cherry-pick is aborted. */
+export async function recordConflict(
+  run: Run,
+  task: TaskState,
+  unmerged: MergeConflict,
+  onto: string,
+) {
   const conflict: EventOf<'task.merge_conflict'> = {
     event: 'task.merge_conflict',
     task_id: task.task.id,
-    conflicting_paths: unique(clash.stages.map(({ path }) => path)),
-    index_stages: clash.stages,
-    porcelain: clash.porcelain,
+    conflicting_paths: unique(unmerged.stages.map(({ path }) => path)),
+    index_stages: unmerged.stages,
+    porcelain: unmerged.porcelain,
     conflict_report_path: conflictReport(run.folder, task),
     onto_sha: onto,
   };
-  await saveVersions(run.git, conflictFolder(run.folder, task), clash.stages);
+  await saveVersions(run.git, conflictFolder(run.folder, task), unmerged.stages);
   const rivals = rivalsOf(run.state, task, conflict.conflicting_paths);
   const report = renderConflictReport(run, task, conflict, rivals);
   writeFileSync(conflict.conflict_report_path, run.secrets.hide(report));

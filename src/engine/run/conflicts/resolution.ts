@@ -3,7 +3,7 @@ import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';
 import { GitError, type Git } from '../../git/git';
-import { clashIn, unmergedStages } from '../../git/replay';
+import { conflictIn, unmergedStages } from '../../git/replay';
 import type { Repository } from '../../git/repository';
 import { commitTree, messagesOf } from '../../git/trees';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
@@ -64,9 +64,9 @@ export async function acceptResolution(run: Run, task: TaskState): Promise<void>
     try {
       await git.run([operation, '--continue']);
     } catch (error) {
-      const clash = error instanceof GitError && (await clashIn(git));
-      if (!clash) throw error;
-      return recordConflict(run, task, clash, conflict.onto_sha);
+      const unmerged = error instanceof GitError && (await conflictIn(git));
+      if (!unmerged) throw error;
+      return recordConflict(run, task, unmerged, conflict.onto_sha);
     }
   }
   await complete(run, task, { costUSD: task.attemptUSD, resolved: true }, async () => {

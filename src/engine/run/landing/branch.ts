@@ -25,7 +25,7 @@ export async function movableTip(git: Git, state: RunState): Promise<string | nu
   return ref.sha;
 }
 
-/** A rebased or reworded branch still does. */
+/** Whether the branch holds every landed change, even if it was rebased or reworded since. */
 async function holdsWhatLanded(git: Git, { tipSha, spec }: RunState, sha: string) {
   if (await isAncestor(git, tipSha, sha)) return true;
   const missing = await git.ask(['cherry', sha, tipSha, spec.baseSha]);

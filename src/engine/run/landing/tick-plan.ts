@@ -1,3 +1,4 @@
+import { debug } from '../../base/log';
 import { readBlob, writeBlob } from '../../git/changes';
 import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
@@ -17,7 +18,12 @@ export async function tickPlan(run: Run): Promise<void> {
   const landed = tasksWith(state, 'merged').map(({ task }) => task.id);
   if (!path || tickSteps(planText, landed) === planText) return;
   const textIn = async (sha: string) =>
-    (await readBlob(git, `${sha}:${path}`).catch(() => null))?.toString();
+    (
+      await readBlob(git, `${sha}:${path}`).catch((error: unknown) => {
+        debug(`${path} could not be read at ${sha}, so it is not ticked`, error);
+        return null;
+      })
+    )?.toString();
   const [inBase, tip] = await Promise.all([textIn(baseSha), ensureBranch(run)]);
   if (!inBase || !sameText(inBase, planText)) return;
 

@@ -13,7 +13,7 @@ export async function verify(
   git: Git,
   { onto, sha }: { onto: string; sha: string },
 ): Promise<void> {
-  // One past the agents' slots, so that its ports are its own.
+  // `verify` gets the slot after the agents', so that ports derived from the slot do not collide.
   const site = { task, slot: run.state.spec.concurrency, cwd: git.cwd };
   const setUp = run.worktreesSetUp.has(git.cwd) && run.state.setUps.get(git.cwd);
   // What `setup` made and git does not ignore is cleaned away before each landing.

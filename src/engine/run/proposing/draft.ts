@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { defaultAgent, inspectAgent } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
+import { debug } from '../../base/log';
 import { totalUSD } from '../../base/money';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
@@ -42,16 +43,19 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const { git, checkout } = repository;
   const settings = readSettings(checkout);
   const config = withOverrides(settings.config, overrides);
-  // Git answers while the plan is read.
+  // These git commands run while the plan is read.
   const asked = Promise.all([
     headOf(git),
     checkMachine(repository, settings),
     branchNames(repository),
     suggestSetup(repository, config),
   ]);
-  // Awaited last: where it fails, as without git-lfs, a check says why.
-  const status = statusOf(git, 'normal');
-  for (const answer of [asked, status]) answer.catch(() => undefined);
+  // The status is awaited last: if it fails, as it does without git-lfs, a check explains why.
+  const status = statusOf(git.with({ porcelain: true }), 'normal');
+  // A refusal of the plan may come first, and then these are never awaited.
+  for (const answer of [asked, status]) {
+    answer.catch((error: unknown) => debug('A check for the proposal failed', error));
+  }
 
   const inside = findRoot(planFile) === checkout;
   const located = planContext(inside ? planFile : join(checkout, basename(planFile))).context;

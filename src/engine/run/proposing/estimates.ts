@@ -22,7 +22,7 @@ export function estimator(repository: Repository, { planloom, budgets }: Config)
       .filter(({ task }) => task.agent === agent)
       .flatMap(({ completed }) => completed?.actual_cost_usd ?? []);
     const usual = median(costs) ?? (agent === 'shell' ? 0 : FIRST_GUESS_USD);
-    // A guess must not be what refuses a task. An estimate that the user set may.
+    // Capped, so that a guess never refuses a task. Only an estimate that the user set can.
     return Math.min(usual, budgets.perSubagentUSD ?? Infinity);
   };
   return (agent: string) =>

@@ -51,7 +51,7 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
   });
 }
 
-/** Ticks, dependencies and the Execution Mode are blanked: changing them makes no task a new one. */
+/** The plan without ticks, dependencies and Execution Mode, so that editing those changes no task. */
 function withoutBookkeeping({ text, tasks, executionModeSection }: Plan): string {
   const characters = withoutTicks(text).split('');
   const blank = ({ start, end }: Span) => characters.fill(' ', start, end);

@@ -59,13 +59,13 @@ const isOpen = ({ state }: Run, branch: string) =>
 /** A blocker's branch goes up with its own pull request. One that combines blockers has none. */
 const branchesOf = ({ head, base }: Request) => (base?.combines ? [base, head] : [head]);
 
-/** One that is open already gets only the commits that it lacks. Never forces. */
+/** Pushes, never by force, and opens the pull request unless it is open already. */
 async function open(run: Run, request: Request, remote: string): Promise<void> {
   const { workstream, head } = request;
   if (isOpen(run, head.name) && (await isPushed(run.git, head.sha))) return;
   const refspecs = branchesOf(request).map(({ name, sha }) => `${sha}:${branchRef(name)}`);
   const onlyThese = ['--no-follow-tags', '--recurse-submodules=no'];
-  await run.git.run(['push', ...onlyThese, remote, ...refspecs], { hooks: true });
+  await run.git.run(['push', ...onlyThese, remote, ...refspecs], { hooks: true, porcelain: true });
   if (isOpen(run, head.name)) return;
   const url = await createPullRequest(run.git.cwd, await ghArguments(run, request, remote));
   const base = targetOf(run, request) ?? '';

@@ -10,7 +10,7 @@ import type { TaskView } from '../view/run-view';
 export interface Branch {
   name: string;
   sha: string;
-  /** It only joins the branches of several blockers. */
+  /** Whether this branch only merges several blockers' branches, and has no pull request. */
   combines?: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface Request {
 /** Null after a detached HEAD, where gh takes the repository's default branch. */
 export const targetOf = ({ state }: Run, { base }: Request) => base?.name ?? state.spec.baseBranch;
 
-/** Also writes the body to the file that they name. */
+/** The arguments for `gh pr create`. It also writes the body to the file that they name. */
 export async function ghArguments(run: Run, request: Request, remote: string): Promise<string[]> {
   const { workstream, head } = request;
   const view = observe(run.folder, run.state, { live: true });

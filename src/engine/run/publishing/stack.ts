@@ -46,11 +46,13 @@ export async function stackWorkstreams(run: Run, worktrees: Worktrees): Promise<
 
 async function merge(worktrees: Worktrees, first: Branch, others: Branch[]): Promise<string> {
   const git = await worktrees.integration.at(first.sha);
-  for (const { name, sha } of others) await git.run(['merge', '--ff', '-m', `Merge ${name}`, sha]);
+  for (const { name, sha } of others) {
+    await git.run(['merge', '--ff', '-m', `Merge ${name}`, sha], { porcelain: true });
+  }
   return git.run(['rev-parse', 'HEAD']);
 }
 
-/** Once for a run: a resume must push the very commits that may be on the remote already. */
+/** Builds a branch once per run: a resume must push the very commits that may be on the remote already. */
 async function build(run: Run, name: string, make: () => Promise<string>): Promise<Branch> {
   const known = run.state.builtBranches.get(name);
   const sha = known ?? (await make());

@@ -66,7 +66,13 @@ async function inWorktree({ spec }: RunView, task: TaskView, git: Git, base: str
 /** The commits that have landed, oldest first. Empty when they are gone since. */
 export async function landedCommits({ spec, tipSha, folder }: RunView) {
   const range = `${spec.baseSha}..${tipSha}`;
-  const log = await new Git(folder).ask(['log', '--reverse', '--format=%h %s', range, '--']);
+  const log = await new Git(folder, { porcelain: true }).ask([
+    'log',
+    '--reverse',
+    '--format=%h %s',
+    range,
+    '--',
+  ]);
   return (log ? log.split('\n') : []).map((line) => {
     const [sha = '', ...words] = line.split(' ');
     return { sha, subject: words.join(' ') };

@@ -20,7 +20,7 @@ import type { Worktrees } from './worktrees';
 export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 'all') {
   const { repository, git, state } = run;
   await run.backgroundDone();
-  // Were a link put in its place, what lies behind it is not the run's.
+  // If the folder was replaced by a link, its target is not the run's to delete.
   if (!isFolder(state.worktreesPath) && entriesOf(dirname(state.worktreesPath)).includes(run.id)) {
     unlinkSync(state.worktreesPath);
   }
@@ -70,7 +70,7 @@ export function worktreesOf(state: RunState): string[] {
     .filter((folder) => made.has(folder) || isScratch(state, folder));
 }
 
-/** The spares and the integration worktree hold nobody's work. */
+/** Idle worktrees and the integration worktree hold no work. */
 const isScratch = (state: RunState, folder: string) =>
   folder === integrationWorktree(state) || folder.startsWith(spareWorktree(state, ''));
 

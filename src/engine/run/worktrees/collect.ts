@@ -27,15 +27,19 @@ import { refuseLeaks } from './leaks';
 import { corrections, setUpPaths } from './left-out';
 import { commitMessage, type Collected } from './task-worktree';
 
-interface Place {
+interface TaskCheckout {
   folder: string;
   base: string;
   branch: string;
 }
 
 /** Commits what an agent left in its own worktree, and checks that the result can land. */
-export async function collectCommits(run: Run, task: TaskState, place: Place): Promise<Collected> {
-  const { folder, base, branch } = place;
+export async function collectCommits(
+  run: Run,
+  task: TaskState,
+  checkout: TaskCheckout,
+): Promise<Collected> {
+  const { folder, base, branch } = checkout;
   const git = run.git.at(folder);
   removeStaleLocks(run.repository, folder, branch);
   const operation = unfinishedOperation(run.repository, folder);
@@ -110,7 +114,7 @@ async function commitStaged(run: Run, task: TaskState, git: Git, leftOut: string
   }
 }
 
-/** The same commits, signed if they must be, without what is left out. One that held nothing else goes. */
+/** Rewrites the commits without the `leftOut` paths, signed if need be. One left empty is dropped. */
 async function rewrite(
   run: Run,
   git: Git,

@@ -16,13 +16,9 @@ export class Integration {
     private readonly run: Run,
     private readonly pool: WorktreePool,
   ) {
-    // Without a dedicated one, only the steps after the last landing need a place of their own.
+    // Without a dedicated one, only the steps after the last landing need a worktree of their own.
     const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
     this.folder = dedicated ? integrationWorktree(run.state) : spareWorktree(run.state, 'history');
-  }
-
-  prepare(): void {
-    if (this.run.config.concurrency.useDedicatedMergeWorktree) this.run.inBackground(this.make());
   }
 
   /** Puts it at `sha` with nothing else in it but ignored files. */
@@ -39,15 +35,15 @@ export class Integration {
     return git;
   }
 
-  /** Spares the next use its cleaning. */
-  leftCleanAt(sha: string): void {
-    this.cleanAt = sha;
+  /** If `git` is in this worktree, lets the next `at` skip the cleaning. */
+  markClean(git: Git, sha: string): void {
+    if (git.cwd === this.folder) this.cleanAt = sha;
   }
 
   private make(): Promise<void> {
     const { tipSha } = this.run.state;
     return (this.made ??= removeWorktree(this.run.repository, this.folder)
       .then(() => this.pool.take(this.folder, tipSha))
-      .then(() => this.leftCleanAt(tipSha)));
+      .then(() => void (this.cleanAt = tipSha)));
   }
 }

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
+import { debug } from '../../base/log';
 import { listOf } from '../../base/words';
 import {
   ABSENT,
@@ -123,8 +124,10 @@ function contentOf(file: string): Buffer {
     const stats = lstatSync(file);
     if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
     if (stats.isFile() && stats.size <= LARGEST_FILE) return readFileSync(file);
-  } catch {
-    // The agent deleted it.
+  } catch (error) {
+    // A file that the agent deleted is expected to be missing.
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== 'ENOENT') debug(`${file} could not be searched for secrets`, error);
   }
   return Buffer.alloc(0);
 }

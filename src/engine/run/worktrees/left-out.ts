@@ -22,7 +22,7 @@ export async function setUpPaths(run: Run, folder: string, content: () => Promis
   return new Set([...included, ...made.filter((path) => !touched.has(path))]);
 }
 
-/** A worktree's `tree`, with what was set up in it put back as they are in `base`. */
+/** A worktree's `tree`, with the included files and the changes of `setup` reverted to `base`. */
 export async function withoutSetUp(run: Run, folder: string, base: string, tree: string) {
   const leftOut = await setUpPaths(run, folder, () => Promise.resolve(tree));
   if (leftOut.size === 0) return tree;
@@ -31,7 +31,7 @@ export async function withoutSetUp(run: Run, folder: string, base: string, tree:
   return undone.length > 0 ? overlay(run.git, tree, undone) : tree;
 }
 
-/** The entries that take what was set up, and an agent's ticks in the plan, back out of its changes. */
+/** The index entries that revert the `leftOut` paths, and any boxes the agent ticked in the plan. */
 export async function corrections(run: Run, changes: Change[], leftOut: Set<string>) {
   const entries: Entry[] = [];
   for (const change of changes) {

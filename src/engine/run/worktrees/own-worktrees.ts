@@ -60,7 +60,7 @@ export class OwnWorktrees implements TaskWorktree {
     const folder = ownWorktree(run.state, task);
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
-    const saved = await saveTaskWork(run, task, reason, task.completed?.task_branch_tip_sha);
-    await this.pool.giveBack(folder, { reusable: !saved });
+    const landed = task.completed?.task_branch_tip_sha;
+    await this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed));
   }
 }

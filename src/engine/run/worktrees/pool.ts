@@ -1,110 +1,62 @@
+import { existsSync } from 'node:fs';
 import { ulid } from 'ulid';
+import { debug } from '../../base/log';
 import { hasSubmodules } from '../../git/submodules';
-import { checkOut, registerWorktree, removeWorktree, renameWorktree } from '../../git/worktrees';
+import { checkOut, moveWorktree, registerWorktree, removeWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { tasksWith } from '../core/state';
-import { ownWorktree, spareWorktree } from '../storage/paths';
+import { spareWorktree } from '../storage/paths';
 
-/** Its folder once it is clean, or null if that failed. */
-type Spare = Promise<string | null>;
-
-/**
- * Hands out clean worktrees. Reusing one costs a small part of making and removing another, so the
- * pool waits as long as that would take before it makes one that a landing task may save it.
- */
+/** Reuses landed tasks' worktrees, which in a large repository is far cheaper than making new ones. */
 export class WorktreePool {
-  private readonly spares: Spare[] = [];
-  private readonly waiting = new Set<(spare: Spare | null) => void>();
-  private readonly lent = new Set<string>();
-  private wanted = 0;
-  private patienceMs = 0;
-  private stocking = false;
-  private restock: NodeJS.Timeout | undefined;
+  /** Each gives its folder once it has been cleaned, or null if it could not be kept. */
+  private readonly idle: Promise<string | null>[] = [];
 
   constructor(private readonly run: Run) {}
 
-  /** Puts a worktree at `folder`, which must be free. */
+  /** Puts a clean worktree at `folder`, which must be free. */
   async take(folder: string, sha: string, branch: string | null = null): Promise<void> {
-    const spare = await (this.spares.shift() ?? this.nextReturned());
-    if (spare) {
-      renameWorktree(this.run.repository, spare, folder);
-      await checkOut(this.run.git.at(folder), sha, branch);
-    } else await this.create(folder, sha, branch);
-    this.lent.add(folder);
+    const { repository, git } = this.run;
+    const idle = existsSync(folder) ? null : await this.idle.shift();
+    if (idle) await moveWorktree(repository, idle, folder);
+    else await registerWorktree(repository, folder, sha);
+    await checkOut(git.at(folder), sha, branch);
   }
 
-  /** Takes back a worktree whose content is safe in a ref. */
-  async giveBack(folder: string, { reusable }: { reusable: boolean }): Promise<void> {
-    const { repository, git, config } = this.run;
-    this.lent.delete(folder);
-    const isWanted = this.waiting.size > 0 || this.spares.length < this.wanted;
+  /**
+   * Keeps a worktree for a task that has yet to start, or else removes it. `save` comes first, and
+   * says whether it found work to save; such a worktree is not reused.
+   */
+  async giveBack(folder: string, save: () => Promise<boolean>): Promise<void> {
+    const saving = save();
     // A submodule's links would not survive the move.
-    if (!reusable || !isWanted || hasSubmodules(folder)) return removeWorktree(repository, folder);
-    await this.addSpare(async (spare) => {
-      renameWorktree(repository, folder, spare);
-      const keep = config.planloom.worktrees.keep.map((pattern) => `--exclude=${pattern}`);
-      await git.at(spare).run(['clean', '-ffdxq', ...keep]);
-    });
-  }
-
-  /** Keeps this many spares ready, making one at a time. */
-  stock(wanted: number): void {
-    this.wanted = wanted;
-    for (const spare of this.spares.splice(wanted)) {
-      const { repository } = this.run;
-      this.run.inBackground(spare.then((at) => (at ? removeWorktree(repository, at) : undefined)));
+    if (this.idle.length < this.wanted() && !hasSubmodules(folder)) {
+      const cleaning = saving
+        .then((saved) => (saved ? null : this.clean(folder)))
+        .catch((error: unknown) => {
+          debug(`The worktree ${folder} cannot be reused`, error);
+          return null;
+        });
+      this.idle.push(cleaning);
+      if (await cleaning) return;
     }
-    clearTimeout(this.restock);
-    if (wanted > 0) this.restock = setTimeout(() => this.makeSpare(), this.patienceMs).unref();
+    await saving;
+    await removeWorktree(this.run.repository, folder);
   }
 
-  private makeSpare(): void {
-    const expected = this.spares.length + this.comingBack();
-    if (this.stocking || expected >= this.wanted || this.run.detaching.signal.aborted) return;
-    this.stocking = true;
-    const made = this.addSpare((spare) => this.create(spare, this.run.state.tipSha));
-    this.run.inBackground(
-      made.then(() => {
-        this.stocking = false;
-        this.stock(this.wanted);
-      }),
-    );
-  }
-
-  private comingBack(): number {
+  private wanted(): number {
     const { state } = this.run;
-    const done = tasksWith(state, 'completed', 'merged');
-    return done.filter((task) => this.lent.has(ownWorktree(state, task))).length;
+    const pending = tasksWith(state, 'pending').filter(({ task }) => task.isolation === 'worktree');
+    return Math.min(pending.length, state.spec.concurrency);
   }
 
-  private nextReturned(): Spare | null {
-    if (this.comingBack() <= this.waiting.size) return null;
-    return new Promise((resolve) => {
-      const receive = (spare: Spare | null) => {
-        clearTimeout(patience);
-        this.waiting.delete(receive);
-        resolve(spare);
-      };
-      const patience = setTimeout(receive, this.patienceMs, null);
-      this.waiting.add(receive);
-    });
-  }
-
-  private async create(folder: string, sha: string, branch: string | null = null): Promise<void> {
-    await registerWorktree(this.run.repository, folder, sha);
-    const start = performance.now();
-    await checkOut(this.run.git.at(folder), sha, branch);
-    // Its removal will take about as long again.
-    this.patienceMs = 2 * (performance.now() - start);
-  }
-
-  private async addSpare(make: (spare: string) => Promise<void>): Promise<void> {
-    const folder = spareWorktree(this.run.state, ulid().slice(-6).toLowerCase());
-    const making = make(folder);
-    const spare = making.then(() => folder).catch(() => null);
-    const [receive] = this.waiting;
-    if (receive) receive(spare);
-    else this.spares.push(spare);
-    await making;
+  /** Moves it out of the task's folder first, where a user might still save a file. */
+  private async clean(folder: string): Promise<string> {
+    const { repository, git, state, config } = this.run;
+    const idle = spareWorktree(state, ulid().slice(-6).toLowerCase());
+    await moveWorktree(repository, folder, idle);
+    const keep = config.planloom.worktrees.keep.map((pattern) => `--exclude=${pattern}`);
+    await git.at(idle).run(['clean', '-ffdxq', ...keep]);
+    return idle;
   }
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
+import { debug } from '../../base/log';
 import { ABSENT, changesBetween, statusOf } from '../../git/changes';
 import { isAncestor, readBranch } from '../../git/refs';
 import { snapshot, withNestedFiles } from '../../git/snapshot';
@@ -14,7 +15,7 @@ import { withoutLeaks } from './leaks';
 import { withoutSetUp } from './left-out';
 
 export interface Label {
-  /** Begins the ref's last part. */
+  /** The start of the saved ref's name. */
   name: string;
   taskId: string | null;
   reason: string;
@@ -29,7 +30,7 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   }
 }
 
-/** A worktree's files as a tree, keys blanked, with those of repositories that would go with it. */
+/** A worktree's files as a tree, with secrets hidden. It includes nested repositories' own work. */
 export async function contentOf(run: Run, folder: string, tracked: string): Promise<string> {
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
   const { tree, nested } = await snapshot(run.repository, folder, { tracked, without });
@@ -37,7 +38,11 @@ export async function contentOf(run: Run, folder: string, tracked: string): Prom
   for (const path of nested) {
     const pinned = await run.git.ask(['rev-parse', '--quiet', '--verify', `${tracked}:${path}`]);
     const inner = run.git.at(join(folder, path));
-    if (!pinned || (await holdsOwnWork(inner, pinned).catch(() => true))) atRisk.push(path);
+    const unreadable = (error: unknown) => {
+      debug(`The repository ${inner.cwd} could not be read, so its files are saved`, error);
+      return true;
+    };
+    if (!pinned || (await holdsOwnWork(inner, pinned).catch(unreadable))) atRisk.push(path);
   }
   const whole = await withNestedFiles(run.repository, folder, { tree, nested: atRisk });
   return withoutLeaks(run, tracked, whole);
@@ -53,7 +58,10 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
   const branch = taskBranch(run.id, task.task.slug);
   const whole = isWorktree(repository, folder);
   if (whole && safe && !hasSubmodules(folder)) {
-    const status = await statusOf(git.at(folder), 'normal').catch(() => null);
+    const status = await statusOf(git.at(folder), 'normal').catch((error: unknown) => {
+      debug(`The status of ${folder} could not be read`, error);
+      return null;
+    });
     if (status?.dirty.length === 0 && status.head === safe && status.branch === branch)
       return false;
   }

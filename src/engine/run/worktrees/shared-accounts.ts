@@ -7,7 +7,7 @@ import type { Run } from '../context/run';
 import { everyTaskEver, type RunState, type TaskState } from '../core/state';
 import { sharedWorktree } from '../storage/paths';
 
-/** A commit, which speaks only for a task's scope if one is given. */
+/** A commit that may explain a change. With `scopeOf`, only a change in that task's scope. */
 interface Account {
   sha: string;
   scopeOf?: TaskState;
@@ -20,11 +20,11 @@ export function inScope({ spec }: RunState, { task }: TaskState, path: string): 
 
 /** The changes that would be lost: no commit that the worktree was synced to or collected into has them. */
 export function unsaved(run: Run, tree: string, changes: Change[]): Promise<Change[]> {
-  const shas = sharersOf(run.state).flatMap(({ completed, started }) =>
+  const shas = tasksInSharedWorktree(run.state).flatMap(({ completed, started }) =>
     [completed?.task_branch_tip_sha ?? [], started?.base_sha ?? []].flat(),
   );
   const accounts = unique([run.state.tipSha, ...shas]).map((sha) => ({ sha }));
-  return leftBy(accounts, run, tree, changes);
+  return notFoundIn(accounts, run, tree, changes);
 }
 
 /** The changes since `task` started that are neither a later sync nor another task's collected work. */
@@ -32,7 +32,7 @@ export async function unexplained(run: Run, task: TaskState, tree: string, chang
   if (changes.length === 0) return changes;
   const { state, git } = run;
   const accounts: Account[] = [{ sha: state.tipSha }];
-  for (const other of sharersOf(state)) {
+  for (const other of tasksInSharedWorktree(state)) {
     const { started, startedAt, completed } = other;
     if (other === task) continue;
     if (started && (startedAt ?? '') >= (task.startedAt ?? '')) {
@@ -46,22 +46,27 @@ export async function unexplained(run: Run, task: TaskState, tree: string, chang
       accounts.push({ sha, scopeOf: other });
     }
   }
-  return leftBy(accounts, run, tree, changes);
+  return notFoundIn(accounts, run, tree, changes);
 }
 
-/** Newest first. */
-const sharersOf = (state: RunState) =>
+/** Most recently started first. */
+const tasksInSharedWorktree = (state: RunState) =>
   everyTaskEver(state)
     .filter(({ started }) => started?.worktree_path === sharedWorktree(state))
     .sort((a, b) => (b.startedAt ?? '').localeCompare(a.startedAt ?? ''));
 
-async function leftBy(accounts: Account[], { git, state }: Run, tree: string, changes: Change[]) {
+async function notFoundIn(
+  accounts: Account[],
+  { git, state }: Run,
+  tree: string,
+  changes: Change[],
+) {
   let left = changes;
   for (const { sha, scopeOf } of accounts) {
-    const speaksFor = ({ path }: Change) => !scopeOf || inScope(state, scopeOf, path);
-    if (!left.some(speaksFor)) continue;
+    const applies = ({ path }: Change) => !scopeOf || inScope(state, scopeOf, path);
+    if (!left.some(applies)) continue;
     const differing = new Set(pathsOf(await changesBetween(git, sha, tree)));
-    left = left.filter((change) => !speaksFor(change) || differing.has(change.path));
+    left = left.filter((change) => !applies(change) || differing.has(change.path));
   }
   return left;
 }

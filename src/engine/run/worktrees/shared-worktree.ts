@@ -18,17 +18,17 @@ import { setUpWorktree, checkIsolation } from './set-up';
 import { inScope, unexplained, unsaved } from './shared-accounts';
 import { commitMessage, startOf, type Collected, type TaskWorktree } from './task-worktree';
 
-/** An agent that saves a file by renaming a temporary one has not left its scope. */
-const LOOKS_AT_A_STRAY = 3;
+/** How often a change outside every scope must be seen, since it may be a passing temporary file. */
+const OUT_OF_SCOPE_CHECKS = 3;
 
 /**
- * The one worktree of the `in-process` workstreams. Its HEAD and index count for nothing, so an
- * agent that commits there changes nothing: the engine reads the files, and goes by scope.
+ * The one worktree of the `in-process` workstreams. The engine ignores its HEAD and index, and so any
+ * commit made there: it reads the files, and gives each to the task whose scope covers it.
  */
 export class SharedWorktree implements TaskWorktree {
   private readonly folder: string;
   private readonly queue = createQueue();
-  /** The tasks that have started, but whose turn to get the worktree has not ended. */
+  /** The tasks that have started, but whose `open` has not finished. */
   private readonly opening = new Set<TaskState>();
 
   constructor(
@@ -88,7 +88,7 @@ export class SharedWorktree implements TaskWorktree {
     }
     if (isWorktree(run.repository, folder)) await this.sync(task, base);
     else {
-      // Making it afresh would take their files from under them, and then land what was left.
+      // Recreating the worktree would delete the files of running agents, so this task fails instead.
       if (this.othersAtWork(task)) await checkIsolation(run, folder);
       await this.remove();
       await this.pool.take(folder, base);
@@ -97,7 +97,7 @@ export class SharedWorktree implements TaskWorktree {
     const stale =
       !run.worktreesSetUp.has(folder) ||
       (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
-    // Installing again would pull the floor from under an agent at work.
+    // Running `setup` again would replace dependencies that a running agent is using.
     if (stale && !this.othersAtWork(task)) await setUpWorktree(run, site, base);
     await checkIsolation(run, folder);
   }
@@ -105,20 +105,20 @@ export class SharedWorktree implements TaskWorktree {
   /** What changed in the task's scope. It fails the task if something changed in nobody's. */
   private async ownChanges(task: TaskState, base: string): Promise<Change[]> {
     let suspects: Set<string> | undefined;
-    for (let look = 1; ; look++) {
+    for (let check = 1; ; check++) {
       const uncollected = this.claimants(task).filter(({ completed }) => !completed);
       const { tree, changes } = await this.read(base);
       const unclaimed = this.outside([task, ...uncollected], changes).filter(
         ({ path }) => suspects?.has(path) ?? true,
       );
-      const strays = pathsOf(await unexplained(this.run, task, tree, unclaimed));
-      if (strays.length === 0) return changes.filter(({ path }) => this.inScope(task, path));
-      suspects = new Set(strays);
-      if (look < LOOKS_AT_A_STRAY && this.othersAtWork(task)) continue;
+      const outOfScope = pathsOf(await unexplained(this.run, task, tree, unclaimed));
+      if (outOfScope.length === 0) return changes.filter(({ path }) => this.inScope(task, path));
+      suspects = new Set(outOfScope);
+      if (check < OUT_OF_SCOPE_CHECKS && this.othersAtWork(task)) continue;
       await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
       throw new TaskFailure(
         'out_of_scope',
-        `Changed outside the scope of every workstream at work: ${listOf(strays)}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
+        `Changed outside the scope of every workstream at work: ${listOf(outOfScope)}. Any agent in the shared worktree may have done it. The changes are saved; widen a scope or give the workstream a worktree of its own.`,
       );
     }
   }
@@ -130,7 +130,7 @@ export class SharedWorktree implements TaskWorktree {
     const keepsOwn = task.lastFailure?.carry;
     const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
     const unknown = new Set(await unsaved(run, tree, free));
-    // While an agent works, a stray may be its own: left in place, it fails that agent's task.
+    // An out-of-scope change may be a running agent's. It is left in place, to fail that task.
     const stays = (change: Change) =>
       unknown.has(change) && this.othersAtWork(task) && !this.inScope(task, change.path);
     const stale = free.filter((change) => !stays(change));
@@ -171,7 +171,7 @@ export class SharedWorktree implements TaskWorktree {
     return this.others(task).filter(holdsWork);
   }
 
-  /** By the log, so that an agent which an earlier engine started counts too. */
+  /** Goes by the event log, so that an agent which an earlier engine started counts too. */
   private othersAtWork(task: TaskState): boolean {
     return this.others(task).some((t) => t.status === 'running' && !this.opening.has(t));
   }

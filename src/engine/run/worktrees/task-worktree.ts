@@ -13,7 +13,7 @@ export interface Collected {
 
 /** Where agents work: a worktree each, or one that `in-process` workstreams share. */
 export interface TaskWorktree {
-  /** Makes the place ready for the task's agent. What was there before is saved first. */
+  /** Makes the worktree ready for the task's agent. What was there before is saved first. */
   open(site: JobSite): Promise<void>;
   collect(task: TaskState): Promise<Collected>;
 }

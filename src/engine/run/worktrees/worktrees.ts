@@ -1,5 +1,5 @@
 import type { Run } from '../context/run';
-import { tasksWith, type TaskState } from '../core/state';
+import type { TaskState } from '../core/state';
 import { ownWorktree, sharedWorktree } from '../storage/paths';
 import { Integration } from './integration';
 import { OwnWorktrees } from './own-worktrees';
@@ -31,20 +31,8 @@ export class Worktrees {
     return { folder: ownWorktree(state, task), base };
   }
 
-  /** Where a task has started. */
+  /** The kind of worktree that a started task is in. */
   of({ started }: TaskState): TaskWorktree {
     return started?.worktree_path === sharedWorktree(this.run.state) ? this.shared : this.own;
-  }
-
-  /** Makes, while agents work, the worktrees that landing and the next tasks will want. */
-  prepareAhead(): void {
-    const { state } = this.run;
-    const waiting = tasksWith(state, 'pending').filter(({ task }) => task.isolation === 'worktree');
-    this.pool.stock(Math.min(waiting.length, state.spec.concurrency));
-    if (this.run.config.planloom.verify) this.integration.prepare();
-  }
-
-  stopPreparing(): void {
-    this.pool.stock(0);
   }
 }
