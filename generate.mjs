@@ -56,6 +56,10 @@ async function eventTypes(schema) {
 const OUTPUTS = {
   config: ['src/engine/plan/config/config.generated.ts', (schema) => typesOf(schema, 'Config')],
   events: ['src/engine/run/core/events.generated.ts', eventTypes],
+  'execution-mode': [
+    'src/engine/plan/team/block.generated.ts',
+    (schema) => typesOf(schema, 'RawBlock'),
+  ],
 };
 
 for (const [name, [file, generate]] of Object.entries(OUTPUTS)) {

@@ -1,7 +1,16 @@
-export { effectiveConcurrency as computeEffectiveConcurrency } from './plan/graph/concurrency';
-export type { ConcurrencyLimits } from './plan/graph/concurrency';
-export { Refusal, type Problem } from './base/refusal';
-export type { Overrides } from './run/core/spec';
-export type { Proposal } from './run/view/proposal';
-export { runScheduler, type SchedulerOptions } from './run/operations/run-plan';
-export type { RunView, TaskView } from './run/view/run-view';
+// The library. Each export is declared with the types in library/types/, which import nothing of
+// the engine's, so the compiler says when a change inside would break a program outside.
+export {
+  cancelRun,
+  checkPlan,
+  computeEffectiveConcurrency,
+  listRuns,
+  Refusal,
+  showRun,
+} from './library/calls';
+export { resumeRun, runScheduler } from './library/running';
+export type * from './library/types/config';
+export type * from './library/types/options';
+export type * from './library/types/plan';
+export type * from './library/types/proposal';
+export type * from './library/types/run';

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { createExampleRepo } from '../../examples/scratch';
+import { planOf, project, task } from '../cli/support';
 import { gitIn, scratchFolder, scratchRepo, writeFiles } from '../support/repo';
 
 const CHECKOUT = resolve(__dirname, '../..');
@@ -22,6 +23,31 @@ const run: RunView = await runScheduler({
 // @ts-expect-error: a status is one of three words, which shows that the types are not \`any\`.
 run.status === 'finished';
 console.log(run.status, run.spec.concurrency, states.has('running'), typeof computeEffectiveConcurrency);
+`;
+
+const ROOT_PROGRAM = `
+import { cancelRun, checkPlan, listRuns, Refusal, resumeRun, runScheduler, showRun } from 'planloom';
+
+const plan = process.argv[2];
+let cancelling: Promise<unknown> | undefined;
+const halted = await runScheduler({
+  plan,
+  approve: () => true,
+  onChange: ({ run, tasks }) => {
+    if (tasks[0].activity === 'Waiting') cancelling ??= cancelRun({ cwd: plan, run });
+  },
+});
+await cancelling;
+const refusal: unknown = await resumeRun({ cwd: plan }).catch((error) => error);
+process.env.RESUMED = '1';
+await resumeRun({ cwd: plan, confirmInterrupted: ['1'] });
+console.log(
+  checkPlan(plan).tasks.length,
+  halted.halt?.reason,
+  refusal instanceof Refusal && refusal.problems.length,
+  (await listRuns({ cwd: plan })).length,
+  (await showRun({ cwd: plan, run: halted.run })).status,
+);
 `;
 
 /** The checkout as it is now, committed afresh: packing builds, which must not disturb `dist/`. */
@@ -50,9 +76,19 @@ for (const [origin, specOf] of Object.entries({
     this.timeout(900_000);
     let home;
 
+    function compile(file) {
+      const types = ['--types', 'node', '--typeRoots', join(CHECKOUT, 'node_modules/@types')];
+      const tsc = [require.resolve('typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
+      return execa(process.execPath, [...tsc, ...types, file], { cwd: home });
+    }
+
     before(async () => {
       home = scratchFolder('user');
-      writeFiles(home, { 'package.json': '{ "type": "module" }', 'program.ts': PROGRAM });
+      writeFiles(home, {
+        'package.json': '{ "type": "module" }',
+        'program.ts': PROGRAM,
+        'root.ts': ROOT_PROGRAM,
+      });
       await execa('npm', ['install', ...NPM_FLAGS, await specOf(copyOfCheckout())], { cwd: home });
     });
 
@@ -68,6 +104,20 @@ for (const [origin, specOf] of Object.entries({
       );
     });
 
+    it('brings no other package, and declares types that reach nothing inside the engine', () => {
+      const modules = join(home, 'node_modules');
+      assert.deepEqual(
+        readdirSync(modules).filter((name) => !name.startsWith('.')),
+        ['planloom'],
+      );
+      const types = join(modules, 'planloom/dist/types/engine');
+      assert.deepEqual(readdirSync(types).sort(), ['index.d.ts', 'library']);
+      for (const file of readdirSync(types, { recursive: true })) {
+        if (file.endsWith('.d.ts'))
+          assert.doesNotMatch(readFileSync(join(types, file), 'utf8'), /['"]\.\.\//, file);
+      }
+    });
+
     it('runs the example with `planloom`', async () => {
       const { root, plan } = createExampleRepo(scratchFolder());
       const planloom = join(home, 'node_modules', '.bin', 'planloom');
@@ -77,12 +127,18 @@ for (const [origin, specOf] of Object.entries({
     });
 
     it('runs a plan from a strictly typed program', async () => {
-      const types = ['--types', 'node', '--typeRoots', join(CHECKOUT, 'node_modules/@types')];
-      const tsc = [require.resolve('typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
-      await execa(process.execPath, [...tsc, ...types, 'program.ts'], { cwd: home });
+      await compile('program.ts');
       const { teamPlan } = createExampleRepo(scratchFolder());
       const { stdout } = await execa(process.execPath, ['program.js', teamPlan], { cwd: home });
       assert.equal(stdout, 'succeeded 2 true function');
+    });
+
+    it("checks, cancels, resumes, lists and shows from the package's root", async () => {
+      await compile('root.ts');
+      const sh = 'echo 1 > 1.txt; echo Waiting; [ -n "$RESUMED" ] || sleep 100';
+      const plan = project(planOf(task(1, { sh }))).path('plan.md');
+      const { stdout } = await execa(process.execPath, ['root.js', plan], { cwd: home });
+      assert.equal(stdout, '1 cancelled 1 1 succeeded');
     });
   });
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { checkPlan, listRuns, resumeRun, showRun } from 'planloom';
 import { computeEffectiveConcurrency, Refusal, runScheduler } from 'planloom/concurrent-dispatch';
 import { planOf, project, statesOf, task } from '../cli/support';
 import { scratchFolder, writeFiles } from '../support/repo';
@@ -63,6 +64,34 @@ describe('the library, as it is built', () => {
     repo.options.env.RESUMED = '1';
     const { json } = await repo.cli('run', 'resume', '--confirm-interrupted-tasks', '1', '--json');
     assert.deepEqual([json.run, json.status], [run.run, 'succeeded']);
+  });
+
+  it('checks a plan as the command line does, and its config', async () => {
+    const repo = project(planOf(task(1, { needs: 'Task 7' })));
+    repo.write({ 'guardrail.config.yaml': 'planloom:\n  retries: many\n' });
+    const checked = checkPlan(repo.path('plan.md'));
+    assert.deepEqual(
+      checked.diagnostics.map(({ code }) => code),
+      ['config-schema', 'unknown-task'],
+    );
+    assert.deepEqual(checked, (await repo.cli('check', repo.path('plan.md'), '--json')).json);
+    assert.throws(() => checkPlan(repo.path('none.md')), Refusal);
+  });
+
+  it('resumes with a changed plan only when that is approved', async () => {
+    const repo = project(planOf(task(1, { sh: 'exit 1' })));
+    const cwd = repo.root;
+    assert.deepEqual(await listRuns({ cwd }), []);
+    const { run } = await runScheduler({ plan: repo.path('plan.md'), approve: () => true });
+    repo.write({ 'plan.md': planOf(task(1)) });
+    const events = repo.events(run);
+    for (const approve of [undefined, () => false, () => 'yes']) {
+      await assert.rejects(resumeRun({ cwd, approve }), /was not approved/);
+    }
+    await assert.rejects(resumeRun({ cwd, keepPartial: true }), /needs confirmInterrupted/);
+    assert.deepEqual(repo.events(run), events);
+    await resumeRun({ cwd, run, approve: ({ resumes }) => resumes === run });
+    assert.equal((await showRun({ cwd })).status, 'succeeded');
   });
 
   it('computes the concurrency from the lowest limit', () => {

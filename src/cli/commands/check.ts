@@ -1,12 +1,12 @@
 import { isError } from '../../engine/base/diagnostic';
-import { Refusal, type Problem } from '../../engine/base/refusal';
-import { positionsIn } from '../../engine/base/text';
+import { Refusal } from '../../engine/base/refusal';
 import { count } from '../../engine/base/words';
 import { checkPlan } from '../../engine/plan/check';
 import { planContext } from '../../engine/plan/disk/context';
 import { readPlanFile } from '../../engine/plan/disk/plan-file';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
+import { checkJson } from '../../engine/run/view/check-json';
 import { EXIT, type ExitCode } from '../exit';
 import { diagnosticLines, problemLine } from '../output/diagnostics';
 import { print, printJson, styled, tell, type Line } from '../output/terminal';
@@ -47,32 +47,4 @@ function summary(file: string, { graph, diagnostics }: Analysis, errors: number)
   if (errors > 0) return [`${file}: `, styled('red', counts)];
   const verdict = warnings > 0 ? styled('yellow', counts) : styled('green', 'ok');
   return [`${file}: `, verdict, ` (${graph.mode}: ${describeShape(graph)})`];
-}
-
-function checkJson(file: string, { plan, graph, diagnostics }: Analysis, config: Problem[]) {
-  const positionOf = positionsIn(plan.text);
-  return {
-    file,
-    mode: graph.mode,
-    concurrency: graph.concurrency,
-    tiers: graph.tiers,
-    tasks: graph.tasks.map(({ id, name, heading, writes, reads, needs, workstream }) => ({
-      id,
-      name,
-      line: positionOf(heading.start).line,
-      writes,
-      reads,
-      needs: needs.map((need) => ({ id: need.id, reason: need.reason })),
-      workstream,
-    })),
-    diagnostics: [
-      ...config.map(({ code, place, message }) => ({ code, severity: 'error', ...place, message })),
-      ...diagnostics.map(({ code, severity, span, message }) => ({
-        code,
-        severity,
-        ...positionOf(span.start),
-        message,
-      })),
-    ],
-  };
 }

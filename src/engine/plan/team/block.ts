@@ -6,6 +6,7 @@ import type { Schema, YamlPath } from '../../base/yaml/schema';
 import { validateYaml, type Validated } from '../../base/yaml/validate';
 import type { Isolation, PrStrategy } from '../graph/graph';
 import type { Plan } from '../plan';
+import type { RawBlock, RawWorkstream } from './block.generated';
 
 export const MODE_SCHEMA: Schema = schema;
 
@@ -30,23 +31,6 @@ export interface ExecutionMode {
   source: Validated<unknown>;
 }
 
-interface RawWorkstream extends Partial<Record<ListKey, string | string[]>> {
-  id?: string;
-  name?: string;
-  subagent_type?: string;
-  isolation: Isolation;
-}
-
-interface RawTeam {
-  pr_strategy?: PrStrategy;
-  workstreams?: RawWorkstream[];
-}
-
-interface RawBlock extends RawTeam {
-  mode: 'solo' | 'team';
-  team?: RawTeam | RawWorkstream[];
-}
-
 interface Reading {
   /** Undefined when the plan has none, or when there are diagnostics. */
   block?: ExecutionMode;
@@ -67,7 +51,9 @@ function read({ text, executionModeSection: section }: Plan): Reading {
   if (!source.value) return { diagnostics: source.diagnostics.map(visible) };
 
   const { mode, team, workstreams: top = [], pr_strategy } = source.value;
-  const wrapped: RawTeam = Array.isArray(team) ? { workstreams: team } : (team ?? {});
+  const wrapped: Pick<RawBlock, 'pr_strategy' | 'workstreams'> = Array.isArray(team)
+    ? { workstreams: team }
+    : (team ?? {});
   const wrappedAt = Array.isArray(team) ? ['team'] : ['team', 'workstreams'];
   const workstreams = [
     ...top.map((raw, index) => workstreamOf(raw, ['workstreams', index], source)),

@@ -1,0 +1,102 @@
+import type { Edge } from './plan';
+import type { RunSpec } from './proposal';
+
+export type RunStatus = 'running' | 'succeeded' | 'halted';
+
+export type TaskStatus =
+  | 'pending'
+  | 'running'
+  | 'completed'
+  | 'merged'
+  | 'failed'
+  | 'conflict'
+  | 'interrupted'
+  | 'skipped';
+
+export type ErrorType =
+  | 'timeout'
+  | 'no_commits'
+  | 'ancestry_violation'
+  | 'budget_exceeded'
+  | 'crash'
+  | 'setup_failed'
+  | 'verify_failed'
+  | 'isolation_failed'
+  | 'out_of_scope'
+  | 'other';
+
+/** `error`: the engine itself could not go on, as on a full disk. `crashed`: it died. */
+export type HaltReason = 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'crashed';
+
+/** A run, as the editor and `planloom runs show` see it. */
+export interface RunView {
+  run: string;
+  status: RunStatus;
+  /** Set when it has halted, and already while it winds down. */
+  halt: { reason: HaltReason; message: string } | null;
+  branch: string;
+  /** The branch's commit, as the run last left it. */
+  tipSha: string;
+  /** Null when any task's cost is unknown. */
+  costUSD: number | null;
+  startedAt: string;
+  endedAt: string | null;
+  /** The run's state folder. */
+  folder: string;
+  /** `report.md`, once it has been written. */
+  report: string | null;
+  spec: RunSpec;
+  tasks: TaskView[];
+  savedWork: SavedWork[];
+  pullRequests: PullRequest[];
+  /** What the user should know besides, such as commands to run where `gh` is missing. */
+  notes: string[];
+}
+
+export interface TaskView {
+  id: string;
+  name: string;
+  workstream: string | null;
+  agent: string;
+  state: TaskStatus;
+  errorType: ErrorType | null;
+  error: string | null;
+  /** Its needs that have not landed. */
+  waitingFor: Edge[];
+  /** It did not fit the budget. */
+  overBudget: boolean;
+  noChanges: boolean;
+  attempt: number;
+  branch: string | null;
+  /** Null unless the folder is there now. */
+  worktree: string | null;
+  /** Its changes are `base..tip`. With no tip yet, they are in the worktree. */
+  baseSha: string | null;
+  tipSha: string | null;
+  /** Oldest first. Once it has landed, these are the commits on the feature branch. */
+  commits: string[];
+  startedAt: string | null;
+  endedAt: string | null;
+  costUSD: number | null;
+  activity: string | null;
+  log: string | null;
+  conflictReport: string | null;
+  conflictingPaths: string[];
+  undeclaredFiles: string[];
+  missingFiles: string[];
+}
+
+export interface SavedWork {
+  taskId: string | null;
+  ref: string;
+  reason: string;
+  /** A command that gets the work back. */
+  restore: string;
+}
+
+export interface PullRequest {
+  workstream: string | null;
+  head: string;
+  base: string;
+  url: string;
+}
