@@ -14,7 +14,7 @@ const HOST = 'github.localhost';
 const WEB = `http://${HOST}/acme/app`;
 
 /** The folder that holds gh, which is installed into `.cache/` if need be. */
-function ghFolder() {
+export function ghFolder() {
   const prefix = resolve(__dirname, '../../.cache/gh');
   const cached = join(prefix, 'bin');
   if (existsSync(join(cached, 'gh'))) return cached;

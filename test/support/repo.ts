@@ -3,8 +3,16 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
-const scratchRoot = realpathSync.native(mkdtempSync(join(tmpdir(), 'planloom-test-')));
-process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 5 }));
+function ownScratchRoot() {
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'planloom-test-')));
+  process.on('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  return root;
+}
+
+// Mocha gives a worker a second to exit, which is too short to clean up in. So workers use the
+// folder of `npm test`. The processes that a test starts make their own.
+export const scratchRoot = process.env.PLANLOOM_TEST_SCRATCH ?? ownScratchRoot();
+delete process.env.PLANLOOM_TEST_SCRATCH;
 
 /** An empty folder that is removed when the tests end. */
 export const scratchFolder = (prefix = 'folder') => mkdtempSync(join(scratchRoot, `${prefix}-`));

@@ -3,7 +3,10 @@
 module.exports = class extends require('mocha').reporters.Spec {
   epilogue() {
     super.epilogue();
-    const { passes, failures, pending } = this.stats;
-    console.log(`${passes} passed, ${failures} failed${pending ? `, ${pending} skipped` : ''}`);
+    // On exit, because a file that fails to load can be reported after the end of the run.
+    process.once('exit', () => {
+      const { passes, failures, pending } = this.stats;
+      console.log(`${passes} passed, ${failures} failed${pending ? `, ${pending} skipped` : ''}`);
+    });
   }
 };

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { startJob } from '../../../src/engine/jobs/launch';
 import { readJob, stopJob } from '../../../src/engine/jobs/watch';
 import { identify, isAlive } from '../../../src/engine/platform/process';
-import { until } from '../../support/until';
+import { until, withEnoughTime } from '../../support/until';
 import { startEngine } from './engine';
 import { ending, jobOf, nodeAgent, processIn, run, shell, supervisorOf } from './jobs';
 import { bothOf, stubbornAgent } from './stubborn';
@@ -105,12 +105,17 @@ describe('the limits of a job', function () {
   }
 
   it('holds to the timeout when its folder is removed', async () => {
-    const job = jobOf(shell('echo $$ > agent; while :; do echo on; sleep 0.05; done'), {
-      timeoutMs: 2000,
+    const processes = await withEnoughTime(2000, async (timeoutMs) => {
+      const script = 'echo $$ > agent; while :; do echo on; sleep 0.05; done';
+      const job = jobOf(shell(script), { timeoutMs });
+      await startJob(job);
+      const hasEnded = () => readJob(job.folder).state === 'ended';
+      await until('the agent', () => existsSync(join(job.cwd, 'agent')) || hasEnded());
+      if (hasEnded()) return false;
+      const both = [await processIn(job, 'agent'), supervisorOf(job)];
+      rmSync(job.folder, { recursive: true, maxRetries: 9 });
+      return both;
     });
-    await startJob(job);
-    const processes = [await processIn(job, 'agent'), supervisorOf(job)];
-    rmSync(job.folder, { recursive: true, maxRetries: 9 });
     await until('both to end', () => !processes.some(isAlive));
   });
 

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { identify, isAlive } from '../../../src/engine/platform/process';
 import { planOf, project, task } from '../../cli/support';
-import { until } from '../../support/until';
+import { until, withEnoughTime } from '../../support/until';
 import { go, processIn, WAIT_FOR_GO } from './jobs';
 import { bothOf, stubbornAgent } from './stubborn';
 
@@ -38,11 +38,16 @@ for (const engine of ['alive', 'dead']) {
     }
 
     it('end an agent and its grandchild that ignore SIGTERM, and nothing else', async () => {
-      const run = await start('true', {
-        concurrency: { perSubagentTimeoutMs: 6000 },
-        planloom: { agent: 'mine', agents: { mine: stubbornAgent().settings }, killGraceMs: 1000 },
+      const { run, processes } = await withEnoughTime(6000, async (perSubagentTimeoutMs) => {
+        const agents = { mine: stubbornAgent().settings };
+        const run = await start('true', {
+          concurrency: { perSubagentTimeoutMs },
+          planloom: { agent: 'mine', agents, killGraceMs: perSubagentTimeoutMs / 2 },
+        });
+        const isUp = () => existsSync(join(run.cwd, 'grandchild'));
+        await until('the grandchild', () => isUp() || run.eventOf('task.timeout'));
+        return !run.eventOf('task.timeout') && { run, processes: await bothOf(run) };
       });
-      const processes = await bothOf(run);
       const bystander = spawn('sleep', ['600'], { cwd: run.cwd });
       try {
         await run.leaveToItself();

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { proposeResume, resumeRun } from '../../../src/engine/run/operations/resume';
 import { writeFiles } from '../../support/repo';
+import { withEnoughTime } from '../../support/until';
 import {
   afterLanding,
   assertSucceeded,
@@ -82,15 +83,22 @@ describe('a halted run', () => {
 
   const merges =
     'git switch -qc side; git commit -qm Side --allow-empty; git switch -q -; git merge -q --no-ff -m Merge side';
-  for (const [event, trouble, concurrency] of [
-    ['task.failed', 'exit 1', {}],
-    ['task.timeout', awaitSignal('never'), { perSubagentTimeoutMs: 1000 }],
-    ['task.merge_aborted', merges, {}],
+  for (const [event, trouble] of [
+    ['task.failed', 'exit 1'],
+    ['task.timeout', awaitSignal('never')],
+    ['task.merge_aborted', merges],
   ]) {
     it(`runs a task again after ${event} only when asked`, async () => {
       const sh = `echo 1 > 1.txt\n[ -e "$SIGNALS/mended" ] || { ${trouble}; }`;
-      const project = engineProject(planOf(task(1, { sh }), task(2)), { config: { concurrency } });
-      assert.equal(eventsOf(await project.run(), event).length, 1);
+      const { project, view } = await withEnoughTime(1000, async (perSubagentTimeoutMs) => {
+        const concurrency = event === 'task.timeout' ? { perSubagentTimeoutMs } : {};
+        const project = engineProject(planOf(task(1, { sh }), task(2)), {
+          config: { concurrency },
+        });
+        const view = await project.run();
+        return taskOf(view, 2).errorType !== 'timeout' && { project, view };
+      });
+      assert.equal(eventsOf(view, event).length, 1);
       project.signal('mended');
       project.configure({});
       const unasked = await project.resume();

@@ -71,7 +71,7 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
       const state = { origin: new URL(url).origin, storageTypes: 'indexeddb,local_storage' };
       const alone = !browser.pages().some((other) => other.url().startsWith(state.origin));
       if (alone) await devTools.send('Storage.clearDataForOrigin', state);
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(120_000);
       await prepare(page);
       const all = JSON.stringify([['skipWelcome', 'true'], ...payload]);
       await page.goto(`${url}?${new URLSearchParams({ folder, payload: all })}`);

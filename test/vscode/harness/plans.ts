@@ -52,7 +52,7 @@ export function planRepo(tasks, files = {}) {
 export function clashingRepo(files, first, second, moreTasks = []) {
   const started = gate();
   const waitUntil = (condition) =>
-    `for i in $(seq 1200); do ${condition} && break; sleep 0.1; done`;
+    `for i in $(seq 6000); do ${condition} && break; sleep 0.1; done`;
   const firstLanded = `git cat-file -e ${BRANCH}:1.txt 2>/dev/null`;
   return planRepo(
     [

@@ -23,9 +23,10 @@ export const installedVsCode = () =>
     `${process.env.ProgramFiles}\\Microsoft VS Code\\Code.exe`,
   ].find(existsSync);
 
+export const hasCodeServer = () => Boolean(existsSync(installedMark) || onPath('code-server'));
+
 export const canHaveCodeServer = () =>
-  process.platform !== 'win32' &&
-  Boolean(existsSync(installedMark) || onPath('code-server') || onPath('micromamba'));
+  process.platform !== 'win32' && Boolean(hasCodeServer() || onPath('micromamba'));
 
 /** The argv that starts code-server, which is installed into `.cache/` if need be. */
 export function codeServerCommand() {
@@ -49,14 +50,16 @@ export function codeServerCommand() {
   return [join(prefix, 'bin/node'), join(prefix, 'share/code-server/out/node/entry.js')];
 }
 
-const findChromium = () =>
+export const findChromium = () =>
   ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean) ??
   ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(existsSync);
+
+export const canUseApt = () => process.getuid?.() === 0 && Boolean(onPath('apt-get'));
 
 export function chromiumPath() {
   if (findChromium()) return findChromium();
   const install = ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'];
-  if (process.getuid?.() !== 0 || !onPath('apt-get')) {
+  if (!canUseApt()) {
     throw new Error(`This needs Chromium or Chrome. On Debian: sudo apt-get ${install.join(' ')}`);
   }
   console.error('Installing Chromium with apt-get');

@@ -6,7 +6,10 @@ import { packagedExtension } from './vsix';
 
 let shared;
 
-after('close the shared editor', async () => (await shared)?.close());
+// A parallel worker keeps its editor for the files that follow. It ends when the worker exits.
+if (!process.env.MOCHA_WORKER_ID) {
+  after('close the shared editor', async () => (await shared)?.close());
+}
 
 /**
  * A suite that drives the packaged extension in a browser. `body` is given
@@ -19,7 +22,7 @@ export function describeInEditor(title, body, serverOptions?) {
     return;
   }
   describe(title, function () {
-    this.timeout(300_000).slow(60_000);
+    this.timeout(600_000).slow(60_000);
     const windows = [];
     let server;
 

@@ -4,9 +4,9 @@ import manifest from '../../../package.json';
 import { scratchFolder } from '../../support/repo';
 import { projectRoot } from './programs';
 
-let vsix;
+let vsix = process.env.PLANLOOM_TEST_VSIX;
 
-/** Packages what is in `dist/`, as `npm run package` does. Once for each process. */
+/** Packages what is in `dist/`, as `npm run package` does. `npm test` does it once for all. */
 export function packagedExtension() {
   if (vsix) return vsix;
   const file = join(scratchFolder('vsix'), 'planloom.vsix');

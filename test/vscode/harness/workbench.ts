@@ -4,7 +4,7 @@ import type { Page } from 'playwright-core';
 import { until } from '../../support/until';
 
 /** On a busy machine, input that has arrived is acknowledged late. It must not be sent again. */
-const SLOW_INPUT = { timeout: 30_000 };
+const SLOW_INPUT = { timeout: 90_000 };
 
 async function clickOnce(row, patience) {
   await row.waitFor(patience);
@@ -163,13 +163,16 @@ export class Workbench {
 
   /** Starts over until it works: menus and lists are fixed when they open, and can lose the focus. */
   private async persist(what, attempt) {
+    let timeout = 4000;
     await until(what, async () => {
       try {
-        await attempt({ timeout: 4000 });
+        await attempt({ timeout });
         return true;
       } catch (error) {
         if (error.name !== 'TimeoutError') throw error;
         await this.page.keyboard.press('Escape');
+        // On a busy machine, a fixed limit could cut every attempt short.
+        timeout *= 1.5;
       }
     });
   }

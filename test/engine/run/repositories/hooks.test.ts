@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder } from '../../../support/repo';
+import { withEnoughTime } from '../../../support/until';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
 import { addHook, firstThen, linesIn, signWith, writeScript } from './support';
 
@@ -55,9 +56,19 @@ describe('a commit hook', () => {
   });
 
   it('that asks a question gets no terminal, and one that hangs is stopped', async () => {
-    const project = oneTask({}, { concurrency: { perSubagentTimeoutMs: 4000 } });
-    addHook(project, 'pre-commit', '(read answer < /dev/tty) || echo "nobody there"; sleep 600');
-    assert.match(taskOf(await project.run(), 1).error, /did not end in 4 s[^]*nobody there/);
+    const hook =
+      '(read answer < /dev/tty) || echo "nobody there"; echo yes > "$SIGNALS/asked"; sleep 600';
+    await withEnoughTime(2000, async (perSubagentTimeoutMs) => {
+      const project = oneTask({}, { concurrency: { perSubagentTimeoutMs } });
+      addHook(project, 'pre-commit', hook);
+      const { error } = taskOf(await project.run(), 1);
+      if (!linesIn(project, 'asked').length) return false;
+      assert.match(
+        error,
+        RegExp(`did not end in ${perSubagentTimeoutMs / 1000} s[^]*nobody there`),
+      );
+      return true;
+    });
   });
 
   it('that leaves a process running does not hold up the run', async () => {

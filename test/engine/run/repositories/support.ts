@@ -1,27 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
-import which from 'which';
+import { delimiter, join } from 'node:path';
+import { ensureLfs, ensureSshKeygen } from '../../../support/programs';
 import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
 import { afterLanding, awaitSignal, engineProject, giveSignal, planOf, task } from '../support';
-
-/** Puts a program on PATH, from conda-forge or Debian if the machine lacks it. */
-function ensureProgram(program, { conda = program, apt = program } = {}) {
-  const onPath = (name) => which.sync(name, { nothrow: true });
-  const run = (file, ...args) => execFileSync(file, args, { stdio: ['ignore', 'pipe', 2] });
-  if (onPath(program)) return;
-  const prefix = resolve(__dirname, '../../../../.cache', conda);
-  if (existsSync(join(prefix, 'bin', program)) || onPath('micromamba')) {
-    if (!existsSync(join(prefix, 'bin', program))) {
-      const channel = ['--override-channels', '-c', 'conda-forge'];
-      run('micromamba', 'create', '-y', '-p', prefix, ...channel, conda);
-    }
-    process.env.PATH += delimiter + join(prefix, 'bin');
-  } else if (process.getuid?.() === 0 && onPath('apt-get')) {
-    run('apt-get', 'update');
-    run('apt-get', 'install', '-y', '--no-install-recommends', apt);
-  } else throw new Error(`This test needs ${program}. Install it, or put micromamba on PATH.`);
-}
 
 /** Runs `body` with these variables in the environment of this process, and so of the engine. */
 export async function withEnv(env, body) {
@@ -57,7 +39,7 @@ export function addSubmodule(project, path, upstream = scratchRepo({ 'lib.txt': 
 
 /** Turns on signing with a new SSH key. */
 export function signWith(project, passphrase = '') {
-  ensureProgram('ssh-keygen', { conda: 'openssh', apt: 'openssh-client' });
+  ensureSshKeygen();
   const key = join(scratchFolder('key'), 'id');
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', passphrase, '-f', key]);
   project.git('config', 'gpg.format', 'ssh');
@@ -67,7 +49,7 @@ export function signWith(project, passphrase = '') {
 
 /** Tracks `*.bin` with Git LFS, and commits `data.bin`. */
 export function useLfs(project) {
-  ensureProgram('git-lfs');
+  ensureLfs();
   project.git('lfs', 'install', '--local');
   project.git('lfs', 'track', '*.bin');
   project.commit({ 'data.bin': 'large content\n' });

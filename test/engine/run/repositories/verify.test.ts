@@ -1,7 +1,18 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { afterLanding, assertSucceeded, awaitSignal, engineProject, eventsOf } from '../support';
-import { giveSignal, planOf, statesOf, task, taskOf } from '../support';
+import { withEnoughTime } from '../../../support/until';
+import {
+  afterLanding,
+  assertSucceeded,
+  awaitSignal,
+  engineProject,
+  eventsOf,
+  giveSignal,
+  planOf,
+  statesOf,
+  task,
+  taskOf,
+} from '../support';
 import { firstThen, linesIn } from './support';
 
 /** Task 1 renames a function, while task 2 adds a caller of its old name. */
@@ -77,13 +88,19 @@ describe('verify', () => {
   });
 
   it('is stopped by the timeout', async () => {
-    const config = {
-      concurrency: { perSubagentTimeoutMs: 4000 },
-      planloom: { verify: 'echo started; sleep 600' },
-    };
-    const { errorType, error } = taskOf(await engineProject(planOf(task(1)), { config }).run(), 1);
-    assert.equal(errorType, 'verify_failed');
-    assert.match(error, /did not end in 4\.0 s[^]*\nstarted/);
+    const verify = 'echo started; echo yes > "$SIGNALS/verifying"; sleep 600';
+    await withEnoughTime(2000, async (perSubagentTimeoutMs) => {
+      const config = { concurrency: { perSubagentTimeoutMs }, planloom: { verify } };
+      const project = engineProject(planOf(task(1)), { config });
+      const { errorType, error } = taskOf(await project.run(), 1);
+      if (!linesIn(project, 'verifying').length) return false;
+      assert.equal(errorType, 'verify_failed');
+      assert.match(
+        error,
+        RegExp(`did not end in ${perSubagentTimeoutMs / 1000}\\.0 s[^]*\nstarted`),
+      );
+      return true;
+    });
   });
 
   const installing = {

@@ -1,0 +1,64 @@
+// What test files need beyond the project's own packages.
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
+import { hasTools, installTools } from '../../agents/tools';
+import * as editor from '../../vscode/harness/programs';
+import { ghFolder } from '../github';
+import { ensureLfs, ensureSshKeygen, hasProgram } from '../programs';
+
+/** A file needs a program if it, or a helper that it imports, calls the function `usedThrough`. */
+const PROGRAMS = [
+  {
+    usedThrough: 'installTools',
+    isToInstall: () => process.platform !== 'win32' && !hasTools(),
+    install: installTools,
+    notice: 'Claude Code, Codex and Gemini CLI, from npm into test/agents/tools/ (about 850 MB)',
+  },
+  {
+    usedThrough: 'codeServerCommand',
+    isToInstall: () => editor.canHaveCodeServer() && !editor.hasCodeServer(),
+    install: editor.codeServerCommand,
+    notice: 'code-server, from conda-forge into .cache/ (about 450 MB)',
+  },
+  {
+    usedThrough: 'chromiumPath',
+    isToInstall: () => !editor.findChromium() && editor.canUseApt(),
+    install: editor.chromiumPath,
+    notice: 'Chromium, with apt-get (about 500 MB)',
+  },
+  {
+    usedThrough: 'hostOnGitHub',
+    isToInstall: () => !hasProgram('gh') && hasProgram('micromamba'),
+    install: ghFolder,
+    notice: 'gh, from conda-forge into .cache/ (under 100 MB)',
+  },
+  smallProgram('useLfs', ensureLfs, 'git-lfs'),
+  smallProgram('signWith', ensureSshKeygen, 'ssh-keygen', 'openssh'),
+];
+
+function smallProgram(usedThrough, install, program, conda = program) {
+  return {
+    usedThrough,
+    isToInstall: () =>
+      !hasProgram(program, conda) && (hasProgram('micromamba') || editor.canUseApt()),
+    install,
+    notice: `${program}, from conda-forge into .cache/ or else with apt-get (under 100 MB)`,
+  };
+}
+
+/** Whether these files, or the helpers that they import, call a function of this name. */
+export function calls(files, name) {
+  const call = new RegExp(`(?<!function )\\b${name}\\(`);
+  const sources = new Set<string>(files);
+  for (const file of sources) {
+    const text = readFileSync(file, 'utf8');
+    if (call.test(text)) return true;
+    for (const [, path] of text.matchAll(/ from '(\.[^']*)'/g)) {
+      const helper = join(dirname(file), `${path}.ts`);
+      if (!helper.startsWith(`src${sep}`) && existsSync(helper)) sources.add(helper);
+    }
+  }
+  return false;
+}
+
+export const needsOf = (files) => PROGRAMS.filter(({ usedThrough }) => calls(files, usedThrough));
