@@ -1,25 +1,8 @@
 import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
-const ban = (message, ...group) => ({ group, message });
-const editorApi = ban('Only the extension talks to VS Code.', 'vscode', 'vscode-languageclient*');
-const lspTypes = ban('Only the server speaks the protocol.', 'vscode-languageserver*');
-const frontEnds = ban(
-  'The engine knows no front end.',
-  '**/server/*',
-  '**/extension/*',
-  '**/cli/*',
-);
-const io = ban(
-  'This module is pure: no I/O.',
-  ...['node:fs', 'node:fs/*', 'node:child_process', 'node:os', 'execa'],
-  ...['**/git/*', '**/store/*', '**/agents/*', '**/config/load'],
-);
-const imports = (files, ...patterns) => ({
-  files,
-  rules: { 'no-restricted-imports': ['error', { patterns }] },
-});
-const pure = ['src/engine/plan/**', 'src/engine/run/core/**'];
+// The rules on imports are in .dependency-cruiser.mjs.
+const pure = ['src/engine/base/**', 'src/engine/plan/**', 'src/engine/run/core/**'];
 
 export default tseslint.config(
   { ignores: ['dist/', '.cache/', '.vscode-test/', '**/node_modules/'] },
@@ -33,15 +16,18 @@ export default tseslint.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/no-non-null-assertion': 'error' },
   },
-  imports(['src/engine/**'], editorApi, lspTypes, frontEnds),
-  imports(pure, editorApi, lspTypes, frontEnds, io),
   { files: pure, rules: { 'no-restricted-globals': ['error', 'Date', 'process', 'performance'] } },
-  imports(
-    ['src/server/**'],
-    editorApi,
-    ban('The server runs nothing.', 'execa', 'node:child_process', '**/engine/{run,git}/**'),
-    ban('The server knows no other front end.', '**/extension/*', '**/cli/*'),
-  ),
-  imports(['src/cli/**'], editorApi, ban('The command line needs no editor.', '**/extension/*')),
-  imports(['src/extension/**'], ban('The extension needs no command line.', '**/cli/*')),
+  {
+    files: ['src/{extension,server,cli}/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...[
+          'CatchClause[param=null]',
+          'CallExpression[callee.property.name="catch"] > :function[params.length=0]',
+          'CallExpression[callee.property.name="then"] > :function:nth-child(2)[params.length=0]',
+        ].map((selector) => ({ selector, message: 'Show the error, or log it with logFailure.' })),
+      ],
+    },
+  },
 );

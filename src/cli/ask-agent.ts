@@ -7,12 +7,12 @@ import type { OpenPlan } from './plan';
 export function askAgent<T>(
   { text, context }: OpenPlan,
   agent: string,
-  review: (request: AdviceRequest) => Promise<T>,
+  advise: (request: AdviceRequest) => Promise<T>,
 ): Promise<T> {
   tell([`Asking ${agent}, read-only.`]);
   let told: string | null = null;
   return interruptible((signal) =>
-    review({
+    advise({
       text,
       context,
       agent,

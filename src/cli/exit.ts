@@ -10,7 +10,7 @@ export const EXIT = {
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-/** The user's answer, which is no error. */
+/** The user declined to approve. It ends the command, but is not printed as an error. */
 export class Declined extends Refusal {
   constructor() {
     super('Not approved. Nothing was started.');

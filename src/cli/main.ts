@@ -50,7 +50,7 @@ program
   .description('work out what each task needs, and print the plan with depends_on lines')
   .argument(...PLAN)
   .option('--write', 'write the lines into the plan')
-  .option('--agent <name>', 'have this agent review them, read-only')
+  .option('--agent <name>', 'ask this agent for a second opinion, read-only')
   .action(lazily(() => import('./commands/annotate')));
 
 program
@@ -149,7 +149,7 @@ program
   .description("check Claude Code's plan before it is shown for approval")
   .action(lazily(() => import('./commands/hook-exit-plan-mode')));
 
-// A topic for `help`, not a command.
+// `config` is a topic for `planloom help`, so it is hidden from the list of commands.
 program
   .command('config', { hidden: true })
   .alias('concurrency')

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { debug } from '../engine/base/log';
 import { messageOf, Refusal, type Problem } from '../engine/base/refusal';
+import { logIfDebugging } from '../engine/run/operations/log';
 import { Declined, EXIT, type ExitCode } from './exit';
 import { problemLine } from './output/diagnostics';
 import { printJson, tell } from './output/terminal';
@@ -11,6 +13,8 @@ type Perform = (...args: never[]) => Promise<ExitCode | void> | ExitCode | void;
 export const lazily = (load: () => Promise<{ default: Perform }>) =>
   async function (this: Command): Promise<void> {
     const options = this.optsWithGlobals();
+    logIfDebugging();
+    debug(`Command: ${this.name()}`);
     try {
       const { default: perform } = await load();
       const args = [...(this.processedArgs as unknown[]), options] as never[];
@@ -25,7 +29,7 @@ function reportFailure(error: unknown, json: boolean): ExitCode {
   const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
   if (error instanceof Declined) tell([error.message]);
   else tell(problems.map((problem) => problemLine(problem, 'error')));
-  if (process.env.PLANLOOM_DEBUG && error instanceof Error) tell([error.stack ?? '']);
+  debug('The command failed', error);
   if (json) {
     const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));
     printJson({ error: messageOf(error), problems: flat });

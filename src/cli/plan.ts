@@ -17,7 +17,7 @@ export function openPlan(file: string): OpenPlan {
   return { file, text, context };
 }
 
-/** The user may have edited the plan while an agent, or a question, was pending. */
+/** Refuses if the user edited the plan while an agent or a question was pending. */
 export function rewritePlan(file: string, before: string, after: string): void {
   if (readPlanFile(file) !== before) {
     throw new Refusal(`${file} was edited meanwhile, so it was left as it is. Try again.`);

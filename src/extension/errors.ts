@@ -1,10 +1,17 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { debug } from '../engine/base/log';
 import { messageOf, Refusal, type Problem } from '../engine/base/refusal';
+import { inBackground } from './background';
 import { plain } from './text';
 
 /** Shows the cause in one notification, which leads to its place when it has one. */
-export async function showError(error: unknown) {
+export function showError(error: unknown): void {
+  debug('Shown to the user', error);
+  inBackground('Showing an error', notify(error));
+}
+
+async function notify(error: unknown) {
   const problems: Problem[] = error instanceof Refusal ? error.problems : [];
   const [{ message, place } = { message: messageOf(error) }, ...more] = problems;
   const where = place ? `${basename(place.file)}:${place.line}: ` : '';
@@ -28,6 +35,6 @@ export async function showingErrors<T>(work: () => T): Promise<Awaited<T> | unde
   try {
     return await work();
   } catch (error) {
-    void showError(error);
+    showError(error);
   }
 }

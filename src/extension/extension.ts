@@ -5,7 +5,7 @@ import { watchPlans } from './activation/plans';
 import { whenRunExists } from './activation/run-signs';
 import { readonlyFiles, SCHEME } from './documents/readonly-files';
 import type * as Main from './main';
-import type { RunNode } from './runs/nodes';
+import type { RunNode } from './run-model/nodes';
 
 interface Manifest {
   contributes: { commands: { command: string }[] };

@@ -1,10 +1,14 @@
-import type { ExtensionContext } from 'vscode';
+import type { ExtensionContext, LogOutputChannel } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import { CONFIG_FILE } from '../engine/plan/config/config';
 import type { InitializationOptions } from '../server/protocol';
 import { EDITABLE_SCHEMES } from './activation/plans';
+import { inBackground } from './background';
 
-export function startLanguageClient(context: ExtensionContext): LanguageClient {
+export function startLanguageClient(
+  context: ExtensionContext,
+  outputChannel: LogOutputChannel,
+): LanguageClient {
   const client = new LanguageClient(
     'planloom',
     'Planloom',
@@ -14,10 +18,11 @@ export function startLanguageClient(context: ExtensionContext): LanguageClient {
         ...EDITABLE_SCHEMES.map((scheme) => ({ scheme, language: 'markdown' })),
         { scheme: 'file', pattern: `**/${CONFIG_FILE}` },
       ],
+      outputChannel,
       initializationOptions: { extension: true } satisfies InitializationOptions,
     },
   );
   // The client tells the user itself when the server cannot start.
-  client.start().catch(() => undefined);
+  inBackground('Starting the language server', client.start());
   return client;
 }

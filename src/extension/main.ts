@@ -1,6 +1,7 @@
-// The second bundle: the engine, the language client and all that is shown.
-import type * as vscode from 'vscode';
+// The main bundle, which extension.ts loads on demand: the engine, the language client and the UI.
+import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
+import { debug, setLogSink } from '../engine/base/log';
 import { commands } from './commands';
 import { commandsOnRuns } from './commands/on-runs';
 import { restoreGraph } from './commands/show-graph';
@@ -11,12 +12,13 @@ import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
 import { startLanguageClient } from './language-client';
 import { conflictsUnderReview } from './remembered';
+import type { RunNode } from './run-model/nodes';
+import { RunPoller } from './run-model/poll';
+import { RunStore } from './run-model/store';
 import { showStatesBesideHeadings } from './runs/headings';
 import { showIndicators } from './runs/indicators';
 import { driveRuns } from './runs/lifecycle';
-import type { RunNode } from './runs/nodes';
-import { RunPoller } from './runs/poll';
-import { RunStore } from './runs/store';
+import { resume } from './runs/resume';
 import { RunTree } from './runs/tree';
 import type { Services } from './services';
 
@@ -29,12 +31,30 @@ interface Surfaces {
 
 export type Planloom = ReturnType<typeof start>;
 
+/** The output channel of the diagnostic log, which the language server writes to as well. */
+function openLog({ extension }: vscode.ExtensionContext) {
+  // VS Code closes it with the extension host. Disposing it sooner would lose the last lines.
+  const channel = vscode.window.createOutputChannel('Planloom', { log: true });
+  setLogSink((line, failed) => channel[failed ? 'error' : 'info'](line), process.env);
+  const { version } = extension.packageJSON as { version: string };
+  debug(`Planloom ${version} in ${vscode.env.appName} ${vscode.version}, on ${process.platform}`);
+  return channel;
+}
+
 export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
+  const log = openLog(context);
   const runs = new RunStore();
   const poller = new RunPoller(runs);
   const conflicts = new ConflictStore(runs, conflictsUnderReview(context));
   const tree = new RunTree(runs, conflicts, surfaces.treeView, surfaces.treeChanged);
-  const services: Services = { context, runs, poller, conflicts, tree };
+  const services: Services = {
+    context,
+    runs,
+    poller,
+    conflicts,
+    tree,
+    resume: (run, retry) => resume(services, run, retry),
+  };
   let client: LanguageClient | undefined;
 
   context.subscriptions.push(
@@ -53,11 +73,15 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     ready: poller.refresh().then(() => tree.update()),
     tree,
     documents,
-    execute: (id: string, args: unknown[]) =>
-      showingErrors(() => (commands[id] ?? commandsOnRuns[id])?.(services, ...(args as never[]))),
+    execute(id: string, args: unknown[]) {
+      debug(`Command: ${id}`);
+      return showingErrors(() =>
+        (commands[id] ?? commandsOnRuns[id])?.(services, ...(args as never[])),
+      );
+    },
     restoreGraph: restoreGraph.bind(undefined, services),
     startLanguageServer() {
-      client ??= startLanguageClient(context);
+      client ??= startLanguageClient(context, log);
     },
     async stop() {
       poller.dispose();

@@ -1,4 +1,5 @@
 import type { ExtensionContext } from 'vscode';
+import { inBackground } from './background';
 
 /** A set of ids that outlives a reload of the window. */
 const remembered =
@@ -6,10 +7,11 @@ const remembered =
   ({ workspaceState }: ExtensionContext) => {
     const list = () => workspaceState.get<string[]>(key, []);
     const without = (id: string) => list().filter((other) => other !== id);
+    const keep = (ids: string[]) => inBackground(`Storing ${key}`, workspaceState.update(key, ids));
     return {
       list,
-      add: (id: string) => void workspaceState.update(key, [...without(id), id]),
-      remove: (id: string) => void workspaceState.update(key, without(id)),
+      add: (id: string) => keep([...without(id), id]),
+      remove: (id: string) => keep(without(id)),
     };
   };
 

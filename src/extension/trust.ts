@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { inBackground } from './background';
 import type { Command } from './services';
 
 /** Says why not, when the workspace is untrusted. Ask before starting any process, git included. */
 export function mayExecute(): boolean {
-  if (!vscode.workspace.isTrusted) void offerTrust();
+  if (!vscode.workspace.isTrusted) inBackground('Offering trust', offerTrust());
   return vscode.workspace.isTrusted;
 }
 

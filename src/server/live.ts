@@ -6,7 +6,7 @@ import {
   type InitializeParams,
 } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { messageOf } from '../engine/base/refusal';
+import { logFailure } from '../engine/base/log';
 import { CONFIG_FILE } from '../engine/plan/config/config';
 import { diagnostics } from './features/diagnostics';
 import type { OpenFiles } from './open-files';
@@ -19,7 +19,6 @@ const LONGEST_REST_MS = 500;
 /** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
 export function keepChecked(connection: Connection, files: OpenFiles, client: InitializeParams) {
   const { workspace } = client.capabilities;
-  const report = (error: unknown) => connection.console.error(messageOf(error));
   const [due, watched] = [new Set<string>(), new Set<string>()];
   let restUntil = 0;
   let diskTimer: NodeJS.Timeout | undefined;
@@ -53,7 +52,7 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     due.add(uri);
     const run = () => {
       due.delete(uri);
-      check(uri).catch(report);
+      check(uri).catch(logFailure(`Checking ${uri}`));
     };
     const rest = restUntil - performance.now();
     if (rest > 0) setTimeout(run, rest);
@@ -66,9 +65,11 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
       diskTimer = undefined;
       files.documents.keys().forEach(checkSoon);
       if (workspace?.inlayHint?.refreshSupport)
-        connection.languages.inlayHint.refresh().catch(report);
+        connection.languages.inlayHint.refresh().catch(logFailure('Refreshing the inlay hints'));
       if (workspace?.codeLens?.refreshSupport)
-        connection.sendRequest('workspace/codeLens/refresh').catch(report);
+        connection
+          .sendRequest('workspace/codeLens/refresh')
+          .catch(logFailure('Refreshing the code lenses'));
     }, DISK_PAUSE_MS);
   }
 
@@ -76,13 +77,13 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     watch(
       { globPattern: `**/${CONFIG_FILE}` },
       { globPattern: '**/*', kind: WatchKind.Create | WatchKind.Delete },
-    ).catch(report);
+    ).catch(logFailure('Watching the files'));
   });
   connection.onDidChangeWatchedFiles(({ changes }) => {
     if (changes.some(({ uri }) => !/\/(\.git|node_modules)\//.test(uri))) diskChanged();
   });
   files.documents.onDidChangeContent(({ document }) => checkSoon(document.uri));
   files.documents.onDidClose(({ document }) => checkSoon(document.uri));
-  // All that an editor without file watchers tells us.
+  // In an editor without file watchers, a save is the only sign that the disk has changed.
   files.documents.onDidSave(diskChanged);
 }

@@ -17,7 +17,7 @@ export interface OpenPlan extends Analysis {
   document: TextDocument;
   context: PlanContext;
   configProblems: Problem[];
-  /** Where its config is, or would be. */
+  /** The folder that holds the plan's config, or would hold it. */
   configFolder: string | undefined;
 }
 
@@ -69,7 +69,7 @@ export class OpenFiles {
   }
 }
 
-/** The quick look for a plan is spared where the last version was one. */
+/** `wasPlan` skips the quick test of whether the text is a plan: its last version was one. */
 function analyse(document: TextDocument, wasPlan: boolean): OpenFile | undefined {
   const [uri, text] = [URI.parse(document.uri), document.getText()];
   if (Utils.basename(uri) === CONFIG_FILE) {

@@ -6,6 +6,7 @@ import {
   type ServerCapabilities,
   type TextDocumentPositionParams,
 } from 'vscode-languageserver/node';
+import { debug, setLogSink } from '../engine/base/log';
 import { codeActions } from './features/code-actions';
 import { codeLenses } from './features/code-lens';
 import { complete, TRIGGER_CHARACTERS } from './features/completion';
@@ -55,6 +56,8 @@ export function startServer(): void {
 
   connection.onInitialize((params) => {
     client = params;
+    setLogSink((line, failed) => connection.console[failed ? 'error' : 'log'](line), process.env);
+    debug(`The language server started on Node.js ${process.versions.node}`);
     keepChecked(connection, files, params);
     return { capabilities: CAPABILITIES, serverInfo: { name: 'planloom' } };
   });

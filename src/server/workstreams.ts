@@ -15,7 +15,7 @@ const LISTS = [['workstreams'], ['team'], ['team', 'workstreams']];
 
 const readings = new WeakMap<Plan, WorkstreamNames[]>();
 
-/** The engine reads a block only once it is valid. An editor must also find its way in a draft. */
+/** Reads the workstreams of a block that may be half typed. The engine reads only a valid one. */
 export const writtenWorkstreams = (plan: Plan) => entryOf(readings, plan, () => read(plan));
 
 function read({ text, executionModeSection }: Plan): WorkstreamNames[] {

@@ -38,4 +38,17 @@ describeInEditor('editing a plan', (open) => {
     rmSync(repo.path('README.md'));
     await window.page.locator('.squiggly-warning').waitFor();
   });
+
+  it("keeps the extension's lines and the server's in one output channel", async () => {
+    const window = await open(scratchRepo({ ...FILES, 'plan.md': PLAN }).root);
+    await window.openFile('plan.md');
+    await window.editorText('after').waitFor();
+    await window.command('Planloom: Release');
+    await window.command('Output: Show Output Channels...');
+    await window.page.getByPlaceholder('Select Output Channel').fill('Planloom');
+    await window.choice('Planloom').click();
+    const log = window.page.locator('.part.panel .view-lines');
+    await log.getByText(/The\slanguage\sserver\sstarted/).waitFor();
+    await log.getByText(/Command:\splanloom\.releaseLock/).waitFor();
+  });
 });

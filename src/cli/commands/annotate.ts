@@ -10,7 +10,7 @@ export default async function annotate(file: string, options: { write?: boolean;
   const plan = openPlan(file);
   const errors = analyzeForAnnotating(plan.text, plan.context).diagnostics.filter(isError).length;
   const { text, tiersBefore, tiersAfter } = options.agent
-    ? await reviewed(plan, options.agent)
+    ? await withAdvice(plan, options.agent)
     : annotatePlan(plan.text, plan.context);
   const changed = text !== plan.text;
   // Into a pipe or a file goes the plan itself, byte for byte.
@@ -22,16 +22,16 @@ export default async function annotate(file: string, options: { write?: boolean;
   if (errors > 0) tell([`It had ${count(errors, 'error')} already: see \`planloom check\`.`]);
 }
 
-async function reviewed(plan: OpenPlan, agent: string) {
+async function withAdvice(plan: OpenPlan, agent: string) {
   const { adviseOnEdges } = await import('../../engine/run/operations/advise-on-edges');
-  const review = await askAgent(plan, agent, adviseOnEdges);
+  const advice = await askAgent(plan, agent, adviseOnEdges);
   tell([
-    `${agent} made ${count(review.changes.length, 'change')}. Cost: ${formatCost(review.costUSD)}.`,
-    ...review.changes.map(
+    `${agent} made ${count(advice.changes.length, 'change')}. Cost: ${formatCost(advice.costUSD)}.`,
+    ...advice.changes.map(
       ({ task, need, action, reason }) =>
         `  Task ${task} ${action === 'add' ? 'needs' : 'does not need'} Task ${need}: ${reason}`,
     ),
-    ...review.rejected.map((why) => `  Left out: ${why}`),
+    ...advice.rejected.map((why) => `  Left out: ${why}`),
   ]);
-  return review;
+  return advice;
 }

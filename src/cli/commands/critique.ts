@@ -8,33 +8,34 @@ import { print, printJson, type Line } from '../output/terminal';
 import { verdictLines } from '../output/verdict';
 import { openPlan, type OpenPlan } from '../plan';
 
-type Review = { agent: string } & ModeAdvice;
+type Advice = { agent: string } & ModeAdvice;
 
 export default async function critique(file: string, options: { agent?: string; json?: boolean }) {
   const plan = openPlan(file);
   const analysis = judgeable(file, plan.text, plan.context);
   const { verdict, summary, reasons, fix } = critiquePlan(analysis, plan.context);
   if (!options.json) print(verdictLines({ verdict, summary, reasons }, columnsOf(process.stdout)));
-  const review = options.agent ? await secondOpinion(plan, options.agent) : null;
+  const advice = options.agent ? await secondOpinion(plan, options.agent) : null;
   if (options.json) {
-    printJson({ file, mode: analysis.graph.mode, verdict, summary, reasons, fix, review });
-  } else if (review) print(reviewLines(review));
+    // `review` is the released name of this field.
+    printJson({ file, mode: analysis.graph.mode, verdict, summary, reasons, fix, review: advice });
+  } else if (advice) print(adviceLines(advice));
 }
 
-async function secondOpinion(plan: OpenPlan, agent: string): Promise<Review> {
+async function secondOpinion(plan: OpenPlan, agent: string): Promise<Advice> {
   const { adviseOnMode } = await import('../../engine/run/operations/advise-on-mode');
   return { agent, ...(await askAgent(plan, agent, adviseOnMode)) };
 }
 
-const reviewLines = (review: Review): Line[] =>
-  section(`${review.agent} says (cost: ${formatCost(review.costUSD)})`, [
-    ...verdictLines(review, columnsOf(process.stdout) - 2),
-    ...review.scopes.map(({ workstream, add, remove, reason }) => {
+const adviceLines = (advice: Advice): Line[] =>
+  section(`${advice.agent} says (cost: ${formatCost(advice.costUSD)})`, [
+    ...verdictLines(advice, columnsOf(process.stdout) - 2),
+    ...advice.scopes.map(({ workstream, add, remove, reason }) => {
       const changes = [
         ...add.map((path) => `add ${path}`),
         ...remove.map((path) => `remove ${path}`),
       ];
       return `Scope of ${workstream}: ${changes.join(', ')}. ${reason}`;
     }),
-    ...review.rejected.map((why) => `Left out: ${why}`),
+    ...advice.rejected.map((why) => `Left out: ${why}`),
   ]);

@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { isError } from '../../engine/base/diagnostic';
+import { logFailure } from '../../engine/base/log';
 import { count } from '../../engine/base/words';
 import { checkPlan } from '../../engine/plan/check';
 import { planContext } from '../../engine/plan/disk/context';
@@ -18,7 +19,8 @@ interface HookInput {
  * The hook never answers "allow", which would approve the plan in the user's place.
  */
 export default async function hookExitPlanMode() {
-  const input = (await json(process.stdin).catch(() => null)) as HookInput | null;
+  const input = (await json(process.stdin).catch(logFailure("Reading the hook's input"))) as
+    HookInput | null | undefined;
   const { plan: text, planFilePath: file = 'plan.md' } = input?.tool_input ?? {};
   if (typeof text !== 'string') {
     throw new Error('Expected the JSON of a PreToolUse hook on stdin, with `tool_input.plan`.');

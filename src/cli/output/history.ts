@@ -3,7 +3,7 @@ import type { RunView } from '../../engine/run/view/run-view';
 import { section } from './layout';
 import { styled, type Line } from './terminal';
 
-/** Empty when nothing has landed, or the commits are gone since. */
+/** The run's landed commits. Empty if nothing has landed, or the commits no longer exist. */
 export const historyLines = async (view: RunView): Promise<Line[]> =>
   section(
     `History of ${view.branch}, oldest first`,

@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import { printable, styled, type Line, type Part } from './terminal';
 
-/** Relative where the path is under the current folder. */
+/** A path for display: relative if it is under the current folder. */
 export function shortPath(path: string): string {
   const short = isAbsolute(path) ? relative('', path) : path;
   return short === '' || short.startsWith('..') || isAbsolute(short) ? path : short;
@@ -9,7 +9,7 @@ export function shortPath(path: string): string {
 
 export const indent = (lines: Line[]): Line[] => lines.map((line) => ['  ', ...[line].flat()]);
 
-/** Nothing at all when there are no lines. */
+/** A titled block of lines. With no lines, the title is left out too. */
 export const section = (title: string, lines: Line[]): Line[] =>
   lines.length === 0 ? [] : ['', [styled('bold', title)], ...indent(lines)];
 
@@ -17,7 +17,7 @@ const textOf = (part: Part) => (typeof part === 'string' ? part : part.text);
 
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
 
-/** In terminal cells. */
+/** A line's width, in terminal cells. */
 function widthOf(part: Part): number {
   const text = printable(textOf(part));
   if (/^[ -~]*$/.test(text)) return text.length;

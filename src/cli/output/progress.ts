@@ -13,10 +13,10 @@ export interface Progress {
 type Clock = () => string;
 
 const FRAME_MS = 200;
-/** A pipe hears what a running agent is doing this often, so that a CI log is never long silent. */
+/** How often a running agent's activity is written to a pipe, so that a CI log is never long silent. */
 const HEARTBEAT_MS = 30_000;
 
-/** Its clock starts now: a resumed run may have begun days ago. */
+/** Times the progress from now, not from the run's start: a resumed run may have begun days ago. */
 export async function showProgress(view: () => RunView): Promise<Progress> {
   const since = new Date().toISOString();
   const show = process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable : changeLog;
@@ -27,7 +27,7 @@ const haltLines = ({ halt, status }: RunView): Line[] =>
   halt && status === 'running' ? [[styled('yellow', 'Halting: '), halt.message]] : [];
 
 async function liveTable(view: () => RunView, clock: Clock): Promise<Progress> {
-  // Slow to load, so it waits until the first tasks are on their way.
+  // log-update is slow to load, so it is imported once the first tasks have started.
   const { createLogUpdate } = await import('log-update');
   // The cursor stays visible: hiding it takes signal handlers, which would get in Ctrl-C's way.
   const update = createLogUpdate(process.stderr, { showCursor: true });

@@ -11,7 +11,7 @@ export async function printRun(view: RunView, { json }: { json?: boolean }): Pro
   else print(await runLines(view));
 }
 
-/** The view, with the approved plan reduced to what names it. */
+/** A run as JSON: its view, with the approved spec cut down to the fields that name the plan. */
 export function runJson({ spec, ...view }: RunView) {
   const { title, planFile, mode, concurrency, baseSha } = spec;
   return { ...view, title, plan: planFile, mode, concurrency, baseSha };

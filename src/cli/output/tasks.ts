@@ -27,7 +27,7 @@ export const isDone = ({ state }: TaskView) => state === 'merged' || state === '
 
 export const landedOf = ({ tasks }: RunView) => `${tasks.filter(isDone).length} of ${tasks.length}`;
 
-/** Up to now, for what has not ended. */
+/** The time from start to end, or to now for what is still going. */
 export const elapsed = (startedAt: string, endedAt: string | null) =>
   formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
 

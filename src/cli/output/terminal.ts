@@ -24,10 +24,10 @@ export function render(lines: Line[], stream: NodeJS.WriteStream): string {
   return lines.map((line) => `${[line].flat().map(show).join('')}\n`).join('');
 }
 
-/** A command's result. */
+/** Writes a command's result to stdout. */
 export const print = (lines: Line[]) => void process.stdout.write(render(lines, process.stdout));
 
-/** Everything else: questions, progress and errors. */
+/** Writes questions, progress and errors to stderr. */
 export const tell = (lines: Line[]) => void process.stderr.write(render(lines, process.stderr));
 
 export const printJson = (value: unknown) =>

@@ -1,12 +1,16 @@
 // The diagnostic log: what Planloom did and what failed in the background, for a bug report.
 // Each front end decides where its lines go. Until one does, they go nowhere.
+import { HIDDEN, secretsIn } from './secrets';
 
-export type LogSink = (line: string) => void;
+/** `failed` is set for a line that reports an error. */
+export type LogSink = (line: string, failed: boolean) => void;
 
 let sink: LogSink | undefined;
 const secrets = new Set<string>();
 
-export function setLogSink(next: LogSink | undefined): void {
+/** The secrets in `env` never reach the sink. */
+export function setLogSink(next: LogSink | undefined, env: NodeJS.ProcessEnv): void {
+  hideFromLog(secretsIn(env));
   sink = next;
 }
 
@@ -17,8 +21,15 @@ export function hideFromLog(values: Iterable<string>): void {
 
 /** Logs a line, followed by the error's stack and causes. */
 export function debug(message: string, error?: unknown): void {
-  sink?.(masked(error === undefined ? message : `${message}: ${describe(error)}`));
+  const failed = error !== undefined;
+  sink?.(masked(failed ? `${message}: ${describe(error)}` : message), failed);
 }
+
+/** A `catch` handler for work that nobody waits on: `save().catch(logFailure('Saving'))`. */
+export const logFailure =
+  (work: string) =>
+  (error: unknown): undefined =>
+    void debug(`${work} failed`, error);
 
 function describe(error: unknown, depth = 0): string {
   if (!(error instanceof Error)) return String(error);
@@ -27,10 +38,11 @@ function describe(error: unknown, depth = 0): string {
   return `${text}\nCaused by ${describe(error.cause, depth + 1)}`;
 }
 
+/** Hides the known secrets, and the user and password in any URL. */
 function masked(line: string): string {
   // Longest first: masking a secret that is part of another would leave the rest of that one.
   const longestFirst = [...secrets].sort((a, b) => b.length - a.length);
   return longestFirst
-    .reduce((text, secret) => text.replaceAll(secret, '[redacted]'), line)
-    .replace(/(?<=:\/\/)[^\s/]+(?=@)/g, '[redacted]');
+    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), line)
+    .replace(/(?<=:\/\/)[^\s/]+(?=@)/g, HIDDEN);
 }

@@ -10,14 +10,3 @@ export const inheritedEnvironment = (): NodeJS.ProcessEnv =>
 
 /** Takes a name to look for on PATH, or a path. */
 export const isInstalled = (program: string) => which.sync(program, { nothrow: true }) !== null;
-
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)/i;
-/** A shorter value is too likely to be an ordinary word or number. */
-const SHORTEST_SECRET = 8;
-
-export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
-  Object.entries(env).flatMap(([name, value = '']) =>
-    SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_') && value.length >= SHORTEST_SECRET
-      ? value
-      : [],
-  );

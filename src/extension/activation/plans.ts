@@ -23,7 +23,7 @@ export function watchPlans(onNeeded: () => void): vscode.Disposable {
     if (!document.isClosed && isPlan(document)) plans.add(document);
     else plans.delete(document);
     if (plans.size !== known) {
-      // `resourcePath` is the one in a local window and the other in a remote one.
+      // A menu's `resourcePath` is `fsPath` in a local window, and `path` in a remote one.
       const paths = [...plans].flatMap(({ uri }) => [uri.fsPath, uri.path]);
       void vscode.commands.executeCommand('setContext', 'planloom.plans', paths);
     }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { debug } from '../../engine/base/log';
 import { messageOf, Refusal } from '../../engine/base/refusal';
 import { withSetup } from '../../engine/plan/config/edit';
 import type { Mode } from '../../engine/plan/graph/graph';
@@ -89,7 +90,7 @@ class Gate {
     if (request.do === 'decline') return this.close();
     if (request.do === 'go-to-place') return goToPlace(request.place, panel);
     if (request.do === 'go-to-task') return goToTask(await plan(), request.id, panel);
-    if (request.do === 'review-again' && this.state.is === 'void') return this.reopen();
+    if (request.do === 'propose-again' && this.state.is === 'void') return this.reopen();
     if (this.state.is !== 'open') return;
     if (request.do === 'approve' && request.hash === proposal.hash) return this.accept();
     const { spec, suggestedSetup } = proposal;
@@ -140,6 +141,7 @@ class Gate {
       [this.proposal, this.shown] = [proposal, await shownProposal(proposal)];
       this.enter({ is: 'open' });
     } catch (error) {
+      debug('Proposing again failed', error);
       const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
       this.enter({ is: 'void', reason: 'The plan cannot run as things are now.', problems });
     }

@@ -5,6 +5,7 @@ import { CONFIG_FILE } from '../../engine/plan/config/config';
 import { findRoot } from '../../engine/plan/disk/context';
 import { whyVoid } from '../../engine/run/operations/propose';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
+import { inBackground } from '../background';
 import { openedAs, save } from '../plans/document';
 
 /** No event tells of every way in which HEAD can move, so git is asked while the page is in view. */
@@ -53,9 +54,10 @@ export function watchInputs(
 
   async function poll() {
     if (page.visible) report(await changeSince(proposal));
-    if (watching) timer = setTimeout(() => void poll(), POLL_MS);
+    if (watching) timer = setTimeout(look, POLL_MS);
   }
 
-  void poll();
+  const look = () => inBackground("Watching the proposal's inputs", poll());
+  look();
   return { dispose };
 }

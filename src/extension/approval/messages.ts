@@ -25,13 +25,13 @@ export interface ShownProposal {
   warnings: Problem[];
   critique: Critique;
   /** The agent that can be asked to challenge the critique. */
-  reviewer: string | null;
+  advisor: string | null;
   /** The number of tiers before and after the dependencies are written out, if that saves any. */
   annotating: { before: number; after: number } | null;
   suggestedSetup: string | null;
 }
 
-/** `void` is for good: only a new proposal opens the gate again. */
+/** A `void` gate stays void until a new proposal opens it again. */
 export type GateState =
   { is: 'open' } | { is: 'busy' } | { is: 'void'; reason: string; problems: Problem[] };
 
@@ -46,6 +46,6 @@ export interface ApprovalModel {
 export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }
-  | { do: 'decline' | 'review-again' | 'annotate' | 'critique' | 'add-setup' }
+  | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' }
   | { do: 'go-to-task'; id: string }
   | { do: 'go-to-place'; place: Required<Problem>['place'] };

@@ -8,7 +8,7 @@ import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
 import type { ShownProposal } from './messages';
 
-/** A plan that is nearly done would otherwise bury the few tasks that are being approved. */
+/** Leaves out the tasks that are done, which would bury the few that are being approved. */
 function whatIsLeft(spec: RunSpec): RunSpec {
   if (spec.mode === 'team') return spec;
   const done = new Set(spec.tasks.filter(({ done }) => done).map(({ id }) => id));
@@ -48,7 +48,7 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     })),
     warnings,
     critique,
-    reviewer: advisorIn(spec.config),
+    advisor: advisorIn(spec.config),
     annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
     suggestedSetup,
   };

@@ -27,7 +27,7 @@ export async function newPlan() {
   await editor.insertSnippet(snippet);
 }
 
-/** In the folder where the workspace keeps its plans, under a name that no file has. */
+/** Creates an empty file, under a free name, in the folder where the workspace keeps its plans. */
 async function createFile(root: vscode.Uri, title: string) {
   const at = (...parts: string[]) => vscode.Uri.joinPath(root, ...parts);
   const folder = FOLDERS.find((each) => existsSync(at(each).fsPath)) ?? USUAL_FOLDER;

@@ -4,10 +4,9 @@ import { reviewConflict } from '../conflicts/review';
 import { onFile } from '../conflicts/targets';
 import { addDependsOn, markSequential } from '../conflicts/ways-out';
 import { showConflictReport, showRunReport } from '../documents/report';
+import { onRun, onTask } from '../run-model/targets';
 import { showChanges } from '../runs/changes';
-import { resume } from '../runs/resume';
 import * as run from '../runs/run-commands';
-import { onRun, onTask } from '../runs/targets';
 import * as task from '../runs/task-commands';
 import type { Command } from '../services';
 import { trusted } from '../trust';
@@ -18,7 +17,7 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.releaseLock': trusted(run.releaseLock),
 
   'planloom.cancelRun': onRun('cancel', run.cancel),
-  'planloom.resumeRun': onRun('resume', (services, view) => resume(services, view.run)),
+  'planloom.resumeRun': onRun('resume', (services, view) => services.resume(view.run)),
   'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
   'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
   'planloom.openPullRequest': onRun('pullRequest', run.pullRequest),
@@ -31,7 +30,7 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.openTerminal': onTask('worktree', (_, target) => task.openWorktreeInTerminal(target)),
   'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
   'planloom.retryTask': onTask('retry', (services, { view, task }) =>
-    resume(services, view.run, [task.id]),
+    services.resume(view.run, [task.id]),
   ),
 
   'planloom.reviewConflict': onTask('review', reviewConflict),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { debug } from '../../engine/base/log';
 import { showGraphOf } from '../graph/view';
 import { choosePlan, type PlanArgument } from '../plans/choose';
 import type { Services } from '../services';
@@ -21,7 +22,8 @@ export async function restoreGraph(
   try {
     const plan = await vscode.workspace.openTextDocument(vscode.Uri.parse(state?.plan ?? '', true));
     showGraphOf(plan, runs, panel);
-  } catch {
+  } catch (error) {
+    debug('Restoring the graph view failed', error);
     panel.dispose();
   }
 }

@@ -12,7 +12,7 @@ const touch = (a: Region, b: Region) => a.start <= b.end && b.start <= a.end;
 async function regionsChanged(base: string | null, version: string | null): Promise<Region[]> {
   const flags = ['--no-index', '--no-ext-diff', '--no-textconv', '--no-color', '--text'];
   const hunks = ['--unified=0', '--inter-hunk-context=0', '--ignore-cr-at-eol'];
-  // Git knows this name on Windows too.
+  // Git knows /dev/null on Windows too.
   const files = [base ?? '/dev/null', version ?? '/dev/null'];
   const result = await execa('git', ['diff', ...flags, ...hunks, '--', ...files], {
     reject: false,

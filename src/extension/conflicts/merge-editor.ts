@@ -1,5 +1,7 @@
 // The one place that uses the merge editor, whose commands are not part of VS Code's API.
 import * as vscode from 'vscode';
+import { debug } from '../../engine/base/log';
+import { inBackground } from '../background';
 import { plain } from '../text';
 import { showDiffs } from './diffs';
 import type { FileInConflict } from './store';
@@ -16,7 +18,10 @@ function focusWhenShown(output: vscode.Uri) {
   function look(editors: readonly vscode.TextEditor[]) {
     if (!editors.some(({ document }) => document.uri.toString() === output.toString())) return;
     listener.dispose();
-    void vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+    inBackground(
+      'Focusing the merge editor',
+      vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup'),
+    );
   }
 }
 
@@ -39,7 +44,8 @@ export async function openMergeEditor(target: FileInConflict) {
       output,
     });
     focusWhenShown(output);
-  } catch {
+  } catch (error) {
+    debug('Opening the merge editor failed', error);
     await showDiffs(target);
     await vscode.window.showTextDocument(output, { viewColumn: vscode.ViewColumn.Beside });
     void vscode.window.showInformationMessage(

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { resolveFile } from '../../engine/run/operations/resolve';
 import type { Resolution } from '../../engine/run/view/conflict';
-import { resume } from '../runs/resume';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { showDiffs } from './diffs';
@@ -13,14 +12,14 @@ import { describeClash, isMergeable, sideNames } from './versions';
 
 /** Records one file's resolution, then shows the next file, or lands the task after the last. */
 async function settle(services: Services, target: FileInConflict, resolution: Resolution) {
-  // Left open, it could later save its own text over the resolution.
+  // A merge editor left open could later save its own text over the resolution.
   if (!(await closeMergeEditorOf(target))) return;
   const conflict = await resolveFile(target.conflict, target.file.path, resolution);
   services.conflicts.put(conflict);
   await closeTabsOf(target);
   const file = conflict.files.find(({ resolved }) => !resolved);
   if (file) await showDiffs({ conflict, file });
-  else await resume(services, conflict.run, []);
+  else await services.resume(conflict.run, []);
 }
 
 export async function takeSide(services: Services, target: FileInConflict) {
@@ -56,7 +55,7 @@ async function checkOutput({ file }: FileInConflict) {
   await vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === output)?.save();
   const dropped = await countDroppedEdits(file);
   if (!dropped) return 'land';
-  // The first is what Enter presses.
+  // Enter presses the first button, so that one is the safe choice.
   const [goBack, drop] = ['Keep Resolving', 'Drop the Edits'];
   const places = dropped === 1 ? 'one place' : `${dropped} places`;
   const detail = `In ${places} it still has the text from before either task. Landing it now would drop the tasks' edits there.`;

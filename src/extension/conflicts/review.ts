@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { BEHIND, showConflictReport } from '../documents/report';
-import type { TaskInRun } from '../runs/targets';
+import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { showDiffs } from './diffs';

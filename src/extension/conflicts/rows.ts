@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Conflict } from '../../engine/run/view/conflict';
-import { iconOf, TASK_LOOKS } from '../runs/appearance';
-import type { Row } from '../runs/nodes';
-import { joined } from '../runs/summary';
+import { iconOf, TASK_LOOKS } from '../run-model/appearance';
+import type { Row } from '../run-model/nodes';
+import { joined } from '../run-model/summary';
 import { plain } from '../text';
 import type { FileInConflict } from './store';
 import { describeClash, isMergeable, landedName } from './versions';

@@ -2,8 +2,9 @@ import * as vscode from 'vscode';
 import { readConflict } from '../../engine/run/operations/resolve';
 import type { Conflict, ConflictFile } from '../../engine/run/view/conflict';
 import type { RunView } from '../../engine/run/view/run-view';
+import { inBackground, setContext } from '../background';
 import type { Remembered } from '../remembered';
-import type { RunStore } from '../runs/store';
+import type { RunStore } from '../run-model/store';
 
 export interface FileInConflict {
   conflict: Conflict;
@@ -18,7 +19,7 @@ const keyOf = (run: string, task: string) => `${run}/${task}`;
  */
 export class ConflictStore implements vscode.Disposable {
   private readonly conflicts = new Map<string, Conflict>();
-  /** How far each run had got when its conflict was read: a later commit can conflict anew. */
+  /** When the run had last halted, as each conflict was read. After a later halt it is read again. */
   private readonly readAt = new Map<string, string | null>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly listener: vscode.Disposable;
@@ -69,7 +70,7 @@ export class ConflictStore implements vscode.Disposable {
             .map(({ id }) => [keyOf(view.run, id), { view, id }] as const),
         ),
     );
-    void vscode.commands.executeCommand('setContext', 'planloom.hasConflict', open.size > 0);
+    setContext('planloom.hasConflict', open.size > 0);
     for (const key of this.underReview.list()) {
       const { view, id } = open.get(key) ?? {};
       if (!view || !id) {
@@ -77,8 +78,8 @@ export class ConflictStore implements vscode.Disposable {
         this.readAt.delete(key);
         if (this.conflicts.delete(key)) this.changed.fire();
       } else if (view.status === 'halted' && this.readAt.get(key) !== view.endedAt) {
-        // If it fails, the row has no files, and a click on it shows the cause.
-        this.read(view, id).catch(() => undefined);
+        // If reading fails, the task's row lists no files, and a click on it shows the cause.
+        inBackground(`Reading the conflict of ${key}`, this.read(view, id));
       }
     }
   }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { inBackground, setContext } from '../background';
 import type { ConflictStore, FileInConflict } from './store';
 import { shows } from './versions';
 
@@ -27,13 +28,13 @@ export const closeMergeEditorOf = (target: FileInConflict) =>
     tabsOf(target).filter(({ input }) => 'result' in (input as object)),
   );
 
-/** Once a task runs again, its versions are history, and its worktree is an agent's. */
+/** Closes the tabs of a conflict that is over: an agent may be at work in its worktree again. */
 export function closeTabsOfPastConflicts(conflicts: ConflictStore) {
   let shown: FileInConflict[] = [];
   return conflicts.onDidChange(() => {
     const past = shown.filter(({ conflict }) => !conflicts.get(conflict.run, conflict.task.id));
     shown = conflicts.files();
-    for (const target of past) void closeTabsOf(target);
+    for (const target of past) inBackground("Closing a conflict's tabs", closeTabsOf(target));
   });
 }
 
@@ -42,6 +43,6 @@ export const markOutputs = (conflicts: ConflictStore) =>
   conflicts.onDidChange(() => {
     const outputs = conflicts.files().map(({ file }) => vscode.Uri.file(file.output));
     const paths = outputs.flatMap(({ fsPath, path }) => [fsPath, path]);
-    void vscode.commands.executeCommand('setContext', 'planloom.conflictOutputs', paths);
-    void vscode.commands.executeCommand('setContext', 'planloom.inReview', paths.length > 0);
+    setContext('planloom.conflictOutputs', paths);
+    setContext('planloom.inReview', paths.length > 0);
   });

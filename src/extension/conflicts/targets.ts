@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { taskTitle } from '../runs/appearance';
-import type { RunNode } from '../runs/nodes';
-import { pick } from '../runs/targets';
+import { taskTitle } from '../run-model/appearance';
+import type { RunNode } from '../run-model/nodes';
+import { pick } from '../run-model/targets';
 import type { Command, Services } from '../services';
 import { plain } from '../text';
 import { trusted } from '../trust';

@@ -6,8 +6,7 @@ import { addDependency } from '../../engine/plan/graph/edits';
 import { parsePlan } from '../../engine/plan/parse';
 import { editConfig } from '../edit-config';
 import { documentOf, editDocument } from '../plans/document';
-import { resume } from '../runs/resume';
-import type { TaskInRun } from '../runs/targets';
+import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
 
 async function rivalsOf({ conflicts }: Services, { view, task }: TaskInRun) {
@@ -22,7 +21,7 @@ export async function addDependsOn(services: Services, target: TaskInRun) {
   const plan = await documentOf(view.spec.planFile);
   const text = plan.getText();
   await editDocument(plan, text, addDependency(parsePlan(text), task.id, ...rivals));
-  await resume(services, view.run, [task.id]);
+  await services.resume(view.run, [task.id]);
 }
 
 export async function markSequential(services: Services, target: TaskInRun) {
@@ -30,5 +29,5 @@ export async function markSequential(services: Services, target: TaskInRun) {
   const plan = relative(checkout, planFile).replaceAll(sep, '/');
   const ids = [...(await rivalsOf(services, target)), target.task.id];
   await editConfig(checkout, (text) => withSequential(text, plan, ids));
-  await resume(services, target.view.run, [target.task.id]);
+  await services.resume(target.view.run, [target.task.id]);
 }

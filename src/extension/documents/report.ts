@@ -14,7 +14,7 @@ const preview = (uri: vscode.Uri, options = {}) =>
 
 export const showRunReport = ({ report }: RunView) => report && preview(vscode.Uri.file(report));
 
-/** Under a name that says more than its file's, which is only the task's id. */
+/** Opens the report under a descriptive name, since its file is named only by the task's id. */
 export function showConflictReport({ id, conflictReport: file }: TaskView, options = {}) {
   if (!file) return;
   const name = `Conflict in Task ${id}.md`;

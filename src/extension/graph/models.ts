@@ -4,8 +4,8 @@ import { positionsIn } from '../../engine/base/text';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { progressOf, runLook, TASK_LOOKS } from '../runs/appearance';
-import { costOf, joined } from '../runs/summary';
+import { progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
+import { costOf, joined } from '../run-model/summary';
 import { drawingOf } from './drawing';
 import type { GraphModel, TaskProgress } from './messages';
 

@@ -4,7 +4,7 @@ import { showingErrors } from '../errors';
 import { isPlanDocument } from '../plans/choose';
 import { analyzeDocument } from '../plans/document';
 import { goToTask, reveal } from '../plans/reveal';
-import type { RunStore } from '../runs/store';
+import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
 import type { GraphModel, GraphRequest, Source } from './messages';

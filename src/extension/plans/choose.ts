@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { logFailure } from '../../engine/base/log';
 import { Refusal } from '../../engine/base/refusal';
 import { looksLikePlan } from '../../engine/plan/detect';
 import { EDITABLE_SCHEMES } from '../activation/plans';
@@ -32,14 +33,14 @@ export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocume
   return picked && (await vscode.window.showTextDocument(picked.uri)).document;
 }
 
-/** The latest edited first. */
+/** The workspace's plans, the latest edited first. */
 async function workspacePlans() {
   const { fs } = vscode.workspace;
   const plans = [];
   for (const uri of await vscode.workspace.findFiles('**/*.md', NOT_PLANS, MOST_FILES)) {
     // A file that cannot be read is no candidate.
-    const bytes = await fs.readFile(uri).then(undefined, () => new Uint8Array());
-    if (!looksLikePlan(new TextDecoder().decode(bytes))) continue;
+    const bytes = await fs.readFile(uri).then(undefined, logFailure(`Reading ${uri.fsPath}`));
+    if (!bytes || !looksLikePlan(new TextDecoder().decode(bytes))) continue;
     const { mtime } = await fs.stat(uri);
     plans.push({ label: plain(vscode.workspace.asRelativePath(uri)), uri, mtime });
   }

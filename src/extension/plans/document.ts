@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { Refusal } from '../../engine/base/refusal';
 import { positionsIn, type TextEdit } from '../../engine/base/text';
@@ -8,13 +8,7 @@ import { planContext } from '../../engine/plan/disk/context';
 import type { PlanContext } from '../../engine/plan/graph/graph';
 import { parsePlan } from '../../engine/plan/parse';
 
-function realPath(path: string) {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
-}
+const realPath = (path: string) => (existsSync(path) ? realpathSync.native(path) : path);
 
 /** Git names a file by its real path, and the editor by the path that it was opened with. */
 export const sameFile = (uri: vscode.Uri, file: string) =>

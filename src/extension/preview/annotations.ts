@@ -5,10 +5,9 @@ import { annotatePlan, type Annotated } from '../../engine/plan/infer/annotate';
 import { parsePlan } from '../../engine/plan/parse';
 import type { Plan } from '../../engine/plan/plan';
 import { adviseOnEdges } from '../../engine/run/operations/advise-on-edges';
+import { opinionNotes, withNames } from './explain';
 import type { AddedLine } from './messages';
-import { opinionNotes } from './opinion';
 import { preview, type Suggestion } from './preview';
-import { withNames } from './tiers';
 
 function addedLines(before: Plan, { text, tasks }: Plan): AddedLine[] {
   const positionOf = positionsIn(text);
@@ -45,15 +44,15 @@ export const previewAnnotations = (plan: vscode.TextDocument) =>
     title: 'Annotate plan',
     suggest: (text, context) => suggestionOf(text, annotatePlan(text, context)),
     async ask(request) {
-      const review = await adviseOnEdges(request);
-      const changes = review.changes.map(
+      const advice = await adviseOnEdges(request);
+      const changes = advice.changes.map(
         ({ task, need, action, reason }) =>
           `Task ${task} ${action === 'add' ? 'also waits' : 'need not wait'} for ${need}: ${reason}`,
       );
       const lines = changes.length > 0 ? changes : ['It would change nothing.'];
       return {
-        ...suggestionOf(request.text, review),
-        notes: opinionNotes(request.agent, lines, review),
+        ...suggestionOf(request.text, advice),
+        notes: opinionNotes(request.agent, lines, advice),
       };
     },
   });

@@ -6,9 +6,8 @@ import { critiquePlan } from '../../engine/plan/critique/critique-plan';
 import type { PlanContext } from '../../engine/plan/graph/graph';
 import { parsePlan } from '../../engine/plan/parse';
 import { adviseOnMode } from '../../engine/run/operations/advise-on-mode';
-import { opinionNotes } from './opinion';
+import { opinionNotes, withNames } from './explain';
 import { preview } from './preview';
-import { withNames } from './tiers';
 
 function critiqueOf(text: string, context: PlanContext) {
   const analysis = analyzePlan(parsePlan(text), context);
@@ -34,19 +33,19 @@ export const previewCritique = (plan: vscode.TextDocument) =>
       return suggesting(fix);
     },
     async ask(request) {
-      const review = await adviseOnMode(request);
+      const advice = await adviseOnMode(request);
       const { fix, toSolo, toTeam, suggesting } = critiqueOf(request.text, request.context);
-      const scopes = review.scopes.map(({ workstream, add, remove, reason }) => {
+      const scopes = advice.scopes.map(({ workstream, add, remove, reason }) => {
         const changes = [
           ...add.map((p) => `add \`${p}\``),
           ...remove.map((p) => `remove \`${p}\``),
         ];
         return `Scope of ${workstream}: ${changes.join(', ')}. ${reason}`;
       });
-      const edit = { keep: null, 'go-solo': toSolo, 'go-team': toTeam }[review.verdict];
+      const edit = { keep: null, 'go-solo': toSolo, 'go-team': toTeam }[advice.verdict];
       const suggestion = suggesting(edit ?? fix);
-      const lines = [review.summary, ...review.reasons, ...scopes];
-      suggestion.notes.push(...opinionNotes(request.agent, lines, review));
+      const lines = [advice.summary, ...advice.reasons, ...scopes];
+      suggestion.notes.push(...opinionNotes(request.agent, lines, advice));
       return suggestion;
     },
   });

@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import type { Fix } from '../../engine/base/diagnostic';
+import { debug } from '../../engine/base/log';
 import { messageOf } from '../../engine/base/refusal';
 import { applyEdits } from '../../engine/base/text';
 import type { PlanContext } from '../../engine/plan/graph/graph';
 import { advisorIn, type AdviceRequest } from '../../engine/run/operations/advisor';
+import { inBackground } from '../background';
 import { showingErrors } from '../errors';
 import { contextOf, editDocument, save } from '../plans/document';
 import { mayExecute } from '../trust';
@@ -43,7 +45,7 @@ class Preview {
   private readonly show: (model: PreviewModel) => void;
   private text: string;
   private version = 0;
-  private review: AbortController | undefined;
+  private asking: AbortController | undefined;
   private applied = false;
 
   constructor(
@@ -67,8 +69,11 @@ class Preview {
       this.panel.onDidDispose(() => {
         typing.dispose();
         clearTimeout(pause);
-        this.review?.abort();
-        void this.diff.dispose().finally(() => resolve(this.applied));
+        this.asking?.abort();
+        inBackground(
+          'Closing the diff',
+          this.diff.dispose().finally(() => resolve(this.applied)),
+        );
       }),
     );
     this.offer(suggestion);
@@ -96,11 +101,12 @@ class Preview {
   }
 
   private followText() {
-    this.review?.abort();
+    this.asking?.abort();
     this.text = this.plan.getText();
     try {
       this.offer(this.adviser.suggest(this.text, contextOf(this.plan)));
     } catch (error) {
+      debug('Suggesting an edit failed', error);
       this.offer({ summary: messageOf(error), notes: [], tiers: null, fix: null });
     }
   }
@@ -108,7 +114,7 @@ class Preview {
   private async answer(request: PreviewRequest) {
     const { fix } = this.suggestion;
     if (request.do === 'close') this.panel.dispose();
-    if (request.do === 'stop') this.review?.abort();
+    if (request.do === 'stop') this.asking?.abort();
     if (request.do === 'go-to-line') await this.diff.reveal(request.line, this.column);
     if (request.do === 'ask') await this.ask();
     if (request.do === 'apply' && request.version === this.version && fix) {
@@ -123,8 +129,8 @@ class Preview {
 
   private async ask() {
     const agent = this.agent();
-    if (!agent || this.review || !mayExecute()) return;
-    const { signal } = (this.review = new AbortController());
+    if (!agent || this.asking || !mayExecute()) return;
+    const { signal } = (this.asking = new AbortController());
     this.draw({ asking: 'Starting' });
     try {
       const suggestion = await this.adviser.ask({
@@ -137,9 +143,10 @@ class Preview {
       signal.throwIfAborted();
       this.offer(suggestion);
     } catch (error) {
+      debug(`Asking ${agent} failed`, error);
       this.draw({ failure: signal.aborted ? `${agent} was stopped.` : messageOf(error) });
     } finally {
-      this.review = undefined;
+      this.asking = undefined;
     }
   }
 }

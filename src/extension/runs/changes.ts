@@ -3,8 +3,8 @@ import * as vscode from 'vscode';
 import { taskChanges, type Version } from '../../engine/run/view/changes';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { documentUri } from '../documents/documents';
+import { taskTitle } from '../run-model/appearance';
 import { plain } from '../text';
-import { taskTitle } from './appearance';
 
 /** Opens the multi-file diff editor on one task's changes, or on all that the run has landed. */
 export async function showChanges(view: RunView, task?: TaskView) {

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { parsePlan } from '../../engine/plan/parse';
 import type { Plan } from '../../engine/plan/plan';
 import type { RunView, TaskStatus } from '../../engine/run/view/run-view';
+import { TASK_LOOKS } from '../run-model/appearance';
+import type { RunStore } from '../run-model/store';
+import { taskSummary } from '../run-model/summary';
 import { plain } from '../text';
-import { TASK_LOOKS } from './appearance';
-import type { RunStore } from './store';
-import { taskSummary } from './summary';
 
-/** Decorations cannot hold codicons. */
+/** Characters stand in for the states' icons, since decorations cannot hold codicons. */
 const MARKS: Record<TaskStatus, string> = {
   pending: '○',
   running: '●',

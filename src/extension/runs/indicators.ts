@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { RunView } from '../../engine/run/view/run-view';
-import { TASK_ABILITIES } from './abilities';
-import { progressOf, runLook } from './appearance';
-import type { RunStore } from './store';
-import { costOf, joined } from './summary';
+import { TASK_ABILITIES } from '../run-model/abilities';
+import { progressOf, runLook } from '../run-model/appearance';
+import type { RunStore } from '../run-model/store';
+import { costOf, joined } from '../run-model/summary';
 import { runTooltip } from './tooltips';
 
 const tasks = (count: number, one: string, many: string) => ({

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
+import { logFailure } from '../../engine/base/log';
 import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
 import type { RunHandle } from '../../engine/run/view/handle';
 import type { RunView } from '../../engine/run/view/run-view';
+import { inBackground } from '../background';
 import { announceConflict } from '../conflicts/review';
 import { showingErrors } from '../errors';
 import { ownRuns } from '../remembered';
@@ -10,11 +12,11 @@ import { announceEnd, offerResume } from './notifications';
 
 const inConflict = ({ tasks }: RunView) => tasks.filter(({ state }) => state === 'conflict');
 
-/** Tells the user what a run of this window comes to. Those of a terminal report there. */
+/** Announces the conflicts and the end of a run that this window drives. */
 function follow(services: Services, handle: RunHandle) {
   const own = ownRuns(services.context);
   own.add(handle.run);
-  void services.tree.reveal({ run: handle.run });
+  inBackground('Revealing the run', services.tree.reveal({ run: handle.run }));
 
   let known = inConflict(handle.view());
   let announced = false;
@@ -30,21 +32,20 @@ function follow(services: Services, handle: RunHandle) {
     if (fresh) announce(view, fresh);
   });
 
-  void handle.finished
+  handle.finished
     .finally(() => {
       listener.dispose();
       own.remove(handle.run);
     })
-    .then(
-      (view) => {
-        if (view.halt?.reason !== 'conflict') return announceEnd(view);
-        if (!announced) announce(view);
-      },
-      () => undefined,
-    );
+    .then((view) => {
+      if (view.halt?.reason !== 'conflict') return announceEnd(view);
+      if (!announced) announce(view);
+    })
+    // The store shows the user a failure of the run itself.
+    .catch(logFailure(`Following run ${handle.run}`));
 }
 
-/** Asks nothing where the run would have gone on had the window stayed. */
+/** Resumes a run that a reload cut off. It asks first only where the run needs a decision. */
 async function pickUp(services: Services, view: RunView) {
   const proposal = await proposeResume(view.spec.checkout, view.run);
   const [task] = inConflict(view);

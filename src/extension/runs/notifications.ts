@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/base/words';
 import type { RunView } from '../../engine/run/view/run-view';
+import type { RunNode } from '../run-model/nodes';
 import { plain } from '../text';
-import type { RunNode } from './nodes';
 
 /** Each button is a command on the node. */
 async function notify(

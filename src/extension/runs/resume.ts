@@ -1,14 +1,15 @@
 import * as vscode from 'vscode';
+import { logFailure } from '../../engine/base/log';
 import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
 import type { ResumeChoices, ResumeProposal } from '../../engine/run/view/proposal';
 import type { RunView } from '../../engine/run/view/run-view';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { announceConflict } from '../conflicts/review';
+import { taskTitle } from '../run-model/appearance';
+import { taskSummary } from '../run-model/summary';
 import type { Services } from '../services';
 import { plain } from '../text';
-import { taskTitle } from './appearance';
-import { taskSummary } from './summary';
 
 const tasksOf = ({ tasks }: RunView, ids: string[]) => tasks.filter(({ id }) => ids.includes(id));
 
@@ -24,7 +25,9 @@ async function findUnresolved(
   retry?: string[],
 ) {
   for (const task of tasksOf(run, conflicts).filter(({ id }) => !retry?.includes(id))) {
-    const conflict = await services.conflicts.read(run, task.id).catch(() => undefined);
+    const conflict = await services.conflicts
+      .read(run, task.id)
+      .catch(logFailure(`Reading the conflict of task ${task.id}`));
     if (conflict?.files.some(({ resolved }) => !resolved)) return task;
   }
 }

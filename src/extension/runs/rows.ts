@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
+import { abilitiesOf, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
+import { iconOf, progressOf, runLook, TASK_LOOKS, taskTitle } from '../run-model/appearance';
+import { groupsOf, type Row } from '../run-model/nodes';
+import { joined, runSummary, taskSummary } from '../run-model/summary';
 import { plain } from '../text';
-import { abilitiesOf, RUN_ABILITIES, TASK_ABILITIES } from './abilities';
-import { iconOf, progressOf, runLook, TASK_LOOKS, taskTitle } from './appearance';
-import { groupsOf, type Row } from './nodes';
-import { joined, runSummary, taskSummary } from './summary';
 import { runTooltip, taskTooltip } from './tooltips';
 
 function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {

@@ -7,10 +7,10 @@ import { collectGarbage, forceUnlock } from '../../engine/run/operations/gc';
 import { openPullRequest } from '../../engine/run/operations/open-pull-request';
 import type { RunView } from '../../engine/run/view/run-view';
 import { ownRuns } from '../remembered';
+import { pick } from '../run-model/targets';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { announcePullRequests } from './notifications';
-import { pick } from './targets';
 
 const busy = <T>(work: () => Promise<T>) =>
   vscode.window.withProgress({ location: { viewId: 'planloom.runs' } }, work);

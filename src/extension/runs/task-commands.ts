@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import { documentUri } from '../documents/documents';
 import { scrollToEnd } from '../documents/follow-logs';
 import { analyzeDocument, documentOf } from '../plans/document';
+import { taskTitle } from '../run-model/appearance';
+import type { TaskInRun } from '../run-model/targets';
 import { plain } from '../text';
-import { taskTitle } from './appearance';
-import type { TaskInRun } from './targets';
 
-/** Goes by the plan as it is now, and by the run's line if the task is no longer there. */
+/** Finds the task in the plan as it is now. If it is gone, uses the line that the run recorded. */
 export async function goToTask({ view, task }: TaskInRun) {
   const plan = await documentOf(view.spec.planFile);
   const isTask = ({ id }: { id: string }) => id === task.id;

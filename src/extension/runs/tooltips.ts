@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
 import { breakdown } from '../../engine/run/view/next-steps';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { taskTitle } from './appearance';
-import { runSummary, taskSummary } from './summary';
+import { taskTitle } from '../run-model/appearance';
+import { runSummary, taskSummary } from '../run-model/summary';
 
 const LINE_LIMIT = 600;
 

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
+import { logFailure } from '../../engine/base/log';
 import type { RunView } from '../../engine/run/view/run-view';
 import type { ConflictStore } from '../conflicts/store';
-import { isLive } from './abilities';
-import type { Row, RunNode } from './nodes';
+import { isLive } from '../run-model/abilities';
+import type { Row, RunNode } from '../run-model/nodes';
+import type { RunStore } from '../run-model/store';
 import { runRow, unreadableRow } from './rows';
-import type { RunStore } from './store';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -85,9 +86,11 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     if (this.view.visible) for (const node of grown) void this.unfold(node);
   }
 
-  /** It fails if the row is redrawn meanwhile, and the view is showing by then. */
+  /** Revealing fails if the row is redrawn meanwhile. That is harmless: the view is showing by then. */
   private unfold(node: RunNode) {
-    return this.view.reveal(node, { select: false, expand: 2 }).then(undefined, () => {});
+    return this.view
+      .reveal(node, { select: false, expand: 2 })
+      .then(undefined, logFailure('Unfolding a row'));
   }
 
   private find(node: RunNode) {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
+import { inBackground } from '../background';
 
 /** The pages' scripts and styles are built beside the extension's own bundle. */
 const dist = vscode.Uri.file(__dirname);
@@ -42,7 +43,9 @@ export function loadPage<Model, Request>(
 
   let latest: Model | undefined;
   let closed = false;
-  const send = () => latest && !closed && void webview.postMessage(latest);
+  function send() {
+    if (latest && !closed) inBackground(`Drawing the ${name} page`, webview.postMessage(latest));
+  }
   // A page says "ready" each time it loads, as it does again when moved to another window.
   webview.onDidReceiveMessage((request: Request | 'ready') =>
     request === 'ready' ? send() : onRequest(request),

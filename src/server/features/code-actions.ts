@@ -6,7 +6,7 @@ import type { OpenFile } from '../open-files';
 import { ANNOTATE_PLAN } from '../protocol';
 import { toDiagnostic } from './diagnostics';
 
-/** Selecting a whole plan should not work out every fix in it. */
+/** Caps the fixes worked out at once, for when a whole plan is selected. */
 const MOST_DIAGNOSTICS = 20;
 
 export function codeActions(

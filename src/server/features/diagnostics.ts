@@ -41,7 +41,7 @@ export const toDiagnostic = (document: TextDocument, found: Diagnostic): Protoco
   })),
 });
 
-/** The config may not be open, so the plan that it stops says so. */
+/** A config's errors are also shown on the plan, since the config may not be open. */
 function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDiagnostic[] {
   const [first] = configProblems;
   if (!first) return [];

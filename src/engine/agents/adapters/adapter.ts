@@ -1,20 +1,7 @@
 import type { Invocation } from '../../platform/shell';
 import type { JobEnd, AgentJob } from '../agent';
+import type { AgentIdentity } from './failures';
 import type { Transcript } from './transcript';
-
-/** What an adapter tells the supervisor as it reads its agent's output. */
-export interface Reporter {
-  /** For the log, and shown as what the agent did last. */
-  say(text: string): void;
-  /** For the log alone. */
-  note(text: string): void;
-  /** The cost so far. When some of it has no price, it counts against the cap but shows as unknown. */
-  spent(usd: number, complete?: boolean): void;
-  denied(tool: string): void;
-  answered(text: string): void;
-  /** The agent has given its result, so there is no need to wait long for it to exit. */
-  concluded(): void;
-}
 
 export interface Step extends Invocation {
   /** Starts a sentence about it. */
@@ -39,11 +26,8 @@ export interface Session {
 }
 
 /** An agent that Planloom knows how to drive. */
-export interface BuiltInAgent {
-  title: string;
+export interface BuiltInAgent extends AgentIdentity {
   npmPackage: string;
-  /** Completes "To log in, …". */
-  login: string;
   /** The variables that it bills when they are set. */
   keys: string[];
   permissions: string;

@@ -1,5 +1,11 @@
 import type { FailureCause, JobEnd } from '../agent';
-import type { BuiltInAgent } from './adapter';
+
+/** What a message about an agent's failure says of the agent. */
+export interface AgentIdentity {
+  title: string;
+  /** Completes "To log in, …". */
+  login: string;
+}
 
 /** An error in the agent's own words, with the HTTP status if it gave one. */
 export interface AgentError {
@@ -20,7 +26,7 @@ export function causeOf({ message, status, otherwise }: AgentError): FailureCaus
   return otherwise;
 }
 
-export function failure({ title, login }: BuiltInAgent, error: AgentError): JobEnd {
+export function failure({ title, login }: AgentIdentity, error: AgentError): JobEnd {
   const cause = causeOf(error);
   const said = error.message.replace(/\s+/g, ' ').trim();
   const message = {

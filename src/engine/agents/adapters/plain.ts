@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { posixShell, throughShell } from '../../platform/shell';
 import type { JobEnd, AgentJob } from '../agent';
 import { withRole } from '../prompt';
-import type { Reporter, Session } from './adapter';
+import type { Session } from './adapter';
 import { parseJsonLine } from './json-lines';
+import type { Reporter } from './transcript';
 
 export function commandLineSession(line: string, report: Reporter): Session {
   report.spent(0);

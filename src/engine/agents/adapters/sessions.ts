@@ -1,10 +1,10 @@
 import type { AgentJob } from '../agent';
 import { loadPricing } from '../pricing';
 import { withRole } from '../prompt';
-import type { Reporter, Session } from './adapter';
+import type { Session } from './adapter';
 import { BUILT_IN } from './built-in';
 import { commandSession, shellSession } from './plain';
-import { Transcript } from './transcript';
+import { Transcript, type Reporter } from './transcript';
 
 export async function openSession(
   job: AgentJob,

@@ -1,9 +1,22 @@
 import { sep } from 'node:path';
 import type { JobEnd, AgentJob } from '../agent';
 import { Ledger, type Pricing, type Tokens } from '../pricing';
-import type { BuiltInAgent, Reporter } from './adapter';
-import { failure, type AgentError } from './failures';
+import { failure, type AgentError, type AgentIdentity } from './failures';
 import { parseJsonLine } from './json-lines';
+
+/** What an adapter tells the supervisor as it reads its agent's output. */
+export interface Reporter {
+  /** For the log, and shown as what the agent did last. */
+  say(text: string): void;
+  /** For the log alone. */
+  note(text: string): void;
+  /** The cost so far. When some of it has no price, it counts against the cap but shows as unknown. */
+  spent(usd: number, complete?: boolean): void;
+  denied(tool: string): void;
+  answered(text: string): void;
+  /** The agent has given its result, so there is no need to wait long for it to exit. */
+  concluded(): void;
+}
 
 const OUTPUT_LINES = 20;
 
@@ -15,7 +28,7 @@ export class Transcript {
   private result: AgentError | 'done' | 'over-cap' | undefined;
 
   constructor(
-    private readonly agent: BuiltInAgent,
+    private readonly agent: AgentIdentity,
     private readonly job: AgentJob,
     readonly report: Reporter,
     pricing: Pricing,

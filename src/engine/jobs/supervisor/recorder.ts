@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Reporter } from '../../agents/adapters/adapter';
+import type { Reporter } from '../../agents/adapters/transcript';
 import type { JobEnd } from '../../agents/agent';
 import { jobLog, writeRecord } from '../records';
 import { bestEffort, LogFile } from './log-file';

@@ -3,7 +3,7 @@ import { commandLineSession, plainVerdict } from '../../agents/adapters/plain';
 import { openSession } from '../../agents/adapters/sessions';
 import type { JobEnd } from '../../agents/agent';
 import { messageOf } from '../../base/refusal';
-import { secretsIn } from '../../platform/environment';
+import { secretsIn } from '../../base/secrets';
 import type { Order } from '../job';
 import { readRecord, watchRecords } from '../records';
 import { bestEffort } from './log-file';

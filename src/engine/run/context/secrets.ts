@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { secretsIn } from '../../platform/environment';
+import { hideFromLog } from '../../base/log';
+import { HIDDEN, secretsIn } from '../../base/secrets';
 
 /** `.env`, `.env.local`, `prod.env`, `.envrc`, `.dev.vars`, `.npmrc`, `secrets.toml` and the like. */
 const SETTINGS_FILE = /(^|\.)env(rc)?($|\.)|vars$|^\.npmrc$|^\.?(secret|credential)s?($|\.)/i;
@@ -19,8 +20,6 @@ const RANDOM_LOOKING = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}/i;
 /** Hiding `1` or `true` everywhere would leave nothing to read. */
 const SHORTEST = 6;
 const LARGEST_FILE = 1 << 20;
-
-export const HIDDEN = '[hidden]';
 
 /** A value that opens something, unlike a port or a host name. */
 export interface Credential {
@@ -86,6 +85,7 @@ export class Secrets {
     for (const line of value.split(/\r?\n/)) {
       if (line.length < SHORTEST || /^-----[A-Z ]+-----$/.test(line)) continue;
       this.values.add(line);
+      hideFromLog([line]);
       if (isCredential) this.labels.set(line, label);
     }
   }

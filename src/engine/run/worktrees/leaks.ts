@@ -2,6 +2,7 @@ import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { debug } from '../../base/log';
+import { HIDDEN } from '../../base/secrets';
 import { listOf } from '../../base/words';
 import {
   ABSENT,
@@ -16,7 +17,7 @@ import {
 import { overlay } from '../../git/trees';
 import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
-import { HIDDEN, type Credential } from '../context/secrets';
+import type { Credential } from '../context/secrets';
 import type { TaskState } from '../core/state';
 
 const LARGEST_FILE = 64 << 20;

@@ -88,7 +88,7 @@ function drawState(state: GateState) {
     html('h2', {}, 'This proposal is void'),
     html('p', {}, `${state.reason} Nothing was started.`),
     problemList(state.problems, send),
-    button('Save and review again', () => send({ do: 'review-again' }), { class: 'primary' }),
+    button('Save and review again', () => send({ do: 'propose-again' }), { class: 'primary' }),
   );
   fill(alert, notice);
 }

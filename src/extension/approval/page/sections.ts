@@ -35,7 +35,7 @@ export function howItRuns({ proposal, modes }: ApprovalModel, figure: HTMLElemen
   return section('How it runs', html('div', { class: 'row' }, modeSwitch, reason), refusal, figure);
 }
 
-/** Word for word and never folded: these hold the commands that will run. */
+/** The facts are shown whole and never folded, since they hold the commands that will run. */
 export const factsOf = ({ facts }: ShownProposal) =>
   section(
     'What you approve',
@@ -53,7 +53,7 @@ export const factsOf = ({ facts }: ShownProposal) =>
     ),
   );
 
-export const critiqueOf = ({ critique, reviewer }: ShownProposal, send: Send) =>
+export const critiqueOf = ({ critique, advisor }: ShownProposal, send: Send) =>
   section(
     'Critique',
     html('p', {}, prose(critique.summary)),
@@ -67,6 +67,6 @@ export const critiqueOf = ({ critique, reviewer }: ShownProposal, send: Send) =>
           { do: 'switch', to: critique.verdict === 'go-solo' ? 'solo' : 'team' },
           send,
         ),
-      reviewer && editButton('Get a second opinion', { do: 'critique' }, send),
+      advisor && editButton('Get a second opinion', { do: 'critique' }, send),
     ),
   );

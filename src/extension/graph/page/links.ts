@@ -25,7 +25,7 @@ export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
   );
 }
 
-/** The links that no longer path implies. `order` puts needs first. */
+/** The transitive reduction: leaves out each link that a longer path implies. `order` puts needs first. */
 export function directLinks(order: string[], links: DrawnLink[]) {
   const arriving = groupBy(links, ({ to }) => to);
   const needsOf = (id: string) => arriving.get(id)?.map(({ from }) => from) ?? [];

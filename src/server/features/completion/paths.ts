@@ -8,7 +8,7 @@ import type { Suggestion } from './suggestion';
 
 const PROBE = 'planloom/cursor.ts';
 
-/** Paths, wherever the reader would take a path for one of the task's files. */
+/** Completes a path wherever the plan reader would count it among the task's files. */
 export function listedPaths(open: OpenPlan, offset: number, before: string): Suggestion[] {
   const { text, tasks } = open.plan;
   if (!tasks.some(({ body }) => contains(body, offset))) return [];

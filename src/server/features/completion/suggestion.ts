@@ -5,9 +5,9 @@ export interface Suggestion extends Pick<
   CompletionItem,
   'label' | 'kind' | 'detail' | 'labelDetails' | 'filterText'
 > {
-  /** What it replaces. */
+  /** The text that accepting it replaces. */
   span: Span;
-  /** By default, the label. */
+  /** The text to insert, if that is not the label. */
   text?: string;
   markdown?: string;
   isSnippet?: boolean;

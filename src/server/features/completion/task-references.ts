@@ -17,7 +17,7 @@ import type { Suggestion } from './suggestion';
 const PROBE_ID = '999999';
 const TYPED = new RegExp(`(${TASK_WORD}s? )?[\\p{L}\\p{N}.]*$`, 'iu');
 
-/** The tasks that this one could wait for, wherever the reader would take a reference for one. */
+/** Completes a reference with the tasks that this one can wait for without a cycle. */
 export function taskReferences(
   { plan, context }: OpenPlan,
   offset: number,
@@ -60,7 +60,7 @@ export function taskReferences(
   return referencesOf(task).length === 1 && !word ? [...tasks, none] : tasks;
 }
 
-/** The task, and all that must follow it. Overlap, barrier and plan order give way instead. */
+/** The task and all that depend on it. Implicit edges do not count, since a declared one overrides them. */
 function dependentsOf(id: string, { tasks, workstreams }: Graph): Set<string> {
   const edges = tasks.flatMap((task) =>
     task.needs

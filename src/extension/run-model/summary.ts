@@ -9,7 +9,7 @@ export const joined = (...parts: (string | false | null | undefined)[]) =>
 const between = (start: string, end: string | null) =>
   formatDuration((end ? Date.parse(end) : Date.now()) - Date.parse(start));
 
-/** Nothing for what is free, as the `shell` agent is. An unknown cost is never shown as none. */
+/** A cost in words. Zero is left out, and an unknown cost says so. */
 export function costOf({ costUSD }: { costUSD: number | null }) {
   if (costUSD === null) return 'cost unknown';
   return costUSD > 0 && formatCost(costUSD);
@@ -38,7 +38,7 @@ export function taskSummary(task: TaskView, view: RunView) {
   );
 }
 
-/** No clock ticks in it: redrawing a run's row redraws all its tasks, and closes their hovers. */
+/** A run's summary holds no running time: redrawing a run's row redraws all its tasks, and closes their hovers. */
 export const runSummary = (view: RunView) =>
   joined(
     runLook(view).word,

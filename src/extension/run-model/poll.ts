@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
+import { debug } from '../../engine/base/log';
 import { messageOf } from '../../engine/base/refusal';
 import { stateFolder } from '../../engine/run/operations/runs';
 import { logSize, runFoldersIn, viewOfFolder } from '../../engine/run/view/runs';
@@ -28,8 +29,14 @@ export class RunPoller implements vscode.Disposable {
   async refresh() {
     const folders = (vscode.workspace.isTrusted && vscode.workspace.workspaceFolders) || [];
     // A folder outside any repository has no runs.
-    const found = await Promise.allSettled(folders.map(({ uri }) => stateFolder(uri.fsPath)));
-    this.stateFolders = found.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
+    const found = await Promise.all(
+      folders.map(({ uri }) =>
+        stateFolder(uri.fsPath).catch((error) =>
+          debug(`No runs are listed for ${uri.fsPath}. ${messageOf(error)}`),
+        ),
+      ),
+    );
+    this.stateFolders = found.flatMap((folder) => folder ?? []);
     this.logSizes.clear();
     this.poll();
     // Listeners also need to hear that there are no runs.
@@ -63,6 +70,7 @@ export class RunPoller implements vscode.Disposable {
       this.logSizes.set(folder, size);
       this.runs.put(viewOfFolder(folder));
     } catch (error) {
+      if (!this.runs.unreadable.has(run)) debug(`Reading run ${run} failed`, error);
       this.runs.putUnreadable(run, messageOf(error));
     }
   }

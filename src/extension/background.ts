@@ -1,0 +1,11 @@
+import * as vscode from 'vscode';
+import { logFailure } from '../engine/base/log';
+
+/** For work that the user is not waiting on: a failure goes to the diagnostic log. */
+export function inBackground(name: string, work: Thenable<unknown>): void {
+  work.then(undefined, logFailure(name));
+}
+
+/** Sets a key that the `when` clauses of package.json read. */
+export const setContext = (key: string, value: unknown) =>
+  inBackground(`Setting ${key}`, vscode.commands.executeCommand('setContext', key, value));
