@@ -13,7 +13,7 @@ async function main(): Promise<void> {
   for (const stream of [process.stdin, process.stdout, process.stderr])
     stream.on('error', () => {});
   let logged = 0;
-  setLogSink((line) => logged++ < MOST_LOG_LINES && process.stderr.write(`${line}\n`));
+  setLogSink((line) => logged++ < MOST_LOG_LINES && process.stderr.write(`${line}\n`), process.env);
   let interrupt: ((cause: Cause) => void) | undefined;
   let interrupted = false;
   const onTrouble = (cause: Cause) => {
