@@ -1,14 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
+import { jsonObjectsIn, type Fields } from '../base/json';
 
 const LONGEST_LINE = 400;
 /** More than anyone would read, and it bounds the work that an answer can cause. */
 const MOST_ITEMS = 200;
-const MOST_OBJECTS = 1000;
-
-export type Fields = Partial<Record<string, unknown>>;
-
-export const fieldsOf = (value: unknown): Fields =>
-  typeof value === 'object' && value !== null ? value : {};
 
 /** An agent's text as one plain line. Empty for anything but text or a number, which may be an id. */
 export function lineOf(value: unknown): string {
@@ -26,13 +21,10 @@ export function itemsOf(value: unknown, rejected: string[]): unknown[] {
   return items.slice(0, MOST_ITEMS);
 }
 
-/** The last JSON object in an agent's answer that has `key`. Agents talk around it, and fence it. */
+/** The last JSON object in an agent's answer that has `key`. */
 export function objectIn(answer: string, key: string, agent: string): Fields {
-  const starts = Array.from(answer.matchAll(/\{\s*"/g), ({ index }) => index);
-  for (const start of starts.slice(-MOST_OBJECTS).reverse()) {
-    const fields = fieldsOf(parsed(upToClosingBrace(answer.slice(start))));
-    if (key in fields) return fields;
-  }
+  const fields = jsonObjectsIn(answer).findLast((object) => key in object);
+  if (fields) return fields;
   throw invalidAnswer(agent, `it holds no JSON object with "${key}"`, answer);
 }
 
@@ -40,21 +32,4 @@ export function invalidAnswer(agent: string, why: string, answer: string): Error
   const said = lineOf(answer.slice(-LONGEST_LINE));
   const detail = said ? `${why}. It ended: ${said}` : 'it is empty.';
   return new Error(`The answer from ${agent} cannot be used: ${detail}`);
-}
-
-function upToClosingBrace(text: string): string {
-  let depth = 0;
-  for (const { 0: token, index } of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g)) {
-    if (token === '{') depth++;
-    else if (token === '}' && --depth === 0) return text.slice(0, index + 1);
-  }
-  return '';
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,9 @@
+import { fieldsOf } from '../base/json';
 import { taskLabel } from '../base/words';
 import type { Analysis, PlanContext } from '../plan/graph/graph';
 import { explicitNeedsIn, settle, type Draft } from '../plan/infer/draft';
 import { overlaps } from '../plan/paths';
-import { fieldsOf, lineOf } from './answer';
+import { lineOf } from './answer';
 
 export interface EdgeChange {
   task: string;

@@ -1,6 +1,7 @@
+import { fieldsOf } from '../base/json';
 import type { Graph, PlanContext } from '../plan/graph/graph';
 import { covers, isOutsideRepository, normalizePath } from '../plan/paths';
-import { fieldsOf, itemsOf, lineOf } from './answer';
+import { itemsOf, lineOf } from './answer';
 
 export interface ScopeChange {
   workstream: string;

@@ -5,7 +5,12 @@ export interface AgentWork {
   kind: 'agent';
   agent: string;
   settings: AgentSettings;
+  /** Whole: the first prompt, then the exchange so far, then this turn's message. */
   prompt: string;
+  /** The session to carry on, with only this message. Where that fails, the agent gets `prompt`. */
+  resume?: { session: AgentSession; message: string };
+  /** Files outside the worktree that the agent must be able to read. */
+  readable?: string[];
   /** A `subagent_type` that names no agent. */
   role: string | null;
   scripts: GraphTask['scripts'];
@@ -15,11 +20,32 @@ export interface AgentWork {
   access: 'edit' | 'no-git' | 'read-only';
 }
 
-export type FailureCause = 'not-logged-in' | 'usage-limit' | 'api-error' | 'tools-denied' | 'crash';
+/** What an adapter needs to carry a session on. The engine only logs it and hands it back. */
+export interface AgentSession {
+  id: string;
+  /** How full the model's context is, where the agent says. */
+  contextTokens?: number;
+  contextWindow?: number;
+  [more: string]: unknown;
+}
+
+/** How an agent says that its turn has ended. */
+export interface ClosingReport {
+  task_status: 'done' | 'question' | 'blocked';
+  message?: string;
+  concerns?: string[];
+  /** For the tasks that need this one. */
+  notes?: string;
+  commit_message?: string;
+}
+
+/** A `rate-limit` passes within minutes; a `usage-limit` may last for hours. */
+export type FailureCause =
+  'not-logged-in' | 'rate-limit' | 'usage-limit' | 'api-error' | 'tools-denied' | 'crash';
 
 export type JobEnd =
   | { kind: 'succeeded' }
-  | { kind: 'failed'; cause: FailureCause; message: string }
+  | { kind: 'failed'; cause: FailureCause; message: string; resetsAt?: string }
   | { kind: 'timeout'; signal: string }
   | { kind: 'over-cap' }
   | { kind: 'stopped' };

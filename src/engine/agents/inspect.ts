@@ -17,6 +17,10 @@ const agentNames = (config: Config) => [
 
 export const isAgentName = (name: string, config: Config) => agentNames(config).includes(name);
 
+/** A `shell` or `command` agent may leave the closing report out: its exit code then says enough. */
+export const mustReport = (name: string, config: Config) =>
+  isAgentName(name, config) && BUILT_IN.has(name);
+
 /** The one that the config names, or else the first built-in agent that is installed. */
 export const defaultAgent = (config: Config): string | undefined =>
   config.planloom.agent ??

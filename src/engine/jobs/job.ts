@@ -1,4 +1,4 @@
-import type { AgentWork, JobEnd } from '../agents/agent';
+import type { AgentSession, AgentWork, ClosingReport, JobEnd } from '../agents/agent';
 
 /** Something that runs under a supervisor: an agent, or the `setup` or `verify` command. */
 export interface Job {
@@ -20,6 +20,7 @@ export interface JobProgress {
   costUSD: number | null;
   /** One line on what the agent did last. */
   activity: string | null;
+  session?: AgentSession;
 }
 
 export interface JobOutcome extends JobProgress {
@@ -28,6 +29,7 @@ export interface JobOutcome extends JobProgress {
   deniedTools: string[];
   /** The agent's closing message, if it gave one. */
   answer: string | null;
+  report?: ClosingReport;
 }
 
 /** `lost`: no supervisor lives and none recorded an end, or the job never started. */

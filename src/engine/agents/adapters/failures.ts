@@ -31,6 +31,7 @@ export function failure({ title, login }: AgentIdentity, error: AgentError): Job
   const said = error.message.replace(/\s+/g, ' ').trim();
   const message = {
     'not-logged-in': `${title} is not logged in. To log in, ${login}. It said: ${said}`,
+    'rate-limit': `${title} reached a rate limit. It said: ${said}`,
     'usage-limit': `${title} reached a usage limit. Retry the task when it has reset. It said: ${said}`,
     'api-error': `${title} could not get an answer from its model: ${said}`,
     'tools-denied': `${title} was denied every tool that it tried: ${said}`,
