@@ -5,6 +5,8 @@ import { TOOLS } from './tools';
 /** What each reply of the mock says it used. */
 const USAGE = { input_tokens: 1000, output_tokens: 200 };
 
+export const reportOf = (task_status, more = {}) => JSON.stringify({ task_status, ...more });
+
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Each agent's own tool calls, keyed by the name of its shell tool. */
@@ -47,7 +49,7 @@ export async function startModel(scripts) {
     const results = said('tool');
     const names = tools.map((tool) => tool.function.name);
     const script = Object.keys(scripts).find((text) => prompt.includes(text));
-    const step = scripts[script]?.[results.length] ?? { say: 'All done.' };
+    const step = scripts[script]?.[results.length] ?? { say: `All done.\n${reportOf('done')}` };
     const system = said('system').join('\n');
     requests.push({ model, script, prompt, system, results, tools: names, billed: !step.error });
     if (step.error) return step;
