@@ -10,6 +10,17 @@ import { parseConfig } from './parse-config';
 
 // These add text in the file's own style and leave the rest alone, since other tools share it.
 
+/**
+ * The config with `value` at `path`, such as `['planloom', 'worktrees', 'root']`. A list that only
+ * grows keeps its items, and their comments. Refuses a config that has errors, before or after.
+ */
+export function withSetting(text: string, path: readonly string[], value: unknown): string {
+  validConfig(text);
+  const edited = applyEdits(text, [setting(text, path, value)]);
+  validConfig(edited);
+  return edited;
+}
+
 /** The config with `ids` marked to run one after another in the plan at `planPath`. */
 export function withSequential(text: string, planPath: string, ids: string[]): string {
   const { sequential } = validConfig(text).planloom;
@@ -18,17 +29,11 @@ export function withSequential(text: string, planPath: string, ids: string[]): s
   );
   if (marked) return text;
   const tasks = ids.map((id) => (/^(0|[1-9]\d{0,8})$/.test(id) ? Number(id) : id));
-  const entry = { plan: planPath, tasks };
-  const list = entryAt(parseYaml(text), ['planloom', 'sequential']).value;
-  return yaml().isSeq(list)
-    ? applyEdits(text, [append(text, list, [entry])])
-    : withKey(text, 'sequential', [...sequential, entry]);
+  return withSetting(text, ['planloom', 'sequential'], [...sequential, { plan: planPath, tasks }]);
 }
 
-export function withSetup(text: string, command: string): string {
-  validConfig(text);
-  return withKey(text, 'setup', command);
-}
+export const withSetup = (text: string, command: string) =>
+  withSetting(text, ['planloom', 'setup'], command);
 
 function validConfig(text: string) {
   const { config, diagnostics } = parseConfig(text);
@@ -37,26 +42,46 @@ function validConfig(text: string) {
   return config;
 }
 
-function withKey(text: string, key: string, value: unknown): string {
-  const { isAlias, isMap } = yaml();
+type Block = Record<string, unknown> | null | undefined;
+
+const valueAt = (data: unknown, path: readonly string[]) =>
+  path.reduce((block, key) => (block as Block)?.[key], data);
+
+const withValue = (data: unknown, [key, ...rest]: readonly string[], value: unknown): unknown =>
+  key === undefined
+    ? value
+    : { ...(data as Block), [key]: withValue((data as Block)?.[key], rest, value) };
+
+function setting(text: string, path: readonly string[], value: unknown): TextEdit {
+  const { isMap, isSeq } = yaml();
   const document = parseYaml(text);
-  const planloom = entryAt(document, ['planloom']).value;
-  const old = entryAt(document, ['planloom', key]).value;
-  const pair = { [key]: value };
-  let edit: TextEdit;
-  if (isMap(planloom)) edit = old ? replace(text, old, value) : append(text, planloom, pair);
-  else if (planloom) {
-    const inherited = isAlias(planloom) ? (planloom.toJS(document) as object) : {};
-    edit = replace(text, planloom, { ...inherited, ...pair });
-  } else if (isMap(document.contents)) edit = append(text, document.contents, { planloom: pair });
-  else edit = linesAt(text, text.length, '', { configVersion: 1, planloom: pair });
-  return applyEdits(text, [edit]);
+  /** What the first `depth` keys must lead to, with all that an alias or a merge key gave them. */
+  const wanted = (depth: number) =>
+    withValue(valueAt(document.toJS(), path.slice(0, depth)), path.slice(depth), value);
+
+  let node: Node | null = document.contents;
+  if (!isMap(node))
+    return linesAt(text, text.length, '', { configVersion: 1, ...(wanted(0) as Block) });
+  for (const [depth, key] of path.entries()) {
+    if (!isMap(node)) return replace(text, node, wanted(depth));
+    const inner = entryAt(document, path.slice(0, depth + 1)).value;
+    if (!inner) return append(text, node, { [key]: wanted(depth + 1) });
+    node = inner;
+  }
+  const old = valueAt(validConfig(text), path);
+  if (isSeq(node) && Array.isArray(old) && Array.isArray(value) && value.length > old.length) {
+    const grows = JSON.stringify(value.slice(0, old.length)) === JSON.stringify(old);
+    if (grows) return append(text, node, value.slice(old.length));
+  }
+  return replace(text, node, value);
 }
 
 function replace(text: string, node: Node, value: unknown): TextEdit {
   const [start = 0, end = 0] = node.range ?? [];
   const old = text.slice(start, end);
-  const [before, after] = [text[start - 1] === ':' ? ' ' : '', text[end] === '#' ? ' ' : ''];
+  // A list of dashes may stand in its key's column, where no other value can.
+  const before = text[start - 1] === ':' || old.startsWith('- ') ? ' ' : '';
+  const after = text[end] === '#' ? ' ' : '';
   const span = { start, end: start + old.trimEnd().length };
   return { span, text: before + inline(value) + after };
 }
@@ -92,8 +117,9 @@ function render(value: unknown, style: 'block' | 'flow'): string {
   const options = { lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false };
   const document = new (yaml().Document)(value);
   yaml().visit(document, {
-    Seq(_, list) {
-      if (list.items.every(yaml().isScalar)) list.flow = true;
+    Seq(key, list) {
+      // Items that are added to a list of dashes need their dashes.
+      if (key !== null && list.items.every(yaml().isScalar)) list.flow = true;
     },
     Scalar(_, scalar) {
       if (String(scalar.value).includes('\n')) scalar.type = 'QUOTE_DOUBLE';

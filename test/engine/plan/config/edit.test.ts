@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withSequential, withSetup } from '../../../../src/engine/plan/config/edit';
+import { withSequential, withSetting, withSetup } from '../../../../src/engine/plan/config/edit';
 import { parseConfig } from '../../../../src/engine/plan/config/parse-config';
 
 describe('editing the config', () => {
@@ -66,6 +66,47 @@ describe('editing the config', () => {
       assert.deepEqual(parseConfig(edited), { config, diagnostics: [] });
     });
   }
+
+  for (const [text, path, value, edited] of [
+    [
+      'budgets:\n  perRunUSD: 1 # low\n',
+      'budgets.perRunUSD',
+      5,
+      'budgets:\n  perRunUSD: 5 # low\n',
+    ],
+    [
+      'planloom:\n  retries: 1\n',
+      'planloom.worktrees.root',
+      '../w',
+      'planloom:\n  retries: 1\n  worktrees:\n    root: ../w\n',
+    ],
+    [
+      'planloom:\n  worktrees:\n    keep:\n    - a # why\n',
+      'planloom.worktrees.keep',
+      ['a', 'b'],
+      'planloom:\n  worktrees:\n    keep:\n    - a # why\n    - b\n',
+    ],
+    [
+      'planloom:\n  worktrees:\n    keep:\n    - a\n',
+      'planloom.worktrees.keep',
+      ['b'],
+      'planloom:\n  worktrees:\n    keep:\n     [b]\n',
+    ],
+    [
+      'x: &x { worktrees: { keep: [a] } }\nplanloom:\n  <<: *x\n',
+      'planloom.worktrees.root',
+      'w',
+      'x: &x { worktrees: { keep: [a] } }\nplanloom:\n  <<: *x\n  worktrees:\n    keep: [a]\n    root: w\n',
+    ],
+  ] as const) {
+    it(`sets ${path} in ${JSON.stringify(text)}`, () => {
+      assert.equal(withSetting(text, path.split('.'), value), edited);
+    });
+  }
+
+  it('refuses a value that the config cannot hold', () => {
+    assert.throws(() => withSetting('', ['planloom', 'retries'], -1), /retries must be/);
+  });
 
   it('refuses a config that has errors', () => {
     assert.throws(
