@@ -42,6 +42,19 @@ export interface Config {
     verify?: string;
     /** How many more attempts a failed task gets. The agent sees the failure's output. */
     retries: number;
+    /** Has each finished task judged before it lands. */
+    review?: {
+      /** The reviewer: an agent, which starts fresh and read-only, or `human`, which holds each task for you. */
+      agent: string;
+      /** How many times findings go back to the task's agent, before the task waits for you. */
+      rounds: number;
+    };
+    /** How many finished tasks are verified at once, each on top of those ahead of it. One, unless set. */
+    verifySlots?: number;
+    /** Start a task on its needs' work while that is still reviewed and verified. It can waste money when a need then changes. */
+    startEarly?: boolean;
+    /** In a chain of short tasks, carry one agent's session on, and start afresh before its context fills. */
+    continueSessions?: boolean;
     /** After a task fails, go on with the tasks that do not need it. */
     keepGoing: boolean;
     /** Milliseconds between asking an agent to stop and killing it. */
