@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { TOOLS } from './tools';
+import { CODE_TOOL, startWire } from './wire';
 
 /** What each reply of the mock says it used. */
 const USAGE = { input_tokens: 1000, output_tokens: 200 };
@@ -30,39 +31,58 @@ const DIALECTS = {
     write: (path, content) => ['write_file', { file_path: path, content }],
     read: (path) => ['read_file', { file_path: path }],
   },
+  bash: {
+    run: (command) => ['bash', { command, description: 'A step' }],
+    write: (path, content) => ['write', { filePath: path, content }],
+    read: (path) => ['read', { filePath: path }],
+  },
 };
 
 const textOf = ({ content }) =>
   Array.isArray(content) ? content.map(({ text }) => text ?? '').join('\n') : (content ?? '');
 
+const DONE = { say: `All done.\n${reportOf('done')}` };
+
+/** The tool call for a step, as the agent that offers these tools would make it. */
+function callOf(step, tools) {
+  const readers = { Read: 'Bash', read_file: 'run_shell_command', read: 'bash' };
+  const dialect = DIALECTS[readers[tools.find((tool) => readers[tool])] ?? 'exec_command'];
+  const verb = Object.keys(dialect).find((key) => key in step);
+  if (!verb) return [step.tool, step.input];
+  const [name, input] = dialect[verb](step[verb], step.content);
+  if (name !== 'exec_command' || tools.includes(name)) return [name, input];
+  return [CODE_TOOL, { code: `text(await tools.${name}(${JSON.stringify(input)}))` }];
+}
+
 /**
- * A model on loopback. `scripts` maps a text in the prompt to the steps to take, one for each reply:
- * `{run}`, `{write, content}`, `{read}`, `{tool, input}`, `{say}` or `{status, error}`.
+ * A model on loopback. `scripts` maps a text in the prompt to the steps to take, one for each reply
+ * of a session: `{run}`, `{write, content}`, `{read}`, `{tool, input}`, `{say}` or `{status, error}`.
+ * A refusal with `once` holds for one turn, and the next turn takes the step after it.
  */
 export async function startModel(scripts) {
   const { LLMock } = createRequire(join(TOOLS, 'package.json'))('@copilotkit/aimock');
   const mock = new LLMock({ host: '127.0.0.1', port: 0, chunkSize: 200 });
   const requests = [];
+  const refusedPrompts = new Map();
+  const isOver = (step, prompt) => step.once && (refusedPrompts.get(step) ?? prompt) !== prompt;
   mock.on({ predicate: () => true }, ({ model, messages, tools = [] }) => {
     const said = (role) => messages.filter((message) => message.role === role).map(textOf);
     const prompt = said('user').join('\n');
     const results = said('tool');
     const names = tools.map((tool) => tool.function.name);
     const script = Object.keys(scripts).find((text) => prompt.includes(text));
-    const step = scripts[script]?.[results.length] ?? { say: `All done.\n${reportOf('done')}` };
+    const steps = (scripts[script] ?? []).filter((step) => !isOver(step, prompt));
+    const answers = said('assistant').filter((text) => steps.some(({ say }) => say === text));
+    const step = steps[results.length + answers.length] ?? DONE;
     const system = said('system').join('\n');
-    requests.push({ model, script, prompt, system, results, tools: names, billed: !step.error });
-    if (step.error) return step;
+    const billed = !step.error;
+    requests.push({ model, script, prompt, system, results, answers, tools: names, billed });
+    if (step.once) refusedPrompts.set(step, prompt);
+    if (step.error) return wire.refuse(step);
     if ('say' in step) return { content: step.say, usage: USAGE };
-
-    const dialect = names.includes('Read')
-      ? DIALECTS.Bash
-      : names.includes('read_file')
-        ? DIALECTS.run_shell_command
-        : DIALECTS.exec_command;
-    const verb = Object.keys(dialect).find((key) => key in step);
-    const [name, input] = verb ? dialect[verb](step[verb], step.content) : [step.tool, step.input];
+    const [name, input] = callOf(step, names);
     return { toolCalls: [{ name, arguments: JSON.stringify(input) }], usage: USAGE };
   });
-  return { url: await mock.start(), requests, stop: () => mock.stop() };
+  const wire = await startWire(await mock.start());
+  return { url: wire.url, requests, bodies: wire.bodies };
 }

@@ -66,7 +66,10 @@ async function main({ scripts = {}, loggedIn = true, homeFiles = {}, job, comman
   pointAgentsAt(model.url, loggedIn);
   writeFiles(home, homeFiles);
   const result = await (job ? runJob(job) : runCommand(command, cwd));
-  writeFileSync(join(home, 'result.json'), JSON.stringify({ ...result, requests: model.requests }));
+  writeFileSync(
+    join(home, 'result.json'),
+    JSON.stringify({ ...result, requests: model.requests, firstBody: model.bodies.find(Boolean) }),
+  );
   process.exit();
 }
 
