@@ -50,6 +50,7 @@ export function buildGraph(
   const othersListFiles = tasks.some(listsFiles);
   const graphTasks = nodes.map((node) =>
     graphTaskOf(node, linksFrom.get(node) ?? [], {
+      text: plan.text,
       workstream: team?.streamOf.get(node)?.workstream.id ?? null,
       othersListFiles,
     }),

@@ -53,6 +53,10 @@ export interface Task extends TaskHeading {
   done: boolean;
   /** The nearest heading above that is no task, such as "Phase 2". */
   phase: Spanned<string> | undefined;
+  /** The name in its `**agent:**` line, or else in its group's, which lies outside its `body`. */
+  agent?: Spanned<string>;
+  /** It is for a person, whatever `agent` says. */
+  readsAsManual?: boolean;
   /** Ids that the plan's format itself puts first: Spec Kit phases and `[P]`, Kiro waves. */
   formatNeeds?: string[];
 }

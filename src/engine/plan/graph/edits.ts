@@ -34,9 +34,22 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
 /** The rest of a list item's sentence: indented lines that start no bullet and no fence. */
 const WRAPPED_LINES = /^(?:[ \t]*\r?\n[ \t]+(?![-*+] |\d+[.)] |```|~~~)\S(?:[^\r\n]*\S)?){0,50}/;
 
-/** Gives an unannotated task a `depends_on` line, below its Files list or its heading. */
-export function annotationLine({ text }: Plan, task: Task, value: string): TextEdit {
-  const [eol, line] = [lineEnding(text), `**depends_on:** ${value}`];
+/** Gives an unannotated task a `depends_on` line. */
+export const annotationLine = (plan: Plan, task: Task, value: string): TextEdit =>
+  fieldLine(plan, task, `**depends_on:** ${value}`);
+
+/** Writes or changes a task's `**agent:**` line. The name `human` makes the task manual. */
+export function setAgent(plan: Plan, taskId: string, name: string): TextEdit[] {
+  const task = plan.tasks.find(({ id }) => id === taskId);
+  if (!task) return [];
+  // A line inherited from the group is left alone, since the siblings share it.
+  const own = task.agent && contains(task.body, task.agent.span.start) ? task.agent : undefined;
+  return [own ? { span: own.span, text: name } : fieldLine(plan, task, `**agent:** ${name}`)];
+}
+
+/** Adds a line to a task, below its Files list or its heading. */
+function fieldLine({ text }: Plan, task: Task, line: string): TextEdit {
+  const eol = lineEnding(text);
   const heading = text.slice(lineStart(text, task.heading.start), task.heading.end);
   const bullet = /^\s*[-*+]\s/.exec(heading)?.[0];
   if (bullet) {

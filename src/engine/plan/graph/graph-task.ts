@@ -1,8 +1,13 @@
 import { uniqueBy } from '../../base/collections';
+import { slice } from '../../base/text';
 import { isGlob, isOutsideRepository, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
+import { commitMessageIn } from '../read/commit-message';
+import { readsAsCheck } from '../read/task-kind';
 import type { GraphTask } from './graph';
 import type { Link, TaskNode } from './node';
+
+export const HUMAN = 'human';
 
 export const listsFiles = ({ filesList, files }: Task) =>
   filesList !== undefined || files.length > 0;
@@ -17,9 +22,15 @@ export const pathsInside = (files: FileEntry[]) =>
 export function graphTaskOf(
   { task, writes, reads }: TaskNode,
   links: Link[],
-  { workstream, othersListFiles }: { workstream: string | null; othersListFiles: boolean },
+  {
+    text,
+    workstream,
+    othersListFiles,
+  }: { text: string; workstream: string | null; othersListFiles: boolean },
 ): GraphTask {
-  const { id, name, heading, body, context, done, codeBlocks } = task;
+  const { id, name, heading, body, context, done, codeBlocks, agent } = task;
+  const manual = agent ? agent.value.toLowerCase() === HUMAN : task.readsAsManual;
+  const commitMessage = commitMessageIn(slice(text, body));
   const unlisted = othersListFiles ? 'unless-denied' : 'no';
   const listed = writes.length === 0 ? 'yes' : 'no';
   return {
@@ -37,6 +48,10 @@ export function graphTaskOf(
     workstream,
     done,
     mayChangeNothing: listsFiles(task) ? listed : unlisted,
+    ...(agent && { namedAgent: agent.value }),
+    ...(manual && { manual }),
+    ...(readsAsCheck(task) && { isCheck: true }),
+    ...(commitMessage && { commitMessage }),
     scripts: codeBlocks.flatMap(({ language, code }) =>
       language === 'sh' || language === 'bash' ? { language, code } : [],
     ),

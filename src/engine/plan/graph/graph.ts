@@ -35,6 +35,14 @@ export interface GraphTask {
   done: boolean;
   /** Whether it counts as complete with no change. `unless-denied`: if no tool call was denied. */
   mayChangeNothing: 'yes' | 'unless-denied' | 'no';
+  /** As written in `**agent:** NAME`. Other tools' plans put a role there, such as `backend-dev`. */
+  namedAgent?: string;
+  /** For a person: its agent is `human`, or it names none and plainly reads so. */
+  manual?: boolean;
+  /** It only checks the work so far, so it may well change nothing. */
+  isCheck?: boolean;
+  /** The message of its own `git commit -m`. */
+  commitMessage?: string;
   /** Its `sh` and `bash` code blocks, which only the `shell` agent runs. */
   scripts: { language: 'sh' | 'bash'; code: string }[];
 }

@@ -8,6 +8,7 @@ import type { Document } from './markdown/document';
 import { within } from './markdown/lines';
 import { unwrap } from './markdown/wrapped';
 import { surroundingsIn } from './references/surroundings';
+import { agentIn, readsAsManual } from './task-kind';
 
 /** Reads what each section says. */
 export function readTasks(
@@ -36,7 +37,7 @@ export function readTasks(
     );
     const codeBlocks = within(document.fences, opening).map((fence) => codeBlock(document, fence));
     const done = steps.length > 0 && steps.every(({ ticked }) => ticked);
-    const task = {
+    const task: Task = {
       id,
       idSpan,
       name,
@@ -52,6 +53,10 @@ export function readTasks(
       done,
     };
     const group = parent && read.get(parent);
+    const agent = agentIn(lines) ?? group?.agent;
+    if (agent) task.agent = agent;
+    const above = [phase?.value ?? '', ...groupsOf(section).map((each) => each.name)];
+    if (readsAsManual(task, lines, above)) task.readsAsManual = true;
     read.set(section, group ? inherit(task, group, spend) : task);
   }
   const tasksOf = (some: Section[]) => some.flatMap((section) => read.get(section) ?? []);

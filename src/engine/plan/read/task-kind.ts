@@ -1,0 +1,71 @@
+import type { Spanned } from '../../base/text';
+import type { Task } from '../plan';
+import { fieldsOf } from './markdown/fields';
+import { spanAt, type Line } from './markdown/lines';
+
+// Who a task is for, and whether it only checks. Both err towards an ordinary task: products have
+// features called "Manual review queue" and "Validate the form".
+
+/** The name in `**agent:** NAME`. A sentence after that label names no agent. */
+export function agentIn(lines: Line[]): Spanned<string> | undefined {
+  for (const line of lines) {
+    const field = fieldsOf(line).find(({ label }) => label === 'agent');
+    const match = field && /^([`@]{0,2})([\w][\w.:-]*?)`?\.?(?: +[(—–-].*)?$/.exec(field.value);
+    if (!match || !line.text.startsWith('**', field.start - line.start)) continue;
+    const [, lead = '', value = ''] = match;
+    return { value, span: spanAt(field.valueStart + lead.length, value) };
+  }
+  return undefined;
+}
+
+const LEAD = '^[^\\p{L}(\\[]{0,12}(?:(?:phase|step) [\\d.]+\\W+)?';
+/** What may follow the noun that is a name's subject: "Manual test on a phone", not "… test mode". */
+const SUBJECT_ENDS =
+  '(?: (?:checklist|pass|steps?|session|run|gate|tasks))?(?= *$| *[^\\p{L}\\s-]| +(?:-|(?:of|on|in|with|for|against|and|by|across|that|via|using|before|after|following|required|needed)\\b))';
+const CHECKING =
+  '(?:verification|validation|test(?:s|ing)?|checks?|qa|review|acceptance|sign-?off|approval|walk-?through|checkpoint|inspection)';
+const CHECK_VERB =
+  '(?:verify|validate|test|check|confirm|review|inspect|run|perform|do|smoke.test)';
+
+const pattern = (...forms: string[]) => new RegExp(forms.join('|'), 'iu');
+
+const MANUAL_NAME = pattern(
+  `${LEAD}(?:(?:final|optional|run|perform|do|a|full) ){0,3}(?:manual|human)(?: (?!and |or )[\\w/-]+){0,2} (?:${CHECKING}|session)${SUBJECT_ENDS}`,
+  `${LEAD}(?:manually ${CHECK_VERB}\\b|(?:manual|human)(?: steps?| actions?| tasks?)?(?: *[:：]|$)|user acceptance test)`,
+  `${LEAD}${CHECK_VERB} (?:(?! and |[(,]).)*\\b(?:manually|by hand)(?= *$| *[(.:]| (?:on|in|with) )`,
+  `[(\\[](?:\\w+ - )?(?:requires? (?:a )?)?(?:(?:manual|human)(?: (?:${CHECKING}|step|action|task|only))?|user (?:action|testing))(?: required)?[)\\]]`,
+  `${LEAD}(?:手动|手動|人工|수동 ?)(?:功能|で|の|動作)?(?:测试|測試|验证|驗證|验收|检查|テスト|確認|検証|테스트|검증)(?!\\p{L})`,
+  `${LEAD}(?:ручн\\p{L}+ (?:провер|тест)|(?:verificación|pruebas?|verificação|testes?) manua)`,
+);
+
+const SAYS_HUMAN =
+  /\b(?:this|it)(?: task| step)? (?:must be|has to be|can only be) (?:done|performed|run|carried out) (?:manually|by hand|by (?:a|the) (?:human|person|user))|\b(?:a human|a person) (?:must|has to) (?:do|perform|run|carry out) (?:this|it)\b|\bthis(?: task| step)? (?:requires a human|is a manual (?:step|task))|\bhuman action required\b|必须人工执行/i;
+
+const BUILDS = /^\W*(?:add|create|write|implement|build|update|document|fix|refactor|remove)\b/i;
+
+/** A Files list that names source code shows work for an agent, whatever the task is called. */
+const listsCode = ({ files, filesList }: Task) =>
+  filesList !== undefined &&
+  files.some(({ action, path }) => action !== 'read' && !/\.(?:md|txt)$/i.test(path));
+
+/** `headings` are those of its phase and groups: all under "Manual testing" is manual. */
+export function readsAsManual(task: Task, lines: Line[], headings: string[]): boolean {
+  if (listsCode(task)) return false;
+  if (MANUAL_NAME.test(task.name)) return !BUILDS.test(task.name);
+  if (BUILDS.test(task.name)) return false;
+  const isPlainly = (heading: string) => MANUAL_NAME.test(heading) && !/ and |&/.test(heading);
+  return headings.some(isPlainly) || lines.some(({ text }) => SAYS_HUMAN.test(text));
+}
+
+const TOOLING =
+  '(?:tests?|suites?|lint(?:er|ing)?|type-? ?check\\w*|build|checks?|validation|verification|quickstart|coverage|benchmarks?|pytest|clippy|ci)';
+
+const CHECK_NAME = pattern(
+  `${LEAD}(?:(?:final|full|manual|end-to-end|e2e|integration|build|regression) ){0,3}(?:checkpoint|verification|validation|checks?|regression|smoke.test|sanity check)${SUBJECT_ENDS}`,
+  `${LEAD}(?:verify|confirm|lint|type-? ?check|check (?:that|for|all))\\b(?! and )`,
+  `${LEAD}(?:(?:re-?)?run|execute|validate|ensure|make sure|check)\\b.{0,60}\\b${TOOLING}\\b`,
+  `${LEAD}(?:检查点|チェックポイント|체크포인트|(?:最终|最終|编译)?(?:验证|検証|確認)|运行.{0,12}测试)`,
+);
+
+export const readsAsCheck = ({ name, files }: Task) =>
+  CHECK_NAME.test(name) && !files.some(({ action }) => action === 'create');
