@@ -184,7 +184,7 @@ describe('completion over the protocol', () => {
       [
         'HERE',
         'planloom:\n  agents:\n    mine:\n      |',
-        ['command', 'model', 'args', 'estimateUSD', 'prices'],
+        ['command', 'protocol', 'abilities', 'capTokens', 'model', 'args', 'estimateUSD', 'prices'],
       ],
       [
         'HERE',

@@ -25,9 +25,18 @@ export interface Config {
 
 export interface AgentSettings {
   command?: string[];
+  protocol?: 'acp';
+  abilities?: { read?: boolean; web?: boolean; mcp?: boolean; skills?: boolean; network?: boolean };
+  capTokens?: number;
   model?: string;
   args?: string[];
   estimateUSD?: number;
   /** US dollars for a million tokens. */
-  prices?: { input: number; output: number; cacheRead?: number; cacheWrite?: number };
+  prices?: {
+    input: number;
+    output: number;
+    cacheRead?: number;
+    cacheWrite?: number;
+    cacheWrite1h?: number;
+  };
 }

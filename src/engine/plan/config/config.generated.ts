@@ -93,6 +93,11 @@ export interface AgentSettings {
    * @minItems 1
    */
   command?: string[];
+  /** `acp` if `command` speaks the Agent Client Protocol. */
+  protocol?: 'acp';
+  abilities?: Abilities;
+  /** The most tokens that one attempt may use, over all its turns. It holds where the model's price is unknown. */
+  capTokens?: number;
   /** The model that a built-in agent is asked to use. */
   model?: string;
   /** Arguments added to a built-in agent's command line. */
@@ -109,5 +114,20 @@ export interface AgentSettings {
     cacheRead?: number;
     /** The price of a million tokens written to the cache. */
     cacheWrite?: number;
+    /** The price of a million tokens written to the one-hour cache. By default, `cacheWrite`. */
+    cacheWrite1h?: number;
   };
+}
+/** What the agent may do besides editing its worktree and running commands. All but `network` are on by default. */
+export interface Abilities {
+  /** Read files outside its worktree. It can always read the plan and its spec files. */
+  read?: boolean;
+  /** Fetch and search web pages. */
+  web?: boolean;
+  /** Use your MCP servers and the project's. */
+  mcp?: boolean;
+  /** Use your skills and the project's. */
+  skills?: boolean;
+  /** Give the network to commands that run in the agent's own sandbox. Commands with no sandbox always have it. */
+  network?: boolean;
 }
