@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import {
   acquireLock,
+  firstSlotOf,
   lockHolder,
   lockProblem,
   removeDeadLock,
@@ -122,10 +123,52 @@ describe('the repository lock', () => {
 
   it('counts a holder on another host as alive', async () => {
     const dead = JSON.parse(await leaveDeadLock());
-    writeFileSync(file, JSON.stringify({ ...dead, host: 'elsewhere' }));
+    writeFileSync(file, JSON.stringify({ ...dead, host: 'elsewhere', space: 'another' }));
     assert.equal(lockHolder(folder).alive, true);
     assert.throws(() => acquireLock(folder, RESUME), /on elsewhere.*delete .*repo\.lock/);
     assert.throws(() => removeDeadLock(folder), /on elsewhere/);
+  });
+
+  it('knows its own machine under another hostname (POSIX)', async function () {
+    if (process.platform === 'win32') this.skip();
+    const holder = await contender();
+    await ask(holder, RUN);
+    const renamed = JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), host: 'cafe' });
+    writeFileSync(file, renamed);
+    assert.throws(() => acquireLock(folder, RESUME), /runs cancel RUN1/);
+    holder.kill('SIGKILL');
+    await once(holder, 'exit');
+    assert.equal(removeDeadLock(folder), true);
+    writeFileSync(file, renamed);
+    acquireLock(folder, RESUME);
+    assert.equal(lockHolder(folder).pid, process.pid);
+  });
+
+  it('gives each of ten runs alongside one holder and its own slots, when each asks twice', async () => {
+    const twenty = await Promise.all(Array.from({ length: 20 }, contender));
+    const runs = Array.from({ length: 10 }, (_, index) => `RUN${index}`);
+    for (let round = 0; round < ROUNDS; round++) {
+      folder = scratchFolder();
+      const at = Date.now() + 40;
+      const request = (index) => ({ run: runs[index % 10], purpose: 'resume', alongside: true });
+      const answers = await Promise.all(twenty.map((one, index) => ask(one, request(index), at)));
+      const winners = answers.flatMap(({ won }, index) => (won ? runs[index % 10] : []));
+      assert.deepEqual(winners.sort(), runs);
+      assert.equal(new Set(runs.map((run) => firstSlotOf(join(folder, run)))).size, 10);
+      assert.equal(readdirSync(folder).length, 10);
+    }
+  });
+
+  it("keeps a dead run's slots for its resume, while another runs alongside", async () => {
+    await leaveDeadLock();
+    acquireLock(folder, { run: 'RUN2', purpose: 'run', alongside: true });
+    acquireLock(folder, RESUME).release();
+    assert.equal(firstSlotOf(join(folder, 'RUN2')), 100);
+    for (const request of [RUN, { run: null, purpose: 'gc' }]) {
+      assert.throws(() => acquireLock(folder, request), /Run RUN2 holds the lock/);
+    }
+    acquireLock(folder, RESUME);
+    assert.equal(firstSlotOf(join(folder, 'RUN1')), 0);
   });
 
   it('gives up a damaged lock only when forced', () => {

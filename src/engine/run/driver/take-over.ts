@@ -10,6 +10,7 @@ import { savedRefs, taskBranch } from '../core/names';
 import { tasksWith, type RunState } from '../core/state';
 import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
+import type { LockRequest } from '../storage/leases';
 import { acquireLock, type Lock } from '../storage/lock';
 import { agentJob, cancelFile, jobsFolder } from '../storage/paths';
 import type { StoredRun } from '../storage/runs';
@@ -21,6 +22,7 @@ import type { StoredRun } from '../storage/runs';
 export async function takeOver<T>(
   { repository, folder, state }: StoredRun,
   use: (run: Run, lock: Lock) => Promise<T>,
+  how: Partial<LockRequest> = {},
 ): Promise<T> {
   requireInPlace(folder, state);
   if (lstatSync(state.worktreesPath, { throwIfNoEntry: false })?.isSymbolicLink()) {
@@ -28,7 +30,7 @@ export async function takeOver<T>(
       `${state.worktreesPath} has become a link, which Planloom does not follow. Put the folder back.`,
     );
   }
-  const lock = acquireLock(dirname(folder), { run: state.run, purpose: 'resume' });
+  const lock = acquireLock(dirname(folder), { ...resumeRequest(state), ...how });
   let journal: Journal | undefined;
   try {
     journal = new Journal(folder, readState(folder) ?? state);
@@ -43,6 +45,12 @@ export async function takeOver<T>(
     throw error;
   }
 }
+
+export const resumeRequest = ({ run, spec }: RunState): LockRequest => ({
+  run,
+  purpose: 'resume',
+  alongside: spec.overrides.alongside,
+});
 
 /** In a copy of a repository, a run's log still names the worktrees of the original. */
 export function requireInPlace(folder: string, { run, statePath, outcome }: RunState): void {

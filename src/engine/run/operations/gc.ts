@@ -8,10 +8,10 @@ import { Run } from '../context/run';
 import type { RunState } from '../core/state';
 import { recover, requireInPlace } from '../driver/take-over';
 import { Journal, readState } from '../storage/journal';
-import { acquireLock, lockProblem, removeDeadLock } from '../storage/lock';
+import { acquireLock, removeDeadLock } from '../storage/lock';
 import { jobsFolder, stateFolderOf } from '../storage/paths';
 import { findRun, runFolders } from '../storage/runs';
-import { clearUnstartedLock } from '../storage/unstarted-lock';
+import { clearUnstartedLock, lockObstacle } from '../storage/unstarted-lock';
 import { savedWorkOf } from '../view/observe';
 import type { SavedWork } from '../view/run-view';
 import { cleanUp, isUnused, taskBranchesOf, worktreesOf } from '../worktrees/clean-up';
@@ -38,9 +38,10 @@ export async function collectGarbage(
   const garbage: Garbage = { removed: [], saved: [], kept: [] };
   if (folders.length === 0) return garbage;
   if (!dryRun) clearUnstartedLock(states);
-  const problem = dryRun && lockProblem(states);
+  const request = { run: null, purpose: 'gc' } as const;
+  const problem = dryRun && lockObstacle(states, request);
   if (problem) throw new Refusal(problem);
-  const lock = dryRun ? null : acquireLock(states, { run: null, purpose: 'gc' });
+  const lock = dryRun ? null : acquireLock(states, request);
   try {
     for (const folder of folders) {
       try {
@@ -64,7 +65,7 @@ export async function collectGarbage(
   return garbage;
 }
 
-/** Gives up a dead holder's lock. False when there is none. A live holder is never displaced. */
+/** Gives up the locks of dead holders. False when there is none. A live holder is never displaced. */
 export const forceUnlock = async (path: string) => removeDeadLock(await stateFolder(path));
 
 const hasLiveJob = (folder: string) =>

@@ -8,6 +8,8 @@ import { prestartSupervisor } from '../../jobs/launch';
 import { fullDiskAmong } from '../../platform/disk';
 import { Run } from '../context/run';
 import { drive } from '../driver/drive';
+import { branchAtStart } from '../proposing/branches';
+import { GitLock } from '../storage/git-lock';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
 import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
@@ -20,6 +22,7 @@ import { whyVoid } from './propose';
 /** Starts what was approved. It refuses, and creates nothing, if the proposal is void. */
 export async function startRun(proposal: Proposal): Promise<RunHandle> {
   const { spec, planText } = proposal;
+  const { alongside } = spec.overrides;
   prestartSupervisor(spec.concurrency);
   const [repository, reason] = await Promise.all([
     openRepository(spec.checkout),
@@ -31,7 +34,7 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
   const states = stateFolderOf(repository);
   makeIgnoredFolder(states);
   clearUnstartedLock(states);
-  const lock = acquireLock(states, { run: id, purpose: 'run' });
+  const lock = acquireLock(states, { run: id, purpose: 'run', alongside });
   const folder = join(states, id);
   const worktrees = join(worktreesRoot(repository, spec.config), id);
   let journal: Journal | undefined;
@@ -39,14 +42,19 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
     mkdirSync(folder);
     makeIgnoredFolder(worktrees);
     writeFileSync(join(folder, 'plan.md'), planText, { flush: true });
-    journal = Journal.begin(folder, id, {
-      event: 'run.started',
-      spec,
-      plan_copy: 'plan.md',
-      worktrees_path: realpathSync.native(worktrees),
+    const inTurn = new GitLock(states, id, spec.config).queue();
+    const run = await inTurn(async () => {
+      const branch = await branchAtStart(repository, spec);
+      journal = Journal.begin(folder, id, {
+        event: 'run.started',
+        spec: { ...spec, branch },
+        plan_copy: 'plan.md',
+        worktrees_path: realpathSync.native(worktrees),
+      });
+      const begun = new Run(repository, folder, journal);
+      await swapRef(begun.git, branchRef(branch), null, spec.baseSha);
+      return begun;
     });
-    const run = new Run(repository, folder, journal);
-    await swapRef(run.git, branchRef(spec.branch), null, spec.baseSha);
     return drive(run, new Worktrees(run), lock);
   } catch (error) {
     const cause = fullDiskAmong(repository.commonDir, states) ?? messageOf(error);

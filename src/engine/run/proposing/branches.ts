@@ -1,12 +1,16 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { topicOf } from '../../base/names';
-import { listRefs } from '../../git/refs';
+import { Refusal } from '../../base/refusal';
+import { branchRef, listRefs } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Graph } from '../../plan/graph/graph';
 import { workstreamBranches } from '../core/names';
+import type { RunSpec } from '../core/spec';
+
+type Stacking = Pick<Graph, 'prStrategy' | 'workstreams'>;
 
 /** The branches that pull requests are opened from and against. */
-export function branchesToPush(branch: string, { prStrategy, workstreams }: Graph): string[] {
+export function branchesToPush(branch: string, { prStrategy, workstreams }: Stacking): string[] {
   if (prStrategy !== 'one-per-workstream' || workstreams.length === 0) return [branch];
   return workstreamBranches({ branch, workstreams }).flatMap(({ combined, head }) =>
     combined ? [combined, head] : [head],
@@ -14,25 +18,58 @@ export function branchesToPush(branch: string, { prStrategy, workstreams }: Grap
 }
 
 /** The names that a new branch must not take, in lower case for case-blind disks. */
-export const branchNames = async ({ git }: Repository) =>
-  (await listRefs(git, 'refs/heads', 'refs/remotes/*/feature/*')).map(({ name }) =>
+export const branchNames = async ({ git }: Repository, remote = 'feature/*') =>
+  (await listRefs(git, 'refs/heads', `refs/remotes/*/${remote}`)).map(({ name }) =>
     name.replace(/^refs\/(heads|remotes\/[^/]+)\//, '').toLowerCase(),
   );
 
-export function branchObstacle(taken: string[]): string | null {
-  const name = ['feature', 'autopilot'].find((prefix) => taken.includes(prefix));
+export function branchObstacle(taken: string[], chosen?: string): string | null {
+  const name = [...(chosen ? [] : ['feature']), 'autopilot'].find((prefix) => taken.includes(prefix));
   return name
     ? `The branch "${name}" keeps git from making any ${name}/… branch. Rename it.`
     : null;
 }
 
+/** The branch that is in the way of one of a run's. Git cannot have both `a` and `a/b`. */
+function clashOf(taken: string[], branch: string, graph: Stacking): string | undefined {
+  const wanted = [branch, ...branchesToPush(branch, graph)].map((name) => `${name.toLowerCase()}/`);
+  return taken.find((t) => wanted.some((w) => `${t}/`.startsWith(w) || w.startsWith(`${t}/`)));
+}
+
 /** `feature/<topic>`, or with `-2`, `-3` and so on: a new run never moves an existing branch. */
-export function freeBranch(taken: string[], planFile: string, graph: Graph): string {
-  const topic = topicOf(basename(planFile));
-  const isFree = (branch: string) =>
-    !taken.some((t) => `${t}/`.startsWith(`${branch.toLowerCase()}/`));
+export function freeBranch(taken: string[], planFile: string, graph: Stacking): string {
+  // Spec Kit, Kiro and OpenSpec call every plan tasks.md, in a folder that is named for its feature.
+  const topic = topicOf(basename(/[\\/]tasks\.md$/i.test(planFile) ? dirname(planFile) : planFile));
+  const others = taken.filter((name) => name !== 'feature');
   for (let count = 1; ; count++) {
     const branch = `feature/${topic}${count > 1 ? `-${count}` : ''}`;
-    if ([branch, ...branchesToPush(branch, graph)].every(isFree)) return branch;
+    if (!clashOf(others, branch, graph)) return branch;
   }
+}
+
+/** Gives back the name that the user chose, or refuses it. */
+export async function chosenBranch(repository: Repository, branch: string, graph: Stacking) {
+  const isValid =
+    !/^(-|@$|HEAD$|refs\/)/.test(branch) &&
+    (await repository.git.ask(['check-ref-format', branchRef(branch)])) !== null;
+  if (!isValid) throw new Refusal(`Git does not take "${branch}" as a branch's name.`);
+  if (/^autopilot(\/|$)/i.test(branch)) {
+    throw new Refusal(`The tasks' own branches are under autopilot/. Choose another name.`);
+  }
+  const clash = clashOf(await branchNames(repository, `${branch}*`), branch, graph);
+  if (!clash) return branch;
+  throw new Refusal(
+    `The branch ${clash} exists, here or on a remote, and a run makes its own branch. Choose another name than ${branch}.`,
+  );
+}
+
+/**
+ * A run alongside may have taken the name since the proposal. Then the next free one serves, unless
+ * the user chose the name or approved a push of it.
+ */
+export async function branchAtStart(repository: Repository, spec: RunSpec): Promise<string> {
+  const { branch, overrides, push, planFile } = spec;
+  if (!overrides.alongside || overrides.branch || push) return branch;
+  const taken = await branchNames(repository);
+  return clashOf(taken, branch, spec) ? freeBranch(taken, planFile, spec) : branch;
 }

@@ -1,13 +1,8 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
-import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { Refusal } from '../../base/refusal';
-import { createFrom, displace, readOwnerFile, withDraft, type OwnerFile } from './owner-file';
-
-export interface LockRequest {
-  run: string | null;
-  purpose: 'run' | 'resume' | 'gc';
-}
+import { excludes, explain, leaseFile, readLeases, type Lease, type LockRequest } from './leases';
+import { createFrom, displace, readOwnerFile, withDraft, type Draft } from './owner-file';
 
 export interface Lock {
   release(): void;
@@ -27,89 +22,115 @@ export interface LockHolder {
   alive: boolean;
 }
 
-const FORCE_UNLOCK = '`planloom runs cleanup --force-unlock`';
 const CONTESTED = 'Another Planloom process is taking over the lock on this repository.';
+const NEW_RUN: LockRequest = { run: '', purpose: 'run' };
+/** More than a run's agents and checks can use. */
+const SLOTS_PER_LEASE = 100;
 
-const lockFile = (stateFolder: string) => join(stateFolder, 'repo.lock');
-
-/** Refuses when the lock is held. A dead holder's lock passes only to a resume of its own run. */
+/**
+ * Takes a lease, or refuses. A dead holder's lease passes only to its own run, with its slots.
+ *
+ * Two requests that exclude each other may take different numbers at once. So each looks again
+ * once it has its number, where at least the later one sees the other, steps back and starts over.
+ */
 export function acquireLock(stateFolder: string, request: LockRequest): TakenLock {
-  const file = lockFile(stateFolder);
   mkdirSync(stateFolder, { recursive: true });
-  return withDraft(file, request, (draft) => {
-    let predecessor: object | null = null;
-    while (!createFrom(draft, file)) {
-      const held = readOwnerFile<LockRequest>(file);
-      if (!held) continue;
-      const inherits = request.purpose === 'resume' && held.owner?.run === request.run;
-      if (held.alive || !inherits) throw new Refusal(explain(file, held));
-      const outcome = displace(file, held.text, draft, () => renameSync(draft.path, file));
-      if (outcome === 'contested') throw new Refusal(CONTESTED);
-      if (outcome === 'changed') continue;
-      predecessor = held.owner;
-      break;
+  return withDraft(leaseFile(stateFolder, 0), request, (draft) => {
+    for (;;) {
+      const leases = readLeases(stateFolder);
+      const { obstacle, inherited } = judge(leases, request);
+      if (obstacle) throw new Refusal(explain(obstacle));
+      if (inherited) {
+        const { file, owner } = inherited;
+        const replace = () => renameSync(draft.path, file);
+        if (displaceLease(inherited, draft, replace)) return lockOn(file, draft, owner);
+        continue;
+      }
+      let number = 0;
+      while (leases.some((lease) => lease.number === number)) number++;
+      const file = leaseFile(stateFolder, number);
+      if (!createFrom(draft, file)) continue;
+      const isRival = (lease: Lease) => lease.file !== file && excludes(lease, request);
+      if (!readLeases(stateFolder).some(isRival)) return lockOn(file, draft, null);
+      rmSync(file, { force: true });
     }
-    const isMine = () => readOwnerFile(file)?.text === draft.text;
-    const release = () => void (isMine() && rmSync(file, { force: true }));
-    return {
-      release,
-      giveBack() {
-        if (!predecessor || !isMine()) return release();
-        try {
-          withDraft(file, predecessor, ({ path }) => renameSync(path, file));
-        } finally {
-          // On a full disk it is still this process's, which may live on for days.
-          release();
-        }
-      },
-    };
   });
 }
 
-export function lockHolder(stateFolder: string): LockHolder | null {
-  const held = readOwnerFile<LockRequest>(lockFile(stateFolder));
-  if (!held) return null;
-  const { run = null, purpose = null, pid = null, host = null } = held.owner ?? {};
-  return { run, purpose, pid, host, alive: held.alive };
+function judge(leases: Lease[], request: LockRequest): { obstacle?: Lease; inherited?: Lease } {
+  const goesOn = request.purpose === 'resume' || request.purpose === 'merge';
+  const own = goesOn ? leases.filter(({ owner }) => owner?.run === request.run) : [];
+  if (own.length > 0) return { obstacle: own.find(({ alive }) => alive), inherited: own[0] };
+  return { obstacle: leases.find((lease) => excludes(lease, request)) };
 }
 
-/** Why a new run could not take the lock now, and what to do. */
-export function lockProblem(stateFolder: string): string | null {
-  const file = lockFile(stateFolder);
-  const held = readOwnerFile<LockRequest>(file);
-  return held && explain(file, held);
+function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLock {
+  const isMine = () => readOwnerFile(file)?.text === draft.text;
+  const release = () => void (isMine() && rmSync(file, { force: true }));
+  return {
+    release,
+    giveBack() {
+      if (!predecessor || !isMine()) return release();
+      try {
+        withDraft(file, predecessor, ({ path }) => renameSync(path, file));
+      } finally {
+        // On a full disk it is still this process's, which may live on for days.
+        release();
+      }
+    },
+  };
 }
 
-/** False when there is no lock. Refuses when its holder is alive. */
+/** False if the lease has changed since it was read. */
+function displaceLease({ file, text }: Lease, draft: Draft, replaceOrRemove: () => void): boolean {
+  const outcome = displace(file, text, draft, replaceOrRemove);
+  if (outcome === 'contested') throw new Refusal(CONTESTED);
+  return outcome === 'displaced';
+}
+
+/** A live holder comes first. */
+function leaseOf(stateFolder: string, run?: string): Lease | undefined {
+  const leases = readLeases(stateFolder).filter(({ owner }) => !run || owner?.run === run);
+  return leases.find(({ alive }) => alive) ?? leases[0];
+}
+
+/** The holder of this run's lease, or of any. */
+export function lockHolder(stateFolder: string, ofRun?: string): LockHolder | null {
+  const lease = leaseOf(stateFolder, ofRun);
+  if (!lease) return null;
+  const { run = null, purpose = null, pid = null, host = null } = lease.owner ?? {};
+  return { run, purpose, pid, host, alive: lease.alive };
+}
+
+/** What a run adds to each of its slots, so that no two live runs have the same `PLANLOOM_SLOT`. */
+export const firstSlotOf = (runFolder: string) =>
+  (leaseOf(dirname(runFolder), basename(runFolder))?.number ?? 0) * SLOTS_PER_LEASE;
+
+/** Why the request, by default a new run's, would be refused now, and what to do. */
+export function lockProblem(
+  stateFolder: string,
+  request = NEW_RUN,
+  passOver: (lease: Lease) => boolean = () => false,
+): string | null {
+  const leases = readLeases(stateFolder).filter((lease) => !passOver(lease));
+  const { obstacle } = judge(leases, request);
+  return obstacle ? explain(obstacle) : null;
+}
+
+/** Removes the dead holders' leases that `chosen` picks, and says whether there was any. */
+export function removeDeadLeases(stateFolder: string, chosen: (lease: Lease) => boolean): boolean {
+  for (let removed = false; ; ) {
+    const lease = readLeases(stateFolder).find((each) => !each.alive && chosen(each));
+    if (!lease) return removed;
+    const remove = () => rmSync(lease.file);
+    if (withDraft(lease.file, {}, (draft) => displaceLease(lease, draft, remove))) removed = true;
+  }
+}
+
+/** False when there is no lock. Refuses when every holder is alive. */
 export function removeDeadLock(stateFolder: string): boolean {
-  const file = lockFile(stateFolder);
-  for (;;) {
-    const held = readOwnerFile<LockRequest>(file);
-    if (!held) return false;
-    if (held.alive) throw new Refusal(explain(file, held));
-    const remove = () => rmSync(file);
-    const outcome = withDraft(file, {}, (draft) => displace(file, held.text, draft, remove));
-    if (outcome === 'contested') throw new Refusal(CONTESTED);
-    if (outcome === 'displaced') return true;
-  }
-}
-
-function explain(file: string, { owner, alive }: OwnerFile<LockRequest>): string {
-  if (!owner) return `The lock ${file} names no holder. Remove it with ${FORCE_UNLOCK}.`;
-  const isRun = owner.purpose !== 'gc';
-  const holder = `${isRun ? `Run ${owner.run}` : 'A cleanup'} holds the lock on this repository`;
-  if (owner.host !== hostname()) {
-    return (
-      `${holder} (process ${owner.pid} on ${owner.host}, since ${owner.since}). ` +
-      `This machine cannot see that process. If you know that it has ended, delete ${file}.`
-    );
-  }
-  if (alive) {
-    const cancel = isRun ? `, or halt it with \`planloom runs cancel ${owner.run}\`` : '';
-    return `${holder} (process ${owner.pid}, since ${owner.since}). Wait for it to end${cancel}.`;
-  }
-  const wayOut = isRun
-    ? `Go on with \`planloom run resume ${owner.run}\`, or give up the lock`
-    : 'Give up the lock';
-  return `${holder}, but its process ${owner.pid} has died. ${wayOut} with ${FORCE_UNLOCK}.`;
+  if (removeDeadLeases(stateFolder, () => true)) return true;
+  const live = leaseOf(stateFolder);
+  if (live) throw new Refusal(explain(live));
+  return false;
 }

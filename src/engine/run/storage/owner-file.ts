@@ -2,6 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { identify, isAlive, type ProcessId } from '../../platform/process';
+import { processSpace } from '../../platform/process-space';
 
 /** A file that one process owns, and that names it. */
 export interface OwnerFile<Details> {
@@ -9,13 +10,16 @@ export interface OwnerFile<Details> {
   text: string;
   /** Null when the file is not one of ours, or is damaged. */
   owner: (Owner & Details) | null;
-  /** A process on another host cannot be looked at, so it counts as alive. */
+  /** Whether the owner is on another machine. It cannot be looked at, so it counts as alive. */
+  elsewhere: boolean;
   alive: boolean;
 }
 
 interface Owner {
   pid: number;
   host: string;
+  /** Still names the machine after its hostname has changed. */
+  space?: string;
   since: string;
   process: ProcessId;
 }
@@ -36,9 +40,14 @@ export function readOwnerFile<Details>(file: string): OwnerFile<Details> | null 
     throw error;
   }
   const owner = parseOwner(text) as (Owner & Details) | null;
-  const alive = owner !== null && (owner.host !== hostname() || isAlive(owner.process));
-  return { text, owner, alive };
+  const elsewhere = owner !== null && !isHere(owner);
+  return { text, owner, elsewhere, alive: owner !== null && (elsewhere || isAlive(owner.process)) };
 }
+
+const isHere = ({ host, space }: Owner) =>
+  host === hostname() || (space !== undefined && space === processSpace());
+
+let self: ProcessId | null | undefined;
 
 function parseOwner(text: string): Owner | null {
   try {
@@ -56,7 +65,9 @@ function parseOwner(text: string): Owner | null {
 export function withDraft<T>(file: string, details: object, use: (draft: Draft) => T): T {
   const { pid } = process;
   const token = randomUUID();
-  const owner = { pid, host: hostname(), since: new Date().toISOString(), process: identify(pid) };
+  self ??= identify(pid);
+  const since = new Date().toISOString();
+  const owner = { pid, host: hostname(), space: processSpace(), since, process: self };
   const text = `${JSON.stringify({ ...owner, ...details, token })}\n`;
   const path = `${file}.${token}`;
   try {

@@ -57,7 +57,8 @@ export async function findRun(path: string, runId?: string): Promise<StoredRun> 
   );
 }
 
+/** Whether some process drives the run. One that merges it does not. */
 export function hasEngine(folder: string): boolean {
-  const holder = lockHolder(dirname(folder));
-  return holder !== null && holder.alive && holder.run === basename(folder);
+  const holder = lockHolder(dirname(folder), basename(folder));
+  return holder !== null && holder.alive && holder.purpose !== 'merge';
 }

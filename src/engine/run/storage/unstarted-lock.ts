@@ -1,17 +1,18 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { readState } from './journal';
-import { lockHolder, lockProblem, removeDeadLock } from './lock';
+import type { Lease, LockRequest } from './leases';
+import { lockProblem, removeDeadLeases } from './lock';
 
-/** Its holder died before its run's first event, so there is nothing to resume or to protect. */
-function neverStarted(stateFolder: string): boolean {
-  const holder = lockHolder(stateFolder);
-  if (!holder?.run || holder.alive || holder.purpose !== 'run') return false;
-  return readState(join(stateFolder, holder.run)) === null;
+/** Its holder died in a merge, or before its run's first event, so it has no agent to protect. */
+function guardsNothing({ file, owner, alive }: Lease): boolean {
+  if (!owner?.run || alive) return false;
+  if (owner.purpose === 'merge') return true;
+  return owner.purpose === 'run' && readState(join(dirname(file), owner.run)) === null;
 }
 
-export const lockObstacle = (stateFolder: string) =>
-  neverStarted(stateFolder) ? null : lockProblem(stateFolder);
+/** Why a new run, or else `request`, would be refused once such leases are cleared. */
+export const lockObstacle = (stateFolder: string, request?: LockRequest) =>
+  lockProblem(stateFolder, request, guardsNothing);
 
-export function clearUnstartedLock(stateFolder: string): void {
-  if (neverStarted(stateFolder)) removeDeadLock(stateFolder);
-}
+export const clearUnstartedLock = (stateFolder: string) =>
+  void removeDeadLeases(stateFolder, guardsNothing);
