@@ -69,6 +69,8 @@ const run = program
   .option('--agent <name>', 'the default agent for this run')
   .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
   .option('--keep-going', 'after a failure, finish all that does not depend on it')
+  .option('--branch <name>', 'name the result (default: feature/ and the name of the plan)')
+  .option('--alongside', 'run beside another live run')
   .option('--no-pr', 'push nothing and open no pull request')
   .option(...AS_JSON)
   .action(lazily(() => import('./commands/run')));

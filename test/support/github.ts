@@ -43,6 +43,8 @@ export async function hostOnGitHub(repo) {
     branches: () => remote('for-each-ref', '--format=%(refname:short)').split('\n'),
     pulls: [],
     requests: 0,
+    /** The owner of the repository that `acme/app` is a fork of. */
+    forkOf: null,
     /** Awaited when a pull request has been stored, before gh hears of it. */
     afterCreating: async () => {},
     /** Gives a message to turn a pull request down with. */
@@ -50,23 +52,32 @@ export async function hostOnGitHub(repo) {
   };
 
   async function create(input) {
-    const { headRefName: head, baseRefName: base, title, body } = input;
+    const { headRefName: label, baseRefName: base, title, body, repositoryId: owner } = input;
+    const head = owner === 'acme' ? label : /^acme:(.*)/.exec(label)?.[1];
     const absent = [head, base].find((name) => !github.branches().includes(name));
     const empty = !absent && remote('rev-list', `${base}..${head}`) === '';
     const message =
       github.objection(input) ??
+      (body.length > 65_536 || title.length > 256 ? 'The body or the title is too long' : null) ??
       (absent ? `${absent} must be a branch` : empty && `No commits between ${base} and ${head}`);
     if (message) return { errors: [{ type: 'UNPROCESSABLE', message }] };
     const number = github.pulls.length + 1;
-    const pull = { id: `PR_${number}`, number, url: `${WEB}/pull/${number}`, head, base };
+    const pull = {
+      id: `PR_${number}`,
+      number,
+      url: `http://${HOST}/${owner}/app/pull/${number}`,
+      head,
+      base,
+    };
     github.pulls.push({ ...pull, title, body });
     await github.afterCreating(pull);
     return { data: { createPullRequest: { pullRequest: { id: pull.id, url: pull.url } } } };
   }
 
   function answer({ query, variables }) {
-    if (variables?.owner && variables.owner !== 'acme') {
-      return { errors: [{ type: 'NOT_FOUND', message: `No repository of ${variables.owner}` }] };
+    const owner = variables?.owner ?? /owner: "(\w+)"/.exec(query)?.[1] ?? 'acme';
+    if (owner !== 'acme' && owner !== github.forkOf) {
+      return { errors: [{ type: 'NOT_FOUND', message: `No repository of ${owner}` }] };
     }
     if (query.includes('createPullRequest')) return create(variables.input);
     if (query.includes('pullRequests(')) {
@@ -78,9 +89,10 @@ export async function hostOnGitHub(repo) {
       return { data: { repository: { pullRequests: { nodes } } } };
     }
     const repository = {
-      id: 'R_1',
+      id: owner,
       name: 'app',
-      owner: { login: 'acme' },
+      owner: { login: owner },
+      isFork: owner === 'acme' && github.forkOf !== null,
       viewerPermission: 'WRITE',
       defaultBranchRef: { name: 'main' },
     };
@@ -90,6 +102,7 @@ export async function hostOnGitHub(repo) {
   const server = createServer(async (request, response) => {
     github.requests++;
     if (request.url !== `http://api.${HOST}/graphql`) return response.writeHead(404).end();
+    if (request.headers.authorization !== 'token dummy') return response.writeHead(401).end();
     const result = await answer(await json(request));
     response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(result));
   });

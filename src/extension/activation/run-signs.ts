@@ -1,13 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { ownRuns } from '../remembered';
 
-const LOCK = join('.claude', 'run-state', 'repo.lock');
+const STATE = join('.claude', 'run-state');
 const POLL_MS = 2000;
 
+const holdsLease = (state: string) =>
+  existsSync(state) && readdirSync(state).some((name) => /^repo(-\d+)?\.lock$/.test(name));
+
 const isLocked = (folder: string): boolean =>
-  existsSync(join(folder, LOCK)) || (dirname(folder) !== folder && isLocked(dirname(folder)));
+  holdsLease(join(folder, STATE)) || (dirname(folder) !== folder && isLocked(dirname(folder)));
 
 /**
  * Calls back once, when this window has a run to pick up or a terminal starts one. It polls,

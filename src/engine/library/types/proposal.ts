@@ -26,6 +26,10 @@ export interface Overrides {
   maxParallel?: number;
   keepGoing?: boolean;
   noPullRequests?: boolean;
+  /** The name of the run's branch, which must not exist yet. */
+  branch?: string;
+  /** Runs beside other live runs. */
+  alongside?: boolean;
 }
 
 /** Everything that a run executes. */

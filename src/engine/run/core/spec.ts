@@ -40,7 +40,14 @@ export interface RunSpec extends Omit<Graph, 'tasks'> {
   /** Patterns of the ignored files that each worktree gets, from the config and `.worktreeinclude`. */
   include: string[];
   /** Null when nothing will be pushed. */
-  push: { remote: string; branches: string[] } | null;
+  push: Push | null;
+}
+
+export interface Push {
+  remote: string;
+  branches: string[];
+  /** `HOST/OWNER/NAME`, where pull requests open if the remote is a fork. */
+  upstream?: string;
 }
 
 /** Choices made for one run, over the config. */
@@ -49,4 +56,8 @@ export interface Overrides {
   maxParallel?: number;
   keepGoing?: boolean;
   noPullRequests?: boolean;
+  /** The name of the run's branch, which must not exist yet. */
+  branch?: string;
+  /** Runs beside other live runs. */
+  alongside?: boolean;
 }

@@ -14,6 +14,7 @@ import type { LockRequest } from '../storage/leases';
 import { acquireLock, type Lock } from '../storage/lock';
 import { agentJob, cancelFile, jobsFolder } from '../storage/paths';
 import type { StoredRun } from '../storage/runs';
+import { clearUnstartedLock } from '../storage/unstarted-lock';
 
 /**
  * Takes the lock for a run that no engine drives, and mends what a crash may have left.
@@ -30,6 +31,7 @@ export async function takeOver<T>(
       `${state.worktreesPath} has become a link, which Planloom does not follow. Put the folder back.`,
     );
   }
+  clearUnstartedLock(dirname(folder));
   const lock = acquireLock(dirname(folder), { ...resumeRequest(state), ...how });
   let journal: Journal | undefined;
   try {

@@ -1,9 +1,8 @@
 import { defaultAgent, inspectAgent } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { describeProblem, messageOf } from '../../base/refusal';
-import { headOf, openRepository, remoteOf, type Repository } from '../../git/repository';
+import { headOf, openRepository, type Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import { isInstalled } from '../../platform/environment';
 import { branchObstacle, branchNames } from '../proposing/branches';
 import {
   checkMachine,
@@ -16,6 +15,7 @@ import {
 } from '../proposing/machine';
 import { readSettings } from '../proposing/settings';
 import { suggestSetup } from '../proposing/suggest-setup';
+import { checkPublishing } from '../publishing/check';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/unstarted-lock';
 import { describeAgent, describeSetupOffer } from '../view/describe-proposal';
@@ -33,6 +33,7 @@ export async function doctor(path: string): Promise<Finding[]> {
   const settings = readSettings(repository.checkout);
   const { config, errors, warnings } = settings;
   const mistakes = [...errors, ...warnings].map(describeProblem).join('\n');
+  const publishing = await checkPublishing(repository);
   const lock = lockObstacle(stateFolderOf(repository));
   return [
     { name: 'repository', ...(await checkRepository(repository)) },
@@ -45,7 +46,7 @@ export async function doctor(path: string): Promise<Finding[]> {
     { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },
     ...(await checkMachine(repository, settings)),
     { name: 'setup', ...(await checkSetup(repository, config)) },
-    { name: 'pull requests', ...(await checkPublishing(repository)) },
+    { name: 'pull requests', ...(publishing.works ? ok : warning)(publishing.message) },
   ];
 }
 
@@ -61,14 +62,6 @@ async function checkSetup(repository: Repository, config: Config) {
   return suggested
     ? warning(describeSetupOffer(suggested))
     : ok(config.planloom.setup ?? 'No lockfile asks for one.');
-}
-
-async function checkPublishing(repository: Repository) {
-  const lacks = (what: string) =>
-    warning(`${what}, so a run prints the commands for its pull requests.`);
-  if (!isInstalled('gh')) return lacks('gh was not found');
-  const remote = await remoteOf(repository);
-  return remote ? ok(`gh opens them, after a push to ${remote}.`) : lacks('There is no remote');
 }
 
 async function agentFindings(config: Config, checkout: string): Promise<Finding[]> {

@@ -1,9 +1,8 @@
 import { Refusal } from '../../base/refusal';
 import { readBranch } from '../../git/refs';
-import { remoteOf } from '../../git/repository';
-import { isInstalled } from '../../platform/environment';
 import { takeOver } from '../driver/take-over';
 import { openOrNote } from '../publishing/publish';
+import { pushTarget } from '../publishing/target';
 import { findRun } from '../storage/runs';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
@@ -15,18 +14,22 @@ import { viewOfFolder } from '../view/runs';
 export async function openPullRequest(path: string, runId?: string): Promise<RunView> {
   const stored = await findRun(path, runId);
   const { repository, folder, state } = stored;
-  const { branch, baseSha } = state.spec;
+  const { branch, baseSha, baseBranch } = state.spec;
   if (!state.outcome) throw new Refusal(`Run ${state.run} has not ended yet.`);
   const sha = (await readBranch(repository.git, branch))?.sha;
   if (!sha) throw new Refusal(`The branch ${branch} is gone.`);
   if (sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
-  const note = await takeOver(stored, async (run, lock) => {
-    const remote = isInstalled('gh') ? await remoteOf(repository) : null;
-    const request = { workstream: null, head: { name: branch, sha }, base: null };
-    const noted = await openOrNote(run, [request], remote);
-    run.journal.close();
-    lock.release();
-    return noted;
-  });
+  const note = await takeOver(
+    stored,
+    async (run, lock) => {
+      const target = await pushTarget(repository, baseBranch);
+      const request = { workstream: null, head: { name: branch, sha }, base: null };
+      const noted = await openOrNote(run, [request], target);
+      run.journal.close();
+      lock.release();
+      return noted;
+    },
+    { alongside: true },
+  );
   return { ...viewOfFolder(folder), notes: note ? [note] : [] };
 }

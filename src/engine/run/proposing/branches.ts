@@ -24,7 +24,9 @@ export const branchNames = async ({ git }: Repository, remote = 'feature/*') =>
   );
 
 export function branchObstacle(taken: string[], chosen?: string): string | null {
-  const name = [...(chosen ? [] : ['feature']), 'autopilot'].find((prefix) => taken.includes(prefix));
+  const name = [...(chosen ? [] : ['feature']), 'autopilot'].find((prefix) =>
+    taken.includes(prefix),
+  );
   return name
     ? `The branch "${name}" keeps git from making any ${name}/… branch. Rename it.`
     : null;

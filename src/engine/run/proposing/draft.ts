@@ -4,23 +4,23 @@ import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
 import { debug } from '../../base/log';
 import { totalUSD } from '../../base/money';
-import { problemsIn, Refusal } from '../../base/refusal';
+import { problemsIn, Refusal, type Problem } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
-import { headOf, remoteOf, type Repository } from '../../git/repository';
+import { headOf, type Repository } from '../../git/repository';
 import { checkPlan } from '../../plan/check';
 import { CONFIG_FILE } from '../../plan/config/config';
 import { critiquePlan } from '../../plan/critique/critique-plan';
 import { findRoot, planContext } from '../../plan/disk/context';
-import type { Graph, PlanContext } from '../../plan/graph/graph';
-import { isInstalled } from '../../platform/environment';
+import type { PlanContext } from '../../plan/graph/graph';
 import { hashOf } from '../core/names';
 import type { Overrides, RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
+import { pushTarget } from '../publishing/target';
 import { pushWarnings } from '../publishing/warnings';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/unstarted-lock';
 import type { Proposal } from '../view/proposal';
-import { branchesToPush, branchNames, branchObstacle, freeBranch } from './branches';
+import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
 import { estimator } from './estimates';
 import { checkMachine, NO_AGENT, noCommit } from './machine';
 import { runTasks } from './run-tasks';
@@ -86,15 +86,24 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     findings.flatMap(({ status, message }) => (status === level ? message : []));
   const obstacles = [
     ...found('error'),
-    branchObstacle(taken),
+    branchObstacle(taken, overrides.branch),
     ...agents.map(({ problem }) => problem),
     names.includes('') ? NO_AGENT : null,
-    earlier ? null : lockObstacle(stateFolderOf(repository)),
-  ].flatMap((message) => (message ? { message } : []));
+  ].flatMap((message): Problem[] => (message ? [{ message }] : []));
+  const request = { run: '', purpose: 'run', alongside: overrides.alongside } as const;
+  const locked = !earlier && lockObstacle(stateFolderOf(repository), request);
+  if (locked) obstacles.push({ message: locked, code: 'locked' });
   if (!head) throw new Refusal([{ message: noCommit(repository) }, ...obstacles]);
   if (obstacles.length > 0) throw new Refusal(obstacles);
 
-  const branch = earlier?.spec.branch ?? freeBranch(taken, planFile, graph);
+  const branch =
+    earlier?.spec.branch ??
+    (overrides.branch === undefined
+      ? freeBranch(taken, planFile, graph)
+      : await chosenBranch(repository, overrides.branch, graph));
+  const baseBranch = earlier ? earlier.spec.baseBranch : head.branch;
+  const wantsPush = graph.prStrategy && !overrides.noPullRequests;
+  const target = wantsPush ? await pushTarget(repository, baseBranch) : null;
   const warned = diagnostics.filter(({ severity }) => severity === 'warning');
   const spec: RunSpec = {
     ...graph,
@@ -108,12 +117,12 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     shared: plan.shared,
     tasks,
     baseSha: earlier ? earlier.spec.baseSha : head.sha,
-    baseBranch: earlier ? earlier.spec.baseBranch : head.branch,
+    baseBranch,
     branch,
     config,
     overrides,
     include: settings.include,
-    push: overrides.noPullRequests ? null : await pushOf(repository, branch, graph),
+    push: target?.to ? { ...target.to, branches: branchesToPush(branch, graph) } : null,
   };
   const estimateUSD = totalUSD(toRun.map((task) => task.estimateUSD)) ?? 0;
   return {
@@ -128,6 +137,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       ...problemsIn(planFile, planText, warned),
       ...found('warning').map((message) => ({ message })),
       ...runWarnings(spec, toRun, estimateUSD),
+      ...(target?.foreign ? [{ message: `${target.foreign} Nothing is pushed.` }] : []),
       ...(await pushWarnings(repository, spec)),
     ],
     critique: critiquePlan(analysis, context),
@@ -137,9 +147,4 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     ),
     suggestedSetup,
   };
-}
-
-async function pushOf(repository: Repository, branch: string, graph: Graph) {
-  const remote = graph.prStrategy && isInstalled('gh') && (await remoteOf(repository));
-  return remote ? { remote, branches: branchesToPush(branch, graph) } : null;
 }

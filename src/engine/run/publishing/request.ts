@@ -6,6 +6,8 @@ import { inPlanOrder } from '../landing/history';
 import { observe } from '../view/observe';
 import { renderPullRequestBody } from '../view/report';
 import type { TaskView } from '../view/run-view';
+import { nameOf, type Address } from './address';
+import { fitBody, fitTitle } from './fit';
 
 export interface Branch {
   name: string;
@@ -22,20 +24,31 @@ export interface Request {
   base: Branch | null;
 }
 
+/** The remote to push to, its address, and the repository that it is a fork of. */
+export interface Route {
+  remote: string;
+  home: Address | null;
+  upstream?: string;
+}
+
 /** Null after a detached HEAD, where gh takes the repository's default branch. */
 export const targetOf = ({ state }: Run, { base }: Request) => base?.name ?? state.spec.baseBranch;
 
 /** The arguments for `gh pr create`. It also writes the body to the file that they name. */
-export async function ghArguments(run: Run, request: Request, remote: string): Promise<string[]> {
+export async function ghArguments(run: Run, request: Request, route: Route): Promise<string[]> {
   const { workstream, head } = request;
   const view = observe(run.folder, run.state, { live: true });
   const body = join(run.folder, `pull-request-${head.name.split('/').at(-1)}.md`);
-  writeFileSync(body, renderPullRequestBody(view, await tasksIn(run, request, view.tasks)));
+  const report = renderPullRequestBody(view, await tasksIn(run, request, view.tasks));
+  writeFileSync(body, fitBody(report));
+  const { home } = route;
+  // A blocker's branch is only in the fork, so what is stacked on it opens there.
+  const upstream = request.base ? undefined : route.upstream;
   const options = {
-    repo: await addressIfAmbiguous(run, remote),
-    head: head.name,
+    repo: upstream ?? (home && nameOf(home)),
+    head: upstream && home ? `${home.owner}:${head.name}` : head.name,
     base: targetOf(run, request),
-    title: workstream ? `${view.spec.title}: ${workstream}` : view.spec.title,
+    title: fitTitle(view.spec.title, workstream ? `: ${workstream}` : ''),
     'body-file': body,
   };
   const flags = Object.entries(options).flatMap(([key, value]) =>
@@ -56,12 +69,4 @@ async function tasksIn(run: Run, { workstream, head, base }: Request, tasks: Tas
   return tasks
     .filter((task) => task.workstream === workstream)
     .map((task) => ({ ...task, commits: task.commits.flatMap(copyOf) }));
-}
-
-/** Among several remotes, gh may choose one that the branch was not pushed to. */
-async function addressIfAmbiguous({ git }: Run, remote: string): Promise<string | null> {
-  if ((await git.list(['remote'])).length < 2) return null;
-  const address = await git.run(['remote', 'get-url', remote]);
-  // A token in the address must not reach the log.
-  return address.replace(/^(https?:\/\/)[^/]*@/, '$1');
 }

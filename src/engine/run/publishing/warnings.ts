@@ -6,7 +6,10 @@ import type { RunSpec } from '../core/spec';
 /** What would make the run's pull requests other than the user expects. */
 export async function pushWarnings(repository: Repository, spec: RunSpec): Promise<Problem[]> {
   if (!spec.push) return [];
-  return [...(await unpushedBase(repository, spec, spec.push.remote)), ...unstackedNeeds(spec)];
+  const { remote, upstream } = spec.push;
+  const message = `If ${remote} is a fork, pull requests open on ${upstream}. \`gh repo set-default\` chooses another repository.`;
+  const base = await unpushedBase(repository, spec, remote);
+  return [...(upstream ? [{ message }] : []), ...base, ...unstackedNeeds(spec)];
 }
 
 /** As of the last fetch: a proposal does not use the network. */

@@ -119,7 +119,7 @@ export function lockProblem(
 
 /** Removes the dead holders' leases that `chosen` picks, and says whether there was any. */
 export function removeDeadLeases(stateFolder: string, chosen: (lease: Lease) => boolean): boolean {
-  for (let removed = false; ; ) {
+  for (let removed = false; ;) {
     const lease = readLeases(stateFolder).find((each) => !each.alive && chosen(each));
     if (!lease) return removed;
     const remove = () => rmSync(lease.file);
