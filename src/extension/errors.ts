@@ -3,7 +3,10 @@ import * as vscode from 'vscode';
 import { debug } from '../engine/base/log';
 import { messageOf, Refusal, type Problem } from '../engine/base/refusal';
 import { inBackground } from './background';
+import { inEditorWords, nextStepOf } from './next-steps';
 import { plain } from './text';
+
+const ONE_LINE = 55;
 
 /** Shows the cause in one notification, which leads to its place when it has one. */
 export function showError(error: unknown): void {
@@ -13,12 +16,21 @@ export function showError(error: unknown): void {
 
 async function notify(error: unknown) {
   const problems: Problem[] = error instanceof Refusal ? error.problems : [];
-  const [{ message, place } = { message: messageOf(error) }, ...more] = problems;
+  const [first = { message: messageOf(error) }, ...more] = problems;
+  const { message, place, button } = inEditorWords(first);
   const where = place ? `${basename(place.file)}:${place.line}: ` : '';
   const rest = more.length ? ` (and ${more.length} more)` : '';
-  const actions = [...(place ? ['Go to Problem'] : []), ...(more.length ? ['Show All'] : [])];
+  // VS Code cuts a notification with no button to one line.
+  const hidesSome =
+    more.length > 0 ||
+    message !== first.message ||
+    (!place && !button && message.length > ONE_LINE);
+  const actions = [button, place && 'Go to Problem', hidesSome && 'Show All'].flatMap(
+    (each) => each || [],
+  );
   const choice = await vscode.window.showErrorMessage(plain(where + message + rest), ...actions);
-  if (choice === 'Show All') {
+  if (choice && choice === button) await nextStepOf(first)?.take();
+  else if (choice === 'Show All') {
     await vscode.window.showTextDocument(
       await vscode.workspace.openTextDocument({ content: messageOf(error) }),
     );

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createExampleRepo } from '../../examples/scratch';
+import { applyEdits } from '../../src/engine/base/text';
+import { propose } from '../../src/engine/run/operations/propose';
 import { assertExit } from '../cli/support';
 import { planloom } from '../support/cli';
 import { gitIn, scratchFolder, writeFiles } from '../support/repo';
@@ -29,6 +31,14 @@ describe('the examples', () => {
     const { plan, teamPlan } = createExampleRepo(scratchFolder());
     await assertClean(plan, [['1', '2', '3'], ['4'], ['5', '6']]);
     await assertClean(teamPlan, [['1', '3'], ['2'], ['4']]);
+  });
+
+  it("the team plan's tasks also run as the team that Planloom writes for them", async () => {
+    const { root, teamPlan } = createExampleRepo(scratchFolder());
+    const [text] = readFileSync(teamPlan, 'utf8').split('## Execution Mode');
+    writeFileSync(teamPlan, text);
+    writeFileSync(teamPlan, applyEdits(text, (await propose(teamPlan)).critique.toTeam.edits));
+    assertExit(await planloom(['run', teamPlan, '--yes'], { cwd: root }), 0);
   });
 
   it('the team plan runs, and its last workstream sees what the others landed', async () => {

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { planloom } from '../support/cli';
 import { until } from '../support/until';
+import { buttonOn, decline, openGate, pageOf } from './harness/pages';
 import { CONFIG, gate as hold, planRepo } from './harness/plans';
 import { describeInEditor } from './harness/suite';
-import { buttonOn, decline, openGate, pageOf } from './harness/pages';
 import { assertNothingStarted, lineOf, repoWithPlan, shellTask } from './harness/written-plans';
 
 const PLAN =
@@ -46,7 +46,7 @@ describeInEditor('the approval gate', (open) => {
     await squiggle.waitFor({ state: 'detached' });
 
     const gate = await openGate(window);
-    assert.deepEqual(await gate.locator('.edge text').allTextContents(), ['declared', 'declared']);
+    assert.equal(await gate.locator('.edge.declared').count(), 2);
     assertNothingStarted(repo);
     await buttonOn(gate, APPROVE).click();
     for (const id of [1, 2, 3]) await window.row(new RegExp(`^Task ${id}: .*landed`)).waitFor();
@@ -176,7 +176,7 @@ describeInEditor('the approval gate', (open) => {
 
     for (const next of ['Solo', 'Team', 'English']) await press('Tab', next);
     await press('ArrowDown', 'Index');
-    await gate.locator('figcaption', { hasText: /Waits for 1 .*, 2 / }).waitFor();
+    await gate.locator('figcaption', { hasText: /Waits for 1, 2\./ }).waitFor();
     for (const back of ['Team', 'Solo', 'Graph', 'Decline', APPROVE])
       await press('Shift+Tab', back);
     await keyboard.press('Enter');

@@ -53,7 +53,7 @@ describeInEditor(
       const cells = await gate.locator('tbody tr:visible > *').allInnerTexts();
       assert.deepEqual(cells, [
         '14 Add the store for refunds',
-        '7 (depends_on names Task 7)',
+        '7 Add the schema for refunds',
         'src/refunds/store.ts',
         'writer\nworktree',
         '$0.50',

@@ -22,6 +22,7 @@ export default async function runResume(runId: string | undefined, options: Resu
     );
   }
   const proposal = await proposeResume(process.cwd(), runId);
+  if (proposal.notice) tell([proposal.notice]);
   if (proposal.changed) {
     tell([
       'The plan or the config changed since this run was approved.',

@@ -41,9 +41,10 @@ async function approveOrEdit(proposal: Proposal): Promise<'approved' | 'edited'>
 }
 
 function offeredEdits(proposal: Proposal) {
-  const { toSolo, toTeam } = proposal.critique;
+  const { toSolo, toTeam, modes } = proposal.critique;
   return [
     { key: 'a', title: 'add inferred depends_on lines', change: annotationOffer(proposal) },
+    { key: 'r', title: 'remove the solo mode', change: modes[0]?.fix },
     { key: 's', title: 'go solo', change: toSolo },
     { key: 't', title: 'go team', change: toTeam },
   ].flatMap(({ change, ...offer }) => (change ? [{ ...offer, edits: change.edits }] : []));

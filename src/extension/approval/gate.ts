@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { debug } from '../../engine/base/log';
-import { messageOf, Refusal } from '../../engine/base/refusal';
+import { messageOf, Refusal, type Problem } from '../../engine/base/refusal';
 import { withSetup } from '../../engine/plan/config/edit';
 import type { Mode } from '../../engine/plan/graph/graph';
 import type { Proposal } from '../../engine/run/view/proposal';
 import { editConfig } from '../edit-config';
 import { showingErrors } from '../errors';
+import { inEditorWords, nextStepOf } from '../next-steps';
 import { documentOf, editDocument } from '../plans/document';
 import { goToPlace, goToTask } from '../plans/reveal';
 import { previewAnnotations } from '../preview/annotations';
@@ -80,8 +81,8 @@ class Gate {
     this.show({ proposal: this.shown, modes: this.modeSwitch.choices(this.proposal), state });
   }
 
-  private makeVoid(reason: string) {
-    this.enter({ is: 'void', reason, problems: [] });
+  private makeVoid(reason: Problem) {
+    this.enter({ is: 'void', reason: inEditorWords(reason).message, problems: [] });
   }
 
   private async answer(request: ApprovalRequest) {
@@ -89,6 +90,7 @@ class Gate {
     const plan = () => documentOf(proposal.spec.planFile);
     if (request.do === 'decline') return this.close();
     if (request.do === 'go-to-place') return goToPlace(request.place, panel);
+    if (request.do === 'next-step') return nextStepOf(request.problem)?.take();
     if (request.do === 'go-to-task') return goToTask(await plan(), request.id, panel);
     if (request.do === 'propose-again' && this.state.is === 'void') return this.reopen();
     if (this.state.is !== 'open') return;
@@ -143,7 +145,11 @@ class Gate {
     } catch (error) {
       debug('Proposing again failed', error);
       const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
-      this.enter({ is: 'void', reason: 'The plan cannot run as things are now.', problems });
+      this.enter({
+        is: 'void',
+        reason: 'The plan cannot run as things are now.',
+        problems: problems.map(inEditorWords),
+      });
     }
   }
 }

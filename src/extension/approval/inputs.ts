@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../engine/base/refusal';
+import { messageOf, type Problem } from '../../engine/base/refusal';
 import { CONFIG_FILE } from '../../engine/plan/config/config';
 import { findRoot } from '../../engine/plan/disk/context';
-import { whyVoid } from '../../engine/run/operations/propose';
+import { voidedBy } from '../../engine/run/operations/propose';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { inBackground } from '../background';
 import { openedAs, save } from '../plans/document';
@@ -20,21 +20,24 @@ export async function saveInputs(planFile: string) {
   if (root) await save(openedAs(join(root, CONFIG_FILE)));
 }
 
-function unsavedChange({ spec }: Proposal) {
-  if (openedAs(spec.planFile)?.isDirty) return 'The plan was edited.';
-  return openedAs(configOf(spec))?.isDirty ? `${CONFIG_FILE} was edited.` : null;
+function unsavedChange({ spec }: Proposal): Problem | null {
+  if (openedAs(spec.planFile)?.isDirty) return { message: 'The plan was edited.' };
+  return openedAs(configOf(spec))?.isDirty ? { message: `${CONFIG_FILE} was edited.` } : null;
 }
 
 /** Why the proposal no longer holds, counting edits that are not saved yet. */
-export async function changeSince(proposal: Proposal): Promise<string | null> {
-  return (await whyVoid(proposal).catch(messageOf)) ?? unsavedChange(proposal);
+export async function changeSince(proposal: Proposal): Promise<Problem | null> {
+  return (
+    (await voidedBy(proposal).catch((error: unknown) => ({ message: messageOf(error) }))) ??
+    unsavedChange(proposal)
+  );
 }
 
-/** Calls back once, as soon as the plan, the config or the base commit changes. */
+/** Calls back once, as soon as anything that the proposal rests on changes. */
 export function watchInputs(
   proposal: Proposal,
   page: vscode.WebviewPanel,
-  onChange: (reason: string) => void,
+  onChange: (reason: Problem) => void,
 ) {
   let watching = true;
   let timer: NodeJS.Timeout | undefined;
@@ -46,7 +49,7 @@ export function watchInputs(
     typing.dispose();
   }
 
-  function report(reason: string | null) {
+  function report(reason: Problem | null) {
     if (!reason || !watching) return;
     dispose();
     onChange(reason);

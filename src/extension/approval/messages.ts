@@ -31,14 +31,17 @@ export interface ShownProposal {
   suggestedSetup: string | null;
 }
 
+/** `button` names the step that leads on from it. */
+export type ShownProblem = Problem & { button?: string };
+
 /** A `void` gate stays void until a new proposal opens it again. */
 export type GateState =
-  { is: 'open' } | { is: 'busy' } | { is: 'void'; reason: string; problems: Problem[] };
+  { is: 'open' } | { is: 'busy' } | { is: 'void'; reason: string; problems: ShownProblem[] };
 
 export interface ApprovalModel {
   proposal: ShownProposal;
-  /** The modes that the switch offers, the current one included. */
-  modes: Mode[];
+  /** The switch's modes, the current one included. One with a `whyNot` cannot be chosen. */
+  modes: { mode: Mode; whyNot: string | null }[];
   state: GateState;
 }
 
@@ -47,5 +50,6 @@ export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }
   | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' }
+  | { do: 'next-step'; problem: Problem }
   | { do: 'go-to-task'; id: string }
   | { do: 'go-to-place'; place: Required<Problem>['place'] };

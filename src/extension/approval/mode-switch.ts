@@ -1,8 +1,7 @@
 import type { TextEdit } from '../../engine/base/text';
 import type { Mode } from '../../engine/plan/graph/graph';
 import type { Proposal } from '../../engine/run/view/proposal';
-
-const MODES: Mode[] = ['sequential', 'graph', 'solo', 'team'];
+import type { ApprovalModel } from './messages';
 
 /** Works out the edits behind the gate's switch. Going back to a mode restores the plan's text. */
 export class ModeSwitch {
@@ -21,12 +20,13 @@ export class ModeSwitch {
   editsTo(mode: Mode, { planText, critique }: Proposal): TextEdit[] | undefined {
     const text = this.texts.get(mode);
     if (text !== undefined) return [{ span: { start: 0, end: planText.length }, text }];
-    if (mode === 'solo') return critique.toSolo?.edits;
-    return mode === 'team' ? critique.toTeam?.edits : undefined;
+    return critique.modes.find((choice) => choice.mode === mode)?.fix?.edits;
   }
 
-  /** The modes that the plan is in or can be put in. */
-  choices(proposal: Proposal): Mode[] {
-    return MODES.filter((mode) => mode === proposal.spec.mode || this.editsTo(mode, proposal));
+  choices({ critique }: Proposal): ApprovalModel['modes'] {
+    return critique.modes.map(({ mode, whyNot }) => ({
+      mode,
+      whyNot: this.texts.has(mode) ? null : whyNot,
+    }));
   }
 }

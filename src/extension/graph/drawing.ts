@@ -1,3 +1,4 @@
+import { taskLabel } from '../../engine/base/words';
 import type { Edge, Graph, Workstream } from '../../engine/plan/graph/graph';
 import { criticalPath } from '../../engine/plan/graph/shape';
 
@@ -25,3 +26,7 @@ export function drawingOf({ mode, tasks, tiers, workstreams }: Graph): Drawing {
     criticalPath: criticalPath(tasks.filter(({ done }) => !done)),
   };
 }
+
+/** Why a task waits. Null where that would only repeat the need: its `depends_on` names it. */
+export const reasonOf = ({ id, reason, why }: Edge) =>
+  reason === 'declared' && why.endsWith(` names ${taskLabel(id)}`) ? null : why;

@@ -36,16 +36,23 @@ export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocume
 /** The workspace's plans, the latest edited first. */
 async function workspacePlans() {
   const { fs } = vscode.workspace;
-  const plans = [];
+  // Their text may not be on the disk yet, as that of a new plan is not.
+  const open = vscode.workspace.textDocuments.filter(
+    (document) => document.isDirty && isPlanDocument(document),
+  );
+  const plans = open.map(({ uri }) => ({ uri, mtime: Date.now() }));
   for (const uri of await vscode.workspace.findFiles('**/*.md', NOT_PLANS, MOST_FILES)) {
+    if (open.some((document) => document.uri.toString() === uri.toString())) continue;
     // A file that cannot be read is no candidate.
     const bytes = await fs.readFile(uri).then(undefined, logFailure(`Reading ${uri.fsPath}`));
     if (!bytes || !looksLikePlan(new TextDecoder().decode(bytes))) continue;
     const { mtime } = await fs.stat(uri);
-    plans.push({ label: plain(vscode.workspace.asRelativePath(uri)), uri, mtime });
+    plans.push({ uri, mtime });
   }
   if (plans.length === 0) {
     throw new Refusal('This workspace has no plan. Write one with "Planloom: New Plan".');
   }
-  return plans.sort((a, b) => b.mtime - a.mtime);
+  return plans
+    .sort((a, b) => b.mtime - a.mtime)
+    .map(({ uri }) => ({ label: plain(vscode.workspace.asRelativePath(uri)), uri }));
 }

@@ -41,6 +41,8 @@ export async function editDocument(document: vscode.TextDocument, text: string, 
   if (asEdited(document.getText()) !== asEdited(text)) {
     throw new Refusal(`${name} has changed since this edit was worked out, so it was not made.`);
   }
+  // VS Code reports an empty edit as one that failed.
+  if (edits.length === 0) return;
   const positionOf = positionsIn(text);
   const at = (offset: number) => {
     const { line, column } = positionOf(offset);

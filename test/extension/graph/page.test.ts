@@ -66,11 +66,13 @@ describe('the graph page, in a browser', () => {
     }
   }
 
-  it('labels each edge, and marks the critical path', async () => {
+  it('labels only the edges that nobody declared, and marks the critical path', async () => {
     await assertSound(await show(DIAMOND));
-    assert.deepEqual(await page.locator('.edge text').allTextContents(), Array(4).fill('declared'));
+    assert.deepEqual(await page.locator('.edge text').allTextContents(), []);
     assert.deepEqual(await page.locator('.task.critical b').allTextContents(), ['1', '3', '4']);
     assert.equal(await page.locator('.edge.critical').count(), 2);
+    await show(DIAMOND + task(6).replace('Create: `src/6', 'Modify: `src/4'));
+    assert.deepEqual(await page.locator('.edge text').allTextContents(), ['creates its file']);
   });
 
   it('is one tab stop, with arrow keys inside and Enter to go to a task', async () => {
@@ -83,7 +85,7 @@ describe('the graph page, in a browser', () => {
     }
     assert.deepEqual(visited, ['1', '2', '3', '3', '2', '1', '3']);
     assert.equal(await page.locator('.task[tabindex="0"]').count(), 1);
-    assert.match(await page.locator(':focus').getAttribute('aria-description'), /Waits for 2 /);
+    assert.match(await page.locator(':focus').getAttribute('aria-description'), /Waits for 2\.$/);
     await page.keyboard.press('Enter');
     assert.deepEqual(await page.evaluate('sent.at(-1)'), { do: 'go-to-task', id: '3' });
   });
@@ -107,16 +109,23 @@ describe('the graph page, in a browser', () => {
     assert.equal(await page.locator('.edge').count(), 2);
   });
 
-  it('shrinks a wide graph to fit, when asked', async () => {
+  it('wraps a graph that is too wide to read, and draws its lines when asked', async () => {
+    await page.setViewportSize({ width: 480, height: 800 });
     await show(DIAMOND);
-    const fit = page.getByRole('button', { name: 'Fit' });
+    const lines = page.getByRole('button', { name: 'Lines' });
     const overflows = () =>
       page.locator('.frame').evaluate((it) => it.scrollWidth > it.clientWidth);
-    assert.equal(await fit.isVisible(), false);
-    await show([1, 2, 3, 4, 5, 6, 7, 8].map((id) => task(id)).join(''));
-    assert.equal(await overflows(), true);
-    await fit.click();
+    assert.equal(await lines.isVisible(), false);
+    const tasks = Array.from({ length: 37 }, (_, n) =>
+      task(n + 1, n < 7 ? 'none' : `Task ${n - 6}`),
+    );
+    await assertSound(await show(tasks.join('')));
     assert.equal(await overflows(), false);
+    const card = page.getByRole('button', { name: '37 Part 37' });
+    assert.ok((await card.boundingBox()).width >= 140);
+    assert.match(await card.innerText(), /after 30/);
+    await lines.click();
+    assert.deepEqual([await overflows(), await page.locator('.edge').count()], [true, 30]);
   });
 
   it('leaves implied edges out of a crowded graph, and says so', async () => {

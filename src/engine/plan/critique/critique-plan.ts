@@ -1,11 +1,10 @@
 import { isError, type DiagnosticCode, type Fix } from '../../base/diagnostic';
 import { count, listOf } from '../../base/words';
-import { fixWorks } from '../analyze';
 import type { Analysis, Graph, PlanContext } from '../graph/graph';
 import { describeShape, tiersOf } from '../graph/shape';
 import { allowsTeam, describeGroups, whyNoGain } from './gain';
-import { disjointGroups, type Wave } from './groups';
-import { soloEdits, teamEdits } from './switch';
+import type { Wave } from './groups';
+import { modeChoices, type ModeChoice, type ModeChoices } from './modes';
 
 /** The mechanical verdict on a plan's solo or team call. */
 export interface Critique {
@@ -18,6 +17,8 @@ export interface Critique {
   /** The edits that switch the plan at the gate. Null where it is so already, or cannot be. */
   toSolo: Fix | null;
   toTeam: Fix | null;
+  /** Graph or sequential, then solo, then team. */
+  modes: ModeChoice[];
 }
 
 type Judgement = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
@@ -26,33 +27,27 @@ const MOST_REASONS = 5;
 
 /** Overlap means not a team; no wall-clock gain means solo; disjoint groups could be a team. */
 export function critiquePlan(analysis: Analysis, context: PlanContext): Critique {
-  const { plan, graph } = analysis;
-  const valid = (fixes: Fix[]) => fixes.find((fix) => fixWorks(fix, analysis, context)) ?? null;
-  const isTeam = graph.mode === 'team';
-  // Trying a switch means reading the plan again, which a run with `--yes` seldom needs.
-  const waves = once(() => (isTeam ? [] : disjointGroups(plan, context)));
-  const toSolo = once(() => valid(soloEdits(plan)));
-  const toTeam = once(() => valid(teamEdits(plan, waves())));
+  const { graph } = analysis;
+  const choices = modeChoices(analysis, context);
+  const { plain, solo, team } = choices;
   const judgement =
     judgeOverlap(analysis) ??
     judgeErrors(analysis) ??
-    (isTeam ? judgeTeam(analysis) : judgeOthers(graph, () => (toTeam() ? waves() : []), context));
-  const fix = { keep: null, 'go-solo': toSolo, 'go-team': toTeam }[judgement.verdict];
+    (graph.mode === 'team' ? judgeTeam(analysis) : judgeOthers(graph, choices, context));
+  const advised = { keep: null, 'go-solo': solo, 'go-team': team }[judgement.verdict];
   return {
     ...judgement,
-    fix: fix?.() ?? null,
+    fix: advised?.().fix ?? null,
     get toSolo() {
-      return toSolo();
+      return solo().fix;
     },
     get toTeam() {
-      return toTeam();
+      return team().fix;
+    },
+    get modes() {
+      return [plain(), solo(), team()];
     },
   };
-}
-
-function once<T>(make: () => T): () => T {
-  let made: [T] | undefined;
-  return () => (made ??= [make()])[0];
 }
 
 const messagesOf = ({ diagnostics }: Analysis, ...codes: DiagnosticCode[]) =>
@@ -109,7 +104,7 @@ const ALL_DONE: Judgement = {
   reasons: [],
 };
 
-function judgeOthers(graph: Graph, teamWaves: () => Wave[], context: PlanContext): Judgement {
+function judgeOthers(graph: Graph, choices: ModeChoices, context: PlanContext): Judgement {
   const pending = graph.tasks.filter(({ done }) => !done);
   const keep = (summary: string, reason: string): Judgement => ({
     verdict: 'keep',
@@ -124,7 +119,10 @@ function judgeOthers(graph: Graph, teamWaves: () => Wave[], context: PlanContext
     const summary = 'Keep the graph: independent tasks already run side by side.';
     return keep(summary, `The plan has ${describeShape(graph)}.`);
   }
-  const waves = teamWaves();
+  const { whyNot } = choices.team();
+  if (whyNot)
+    return keep('Keep one task at a time: this plan cannot be a team as it stands.', whyNot);
+  const waves = choices.waves();
   if (waves.length === 0) {
     return keep(serial, 'The tasks form no groups that are free of shared files and dependencies.');
   }

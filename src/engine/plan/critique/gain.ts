@@ -50,6 +50,6 @@ export function modeAdvice(
   const related = (waves.find((wave) => wave.length > 1) ?? []).flatMap(([first]) =>
     first ? { span: first.heading, message: 'A group starts here' } : [],
   );
-  const fixes = () => teamEdits(plan, waves);
+  const fixes = () => teamEdits(plan, waves, context);
   return [diagnostic('solo-could-be-team', block.modeSpan, message, { related, fixes })];
 }

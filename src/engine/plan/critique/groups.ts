@@ -4,7 +4,7 @@ import { WAVE_LIMIT } from '../graph/concurrency';
 import type { GraphTask, PlanContext } from '../graph/graph';
 import { needsIn } from '../graph/node';
 import { ancestryOf, componentsOf, needsFirst } from '../graph/order';
-import { inferDraft } from '../infer/draft';
+import { inferDraft, type Draft } from '../infer/draft';
 import { provenNeeds } from '../infer/infer';
 import type { Plan } from '../plan';
 
@@ -12,8 +12,12 @@ import type { Plan } from '../plan';
 export type Wave = GraphTask[][];
 
 /** The tasks that are left, as waves of a team. Empty when no two groups could run side by side. */
-export function disjointGroups(plan: Plan, context: PlanContext): Wave[] {
-  const { tasks, needsOf } = unconstrained(plan, context);
+export function disjointGroups(
+  plan: Plan,
+  context: PlanContext,
+  draft = inferDraft(plan, context),
+): Wave[] {
+  const { tasks, needsOf } = unconstrained(plan, context, draft);
   const order = needsFirst(tasks, needsOf);
   const waves: Wave[] = [];
   for (const stage of stagesOf(order, needsOf)) {
@@ -25,10 +29,22 @@ export function disjointGroups(plan: Plan, context: PlanContext): Wave[] {
   return waves.some((wave) => wave.length > 1) ? waves : [];
 }
 
+/** A pair of tasks whose order is kept for want of evidence, if only such pairs rule out a team. */
+export function guessedOrder(plan: Plan, context: PlanContext) {
+  const draft = inferDraft(plan, context);
+  const done = new Set(plan.tasks.filter((task) => task.done).map(({ id }) => id));
+  const guesses = [...draft].flatMap(([task, needs]) =>
+    [...needs].flatMap(([need, reason]) => (reason.startsWith('order kept') ? { task, need } : [])),
+  );
+  for (const { task, need } of guesses) draft.get(task)?.delete(need);
+  const guess = guesses.find(({ task, need }) => !done.has(task) && !done.has(need));
+  return guess && disjointGroups(plan, context, draft).length > 0 ? guess : undefined;
+}
+
 type NeedsOf = (task: GraphTask) => GraphTask[];
 
 /** What must come before what, whichever mode the plan is in. */
-function unconstrained(plan: Plan, context: PlanContext) {
+function unconstrained(plan: Plan, context: PlanContext, draft: Draft) {
   const concurrency = {
     ...context.config.concurrency,
     maxParallelSubagents: WAVE_LIMIT,
@@ -45,9 +61,7 @@ function unconstrained(plan: Plan, context: PlanContext) {
   const known = tasks.flatMap(({ id, needs }) => needs.flatMap((need) => link(id, need.id)));
   // Tasks that share no file are still no independent pair if one uses what the other makes.
   const inferred = [
-    ...[...inferDraft(plan, context)].flatMap(([id, needs]) =>
-      [...needs.keys()].flatMap((need) => link(id, need)),
-    ),
+    ...[...draft].flatMap(([id, needs]) => [...needs.keys()].flatMap((need) => link(id, need))),
     ...provenNeeds(plan, context).flatMap(({ subject, need }) =>
       link(subject.task.id, need.task.id),
     ),

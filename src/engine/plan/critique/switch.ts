@@ -1,8 +1,10 @@
 import { uniqueBy } from '../../base/collections';
 import type { Fix } from '../../base/diagnostic';
 import { lineEnding, slice, type TextEdit } from '../../base/text';
-import { insertAt } from '../graph/edits';
-import type { GraphTask } from '../graph/graph';
+import { tasksLabel } from '../../base/words';
+import { buildGraph } from '../build-graph';
+import { insertAt, lineEnd } from '../graph/edits';
+import type { GraphTask, PlanContext } from '../graph/graph';
 import { pathKey, ROOT } from '../paths';
 import type { Plan } from '../plan';
 import { readDocument } from '../read/markdown/document';
@@ -19,23 +21,54 @@ export function soloEdits(plan: Plan): Fix[] {
   return plan.executionModeSection ? [] : [{ title: 'Go solo', edits }];
 }
 
-/** The best first: a team that the block still holds, then one made of `waves`. */
-export function teamEdits(plan: Plan, waves: Wave[]): Fix[] {
+/** Removes a section that says only `mode: solo`, so that the plan's own dependencies decide again. */
+export function plainEdits({ text, executionModeSection: section }: Plan): Fix[] {
+  const onlySolo = /^#.*\s+(?:(?:`{3,}|~{3,})\w*\s+)?mode: *solo\s*(?:`{3,}|~{3,})?\s*$/;
+  if (!section || !onlySolo.test(slice(text, section.span))) return [];
+  const start = lineEnd(text, text.slice(0, section.span.start).trimEnd().length);
+  const span = { start: Math.min(start, section.span.start), end: section.span.end };
+  return [{ title: 'Remove the Execution Mode section', edits: [{ span, text: '' }] }];
+}
+
+/** Workstreams that the user wrote are never replaced. Where there are none, `waves` become them. */
+export function teamEdits(plan: Plan, waves: Wave[], context: PlanContext): Fix[] {
   const { block } = readExecutionMode(plan);
   if (plan.executionModeSection && block?.mode !== 'solo') return [];
-  const fixes: Fix[] = [];
-  if (block && block.workstreams.length > 0) {
-    fixes.push({ title: 'Go team', edits: [{ span: block.modeSpan, text: 'team' }] });
-  }
-  if (waves.length > 0) {
-    const lines = workstreamLines(waves);
-    const edits = block
-      ? intoBlock(plan, block, lines)
-      : [newSection(plan, ['mode: team', ...lines])];
-    fixes.push({ title: 'Write the team block', edits });
-  }
-  return fixes;
+  if (block && block.workstreams.length > 0) return [ownTeam(plan, block, context)];
+  if (waves.length === 0) return [];
+  const lines = workstreamLines(waves);
+  const edits = block
+    ? intoBlock(plan, block, lines)
+    : [newSection(plan, ['mode: team', ...lines])];
+  return [{ title: 'Write the team block', edits }];
 }
+
+/** Turns the block's own workstreams on, and adds one for the tasks that none of them holds. */
+function ownTeam(plan: Plan, block: ExecutionMode, context: PlanContext): Fix {
+  const edits = [{ span: block.modeSpan, text: 'team' }];
+  const { tasks } = buildGraph(plan, { ...block, mode: 'team' }, context).graph;
+  const strays = tasks.filter(({ done, workstream }) => !done && workstream === null);
+  const last = block.workstreams.at(-1)?.span;
+  if (strays.length === 0 || !last) return { title: 'Go team', edits };
+
+  const { text } = plan;
+  const ids = strays.map(({ id }) => id);
+  const name = freeName(nameOf(strays), new Set(block.workstreams.map(({ id }) => id.value)));
+  const entry = `{ id: ${yamlText(name)}, scope: ${list(writesOf(strays))}, isolation: worktree, tasks: ${list(ids)} }`;
+  const bullet = /^ *- +$/.exec(text.slice(lineStart(text, last.start), last.start))?.[0];
+  const added = bullet
+    ? insertAt(lineEnd(text, last.end), lineEnding(text) + bullet + entry)
+    : insertAt(last.end, `, ${entry}`);
+  return { title: `Go team, with a workstream for ${tasksLabel(ids)}`, edits: [...edits, added] };
+}
+
+const list = (items: string[]) => `[${items.map(yamlText).join(', ')}]`;
+
+const writesOf = (tasks: GraphTask[]) =>
+  uniqueBy(
+    tasks.flatMap(({ writes }) => writes),
+    pathKey,
+  );
 
 function newSection({ text }: Plan, yaml: string[]): TextEdit {
   // A fence that is never closed would swallow the section.
@@ -56,25 +89,21 @@ function intoBlock(plan: Plan, block: ExecutionMode, lines: string[]): TextEdit[
   if (!source.has(['workstreams']) && !source.has(['team']) && text[start] !== '{') {
     return [{ span: modeSpan, text: 'team' }, insertAt(end, newLine + lines.join(newLine))];
   }
-  const head = ['mode: team', ...(prStrategy ? [`pr_strategy: ${prStrategy}`] : [])];
+  const comments = written.match(/(?<=^|\s)#.*/g) ?? [];
+  const head = [...comments, 'mode: team', ...(prStrategy ? [`pr_strategy: ${prStrategy}`] : [])];
   return [{ span: { start, end }, text: [...head, ...lines].join(newLine) }];
 }
 
 function workstreamLines(waves: Wave[]): string[] {
-  const list = (items: string[]) => `[${items.map(yamlText).join(', ')}]`;
   const [lines, taken] = [['workstreams:'], new Set<string>()];
   let blockers: string[] = [];
   for (const wave of waves) {
     blockers = wave.map((tasks) => {
-      const paths = uniqueBy(
-        tasks.flatMap(({ writes }) => writes),
-        pathKey,
-      );
       const id = freeName(nameOf(tasks), taken);
       const writesAnywhere = wave.length === 1 && tasks.some(({ writes }) => writes.length === 0);
       lines.push(
         `  - id: ${yamlText(id)}`,
-        `    scope: ${list(writesAnywhere ? [ROOT] : paths)}`,
+        `    scope: ${list(writesAnywhere ? [ROOT] : writesOf(tasks))}`,
         // An agent may write more than its task lists, which only a worktree keeps apart.
         '    isolation: worktree',
         ...(blockers.length > 0 ? [`    blocked_by: ${list(blockers)}`] : []),

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Refusal } from '../../base/refusal';
-import { Git } from '../../git/git';
+import { Refusal, type Problem } from '../../base/refusal';
 import { headOf, openRepository } from '../../git/repository';
 import { findRoot } from '../../plan/disk/context';
 import { readPlanFile } from '../../plan/disk/plan-file';
@@ -9,10 +8,12 @@ import { hashOf } from '../core/names';
 import { supersededBy } from '../core/resume';
 import type { Overrides, RunSpec } from '../core/spec';
 import { tasksWith } from '../core/state';
+import { branchNames, clashOf, mayRename } from '../proposing/branches';
 import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
-import { storedPlan } from '../storage/paths';
+import { stateFolderOf, storedPlan } from '../storage/paths';
 import { findRun, type StoredRun } from '../storage/runs';
+import { lockObstacle } from '../storage/unstarted-lock';
 import type { Proposal } from '../view/proposal';
 
 /**
@@ -31,8 +32,11 @@ export async function propose(plan: string, overrides: Overrides = {}, cwd?: str
 }
 
 /** The proposal for going on with a run whose plan or config has changed. */
-export async function proposeAgain({ folder, state }: StoredRun): Promise<Proposal> {
-  const { planFile, overrides, checkout } = state.spec;
+export async function proposeAgain(
+  { folder, state }: StoredRun,
+  planFile = state.spec.planFile,
+): Promise<Proposal> {
+  const { overrides, checkout } = state.spec;
   const planText = existsSync(planFile) ? readPlanFile(planFile) : storedPlan(folder, state);
   const repository = await openRepository(checkout);
   return draft({ repository, planFile, planText, overrides, earlier: state });
@@ -48,13 +52,32 @@ export function changeSince(spec: RunSpec, mayBeGone = false): string | null {
 }
 
 /** Why a proposal can no longer be approved. Null while it stands. */
-export async function whyVoid(proposal: Proposal): Promise<string | null> {
+export async function voidedBy(proposal: Proposal): Promise<Problem | null> {
   const { spec, resumes, planText, hash } = proposal;
-  if (hash !== hashOf(planText, spec)) return 'The proposal was altered after it was made.';
-  const change = changeSince(spec, resumes !== null);
-  if (change || resumes) return change;
-  const head = await headOf(new Git(spec.checkout));
-  return head?.sha === spec.baseSha ? null : 'The base commit has changed.';
+  const change =
+    hash === hashOf(planText, spec)
+      ? changeSince(spec, resumes !== null)
+      : 'The proposal was altered after it was made.';
+  if (change) return { message: change };
+  return resumes ? null : changeInRepository(spec);
+}
+
+export const whyVoid = async (proposal: Proposal) => (await voidedBy(proposal))?.message ?? null;
+
+async function changeInRepository(spec: RunSpec): Promise<Problem | null> {
+  const repository = await openRepository(spec.checkout);
+  const head = await headOf(repository.git);
+  if (head?.sha !== spec.baseSha) return { message: 'The base commit has changed.' };
+  if (head.branch !== spec.baseBranch) {
+    return { message: `You have switched to ${head.branch ?? 'a detached HEAD'}.` };
+  }
+  const { branch } = spec;
+  const clash = clashOf(await branchNames(repository, `${branch}*`), branch, spec);
+  // Another run takes the lock before it makes a branch, and is the better explanation.
+  const request = { run: '', purpose: 'run', alongside: spec.overrides.alongside } as const;
+  const locked = lockObstacle(stateFolderOf(repository), request);
+  if (locked) return { code: 'locked', message: locked };
+  return clash && !mayRename(spec) ? { message: `The branch ${clash} has been made since.` } : null;
 }
 
 /** What a resumed run has landed does not run again, so it is shown as done. */

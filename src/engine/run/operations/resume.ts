@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { readJob } from '../../jobs/watch';
@@ -16,6 +16,7 @@ import { taskIn, tasksWith } from '../core/state';
 import { drive } from '../driver/drive';
 import { requireInPlace, takeOver } from '../driver/take-over';
 import { ensureBranch, movableTip } from '../landing/branch';
+import { movedPlan } from '../proposing/moved-plan';
 import { lockHolder, lockProblem } from '../storage/lock';
 import { agentJob, makeIgnoredFolder } from '../storage/paths';
 import { findRun } from '../storage/runs';
@@ -41,8 +42,9 @@ export async function proposeResume(path: string, runId?: string): Promise<Resum
   const blocked = holder && (holder.alive || holder.run !== state.run);
   if (blocked) throw new Refusal(lockProblem(dirname(folder)) ?? 'The repository is locked.');
 
-  const stale = state.outcome !== 'succeeded' && changeSince(state.spec, true);
-  const changed = stale ? await proposeAgain(stored) : null;
+  const moved = await movedPlan(state.spec);
+  const stale = state.outcome !== 'succeeded' && (moved ?? changeSince(state.spec, true));
+  const changed = stale ? await proposeAgain(stored, moved) : null;
   const superseded = supersededBy(state, changed?.spec);
   const run = viewOfFolder(folder);
   const idsIn = (status: string) =>
@@ -53,6 +55,10 @@ export async function proposeResume(path: string, runId?: string): Promise<Resum
     failed: idsIn('failed'),
     conflicts: idsIn('conflict'),
     changed,
+    notice:
+      moved || existsSync(state.spec.planFile)
+        ? null
+        : `${state.spec.planFile} is gone, so the run goes on with the text that was approved.`,
     mismatched: tasksWith(state, 'merged')
       .map(({ task }) => task.id)
       .filter((id) => superseded.has(id)),

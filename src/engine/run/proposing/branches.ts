@@ -33,7 +33,7 @@ export function branchObstacle(taken: string[], chosen?: string): string | null 
 }
 
 /** The branch that is in the way of one of a run's. Git cannot have both `a` and `a/b`. */
-function clashOf(taken: string[], branch: string, graph: Stacking): string | undefined {
+export function clashOf(taken: string[], branch: string, graph: Stacking): string | undefined {
   const wanted = [branch, ...branchesToPush(branch, graph)].map((name) => `${name.toLowerCase()}/`);
   return taken.find((t) => wanted.some((w) => `${t}/`.startsWith(w) || w.startsWith(`${t}/`)));
 }
@@ -69,9 +69,11 @@ export async function chosenBranch(repository: Repository, branch: string, graph
  * A run alongside may have taken the name since the proposal. Then the next free one serves, unless
  * the user chose the name or approved a push of it.
  */
+export const mayRename = ({ overrides, push }: RunSpec) => overrides.alongside && !overrides.branch && !push;
+
 export async function branchAtStart(repository: Repository, spec: RunSpec): Promise<string> {
-  const { branch, overrides, push, planFile } = spec;
-  if (!overrides.alongside || overrides.branch || push) return branch;
+  const { branch, planFile } = spec;
+  if (!mayRename(spec)) return branch;
   const taken = await branchNames(repository);
   return clashOf(taken, branch, spec) ? freeBranch(taken, planFile, spec) : branch;
 }

@@ -37,6 +37,8 @@ export interface ResumeProposal {
   conflicts: string[];
   /** Set when the plan or the config changed, and so must be approved again. */
   changed: Proposal | null;
+  /** What the user should be told before the run goes on. */
+  notice: string | null;
   /** Landed tasks that the changed plan no longer holds with the same id and text. */
   mismatched: string[];
 }

@@ -1,7 +1,6 @@
-import type { Problem } from '../../../engine/base/refusal';
 import { count } from '../../../engine/base/words';
 import { button, html, list, prose, type Child } from '../../webview/page/dom';
-import type { ApprovalRequest, ShownProposal } from '../messages';
+import type { ApprovalRequest, ShownProblem, ShownProposal } from '../messages';
 
 export type Send = (request: ApprovalRequest) => void;
 
@@ -9,9 +8,13 @@ export type Send = (request: ApprovalRequest) => void;
 export const editButton = (label: string, request: ApprovalRequest, send: Send) =>
   button(label, () => send(request), { class: 'edits' });
 
-export function problemList(problems: Problem[], send: Send) {
-  const items = problems.map(({ message, place }) => [
+export function problemList(problems: ShownProblem[], send: Send) {
+  const items = problems.map(({ message, place, code, button: step }) => [
     prose(message),
+    step && [
+      ' ',
+      button(step, () => send({ do: 'next-step', problem: { message, code } }), { class: 'link' }),
+    ],
     place && [
       ' ',
       button(

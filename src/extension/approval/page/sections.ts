@@ -1,5 +1,5 @@
 import type { Mode } from '../../../engine/plan/graph/graph';
-import { html, list, prose, section, switcher } from '../../webview/page/dom';
+import { fill, html, list, prose, section, switcher } from '../../webview/page/dom';
 import type { ApprovalModel, ShownProposal } from '../messages';
 import { editButton, type Send } from './notices';
 
@@ -10,25 +10,16 @@ const LABELS: Record<Mode, string> = {
   team: 'Team',
 };
 
-const WHY_NOT: Partial<Record<Mode, string>> = {
-  solo: 'The plan would not be valid in solo mode.',
-  team: 'These tasks do not fall into waves of groups that share no file and no dependency, which a team needs.',
-};
-
 export function howItRuns({ proposal, modes }: ApprovalModel, figure: HTMLElement, send: Send) {
   const refusal = html('p', { class: 'muted', role: 'status' });
-  const options = [...new Set<Mode>([...modes.filter((mode) => !WHY_NOT[mode]), 'solo', 'team'])];
   const modeSwitch = switcher(
     'Execution mode',
-    options.map((mode) => {
-      const whyNot = modes.includes(mode) ? undefined : WHY_NOT[mode];
-      return {
-        label: LABELS[mode],
-        on: mode === proposal.mode,
-        whyNot,
-        choose: () => (whyNot ? refusal.replaceChildren(whyNot) : send({ do: 'switch', to: mode })),
-      };
-    }),
+    modes.map(({ mode, whyNot }) => ({
+      label: LABELS[mode],
+      on: mode === proposal.mode,
+      whyNot: whyNot ?? undefined,
+      choose: () => (whyNot ? fill(refusal, prose(whyNot)) : send({ do: 'switch', to: mode })),
+    })),
   );
   modeSwitch.title = 'Switching rewrites the Execution Mode block in the plan';
   const reason = html('p', { class: 'grow' }, prose(proposal.modeReason));

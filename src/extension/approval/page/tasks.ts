@@ -1,3 +1,4 @@
+import { reasonOf } from '../../graph/drawing';
 import { button, html, list, prose, section, type Child } from '../../webview/page/dom';
 import type { TaskRow } from '../messages';
 import type { Send } from './notices';
@@ -7,13 +8,16 @@ const FILTER_FROM = 15;
 
 const muted = (...text: Child[]) => html('span', { class: 'muted' }, text);
 
-function row(task: TaskRow, send: Send) {
+function row(task: TaskRow, names: Map<string, string>, send: Send) {
   const { id, name, needs, writes, reads, commands } = task;
   const files = [
     ...writes.map((path) => html('code', {}, path)),
     ...reads.map((path) => [html('code', {}, path), muted(' (read)')]),
   ];
-  const waits = needs.map((need) => [need.id, ' ', muted('(', prose(need.why), ')')]);
+  const waits = needs.map((need) => {
+    const why = reasonOf(need);
+    return [need.id, ' ', muted(why ? ['(', prose(why), ')'] : names.get(need.id))];
+  });
   const cells = [
     waits.length > 0 ? list(waits, { shown: 3 }) : muted('Nothing'),
     files.length > 0 ? list(files, { shown: 3 }) : muted('None listed'),
@@ -54,7 +58,8 @@ function filterOf(rows: HTMLElement[]) {
 }
 
 export function taskTable(tasks: TaskRow[], send: Send) {
-  const rows = tasks.map((task) => row(task, send));
+  const names = new Map(tasks.map(({ id, name }) => [id, name === id ? '' : name]));
+  const rows = tasks.map((task) => row(task, names, send));
   const headings = HEADINGS.map((heading) => html('th', { scope: 'col' }, heading));
   return section(
     'Tasks',

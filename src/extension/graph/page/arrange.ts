@@ -13,16 +13,15 @@ const WIDTH = { least: 132, most: 260, ofLevelNames: 52 };
 /** Past these, lines are a tangle and slow to lay out. `crossings` counts the rows that they pass. */
 const MOST = { inRow: 8, rows: 60, crossings: 240 };
 const CROWDED_CROSSINGS = 24;
-/** With more lines than this, the usual reason is written only on those pointed at. */
-const MOST_LABELS = 12;
 const SMALLEST_SCALE = 0.8;
 
-/** `direct` leaves out the links that a longer path implies. */
-export type LinksDrawn = 'all' | 'direct' | 'none';
+/** `direct` leaves out the links that a longer path implies. `narrow` draws none, for want of width. */
+export type LinksDrawn = 'all' | 'direct' | 'narrow' | 'none';
 
-/** Fills `frame`, which must be in the document. */
-export function arrange(frame: HTMLElement, levels: Levels): LinksDrawn {
+/** Fills `frame`, which must be in the document. Lines that do not fit are drawn only if it `scrolls`. */
+export function arrange(frame: HTMLElement, levels: Levels, scrolls: boolean): LinksDrawn {
   const { rows } = levels;
+  frame.classList.remove('too-wide');
   const levelOf = new Map(rows.flatMap((row, level) => row.map(({ id }) => [id, level])));
   const crossings = (links: DrawnLink[]) =>
     links.reduce((sum, { from, to }) => sum + (levelOf.get(to) ?? 0) - (levelOf.get(from) ?? 0), 0);
@@ -31,7 +30,12 @@ export function arrange(frame: HTMLElement, levels: Levels): LinksDrawn {
     const crowded = crossings(levels.links) > CROWDED_CROSSINGS;
     const links = crowded ? directLinks([...levelOf.keys()], levels.links) : levels.links;
     if (crossings(links) <= MOST.crossings) {
-      withLinks(frame, { ...levels, links }, widest);
+      const fits = withLinks(frame, { ...levels, links }, widest);
+      frame.classList.toggle('too-wide', !fits);
+      if (!fits && !scrolls) {
+        inBands(frame, levels);
+        return 'narrow';
+      }
       return links.length < levels.links.length ? 'direct' : 'all';
     }
   }
@@ -48,10 +52,12 @@ const group = (name: string, row: Levels['rows'][number]) =>
   );
 
 function inBands(frame: HTMLElement, { word, rows }: Levels) {
+  for (const { element } of rows.flat()) element.style.cssText = '';
   const bands = rows.map((row, level) => group(`${word} ${level + 1}`, row));
   fill(frame, html('div', { class: 'bands' }, bands));
 }
 
+/** Returns whether the graph fits the frame's width at a size that can be read. */
 function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: number) {
   const room = frame.clientWidth - WIDTH.ofLevelNames - GAP;
   const groups = rows.map((row, level) => group(`${word} ${level + 1}`, row));
@@ -83,8 +89,6 @@ function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: nu
   canvas.style.width = `${layout.width}px`;
   canvas.style.height = `${layout.height}px`;
   const fit = Math.min(1, room / layout.width);
-  canvas.style.setProperty('--fit', String(fit));
   canvas.style.setProperty('--scale', String(Math.max(SMALLEST_SCALE, fit)));
-  canvas.classList.toggle('crowded', links.length > MOST_LABELS);
-  canvas.classList.toggle('wide', fit < SMALLEST_SCALE);
+  return fit >= SMALLEST_SCALE;
 }

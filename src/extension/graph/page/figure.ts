@@ -1,5 +1,5 @@
 import { button, fill, html, keepingFocus, prose } from '../../webview/page/dom';
-import type { Drawing, DrawnTask } from '../drawing';
+import { reasonOf, type Drawing, type DrawnTask } from '../drawing';
 import type { TaskProgress } from '../messages';
 import { arrange, type Levels, type LinksDrawn } from './arrange';
 import { moveWithArrowKeys } from './arrow-keys';
@@ -11,12 +11,15 @@ const MARGIN = 40;
 const HINTS: Record<LinksDrawn, string> = {
   all: 'Point at a task to see why it waits. Select it to go there.',
   direct: 'Edges that others imply are left out. Point at a task to see all that it waits for.',
+  narrow: 'Too wide for lines. Point at a task to bring out what it needs and what needs it.',
   none: 'Too large for lines. Point at a task to bring out what it needs and what needs it.',
 };
 
 function needsInWords({ needs }: DrawnTask) {
   if (needs.length === 0) return 'Waits for nothing.';
-  const some = needs.slice(0, NEEDS_SHOWN).map(({ id, why }) => `${id} (${why})`);
+  const some = needs
+    .slice(0, NEEDS_SHOWN)
+    .map((need) => (reasonOf(need) ? `${need.id} (${need.why})` : need.id));
   const more = needs.length > NEEDS_SHOWN ? ` and ${needs.length - NEEDS_SHOWN} more` : '';
   return `Waits for ${some.join(', ')}${more}.`;
 }
@@ -25,12 +28,16 @@ function needsInWords({ needs }: DrawnTask) {
 export class Figure {
   private readonly frame = html('div', { class: 'frame', role: 'group', 'aria-label': 'Graph' });
   private readonly caption = html('span', { 'aria-hidden': 'true' });
-  private readonly fit: HTMLElement = button(
-    'Fit',
-    () => (this.fit.ariaPressed = String(this.frame.classList.toggle('fitted'))),
-    { 'aria-pressed': 'false', title: 'Shrink the graph to the width of the view' },
+  private readonly lines: HTMLElement = button('Lines', () => this.toggleLines(), {
+    'aria-pressed': 'false',
+    title: 'Draw the lines, and scroll sideways',
+  });
+  readonly element = html(
+    'figure',
+    {},
+    this.frame,
+    html('figcaption', {}, this.caption, this.lines),
   );
-  readonly element = html('figure', {}, this.frame, html('figcaption', {}, this.caption, this.fit));
 
   private drawing: Drawing | undefined;
   private progress = new Map<string, TaskProgress>();
@@ -50,11 +57,17 @@ export class Figure {
     this.paint();
   }
 
+  private toggleLines() {
+    this.lines.ariaPressed = String(this.lines.ariaPressed !== 'true');
+    this.draw();
+  }
+
   /** Lays the graph out again, but only if it or the room for it has changed. */
   private draw() {
     const { drawing, frame } = this;
     const withStates = this.progress.size > 0 || !!drawing?.tasks.some(({ done }) => done);
-    const key = JSON.stringify([drawing, withStates, this.element.clientWidth]);
+    const scrolls = this.lines.ariaPressed === 'true';
+    const key = JSON.stringify([drawing, withStates, scrolls, this.element.clientWidth]);
     if (!drawing || frame.clientWidth === 0 || key === this.drawnFor) return;
     this.drawnFor = key;
     frame.classList.toggle('with-states', withStates);
@@ -62,7 +75,7 @@ export class Figure {
     this.cards = new Map(drawing.tasks.map((task) => [task.id, this.card(task, critical)]));
     const { scrollLeft, scrollTop } = frame;
     keepingFocus(() => {
-      this.linksDrawn = arrange(frame, this.levels(drawing));
+      this.linksDrawn = arrange(frame, this.levels(drawing), scrolls);
       frame.querySelector('button')?.setAttribute('tabindex', '0');
       this.point(undefined);
     });
@@ -93,6 +106,13 @@ export class Figure {
           html('b', {}, task.id),
           task.name !== task.id && ` ${task.name}`,
         ),
+        // Shown in place of lines. A screen reader has the description.
+        task.needs.length > 0 &&
+          html(
+            'span',
+            { class: 'needs', 'aria-hidden': 'true' },
+            `after ${task.needs.map(({ id }) => id).join(', ')}`,
+          ),
         html('span', { class: 'state' }),
       ],
       () => this.goToTask(task.id),

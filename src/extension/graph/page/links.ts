@@ -7,10 +7,19 @@ import type { Drawing } from '../drawing';
 import type { Layout, Link } from './layout';
 
 export interface DrawnLink extends Link {
-  label: EdgeReason;
+  reason: EdgeReason;
   why: string;
   critical: boolean;
 }
+
+/** A declared edge is the usual one, so it is a plain line. */
+const LABELS: Record<EdgeReason, string> = {
+  declared: '',
+  creates: 'creates its file',
+  overlap: 'same file',
+  barrier: 'files unknown',
+  order: 'in turn',
+};
 
 export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
   const before = new Map(criticalPath.map((id, index) => [id, criticalPath[index - 1]]));
@@ -18,7 +27,8 @@ export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
     needs.map((need) => ({
       from: need.id,
       to: id,
-      label: need.reason,
+      reason: need.reason,
+      label: LABELS[need.reason],
       why: need.why,
       critical: before.get(id) === need.id,
     })),
@@ -63,14 +73,14 @@ export function drawLinks({ width, height, routes }: Layout<DrawnLink>) {
     return svg(
       'g',
       {
-        class: `edge ${link.label}${link.critical ? ' critical' : ''}`,
+        class: `edge ${link.reason}${link.critical ? ' critical' : ''}`,
         'data-from': link.from,
         'data-to': link.to,
       },
       svg('title', {}, `${link.to} waits for ${link.from}: ${link.why}`),
       svg('path', { d: curve([...points.slice(0, -1), { x: tip.x, y: tip.y - ARROW }]) }),
       svg('path', { class: 'arrow', d: `M${tip.x},${tip.y}l-4,-${ARROW}h8z` }),
-      svg('text', { x: label.x, y: label.y }, link.label),
+      link.label && svg('text', { x: label.x, y: label.y }, link.label),
     );
   });
   return svg('svg', { width, height, 'aria-hidden': 'true' }, lines);

@@ -103,9 +103,61 @@ describe('the critique', () => {
     assert.equal(critique(critique(text).after('toSolo')).after('toTeam'), text);
   });
 
-  it('replaces workstreams that would not be a valid team', () => {
+  it('never replaces workstreams that would not be a valid team, and says what is wrong', () => {
     const stale = team(['a', 'scope: .'], ['b', 'scope: .']).replace('team', 'solo');
-    assert.deepEqual(lanes(critique(plan(api, web, stale)).after('toTeam')), ['0 1', '0 2']);
+    const { toTeam, modes } = critique(plan(api, web, stale));
+    assert.equal(toTeam, null);
+    assert.match(modes[2].whyNot, /would have an error.*a and b/);
+  });
+
+  it("keeps the user's workstreams word for word, and adds one for a task outside them", () => {
+    const docs = task('3: Write docs', 'Create docs/c.md', '> none');
+    const added = '{ id: write-docs, scope: [docs/c.md], isolation: worktree, tasks: [3] }';
+    const listed = [
+      'workstreams:',
+      '  # Mine',
+      '  - id: back',
+      '    scope: api/',
+      '    subagent_type: dba',
+      '  - id: front',
+      '    blocked_by: [back]',
+      '    scope: web/ # later',
+    ];
+    const inline = ['workstreams: [{ id: back, scope: api/ }, { id: front, scope: web/ }]'];
+    for (const [lines, insertion] of [
+      [listed, `\n  - ${added}`],
+      [inline, `, ${added}`],
+    ]) {
+      const asTeam = critique(plan(api, web, docs, block('mode: solo', ...lines))).after('toTeam');
+      assert.equal(
+        asTeam.replace(insertion, ''),
+        plan(api, web, docs, block('mode: team', ...lines)),
+      );
+      assert.equal(lanes(asTeam).at(-1), '0 3');
+    }
+  });
+
+  it('keeps the comments of a block that it has to rewrite', () => {
+    const text = plan(api, web, block('mode: solo # for now', 'workstreams: []'));
+    assert.match(critique(text).after('toTeam'), /# for now\nmode: team\n/);
+  });
+
+  it('has a way back from solo, unless the section holds more than the mode', () => {
+    for (const text of [plan(api, web), plan(api, web).replaceAll('\n', '\r\n')]) {
+      const solo = critique(text).after('toSolo');
+      const [{ mode, fix }] = critique(solo).modes;
+      assert.deepEqual([mode, applyEdits(solo, fix.edits).trimEnd()], ['graph', text.trimEnd()]);
+    }
+    const [kept] = critique(plan(api, web, block('mode: solo', 'pr_strategy: bundled'))).modes;
+    assert.deepEqual([kept.fix, /holds more than the mode/.test(kept.whyNot)], [null, true]);
+  });
+
+  it('says so where only a guess at the order rules out a team', () => {
+    const { modes, reasons } = critique(
+      plan(task('1: Apples', 'Create a/a.ts'), task('2: Pears', 'Create b/b.ts')),
+    );
+    assert.match(modes[2].whyNot, /Task 2 .* Task 1, so their order is kept/);
+    assert.deepEqual(reasons, [modes[2].whyNot]);
   });
 
   it('switches a plan in any of the ways that a block is written', () => {
