@@ -69,7 +69,8 @@ export async function chosenBranch(repository: Repository, branch: string, graph
  * A run alongside may have taken the name since the proposal. Then the next free one serves, unless
  * the user chose the name or approved a push of it.
  */
-export const mayRename = ({ overrides, push }: RunSpec) => overrides.alongside && !overrides.branch && !push;
+export const mayRename = ({ overrides, push }: RunSpec) =>
+  overrides.alongside && !overrides.branch && !push;
 
 export async function branchAtStart(repository: Repository, spec: RunSpec): Promise<string> {
   const { branch, planFile } = spec;

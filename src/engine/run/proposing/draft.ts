@@ -84,12 +84,12 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   ]);
   const found = (level: string) =>
     findings.flatMap(({ status, message }) => (status === level ? message : []));
-  const obstacles = [
-    ...found('error'),
-    branchObstacle(taken, overrides.branch),
-    ...agents.map(({ problem }) => problem),
-    names.includes('') ? NO_AGENT : null,
-  ].flatMap((message): Problem[] => (message ? [{ message }] : []));
+  const obstacles = [...found('error'), branchObstacle(taken, overrides.branch)].flatMap(
+    (message): Problem[] => (message ? [{ message }] : []),
+  );
+  for (const message of [...agents.map(({ problem }) => problem), names.includes('') && NO_AGENT]) {
+    if (message) obstacles.push({ message, code: 'no-agent' });
+  }
   const request = { run: '', purpose: 'run', alongside: overrides.alongside } as const;
   const locked = !earlier && lockObstacle(stateFolderOf(repository), request);
   if (locked) obstacles.push({ message: locked, code: 'locked' });
