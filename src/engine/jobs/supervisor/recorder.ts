@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Reporter } from '../../agents/adapters/transcript';
 import type { JobEnd } from '../../agents/agent';
+import { hider } from '../../base/secrets';
 import { jobLog, writeRecord } from '../records';
 import { bestEffort, LogFile } from './log-file';
 
@@ -23,19 +24,19 @@ export class Recorder implements Reporter {
   private answer: string | null = null;
   private readonly deniedTools = new Set<string>();
   private readonly log: LogFile;
-  private readonly secrets: string[];
+  private readonly hide: (text: string) => string;
   private pendingSave: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly folder: string,
     secrets: string[],
+    cwd: string,
   ) {
     this.log = new LogFile(jobLog(folder));
     // Output is read by the line, so a secret of several lines is hidden by the line.
-    this.secrets = secrets
-      .flatMap((secret) => secret.split(/\r?\n/))
-      .filter((line) => line.trim().length > 3)
-      .sort((a, b) => b.length - a.length);
+    const lines = secrets.flatMap((secret) => secret.split(/\r?\n/));
+    const values = lines.filter((line) => line.trim().length > 3);
+    this.hide = hider(values, [folder, cwd]);
   }
 
   say(text: string): void {
@@ -99,6 +100,6 @@ export class Recorder implements Reporter {
 
   private clean(text: string): string {
     const plain = stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
-    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), plain);
+    return this.hide(plain);
   }
 }

@@ -26,7 +26,7 @@ export type Cause = { limit: Limit } | { exit: string | null } | { error: unknow
 export async function supervise(order: Order, processes: Processes, interruption: Promise<Cause>) {
   const { job } = order;
   const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
-  const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])]);
+  const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])], job.cwd);
   const overCap = () => job.capUSD !== null && recorder.leastUSD > job.capUSD + 1e-9;
   let session: Session | undefined;
   const poll = () => bestEffort(() => session?.poll?.());

@@ -36,6 +36,6 @@ export async function recordConflict(
   await saveVersions(run.git, conflictFolder(run.folder, task), unmerged.stages);
   const rivals = rivalsOf(run.state, task, conflict.conflicting_paths);
   const report = renderConflictReport(run, task, conflict, rivals);
-  writeFileSync(conflict.conflict_report_path, run.secrets.hide(report));
+  writeFileSync(conflict.conflict_report_path, run.secrets.hideCredentials(report));
   run.record(conflict);
 }

@@ -1,22 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { parse } from 'dotenv';
 import { hideFromLog } from '../../base/log';
-import { HIDDEN, secretsIn } from '../../base/secrets';
+import { hider, secretsIn } from '../../base/secrets';
+import { credentialsIn, passwordIn } from './credentials';
 
 /** `.env`, `.env.local`, `prod.env`, `.envrc`, `.dev.vars`, `.npmrc`, `secrets.toml` and the like. */
 const SETTINGS_FILE = /(^|\.)env(rc)?($|\.)|vars$|^\.npmrc$|^\.?(secret|credential)s?($|\.)/i;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|map|example|sample|template|dist)$/;
-const ASSIGNMENT =
-  /^\s*(?:export\s+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm;
-const CREDENTIAL_NAME = /SECRET|PASSW|(KEY|TOKEN|PASS|PASSPHRASE|PWD|SALT)(_?\d+)?$/i;
-const PLAIN_NAME =
-  /(^|_)(PORT|HOST(NAME)?|DOMAIN|ORIGINS?|UR[IL]|ENDPOINT|REGION|BUCKET|ENV|MODE|MODEL|LEVEL|NAME|USER(NAME)?|EMAIL|FROM|DIR|PATH|FILE|VERSION|TZ|TIMEZONE|LANG|LOCALE|OPTIONS|DEBUG|DRIVER|PROVIDER|TITLE)S?$/i;
-/** Words, a number, or a path. */
-const PLAIN_VALUE = /^([A-Z]?[a-z]+( [A-Z]?[a-z]+)*|[\d.]+|\.{0,2}\/[\w./-]*)$/;
-/** A bundler puts these in the page that it builds. */
-const PUBLISHED_NAME = /^(NEXT_|EXPO_|NUXT_)?PUBLIC_/;
-const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
-const RANDOM_LOOKING = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}/i;
 /** Hiding `1` or `true` everywhere would leave nothing to read. */
 const SHORTEST = 6;
 const LARGEST_FILE = 1 << 20;
@@ -28,24 +19,32 @@ export interface Credential {
   label: string;
 }
 
-const passwordIn = (url: string) => URL_PASSWORD.exec(url)?.[1] ?? '';
+/** Line by line, less the armour that all PEM keys share. */
+const linesOf = (value: string) =>
+  value.split(/\r?\n/).filter((line) => line.length >= SHORTEST && !/^-----.*-----$/.test(line));
 
-/** In doubt it does. But code must be free to hold `development` or `us-east-1`. */
-const mayOpenSomething = (name: string, value: string) =>
-  !PUBLISHED_NAME.test(name) &&
-  (CREDENTIAL_NAME.test(name) ||
-    RANDOM_LOOKING.test(value) ||
-    !(PLAIN_NAME.test(name) || PLAIN_VALUE.test(value)));
+/** The settings as `dotenv` reads them, and as a shell does, for which `a#b` holds no comment. */
+function settingsIn(file: string): [string, string][] {
+  const bytes = readFileSync(file);
+  // Windows PowerShell writes UTF-16, and `.npmrc` puts a registry before a name.
+  const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').replace(/^\/\/\S*:_/gm, '_');
+  const forShell = Object.entries(parse(text.replace(/(?<=[^\s"'`])#/g, '\0')));
+  return [
+    ...Object.entries(parse(text)),
+    ...forShell.map(([name, value]): [string, string] => [name, value.replaceAll('\0', '#')]),
+  ];
+}
 
 /** Keeps the values of `.env` files, and of the environment's keys, out of what the engine writes. */
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly labels = new Map<string, string>();
 
-  constructor() {
+  /** `own` gives the run's paths and branches, in which nothing is ever hidden. */
+  constructor(private readonly own: () => string[] = () => []) {
     for (const [name, value = ''] of Object.entries(process.env)) {
-      this.add(passwordIn(value), `$${name}`, true);
-      for (const secret of secretsIn({ [name]: value })) this.add(secret, `$${name}`, true);
+      if (secretsIn({ [name]: value }).length > 0) this.add(name, value, `$${name}`);
+      else if (passwordIn(value)) this.add(`${name}_PASSWORD`, passwordIn(value), `$${name}`);
     }
   }
 
@@ -55,38 +54,34 @@ export class Secrets {
     if (!SETTINGS_FILE.test(fileName) || SOURCE_FILE.test(fileName)) return;
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > LARGEST_FILE) return;
-    for (const [, name = '', ...forms] of readFileSync(file, 'utf8').matchAll(ASSIGNMENT)) {
-      const [value, label] = [forms.join(''), `${name} in ${fileName}`];
-      // Often the project's name. Hiding that would break each command that a report gives.
-      if (file.includes(value)) continue;
-      this.add(value, label, mayOpenSomething(name, value));
-      this.add(passwordIn(value), label, true);
+    for (const [name, value] of settingsIn(file)) {
+      // The project's name or its folder is no secret.
+      if (!file.includes(value)) this.add(name, value, `${name} in ${fileName}`);
     }
   }
 
-  /** Longest first, since one may hold another. */
   all(): string[] {
-    return [...this.values].sort((a, b) => b.length - a.length);
+    return [...this.values];
   }
 
   credentials(): Credential[] {
-    return this.all().flatMap((value) => {
-      const label = this.labels.get(value);
-      return label ? { value, label } : [];
-    });
+    return [...this.labels].map(([value, label]) => ({ value, label }));
   }
 
+  /** For text that quotes a program's output. */
   hide(text: string): string {
-    return this.all().reduce((hidden, value) => hidden.replaceAll(value, HIDDEN), text);
+    return hider(this.values, this.own())(text);
   }
 
-  /** Line by line, less the armour that all PEM keys share. */
-  private add(value: string, label: string, isCredential: boolean): void {
-    for (const line of value.split(/\r?\n/)) {
-      if (line.length < SHORTEST || /^-----[A-Z ]+-----$/.test(line)) continue;
-      this.values.add(line);
-      hideFromLog([line]);
-      if (isCredential) this.labels.set(line, label);
-    }
+  /** For Planloom's own words and commands, in which a plain setting can occur only by chance. */
+  hideCredentials(text: string): string {
+    return hider(this.labels.keys(), this.own())(text);
+  }
+
+  private add(name: string, value: string, label: string): void {
+    const lines = [value, passwordIn(value)].flatMap(linesOf);
+    for (const line of lines) this.values.add(line);
+    hideFromLog(lines);
+    for (const line of credentialsIn(name, value).flatMap(linesOf)) this.labels.set(line, label);
   }
 }

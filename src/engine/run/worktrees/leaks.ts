@@ -2,19 +2,8 @@ import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { debug } from '../../base/log';
-import { HIDDEN } from '../../base/secrets';
 import { listOf } from '../../base/words';
-import {
-  ABSENT,
-  changesBetween,
-  commitsBetween,
-  pathsOf,
-  SUBMODULE,
-  readBlob,
-  writeBlob,
-  type Entry,
-} from '../../git/changes';
-import { overlay } from '../../git/trees';
+import { ABSENT, commitsBetween, pathsOf, SUBMODULE, type Entry } from '../../git/changes';
 import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { Credential } from '../context/secrets';
@@ -33,9 +22,10 @@ interface Work {
   leftOut?: ReadonlySet<string>;
 }
 
-/** Fails a task whose work holds a key, before the engine commits or lands any of it. */
+/** Holds a task whose work has a credential in it, before the engine commits or lands any of it. */
 export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promise<void> {
-  if (!(await knowsKeys(run))) return;
+  await run.includedFiles();
+  if (run.secrets.credentials().length === 0) return;
   const { folder, base, head, uncommitted, leftOut } = work;
   const leaksIn = leakFinder(run, base);
   const found: string[] = [];
@@ -61,40 +51,9 @@ export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promis
   const undo = isInHistory ? `Undo the commits with \`git reset --soft ${base}\`. ` : '';
   throw new TaskFailure(
     'other',
-    `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, write it in the plan.`,
+    `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, accept the task.`,
     carryOn(task),
   );
-}
-
-/** The tree with keys blanked in the files that differ from `base`, so that it can be saved. */
-export async function withoutLeaks(run: Run, base: string, tree: string): Promise<string> {
-  if (!(await knowsKeys(run))) return tree;
-  const leaksIn = leakFinder(run, run.state.spec.baseSha);
-  const blanked = async (content: Buffer) => {
-    // Latin-1 gives back every byte as it was.
-    const text = (await leaksIn(content)).reduce(
-      (rest, { value }) => rest.replaceAll(Buffer.from(value).toString('latin1'), HIDDEN),
-      content.toString('latin1'),
-    );
-    return Buffer.from(text, 'latin1');
-  };
-  const files = (await changesBetween(run.git, base, tree)).filter(isBlob);
-  const everything = Buffer.concat([await readAll(run, files), namesOf(pathsOf(files))]);
-  if ((await leaksIn(everything)).length === 0) return tree;
-  const entries: Entry[] = [];
-  for (const file of files) {
-    const content = await readBlob(run.git, file.sha);
-    if ((await leaksIn(Buffer.concat([content, namesOf([file.path])]))).length === 0) continue;
-    const path = String(await blanked(Buffer.from(file.path)));
-    const sha = await writeBlob(run.git, await blanked(content));
-    entries.push({ ...file, mode: ABSENT }, { mode: file.mode, path, sha });
-  }
-  return overlay(run.git, tree, entries);
-}
-
-async function knowsKeys(run: Run): Promise<boolean> {
-  await run.includedFiles();
-  return run.secrets.credentials().length > 0;
 }
 
 /** A value that the plan or the repository holds already, such as `postgres`, is no leak. */

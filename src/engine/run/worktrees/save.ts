@@ -11,7 +11,6 @@ import type { Run } from '../context/run';
 import { savedRefs, taskBranch } from '../core/names';
 import type { TaskState } from '../core/state';
 import { ownWorktree } from '../storage/paths';
-import { withoutLeaks } from './leaks';
 import { withoutSetUp } from './left-out';
 
 export interface Label {
@@ -30,7 +29,7 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   }
 }
 
-/** A worktree's files as a tree, with secrets hidden. It includes nested repositories' own work. */
+/** A worktree's files as a tree. It includes nested repositories' own work. */
 export async function contentOf(run: Run, folder: string, tracked: string): Promise<string> {
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
   const { tree, nested } = await snapshot(run.repository, folder, { tracked, without });
@@ -44,8 +43,7 @@ export async function contentOf(run: Run, folder: string, tracked: string): Prom
     };
     if (!pinned || (await holdsOwnWork(inner, pinned).catch(unreadable))) atRisk.push(path);
   }
-  const whole = await withNestedFiles(run.repository, folder, { tree, nested: atRisk });
-  return withoutLeaks(run, tracked, whole);
+  return withNestedFiles(run.repository, folder, { tree, nested: atRisk });
 }
 
 /**

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { hider } from '../../../../src/engine/base/secrets';
 import { Secrets } from '../../../../src/engine/run/context/secrets';
 import { collectGarbage } from '../../../../src/engine/run/operations/gc';
 import { scratchFolder, writeFiles } from '../../../support/repo';
@@ -134,24 +135,25 @@ describe('a key in the work of an agent', () => {
     assertNoSecret(allWritten(project, view));
   });
 
-  it('is blanked in the work that is saved before the task runs again', async () => {
+  it('stays as the agent wrote it in the work that is saved before the task runs again', async () => {
     const sh = firstThen('head -n 1 .env > 1.txt; echo kept > "$DEPLOY_TOKEN.txt"', 'touch 1.txt');
     const project = projectWithSecrets(planOf(task(1, { sh })));
     await project.run();
     const view = await project.resume({ retry: ['1'] });
     assertSucceeded(view);
-    assert.equal(project.show('1.txt', view.savedWork[0].ref), 'API_KEY=[hidden]');
-    assert.equal(project.show('[hidden].txt', view.savedWork[0].ref), 'kept');
-    assertNoSecret(allWritten(project, view));
+    assert.equal(project.show('1.txt', view.savedWork[0].ref), `API_KEY=${API_KEY}`);
+    assert.equal(project.show(`${SHELL_TOKEN}.txt`, view.savedWork[0].ref), 'kept');
+    assertNoSecret(project.git('log', '--patch', view.branch));
+    assertNoSecret(readFileSync(join(view.folder, 'events.ndjson'), 'utf8'));
   });
 
-  it('is found when it comes from a file that was not included, and is blanked by gc', async () => {
+  it('is found when it comes from a file that was not included, and gc keeps it', async () => {
     const sh = 'cp "$STATE/../../.env.local" 1.txt';
     const project = engineProject(planOf(task(1, { sh })), { files: { '.gitignore': '.env*' } });
     project.write({ '.env.local': `API_KEY=${API_KEY}` });
     assert.match(taskOf(await project.run(), 1).error, /API_KEY in \.env\.local/);
     const { saved } = await collectGarbage(project.root);
-    assert.equal(project.show('1.txt', saved[0].ref), 'API_KEY=[hidden]');
+    assert.equal(project.show('1.txt', saved[0].ref), `API_KEY=${API_KEY}`);
   });
 
   it('is none when it is a plain setting, or the repository or the plan holds it', async () => {
@@ -178,20 +180,28 @@ describe('the values of a settings file', () => {
       "export SINGLE='value 2' # a comment",
       'SPACED = value-3  # a comment',
       'EMPTY=',
+      'TICKS=`value-6`',
+      'NOTED=value-7#note',
+      '//registry.invalid/:_authToken=value-8',
       'HASH=value#4',
       '# COMMENTED=not-a-value',
       'PEM="-----BEGIN KEY-----\r\nvalue-5\r\n-----END KEY-----"',
       'PORT=3000',
       'PROJECT=bookshop',
     ].join('\r\n');
-    const expected = ['value 2', 'value#4', 'value-1', 'value-3', 'value-5'];
+    const expected = ['value 2', 'value#4', 'value-1', 'value-3', 'value-5', 'value-6'];
+    expected.push('value-7', 'value-7#note', 'value-8');
     assert.deepEqual(learned('.env.local', text).sort(), expected);
   });
 
-  it('count as keys unless they are plainly settings', () => {
+  it('count as keys only if they open something', () => {
     const keys = {
       DB_PASSWORD: 'swordfish',
-      ANYTHING: 'canary-4711',
+      MAPS_KEY: 'canary-4711',
+      ANYTHING: 'q8Zr2Lw7Xc4Vb9Nm',
+      MODEL_ACCESS: 'sk-made-up-for-a-test',
+      SECRET_KEY_BASE: 'correct horse battery',
+      ADMIN_PASS: 'admin-83920417',
       HOOK_URL: 'https://hooks.invalid/T0a1b2c3d4e5f6g7h8',
     };
     const settings = {
@@ -200,6 +210,21 @@ describe('the values of a settings file', () => {
       REDIS_URL: 'redis://localhost:6379',
       UPLOADS: './var/uploads',
       TIMEOUT_MS: '600000',
+      JWT_SECRET: 'secret',
+      SESSION_SECRET: 'your-secret-key-here',
+      MINIO_ROOT_PASSWORD: 'minioadmin',
+      GRAFANA_PASSWORD: 'grafana123',
+      OPENAI_API_KEY: 'sk-xxxxxxxxxxxxxxxx',
+      COPY_TOKEN: '${GITHUB_TOKEN}',
+      DATABASE_URL: 'postgres://shop_user:shop_user@localhost/shop',
+      API_BASE: 'http://localhost:3000',
+      DB_CHARSET: 'utf8mb4',
+      SETTINGS_MODULE: 'config.settings',
+      TOKEN_HEADER: 'Authorization',
+      PARTITION_KEY: 'tenant_id',
+      LLM: 'some-model-4-5-20250929',
+      TENANT_ID: '3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d',
+      SIGNING_KEY: './keys/signing.pem',
       NEXT_PUBLIC_MAP_KEY: 'pk-for-every-browser',
     };
     const folder = scratchFolder();
@@ -216,6 +241,17 @@ describe('the values of a settings file', () => {
     const env = { DEPLOY_TOKEN: SHELL_TOKEN, QUEUE: `amqp://app:${PASSWORD}@queue` };
     const secrets = await withEnv(env, () => new Secrets());
     assert.equal(secrets.hide(Object.values(env).join(' ')), '[hidden] amqp://app:[hidden]@queue');
+  });
+
+  it("are never hidden inside a path, or in the run's own names", () => {
+    const values = ['claude', 'feature/plan', 'my repos', 'sk-a1b2c3d4'];
+    const hide = hider(values, ['/my repos/app', 'feature/plan']);
+    const paths = 'git -C "/my repos/app/.claude/x" rebase feature/plan; src/claude.ts claude-code';
+    assert.equal(hide(paths), paths);
+    assert.equal(
+      hide('LLM=claude "a\\nclaude" ssh://claude/x /my repos/app/xsk-a1b2c3d4.txt'),
+      'LLM=[hidden] "a\\n[hidden]" ssh://[hidden]/x /my repos/app/x[hidden].txt',
+    );
   });
 
   it('are not looked for in source code', () => {
