@@ -25,6 +25,7 @@ await Promise.all([
       server: 'src/server/main.ts',
       cli: 'src/cli/main.ts',
       supervisor: 'src/engine/jobs/supervisor/main.ts',
+      remote: 'src/engine/jobs/runners/remote/main.ts',
       prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
       'concurrent-dispatch': 'src/engine/index.ts',
     },

@@ -30,6 +30,8 @@ export interface JobOutcome extends JobProgress {
   /** The agent's closing message, if it gave one. */
   answer: string | null;
   report?: ClosingReport;
+  /** Why a job that nobody asked to stop has ended as `stopped`, such as an eviction. */
+  interruption?: string;
 }
 
 /** `lost`: no supervisor lives and none recorded an end, or the job never started. */

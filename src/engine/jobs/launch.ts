@@ -7,8 +7,9 @@ import { inheritedEnvironment } from '../platform/environment';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order } from './job';
 import { readRecord, writeRecord } from './records';
+import type { Runner } from './runner';
 
-const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
+export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');
 
 /** How long an idle supervisor is kept: long enough for the next task to start after a landing. */
@@ -33,6 +34,12 @@ export async function startJob(job: Job): Promise<void> {
   const supervisor = idle.find(({ id }) => id && isAlive(id)) ?? new Supervisor();
   await supervisor.take({ ...job, folder: resolve(job.folder), cwd: resolve(job.cwd) });
 }
+
+/** Runs jobs in their worktrees, on this machine. */
+export const localRunner: Runner = {
+  prepare: () => Promise.resolve({ isBare: false }),
+  start: startJob,
+};
 
 /** The engine's end of a supervisor, which leaves when it has no job and its stdin is closed. */
 class Supervisor {

@@ -4,11 +4,14 @@ import { debug } from '../base/log';
 import type { FamilyTraits } from '../platform/family';
 import type { ProcessId } from '../platform/process';
 import type { JobOutcome, JobProgress } from './job';
+import type { Site } from './runner';
 
 /** The files in a job's folder, through which engines and its supervisor talk. */
 interface Records {
   /** Written by the engine before the supervisor hears of the job. */
   supervisor: ProcessId;
+  /** In place of `supervisor`, for a job in a container. The other records are then copies. */
+  remote: { runner: string; container: string; node: string | null; purpose: Site['purpose'] };
   /** Written before the first process starts, so that it can be ended without the supervisor. */
   processes: FamilyTraits & { killGraceMs: number };
   progress: JobProgress;

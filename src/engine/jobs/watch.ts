@@ -5,6 +5,13 @@ import { isAlive, signalProcess } from '../platform/process';
 import type { JobProgress, JobStatus } from './job';
 import { jobLog, readRecord, watchRecords, writeRecord } from './records';
 
+const isRemote = (folder: string) => readRecord(folder, 'remote') !== undefined;
+
+/** The connection to a job that runs in a container. Loaded on demand: no local job needs it. */
+const mirrorOf = async (folder: string, signal?: AbortSignal) =>
+  (await import('./runners/mirror')).mirrorOf(folder, signal);
+
+/** Reads only the job's folder, wherever it runs. */
 export function readJob(folder: string): JobStatus {
   const ended = (): JobStatus | undefined => {
     const outcome = readRecord(folder, 'outcome');
@@ -12,7 +19,8 @@ export function readJob(folder: string): JobStatus {
   };
   const unfinished = (): JobStatus => {
     const supervisor = readRecord(folder, 'supervisor');
-    const alive = supervisor !== undefined && isAlive(supervisor);
+    // A job in a container runs until its container says otherwise.
+    const alive = supervisor ? isAlive(supervisor) : isRemote(folder);
     const progress = readRecord(folder, 'progress') ?? { costUSD: null, activity: null };
     // The supervisor may have recorded the end and left since the first look.
     return ended() ?? { state: alive ? 'running' : 'lost', ...progress };
@@ -22,7 +30,8 @@ export function readJob(folder: string): JobStatus {
 
 /**
  * Resolves when the job has ended or is lost, and none of its processes is left. When `signal`
- * aborts it resolves with the status of that moment, and the job goes on.
+ * aborts it resolves with the status of that moment, and the job goes on. It rejects if the job's
+ * container cannot be reached.
  */
 export async function watchJob(
   folder: string,
@@ -34,6 +43,11 @@ export async function watchJob(
   const unwatch = watchRecords(folder, ['progress', 'outcome'], onChange);
   signal?.addEventListener('abort', onChange);
   try {
+    let failure: Promise<void> | undefined;
+    if (isRemote(folder) && readJob(folder).state === 'running') {
+      const { ended } = await mirrorOf(folder, signal);
+      void ended.catch(() => void (failure = ended)).then(onChange);
+    }
     for (let told: JobProgress = { costUSD: null, activity: null }; ;) {
       const status = readJob(folder);
       if (status.state === 'lost') await endAbandoned(folder);
@@ -43,7 +57,7 @@ export async function watchJob(
       if (costUSD !== told.costUSD || activity !== told.activity) {
         onProgress((told = { costUSD, activity }));
       }
-      await changed;
+      await (failure ?? changed);
     }
   } finally {
     unwatch();
@@ -53,7 +67,9 @@ export async function watchJob(
 
 /** Resolves once none of the job's processes is left, whatever state it was in. */
 export async function stopJob(folder: string): Promise<void> {
-  if (readJob(folder).state === 'running') {
+  const isRunning = readJob(folder).state === 'running';
+  if (isRunning && isRemote(folder)) (await mirrorOf(folder)).stop();
+  else if (isRunning) {
     try {
       writeRecord(folder, 'stop', true);
     } catch (error) {

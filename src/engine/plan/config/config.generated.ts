@@ -55,6 +55,53 @@ export interface Config {
     startEarly?: boolean;
     /** In a chain of short tasks, carry one agent's session on, and start afresh before its context fills. */
     continueSessions?: boolean;
+    /** Where agents, `setup`, `verify` and reviews run. On this machine, unless set. */
+    runner?: 'local' | 'docker' | 'kubernetes';
+    /** The settings of each runner. */
+    runners?: {
+      /** A container for each attempt, on the engine that your `docker` uses. */
+      docker?: {
+        /** The image that tasks run in. It needs git, Node.js 20 or later, and the agent. */
+        image: string;
+        /**
+         * The names of the variables of your environment that get in. No other does.
+         *
+         * Items: A variable's name, without a value.
+         */
+        env?: string[];
+        /** The most agents at once with this runner, in place of `maxParallelSubagents`. */
+        slots?: number;
+        /** Milliseconds for which a lost connection is tried again, before the run halts. Two minutes, unless set. */
+        reconnectMs?: number;
+        /** Arguments added to `docker run`. */
+        args?: string[];
+      };
+      /** A Job for each attempt, through your `kubectl`. */
+      kubernetes?: {
+        /** The image that tasks run in. It needs git, Node.js 20 or later, and the agent. */
+        image: string;
+        /**
+         * The names of the variables of your environment that get in. No other does.
+         *
+         * Items: A variable's name, without a value.
+         */
+        env?: string[];
+        /** The most agents at once with this runner, in place of `maxParallelSubagents`. */
+        slots?: number;
+        /** Milliseconds for which a lost connection is tried again, before the run halts. Two minutes, unless set. */
+        reconnectMs?: number;
+        /** The kubeconfig context. The current one is never assumed. */
+        context: string;
+        /** The namespace of the Jobs. By default, the context's. */
+        namespace?: string;
+        /** A Secret in that namespace, whose keys become variables in each pod. */
+        secret?: string;
+        /** Merged into the pod's spec. A container with no name is the task's. */
+        pod?: {
+          [k: string]: unknown;
+        };
+      };
+    };
     /** After a task fails, go on with the tasks that do not need it. */
     keepGoing: boolean;
     /** Milliseconds between asking an agent to stop and killing it. */

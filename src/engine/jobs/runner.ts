@@ -1,0 +1,26 @@
+import type { Job } from './job';
+
+/** What a runner may need to know of the worktree that a job runs in. */
+export interface Site {
+  cwd: string;
+  purpose: 'turn' | 'review' | 'setup' | 'verify';
+  /** The files that the task says it writes. They are its work even where git ignores them. */
+  writes: string[];
+  /** Aborted when the job is no longer wanted. */
+  signal: AbortSignal;
+  /** Told why the job has not started yet. */
+  onWait(reason: string): void;
+}
+
+/**
+ * Where jobs run. A job that has started is known by its folder alone, whichever its runner:
+ * `readJob`, `watchJob` and `stopJob` take it from there.
+ */
+export interface Runner {
+  /** Makes a place for the worktree's jobs. `isBare` if it lacks what `setup` left in an earlier one. */
+  prepare(site: Site): Promise<{ isBare: boolean }>;
+  start(job: Job, site: Site): Promise<void>;
+}
+
+/** The runner cannot do its part. That is no failure of a task: the run halts, and can be resumed. */
+export class RunnerError extends Error {}

@@ -1,0 +1,178 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { debug } from '../../base/log';
+import { headOf, type Repository } from '../../git/repository';
+import { adminFolderOf } from '../../git/worktrees';
+import type { Job } from '../job';
+import { writeRecord } from '../records';
+import { RunnerError, type Runner, type Site } from '../runner';
+import { stopJob } from '../watch';
+import {
+  claimWorktree,
+  containerFile,
+  containersOf,
+  hasWorktree,
+  saveContainer,
+  type Container,
+} from './container';
+import type { HostSettings } from './hosts/host';
+import { hostOf, variablesNamed } from './hosts/hosts';
+import { exchange, Gone, install, Unreachable } from './link';
+import { fetchWork, workTreeOf } from './mirror';
+import { cloneOf, includedFiles, jobInside } from './order';
+import { send } from './protocol';
+import { isBeingRemoved, isBusy, release } from './release';
+
+const HOUR_MS = 3_600_000;
+/** How long a container outlasts its first job's limit: finished work waits there for a shut laptop. */
+const HOLD_MS = 24 * HOUR_MS;
+/** A container that has been idle for less is probably between two jobs. */
+const IDLE_MS = 10_000;
+
+export interface RunFacts {
+  id: string;
+  folder: string;
+  repository: Repository;
+  checkout: string;
+  /** The timeout of a job, with its grace time. */
+  longestJobMs: number;
+  keep: string[];
+  included(): Promise<string[]>;
+}
+
+/** The containers that wait for room, and those that are starting or about to get a job. */
+const [shortOfRoom, inUse] = [new Set<string>(), new Set<string>()];
+
+/** Runs each worktree's jobs in a container of its own, on a Docker engine or a cluster. */
+export class ContainerRunner implements Runner {
+  constructor(
+    private readonly host: HostSettings,
+    private readonly run: RunFacts,
+  ) {}
+
+  async prepare(site: Site): Promise<{ isBare: boolean }> {
+    const earlier = this.containerFor(site.cwd);
+    if (earlier?.job && isBusy(earlier)) await stopJob(earlier.job);
+    const current = this.containerFor(site.cwd);
+    if (current && (await this.isUsable(current, site))) return { isBare: !current.isSetUp };
+    if (current) await release([current]);
+    await this.create(site);
+    return { isBare: true };
+  }
+
+  async start(job: Job, { cwd, purpose, writes, signal }: Site): Promise<void> {
+    const { repository, checkout, keep } = this.run;
+    const container = this.containerFor(cwd);
+    if (!container) throw new RunnerError(`The container for ${cwd} has been removed.`);
+    const git = repository.git.at(cwd);
+    const scope = { branch: (await headOf(git))?.branch ?? null, writes };
+    const tree = workTreeOf(container, scope);
+    const known = container.synced?.work ?? null;
+    const included = includedFiles(checkout, await this.run.included());
+    const [work, clone] = await Promise.all([
+      tree.read(),
+      known ? null : cloneOf(git, repository.commonDir, included),
+    ]);
+    const pack = await tree.pack(work, known);
+    const given = variablesNamed(this.host.env ?? []);
+    const request = {
+      ...jobInside(job, { given, included }),
+      purpose,
+      given,
+      keep,
+      clone,
+      scope,
+      work,
+    };
+    signal.throwIfAborted();
+
+    // The records come first: whenever this process dies, no job can start that has none.
+    mkdirSync(job.folder, { recursive: true });
+    const { runner } = this.host;
+    const node = container.placement?.node ?? null;
+    writeRecord(job.folder, 'remote', { runner, container: container.file, node, purpose });
+    saveContainer({ ...container, job: job.folder, synced: { scope, work } });
+    if (request.job.work.kind === 'agent') {
+      writeFileSync(join(job.folder, 'prompt.md'), request.job.work.prompt);
+    }
+    try {
+      await exchange(container, {
+        begin: (input) => send(input, { type: 'start', ...request }, pack),
+      });
+    } catch (error) {
+      // Whoever follows the job finds its container gone, and says so.
+      if (error instanceof Gone) return;
+      if (error instanceof Unreachable) throw error;
+      // It may hold anything now, but no work of its own: `prepare` has fetched that.
+      saveContainer({ ...container, placement: null });
+      rmSync(job.folder, { recursive: true });
+      throw error;
+    } finally {
+      inUse.delete(container.name);
+    }
+  }
+
+  private containerFor(cwd: string): Container | undefined {
+    return containersOf(this.run.folder).find((found) => found.cwd === cwd && hasWorktree(found));
+  }
+
+  private async isUsable(container: Container, { signal }: Site): Promise<boolean> {
+    const settingsOf = (host: HostSettings) => JSON.stringify({ ...host, clientEnv: null });
+    const lasts = container.expires > Date.now() + this.run.longestJobMs + HOUR_MS;
+    const isCurrent = settingsOf(container.host) === settingsOf(this.host);
+    if (!lasts || !isCurrent || isBeingRemoved(container)) return false;
+    inUse.add(container.name);
+    try {
+      await fetchWork(container, signal);
+      return true;
+    } catch (error) {
+      inUse.delete(container.name);
+      if (error instanceof Gone) return false;
+      throw error;
+    }
+  }
+
+  private async create({ cwd, signal, onWait }: Site): Promise<void> {
+    const { id, folder, repository, longestJobMs } = this.run;
+    const words = `${id.slice(-8)}-${basename(cwd).slice(0, 24)}-${randomBytes(3).toString('hex')}`;
+    const name = `planloom-${words.toLowerCase().replace(/[^a-z\d]+/g, '-')}`;
+    const admin = adminFolderOf(repository, cwd);
+    if (!admin) throw new Error(`${cwd} is not a worktree.`);
+    const lifeMs = longestJobMs + HOLD_MS;
+    const container: Container = {
+      ...{ name, file: containerFile(folder, name), host: this.host },
+      ...{ cwd, admin, commonDir: repository.commonDir, expires: Date.now() + lifeMs },
+      ...{ placement: null, synced: null, isSetUp: false, job: null },
+    };
+    claimWorktree(container);
+    saveContainer(container);
+    inUse.add(name);
+    try {
+      const makeRoom = () => this.makeRoom(name);
+      const waiting = { signal, onWait, makeRoom };
+      container.placement = await hostOf(this.host).create({ name, run: id, lifeMs }, waiting);
+      shortOfRoom.delete(name);
+      await install(container, signal);
+      saveContainer(container);
+    } catch (error) {
+      await release([container]).catch((failure: unknown) => debug(`${name} stays`, failure));
+      for (const names of [shortOfRoom, inUse]) names.delete(name);
+      throw error;
+    }
+  }
+
+  /** Gives up an idle container, whose worktree gets a new one when it needs one. */
+  private async makeRoom(name: string): Promise<boolean> {
+    shortOfRoom.add(name);
+    const holders = containersOf(this.run.folder).filter((other) => !shortOfRoom.has(other.name));
+    const idle = holders.find(
+      (other) => !inUse.has(other.name) && !isBusy(other) && lastUse(other) < Date.now() - IDLE_MS,
+    );
+    if (idle && !holders.some(isBeingRemoved)) await release([idle]);
+    return holders.length > 0;
+  }
+}
+
+const lastUse = ({ job, file }: Container) =>
+  statSync(job ?? file, { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -1,0 +1,88 @@
+import type { Config } from '../../../plan/config/config';
+import { exec } from '../../../platform/exec';
+import { OWN_GROUP } from '../../../platform/process';
+import { RunnerError } from '../../runner';
+
+type Runners = NonNullable<Config['planloom']['runners']>;
+export type DockerSettings = NonNullable<Runners['docker']>;
+export type KubernetesSettings = NonNullable<Runners['kubernetes']>;
+
+/** Stored with each container, so that any later process finds it where it was made. */
+export type HostSettings = {
+  /** The variables that told the client where to go. */
+  clientEnv: Record<string, string>;
+} & (({ runner: 'docker' } & DockerSettings) | ({ runner: 'kubernetes' } & KubernetesSettings));
+
+export interface NewContainer {
+  name: string;
+  run: string;
+  /** It ends by itself after this long, whatever has become of the engine and the supervisor. */
+  lifeMs: number;
+}
+
+export interface Waiting {
+  signal: AbortSignal;
+  onWait(reason: string): void;
+  /** Called while the host has no room. Says whether the run will give some back. */
+  makeRoom(): Promise<boolean>;
+}
+
+export interface Placement {
+  /** What `exec` takes: the container's name, or its pod's. */
+  target: string;
+  node: string | null;
+}
+
+/** A Docker engine or a cluster, reached through the user's own client. */
+export interface Host {
+  /** Asks whether containers can be made there, and makes none. Throws the cause if not. */
+  check(): Promise<void>;
+  /** Resolves once the container runs. */
+  create(container: NewContainer, waiting: Waiting): Promise<Placement>;
+  /** The command line that runs a program in a container, with its input attached. */
+  exec(target: string, argv: string[], options?: { tty: boolean }): string[];
+  /** Why the container's files are gone for good, or null while they may be reached. */
+  whyGone(name: string): Promise<string | null>;
+  /** Resolves once they are gone, also if they never existed. */
+  remove(names: string[]): Promise<void>;
+}
+
+/** Where all that Planloom puts in a container goes. Any user may write in /tmp. */
+export const ROOT = '/tmp/planloom';
+
+export const RUN_LABEL = 'planloom.run';
+
+/** The arguments to `node` of a container's main process, which only keeps it alive. */
+export const keeperArgs = (lifeMs: number) => [
+  '-e',
+  `process.on('SIGTERM', () => process.exit()); setTimeout(() => {}, ${Math.min(lifeMs, 2 ** 31 - 1)})`,
+];
+
+const CLIENT_TIMEOUT_MS = 90_000;
+
+/** Runs `docker` or `kubectl`. A failure is told in the client's own words, after `failure`. */
+export async function callClient(
+  [program = '', ...args]: string[],
+  { clientEnv }: HostSettings,
+  failure: string,
+  { input = '', timeout = CLIENT_TIMEOUT_MS } = {},
+): Promise<string> {
+  // Detached, so that the Ctrl-C which cancels a run does not cut its clean-up short.
+  const options = { env: clientEnv, input, timeout, detached: OWN_GROUP, reject: false };
+  const result = await exec(program, args, options);
+  if (!result.failed) return result.stdout;
+  if (result.code === 'ENOENT') throw new RunnerError(`${failure}: ${program} was not found.`);
+  const cause = result.timedOut
+    ? `${program} had no answer in ${timeout / 1000} s.`
+    : lastWords(result.stderr) || result.stdout;
+  throw new RunnerError(`${failure}: ${cause}`);
+}
+
+/** A client's error, without its retries' log lines and its pointers to `--help`. */
+export const lastWords = (stderr: string) =>
+  stderr
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line && !/^[EIW]\d{4} |^WARNING|--help'/.test(line))
+    .slice(-3)
+    .join(' ');

@@ -1,0 +1,143 @@
+// The engine's end of the connection to a container.
+
+import { readFileSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import type { Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { spawn } from 'cross-spawn';
+import { debug } from '../../base/log';
+import { messageOf } from '../../base/refusal';
+import { OWN_GROUP } from '../../platform/process';
+import { bundles } from '../launch';
+import { RunnerError } from '../runner';
+import { lastWords, type HostSettings, type Placement } from './hosts/host';
+import { hostOf } from './hosts/hosts';
+import { INSIDE } from './layout';
+import { HEARTBEAT_MS, receive, type Reply } from './protocol';
+
+const PROGRAMS = ['remote.js', 'supervisor.js', 'prices.js'];
+/** A connection can die without a word, as when a laptop changes networks. */
+const SILENCE_MS = 10 * HEARTBEAT_MS;
+const RECONNECT_MS = 120_000;
+const LONGEST_PAUSE_MS = 5000;
+
+/** The container's files are gone for good. */
+export class Gone extends RunnerError {}
+/** The host gives no answer, so the container may be at work. */
+export class Unreachable extends RunnerError {}
+class Cut extends Error {}
+
+export interface Reachable {
+  name: string;
+  host: HostSettings;
+  placement: Placement | null;
+}
+
+/** A request and its replies. It is begun again after a cut, so it must be safe to repeat. */
+export interface Exchange {
+  begin(input: Writable): void;
+  onReply?(reply: Reply, body: Buffer): Promise<void> | void;
+  /** Told why the connection is down, and null when it is back. */
+  onCut?(cause: string | null): void;
+  signal?: AbortSignal;
+}
+
+/** Gives the last reply. Throws `Gone`, or else the cause once the host has been silent too long. */
+export async function exchange(
+  container: Reachable,
+  talk: Exchange,
+  argv = ['node', `${INSIDE.programs}/remote.js`],
+): Promise<Reply & { type: 'done' }> {
+  const { name, host, placement } = container;
+  if (!placement) throw new Gone(`The container ${name} is gone.`);
+  const command = hostOf(host).exec(placement.target, argv);
+  let [failures, giveUpAt] = [0, Infinity];
+  const onHeard = () => {
+    if (failures > 0) talk.onCut?.(null);
+    [failures, giveUpAt] = [0, Infinity];
+  };
+  for (;;) {
+    try {
+      return await connect(command, container, talk, onHeard);
+    } catch (error) {
+      talk.signal?.throwIfAborted();
+      if (!(error instanceof Cut)) throw error;
+      debug(`The connection to ${name} was cut`, error);
+      giveUpAt = Math.min(giveUpAt, Date.now() + (host.reconnectMs ?? RECONNECT_MS));
+      let cause = error.message;
+      const gone = await hostOf(host)
+        .whyGone(name)
+        .catch((failure: unknown) => void (cause = messageOf(failure)));
+      if (gone) throw new Gone(gone);
+      if (/\(Forbidden\)|is forbidden/.test(cause) || (failures > 0 && Date.now() > giveUpAt)) {
+        throw new Unreachable(`The container ${name} cannot be reached. ${cause}`);
+      }
+      talk.onCut?.(cause);
+      await sleep(Math.min(250 * 2 ** failures++, LONGEST_PAUSE_MS), null, { signal: talk.signal });
+    }
+  }
+}
+
+/** Not through execa, which would hold all that a long job prints. */
+async function connect(
+  [program = '', ...args]: string[],
+  { name, host }: Reachable,
+  talk: Exchange,
+  onHeard: () => void,
+): Promise<Reply & { type: 'done' }> {
+  talk.signal?.throwIfAborted();
+  const client = spawn(program, args, {
+    cwd: parse(process.execPath).root,
+    env: { ...process.env, ...host.clientEnv },
+    // Ctrl-C must not reach it: it carries the request to stop, and the last of the work.
+    detached: OWN_GROUP,
+    windowsHide: true,
+  });
+  let stderr = '';
+  const closed = new Promise((resolve) => client.on('close', resolve));
+  const cut = () => client.kill('SIGKILL');
+  const silence = setTimeout(cut, SILENCE_MS);
+  client.on('error', (error) => (stderr += `\n${error.message}`));
+  client.stdin.on('error', (error) => debug(`${name} took no more input`, error));
+  client.stderr.on('data', (text: Buffer) => (stderr = `${stderr}${text.toString()}`.slice(-4000)));
+  talk.signal?.addEventListener('abort', cut);
+  try {
+    talk.begin(client.stdin);
+    for await (const [reply, body] of receive<Reply>(client.stdout, () => silence.refresh())) {
+      onHeard();
+      if (reply.type === 'done') return reply;
+      if (reply.type === 'error')
+        throw new RunnerError(`In the container ${name}: ${reply.message}`);
+      await talk.onReply?.(reply, body);
+    }
+    await closed;
+    throw new Cut(lastWords(stderr) || 'The connection was cut.');
+  } finally {
+    // At the end of its input the program leaves, and then the client. The timer stays for one that does not.
+    client.stdin.end();
+    silence.unref();
+    void closed.then(() => clearTimeout(silence));
+    talk.signal?.removeEventListener('abort', cut);
+  }
+}
+
+/** Runs in the container before anything of Planloom's is there. */
+const INSTALL = `
+const fs = require('fs'), parts = [];
+const say = (message) => console.log(JSON.stringify({ message, bytes: 0 }));
+process.stdin.on('data', (part) => parts.push(part)).on('end', () => {
+  const files = JSON.parse(Buffer.concat(parts));
+  try {
+    if (parseInt(process.versions.node) < 20) throw Error('its Node.js is ' + process.version + ', and 20 is needed.');
+    fs.mkdirSync('${INSIDE.programs}', { recursive: true });
+    for (const name in files) fs.writeFileSync('${INSIDE.programs}/' + name, files[name]);
+    say({ type: 'done' });
+  } catch (error) { say({ type: 'error', message: error.message }); }
+});`.replaceAll('\n', ' ');
+
+/** Copies the supervisor in, so that a job's limits hold without the engine. */
+export async function install(container: Reachable, signal?: AbortSignal): Promise<void> {
+  const files = PROGRAMS.map((name) => [name, readFileSync(join(bundles, name), 'utf8')]);
+  const begin = (input: Writable) => void input.end(JSON.stringify(Object.fromEntries(files)));
+  await exchange(container, { begin, signal }, ['node', '-e', INSTALL]);
+}

@@ -1,0 +1,44 @@
+import { rmSync } from 'node:fs';
+import { unique } from '../../base/collections';
+import { readJob, stopJob } from '../watch';
+import { hasWorktree, readContainer, type Container } from './container';
+import { hostOf } from './hosts/hosts';
+import { Gone } from './link';
+import { fetchWork } from './mirror';
+
+/** By the record's path. Whoever asks for a removal that is under way waits for that one. */
+const removals = new Map<string, Promise<void>>();
+
+export const isBeingRemoved = ({ file }: Container) => removals.has(file);
+
+export const isBusy = ({ job }: Container) => job !== null && readJob(job).state === 'running';
+
+/** Removes containers, each only after its work has been fetched. One that cannot be reached stays. */
+export async function release(containers: Container[]): Promise<void> {
+  const going = containers.filter((container) => !isBeingRemoved(container));
+  const removal = remove(going).finally(() => going.forEach(({ file }) => removals.delete(file)));
+  for (const { file } of going) removals.set(file, removal);
+  await Promise.all([removal, ...containers.flatMap(({ file }) => removals.get(file) ?? [])]);
+}
+
+async function remove(containers: Container[]): Promise<void> {
+  const fetched = await Promise.allSettled(containers.map(fetchLast));
+  const done = containers.filter((_, at) => fetched[at]?.status === 'fulfilled');
+  for (const key of unique(done.map(({ host }) => JSON.stringify(host)))) {
+    const group = done.filter(({ host }) => JSON.stringify(host) === key);
+    await hostOf(JSON.parse(key) as Container['host']).remove(group.map(({ name }) => name));
+    for (const { file } of group) rmSync(file, { force: true });
+  }
+  const failure = fetched.find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+}
+
+async function fetchLast(recorded: Container): Promise<void> {
+  if (recorded.job && isBusy(recorded)) await stopJob(recorded.job);
+  const container = readContainer(recorded.file);
+  // A worktree is removed only once its work has landed or been saved.
+  if (!container?.synced || !hasWorktree(container)) return;
+  await fetchWork(container).catch((error: unknown) => {
+    if (!(error instanceof Gone)) throw error;
+  });
+}

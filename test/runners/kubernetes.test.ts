@@ -1,0 +1,4 @@
+import { describeRunner } from './suite';
+import { survivingTests } from './surviving';
+
+describeRunner('kubernetes', 'surviving', survivingTests);
