@@ -1,5 +1,5 @@
-import { execSync } from './exec';
-import type { ProcessTable } from './process-row';
+import { exec, execSync } from './exec';
+import type { ProcessRow, ProcessTable } from './process-row';
 import { linux } from './procfs';
 
 function wordsPrintedBy(program: string, args: string[]): string[][] {
@@ -7,11 +7,14 @@ function wordsPrintedBy(program: string, args: string[]): string[][] {
   const result = execSync(program, args, { env: { LC_ALL: 'C', TZ: 'UTC' }, reject: false });
   // `ps` exits with 1 when no process matches, so only a failure to run is an error.
   if (result.exitCode === undefined) throw new Error(result.shortMessage);
-  return result.stdout
+  return wordsOf(result.stdout);
+}
+
+const wordsOf = (output: string) =>
+  output
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
     .filter((words) => words.length > 1);
-}
 
 const bsd: ProcessTable = {
   hasSessions: true,
@@ -40,33 +43,39 @@ const bsd: ProcessTable = {
   },
 };
 
-const windows: ProcessTable = {
+function powerShellListing(only?: number): [program: string, args: string[]] {
+  const filter = only === undefined ? '' : `-Filter 'ProcessId=${only}'`;
+  const script =
+    `Get-CimInstance Win32_Process ${filter} | Where-Object CreationDate | ForEach-Object ` +
+    `{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`;
+  return ['powershell.exe', ['-NoProfile', '-Command', script]];
+}
+
+function windowsRows(lines: string[][]): ProcessRow[] {
+  const rows = lines.map(([pid, parent, start = '']) => ({
+    pid: Number(pid),
+    start,
+    born: Number(start),
+    parent: Number(parent),
+    session: Number(parent),
+  }));
+  // Windows keeps a dead parent's pid, which a younger process may have taken since.
+  const births = new Map(rows.map(({ pid, born }) => [pid, born]));
+  return rows.map((row) => {
+    const parentBorn = births.get(row.parent);
+    if (parentBorn === undefined) return row;
+    return { ...row, parent: parentBorn > row.born ? 0 : row.parent, session: row.pid };
+  });
+}
+
+export const windows = {
   hasSessions: false,
-  list(only) {
-    const filter = only === undefined ? '' : `-Filter 'ProcessId=${only}'`;
-    const script =
-      `Get-CimInstance Win32_Process ${filter} | Where-Object CreationDate | ForEach-Object ` +
-      `{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`;
-    const rows = wordsPrintedBy('powershell.exe', ['-NoProfile', '-Command', script]).map(
-      ([pid, parent, start = '']) => ({
-        pid: Number(pid),
-        start,
-        born: Number(start),
-        parent: Number(parent),
-        session: Number(parent),
-      }),
-    );
-    // Windows keeps a dead parent's pid, which a younger process may have taken since.
-    const births = new Map(rows.map(({ pid, born }) => [pid, born]));
-    return rows.map((row) => {
-      const parentBorn = births.get(row.parent);
-      if (parentBorn === undefined) return row;
-      return { ...row, parent: parentBorn > row.born ? 0 : row.parent, session: row.pid };
-    });
-  },
+  list: (only?: number) => windowsRows(wordsPrintedBy(...powerShellListing(only))),
+  listInBackground: async () =>
+    windowsRows(wordsOf((await exec(...powerShellListing(), { stdin: 'ignore' })).stdout)),
   // Windows does not show one process the environment of another.
   holding: () => [],
 };
 
-export const processTable =
+export const processTable: ProcessTable =
   process.platform === 'linux' ? linux : process.platform === 'win32' ? windows : bsd;

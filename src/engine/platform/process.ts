@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execSync } from './exec';
 import { markedOrphans } from './marker';
 import type { ProcessRow } from './process-row';
-import { processTable } from './process-table';
+import { processTable, windows } from './process-table';
+import { isBornBy, Sightings } from './sightings';
 
 /** Identifies one process, which a pid alone cannot, since pids are reused. It is stored as JSON. */
 export interface ProcessId {
@@ -10,17 +11,22 @@ export interface ProcessId {
   start: string;
 }
 
+/** Set on Windows, where a look at a process takes about a second. */
+const sightings = process.platform === 'win32' ? new Sightings(windows) : null;
+
 /** Null when no live process has this pid. */
 export function identify(pid: number): ProcessId | null {
+  if (sightings) return exists(pid) ? sightings.sight(pid) : null;
   const [row] = exists(pid) ? processTable.list(pid) : [];
   return row ? { pid, start: row.start } : null;
 }
 
-/** How long `isAlive` caches `identify`, which starts a program off Linux. No pid is reused so soon. */
+/** How long `isAlive` caches `identify`, which starts a program on macOS. No pid is reused so soon. */
 const TRUSTED_FOR_MS = process.platform === 'linux' ? 0 : 1000;
 const lastSeen = new Map<number, { start: string; at: number }>();
 
 export function isAlive({ pid, start }: ProcessId): boolean {
+  if (sightings) return exists(pid) && sightings.isSame(pid, start);
   const seen = lastSeen.get(pid);
   const trusted = seen?.start === start && Date.now() - seen.at < TRUSTED_FOR_MS;
   const alive = trusted ? exists(pid) : identify(pid)?.start === start;
@@ -42,11 +48,14 @@ export function killGroup(pid: number, signal: NodeJS.Signals): void {
 
 /** Signals the process unless its pid has passed to another. */
 export function signalProcess({ pid, start }: ProcessId, signal: NodeJS.Signals): void {
-  if (identify(pid)?.start === start) send(pid, signal);
+  const [row] = exists(pid) ? processTable.list(pid) : [];
+  if (row && (sightings ? isBornBy(row, start) : row.start === start)) send(pid, signal);
 }
 
 /** Ends the orphans whose environment holds this marker, with their descendants, and waits. */
 export async function endMarked(envName: string, value: string): Promise<void> {
+  // Windows shows no markers, so a look would find nothing.
+  if (sightings) return;
   await endProcesses(() => {
     const rows = processTable.list();
     const others = rows.filter(({ pid }) => pid !== process.pid);
