@@ -82,6 +82,11 @@ run
   .option('-y, --yes', 'approve a changed plan or config without asking')
   .option('--retry <id...>', 'run these failed or conflicting tasks again', taskIds)
   .option('--confirm-interrupted-tasks <id...>', 'start these interrupted tasks clean', taskIds)
+  .option(
+    '--drop-edits <id...>',
+    "land these resolutions though they drop both sides' edits",
+    taskIds,
+  )
   .option('--keep-partial', 'land what the confirmed tasks left instead')
   .option(...AS_JSON)
   .action(lazily(() => import('./commands/run-resume')));

@@ -4,6 +4,7 @@ import { CONFIG_FILE } from '../engine/plan/config/config';
 import type { InitializationOptions } from '../server/protocol';
 import { EDITABLE_SCHEMES } from './activation/plans';
 import { inBackground } from './background';
+import { middleware } from './language-middleware';
 
 export function startLanguageClient(
   context: ExtensionContext,
@@ -19,6 +20,7 @@ export function startLanguageClient(
         { scheme: 'file', pattern: `**/${CONFIG_FILE}` },
       ],
       outputChannel,
+      middleware,
       initializationOptions: { extension: true } satisfies InitializationOptions,
     },
   );

@@ -62,7 +62,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     runs.onDidChange(() => tree.update()),
     conflicts.onDidChange(() => tree.update()),
     markOutputs(conflicts),
-    closeTabsOfPastConflicts(conflicts),
+    closeTabsOfPastConflicts(conflicts, runs),
     driveRuns(services),
     showIndicators(runs, surfaces.treeView),
     showStatesBesideHeadings(runs),

@@ -80,7 +80,9 @@ export function startServer(): void {
   connection.onHover(onFile(hover));
   connection.languages.inlayHint.on(onPlan((plan, _, { range }) => inlayHints(plan, range)));
   connection.onReferences(
-    onPlan((plan, offset, { context }) => references(plan, offset, context.includeDeclaration)),
+    onPlan((plan, offset, { context }) =>
+      references(plan, offset, context.includeDeclaration, isExtension(client)),
+    ),
   );
   connection.onPrepareRename(onPlan(prepareRename));
   connection.onRenameRequest(

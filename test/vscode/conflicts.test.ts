@@ -41,7 +41,7 @@ describeInEditor('conflict review', (open) => {
     await window.webview.getByRole('heading', { name: 'Landed: Task 1: Add tea' }).waitFor();
 
     const notice = window.notification('Task 2 (Add cake) conflicts with Task 1 in menu.txt');
-    await notice.getByRole('button', { name: 'Resolve' }).click();
+    await notice.getByRole('link', { name: 'Resolve' }).click();
     await acceptBoth(window);
     await complete(window);
     await window.statusItem('once the agents in flight have finished').waitFor();
@@ -157,7 +157,7 @@ describeInEditor('conflict review', (open) => {
     await window.rowAction(/^menu\.txt/, 'Resolve Conflict');
     await acceptBoth(window);
     await complete(window);
-    await window.notification('in sign.txt').getByRole('button', { name: 'Resolve' }).click();
+    await window.notification('in sign.txt').getByRole('link', { name: 'Resolve' }).click();
     await acceptBoth(window);
     await complete(window);
     await finished(window);

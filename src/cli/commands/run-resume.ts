@@ -1,4 +1,5 @@
 import { Refusal } from '../../engine/base/refusal';
+import { acceptDroppedEdits } from '../../engine/run/operations/resolve';
 import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
 import { askApproval } from '../approval';
 import { Declined } from '../exit';
@@ -12,6 +13,7 @@ interface ResumeOptions {
   retry?: string[];
   confirmInterruptedTasks?: string[];
   keepPartial?: boolean;
+  dropEdits?: string[];
   json?: boolean;
 }
 
@@ -37,6 +39,8 @@ export default async function runResume(runId: string | undefined, options: Resu
       throw new Declined();
     }
   }
+  for (const id of options.dropEdits ?? [])
+    await acceptDroppedEdits(process.cwd(), proposal.run.run, id);
   const { retry, confirmInterruptedTasks: confirmInterrupted, keepPartial } = options;
   return followRun(() => resumeRun(proposal, { retry, confirmInterrupted, keepPartial }), options);
 }

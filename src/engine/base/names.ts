@@ -8,8 +8,17 @@ export const safeName = (text: string, length: number) =>
     .replace(/^[-.]+|[-.]+$/g, '')
     .replace(/\.lock$/i, '-lock');
 
-/** The plan's file name less its date. */
+/** The plan's file name less its date. Latin letters lose their accents, and other scripts stay. */
 export function topicOf(fileName: string): string {
-  const stem = fileName.replace(/\.(md|markdown)$/i, '').replace(/\d{4}-\d{2}-\d{2}/, '');
-  return safeName(stem, 60).toLowerCase() || 'plan';
+  const topic = fileName
+    .replace(/\.(md|markdown)$/i, '')
+    .replace(/\d{4}-\d{2}-\d{2}/, '')
+    .normalize('NFKD')
+    .replace(/(?<=\p{Script=Latin})\p{M}+/gu, '')
+    .normalize('NFC')
+    .slice(0, 60)
+    .replace(/[^\p{L}\p{M}\p{N}.]+|\.{2,}/gu, '-')
+    .replace(/^[-.]+|[-.]+$/g, '')
+    .replace(/\.lock$/i, '-lock');
+  return topic.toLowerCase() || 'plan';
 }

@@ -16,8 +16,13 @@ export interface MergeConflict {
 /** Keeps each message as it is, lines that begin with `#` too. */
 const PICK = ['cherry-pick', '--allow-empty', '--allow-empty-message', '--cleanup=verbatim'];
 
-export async function unmergedStages(git: Git): Promise<IndexStage[]> {
-  return (await git.list(['ls-files', '-z', '--unmerged'])).map((line) => {
+export const unmergedStages = (git: Git) => stagesIn(git, '--unmerged');
+
+/** The stages that `git add` has since replaced, which the index remembers. */
+export const resolvedStages = (git: Git) => stagesIn(git, '--resolve-undo');
+
+async function stagesIn(git: Git, which: string): Promise<IndexStage[]> {
+  return (await git.list(['ls-files', '-z', which])).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', sha = '', stage] = line.slice(0, tab).split(' ');
     return { path: line.slice(tab + 1), stage: Number(stage), mode, sha };

@@ -34,7 +34,9 @@ export const commandsOnRuns: Record<string, Command> = {
   ),
 
   'planloom.reviewConflict': onTask('review', reviewConflict),
-  'planloom.openConflictReport': onTask('review', (_, { task }) => showConflictReport(task)),
+  'planloom.openConflictReport': onTask('review', (_, { view, task }) =>
+    showConflictReport(view, task),
+  ),
   'planloom.addDependsOn': onTask('review', addDependsOn),
   'planloom.markSequential': onTask('review', markSequential),
   'planloom.compareFile': onFile((_, target) => showDiffs(target)),

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
-import { resolveFile } from '../../engine/run/operations/resolve';
+import { droppedEditsIn, resolveFile } from '../../engine/run/operations/resolve';
 import type { Resolution } from '../../engine/run/view/conflict';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { showDiffs } from './diffs';
-import { countDroppedEdits } from './dropped-edits';
 import { completeMergeEditor, openMergeEditor } from './merge-editor';
 import type { FileInConflict } from './store';
 import { closeMergeEditorOf, closeTabsOf } from './tabs';
@@ -53,8 +52,8 @@ async function checkOutput({ file }: FileInConflict) {
   // Not by path alone: the Git extension opens documents of its own under the same one.
   const output = vscode.Uri.file(file.output).toString();
   await vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === output)?.save();
-  const dropped = await countDroppedEdits(file);
-  if (!dropped) return 'land';
+  const dropped = await droppedEditsIn(file);
+  if (!dropped) return 'edited';
   // Enter presses the first button, so that one is the safe choice.
   const [goBack, drop] = ['Keep Resolving', 'Drop the Edits'];
   const places = dropped === 1 ? 'one place' : `${dropped} places`;
@@ -66,20 +65,20 @@ async function checkOutput({ file }: FileInConflict) {
     goBack,
     drop,
   );
-  return choice && (choice === drop ? 'land' : 'resolve');
+  return choice && (choice === drop ? 'dropping-edits' : 'resolve');
 }
 
 export async function markResolved(services: Services, target: FileInConflict) {
   // Git has left one side there with no marker, so what the file holds is nobody's choice yet.
   if (!isMergeable(target.file)) return takeSide(services, target);
   const next = await checkOutput(target);
-  if (next === 'land') await settle(services, target, 'edited');
   if (next === 'resolve') await openMergeEditor(target);
+  else if (next) await settle(services, target, next);
 }
 
 /** Checks before the merge editor closes, so that going back finds it as it was. */
 export async function completeMerge(services: Services, target: FileInConflict) {
-  if ((await checkOutput(target)) === 'land' && (await completeMergeEditor())) {
-    await settle(services, target, 'edited');
-  }
+  const next = await checkOutput(target);
+  if (next && next !== 'resolve' && (await completeMergeEditor()))
+    await settle(services, target, next);
 }

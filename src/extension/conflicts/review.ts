@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import { inBackground } from '../background';
 import { BEHIND, showConflictReport } from '../documents/report';
 import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
-import { plain } from '../text';
 import { showDiffs } from './diffs';
-import { landedName } from './versions';
+import { showConflictNotice } from './notice';
 
 /** Opens the report and the diffs of the first file still in conflict. */
 export async function reviewConflict({ conflicts, tree }: Services, { view, task }: TaskInRun) {
@@ -12,19 +12,19 @@ export async function reviewConflict({ conflicts, tree }: Services, { view, task
   const file = conflict.files.find(({ resolved }) => !resolved) ?? conflict.files[0];
   await tree.reveal({ run: view.run, task: task.id });
   if (file) await showDiffs({ conflict, file });
-  await showConflictReport(task, BEHIND);
+  await showConflictReport(view, task, BEHIND);
   return conflict;
 }
 
+/** Reviews a conflict and leads to its first open file. It does not wait for the user's answer. */
 export async function announceConflict(services: Services, target: TaskInRun) {
   const conflict = await reviewConflict(services, target);
-  const [first, ...more] = conflict.files.filter(({ resolved }) => !resolved);
-  if (!first) return;
-  const where = first.path + (more.length ? ` and ${more.length} more` : '');
-  const { id, name } = conflict.task;
-  const message = `Task ${id}${name && name !== id ? ` (${name})` : ''} conflicts with ${landedName(conflict)} in ${where}.`;
-  if (await vscode.window.showWarningMessage(plain(message), 'Resolve')) {
-    const node = { run: conflict.run, task: id, file: first.path };
-    await vscode.commands.executeCommand('planloom.resolveFile', node);
-  }
+  const file = conflict.files.find(({ resolved }) => !resolved);
+  if (!file) return;
+  const node = { run: conflict.run, task: conflict.task.id, file: file.path };
+  // A file that was marked in a terminal lacks only the question about its dropped edits.
+  const next = file.dropped
+    ? vscode.commands.executeCommand('planloom.markResolved', node)
+    : showConflictNotice(services.conflicts, { conflict, file });
+  inBackground('Announcing a conflict', next);
 }

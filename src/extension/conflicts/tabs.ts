@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import { inBackground, setContext } from '../background';
+import { sourceOf } from '../documents/documents';
+import type { RunStore } from '../run-model/store';
 import type { ConflictStore, FileInConflict } from './store';
 import { shows } from './versions';
 
@@ -10,39 +12,73 @@ export function documentOfTab(tab: vscode.Tab | undefined) {
   return input?.modified ?? input?.result ?? input?.uri;
 }
 
+const allTabs = () => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
 const tabsOf = (target: FileInConflict) =>
-  vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter((tab) => {
-      const uri = documentOfTab(tab);
-      return uri && shows(uri, target);
-    });
+  allTabs().filter((tab) => {
+    const uri = documentOfTab(tab);
+    return uri && shows(uri, target);
+  });
 
 /** Leaves open whatever has unsaved edits. */
 export const closeTabsOf = (target: FileInConflict) =>
   vscode.window.tabGroups.close(tabsOf(target).filter(({ isDirty }) => !isDirty));
 
+export const mergeEditorsOf = (target: FileInConflict) =>
+  tabsOf(target).filter(({ input }) => 'result' in (input as object));
+
 /** VS Code asks first if conflicts are left in it. False if the user chose to stay. */
 export const closeMergeEditorOf = (target: FileInConflict) =>
-  vscode.window.tabGroups.close(
-    tabsOf(target).filter(({ input }) => 'result' in (input as object)),
-  );
+  vscode.window.tabGroups.close(mergeEditorsOf(target));
 
-/** Closes the tabs of a conflict that is over: an agent may be at work in its worktree again. */
-export function closeTabsOfPastConflicts(conflicts: ConflictStore) {
-  let shown: FileInConflict[] = [];
-  return conflicts.onDidChange(() => {
-    const past = shown.filter(({ conflict }) => !conflicts.get(conflict.run, conflict.task.id));
-    shown = conflicts.files();
-    for (const target of past) inBackground("Closing a conflict's tabs", closeTabsOf(target));
-  });
+/** The conflict that a diff, a merge editor or a report is about. Its URI says, even after a reload. */
+function conflictOfTab(tab: vscode.Tab) {
+  const uri = (tab.input as { base?: vscode.Uri } | undefined)?.base ?? documentOfTab(tab);
+  return uri && sourceOf(uri).conflict;
 }
 
-/** Tells the menus that a conflict is under review, and which merge editors are Planloom's. */
-export const markOutputs = (conflicts: ConflictStore) =>
-  conflicts.onDidChange(() => {
-    const outputs = conflicts.files().map(({ file }) => vscode.Uri.file(file.output));
-    const paths = outputs.flatMap(({ fsPath, path }) => [fsPath, path]);
-    setContext('planloom.conflictOutputs', paths);
-    setContext('planloom.inReview', paths.length > 0);
-  });
+/** Closes the tabs of a conflict that is over: an agent may be at work in its worktree again. */
+export function closeTabsOfPastConflicts(conflicts: ConflictStore, runs: RunStore) {
+  let shown: FileInConflict[] = [];
+  const isPast = ({ run, task }: { run: string; task: string }) =>
+    !conflicts.get(run, task) &&
+    runs.get(run)?.tasks.find(({ id }) => id === task)?.state !== 'conflict';
+
+  function close() {
+    const outputs = shown
+      .filter(({ conflict }) => !conflicts.get(conflict.run, conflict.task.id))
+      .flatMap(tabsOf);
+    shown = conflicts.files();
+    const past = allTabs().filter((tab) => {
+      const about = conflictOfTab(tab);
+      return !tab.isDirty && (outputs.includes(tab) || (about && isPast(about)));
+    });
+    if (past.length > 0)
+      inBackground("Closing a conflict's tabs", vscode.window.tabGroups.close(past));
+  }
+  return vscode.Disposable.from(conflicts.onDidChange(close), runs.onDidChange(close));
+}
+
+/** Tells the menus and the keys that a conflict is under review, and which merge editors are Planloom's. */
+export function markOutputs(conflicts: ConflictStore) {
+  // VS Code's own `isMergeEditor` is unset while nothing has the focus, as after a click on Accept.
+  const markActive = () =>
+    setContext(
+      'planloom.mergeEditorActive',
+      conflicts
+        .files()
+        .flatMap(mergeEditorsOf)
+        .some(({ isActive, group }) => isActive && group.isActive),
+    );
+  return vscode.Disposable.from(
+    conflicts.onDidChange(() => {
+      const outputs = conflicts.files().map(({ file }) => vscode.Uri.file(file.output));
+      const paths = outputs.flatMap(({ fsPath, path }) => [fsPath, path]);
+      setContext('planloom.conflictOutputs', paths);
+      setContext('planloom.inReview', paths.length > 0);
+      markActive();
+    }),
+    vscode.window.tabGroups.onDidChangeTabs(markActive),
+    vscode.window.tabGroups.onDidChangeTabGroups(markActive),
+  );
+}

@@ -11,8 +11,8 @@ interface Source {
   version?: { checkout: string; commit: string; path: string };
   /** Tells apart the contents that one file has had, since editors keep what they have read. */
   savedAt?: number;
-  /** The file in conflict that this is a version of. */
-  conflict?: { run: string; task: string; file: string };
+  /** The conflict that this is about, with the file if it is a version of one. */
+  conflict?: { run: string; task: string; file?: string };
 }
 
 /** The path only names the document and picks its language. */

@@ -15,9 +15,17 @@ const preview = (uri: vscode.Uri, options = {}) =>
 export const showRunReport = ({ report }: RunView) => report && preview(vscode.Uri.file(report));
 
 /** Opens the report under a descriptive name, since its file is named only by the task's id. */
-export function showConflictReport({ id, conflictReport: file }: TaskView, options = {}) {
+export function showConflictReport(
+  { run }: RunView,
+  { id, conflictReport: file }: TaskView,
+  options = {},
+) {
   if (!file) return;
   const name = `Conflict in Task ${id}.md`;
-  const uri = documentUri(name, { file, savedAt: statSync(file).mtimeMs });
+  const uri = documentUri(name, {
+    file,
+    savedAt: statSync(file).mtimeMs,
+    conflict: { run, task: id },
+  });
   return preview(uri, { viewColumn: vscode.ViewColumn.One, ...options });
 }

@@ -43,7 +43,7 @@ export const toDiagnostic = (document: TextDocument, found: Diagnostic): Protoco
 
 /** A config's errors are also shown on the plan, since the config may not be open. */
 function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDiagnostic[] {
-  const [first] = configProblems;
+  const [first, ...more] = configProblems;
   if (!first) return [];
   const start = plan.text.search(/\S/);
   return [
@@ -52,7 +52,7 @@ function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDia
       code: first.code,
       severity: DiagnosticSeverity.Error,
       range: toRange(document, { start, end: start + plan.text.slice(start).search(/\r|\n|$/) }),
-      message: `This plan cannot run until ${CONFIG_FILE} is mended: ${first.message}`,
+      message: `This plan cannot run until ${CONFIG_FILE} is mended: ${first.message}${more.length > 0 ? ` (and ${more.length} more)` : ''}`,
       relatedInformation: configProblems.flatMap(({ place, message }) => {
         if (!place) return [];
         const at = { line: place.line - 1, character: place.column - 1 };

@@ -124,6 +124,15 @@ describe('names from a plan', () => {
 
   it('give the topic from the file name less its date', () => {
     const names = ['2026-01-02-export.md', 'Café plan 2026-01-02.md', '2026-01-02.md', '计划.md'];
-    assert.deepEqual(names.map(topicOf), ['export', 'cafe-plan', 'plan', 'plan']);
+    assert.deepEqual(names.map(topicOf), ['export', 'cafe-plan', 'plan', '计划']);
+    const titles = ['导出：发票', 'データ の 出力', '송장 내보내기', 'Счёт', '../a.lock', '?!'];
+    assert.deepEqual(titles.map(topicOf), [
+      '导出-发票',
+      'データ-の-出力',
+      '송장-내보내기',
+      'счёт',
+      'a-lock',
+      'plan',
+    ]);
   });
 });

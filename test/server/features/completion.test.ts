@@ -200,6 +200,20 @@ describe('completion over the protocol', () => {
     });
   });
 
+  it('stays open at the space in "Task ", but does not open there in prose', async () => {
+    assert.deepEqual(await labels(swap(PLAN, '** none', '** Task |'), ' '), ['Task 4']);
+    assert.deepEqual(await labels(swap(PLAN, '- Modify: `README.md`', 'See Task |'), ' '), []);
+  });
+
+  it('closes a backtick that is open, once the path is whole', async () => {
+    assert.equal(await accepted(swap(PLAN, '`README.md`', '`RE|'), 'README.md'), PLAN);
+    assert.equal(await accepted(swap(PLAN, '`README.md`', '`RE|`'), 'README.md'), PLAN);
+    assert.equal(
+      await accepted(swap(PLAN, '`README.md`', '`s|'), 'src/'),
+      swap(PLAN, '`README.md`', '`src/'),
+    );
+  });
+
   it('opens by itself after a label or a comma, and not after any other space', async () => {
     assert.deepEqual(await labels(at(PLAN, 'Task 1, |Task 2'), ' '), ['Task 2', 'Task 4']);
     assert.deepEqual(await labels(swap(PLAN, '** none', '** |'), ' '), ['Task 4', 'none']);

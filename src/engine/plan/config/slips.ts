@@ -35,9 +35,16 @@ export function strayKeys({ data, has, keySpanOf }: Validated<Config>): Diagnost
   ];
 }
 
-export function unknownAgents({ value, spanOf, keySpanOf }: Validated<Config>): Diagnostic[] {
-  if (!value) return [];
-  const { agent, agents } = value.planloom;
+const mapOf = (value: unknown) =>
+  (typeof value === 'object' && value && !Array.isArray(value) ? value : {}) as Record<
+    string,
+    unknown
+  >;
+
+/** Reads the data even where it fails the schema, so that one error does not hide another. */
+export function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnostic[] {
+  const planloom = mapOf(mapOf(data).planloom);
+  const [agent, agents] = [planloom.agent, mapOf(planloom.agents)];
   const unknown = (name: string, span: Span, names: string[], otherwise: string) => {
     if (names.includes(name)) return [];
     const near = nearestName(name, names, 0.4);
@@ -48,11 +55,11 @@ export function unknownAgents({ value, spanOf, keySpanOf }: Validated<Config>): 
   const all = [...new Set([...BUILT_IN_AGENT_NAMES, ...Object.keys(agents)])];
   const own = 'An agent of your own needs a command.';
   return [
-    ...(agent === undefined
+    ...(typeof agent !== 'string' || agent === ''
       ? []
       : unknown(agent, spanOf(['planloom', 'agent']), all, `The agents are ${all.join(', ')}.`)),
-    ...Object.entries(agents).flatMap(([name, { command }]) =>
-      command
+    ...Object.entries(agents).flatMap(([name, settings]) =>
+      mapOf(settings).command !== undefined
         ? []
         : unknown(name, keySpanOf(['planloom', 'agents', name]), BUILT_IN_AGENT_NAMES, own),
     ),

@@ -21,7 +21,7 @@ export function checkAnnotation(plan: Plan, owner: string, annotation: Annotatio
     if (broken) diagnostics.push(broken);
     return (broken ? [] : members).flatMap((reference) => {
       const remove = () => removeReference(plan.text, annotation, reference);
-      const target = checkReference(plan, reference, diagnostics, { owner, remove });
+      const target = checkReference(plan, reference, diagnostics, { owner, remove, annotation });
       return target ? { reference, target } : [];
     });
   });
@@ -58,17 +58,27 @@ function checkReference(
   plan: Plan,
   reference: TaskReference,
   diagnostics: Diagnostic[],
-  { owner, remove }: { owner: string; remove: () => Fix['edits'] },
+  {
+    owner,
+    remove,
+    annotation,
+  }: { owner: string; remove: () => Fix['edits']; annotation: Annotation },
 ): Target | undefined {
   const { id, name, span } = reference;
   const written = id === undefined ? `"${name}"` : taskLabel(id);
   const matches = resolveReference(plan, reference);
   const others = matches.filter((match) => match.id !== owner);
   const [target, ...rest] = id === undefined && others.length > 0 ? others : matches;
+  // Changing a reference to one of these would name that task twice.
+  const listed = () =>
+    [annotation, ...(plan.tasks.find((task) => task.id === owner)?.annotations ?? [])]
+      .flatMap(({ references }) => references)
+      .map((other) => resolveReference(plan, other))
+      .flatMap((found) => (found.length === 1 ? found : []));
 
   if (!target) {
     const fixes = () => [
-      ...nearestTargets(plan, reference, owner).map((near) => changeTo(reference, near)),
+      ...nearestTargets(plan, reference, owner, listed()).map((near) => changeTo(reference, near)),
       { title: `Remove ${written}`, edits: remove() },
     ];
     const subject = id === undefined ? `No task is named ${written}` : `There is no ${written}`;
@@ -82,7 +92,10 @@ function checkReference(
       id === undefined
         ? `${written} matches ${listOf([target, ...rest].map((t) => taskLabel(t.id)))}. Refer to one by its id.`
         : `${rest.length + 1} tasks have the id ${id}. Renumber them, then check which is meant here.`;
-    const fixes = () => (id === undefined ? shown.map((t) => changeTo(reference, t)) : []);
+    const fixes = () =>
+      id === undefined
+        ? shown.filter((t) => !listed().includes(t)).map((t) => changeTo(reference, t))
+        : [];
     diagnostics.push(
       diagnostic('ambiguous-task', span, message, { related: shown.map(pointTo), fixes }),
     );
@@ -109,8 +122,14 @@ function nameMismatch(reference: TaskReference, target: Target, named: Target): 
   });
 }
 
-function nearestTargets(plan: Plan, { id, name }: TaskReference, owner: string): Target[] {
-  const others = (targets: Target[]) => targets.filter((t) => !leavesOf(t).includes(owner));
+function nearestTargets(
+  plan: Plan,
+  { id, name }: TaskReference,
+  owner: string,
+  listed: Target[],
+): Target[] {
+  const others = (targets: Target[]) =>
+    targets.filter((t) => !leavesOf(t).includes(owner) && !listed.includes(t));
   const named = others(name === undefined ? [] : targetsNamed(plan, name));
   if (named.length > 0) return named.slice(0, 3);
   // Of equally near tasks, the one just above is the likeliest to be meant.

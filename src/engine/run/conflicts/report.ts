@@ -88,6 +88,7 @@ function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): 
     ...start,
     `Edit the unmerged files there. Then mark them as resolved and go on; if a later commit conflicts too, the run halts again:`,
     block([git('add', '--all'), resume()].join('\n'), 'sh'),
+    `A file that has neither task's edits in some place is refused. If you mean to drop them, add ${code(quoteCommand(['--drop-edits', task.task.id]))}.`,
     '### Run the task again on the new tip',
     `What task ${plain(task.task.id)} has done so far is saved first.`,
     block(resume('--retry', task.task.id), 'sh'),

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';
@@ -13,8 +12,10 @@ import { conflictFolder, ownWorktree } from '../storage/paths';
 import { collectCommits } from '../worktrees/collect';
 import { complete } from '../worktrees/complete';
 import { keepCommit } from '../worktrees/save';
+import { describeDrops } from './dropped-edits';
+import { conflictFiles } from './files';
 import { recordConflict } from './record';
-import { hasMarkersLeft, versionFile } from './versions';
+import { hasMarkersLeft } from './versions';
 
 /** What keeps a conflicting task from another try at landing, if anything. */
 export async function obstacleTo(
@@ -28,12 +29,17 @@ export async function obstacleTo(
   const git = repository.git.at(worktree);
   const open = unique(pathsOf(await unmergedStages(git)));
   if (open.length > 0) return `git add has not marked ${listOf(open)} as resolved`;
-  for (const path of conflict.conflicting_paths) {
-    const stages = conflict.index_stages.filter((stage) => stage.path === path);
-    const versions = stages.map((stage) => versionFile(conflictFolder(folder, task), stage));
-    if (hasMarkersLeft(join(worktree, path), versions))
-      return `${path} still holds conflict markers`;
-  }
+  const files = await conflictFiles(git, conflictFolder(folder, task), conflict.index_stages);
+  const marked = files.find(({ output, base, landed, task }) =>
+    hasMarkersLeft(output, [base, landed, task]),
+  );
+  if (marked) return `${marked.path} still holds conflict markers`;
+  // Before a rebase or a merge, the files are the task's own and are not meant to hold the rival's edits.
+  const isCombined =
+    unfinishedOperation(repository, worktree) ||
+    (await git.ask(['merge-base', '--is-ancestor', conflict.onto_sha, 'HEAD'])) !== null;
+  const dropping = isCombined && files.find(({ dropped }) => dropped > 0);
+  if (dropping) return describeDrops(dropping.path, dropping.dropped);
   if (unfinishedOperation(repository, worktree) || featureTip !== conflict.onto_sha) return null;
   const { head, dirty } = await statusOf(git);
   const edited = dirty.some((path) => conflict.conflicting_paths.includes(path));

@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { groupBy } from '../../base/collections';
 import { createQueue } from '../../base/queue';
 import { Refusal } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
@@ -7,9 +5,10 @@ import { Git, GitError } from '../../git/git';
 import { unmergedStages } from '../../git/replay';
 import { stageEntries } from '../../git/trees';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
+import { consentToDrop, describeDrops, unchosenDrops } from '../conflicts/dropped-edits';
+import { conflictFiles, withStates } from '../conflicts/files';
 import { rivalsOf } from '../conflicts/record';
-import { hasMarkersLeft, isText, saveVersions, SIDES, versionFile } from '../conflicts/versions';
-import type { IndexStage } from '../core/events';
+import { hasMarkersLeft, SIDES } from '../conflicts/versions';
 import type { TaskState } from '../core/state';
 import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
@@ -41,32 +40,29 @@ export const readConflict = (path: string, runId: string, taskId: string): Promi
         if (!(error instanceof GitError && unfinishedOperation(repository, worktree))) throw error;
       });
     }
-    const open = groupBy(await unmergedStages(git), (stage) => stage.path);
-    const all = new Map([...groupBy(conflict.index_stages, (stage) => stage.path), ...open]);
-    const versions = conflictFolder(folder, task);
-    await saveVersions(git, versions, [...all.values()].flat());
+    const files = await conflictFiles(git, conflictFolder(folder, task), conflict.index_stages);
     const sideOf = ({ task: { id, name } }: TaskState) => ({ id, name });
     return {
       run: state.run,
       task: sideOf(task),
-      against: rivalsOf(state, task, [...all.keys()]).map(sideOf),
+      against: rivalsOf(
+        state,
+        task,
+        files.map((file) => file.path),
+      ).map(sideOf),
       report: conflictReport(folder, task),
       worktree,
-      files: [...all].map(([file, stages]) => ({
-        ...versionsOf(versions, stages),
-        path: file,
-        output: join(worktree, file),
-        resolved: !open.has(file),
-      })),
+      files,
     };
   });
 
-function versionsOf(folder: string, stages: IndexStage[]) {
-  const [base = null, landed = null, task = null] = SIDES.map((_, at) => {
-    const stage = stages.find((candidate) => candidate.stage === at + 1);
-    return stage && versionFile(folder, stage);
-  });
-  return { base, landed, task, stages, binary: !stages.every((stage) => isText(folder, stage)) };
+/** How many places of a file would lose the tasks' edits, were it marked as resolved now. */
+export const droppedEditsIn = (file: ConflictFile) => unchosenDrops(file);
+
+/** Lets a task land with the edits that its resolution drops. */
+export async function acceptDroppedEdits(path: string, runId: string, taskId: string) {
+  const { files } = await readConflict(path, runId, taskId);
+  for (const file of files) if (file.dropped > 0) consentToDrop(file);
 }
 
 /** Marks one path as resolved. Nothing lands until the run is resumed. */
@@ -76,17 +72,18 @@ export const resolveFile = (conflict: Conflict, path: string, resolution: Resolu
     if (!file) throw new Refusal(`${path} is not part of this conflict.`);
     const git = new Git(conflict.worktree).at(conflict.worktree);
     await stageResolution(git.with({ env: { GIT_LITERAL_PATHSPECS: '1' } }), file, resolution);
-    const open = new Set((await unmergedStages(git)).map((stage) => stage.path));
-    const files = conflict.files.map((each) => ({ ...each, resolved: !open.has(each.path) }));
-    return { ...conflict, files };
+    return { ...conflict, files: await withStates(conflict.files, await unmergedStages(git)) };
   });
 
 async function stageResolution(git: Git, file: ConflictFile, resolution: Resolution) {
   const { path, output, landed, task, stages } = file;
-  if (resolution === 'edited') {
+  if (resolution === 'edited' || resolution === 'dropping-edits') {
     if (hasMarkersLeft(output, [landed, task])) {
       throw new Refusal(`${path} still holds conflict markers.`);
     }
+    if (resolution === 'dropping-edits') consentToDrop(file);
+    const dropped = await unchosenDrops(file);
+    if (dropped > 0) throw new Refusal(`${describeDrops(path, dropped)}.`);
     return void (await git.run(['update-index', '--add', '--remove', '--', path]));
   }
   const side = stages.find(({ stage }) => SIDES[stage - 1] === resolution);

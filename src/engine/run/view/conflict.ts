@@ -28,9 +28,14 @@ export interface ConflictFile {
   task: string | null;
   /** The path in the kept worktree. */
   output: string;
-  /** It was marked as resolved. What the file holds never decides this. */
+  /** It was marked as resolved, and `dropped` is 0. Having no markers is not enough. */
   resolved: boolean;
+  /** Once it is marked: the places that still have the base's text, without the user's consent. */
+  dropped: number;
 }
 
-/** `edited` takes the output as it is now; the others take one side whole, even a deletion. */
-export type Resolution = 'edited' | 'landed' | 'task';
+/**
+ * `edited` takes the output as it is now, and `dropping-edits` does so even where it has neither
+ * task's edits. The others take one side whole, even a deletion.
+ */
+export type Resolution = 'edited' | 'dropping-edits' | 'landed' | 'task';

@@ -1,5 +1,6 @@
 import { InsertTextFormat, MarkupKind, type CompletionItem } from 'vscode-languageserver';
 import { lineStart } from '../../../engine/plan/read/markdown/lines';
+import { TASK_WORD } from '../../../engine/plan/read/markdown/task-heading';
 import { toRange } from '../../convert';
 import type { OpenFile } from '../../open-files';
 import { yamlBlockAt } from '../../yaml-block';
@@ -11,6 +12,7 @@ import { taskReferences } from './task-references';
 
 export const TRIGGER_CHARACTERS = [' ', '`', '/', '['];
 
+const AFTER_TASK_WORD = new RegExp(`${TASK_WORD}s? $`, 'iu');
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
 interface Request {
@@ -24,7 +26,9 @@ export function complete(file: OpenFile, offset: number, request: Request): Comp
   return suggestions(file, offset, request.trigger).map((suggestion, index) => {
     const { span, text = suggestion.label, markdown, isSnippet, continues, ...item } = suggestion;
     const newText =
-      isSnippet && !request.snippets ? text.replace(/\$\{\d+:([^}]*)\}|\$\d+/g, '$1') : text;
+      isSnippet && !request.snippets
+        ? text.replace(/\$\{\d+[:|]([^,}]*)[^}]*\}|\$\d+/g, '$1')
+        : text;
     return {
       ...item,
       sortText: String(index).padStart(5, '0'),
@@ -40,6 +44,9 @@ function suggestions(file: OpenFile, offset: number, trigger: string | undefined
   const text = file.document.getText();
   const before = text.slice(lineStart(text, offset), offset);
   const block = yamlBlockAt(file, offset);
+  // The space in "Task 2" must not close the list that is open.
+  if (trigger === ' ' && !block && file.kind === 'plan' && AFTER_TASK_WORD.test(before))
+    return taskReferences(file, offset, before);
   // A list that opened at every space would turn Enter into an unwanted completion.
   if (trigger === ' ' && !(block ? /[:,-] $/ : /(?:[:：]\**|,) $/).test(before)) return [];
   if (block) return settings(file, block, offset);

@@ -21,7 +21,13 @@ export function listedPaths(open: OpenPlan, offset: number, before: string): Sug
   const isEntry = parsePlan(applyEdits(text, [probe])).tasks.some(({ files }) =>
     files.some(({ path, span: at }) => path === PROBE && contains(at, span.start)),
   );
-  return isEntry ? paths(open, probe.span, offset) : [];
+  if (!isEntry) return [];
+  const isUnclosed = inCode && !/^[^`\n]*`/.test(text.slice(offset, offset + 300));
+  return paths(open, probe.span, offset).map((path) =>
+    isUnclosed && !path.continues && path.span.end === probe.span.end
+      ? { ...path, text: `${path.label}\`` }
+      : path,
+  );
 }
 
 /** The names in the folder typed so far: those on disk, and those that the plan will create. */

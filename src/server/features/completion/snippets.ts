@@ -26,7 +26,7 @@ export function snippets({ plan }: OpenPlan, offset: number, before: string): Su
     isSnippet: true,
     continues,
   });
-  const files = ['**Files:**', '- ${2:Create}: `${3:path}`'];
+  const files = ['**Files:**', '- ${2|Create,Modify,Test,Delete|}: `${3:path}`'];
   // One `depends_on` makes a whole plan concurrent, so a snippet must not bring in the first.
   const isAnnotated = plan.tasks.some(({ annotations }) => annotations.length > 0);
   const needs = isAnnotated ? ['**depends_on:** ${4:none}', ''] : [];

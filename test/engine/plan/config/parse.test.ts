@@ -139,7 +139,11 @@ describe('the config', () => {
     ['planloom: { zebra: 1 }', 'zebra', /The keys here are agent, agents/],
     ['planloom: { agents: { a/b: { command: go } } }', 'go', /command must be a list/],
     ['planloom: { agents: { x: { command: [] } } }', '[]', /must not be empty/],
-    ['planloom: { agents: { x: { prices: { input: 1 } } } }', 'prices', /needs the key output/],
+    [
+      'planloom: { agents: { claude: { prices: { input: 1 } } } }',
+      'prices',
+      /needs the key output/,
+    ],
     [
       'planloom:\n  sequential:\n    - tasks: [1, 2]\n',
       'tasks: [1, 2]',

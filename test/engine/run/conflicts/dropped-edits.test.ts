@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { countDroppedEdits } from '../../../src/extension/conflicts/dropped-edits';
-import { scratchFolder, writeFiles } from '../../support/repo';
+import { countDroppedEdits } from '../../../../src/engine/run/conflicts/dropped-edits';
+import { scratchFolder, writeFiles } from '../../../support/repo';
 
 /** Each version is given as its lines, one letter a line. */
 function dropped(versions, outputEnding = '\n') {
