@@ -4,6 +4,7 @@ import { benchCorpusGraphs } from './corpus-graphs';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
 import { benchPlans } from './plans';
+import { benchRunners } from './runners';
 import { benchShapes } from './shapes';
 import { benchSupervisor } from './supervisor';
 
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   graphs: onCorpus(benchCorpusGraphs),
   overhead: benchOverhead,
   plans: benchPlans,
+  runners: benchRunners,
   supervisor: benchSupervisor,
   events: benchEvents,
   annotate: onCorpus(benchAnnotate),

@@ -47,3 +47,23 @@ jobs:
         run: xvfb-run --auto-servernum npm test
       - if: runner.os != 'Linux'
         run: npm test
+
+  runners:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      PLANLOOM_TEST_IMAGE: planloom-example:1
+      PLANLOOM_TEST_DOCKER_HOST: unix:///var/run/docker.sock
+      PLANLOOM_TEST_KUBECONFIG: /tmp/kind.conf
+      PLANLOOM_TEST_CONTEXT: kind-planloom
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+          cache: npm
+      - run: docker build --tag "$PLANLOOM_TEST_IMAGE" examples/runners
+      # GitHub's Ubuntu image has kind and kubectl.
+      - run: kind create cluster --name planloom --config .github/kind.yml --kubeconfig "$PLANLOOM_TEST_KUBECONFIG" --wait 5m
+      - run: kind load docker-image --name planloom "$PLANLOOM_TEST_IMAGE"
+      - run: npm test -- test/runners

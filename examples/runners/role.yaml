@@ -12,10 +12,10 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [get, list]
-  # Code, logs and variables go through `kubectl exec`, whose WebSocket counts as a `get`.
+  # Code, logs and variables go through `kubectl exec`.
   - apiGroups: ['']
     resources: [pods/exec]
-    verbs: [create, get]
+    verbs: [create]
   # To tell why a pod does not start.
   - apiGroups: ['']
     resources: [events]

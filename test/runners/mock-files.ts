@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { TOOLS } from '../agents/tools';
+import { installTools, TOOLS } from '../agents/tools';
 
 const bundle = (entry) =>
   buildSync({
@@ -13,10 +13,13 @@ const bundle = (entry) =>
   }).outputFiles[0].text;
 
 /** The files that take the mock model into a container, as `mock/claude.js` and what it loads. */
-export const mockFiles = (scripts) => ({
-  'mock/claude.js': bundle(join(__dirname, 'with-model.ts')),
-  'mock/scripts.json': JSON.stringify(scripts),
-  'mock/tools/node_modules/@copilotkit/aimock/index.js': bundle(
-    createRequire(join(TOOLS, 'package.json')).resolve('@copilotkit/aimock'),
-  ),
-});
+export function mockFiles(scripts) {
+  installTools();
+  return {
+    'mock/claude.js': bundle(join(__dirname, 'with-model.ts')),
+    'mock/scripts.json': JSON.stringify(scripts),
+    'mock/tools/node_modules/@copilotkit/aimock/index.js': bundle(
+      createRequire(join(TOOLS, 'package.json')).resolve('@copilotkit/aimock'),
+    ),
+  };
+}

@@ -22,7 +22,7 @@ import { exchange, Gone, install, Unreachable } from './link';
 import { fetchWork, workTreeOf } from './mirror';
 import { cloneOf, includedFiles, jobInside } from './order';
 import { send } from './protocol';
-import { isBeingRemoved, isBusy, release } from './release';
+import { inUse, isBeingRemoved, isBusy, release } from './release';
 
 const HOUR_MS = 3_600_000;
 /** How long a container outlasts its first job's limit: finished work waits there for a shut laptop. */
@@ -41,8 +41,8 @@ export interface RunFacts {
   included(): Promise<string[]>;
 }
 
-/** The containers that wait for room, and those that are starting or about to get a job. */
-const [shortOfRoom, inUse] = [new Set<string>(), new Set<string>()];
+/** The names of the containers that wait for room. */
+const shortOfRoom = new Set<string>();
 
 /** Runs each worktree's jobs in a container of its own, on a Docker engine or a cluster. */
 export class ContainerRunner implements Runner {

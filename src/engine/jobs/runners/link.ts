@@ -107,7 +107,7 @@ async function connect(
       onHeard();
       if (reply.type === 'done') return reply;
       if (reply.type === 'error')
-        throw new RunnerError(`In the container ${name}: ${reply.message}`);
+        throw new RunnerError(`The container ${name} cannot do its job. ${reply.message}`);
       await talk.onReply?.(reply, body);
     }
     await closed;
@@ -128,7 +128,7 @@ const say = (message) => console.log(JSON.stringify({ message, bytes: 0 }));
 process.stdin.on('data', (part) => parts.push(part)).on('end', () => {
   const files = JSON.parse(Buffer.concat(parts));
   try {
-    if (parseInt(process.versions.node) < 20) throw Error('its Node.js is ' + process.version + ', and 20 is needed.');
+    if (parseInt(process.versions.node) < 20) throw Error('Its Node.js is ' + process.version + ', and 20 is needed.');
     fs.mkdirSync('${INSIDE.programs}', { recursive: true });
     for (const name in files) fs.writeFileSync('${INSIDE.programs}/' + name, files[name]);
     say({ type: 'done' });

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { unique } from '../../base/collections';
+import { readRecord } from '../records';
 import { readJob, stopJob } from '../watch';
 import { hasWorktree, readContainer, type Container } from './container';
 import { hostOf } from './hosts/hosts';
@@ -8,6 +9,11 @@ import { fetchWork } from './mirror';
 
 /** By the record's path. Whoever asks for a removal that is under way waits for that one. */
 const removals = new Map<string, Promise<void>>();
+
+/** The names of the containers that are starting, or about to get a job. */
+export const inUse = new Set<string>();
+
+export const isInUse = ({ name }: Container) => inUse.has(name);
 
 export const isBeingRemoved = ({ file }: Container) => removals.has(file);
 
@@ -38,6 +44,8 @@ async function fetchLast(recorded: Container): Promise<void> {
   const container = readContainer(recorded.file);
   // A worktree is removed only once its work has landed or been saved.
   if (!container?.synced || !hasWorktree(container)) return;
+  const purpose = container.job && readRecord(container.job, 'remote')?.purpose;
+  if (purpose === 'review' || purpose === 'verify') return;
   await fetchWork(container).catch((error: unknown) => {
     if (!(error instanceof Gone)) throw error;
   });

@@ -30,6 +30,8 @@ export interface Overrides {
   branch?: string;
   /** Runs beside other live runs. */
   alongside?: boolean;
+  /** `local`, `docker` or `kubernetes`. */
+  runner?: string;
 }
 
 /** Everything that a run executes. */

@@ -3,7 +3,7 @@ import type { Runner } from '../../jobs/runner';
 import { containersOf, hasWorktree } from '../../jobs/runners/container';
 import { ContainerRunner } from '../../jobs/runners/container-runner';
 import { hostSettings } from '../../jobs/runners/hosts/hosts';
-import { release } from '../../jobs/runners/release';
+import { isInUse, release } from '../../jobs/runners/release';
 import type { Run } from './run';
 
 /** Where the run's next job goes. An amendment can change that. */
@@ -19,8 +19,10 @@ export function runnerOf(run: Run): Runner {
   });
 }
 
-/** Fetches the work of the run's containers and removes them: all, or those whose worktree is gone. */
+/** Fetches the work of the run's containers and removes them: all, or those that no task can go on in. */
 export async function removeContainers(run: Run, which: 'all' | 'unused'): Promise<void> {
-  const going = containersOf(run.folder).filter((found) => which === 'all' || !hasWorktree(found));
+  const going = containersOf(run.folder).filter(
+    (found) => which === 'all' || (!isInUse(found) && !(found.placement && hasWorktree(found))),
+  );
   if (going.length > 0) await release(going);
 }

@@ -60,4 +60,6 @@ export interface Overrides {
   branch?: string;
   /** Runs beside other live runs. */
   alongside?: boolean;
+  /** `local`, `docker` or `kubernetes`. */
+  runner?: string;
 }

@@ -13,6 +13,7 @@ import {
   warning,
   type Finding,
 } from '../proposing/machine';
+import { asRunnerHasIt, checkImage, checkRunner } from '../proposing/runner';
 import { readSettings } from '../proposing/settings';
 import { suggestSetup } from '../proposing/suggest-setup';
 import { checkPublishing } from '../publishing/check';
@@ -43,6 +44,7 @@ export async function doctor(path: string): Promise<Finding[]> {
     },
     // A config with errors does not say which agents are meant.
     ...(errors.length > 0 ? [] : await agentFindings(config, repository.checkout)),
+    ...(errors.length > 0 ? [] : await runnerFindings(config, repository.checkout)),
     { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },
     ...(await checkMachine(repository, settings)),
     { name: 'setup', ...(await checkSetup(repository, config)) },
@@ -70,11 +72,19 @@ async function agentFindings(config: Config, checkout: string): Promise<Finding[
   const agents = await Promise.all(names.map((name) => inspectAgent(name, config, checkout)));
   return [
     ...(chosen ? [] : [{ name: 'agent', ...error(NO_AGENT) }]),
-    ...agents.map((agent) => ({
-      name: `agent ${agent.name}`,
-      ...(agent.problem
-        ? (agent.name === chosen ? error : warning)(agent.problem)
-        : ok(describeAgent(agent).join(' '))),
-    })),
+    ...agents
+      .map((found) => asRunnerHasIt(config, found))
+      .map((agent) => ({
+        name: `agent ${agent.name}`,
+        ...(agent.problem
+          ? (agent.name === chosen ? error : warning)(agent.problem)
+          : ok(describeAgent(agent).join(' '))),
+      })),
   ];
+}
+
+async function runnerFindings(config: Config, checkout: string): Promise<Finding[]> {
+  const found = await checkRunner(config, checkout);
+  if (found.some(({ status }) => status === 'error')) return found;
+  return [...found, ...(await checkImage(config))];
 }

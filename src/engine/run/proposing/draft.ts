@@ -24,6 +24,7 @@ import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch }
 import { estimator } from './estimates';
 import { checkMachine, NO_AGENT, noCommit } from './machine';
 import { runTasks } from './run-tasks';
+import { asRunnerHasIt, checkRunner } from './runner';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
 import { runWarnings } from './warnings';
@@ -46,7 +47,10 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   // These git commands run while the plan is read.
   const asked = Promise.all([
     headOf(git),
-    checkMachine(repository, settings),
+    Promise.all([
+      checkMachine(repository, { ...settings, config }),
+      checkRunner(config, checkout),
+    ]).then((both) => both.flat()),
     branchNames(repository),
     suggestSetup(repository, config),
   ]);
@@ -80,7 +84,13 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const names = unique(toRun.map(({ agent }) => agent));
   const [[head, findings, taken, suggestedSetup], agents] = await Promise.all([
     asked,
-    Promise.all(names.filter(Boolean).map((name) => inspectAgent(name, config, checkout))),
+    Promise.all(
+      names
+        .filter(Boolean)
+        .map((name) =>
+          inspectAgent(name, config, checkout).then((agent) => asRunnerHasIt(config, agent)),
+        ),
+    ),
   ]);
   const found = (level: string) =>
     findings.flatMap(({ status, message }) => (status === level ? message : []));

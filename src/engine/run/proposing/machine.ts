@@ -8,6 +8,7 @@ import { ignoredFiles, pathWithin } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { signsCommits } from '../../git/trees';
 import type { Config } from '../../plan/config/config';
+import { usesContainers } from '../core/runner';
 import { stateFolderOf, worktreesRoot } from '../storage/paths';
 
 export interface Finding {
@@ -65,9 +66,10 @@ const signing: Check = async ({ git }) => {
   }
 };
 
-const lfs: Check = async ({ git }) => {
+const lfs: Check = async ({ git }, { config }) => {
   const search = ['grep', '-qE', '^[^#]*filter=lfs', '--', ':(glob)**/.gitattributes'];
   if ((await git.ask(search)) === null) return ok('Git LFS is not used.');
+  if (usesContainers(config)) return warning('Containers get pointers in place of Git LFS files.');
   const isFiltered = await git.ask(['config', '--get-regexp', '^filter\\.lfs\\.(process|smudge)$']);
   if (!isFiltered) {
     return warning(
@@ -119,6 +121,11 @@ const hooks: Check = async (repository, { config, include: patterns }) => {
   ]);
   const [first] = found;
   if (!first) return ok('There are no commit hooks.');
+  if (usesContainers(config)) {
+    return warning(
+      `The hooks in ${dirname(first)} do not run for tasks in containers. Put their checks in planloom.verify.`,
+    );
+  }
   const path = pathWithin(checkout, first);
   const isMissing =
     path &&

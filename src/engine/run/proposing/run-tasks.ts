@@ -5,6 +5,7 @@ import type { Analysis } from '../../plan/graph/graph';
 import type { Plan } from '../../plan/plan';
 import { withoutTicks } from '../../plan/tick';
 import { hashOf, slugsFor } from '../core/names';
+import { usesContainers } from '../core/runner';
 import type { RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
 
@@ -45,7 +46,7 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
       ),
       agent,
       role: named ? null : type,
-      isolation: workstream?.isolation ?? 'worktree',
+      isolation: (!usesContainers(config) && workstream?.isolation) || 'worktree',
       estimateUSD: estimateFor(agent),
     };
   });

@@ -2,12 +2,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
+import { listOf } from '../../base/words';
 import type { Config } from '../../plan/config/config';
 import { loadConfig } from '../../plan/disk/config-file';
 import { hashOf } from '../core/names';
+import { RUNNERS } from '../core/runner';
 import type { Overrides } from '../core/spec';
 
 const MOST_PARALLEL = 8;
+const MOST_IN_CONTAINERS = 64;
 
 /** The checkout's `guardrail.config.yaml` and `.worktreeinclude`. */
 export function readSettings(checkout: string) {
@@ -32,16 +35,26 @@ export function readSettings(checkout: string) {
 
 export function withOverrides(
   config: Config,
-  { agent, maxParallel, keepGoing }: Overrides,
+  { agent, maxParallel, keepGoing, runner: chosen }: Overrides,
 ): Config {
-  const maxParallelSubagents = maxParallel ?? config.concurrency.maxParallelSubagents;
-  const inRange = maxParallelSubagents >= 1 && maxParallelSubagents <= MOST_PARALLEL;
+  const runner = RUNNERS.find((name) => name === (chosen ?? config.planloom.runner ?? 'local'));
+  if (!runner)
+    throw new Refusal(`There is no runner "${chosen}". Choose ${listOf([...RUNNERS], 'or')}.`);
+  const slots = runner === 'local' ? undefined : config.planloom.runners?.[runner]?.slots;
+  const most = runner === 'local' ? MOST_PARALLEL : MOST_IN_CONTAINERS;
+  const maxParallelSubagents = maxParallel ?? slots ?? config.concurrency.maxParallelSubagents;
+  const inRange = maxParallelSubagents >= 1 && maxParallelSubagents <= most;
   if (!Number.isInteger(maxParallelSubagents) || !inRange) {
-    throw new Refusal(`--max-parallel must be a whole number from 1 to ${MOST_PARALLEL}.`);
+    throw new Refusal(`--max-parallel must be a whole number from 1 to ${most}.`);
   }
   return {
     ...config,
     concurrency: { ...config.concurrency, maxParallelSubagents },
-    planloom: { ...config.planloom, ...(agent && { agent }), ...(keepGoing && { keepGoing }) },
+    planloom: {
+      ...config.planloom,
+      ...(agent && { agent }),
+      ...(chosen && { runner }),
+      ...(keepGoing && { keepGoing }),
+    },
   };
 }

@@ -5,6 +5,7 @@ import { CONFIG_FILE } from '../../plan/config/config';
 import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
 import type { RunSpec } from '../core/spec';
+import { describeRunner } from './describe-runner';
 import type { Proposal } from './proposal';
 
 export interface Fact {
@@ -22,6 +23,7 @@ export function describeProposal({ spec, agents, estimateUSD, uncommitted }: Pro
       `${spec.mode}, ${spec.concurrency > 1 ? 'up to ' : ''}${count(spec.concurrency, 'agent')} at a time. ${spec.modeReason}`,
     ],
     Branch: [`${spec.branch}, from ${base}. Your checkout is not touched.`],
+    Runner: describeRunner(spec),
     Agents: agents.flatMap((agent) => {
       const { model, command, args = [] } = config.planloom.agents[agent.name] ?? {};
       const how = [

@@ -10,6 +10,7 @@ import {
   removeWorktree,
 } from '../../git/worktrees';
 import type { Run } from '../context/run';
+import { removeContainers } from '../context/runner';
 import { taskBranch } from '../core/names';
 import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
 import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
@@ -20,6 +21,8 @@ import type { Worktrees } from './worktrees';
 export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 'all') {
   const { repository, git, state } = run;
   await run.backgroundDone();
+  // First, since it fetches what the worktrees are about to be saved with.
+  if (which === 'all') await removeContainers(run, 'all');
   // If the folder was replaced by a link, its target is not the run's to delete.
   if (!isFolder(state.worktreesPath) && entriesOf(dirname(state.worktreesPath)).includes(run.id)) {
     unlinkSync(state.worktreesPath);
@@ -46,6 +49,9 @@ export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 
   const branches = going.flatMap((task) => refOf(task) ?? []);
   await deleteRefs(git, branches.filter(isUnused(state)));
   await scratch;
+  await run.orNote('Some containers are left for `planloom runs gc`', () =>
+    removeContainers(run, state.halt?.reason === 'cancelled' ? 'all' : 'unused'),
+  );
   if (which === 'all' && entriesOf(state.worktreesPath).join() === '.gitignore') {
     rmSync(join(state.worktreesPath, '.gitignore'));
     rmdirSync(state.worktreesPath);

@@ -22,6 +22,7 @@ import { lacksSignature, commitTree, messagesOf, overlay } from '../../git/trees
 import { removeStaleLocks, unfinishedOperation } from '../../git/worktrees';
 import { asTaskFailure, carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
+import { usesContainers } from '../core/runner';
 import type { TaskState } from '../core/state';
 import { refuseLeaks } from './leaks';
 import { corrections, setUpPaths } from './left-out';
@@ -95,7 +96,8 @@ async function commitStaged(run: Run, task: TaskState, git: Git, leftOut: string
     const options = { input: leftOut.join('\0'), env: { GIT_LITERAL_PATHSPECS: '1' } };
     await git.run(['reset', '-q', ...from], options);
   }
-  const hooks = await runsCommitHooks(run.repository, git);
+  // A hook may be a file that the agent wrote, which must not run outside its container.
+  const hooks = !usesContainers(run.config) && (await runsCommitHooks(run.repository, git));
   const timeoutMs = run.config.concurrency.perSubagentTimeoutMs;
   const input = commitMessage(task);
   try {

@@ -1,10 +1,9 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
-import { BUILT_IN } from '../../../agents/adapters/built-in';
 import { isInstalled } from '../../../platform/environment';
-import type { Job } from '../../job';
 import { startJob } from '../../launch';
 import { readRecord } from '../../records';
 import { INSIDE } from '../layout';
+import { programsFor } from '../programs';
 import { SECRET_PREFIX, type Request } from '../protocol';
 import { takeWork, writeFiles } from './clone';
 
@@ -22,20 +21,15 @@ export async function start(request: Request & { type: 'start' }, pack: Buffer):
     delete process.env[name];
   }
   Object.assign(process.env, given, { HOME: writableHome(given.HOME ?? process.env.HOME) });
-  const missing = ['git', ...programOf(job)].find((program) => !isInstalled(program));
-  if (missing) throw new Error(`its image has no "${missing}".`);
+  const { work } = job;
+  const programs = work.kind === 'agent' ? programsFor(work.agent, work.settings) : [];
+  const missing = ['git', ...programs].find((program) => !isInstalled(program));
+  if (missing) throw new Error(`Its image has no "${missing}".`);
 
   await takeWork(request, pack);
   writeFiles(INSIDE.readable, readable);
   const hidden = values.filter((value) => value.length >= SHORTEST_HIDDEN);
   await startJob({ ...job, secrets: [...(job.secrets ?? []), ...hidden] });
-}
-
-/** The agent's program, unless it is a path, which may lie in the worktree. */
-function programOf({ work }: Job): string[] {
-  if (work.kind !== 'agent') return [];
-  const program = work.settings.command?.[0] ?? (BUILT_IN.has(work.agent) ? work.agent : 'sh');
-  return program.includes('/') ? [] : [program];
 }
 
 /** Agents keep their sessions there. A user that the image does not list has none. */
