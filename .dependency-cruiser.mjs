@@ -37,7 +37,16 @@ const PURE = engine('base', 'plan(?!/disk/)', 'run/core');
 /** All else that pure code may import. A list of what is allowed also rules out indirect I/O. */
 const WITHOUT_IO = [
   '^schemas/',
-  modules('path', 'crypto', 'ajv', 'yaml', 'braces', 'fastest-levenshtein', '@lezer/markdown'),
+  modules(
+    'path',
+    'crypto',
+    'ajv',
+    'yaml',
+    'braces',
+    'fastest-levenshtein',
+    '@lezer/markdown',
+    'jsonc-parser',
+  ),
 ];
 
 export default {

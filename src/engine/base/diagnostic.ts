@@ -6,6 +6,7 @@ export type Severity = 'error' | 'warning' | 'information';
 export const SEVERITIES = {
   'no-tasks': 'error',
   'too-large': 'error',
+  'plan-syntax': 'error',
   'duplicate-task': 'error',
   'unknown-task': 'error',
   'ambiguous-task': 'error',
@@ -18,6 +19,10 @@ export const SEVERITIES = {
   'path-outside-repo': 'warning',
   'broken-fence': 'warning',
   'unread-task': 'warning',
+  'unread-dependency': 'warning',
+  'mostly-unannotated': 'warning',
+  'cancelled-task': 'information',
+  'outside-dependency': 'information',
   'no-files': 'information',
   'sequential-plan': 'information',
   'mode-syntax': 'error',

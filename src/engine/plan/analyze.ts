@@ -8,10 +8,19 @@ import { lineEnd } from './graph/edits';
 import type { Analysis, PlanContext } from './graph/graph';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
+import { summaryPathOf } from './read/formats/gsd';
 import { readExecutionMode } from './team/block';
 
+/** A GSD plan with its summary beside it has run. */
+function withSummary(plan: Plan, { planPath = '', files }: PlanContext): Plan {
+  const summary = plan.format === 'gsd' ? summaryPathOf(planPath) : undefined;
+  if (!summary || !files?.exists(summary)) return plan;
+  return { ...plan, tasks: plan.tasks.map((task) => ({ ...task, done: true })) };
+}
+
 /** A plan's graph and what is wrong with it. */
-export function analyzePlan(plan: Plan, context: PlanContext): Analysis {
+export function analyzePlan(written: Plan, context: PlanContext): Analysis {
+  const plan = withSummary(written, context);
   const analysis = examine(plan, context);
   const { block } = readExecutionMode(plan);
   const sound = block && !analysis.diagnostics.some(isError);
@@ -30,7 +39,9 @@ export function fixWorks(
   context: PlanContext,
   target?: Diagnostic,
 ): boolean {
-  const after = examine(parsePlan(applyEdits(plan.text, fix.edits)), context).diagnostics;
+  const fixed = parsePlan(applyEdits(plan.text, fix.edits));
+  if (fixed.format !== plan.format) return false;
+  const after = examine(fixed, context).diagnostics;
   const growth = (counts: (each: Diagnostic) => boolean) =>
     after.filter(counts).length - before.filter(counts).length;
   const isTarget = ({ message }: Diagnostic) => message === target?.message;
@@ -44,7 +55,9 @@ export function fixWorks(
 function examine(plan: Plan, context: PlanContext): Analysis {
   const { block, diagnostics: inBlock } = readExecutionMode(plan);
   const { graph, diagnostics: inGraph } = buildGraph(plan, block, context);
-  const unread = inBlock.length > 0 || plan.diagnostics.some(({ code }) => code === 'too-large');
+  const unread =
+    inBlock.length > 0 ||
+    plan.diagnostics.some(({ code }) => code === 'too-large' || code === 'plan-syntax');
   const found = [
     ...plan.diagnostics,
     ...inBlock,

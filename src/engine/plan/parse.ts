@@ -1,8 +1,9 @@
 import { diagnostic } from '../base/diagnostic';
 import { looksLikePlan, isPlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
-import { findLayout } from './read/formats/layout';
-import { isTooLong, TooLarge } from './read/limits';
+import { findLayout } from './read/formats/formats';
+import { headingSections } from './read/formats/task-headings';
+import { entryAllowance, isTooLong, TooLarge } from './read/limits';
 import { brokenFenceWarnings } from './read/markdown/broken-fences';
 import { readDocument } from './read/markdown/document';
 import { findHeadings } from './read/markdown/outline';
@@ -35,22 +36,30 @@ function readPlan(text: string): Plan {
   }
   const document = readDocument(text);
   const headings = findHeadings(document);
-  const layout = findLayout(document, headings);
-  const { format, sections } = layout;
-  const executionModeSection = document.executionMode;
+  const spend = entryAllowance();
+  const headed = headingSections(document.prose, headings);
+  const layout = findLayout({ document, headings, headed, spend });
+  const { sections, frame } = layout;
   const titled = headings.find(({ level, task }) => level === 1 && !task);
-  const title = titled && plainText(titled.title);
+  const title = frame ? frame.title : titled && plainText(titled.title);
+  const { tasks, groups } = readTasks(document, layout, title, spend);
   return {
     text,
-    format: format?.name ?? 'markdown',
+    format: layout.name,
     isPlan: isPlan(document),
     title,
-    ...readTasks(document, layout, title),
-    shared: sharedSpans(document.source, headings, sections, executionModeSection?.span),
-    executionModeSection,
+    tasks,
+    groups,
+    shared: sharedSpans(document, headings, layout),
+    executionModeSection: document.executionMode,
     diagnostics: [
-      ...brokenFenceWarnings(document, sections),
-      ...unreadTasks(document, headings, sections),
+      ...(layout.diagnostics ?? []),
+      ...(frame
+        ? []
+        : [
+            ...brokenFenceWarnings(document, sections),
+            ...unreadTasks(document, headings, sections),
+          ]),
     ],
   };
 }

@@ -1,11 +1,21 @@
 import type { Diagnostic } from '../base/diagnostic';
-import type { Span, Spanned } from '../base/text';
+import type { Span, Spanned, TextEdit } from '../base/text';
 
-export type PlanFormat = 'markdown' | 'speckit' | 'kiro';
+export type FormatName =
+  | 'markdown'
+  | 'speckit'
+  | 'kiro'
+  | 'openspec'
+  | 'gsd'
+  | 'bmad'
+  | 'cursor'
+  | 'taskmaster'
+  | 'steps'
+  | 'checklist';
 
 export interface Plan {
   text: string;
-  format: PlanFormat;
+  format: FormatName;
   /** False for ordinary Markdown, which gets no diagnostics in the editor. */
   isPlan: boolean;
   title: string | undefined;
@@ -15,12 +25,13 @@ export interface Plan {
   /** The preamble and shared constraints: what every agent is told besides its own task. */
   shared: Span[];
   executionModeSection: ExecutionModeSection | undefined;
-  /** What reading alone found: `broken-fence`, `unread-task` and `too-large`. */
+  /** What reading alone found, such as `broken-fence` and `unread-task`. */
   diagnostics: Diagnostic[];
 }
 
 export interface TaskHeading {
   id: string;
+  /** Empty where the id is only the task's position. */
   idSpan: Span;
   /** Plain text, without the task word, the id or Markdown marks. */
   name: string;
@@ -28,6 +39,8 @@ export interface TaskHeading {
   heading: Span;
   /** From the heading to the end of the task's section. */
   body: Span;
+  /** Where a format with no boxes says that it is finished, and what to write there. */
+  doneMark?: TextEdit;
 }
 
 /** A task heading with task headings beneath it. A reference to it means all of its leaves. */
@@ -49,7 +62,7 @@ export interface Task extends TaskHeading {
   annotations: Annotation[];
   steps: Step[];
   codeBlocks: CodeBlock[];
-  /** It has steps, and all are ticked. */
+  /** It has steps, and all that are for an agent are ticked; or its format marks it as finished. */
   done: boolean;
   /** The nearest heading above that is no task, such as "Phase 2". */
   phase: Spanned<string> | undefined;
@@ -57,8 +70,18 @@ export interface Task extends TaskHeading {
   agent?: Spanned<string>;
   /** It is for a person, whatever `agent` says. */
   readsAsManual?: boolean;
+  /** Where a line such as `depends_on` goes, in a task that is not plain Markdown. */
+  slot?: Slot;
   /** Ids that the plan's format itself puts first: Spec Kit phases and `[P]`, Kiro waves. */
   formatNeeds?: string[];
+}
+
+export interface Slot {
+  at: number;
+  /** What to insert, with `{label}` and `{value}` to fill in. */
+  form: string;
+  /** The value stands in a JSON or YAML string. */
+  quoted?: boolean;
 }
 
 export type FileAction = 'create' | 'modify' | 'delete' | 'test' | 'write' | 'read';
@@ -92,6 +115,8 @@ export interface Step {
   /** The one character between the brackets. */
   box: Span;
   ticked: boolean;
+  /** A step for a person, in a task for an agent. A run leaves it unticked. */
+  manual?: boolean;
 }
 
 export interface CodeBlock {

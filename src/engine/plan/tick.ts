@@ -1,37 +1,64 @@
-import { applyEdits } from '../base/text';
+import { bullets, document, taskTitle } from '../base/markdown';
+import { applyEdits, lineEnding, type TextEdit } from '../base/text';
+import { HUMAN } from './graph/graph-task';
 import { parsePlan } from './parse';
-import type { Step } from './plan';
+import type { Step, Task } from './plan';
+import { summaryPathOf } from './read/formats/gsd';
 import { readDocument } from './read/markdown/document';
 import { within } from './read/markdown/lines';
 import { stepsIn } from './read/markdown/steps';
 
-const mark = (text: string, steps: Step[], character: string) =>
-  applyEdits(
-    text,
-    steps.map(({ box }) => ({ span: box, text: character })),
-  );
+const tick = (steps: Step[]): TextEdit[] =>
+  steps.flatMap(({ box, ticked }) => (ticked ? [] : { span: box, text: 'x' }));
 
-/** Ticks every step of these tasks, and the box of each group that they complete. */
+/** An agent has not done the steps that are for a person. */
+const stepsDone = ({ steps, agent }: Task) =>
+  agent?.value.toLowerCase() === HUMAN ? steps : steps.filter(({ manual }) => !manual);
+
+/** Marks these tasks as finished in their format's own way, and each group that they complete. */
 export function tickSteps(text: string, taskIds: Iterable<string>): string {
   const ids = new Set(taskIds);
   const { tasks, groups } = parsePlan(text);
   const { lines } = readDocument(text);
+  const finished = tasks.filter(({ id }) => ids.has(id));
   const open = new Set(tasks.filter(({ id, done }) => !done && !ids.has(id)).map(({ id }) => id));
   const completed = groups.filter(
     ({ leaves }) => leaves.some((id) => ids.has(id)) && !leaves.some((id) => open.has(id)),
   );
-  const steps = [
-    ...tasks.flatMap((task) => (ids.has(task.id) ? task.steps : [])),
-    ...stepsIn(completed.flatMap(({ heading }) => within(lines, heading))),
-  ];
-  return mark(
-    text,
-    steps.filter(({ ticked }) => !ticked),
-    'x',
+  const marks = [...finished.filter(({ done }) => !done), ...completed].flatMap(({ doneMark }) =>
+    doneMark ? { ...doneMark, text: doneMark.text.replaceAll('\n', lineEnding(text)) } : [],
   );
+  return applyEdits(text, [
+    ...tick(finished.flatMap(stepsDone)),
+    ...tick(stepsIn(completed.flatMap(({ heading }) => within(lines, heading)))),
+    ...marks,
+  ]);
 }
 
-/** The text with every box blank, for telling progress from an edit. Examples keep their ticks. */
+/** GSD marks nothing in a plan: a summary beside it shows that all of it has run. */
+export function summaryFile(planPath: string, text: string, taskIds: Iterable<string>) {
+  const ids = new Set(taskIds);
+  const { format, tasks } = parsePlan(text);
+  const path = summaryPathOf(planPath);
+  if (format !== 'gsd' || !path || !tasks.every(({ id }) => ids.has(id))) return undefined;
+  return {
+    path,
+    text: document(
+      '# Summary',
+      'Planloom ran every task of this plan.',
+      bullets(tasks.map(taskTitle)),
+    ),
+  };
+}
+
+/** The text with every box and status blank, for telling progress from an edit. Offsets hold, and examples keep their ticks. */
 export function withoutTicks(text: string): string {
-  return mark(text, stepsIn(readDocument(text).lines), ' ');
+  const { tasks, groups } = parsePlan(text);
+  const marks = [...tasks, ...groups].flatMap(({ doneMark }) => doneMark?.span ?? []);
+  const boxes = stepsIn(readDocument(text).lines).map(({ box }) => box);
+  const spans = [...boxes, ...marks].map((span) => ({
+    span,
+    text: ' '.repeat(span.end - span.start),
+  }));
+  return applyEdits(text, spans);
 }

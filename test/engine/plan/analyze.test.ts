@@ -88,7 +88,8 @@ describe(`the analysis of any plan (seed ${SEED})`, () => {
   it('keeps ranges in the document, and offers fixes that remove their diagnostic and add no error', () => {
     const fixedCodes = new Set();
     forPlans(300, (text) => assertFixesWork(checkPlan(text, context), context, fixedCodes));
-    const unfixable = /^(no-|too-|modify-|path-|broken-|unread-|mode-syntax|unknown-scope|config-)/;
+    const unfixable =
+      /^(no-|too-|modify-|path-|broken-|unread-|mode-syntax|unknown-scope|config-|plan-syntax|cancelled-|outside-|mostly-)/;
     const fixable = Object.keys(SEVERITIES).filter((code) => !unfixable.test(code));
     assert.deepEqual([...fixedCodes].sort(), fixable.sort());
   });

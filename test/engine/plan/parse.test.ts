@@ -17,7 +17,7 @@ describe('any text', () => {
       for (const { start, end } of spansIn([plan, edits]))
         assert.ok(0 <= start && start <= end && end <= text.length);
       for (const { id, idSpan, heading, body } of plan.tasks) {
-        assert.equal(slice(text, idSpan), id);
+        if (idSpan.end > idSpan.start) assert.equal(slice(text, idSpan), id);
         assert.ok(
           body.start <= heading.start && idSpan.end <= heading.end && heading.end <= body.end,
         );
@@ -45,7 +45,9 @@ describe('any text', () => {
         text,
         parsePlan(text).tasks.map(({ id }) => id),
       );
-      assert.equal(withoutTicks(ticked), withoutTicks(text));
+      // A heading with no box gains a mark at its end.
+      const blanked = (each) => withoutTicks(each).replace(/ +$/gm, '');
+      assert.equal(blanked(ticked), blanked(text));
       assert.ok(parsePlan(ticked).tasks.every(({ steps, done }) => done || steps.length === 0));
     });
     fc.assert(property, { seed: 3, numRuns: RUNS });

@@ -1,15 +1,15 @@
 import type { Diagnostic } from '../../base/diagnostic';
 import { taskLabel } from '../../base/words';
 import { normalizePath, pathKey } from '../paths';
-import type { Plan } from '../plan';
+import type { FormatName, Plan } from '../plan';
 import { leavesOf, resolveReference } from '../read/references/targets';
 import { removeReference } from './edits';
 import type { PlanContext } from './graph';
 import type { Link, TaskNode } from './node';
 import { checkAnnotation } from './reference-checks';
 
-const FORMAT_REASONS = {
-  markdown: "the plan's layout puts it first",
+const FORMAT_REASONS: Partial<Record<FormatName, string>> = {
+  taskmaster: "Task Master's dependencies, or else its order, put it first",
   speckit: "Spec Kit's phases and [P] marks put it first",
   kiro: "Kiro's waves put it first",
 };
@@ -36,7 +36,10 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
       }
     }
     for (const need of formatNeeds) {
-      link(node, need, { why: FORMAT_REASONS[plan.format], span: heading });
+      link(node, need, {
+        why: FORMAT_REASONS[plan.format] ?? "the plan's layout puts it first",
+        span: heading,
+      });
     }
   }
   for (const ids of sequencesFor(context)) {

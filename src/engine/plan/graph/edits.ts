@@ -36,7 +36,7 @@ const WRAPPED_LINES = /^(?:[ \t]*\r?\n[ \t]+(?![-*+] |\d+[.)] |```|~~~)\S(?:[^\r
 
 /** Gives an unannotated task a `depends_on` line. */
 export const annotationLine = (plan: Plan, task: Task, value: string): TextEdit =>
-  fieldLine(plan, task, `**depends_on:** ${value}`);
+  fieldLine(plan, task, 'depends_on', value);
 
 /** Writes or changes a task's `**agent:**` line. The name `human` makes the task manual. */
 export function setAgent(plan: Plan, taskId: string, name: string): TextEdit[] {
@@ -44,17 +44,28 @@ export function setAgent(plan: Plan, taskId: string, name: string): TextEdit[] {
   if (!task) return [];
   // A line inherited from the group is left alone, since the siblings share it.
   const own = task.agent && contains(task.body, task.agent.span.start) ? task.agent : undefined;
-  return [own ? { span: own.span, text: name } : fieldLine(plan, task, `**agent:** ${name}`)];
+  return [own ? { span: own.span, text: name } : fieldLine(plan, task, 'agent', name)];
 }
 
 /** Adds a line to a task, below its Files list or its heading. */
-function fieldLine({ text }: Plan, task: Task, line: string): TextEdit {
-  const eol = lineEnding(text);
+function fieldLine({ text }: Plan, task: Task, label: string, value: string): TextEdit {
+  const [eol, line] = [lineEnding(text), `**${label}:** ${value}`];
+  if (task.slot) {
+    const { at, form, quoted } = task.slot;
+    const written = quoted ? JSON.stringify(value).slice(1, -1) : value;
+    return insertAt(
+      at,
+      form
+        .replaceAll('\n', eol)
+        .replace('{label}', label)
+        .replace('{value}', () => written),
+    );
+  }
   const heading = text.slice(lineStart(text, task.heading.start), task.heading.end);
-  const bullet = /^\s*[-*+]\s/.exec(heading)?.[0];
+  const bullet = /^\s*(?:[-*+]|\d+[.)])\s/.exec(heading)?.[0];
   if (bullet) {
     const wrapped = WRAPPED_LINES.exec(text.slice(task.heading.end, task.body.end))?.[0] ?? '';
-    const item = `${eol}${bullet.replace(/\S/, ' ')}- ${line}`;
+    const item = `${eol}${bullet.replace(/\S/g, ' ')}- ${line}`;
     return insertAt(task.heading.end + wrapped.length, item);
   }
   const { filesList = task.heading } = task;

@@ -1,5 +1,6 @@
 import type { Span } from '../../base/text';
-import type { Section } from './formats/section';
+import type { Layout } from './formats/plan-format';
+import type { Document } from './markdown/document';
 import { trimmed } from './markdown/lines';
 import type { Heading } from './markdown/task-heading';
 import { wholeWord } from './patterns';
@@ -7,20 +8,33 @@ import { SHARED_SECTION_WORDS } from './vocabulary';
 
 const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
 
-/** All that stands above the first task, then each section of constraints outside the tasks. */
+/** What every agent is told. */
 export function sharedSpans(
+  { source, executionMode }: Document,
+  headings: Heading[],
+  layout: Layout,
+): Span[] {
+  return (layout.frame?.shared ?? outsideTasks(source, headings, layout))
+    .flatMap((span) => without(span, executionMode?.span))
+    .map((span) => trimmed(source, span))
+    .filter(({ start, end }) => start < end);
+}
+
+/** All that stands above the first task, then each section of constraints outside the tasks. */
+function outsideTasks(
   source: string,
   headings: Heading[],
-  sections: Section[],
-  mode: Span | undefined,
+  { sections, sharesRest }: Layout,
 ): Span[] {
   const [first] = sections;
   const firstTask = first?.body.start ?? source.length;
   const spans = [{ start: 0, end: firstTask }];
   const bodies = sections.filter(({ parent }) => !parent).map(({ body }) => body);
+  const rest = bodies.at(-1)?.end ?? source.length;
   let next = 0;
   let level = 0;
   for (const [index, heading] of headings.entries()) {
+    if (sharesRest && heading.start >= rest) break;
     while ((bodies[next]?.end ?? Infinity) <= heading.start) [next, level] = [next + 1, 0];
     const nextTask = bodies[next]?.start ?? source.length;
     if (heading.start < firstTask || nextTask <= heading.start) continue;
@@ -32,10 +46,7 @@ export function sharedSpans(
         end: Math.min(nextTask, headings[index + 1]?.start ?? Infinity),
       });
   }
-  return spans
-    .flatMap((span) => without(span, mode))
-    .map((span) => trimmed(source, span))
-    .filter(({ start, end }) => start < end);
+  return sharesRest ? [...spans, { start: rest, end: source.length }] : spans;
 }
 
 const without = (span: Span, hole: Span | undefined): Span[] =>

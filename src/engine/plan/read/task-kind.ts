@@ -1,7 +1,8 @@
 import type { Spanned } from '../../base/text';
-import type { Task } from '../plan';
-import { fieldsOf } from './markdown/fields';
-import { spanAt, type Line } from './markdown/lines';
+import type { Step, Task } from '../plan';
+import { BULLET, fieldsOf } from './markdown/fields';
+import { spanAt, within, type Line } from './markdown/lines';
+import { plainText } from './patterns';
 
 // Who a task is for, and whether it only checks. Both err towards an ordinary task: products have
 // features called "Manual review queue" and "Validate the form".
@@ -10,8 +11,8 @@ import { spanAt, type Line } from './markdown/lines';
 export function agentIn(lines: Line[]): Spanned<string> | undefined {
   for (const line of lines) {
     const field = fieldsOf(line).find(({ label }) => label === 'agent');
-    const match = field && /^([`@]{0,2})([\w][\w.:-]*?)`?\.?(?: +[(—–-].*)?$/.exec(field.value);
-    if (!match || !line.text.startsWith('**', field.start - line.start)) continue;
+    const match = field && /^([`@"]{0,2})(\w[\w.:-]*?)[`"]?\.?(?: +[(—–-].*)?$/.exec(field.value);
+    if (!match || !/^(?:\*\*|agent: )/.test(line.text.slice(field.start - line.start))) continue;
     const [, lead = '', value = ''] = match;
     return { value, span: spanAt(field.valueStart + lead.length, value) };
   }
@@ -56,6 +57,31 @@ export function readsAsManual(task: Task, lines: Line[], headings: string[]): bo
   const isPlainly = (heading: string) => MANUAL_NAME.test(heading) && !/ and |&/.test(heading);
   return headings.some(isPlainly) || lines.some(({ text }) => SAYS_HUMAN.test(text));
 }
+
+/** Marks the steps for a person: those that say so, and those under a label such as "Manual checks". */
+export function withManualSteps(steps: Step[], lines: Line[]): Step[] {
+  const manual = new Set<Step>();
+  const boxes = steps.map((step) => ({ ...step.box, step }));
+  let isUnderLabel = false;
+  for (const line of steps.length > 1 ? lines.slice(1) : []) {
+    const [step] = within(boxes, line);
+    const isLabel = !step && /^#|^\*\*.*\*\*:?$|:$/.test(line.text);
+    if (!step && !isLabel) continue;
+    const says =
+      MENTIONS_PERSON.test(line.text) && isManualStep(plainText(line.text.replace(BULLET, '')));
+    if (isLabel) isUnderLabel = says;
+    else if (step && (says || isUnderLabel)) manual.add(step.step);
+  }
+  if (manual.size === steps.length) return steps;
+  return steps.map((step) => (manual.has(step) ? { ...step, manual: true } : step));
+}
+
+/** Spares most lines the long patterns. */
+const MENTIONS_PERSON = /manua|human|person|user|hand|[手人수]|ручн/i;
+
+const isManualStep = (text: string) =>
+  (MANUAL_NAME.test(text) || SAYS_HUMAN.test(text)) &&
+  !BUILDS.test(text.replace(/^step [\d.]+/i, ''));
 
 const TOOLING =
   '(?:tests?|suites?|lint(?:er|ing)?|type-? ?check\\w*|build|checks?|validation|verification|quickstart|coverage|benchmarks?|pytest|clippy|ci)';

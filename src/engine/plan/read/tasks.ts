@@ -1,84 +1,112 @@
+import type { Span } from '../../base/text';
 import type { Plan, Task } from '../plan';
 import { checklistContents, taskContents } from './contents';
-import type { Layout } from './formats/layout';
+import type { Layout } from './formats/plan-format';
 import { groupsOf, isLeaf, leavesOf, openingOf, type Section } from './formats/section';
-import { entryAllowance, type Spend } from './limits';
+import type { Spend } from './limits';
 import { codeBlock } from './markdown/code-block';
 import type { Document } from './markdown/document';
 import { within } from './markdown/lines';
 import { unwrap } from './markdown/wrapped';
-import { surroundingsIn } from './references/surroundings';
-import { agentIn, readsAsManual } from './task-kind';
+import { surroundingsIn, type Surroundings } from './references/surroundings';
+import { agentIn, readsAsManual, withManualSteps } from './task-kind';
 
 /** Reads what each section says. */
 export function readTasks(
   document: Document,
-  { format, sections }: Layout,
+  layout: Layout,
   title: string | undefined,
+  spend: Spend,
 ): Pick<Plan, 'tasks' | 'groups'> {
-  const spend = entryAllowance();
+  const { sections, batches = [] } = layout;
   const surroundings = surroundingsIn(sections, title, document.prose);
-  const contents = format ? checklistContents : taskContents;
   const read = new Map<Section, Task>();
   for (const section of sections) {
-    const { id, idSpan, name, heading, body, phase, parent } = section;
-    const opening = openingOf(section);
-    const lines = unwrap(document.prose, within(document.lines, opening));
-    const { files, filesList, annotations, steps } = contents(
-      document,
-      lines,
-      surroundings(section),
-      spend,
-    );
-    const amendments = [section, ...groupsOf(section)].flatMap((each) => each.amendments);
-    spend(amendments.length, heading);
-    const context = [...section.context, ...groupsOf(section).map(openingOf), ...amendments].sort(
-      (a, b) => a.start - b.start,
-    );
-    const codeBlocks = within(document.fences, opening).map((fence) => codeBlock(document, fence));
-    const done = steps.length > 0 && steps.every(({ ticked }) => ticked);
-    const task: Task = {
-      id,
-      idSpan,
-      name,
-      heading,
-      body,
-      phase,
-      context,
-      files,
-      filesList,
-      annotations,
-      steps,
-      codeBlocks,
-      done,
-    };
-    const group = parent && read.get(parent);
-    const agent = agentIn(lines) ?? group?.agent;
-    if (agent) task.agent = agent;
-    const above = [phase?.value ?? '', ...groupsOf(section).map((each) => each.name)];
-    if (readsAsManual(task, lines, above)) task.readsAsManual = true;
-    read.set(section, group ? inherit(task, group, spend) : task);
+    const task = readTask(document, layout, section, surroundings(section), spend);
+    const group = section.parent && read.get(section.parent);
+    read.set(section, group ? inherit(task, group, section, spend) : task);
   }
   const tasksOf = (some: Section[]) => some.flatMap((section) => read.get(section) ?? []);
-  const leaves = sections.filter(isLeaf);
-  chain((format?.batches(document, leaves) ?? []).map(tasksOf), spend);
+  chain(batches.map(tasksOf), spend);
   const groups = sections
     .filter((section) => !isLeaf(section))
-    .map((section) => {
-      const { id, idSpan, name, heading, body } = section;
-      return { id, idSpan, name, heading, body, leaves: leavesOf(section).map((leaf) => leaf.id) };
-    });
-  return { tasks: tasksOf(leaves), groups };
+    .map((section) => ({ ...headingOf(section), leaves: leavesOf(section).map(({ id }) => id) }));
+  return { tasks: tasksOf(sections.filter(isLeaf)), groups };
 }
 
-/** A group's dependencies pass to its leaves, and so do its files to a leaf that names none. */
-function inherit(task: Task, group: Task, spend: Spend): Task {
+const headingOf = ({ id, idSpan, name, heading, body, doneMark }: Section) => ({
+  id,
+  idSpan,
+  name,
+  heading,
+  body,
+  ...(doneMark && { doneMark }),
+});
+
+function readTask(
+  document: Document,
+  { pathsInProse }: Layout,
+  section: Section,
+  plan: Surroundings,
+  spend: Spend,
+): Task {
+  const { phase, heading } = section;
+  const opening = openingOf(section);
+  const { lines = unwrap(document.prose, within(document.lines, opening)), ...stated } =
+    section.stated ?? {};
+  const groups = groupsOf(section);
+  const amendments = [section, ...groups].flatMap((each) => each.amendments);
+  spend(amendments.length, heading);
+  const agent = agentIn(lines);
+  const task: Task = {
+    ...headingOf(section),
+    body: withoutCommentedTasks(document, section.body),
+    phase,
+    context: [...section.context, ...groups.map(openingOf), ...amendments].sort(
+      (a, b) => a.start - b.start,
+    ),
+    ...(pathsInProse ? checklistContents : taskContents)(document, lines, plan, spend),
+    codeBlocks: within(document.fences, opening).map((fence) => codeBlock(document, fence)),
+    done: false,
+    ...(agent && { agent }),
+    ...stated,
+  };
+  const above = [phase?.value ?? '', ...groups.map(({ name }) => name)];
+  if (stated.readsAsManual ?? readsAsManual(task, lines, above)) task.readsAsManual = true;
+  else task.steps = withManualSteps(task.steps, lines);
+  task.done ||= task.steps.length > 0 && task.steps.every(({ ticked, manual }) => ticked || manual);
+  return task;
+}
+
+/** A task that is commented out lies in the section of the one above, whose agent must not be given it. */
+function withoutCommentedTasks({ source, comments }: Document, body: Span): Span {
+  let { end } = body;
+  for (const comment of within(comments, body).reverse()) {
+    const holdsWork = /(?:^<!--|\n)\s{0,20}(?:#{1,6} |[-*+] \[.\]|```)/.test(
+      source.slice(comment.start, comment.end),
+    );
+    if (!holdsWork || !/^[\s-]*$/.test(source.slice(comment.end, end))) break;
+    end = comment.start;
+  }
+  return { ...body, end };
+}
+
+/** A group's dependencies and agent pass to its leaves, and so do its files to a leaf that names none. */
+function inherit(task: Task, group: Task, { parent }: Section, spend: Spend): Task {
   const { files, filesList } = task.filesList || task.files.length > 0 ? task : group;
   spend(
     group.annotations.reduce((sum, { references }) => sum + references.length + 1, files.length),
     task.heading,
   );
-  return { ...task, files, filesList, annotations: [...task.annotations, ...group.annotations] };
+  const agent = task.agent ?? group.agent;
+  return {
+    ...task,
+    files,
+    filesList,
+    annotations: [...task.annotations, ...group.annotations],
+    done: task.done || parent?.stated?.done === true,
+    ...(agent && { agent }),
+  };
 }
 
 function chain(batches: Task[][], spend: Spend): void {

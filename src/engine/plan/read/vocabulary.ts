@@ -13,6 +13,32 @@ export const PHASE_WORDS = words(`
   phase, stage, wave, chunk, part, milestone, batch, sprint, fase, étape, фаза, этап,
   阶段, 階段, フェーズ, 단계`);
 
+/** What a plan with no tasks may call its units, besides phases. */
+export const STEP_WORDS = words(`
+  step, change, fix, commit, pr, paso, passo, etapa, schritt, шаг, крок, bước, 步骤, 步驟, ステップ`);
+
+/** The numbered parts of a section with one of these in its heading are the work. */
+export const WORK_WORDS = words(`
+  changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
+  work, todo, modify, create, cambios, pasos, implementación, implementação, шаги, изменения,
+  реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
+
+/** Those of a section with one of these explain the work. */
+export const BACKGROUND_WORDS = words(`
+  context, background, overview, summary, goal, goals, problem, problems, analysis, findings, cause,
+  causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
+  risk, risks, questions, requirements, assumptions, notes, references, future, out of scope,
+  non-goals, edge cases, rollback, 背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
+
+/** The boxes under one of these say how to judge the work, and are no tasks. */
+export const CRITERIA_WORDS = words(`
+  criteria, definition of done, done when, success metrics, remaining work, open questions,
+  out of scope, non-goals, qa results, 验收标准, 完成标准, 完了条件, 受け入れ基準`);
+
+/** The boxes under one of these check the work. */
+export const CHECKING_WORDS = words(`
+  verification, verify, validation, test plan, testing, acceptance, review, 验证, 验收, 検証, 검증`);
+
 /** Headings that belong to the task above them, whatever their level. */
 export const TASK_PART_WORDS = words(`
   step, steps, files, paso, passo, schritt, шаг, 步骤, 步驟, ステップ`);

@@ -1,32 +1,65 @@
-import type { Span } from '../../../base/text';
-import { spanAt, type Line } from '../markdown/lines';
+import type { Document } from '../markdown/document';
+import { within, type Line } from '../markdown/lines';
+import { BOX, numberedItems, outerBoxes } from './boxes';
+import { withDoneMark } from './done-marks';
+import { listSections } from './list-sections';
+import { allowsLooseTasks, isWorkTitle } from './loose';
+import type { Format, Layout, Outline } from './plan-format';
 
-/** A task written as `- [ ] ID name`. */
-export interface ChecklistItem {
-  line: Line;
-  id: string;
-  idSpan: Span;
-  /** It is work in itself, and no group of the items numbered under it. */
-  standsAlone?: boolean;
+const SYNTAX = {
+  holds: () => false,
+  marks: /^(?:\*\*(?=[\s:：]))?\s*(?:[:：)]|\.(?= )|[-–—]+ )?\s*/,
+};
+
+/** A plain checklist: each outer box is a task, and what is nested in it are its steps. */
+export const checklist: Format = {
+  name: 'checklist',
+  recognise: ({ lines }) => lines.some(({ text }) => BOX.test(text)) && 'loose',
+  read(outline) {
+    const boxes = outerBoxes(outline.document.lines).filter(({ kind }) => kind !== 'criterion');
+    const onlyChecks = boxes.every(({ kind }) => kind === 'check');
+    if (onlyChecks && listedSteps(outline.document).length > 0) return undefined;
+    return layoutOf(
+      outline,
+      boxes.map(({ line }) => line),
+      BOX,
+    );
+  },
+};
+
+const NUMBER = /^(?=\d{1,4}[.)] |\*\*(?:\d{1,4}\.|step \d))/i;
+
+/** `1. Do this` or `**Step 1: Do this**`, under a heading such as "Steps" or "Changes". */
+export const numberedList: Format = {
+  name: 'steps',
+  recognise: (document) => listedSteps(document).length > 0 && 'loose',
+  read(outline) {
+    const { document } = outline;
+    const layout = layoutOf(outline, listedSteps(document), NUMBER);
+    for (const section of layout?.sections ?? []) {
+      withDoneMark(section, within(document.lines, section.body));
+    }
+    return layout;
+  },
+};
+
+function listedSteps({ lines }: Document): Line[] {
+  let isWork = false;
+  const steps = lines.filter(({ text, indent }) => {
+    if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
+    return indent === 0 && NUMBER.test(text) && (isWork || /^\*\*step/i.test(text));
+  });
+  // Under bold steps, a numbered list holds one step's details.
+  const bold = steps.filter(({ text }) => text.startsWith('**'));
+  return [bold, steps].find(({ length }) => length > 1) ?? [];
 }
 
-// Kiro marks an optional task with a star after its box.
-const BOX = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
-
-/** `id` is a pattern whose one group is the id. */
-export function itemFinder(id: string, flags = '', lead = BOX): (lines: Line[]) => ChecklistItem[] {
-  const pattern = new RegExp(lead + id, flags);
-  return (lines) => {
-    const items: ChecklistItem[] = [];
-    for (const line of lines) {
-      const match = pattern.exec(line.text);
-      if (match?.[1])
-        items.push({
-          line,
-          id: match[1],
-          idSpan: spanAt(line.start + match[0].lastIndexOf(match[1]), match[1]),
-        });
-    }
-    return items;
-  };
+function layoutOf(
+  { document, headings }: Outline,
+  lines: Line[],
+  lead: RegExp,
+): Layout | undefined {
+  if (lines.length === 0 || !allowsLooseTasks(document)) return undefined;
+  const sections = listSections(document, headings, numberedItems(lines, lead), SYNTAX);
+  return { sections, pathsInProse: true, sharesRest: true };
 }

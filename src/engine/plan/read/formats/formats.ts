@@ -1,7 +1,39 @@
-import type { ChecklistFormat } from './checklist-format';
-import { kiro } from './kiro';
-import { speckit } from './speckit';
-import { BOLD_FORMATS, taskList } from './task-list';
+import { bmad } from './bmad';
+import { checklist, numberedList } from './checklist';
+import { cursor } from './cursor';
+import { gsd } from './gsd';
+import { kiro, openspec } from './kiro';
+import type { Format, Layout, Outline } from './plan-format';
+import { speckit, speckitHeadings } from './speckit';
+import { stepHeadings } from './step-headings';
+import { taskHeadings } from './task-headings';
+import { BOLD_TASKS, taskList } from './task-list';
+import { taskMasterJson } from './task-master-json';
+import { taskMasterText } from './task-master-text';
 
-/** Every layout but task headings. The first that fits a plan reads it. */
-export const FORMATS: ChecklistFormat[] = [speckit, taskList, kiro, ...BOLD_FORMATS];
+/** The first that fits a file reads it, so the most distinctive come first. */
+export const FORMATS: Format[] = [
+  taskMasterJson,
+  taskMasterText,
+  cursor,
+  gsd,
+  bmad,
+  speckit,
+  openspec,
+  taskList,
+  kiro,
+  speckitHeadings,
+  taskHeadings,
+  ...BOLD_TASKS,
+  stepHeadings,
+  checklist,
+  numberedList,
+];
+
+export function findLayout(outline: Outline): Layout & Pick<Format, 'name'> {
+  for (const { name, read } of FORMATS) {
+    const layout = read(outline);
+    if (layout) return { name, ...layout };
+  }
+  return { name: 'markdown', sections: [] };
+}

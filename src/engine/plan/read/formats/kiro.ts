@@ -1,9 +1,11 @@
 import { slice } from '../../../base/text';
+import { actionOf } from '../files/verbs';
 import type { Document } from '../markdown/document';
 import { within, type Line } from '../markdown/lines';
-import { itemFinder, type ChecklistItem } from './checklist';
-import { batchesByMark, type ChecklistFormat } from './checklist-format';
-import { groupsOf, type Section } from './section';
+import { batchesByMark, itemFinder, listLayout } from './list-format';
+import type { ListItem, ListSyntax } from './list-sections';
+import type { Format, Layout, Outline } from './plan-format';
+import { groupsOf, isLeaf, type Section } from './section';
 
 const ID = '\\d{1,4}[a-z]?(?:\\.\\d{1,4}[a-z]?){0,5}';
 
@@ -11,25 +13,53 @@ const findNumbered = itemFinder(
   `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
 );
 
-const isUnder = (above: ChecklistItem, item: ChecklistItem) => item.id.startsWith(`${above.id}.`);
+const isUnder = (above: ListItem, item: ListItem) => item.id.startsWith(`${above.id}.`);
 
-/** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
-export const kiro: ChecklistFormat = {
-  name: 'kiro',
-  findItems: (lines) => withOwnWork(withoutSteps(findNumbered(lines)), lines),
+const SYNTAX: ListSyntax = {
   holds: (above, item) => !above.standsAlone && isUnder(above, item),
   marks: /^[*.):\s]*(?:(?:\(P\)|\[P\])[*\s]*)?/,
-  batches(document, leaves) {
-    const waves = readWaves(document);
-    if (waves.size > 0) return batchesByWave(leaves, waves);
-    const isParallel = ({ heading }: Section) => /\(P\)|\[P\]/.test(slice(document.prose, heading));
-    return leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
-  },
 };
 
+/** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
+export const kiro: Format = {
+  name: 'kiro',
+  recognise: ({ lines }) => findNumbered(lines).length > 0 && 'likely',
+  read: readNumbered,
+};
+
+/** OpenSpec: `- [ ] 2.1 Name` under the heading `## 2. Group`. */
+export const openspec: Format = {
+  name: 'openspec',
+  recognise: (document) => isOpenSpec(document) && 'sure',
+  read: (outline) => (isOpenSpec(outline.document) ? readNumbered(outline) : undefined),
+};
+
+function isOpenSpec({ lines }: Document): boolean {
+  const [first] = findNumbered(lines);
+  const group = first && /^(\d+)\./.exec(first.id)?.[1];
+  if (!first || !group || first.line.indent > 1) return false;
+  if (lines.some(({ text }) => /^[-*+] +_Requirements:/.test(text))) return false;
+  const above = within(lines, { start: 0, end: first.line.start });
+  return above.some(({ text }) => /^#{2,3} +(\d+)\.? /.exec(text)?.[1] === group);
+}
+
+function readNumbered(outline: Outline): Layout | undefined {
+  const { document } = outline;
+  const items = withOwnWork(withoutSteps(findNumbered(document.lines)), document.lines);
+  const layout = listLayout(outline, items, SYNTAX);
+  return layout && { ...layout, batches: batchesIn(document, layout.sections.filter(isLeaf)) };
+}
+
+function batchesIn(document: Document, leaves: Section[]) {
+  const waves = readWaves(document);
+  if (waves.size > 0) return batchesByWave(leaves, waves);
+  const isParallel = ({ heading }: Section) => /\(P\)|\[P\]/.test(slice(document.prose, heading));
+  return leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
+}
+
 /** A list that starts again at 1 inside a task holds that task's steps. */
-function withoutSteps(items: ChecklistItem[]): ChecklistItem[] {
-  let task: ChecklistItem | undefined;
+function withoutSteps(items: ListItem[]): ListItem[] {
+  let task: ListItem | undefined;
   return items.filter((item) => {
     const isStep = task && item.line.indent > task.line.indent + 1 && !item.id.includes('.');
     if (!isStep) task = item;
@@ -37,19 +67,25 @@ function withoutSteps(items: ChecklistItem[]): ChecklistItem[] {
   });
 }
 
-const writesTests = ({ line }: ChecklistItem) =>
-  /\d\W+write (?:[\w-]+ ){0,3}tests?\b/i.test(line.text);
+const writesTests = ({ line }: ListItem) => /\d\W+write (?:[\w-]+ ){0,3}tests?\b/i.test(line.text);
 
-/** A task with bullets of its own, whose sub-tasks only test it: as a group, its work would never run. */
-function withOwnWork(items: ChecklistItem[], lines: Line[]): ChecklistItem[] {
+/** "Create the parser" is work; "Keep them immutable" only guides the sub-tasks. */
+const isWork = (bullet: string) =>
+  /^(?:build|define|set up|configure|install)\b/i.test(bullet) ||
+  ['create', 'modify', 'write', 'delete'].includes(actionOf(bullet.split(' ')[0] ?? '') ?? '');
+
+/** A task with work of its own runs before its sub-tasks: as a group, that work would never run. */
+function withOwnWork(items: ListItem[], lines: Line[]): ListItem[] {
   return items.map((item, index) => {
     const first = items[index + 1];
-    if (!first || !isUnder(item, first) || /\btest/i.test(item.line.text)) return item;
-    for (let at = index + 1, next; (next = items[at]) && isUnder(item, next); at++) {
-      if (!writesTests(next)) return item;
-    }
+    if (!first || !isUnder(item, first)) return item;
     const own = within(lines, { start: item.line.end, end: first.line.start });
-    return { ...item, standsAlone: own.some(({ text }) => /^[-*+] +[^_\s]/.test(text)) };
+    const bullets = own.flatMap(({ text }) => /^[-*+] +([^_\s].*)/.exec(text)?.[1] ?? []);
+    let onlyTested = !/\btest/i.test(item.line.text);
+    for (let at = index + 1, next; (next = items[at]) && isUnder(item, next); at++) {
+      onlyTested &&= writesTests(next);
+    }
+    return { ...item, standsAlone: onlyTested ? bullets.length > 0 : bullets.some(isWork) };
   });
 }
 

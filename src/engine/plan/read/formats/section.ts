@@ -1,6 +1,6 @@
 import type { Span, Spanned } from '../../../base/text';
-import type { TaskHeading } from '../../plan';
-import { spanOf } from '../markdown/lines';
+import type { Task, TaskHeading } from '../../plan';
+import { spanOf, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { plainText } from '../patterns';
 
@@ -13,7 +13,24 @@ export interface Section extends TaskHeading {
   context: Span[];
   /** Later sections that add to it. */
   amendments: Span[];
+  stated?: Stated;
 }
+
+/** What a format says of a task in a syntax of its own. It outranks what the task's lines say. */
+export interface Stated extends Partial<
+  Pick<Task, 'files' | 'filesList' | 'steps' | 'done' | 'readsAsManual' | 'formatNeeds' | 'slot'>
+> {
+  /** The task's text, where that is not simply its lines of Markdown. The first is its heading. */
+  lines?: Line[];
+}
+
+/** A section under no heading. */
+export const bareSection = (
+  found: Omit<Section, 'children' | 'amendments' | 'phase' | 'context'>,
+) => openSection({ ...found, phase: undefined, context: [] });
+
+/** The place of an id that is not written. */
+export const noSpan = (start: number): Span => ({ start, end: start });
 
 /** Makes a section, as the last child of its parent. */
 export function openSection(found: Omit<Section, 'children' | 'amendments'>): Section {

@@ -1,15 +1,40 @@
 import { slice } from '../../../base/text';
 import { SPECKIT_ID, TAGS } from '../markdown/task-heading';
-import { itemFinder } from './checklist';
-import { batchesByMark, type ChecklistFormat } from './checklist-format';
+import { batchesByMark, isNested, itemFinder, listLayout } from './list-format';
+import type { Format, Layout, Outline } from './plan-format';
+import { isLeaf, type Section } from './section';
+
+const findItems = itemFinder(`(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`);
+const marks = new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`);
 
 /** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
-export const speckit: ChecklistFormat = {
+export const speckit: Format = {
   name: 'speckit',
-  unmistakable: true,
-  findItems: itemFinder(`(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`),
-  holds: (above, item) => item.line.indent > above.line.indent + 1,
-  marks: new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`),
-  batches: ({ prose }, leaves) =>
-    batchesByMark(leaves, ({ heading }) => /\[P\]/i.test(slice(prose, heading))),
+  recognise: ({ lines }) => findItems(lines).length > 0 && 'sure',
+  read(outline) {
+    const layout = listLayout(outline, findItems(outline.document.lines), {
+      holds: isNested,
+      marks,
+    });
+    return layout && inOrder(outline, layout.sections);
+  },
 };
+
+/** Older Spec Kit files give each task a heading. */
+export const speckitHeadings: Format = {
+  name: 'speckit',
+  recognise: () => false,
+  read: (outline) =>
+    outline.headed.length > 0 &&
+    outline.headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)))
+      ? inOrder(outline, outline.headed)
+      : undefined,
+};
+
+const inOrder = ({ document }: Outline, sections: Section[]): Layout => ({
+  sections,
+  pathsInProse: true,
+  batches: batchesByMark(sections.filter(isLeaf), ({ heading }) =>
+    /\[P\]/i.test(slice(document.prose, heading)),
+  ),
+});

@@ -1,25 +1,26 @@
 import { TASK_ID, TASK_WORD } from '../markdown/task-heading';
-import { itemFinder } from './checklist';
-import type { ChecklistFormat } from './checklist-format';
+import { isNested, itemFinder, listLayout } from './list-format';
+import type { Format } from './plan-format';
 
-/** A plain plan with no task headings: `- [ ] **Task 2:** Name`. What is nested is a step. */
-export const taskList: ChecklistFormat = {
+const SYNTAX = { holds: isNested, marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/ };
+
+const listOfTasks = (findItems: ReturnType<typeof itemFinder>): Format => ({
   name: 'markdown',
-  lastResort: true,
-  findItems: itemFinder(`(?:\\*\\*)?${TASK_WORD} ?(${TASK_ID})(?![A-Za-z\\d])`, 'i'),
-  holds: (above, item) => item.line.indent > above.line.indent + 1,
-  marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/,
-  batches: () => undefined,
-};
-
-const boldTasks = (lead: string): ChecklistFormat => ({
-  ...taskList,
-  findItems: itemFinder(
-    `\\*\\*${TASK_WORD} ?(${TASK_ID})(?=\\*{0,2}(?:[:：]|\\. | [-–—] ))`,
-    'i',
-    lead,
-  ),
+  recognise: ({ lines }) => findItems(lines).length > 0 && 'likely',
+  read: (outline) =>
+    outline.headed.length > 0
+      ? undefined
+      : listLayout(outline, findItems(outline.document.lines), SYNTAX),
 });
 
-/** The last resorts: `**Task 2: Name**` as a line of its own, or else as a plain bullet. */
-export const BOLD_FORMATS = [boldTasks('^'), boldTasks('^[-*+] {1,4}')];
+/** A plain plan with no task headings: `- [ ] **Task 2:** Name`. What is nested is a step. */
+export const taskList = listOfTasks(
+  itemFinder(`(?:\\*\\*)?${TASK_WORD} ?(${TASK_ID})(?![A-Za-z\\d])`, 'i'),
+);
+
+const BOLD = `\\*\\*${TASK_WORD} ?(${TASK_ID})(?=\\*{0,2}(?:[:：]|\\. | [-–—] ))`;
+
+/** `**Task 2: Name**` as a line of its own, or else as a plain bullet. */
+export const BOLD_TASKS = ['^', '^[-*+] {1,4}'].map((lead) =>
+  listOfTasks(itemFinder(BOLD, 'i', lead)),
+);

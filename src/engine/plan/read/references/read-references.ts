@@ -1,7 +1,7 @@
 import type { Spanned } from '../../../base/text';
 import type { TaskReference } from '../../plan';
 import { spanAt } from '../markdown/lines';
-import { PHASE, SPECKIT_ID, TASK_ID } from '../markdown/task-heading';
+import { LETTER_ID, PHASE, SPECKIT_ID, TASK_ID } from '../markdown/task-heading';
 import { plainText, wholeWord } from '../patterns';
 import { ALL_EARLIER_PHRASES, PREVIOUS_TASK_PHRASES } from '../vocabulary';
 import { referencesTo, unwritten, writtenId, type WrittenId } from './id-references';
@@ -9,6 +9,8 @@ import { REFERENCE_WORD, referenceItems } from './reference-items';
 import type { Surroundings } from './surroundings';
 
 const MENTION = new RegExp(`(?<![A-Za-z])(?:${REFERENCE_WORD}${TASK_ID}|${SPECKIT_ID})`, 'i');
+const TASK_LEAD = /^task +/i;
+const WHOLE_ID = new RegExp(`^(?:${TASK_ID}|${LETTER_ID})$`);
 const BY_PHASE = new RegExp(`^${PHASE}`, 'i');
 const ALL_EARLIER = new RegExp(`^(?:${wholeWord(ALL_EARLIER_PHRASES)}|all$)`, 'i');
 const PREVIOUS = new RegExp(`^${wholeWord(PREVIOUS_TASK_PHRASES)}`, 'i');
@@ -28,6 +30,12 @@ export function readReferences(
 
   let [inProse, inList] = [false, false];
   return items.flatMap((item) => {
+    // Cursor's ids are words, such as `add-route`.
+    const word = item.value.replace(TASK_LEAD, '');
+    if (plan.has(word) && !WHOLE_ID.test(word)) {
+      const idSpan = spanAt(item.span.end - word.length, word);
+      return { id: word, idSpan, name: undefined, span: item.span };
+    }
     const written = writtenId(item);
     // In "Tasks 3 and 4 must be done", the list goes on into the sentence.
     const listed = inList && written !== undefined && plan.isEarlier(written.first.value);

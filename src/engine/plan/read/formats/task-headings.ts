@@ -1,8 +1,10 @@
 import { checkTaskCount } from '../limits';
+import { titlesIn } from '../markdown/document';
 import { lineStart, spanOf } from '../markdown/lines';
-import type { Heading } from '../markdown/task-heading';
+import { readTaskTitle, type Heading } from '../markdown/task-heading';
 import { wholeWord } from '../patterns';
 import { TASK_PART_WORDS } from '../vocabulary';
+import type { Format } from './plan-format';
 import { openSection, placeUnder, type Above, type Section } from './section';
 
 const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
@@ -11,6 +13,13 @@ interface Open extends Above {
   /** Absent under a heading that is no task. */
   section?: Section;
 }
+
+/** The usual plan: `### Task 1: Name`. */
+export const taskHeadings: Format = {
+  name: 'markdown',
+  recognise: (document) => titlesIn(document).some((title) => readTaskTitle(title, 0)) && 'likely',
+  read: ({ headed }) => (headed.length > 0 ? { sections: headed } : undefined),
+};
 
 /** The tasks and groups of a plan whose tasks are headings, in written order. */
 export function headingSections(prose: string, headings: Heading[]): Section[] {

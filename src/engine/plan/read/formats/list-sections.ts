@@ -1,14 +1,28 @@
 import type { Span } from '../../../base/text';
 import { checkTaskCount } from '../limits';
 import type { Document } from '../markdown/document';
-import { lineStart, spanOf, within } from '../markdown/lines';
+import { lineStart, spanOf, within, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { unwrap } from '../markdown/wrapped';
 import { anyOf, plainText } from '../patterns';
 import { CHECKPOINT_WORDS } from '../vocabulary';
-import type { ChecklistItem } from './checklist';
-import type { ChecklistFormat } from './checklist-format';
 import { groupsOf, openSection, placeUnder, type Section, type Above } from './section';
+
+/** A task written as `- [ ] ID name`. */
+export interface ListItem {
+  line: Line;
+  id: string;
+  idSpan: Span;
+  /** It is work in itself, and no group of the items numbered under it. */
+  standsAlone?: boolean;
+}
+
+export interface ListSyntax {
+  /** Whether `item` is a sub-task of `above`. */
+  holds: (above: ListItem, item: ListItem) => boolean;
+  /** The marks around a name, which starts after the id. */
+  marks: RegExp;
+}
 
 /** A rule, a checkpoint, or a bold line that titles the tasks after it. */
 const END = new RegExp(
@@ -17,15 +31,15 @@ const END = new RegExp(
 );
 
 /** The tasks and groups of a plan whose tasks are list items, in written order. */
-export function checklistSections(
+export function listSections(
   { prose, lines }: Document,
   headings: Heading[],
-  items: ChecklistItem[],
-  format: ChecklistFormat,
+  items: ListItem[],
+  format: ListSyntax,
 ): Section[] {
   const sections: Section[] = [];
   let above: Above[] = [];
-  let open: { item: ChecklistItem; section: Section }[] = [];
+  let open: { item: ListItem; section: Section }[] = [];
   for (const [index, item] of items.entries()) {
     const { line, id, idSpan } = item;
     const passed = within(headings, { start: items[index - 1]?.line.end ?? 0, end: line.start });

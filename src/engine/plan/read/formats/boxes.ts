@@ -1,0 +1,69 @@
+import { spanAt, type Line } from '../markdown/lines';
+import { TASK_WORD } from '../markdown/task-heading';
+import { wholeWord } from '../patterns';
+import { CHECKING_WORDS, CRITERIA_WORDS } from '../vocabulary';
+import type { ListItem } from './list-sections';
+import { noSpan } from './section';
+
+export const BOX = /^(?:[-*+]|\d{1,9}[.)]) {1,4}\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
+
+const CRITERIA = new RegExp(wholeWord(CRITERIA_WORDS), 'i');
+const CHECKING = new RegExp(wholeWord(CHECKING_WORDS), 'i');
+
+export interface Box {
+  line: Line;
+  /** What the headings and the label above it say that it is. Criteria judge work, and are none. */
+  kind: 'work' | 'check' | 'criterion';
+}
+
+/** The boxes that are nested in no other box. */
+export function outerBoxes(lines: Line[]): Box[] {
+  const boxes: Box[] = [];
+  let titles: { level: number; text: string }[] = [];
+  let outer: Line | undefined;
+  for (const line of lines) {
+    const { text, indent } = line;
+    if (outer && indent > outer.indent + 1) continue;
+    outer = BOX.test(text) ? line : undefined;
+    if (outer) {
+      const under = (words: RegExp) => titles.some((title) => words.test(title.text));
+      boxes.push({
+        line,
+        kind: under(CRITERIA) ? 'criterion' : under(CHECKING) ? 'check' : 'work',
+      });
+      continue;
+    }
+    const isLabel = /^\*\*[^*]{1,60}\*\*:?$|^\p{L}.{0,40}[:：]$/u.test(text);
+    const level = /^#{1,6}(?= )/.exec(text)?.[0].length ?? (isLabel ? 7 : 0);
+    if (level === 0) continue;
+    titles = titles.filter((title) => title.level < level);
+    if (level > 1) titles.push({ level, text });
+  }
+  return boxes;
+}
+
+const WRITTEN_ID = new RegExp(
+  `^\\*{0,2}(?:(?:${TASK_WORD}|step) ?|#|(?=\\d+(?:\\.\\d+)*[.):]|\\d+\\.\\d))(\\d{1,6}(?:\\.\\d{1,4})*[a-z]?)(?=[*.):：]*(?: |$)|：)`,
+  'i',
+);
+
+/** Items with the ids that they are written with. One with none, or with a taken one, is given a free number. */
+export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
+  const found = lines.map((line) => {
+    const from = lead.exec(line.text)?.[0].length ?? 0;
+    const [whole = '', id] = WRITTEN_ID.exec(line.text.slice(from)) ?? [];
+    const end = line.start + from + whole.length;
+    return { line, id, end };
+  });
+  const written = new Set(found.map(({ id }) => id));
+  const taken = new Set<string>();
+  let free = 0;
+  return found.map(({ line, id, end }, index) => {
+    if (id && !taken.has(id)) {
+      taken.add(id);
+      return { line, id, idSpan: spanAt(end - id.length, id) };
+    }
+    for (free = Math.max(free, index) + 1; written.has(String(free));) free++;
+    return { line, id: String(free), idSpan: noSpan(end) };
+  });
+}

@@ -1,0 +1,127 @@
+import { diagnostic } from '../../../base/diagnostic';
+import { slice, type Span } from '../../../base/text';
+import type { FileEntry } from '../../plan';
+import { readFileEntry } from '../files/file-entry';
+import { couldBePath } from '../files/path-shape';
+import { checkTaskCount, type Spend } from '../limits';
+import type { Document } from '../markdown/document';
+import { lineEnd, lineFrom, spanAt, spanOf, trimmed, within } from '../markdown/lines';
+import { readTaskTitle } from '../markdown/task-heading';
+import { saysNoFiles } from '../none';
+import { plainText } from '../patterns';
+import type { Format } from './plan-format';
+import { bareSection, noSpan, type Section } from './section';
+
+const OPENING = /^<task(?:\s[^<>]*)?>/;
+
+const openings = ({ lines }: Document) =>
+  lines.some(({ text }) => /^<tasks>|^<task [^<>]*type=/.test(text))
+    ? lines.filter(({ text }) => OPENING.test(text))
+    : [];
+
+/** GSD: `<task type="auto">` with `<name>` and `<files>`. A checkpoint is for a person. */
+export const gsd: Format = {
+  name: 'gsd',
+  recognise: (document) => openings(document).length > 0 && 'sure',
+  read({ document, spend }) {
+    const { source } = document;
+    const tags = openings(document);
+    const sections = tags.map(({ start }, index) => {
+      const limit = tags[index + 1]?.start ?? source.length;
+      const close = source.slice(start, limit).lastIndexOf('</task>');
+      return taskAt(document, { start, end: close < 0 ? limit : start + close + 7 }, index, spend);
+    });
+    const [first, last] = [sections[0], sections.at(-1)];
+    if (!first || !last) return undefined;
+    checkTaskCount(sections);
+    // `<execution_context>` and `<output>` tell one agent to run the whole plan and to sum it up.
+    const shared = [
+      ...around(source, { start: 0, end: first.body.start }, 'execution_context'),
+      ...around(source, { start: last.body.end, end: source.length }, 'output'),
+    ];
+    return {
+      sections,
+      frame: { shared },
+      diagnostics: otherPlans(source.slice(0, first.body.start)),
+    };
+  },
+};
+
+function elementIn(source: string, { start, end }: Span, tag: string) {
+  const text = source.slice(start, end);
+  const from = text.indexOf(`<${tag}>`);
+  const to = from < 0 ? -1 : text.indexOf(`</${tag}>`, from);
+  if (to < 0) return undefined;
+  return {
+    outer: { start: start + from, end: start + to + tag.length + 3 },
+    inner: trimmed(source, { start: start + from + tag.length + 2, end: start + to }),
+  };
+}
+
+function around(source: string, span: Span, tag: string): Span[] {
+  const hole = elementIn(source, span, tag)?.outer ?? noSpan(span.end);
+  return [
+    { ...span, end: hole.start },
+    { ...span, start: hole.end },
+  ];
+}
+
+function taskAt(document: Document, body: Span, index: number, spend: Spend): Section {
+  const { source } = document;
+  const tag = OPENING.exec(slice(source, body))?.[0] ?? '';
+  // The options of a decision have names too.
+  const head = { ...body, end: elementIn(source, body, 'options')?.outer.start ?? body.end };
+  const [title] = ['name', 'title', 'decision', 'what-built', 'action'].flatMap(
+    (name) => elementIn(source, head, name) ?? [],
+  );
+  const heading = spanOf(lineFrom(source, body.start));
+  const [written = ''] = (
+    title ? slice(source, title.inner) : (/\bname="([^"]*)"/.exec(tag)?.[1] ?? '')
+  ).split('\n');
+  const list = elementIn(source, body, 'files');
+  const at = body.start + tag.length;
+  const alone = source.slice(at, lineEnd(source, at)).trim() === '';
+  return bareSection({
+    id: String(index + 1),
+    idSpan: noSpan(body.start),
+    name: readTaskTitle(written, 0)?.name ?? plainText(written),
+    heading,
+    body,
+    parent: undefined,
+    stated: {
+      lines: within(document.lines, body),
+      // The boxes in a checkpoint are what to look at, and GSD keeps no progress in a plan.
+      steps: [],
+      readsAsManual: /\btype=["']checkpoint/.test(tag),
+      slot: { at, form: `\n  **{label}:** {value}${alone ? '' : '\n'}` },
+      files: list ? filesIn(source, list.inner, spend) : [],
+      filesList: list?.outer,
+    },
+  });
+}
+
+/** Separated by commas or lines. Whatever stands there is a path, unless it is a remark. */
+function filesIn(source: string, span: Span, spend: Spend): FileEntry[] {
+  const items = slice(source, span).matchAll(
+    /[^\s,-](?:\{[^{}\n]{0,500}\}|\([^()\n]{0,500}\)|[^,\n]){0,1000}/g,
+  );
+  return [...items].flatMap(({ 0: item, index }) => {
+    const [path, start] = [item.trim(), span.start + index];
+    if (saysNoFiles(path)) return [];
+    const isBare = /^[\w./@[\]()+$-]+$/.test(path) && !path.startsWith('(') && couldBePath(path);
+    return isBare
+      ? { path, action: 'write', span: spanAt(start, path) }
+      : readFileEntry(item, start, undefined, spend);
+  });
+}
+
+function otherPlans(preamble: string) {
+  const match = /^depends_on:(?=\s*(?:\[\s*[^\s\]]|- |["'\w]))/m.exec(preamble);
+  const message =
+    'These are other plans, which a run of this one does not wait for. Run them first.';
+  return match ? [diagnostic('outside-dependency', spanAt(match.index, match[0]), message)] : [];
+}
+
+/** The file whose presence tells GSD that a plan has run. */
+export const summaryPathOf = (planPath: string) =>
+  /PLAN\.md$/.test(planPath) ? planPath.replace(/PLAN\.md$/, 'SUMMARY.md') : undefined;
