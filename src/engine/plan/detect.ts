@@ -1,5 +1,5 @@
 import { slice } from '../base/text';
-import { FORMATS } from './read/formats/formats';
+import { likenessToPlan } from './read/formats/signs';
 import { isTooLong } from './read/limits';
 import { readDocument, titlesIn, type Document } from './read/markdown/document';
 import { readTaskTitle } from './read/markdown/task-heading';
@@ -52,9 +52,9 @@ export function isPlan(document: Document, path = ''): boolean {
   const hasOnlyTasks = () =>
     titles.some((each) => readTaskTitle(each, 0)?.hasTaskWord) &&
     !titles.some((each) => OTHER_DOCUMENT.test(each) && !readTaskTitle(each, 0));
-  return FORMATS.some(({ recognise }) => {
-    const fit = recognise(document);
-    if (fit === 'loose') return isAnnounced && !/(?:^|\/)readme[^/]*$/i.test(path);
-    return fit === 'likely' ? isAnnounced || isLabelled() || hasOnlyTasks() : fit === 'sure';
-  });
+  const likeness = likenessToPlan(document);
+  if (likeness === 'loose') return isAnnounced && !/(?:^|\/)readme[^/]*$/i.test(path);
+  return likeness === 'likely'
+    ? isAnnounced || isLabelled() || hasOnlyTasks()
+    : likeness === 'sure';
 }

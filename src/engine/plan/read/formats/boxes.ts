@@ -4,8 +4,7 @@ import { wholeWord } from '../patterns';
 import { CHECKING_WORDS, CRITERIA_WORDS } from '../vocabulary';
 import type { ListItem } from './list-sections';
 import { noSpan } from './section';
-
-export const BOX = /^(?:[-*+]|\d{1,9}[.)]) {1,4}\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
+import { BOX } from './signs';
 
 const CRITERIA = new RegExp(wholeWord(CRITERIA_WORDS), 'i');
 const CHECKING = new RegExp(wholeWord(CHECKING_WORDS), 'i');

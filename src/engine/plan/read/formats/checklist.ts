@@ -1,10 +1,11 @@
 import type { Document } from '../markdown/document';
 import { within, type Line } from '../markdown/lines';
-import { BOX, numberedItems, outerBoxes } from './boxes';
+import { numberedItems, outerBoxes } from './boxes';
 import { withDoneMark } from './done-marks';
 import { listSections } from './list-sections';
 import { allowsLooseTasks, isWorkTitle } from './loose';
 import type { Format, Layout, Outline } from './plan-format';
+import { BOX } from './signs';
 
 const SYNTAX = {
   holds: () => false,
@@ -14,7 +15,6 @@ const SYNTAX = {
 /** A plain checklist: each outer box is a task, and what is nested in it are its steps. */
 export const checklist: Format = {
   name: 'checklist',
-  recognise: ({ lines }) => lines.some(({ text }) => BOX.test(text)) && 'loose',
   read(outline) {
     const boxes = outerBoxes(outline.document.lines).filter(({ kind }) => kind !== 'criterion');
     const onlyChecks = boxes.every(({ kind }) => kind === 'check');
@@ -32,7 +32,6 @@ const NUMBER = /^(?=\d{1,4}[.)] |\*\*(?:\d{1,4}\.|step \d))/i;
 /** `1. Do this` or `**Step 1: Do this**`, under a heading such as "Steps" or "Changes". */
 export const numberedList: Format = {
   name: 'steps',
-  recognise: (document) => listedSteps(document).length > 0 && 'loose',
   read(outline) {
     const { document } = outline;
     const layout = layoutOf(outline, listedSteps(document), NUMBER);

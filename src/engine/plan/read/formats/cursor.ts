@@ -5,6 +5,7 @@ import { lineStart, linesOf, spanAt, spanOf, type Line } from '../markdown/lines
 import { plainText } from '../patterns';
 import type { Format } from './plan-format';
 import { bareSection, noSpan, type Section } from './section';
+import { cursorFrontMatter } from './signs';
 import { cancelledTask, isCancelled } from './statuses';
 
 // Read by its lines: agents write this front matter too, and leave colons in it unquoted, which a
@@ -13,7 +14,6 @@ import { cancelledTask, isCancelled } from './statuses';
 /** Cursor's `.plan.md`: the `todos` of its front matter. The body holds their details. */
 export const cursor: Format = {
   name: 'cursor',
-  recognise: (document) => todosIn(document).length > 0 && 'sure',
   read({ document }) {
     const { source } = document;
     const todos = todosIn(document);
@@ -40,11 +40,8 @@ export const cursor: Format = {
 };
 
 /** The lines of each to-do. */
-function todosIn({ source }: Document): Line[][] {
-  const opening = /^\s*(?:<!--[^\n]*-->\s*)?--- *\n/.exec(source)?.[0];
-  const length = opening ? source.slice(opening.length).search(/^--- *$/m) : -1;
-  if (!opening || length < 0) return [];
-  const lines = linesOf(source.slice(0, opening.length + length));
+function todosIn(document: Document): Line[][] {
+  const lines = linesOf(cursorFrontMatter(document) ?? '');
   const at = lines.findIndex(({ text }) => text === 'todos:');
   const todos: Line[][] = [];
   const indent = lines[at + 1]?.indent ?? 0;

@@ -11,21 +11,14 @@ import { saysNoFiles } from '../none';
 import { plainText } from '../patterns';
 import type { Format } from './plan-format';
 import { bareSection, noSpan, type Section } from './section';
-
-const OPENING = /^<task(?:\s[^<>]*)?>/;
-
-const openings = ({ lines }: Document) =>
-  lines.some(({ text }) => /^<tasks>|^<task [^<>]*type=/.test(text))
-    ? lines.filter(({ text }) => OPENING.test(text))
-    : [];
+import { gsdTags, TASK_TAG } from './signs';
 
 /** GSD: `<task type="auto">` with `<name>` and `<files>`. A checkpoint is for a person. */
 export const gsd: Format = {
   name: 'gsd',
-  recognise: (document) => openings(document).length > 0 && 'sure',
   read({ document, spend }) {
     const { source } = document;
-    const tags = openings(document);
+    const tags = gsdTags(document);
     const sections = tags.map(({ start }, index) => {
       const limit = tags[index + 1]?.start ?? source.length;
       const close = source.slice(start, limit).lastIndexOf('</task>');
@@ -68,7 +61,7 @@ function around(source: string, span: Span, tag: string): Span[] {
 
 function taskAt(document: Document, body: Span, index: number, spend: Spend): Section {
   const { source } = document;
-  const tag = OPENING.exec(slice(source, body))?.[0] ?? '';
+  const tag = TASK_TAG.exec(slice(source, body))?.[0] ?? '';
   // The options of a decision have names too.
   const head = { ...body, end: elementIn(source, body, 'options')?.outer.start ?? body.end };
   const [title] = ['name', 'title', 'decision', 'what-built', 'action'].flatMap(

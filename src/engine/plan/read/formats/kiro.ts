@@ -2,16 +2,11 @@ import { slice } from '../../../base/text';
 import { actionOf } from '../files/verbs';
 import type { Document } from '../markdown/document';
 import { within, type Line } from '../markdown/lines';
-import { batchesByMark, itemFinder, listLayout } from './list-format';
+import { batchesByMark, listLayout } from './list-format';
 import type { ListItem, ListSyntax } from './list-sections';
 import type { Format, Layout, Outline } from './plan-format';
 import { groupsOf, isLeaf, type Section } from './section';
-
-const ID = '\\d{1,4}[a-z]?(?:\\.\\d{1,4}[a-z]?){0,5}';
-
-const findNumbered = itemFinder(
-  `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
-);
+import { isOpenSpec, KIRO_ID, kiroItems } from './signs';
 
 const isUnder = (above: ListItem, item: ListItem) => item.id.startsWith(`${above.id}.`);
 
@@ -23,29 +18,18 @@ const SYNTAX: ListSyntax = {
 /** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
 export const kiro: Format = {
   name: 'kiro',
-  recognise: ({ lines }) => findNumbered(lines).length > 0 && 'likely',
   read: readNumbered,
 };
 
 /** OpenSpec: `- [ ] 2.1 Name` under the heading `## 2. Group`. */
 export const openspec: Format = {
   name: 'openspec',
-  recognise: (document) => isOpenSpec(document) && 'sure',
   read: (outline) => (isOpenSpec(outline.document) ? readNumbered(outline) : undefined),
 };
 
-function isOpenSpec({ lines }: Document): boolean {
-  const [first] = findNumbered(lines);
-  const group = first && /^(\d+)\./.exec(first.id)?.[1];
-  if (!first || !group || first.line.indent > 1) return false;
-  if (lines.some(({ text }) => /^[-*+] +_Requirements:/.test(text))) return false;
-  const above = within(lines, { start: 0, end: first.line.start });
-  return above.some(({ text }) => /^#{2,3} +(\d+)\.? /.exec(text)?.[1] === group);
-}
-
 function readNumbered(outline: Outline): Layout | undefined {
   const { document } = outline;
-  const items = withOwnWork(withoutSteps(findNumbered(document.lines)), document.lines);
+  const items = withOwnWork(withoutSteps(kiroItems(document.lines)), document.lines);
   const layout = listLayout(outline, items, SYNTAX);
   return layout && { ...layout, batches: batchesIn(document, layout.sections.filter(isLeaf)) };
 }
@@ -97,7 +81,7 @@ function readWaves({ source, fences }: Document): Map<string, number> {
   const lists = [...(json ?? '').matchAll(/"tasks"\s*:\s*\[([^[\]]*)\]/g)];
   return new Map(
     lists.flatMap(([, list = ''], wave) =>
-      (list.match(new RegExp(ID, 'g')) ?? []).map((id) => [id, wave] as const),
+      (list.match(new RegExp(KIRO_ID, 'g')) ?? []).map((id) => [id, wave] as const),
     ),
   );
 }

@@ -1,28 +1,7 @@
-import { spanAt, within, type Line } from '../markdown/lines';
+import { within } from '../markdown/lines';
 import { listSections, type ListItem, type ListSyntax } from './list-sections';
 import type { Layout, Outline } from './plan-format';
 import type { Section } from './section';
-
-// Kiro marks an optional task with a star after its box.
-const BOX = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
-
-/** `id` is a pattern whose one group is the id. */
-export function itemFinder(id: string, flags = '', lead = BOX): (lines: Line[]) => ListItem[] {
-  const pattern = new RegExp(lead + id, flags);
-  return (lines) => {
-    const items: ListItem[] = [];
-    for (const line of lines) {
-      const match = pattern.exec(line.text);
-      if (match?.[1])
-        items.push({
-          line,
-          id: match[1],
-          idSpan: spanAt(line.start + match[0].lastIndexOf(match[1]), match[1]),
-        });
-    }
-    return items;
-  };
-}
 
 export const isNested = (above: ListItem, item: ListItem) =>
   item.line.indent > above.line.indent + 1;

@@ -9,11 +9,6 @@ import type { Section } from './section';
 /** What sets one tool's plans apart. What a task's own lines say is read alike in all. */
 export interface Format {
   name: FormatName;
-  /**
-   * A quick look, with no Markdown parser. `sure`: no other kind of file is written so. `likely`:
-   * it has tasks with ids. `loose`: a README or a design note could have the same shape.
-   */
-  recognise: (document: Document) => 'sure' | 'likely' | 'loose' | false;
   /** Undefined when the file is not in this format. */
   read: (outline: Outline) => Layout | undefined;
 }

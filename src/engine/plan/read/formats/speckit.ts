@@ -1,18 +1,17 @@
 import { slice } from '../../../base/text';
-import { SPECKIT_ID, TAGS } from '../markdown/task-heading';
-import { batchesByMark, isNested, itemFinder, listLayout } from './list-format';
+import { TAGS } from '../markdown/task-heading';
+import { batchesByMark, isNested, listLayout } from './list-format';
 import type { Format, Layout, Outline } from './plan-format';
 import { isLeaf, type Section } from './section';
+import { specKitItems } from './signs';
 
-const findItems = itemFinder(`(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`);
 const marks = new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`);
 
 /** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
 export const speckit: Format = {
   name: 'speckit',
-  recognise: ({ lines }) => findItems(lines).length > 0 && 'sure',
   read(outline) {
-    const layout = listLayout(outline, findItems(outline.document.lines), {
+    const layout = listLayout(outline, specKitItems(outline.document.lines), {
       holds: isNested,
       marks,
     });
@@ -23,7 +22,6 @@ export const speckit: Format = {
 /** Older Spec Kit files give each task a heading. */
 export const speckitHeadings: Format = {
   name: 'speckit',
-  recognise: () => false,
   read: (outline) =>
     outline.headed.length > 0 &&
     outline.headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)))

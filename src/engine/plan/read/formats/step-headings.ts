@@ -1,14 +1,15 @@
 import { groupBy } from '../../../base/collections';
-import { titlesIn, type Document } from '../markdown/document';
+import type { Document } from '../markdown/document';
 import { spanAt, within } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { anyOf, plainText } from '../patterns';
 import { PHASE_WORDS, STEP_WORDS } from '../vocabulary';
-import { BOX, outerBoxes } from './boxes';
+import { outerBoxes } from './boxes';
 import { hasDoneMark, withDoneMark } from './done-marks';
 import { allowsLooseTasks, isBackgroundTitle, isWorkTitle } from './loose';
 import type { Format } from './plan-format';
 import { noSpan, openingOf } from './section';
+import { BOX } from './signs';
 import { headingSections } from './task-headings';
 
 const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
@@ -44,9 +45,6 @@ interface Node {
 /** "Step 2", "Phase 2" or "2." headings, as Claude Code's plan mode writes them. */
 export const stepHeadings: Format = {
   name: 'steps',
-  recognise: (document) =>
-    titlesIn(document).some((title) => Object.values(PATTERNS).some((p) => p.test(title))) &&
-    'loose',
   read({ document, headings }) {
     if (!allowsLooseTasks(document)) return undefined;
     const units = unitsOf(treeOf(headings, document), document);

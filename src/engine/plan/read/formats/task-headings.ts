@@ -1,7 +1,6 @@
 import { checkTaskCount } from '../limits';
-import { titlesIn } from '../markdown/document';
 import { lineStart, spanOf } from '../markdown/lines';
-import { readTaskTitle, type Heading } from '../markdown/task-heading';
+import type { Heading } from '../markdown/task-heading';
 import { wholeWord } from '../patterns';
 import { TASK_PART_WORDS } from '../vocabulary';
 import type { Format } from './plan-format';
@@ -17,7 +16,6 @@ interface Open extends Above {
 /** The usual plan: `### Task 1: Name`. */
 export const taskHeadings: Format = {
   name: 'markdown',
-  recognise: (document) => titlesIn(document).some((title) => readTaskTitle(title, 0)) && 'likely',
   read: ({ headed }) => (headed.length > 0 ? { sections: headed } : undefined),
 };
 

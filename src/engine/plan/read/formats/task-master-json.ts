@@ -1,3 +1,5 @@
+import { isJsonWithTasks } from './signs';
+
 // The package's main file loads its parts in a way that a bundler cannot follow.
 import {
   parseTree,
@@ -13,19 +15,11 @@ import type { Format, Layout } from './plan-format';
 import { noSpan } from './section';
 import { taskMasterLayout, type Entry } from './task-master';
 
-const hasTasks = ({ source }: Document) => /^\s*\{/.test(source) && /"tasks"\s*:\s*\[/.test(source);
-
 /** Task Master's `tasks.json`: `tasks` at the top or, in newer files, under a tag. */
 export const taskMasterJson: Format = {
   name: 'taskmaster',
-  // VS Code's own tasks.json has labels instead.
-  recognise: (document) =>
-    hasTasks(document) &&
-    /"title"\s*:/.test(document.source) &&
-    /"status"\s*:/.test(document.source) &&
-    'sure',
   read({ document, spend }) {
-    if (!hasTasks(document)) return undefined;
+    if (!isJsonWithTasks(document)) return undefined;
     const errors: ParseError[] = [];
     const root = parse(document.source, errors);
     const [error] = errors;

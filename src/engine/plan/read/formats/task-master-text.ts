@@ -1,11 +1,9 @@
 import { diagnostic } from '../../../base/diagnostic';
-import type { Document } from '../markdown/document';
 import { spanAt, spanOf, type Line } from '../markdown/lines';
 import type { Format } from './plan-format';
 import { noSpan } from './section';
+import { isTaskFile } from './signs';
 import { taskMasterLayout, type Entry } from './task-master';
-
-const isTaskFile = ({ lines }: Document) => /^# Task ID: *\S/.test(lines[0]?.text ?? '');
 
 const SUBTASK = /^(#{2,3} )([\w.-]+?)\. (.*?)(?: \[([\w-]+)\])?$/;
 const DEPENDENCIES = /^(?:#{1,3} |\*\*)Dependencies:/;
@@ -13,7 +11,6 @@ const DEPENDENCIES = /^(?:#{1,3} |\*\*)Dependencies:/;
 /** Task Master's `task_006.txt`: one task, with subtasks such as `## 1. Title [pending]`. */
 export const taskMasterText: Format = {
   name: 'taskmaster',
-  recognise: (document) => isTaskFile(document) && 'sure',
   read({ document, spend }) {
     if (!isTaskFile(document)) return undefined;
     const { lines, source } = document;

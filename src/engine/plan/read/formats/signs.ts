@@ -1,0 +1,123 @@
+import type { Span } from '../../../base/text';
+import { titlesIn, type Document } from '../markdown/document';
+import { spanAt, within, type Line } from '../markdown/lines';
+import { readTaskTitle, SPECKIT_ID, TASK_ID, TASK_WORD } from '../markdown/task-heading';
+import { anyOf } from '../patterns';
+import { PHASE_WORDS, STEP_WORDS } from '../vocabulary';
+import type { ListItem } from './list-sections';
+
+// What each format is known by. These stand apart from the readers because every editor window
+// loads them, to see whether Planloom is needed at all.
+
+// Kiro marks an optional task with a star after its box.
+const LEAD = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
+
+/** `id` is a pattern whose one group is the id. */
+function itemFinder(id: string, flags = '', lead = LEAD): (lines: Line[]) => ListItem[] {
+  const pattern = new RegExp(lead + id, flags);
+  return (lines) => {
+    const items: ListItem[] = [];
+    for (const line of lines) {
+      const match = pattern.exec(line.text);
+      if (match?.[1])
+        items.push({
+          line,
+          id: match[1],
+          idSpan: spanAt(line.start + match[0].lastIndexOf(match[1]), match[1]),
+        });
+    }
+    return items;
+  };
+}
+
+export const BOX = /^(?:[-*+]|\d{1,9}[.)]) {1,4}\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
+
+export const specKitItems = itemFinder(
+  `(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`,
+);
+
+export const KIRO_ID = '\\d{1,4}[a-z]?(?:\\.\\d{1,4}[a-z]?){0,5}';
+
+export const kiroItems = itemFinder(
+  `(?:\\*\\*)?(?=\\d{1,4}[a-z]?[.)])(${KIRO_ID})(?=[.):]?\\*{0,2}(?:\\s|$|[^\\0-\\x7f]))`,
+);
+
+export function isOpenSpec({ lines }: Document): boolean {
+  const [first] = kiroItems(lines);
+  const group = first && /^(\d+)\./.exec(first.id)?.[1];
+  if (!first || !group || first.line.indent > 1) return false;
+  if (lines.some(({ text }) => /^[-*+] +_Requirements:/.test(text))) return false;
+  const above = within(lines, { start: 0, end: first.line.start });
+  return above.some(({ text }) => /^#{2,3} +(\d+)\.? /.exec(text)?.[1] === group);
+}
+
+export const taskItems = itemFinder(`(?:\\*\\*)?${TASK_WORD} ?(${TASK_ID})(?![A-Za-z\\d])`, 'i');
+
+const BOLD = `\\*\\*${TASK_WORD} ?(${TASK_ID})(?=\\*{0,2}(?:[:：]|\\. | [-–—] ))`;
+
+export const BOLD_TASK_FINDERS = ['^', '^[-*+] {1,4}'].map((lead) => itemFinder(BOLD, 'i', lead));
+
+const TASKS = /^(#{2,3}) \W{0,8}(?:tasks? ?(?:\/|&|and) ?sub-?tasks?|任务 ?\/ ?子任务)/i;
+const PLAIN_TASKS = /^(#{2,3}) \W{0,8}(?:implementation )?tasks\W*$/i;
+
+/** The section of a BMAD story that holds its tasks. */
+export function storyTasks({ lines, prose }: Document): Span | undefined {
+  const isStory = lines.slice(0, 20).some(({ text }) => /^# \W{0,8}story\b/i.test(text));
+  const at = lines.findIndex(({ text }) => TASKS.test(text) || (isStory && PLAIN_TASKS.test(text)));
+  const heading = lines[at];
+  if (!heading) return undefined;
+  const level = heading.text.indexOf(' ');
+  const ends = new RegExp(`^#{1,${level}} (?!\\W{0,8}(?:task \\d|review follow))`, 'i');
+  const next = lines.slice(at + 1).find(({ text }) => ends.test(text));
+  return { start: heading.end, end: next?.start ?? prose.length };
+}
+
+export const TASK_TAG = /^<task(?:\s[^<>]*)?>/;
+
+export const gsdTags = ({ lines }: Document) =>
+  lines.some(({ text }) => /^<tasks>|^<task [^<>]*type=/.test(text))
+    ? lines.filter(({ text }) => TASK_TAG.test(text))
+    : [];
+
+export const isJsonWithTasks = ({ source }: Document) =>
+  /^\s*\{/.test(source) && /"tasks"\s*:\s*\[/.test(source);
+
+export const isTaskFile = ({ lines }: Document) => /^# Task ID: *\S/.test(lines[0]?.text ?? '');
+
+/** The front matter, from the start of the file, if it lists Cursor's to-dos. */
+export function cursorFrontMatter({ source }: Document): string | undefined {
+  const opening = /^\s*(?:<!--[^\n]*-->\s*)?--- *\n/.exec(source)?.[0] ?? '';
+  const length = opening ? source.slice(opening.length).search(/^--- *$/m) : -1;
+  const matter = length < 0 ? '' : source.slice(0, opening.length + length);
+  return /^ ?todos: *$/m.test(matter) && /^[ \t-]+content:/m.test(matter) ? matter : undefined;
+}
+
+const NUMBERED = new RegExp(
+  `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${anyOf([...STEP_WORDS, ...PHASE_WORDS])} ?[\\dA-Z一二三]|第.{1,3}[步阶]|\\d+[.)])`,
+  'iu',
+);
+
+/**
+ * `sure`: no other kind of file is written so. `likely`: it has tasks with ids. `loose`: it has
+ * boxes or numbered parts, as a README or a design note may.
+ */
+export function likenessToPlan(document: Document): 'sure' | 'likely' | 'loose' | undefined {
+  const { source, lines } = document;
+  // VS Code's own tasks.json has labels instead.
+  if (isJsonWithTasks(document))
+    return /"title"\s*:/.test(source) && /"status"\s*:/.test(source) ? 'sure' : undefined;
+  const story = storyTasks(document);
+  const isSure =
+    isTaskFile(document) ||
+    cursorFrontMatter(document) !== undefined ||
+    gsdTags(document).length > 0 ||
+    (story && within(lines, story).some(({ text }) => BOX.test(text))) ||
+    specKitItems(lines).length > 0 ||
+    isOpenSpec(document);
+  if (isSure) return 'sure';
+  const hasIds =
+    titlesIn(document).some((title) => readTaskTitle(title, 0)) ||
+    [kiroItems, taskItems, ...BOLD_TASK_FINDERS].some((find) => find(lines).length > 0);
+  if (hasIds) return 'likely';
+  return lines.some(({ text }) => BOX.test(text) || NUMBERED.test(text)) ? 'loose' : undefined;
+}
