@@ -18,6 +18,10 @@ export const AGENTS = {
   gemini: { settings: { model: 'gemini-2.5-pro' }, replyUSD: (1000 * 1.25 + 200 * 10) / 1e6 },
 };
 
+export const LIMITS = {
+  rate: { status: 429, error: { type: 'rate_limit_error', message: 'Too many tokens per minute' } },
+};
+
 export const assertCost = (actual, expected) =>
   assert.ok(actual !== null && Math.abs(actual - expected) < 1e-9, `${actual} is not ${expected}`);
 
@@ -34,13 +38,17 @@ export function describeWithAgents(title, suite) {
 }
 
 /** Has a real agent take the mock's `steps` in a linked worktree, as a task would. */
-export async function runAgent(agent, steps, { work = {}, job = {}, files, ...scenario } = {}) {
+export async function runAgent(
+  agent,
+  steps,
+  { work = {}, job = {}, files, scripts, ...scenario } = {},
+) {
   const repo = scratchRepo(files);
   const cwd = repo.path('.claude/worktrees/run/task');
   repo.git('worktree', 'add', '-q', '-b', 'task', cwd);
-  const settings = { ...AGENTS[agent].settings, ...work.settings };
+  const settings = { ...AGENTS[agent]?.settings, ...work.settings };
   const result = await offline({
-    scripts: { 'Do the task.': steps },
+    scripts: { ...scripts, 'Do the task.': steps },
     job: jobOf(agentWork(agent, { ...work, settings }), { cwd, killGraceMs: 3000, ...job }),
     ...scenario,
   });

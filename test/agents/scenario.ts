@@ -1,11 +1,12 @@
 // The process that `offline` starts, with a scratch HOME and an environment built from nothing.
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startJob } from '../../src/engine/jobs/launch';
 import { jobLog } from '../../src/engine/jobs/records';
-import { watchJob } from '../../src/engine/jobs/watch';
+import { stopJob, watchJob } from '../../src/engine/jobs/watch';
 import { writeFiles } from '../support/repo';
+import { until } from '../support/until';
 import { startModel } from './model';
 
 const home = process.env.HOME;
@@ -18,6 +19,10 @@ function pointAgentsAt(url, loggedIn) {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_TELEMETRY: '1',
     CLAUDE_CODE_MAX_RETRIES: '1',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     ...(loggedIn && {
       ANTHROPIC_API_KEY: DUMMY_KEY,
       CODEX_API_KEY: DUMMY_KEY,
@@ -38,6 +43,21 @@ function pointAgentsAt(url, loggedIn) {
       env_key = "CODEX_API_KEY"
       request_max_retries = 0
       stream_max_retries = 1`,
+    '.config/opencode/opencode.json': JSON.stringify({
+      model: 'mock/priced',
+      share: 'disabled',
+      agent: { title: { disable: true } },
+      provider: {
+        mock: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY },
+          models: {
+            priced: { cost: { input: 2, output: 10 }, limit: { context: 200_000, output: 8000 } },
+            unpriced: { limit: { context: 200_000, output: 8000 } },
+          },
+        },
+      },
+    }),
     '.gemini/settings.json': JSON.stringify({
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 2 },
       privacy: { usageStatisticsEnabled: false },
@@ -54,6 +74,24 @@ async function runJob(job) {
   return { ...status, progress, log: readFileSync(jobLog(job.folder), 'utf8') };
 }
 
+/** Each further turn carries on the session of the one before. `stopAt` is a file to stop it at. */
+async function runTurns(first, turns) {
+  const results = [];
+  for (const [index, { message, session, stopAt, ...more }] of turns.entries()) {
+    const resume = message && { message, session: session ?? results.at(-1).session };
+    const prompt = [first.work.prompt, message].filter(Boolean).join('\n\n');
+    const folder = `${first.folder}-${index}`;
+    const stopping =
+      stopAt &&
+      until(stopAt, () => existsSync(join(first.cwd, stopAt))).then(() => stopJob(folder));
+    results.push(
+      await runJob({ ...first, ...more, folder, work: { ...first.work, prompt, resume } }),
+    );
+    await stopping;
+  }
+  return { turns: results };
+}
+
 const runCommand = ([program, ...args], cwd) =>
   new Promise((resolve) => {
     execFile(program, args, { cwd }, (error, stdout, stderr) =>
@@ -61,14 +99,22 @@ const runCommand = ([program, ...args], cwd) =>
     ).stdin.end();
   });
 
-async function main({ scripts = {}, loggedIn = true, homeFiles = {}, job, command, cwd }) {
+async function main({ scripts = {}, loggedIn = true, homeFiles = {}, job, turns, command, cwd }) {
   const model = await startModel(scripts);
   pointAgentsAt(model.url, loggedIn);
   writeFiles(home, homeFiles);
-  const result = await (job ? runJob(job) : runCommand(command, cwd));
+  const result = await (turns
+    ? runTurns(job, turns)
+    : job
+      ? runJob(job)
+      : runCommand(command, cwd));
   writeFileSync(
     join(home, 'result.json'),
-    JSON.stringify({ ...result, requests: model.requests, firstBody: model.bodies.find(Boolean) }),
+    JSON.stringify({
+      ...result,
+      requests: model.requests,
+      firstBody: model.bodies.find((body) => body.includes('"tools"')),
+    }),
   );
   process.exit();
 }

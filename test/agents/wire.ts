@@ -28,7 +28,12 @@ export async function startWire(modelUrl) {
       'content-type': reply.headers.get('content-type') ?? 'text/plain',
       ...(refusal && { 'retry-after': '1', ...refusal.headers }),
     });
-    response.end(refusal ? JSON.stringify({ error: refusal.error }) : asCodeCalls(answer));
+    // Only Google's errors hold their status.
+    const error = refusal && {
+      ...(request.url.startsWith('/v1beta') && { code: reply.status }),
+      ...refusal.error,
+    };
+    response.end(error ? JSON.stringify({ type: 'error', error }) : asCodeCalls(answer));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {

@@ -47,7 +47,10 @@ export type JobEnd =
   | { kind: 'succeeded' }
   | { kind: 'failed'; cause: FailureCause; message: string; resetsAt?: string }
   | { kind: 'timeout'; signal: string }
-  | { kind: 'over-cap' }
+  | {
+      kind: 'over-cap';
+      /** Set when it was the cap in tokens that was passed. */ capTokens?: number;
+    }
   | { kind: 'stopped' };
 
 /** What the proposal and `doctor` say about an agent. Finding it out starts no model call. */
@@ -59,8 +62,12 @@ export interface AgentInfo {
   billedKeys: string[];
   /** Why a cap cannot be enforced on it. */
   capCaveat: string | null;
-  /** One sentence on what it is allowed to do. */
+  /** A cap in tokens to offer, when its model may have no price and none is set. */
+  suggestedCapTokens: number | null;
+  /** What it is allowed to do, and what it will lack. */
   permissions: string;
+  /** Whether it runs the plan's own code blocks, and calls no model. */
+  runsScripts: boolean;
 }
 
 /** What an adapter needs to know of the job that its agent runs in. */

@@ -3,28 +3,36 @@ import { listOf } from '../base/words';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../plan/config/config';
 import { isInstalled } from '../platform/environment';
 import { posixShell } from '../platform/shell';
-import type { BuiltInAgent } from './adapters/adapter';
-import { BUILT_IN } from './adapters/built-in';
+import { describeAbilities } from './abilities';
+import { agentFor, KNOWN, SHELL } from './adapters/known';
 import type { AgentInfo } from './agent';
-import { loadPricing } from './pricing';
+import { capsOf } from './caps';
 
 const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
   (Object.hasOwn(planloom.agents, name) && planloom.agents[name]) || {};
 
 const agentNames = (config: Config) => [
-  ...new Set([...BUILT_IN.keys(), 'shell', ...Object.keys(config.planloom.agents)]),
+  ...new Set([...KNOWN.keys(), SHELL, ...Object.keys(config.planloom.agents)]),
 ];
 
 export const isAgentName = (name: string, config: Config) => agentNames(config).includes(name);
 
+/** Whether the agent runs the plan's own code blocks, and calls no model. */
+export const runsScripts = (name: string) => name === SHELL;
+
 /** A `shell` or `command` agent may leave the closing report out: its exit code then says enough. */
 export const mustReport = (name: string, config: Config) =>
-  isAgentName(name, config) && BUILT_IN.has(name);
+  agentFor(name, settingsOf(name, config)) !== undefined;
 
-/** The one that the config names, or else the first built-in agent that is installed. */
+/** The agents known by name that are installed. */
+export const installedAgents = (config: Config) =>
+  [...KNOWN].flatMap(([name, { program }]) =>
+    isInstalled(settingsOf(name, config).command?.[0] ?? program) ? name : [],
+  );
+
+/** The one that the config names, or else the first known agent that is installed. */
 export const defaultAgent = (config: Config): string | undefined =>
-  config.planloom.agent ??
-  [...BUILT_IN.keys()].find((name) => isInstalled(settingsOf(name, config).command?.[0] ?? name));
+  config.planloom.agent ?? installedAgents(config).find((name) => !KNOWN.get(name)?.ambiguous);
 
 /** Starts nothing. A command given by a relative path is checked only if the `checkout` is known. */
 export async function inspectAgent(
@@ -33,7 +41,7 @@ export async function inspectAgent(
   checkout?: string,
 ): Promise<AgentInfo> {
   const settings = settingsOf(name, config);
-  const agent = BUILT_IN.get(name);
+  const agent = agentFor(name, settings);
   const missing = (program: string, advice: string) => {
     const isRelative = !isAbsolute(program) && basename(program) !== program;
     const found = isRelative
@@ -45,57 +53,55 @@ export async function inspectAgent(
   };
   const commandKey = `planloom.agents.${name}.command in ${CONFIG_FILE}`;
 
-  if (name === 'shell') {
+  const plain = { name, suggestedCapTokens: null, runsScripts: runsScripts(name) };
+
+  if (plain.runsScripts) {
     const problem = missing(posixShell('sh'), 'On Windows it comes with Git.');
     const permissions = "Runs the plan's sh and bash code blocks as you, with no restriction.";
-    return { name, problem, billedKeys: [], capCaveat: null, permissions };
+    return { ...plain, problem, billedKeys: [], capCaveat: null, permissions };
   }
   if (agent) {
-    const advice = `Install it with \`npm install -g ${agent.npmPackage}\`, or set ${commandKey}.`;
+    const advice = settings.protocol
+      ? `Check ${commandKey}.`
+      : `Install it ${agent.install}, or set ${commandKey}.`;
     return {
-      name,
-      problem: missing(settings.command?.[0] ?? name, advice),
-      billedKeys: keysOf(agent),
-      capCaveat: await capCaveat(name, agent, settings),
-      permissions:
-        agent.permissions +
-        (settings.args?.length ? ` Your args may change that: ${settings.args.join(' ')}` : ''),
+      ...plain,
+      problem: missing(settings.command?.[0] ?? agent.program, advice),
+      billedKeys: setAmong(agent.keys),
+      ...(await capsOf(name, agent, settings)),
+      permissions: [
+        agent.permissions,
+        ...describeAbilities(settings, agent.fixed),
+        ...(settings.args?.length ? [`Your args may change that: ${settings.args.join(' ')}`] : []),
+      ].join(' '),
     };
   }
   const program = settings.command?.[0];
   return {
-    name,
+    ...plain,
     problem: program
       ? missing(program, `Check ${commandKey}.`)
       : `There is no agent "${name}". Choose from ${agentNames(config)
           .filter((other) => other !== name)
           .join(', ')}, or set ${commandKey}.`,
-    // Nothing says which provider it calls.
-    billedKeys: [...BUILT_IN.values()].flatMap(keysOf),
+    billedKeys: setAmong(undefined),
     capCaveat: `A cap holds for "${name}" only if it prints its cost so far, as {"cost_usd": 0.25}.`,
     permissions: 'Runs as you, with no restriction.',
   };
 }
 
-const keysOf = ({ keys }: BuiltInAgent) => keys.filter((key) => process.env[key]);
-
-async function capCaveat(name: string, agent: BuiltInAgent, { model, prices }: AgentSettings) {
-  const pricing = await loadPricing(prices);
-  const sample = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
-  if (prices || (model && pricing(model, sample) !== null)) return null;
-  const remedy = `Set planloom.agents.${name}.prices.`;
-  if (agent.pricesItself?.(model)) {
-    return `${agent.title} holds to a task's cap by its own prices, but may tell its cost only at the end, so a run's budget cannot hold while it works. ${remedy}`;
-  }
-  return model
-    ? `No price is known for ${model}, so its cost is unknown and a cap cannot hold. ${remedy}`
-    : `${agent.title} chooses its own model. If that has no known price, its cost is unknown and a cap cannot hold. ${remedy}`;
-}
+/** Where nothing says which provider an agent calls, it may bill any key. */
+const setAmong = (keys = [...KNOWN.values()].flatMap((agent) => agent.keys ?? [])) =>
+  keys.filter((key) => process.env[key]);
 
 /** For the proposal: the declared writes that the agent's own safeguards will refuse. */
-export function protectedWriteWarning(name: string, writes: string[]): string | null {
-  const agent = BUILT_IN.get(name);
-  const refused = writes.filter((path) => agent?.refuses(path));
+export function protectedWriteWarning(
+  name: string,
+  writes: string[],
+  config?: Config,
+): string | null {
+  const agent = agentFor(name, config ? settingsOf(name, config) : {});
+  const refused = writes.filter((path) => agent?.refuses?.(path));
   if (!agent || refused.length === 0) return null;
   return `${agent.title} refuses to edit ${listOf(refused)} with nobody there to confirm it, so the task may fail. Give it to another agent.`;
 }

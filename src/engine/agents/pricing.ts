@@ -6,36 +6,44 @@ export interface Tokens {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  cacheWrite1h?: number;
 }
 
 /** US dollars for one reply, or null when the model has no known price. */
 export type Pricing = (model: string, tokens: Tokens) => number | null;
 
+/** Bedrock and Vertex have model ids of their own, and prices too. */
+const HOSTS = Object.entries({ aws: /(^|[./])(anthropic|openai|amazon|meta)\./, google: /@\d{8}/ });
+
 /** By the user's prices, or else by the list prices that ship with Planloom. */
 export async function loadPricing(prices: AgentSettings['prices']): Promise<Pricing> {
   if (prices) {
-    return (_, { input, output, cacheRead, cacheWrite }) =>
+    return (_, { input, output, cacheRead, cacheWrite, cacheWrite1h = 0 }) =>
       ((input - cacheRead - cacheWrite) * prices.input +
         cacheRead * (prices.cacheRead ?? prices.input) +
-        cacheWrite * (prices.cacheWrite ?? prices.input) +
+        (cacheWrite - cacheWrite1h) * (prices.cacheWrite ?? prices.input) +
+        cacheWrite1h * (prices.cacheWrite1h ?? prices.cacheWrite ?? prices.input) +
         output * prices.output) /
       1e6;
   }
   // Large, and most jobs have no use for it.
   const { calcPrice } = await import('@pydantic/genai-prices');
-  return (model, { input, output, cacheRead, cacheWrite }) => {
+  return (model, { input, output, cacheRead, cacheWrite, cacheWrite1h = 0 }) => {
     const usage = {
       input_tokens: input,
       output_tokens: output,
       cache_read_tokens: cacheRead,
       cache_write_tokens: cacheWrite,
+      cache_write_1h_tokens: cacheWrite1h,
     };
+    const providerId = HOSTS.find(([, ids]) => ids.test(model))?.[0];
     // A model that is listed without prices comes out as 0.
-    return calcPrice(usage, model)?.total_price || null;
+    return calcPrice(usage, model, { providerId })?.total_price || null;
   };
 }
 
-const KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
+const KINDS = ['input', 'output', 'cacheRead', 'cacheWrite', 'cacheWrite1h'] as const;
 
 /** Prices each reply on its own, since a long prompt can have a higher rate. */
 export class Ledger {
@@ -51,7 +59,9 @@ export class Ledger {
     if (tokens.input + tokens.output === 0) return;
     // Counts that contradict each other must not price a reply below nothing.
     const input = Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite);
-    this.replies.set(id, { model, tokens, usd: this.pricing(model, { ...tokens, input }) });
+    const cacheWrite1h = Math.min(tokens.cacheWrite1h ?? 0, tokens.cacheWrite);
+    const usd = this.pricing(model, { ...tokens, input, cacheWrite1h });
+    this.replies.set(id, { model, tokens, usd });
   }
 
   /** Takes the agent's closing totals for each model, which also count calls that it never showed. */
@@ -63,10 +73,18 @@ export class Ledger {
       this.replies.delete(`rest of ${model}`);
       for (const reply of this.replies.values()) {
         if (reply.model !== model) continue;
-        for (const kind of KINDS) rest[kind] = Math.max(0, rest[kind] - reply.tokens[kind]);
+        for (const kind of KINDS)
+          rest[kind] = Math.max(0, (rest[kind] ?? 0) - (reply.tokens[kind] ?? 0));
       }
       this.record(`rest of ${model}`, model, rest);
     }
+  }
+
+  tokens(): number {
+    return [...this.replies.values()].reduce(
+      (sum, { tokens }) => sum + tokens.input + tokens.output,
+      0,
+    );
   }
 
   /** The sum of what has a price, and whether that is everything. */

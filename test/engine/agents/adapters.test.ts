@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { causeOf } from '../../../src/engine/agents/adapters/failures';
+import { causeOf, delayIn } from '../../../src/engine/agents/adapters/failures';
 import { isAlive } from '../../../src/engine/platform/process';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import { agentWork, processIn, run } from './jobs';
@@ -55,14 +55,6 @@ describe('reading a built-in agent', () => {
     assert.equal(end.kind, 'succeeded');
   });
 
-  it('fails one that gave up in a loop', async () => {
-    const { end } = await replay('gemini', [
-      { type: 'error', severity: 'warning', message: 'Loop detected, stopping execution' },
-      { type: 'result', status: 'success' },
-    ]);
-    assert.match(end.message, /did not finish: Loop detected/);
-  });
-
   it('reads past events that it does not know', async () => {
     const { end } = await replay('claude', [{ type: 'novel' }, { type: 'assistant' }, 7, SUCCESS]);
     assert.equal(end.kind, 'succeeded');
@@ -95,11 +87,65 @@ describe('reading a built-in agent', () => {
     assert.deepEqual([end, costUSD], [{ kind: 'over-cap' }, null]);
   });
 
+  it('reads the time of a reset from words, and from a subscription', async () => {
+    const delays = {
+      'will reset after 2h0m5s.': 7_205_000,
+      'Please try again in 1 minute 5 seconds': 65_000,
+      'retry in 250ms': 250,
+      'try again in 4 different ways': undefined,
+    };
+    assert.deepEqual(Object.keys(delays).map(delayIn), Object.values(delays));
+    const { end, costUSD } = await replay('claude', [
+      {
+        type: 'rate_limit_event',
+        rate_limit_info: { status: 'rejected', resetsAt: 1_900_000_000 },
+      },
+      { ...SUCCESS, is_error: true, result: 'No more for now', total_cost_usd: 0 },
+    ]);
+    assert.deepEqual(
+      [end.cause, end.resetsAt, costUSD],
+      ['usage-limit', '2030-03-17T17:46:40.000Z', 0],
+    );
+  });
+
+  it('prices the one-hour cache of a subscription at its own rate', async () => {
+    const usage = {
+      cache_creation_input_tokens: 100_000,
+      cache_creation: { ephemeral_1h_input_tokens: 100_000 },
+    };
+    const { costUSD } = await replay('claude', [reply('a', 'claude-sonnet-4-5', usage)]);
+    assert.equal(costUSD.toFixed(3), '0.600');
+  });
+
+  it('takes a report only from the final message, and hides secrets in it', async () => {
+    const says = (content) => ({ type: 'assistant', message: { content } });
+    const text = '```json\n{"task_status":"question","message":"Is it \\u0073ecret-value?"}\n```';
+    const result = { ...SUCCESS, result: '' };
+    const job = { secrets: ['secret-value'] };
+    const last = await replay('claude', [says([{ type: 'text', text }]), result], { job });
+    assert.deepEqual(last.report, {
+      task_status: 'question',
+      message: 'Is it [hidden]?',
+      concerns: [],
+    });
+    const thenWork = says([
+      { type: 'text', text },
+      { type: 'tool_use', name: 'Bash' },
+    ]);
+    assert.equal((await replay('claude', [thenWork, result])).report, undefined);
+  });
+
   it('tells errors apart by their words', () => {
     const causes = {
       'Credit balance is too low': 'usage-limit',
       "You've hit your usage limit. Try again at 4:05 PM.": 'usage-limit',
       '[API Error: You have exhausted your daily quota on this model.]': 'usage-limit',
+      'You exceeded your current quota. Your quota will reset after 2h0m0s.': 'usage-limit',
+      'Rate limit reached for requests. Please try again in 3h20m.': 'usage-limit',
+      'Rate limit reached on tokens per min (TPM). Please try again in 1.5s.': 'rate-limit',
+      'You exceeded your current quota. Please retry in 34.2s.': 'rate-limit',
+      'API Error: Request rejected (429)': 'rate-limit',
+      'exceeded retry limit, last status: 429 Too Many Requests': 'rate-limit',
       'API key not valid. Please pass a valid API key.': 'not-logged-in',
       'OAuth token has expired': 'not-logged-in',
       'Please set an Auth method in your settings.json': 'not-logged-in',

@@ -5,6 +5,7 @@ import {
   defaultAgent,
   inspectAgent,
   isAgentName,
+  mustReport,
   protectedWriteWarning,
 } from '../../../src/engine/agents/inspect';
 import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
@@ -36,6 +37,36 @@ describe('inspecting an agent', () => {
     install('codex');
     assert.equal(defaultAgent(configWith()), 'codex');
     assert.equal(defaultAgent(configWith({ agent: 'claude' })), 'claude');
+  });
+
+  it('knows ACP agents by name, and leaves a plain command of the same name as it is', async () => {
+    install('goose');
+    assert.equal(defaultAgent(configWith()), undefined);
+    assert.equal((await inspect('goose')).problem, null);
+    install('cursor-agent');
+    assert.equal(defaultAgent(configWith()), 'cursor');
+    assert.match((await inspect('cursor')).capCaveat, /only the timeout holds/);
+    const reports = (name, settings) =>
+      mustReport(name, configWith({ agents: { [name]: settings } }));
+    assert.deepEqual(
+      [
+        reports('opencode', {}),
+        reports('opencode', { command: ['opencode', 'run'] }),
+        reports('mine', { command: ['mine'], protocol: 'acp' }),
+        reports('claude', { command: ['./claude'] }),
+        reports('shell', {}),
+      ],
+      [true, false, true, true, false],
+    );
+  });
+
+  it('lists what an agent will lack, and what cannot be taken from it', async () => {
+    const said = async (name, abilities) => (await inspect(name, { abilities })).permissions;
+    assert.doesNotMatch(await said('claude'), /lack/);
+    assert.match(await said('claude', { web: false, mcp: false }), /lack web pages and your MCP/);
+    assert.match(await said('codex'), /It will lack the network in its commands\./);
+    assert.doesNotMatch(await said('codex', { network: true }), /lack/);
+    assert.match(await said('codex', { read: false }), /cannot take reading outside its worktree/);
   });
 
   it('tells an agent from a role', () => {
@@ -79,8 +110,16 @@ describe('inspecting an agent', () => {
       const model = 'unlisted-model-1';
       assert.match(await caveat({ model }), /unknown and a cap cannot hold/);
       assert.match(await caveat({}), /cannot hold/);
-      assert.equal(await caveat({ model: listed }), null);
-      assert.equal(await caveat({ model, prices: { input: 1, output: 1 } }), null);
+      for (const priced of [{ model: listed }, { model, prices: { input: 1, output: 1 } }]) {
+        const { capCaveat, suggestedCapTokens } = await inspect(name, priced);
+        assert.match(
+          capCaveat ?? '',
+          name === 'gemini' ? /^It does not report the small calls/ : /^$/,
+        );
+        assert.equal(suggestedCapTokens, null);
+      }
+      assert.equal((await inspect(name, { model })).suggestedCapTokens, 5_000_000);
+      assert.match(await caveat({ model, capTokens: 20_000 }), /stopped after 20,000 tokens/);
     });
   }
 
@@ -95,7 +134,8 @@ describe('inspecting an agent', () => {
     assert.equal(protectedWriteWarning('claude', writes), null);
     assert.match(protectedWriteWarning('claude', ['.git/hooks/a']), /edit \.git\/hooks\/a with/);
     assert.match(protectedWriteWarning('codex', writes), /edit \.agents\/a with/);
-    assert.match(protectedWriteWarning('gemini', writes), /edit package\.json with/);
+    assert.equal(protectedWriteWarning('gemini', writes), null);
+    assert.match(protectedWriteWarning('gemini', ['.env']), /edit \.env with/);
     assert.equal(protectedWriteWarning('shell', writes), null);
   });
 });

@@ -11,6 +11,23 @@ describe('pricing', () => {
     for (const model of ['unlisted-model-1', '']) assert.equal(price(model, tokens(1, 1)), null);
   });
 
+  it('knows the ids of Bedrock and Vertex, and takes no new model for an older one', async () => {
+    const price = await loadPricing(undefined);
+    const prices = {
+      'us.anthropic.claude-sonnet-4-5-20250929-v1:0': '0.330',
+      'global.anthropic.claude-sonnet-4-5-20250929-v1:0': '0.300',
+      'arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-4-5-20250929-v1:0':
+        '0.330',
+      'claude-sonnet-4-5@20250929': '0.300',
+      'claude-haiku-4-5@20251001': '0.100',
+      'claude-opus-4-1@20250805': '1.500',
+      'claude-opus-5-9@20290101': undefined,
+      'us.anthropic.claude-opus-5-9': undefined,
+    };
+    for (const [model, usd] of Object.entries(prices))
+      assert.equal(price(model, tokens(100_000))?.toFixed(3), usd, model);
+  });
+
   it('bills cached tokens as input unless they have a price, and allows a free model', async () => {
     assert.equal((await loadPricing(DOLLAR_A_TOKEN))('any', tokens(10, 1, 4)), 11);
     assert.equal((await loadPricing({ input: 0, output: 0 }))('any', tokens(10, 1)), 0);

@@ -1,4 +1,6 @@
+import type { Writable } from 'node:stream';
 import type { Invocation } from '../../platform/shell';
+import type { Abilities } from '../abilities';
 import type { JobEnd, AgentJob } from '../agent';
 import type { AgentIdentity } from './failures';
 import type { Transcript } from './transcript';
@@ -6,7 +8,10 @@ import type { Transcript } from './transcript';
 export interface Step extends Invocation {
   /** Starts a sentence about it. */
   label: string;
-  stdin?: string;
+  /** All of its input, or a function that talks to it. */
+  stdin?: string | ((input: Writable) => void);
+  /** Asked once it has exited: another step to run in its place. */
+  orElse?(): Step | undefined;
 }
 
 /** How to run one job, and how to read it. */
@@ -19,26 +24,47 @@ export interface Session {
   read(line: string): void;
   /** Takes each line of stderr, which is otherwise shown as it is. */
   readError?(line: string): void;
-  /** Looks for news outside stdout. Called often, and once more at the end. */
+  /** Looks for news outside stdout. Called often. */
   poll?(): void;
+  /** Asks the agent to stop before it gets a signal. Resolves when it has. */
+  cancel?(): Promise<void>;
+  /** Called once none of its processes is left. */
+  close?(): void;
   /** How it ended, given a sentence on the step that failed, if one did, and the end of stderr. */
   verdict?(failedExit: string | null, stderr: string): JobEnd;
 }
 
-/** An agent that Planloom knows how to drive. */
-export interface BuiltInAgent extends AgentIdentity {
-  npmPackage: string;
-  /** The variables that it bills when they are set. */
-  keys: string[];
+/** One start of an agent. `args` holds the user's own too. */
+export type Launch = { args: string[] } & Partial<
+  Pick<Session, 'env' | 'read' | 'readError' | 'poll' | 'close'>
+>;
+
+/** An agent that holds a session with a model. Add one as a file here, and a line in `known.ts`. */
+export interface Agent extends AgentIdentity {
+  program: string;
+  /** Completes "Install it …". */
+  install: string;
+  /** The variables that it bills when they are set. Undefined if it can call any provider. */
+  keys?: string[];
+  /** The arguments that make it speak ACP. Without them, it gets the prompt on its stdin. */
+  acp?: string[];
+  /** Another program has the same name, so finding it on PATH does not make it the default. */
+  ambiguous?: boolean;
   permissions: string;
+  /** The abilities that the config cannot change. */
+  fixed: Partial<Abilities>;
+  /** Whether `start` tells the transcript of each reply's tokens as they are used. */
+  metered?: boolean;
+  /** A sentence on what it spends without saying so. */
+  unmetered?: string;
   /** Whether it knows this model's price itself, and holds to a cap by it. */
   pricesItself?(model: string | undefined): boolean;
   /** Whether its file tools will refuse this declared write. */
-  refuses(path: string): boolean;
-  /** `args` holds the user's own too. The prompt goes to its stdin. */
-  start(
-    job: AgentJob,
-    transcript: Transcript,
-    env: NodeJS.ProcessEnv,
-  ): { args: string[] } & Pick<Session, 'env' | 'read' | 'readError' | 'poll'>;
+  refuses?(path: string): boolean;
+  /** The inherited variables that would tie it to the user's editor or checkout. */
+  unset?: RegExp;
+  /** The arguments that open a session for a person. */
+  open?(session: string): string[];
+  /** Carries on `job.work.resume`, if there is one. By default an agent gets the user's `args`. */
+  start?(job: AgentJob, transcript: Transcript, env: NodeJS.ProcessEnv): Launch;
 }

@@ -1,12 +1,5 @@
-import type { Tokens } from '../pricing';
+import { settle, tokensOf, type ModelUsages, type Usage } from './claude-usage';
 import type { Transcript } from './transcript';
-
-type Usage = Partial<
-  Record<
-    `${'input' | 'output' | 'cache_read_input' | 'cache_creation_input'}_tokens`,
-    number | null
-  >
->;
 
 interface Block {
   type: string;
@@ -26,10 +19,6 @@ interface Message {
   usage?: Usage;
 }
 
-type ModelUsage = { costBasis?: string } & Partial<
-  Record<`${'input' | 'output' | 'cacheReadInput' | 'cacheCreationInput'}Tokens`, number>
->;
-
 interface Result {
   type: 'result';
   subtype?: string;
@@ -38,12 +27,15 @@ interface Result {
   errors?: string[];
   api_error_status?: number | null;
   total_cost_usd?: number;
-  modelUsage?: Record<string, ModelUsage>;
+  /** Like the cost, these cover the whole session. */
+  modelUsage?: ModelUsages;
+  model_usage_since_last_result?: ModelUsages;
   permission_denials?: { tool_name: string }[];
 }
 
 type Event =
-  | { type: 'system'; subtype: 'init'; model: string }
+  | { type: 'system'; subtype: 'init'; model: string; session_id?: string }
+  | { type: 'rate_limit_event'; rate_limit_info: { status: string; resetsAt?: number } }
   | { type: 'system'; subtype: 'api_retry'; attempt: number; max_retries: number; error: string }
   | {
       type: 'system';
@@ -56,10 +48,11 @@ type Event =
   | { type: 'assistant' | 'user'; message: Message; error?: string }
   | Result;
 
-export function readClaudeEvents(transcript: Transcript, trustItsCost: boolean) {
+export function readClaudeEvents(transcript: Transcript) {
   const calls = new Map<string | undefined, string | undefined>();
   let reply: Message | undefined;
   let lastReplyWasError = false;
+  let resetsAt: number | undefined;
 
   const readBlock = ({ type, text, id, name, input, tool_use_id, content, is_error }: Block) => {
     if (type === 'text') transcript.said(text ?? '');
@@ -77,7 +70,10 @@ export function readClaudeEvents(transcript: Transcript, trustItsCost: boolean) 
 
   return transcript.events<Event>((event) => {
     if (event.type === 'result') {
-      readResult(event, transcript, trustItsCost, lastReplyWasError);
+      readResult(event, transcript, lastReplyWasError, resetsAt);
+    } else if (event.type === 'rate_limit_event') {
+      const limit = event.rate_limit_info;
+      resetsAt = limit.status === 'rejected' ? limit.resetsAt : undefined;
     } else if (event.type === 'stream_event') {
       // The true count of output tokens comes only with a reply's last delta.
       const { message, usage } = event.event;
@@ -85,8 +81,10 @@ export function readClaudeEvents(transcript: Transcript, trustItsCost: boolean) 
       reply =
         message ??
         (reply && { ...reply, usage: { ...reply.usage, ...Object.fromEntries(counts) } });
-      if (reply && (message ?? usage))
-        transcript.used(reply.id, reply.model, tokensOf(reply.usage));
+      if (!reply || !(message ?? usage)) return;
+      const tokens = tokensOf(reply.usage);
+      transcript.remember({ contextTokens: tokens.input + tokens.output });
+      transcript.used(reply.id, reply.model, tokens);
     } else if (event.type === 'assistant' || event.type === 'user') {
       const { content } = event.message;
       if (event.type === 'assistant') lastReplyWasError = Boolean(event.error);
@@ -94,6 +92,7 @@ export function readClaudeEvents(transcript: Transcript, trustItsCost: boolean) 
         if (event.type === 'assistant' || block.type === 'tool_result') readBlock(block);
       }
     } else if (event.type === 'system' && event.subtype === 'init') {
+      if (event.session_id) transcript.began(event.session_id);
       transcript.report.say(`Started with ${event.model}`);
     } else if (event.type === 'system' && event.subtype === 'api_retry') {
       transcript.report.say(
@@ -109,21 +108,14 @@ export function readClaudeEvents(transcript: Transcript, trustItsCost: boolean) 
 function readResult(
   result: Result,
   transcript: Transcript,
-  trustItsCost: boolean,
   afterError: boolean,
+  resetsAt?: number,
 ) {
-  const { subtype = 'success', total_cost_usd: cost } = result;
-  const models = Object.entries(result.modelUsage ?? {});
-  // For a model that it does not know, it gives a guess.
-  if (
-    trustItsCost &&
-    cost !== undefined &&
-    models.every(([, used]) => used.costBasis !== 'unknown')
-  ) {
-    transcript.report.spent(cost);
-  } else {
-    transcript.usedInAll(new Map(models.map(([model, used]) => [model, totalsOf(used)])));
-  }
+  const { subtype = 'success', modelUsage = {}, model_usage_since_last_result: own } = result;
+  if (!transcript.resumed) settle(transcript, modelUsage, result.total_cost_usd);
+  else if (own) settle(transcript, own);
+  const windows = Object.values(modelUsage).flatMap(({ contextWindow }) => contextWindow ?? []);
+  if (windows.length > 0) transcript.remember({ contextWindow: Math.max(...windows) });
   for (const { tool_name } of result.permission_denials ?? []) transcript.denied(tool_name);
 
   if (subtype === 'error_max_budget_usd') return transcript.conclude('over-cap');
@@ -132,24 +124,10 @@ function readResult(
     return transcript.conclude({
       message: result.result || result.errors?.join(' ') || subtype,
       status: result.api_error_status,
+      resetsAt: subtype === 'success' ? resetsAt : undefined,
       otherwise: subtype === 'success' ? 'api-error' : 'crash',
     });
   }
-  if (result.result) transcript.report.answered(result.result);
+  if (result.result) transcript.answered(result.result);
   transcript.conclude('done');
 }
-
-function tokensOf(usage: Usage = {}): Tokens {
-  const cacheRead = usage.cache_read_input_tokens ?? 0;
-  const cacheWrite = usage.cache_creation_input_tokens ?? 0;
-  const input = (usage.input_tokens ?? 0) + cacheRead + cacheWrite;
-  return { input, output: usage.output_tokens ?? 0, cacheRead, cacheWrite };
-}
-
-const totalsOf = (used: ModelUsage) =>
-  tokensOf({
-    input_tokens: used.inputTokens,
-    output_tokens: used.outputTokens,
-    cache_read_input_tokens: used.cacheReadInputTokens,
-    cache_creation_input_tokens: used.cacheCreationInputTokens,
-  });

@@ -11,6 +11,8 @@ export interface AgentIdentity {
 export interface AgentError {
   message: string;
   status?: number | null;
+  /** When the usage limit that it has reached resets, in seconds since 1970, if it gave that as data. */
+  resetsAt?: number;
   /** What it is when neither words nor status say more. */
   otherwise: FailureCause;
 }
@@ -18,12 +20,34 @@ export interface AgentError {
 const NOT_LOGGED_IN =
   /not logged in|\/login|(log|sign) ?in again|unauthorized|unauthenticated|authentication|invalid.{0,12}key|key (is )?not valid|set an auth method|(missing|must specify).*_API_KEY|token.{0,20}(expired|revoked)/i;
 const USAGE_LIMIT =
-  /(usage|rate|spend|session|weekly).limit|hit your.{0,20}limit|hour limit|quota|resource.exhausted|too many requests|credit balance|out of credits|billing/i;
+  /(?<!not your )(usage|spend|session|weekly|daily).limit|hit your.{0,20}limit|hour limit|per.?day|quota|credit balance|out of credits|billing/i;
+const RATE_LIMIT = /rate.limit|resource.exhausted|too many requests|\(429\)/i;
+/** Providers also call a limit of one minute a quota. */
+const SHORT = /per.?min|\b[RT]PM\b|retry in [\d.]+ ?m?s\b/i;
+const LONGEST_RATE_LIMIT_MS = 5 * 60_000;
 
-export function causeOf({ message, status, otherwise }: AgentError): FailureCause {
-  if (status === 429 || status === 402 || USAGE_LIMIT.test(message)) return 'usage-limit';
-  if (status === 401 || NOT_LOGGED_IN.test(message)) return 'not-logged-in';
-  return otherwise;
+export function causeOf({ message, status, resetsAt, otherwise }: AgentError): FailureCause {
+  if (resetsAt || status === 402) return 'usage-limit';
+  const usage = USAGE_LIMIT.test(message);
+  if (usage || status === 429 || RATE_LIMIT.test(message)) {
+    if ((delayIn(message) ?? 0) > LONGEST_RATE_LIMIT_MS) return 'usage-limit';
+    return usage && !SHORT.test(message) ? 'usage-limit' : 'rate-limit';
+  }
+  return status === 401 || NOT_LOGGED_IN.test(message) ? 'not-logged-in' : otherwise;
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DELAY =
+  /(?:resets?|retry|again) (?:in|after) ((?:\d[\d.]* ?(?:ms|(?:sec|second|min|minute|hour|day)s?|[smhd])(?![a-z])[ ,]*)+)/i;
+
+/** The milliseconds in "resets after 2h0m0s" or "try again in 1 minute 5 seconds". */
+export function delayIn(message: string): number | undefined {
+  const parts = DELAY.exec(message)?.[1]
+    ?.toLowerCase()
+    .matchAll(/([\d.]+) ?(ms|[smhd])/g);
+  const each =
+    parts && [...parts].map(([, amount, unit = '']) => Number(amount) * (UNIT_MS[unit] ?? 0));
+  return each?.reduce((sum, ms) => sum + ms, 0);
 }
 
 export function failure({ title, login }: AgentIdentity, error: AgentError): JobEnd {
@@ -32,10 +56,14 @@ export function failure({ title, login }: AgentIdentity, error: AgentError): Job
   const message = {
     'not-logged-in': `${title} is not logged in. To log in, ${login}. It said: ${said}`,
     'rate-limit': `${title} reached a rate limit. It said: ${said}`,
-    'usage-limit': `${title} reached a usage limit. Retry the task when it has reset. It said: ${said}`,
+    'usage-limit': `${title} reached a usage limit. It said: ${said}`,
     'api-error': `${title} could not get an answer from its model: ${said}`,
     'tools-denied': `${title} was denied every tool that it tried: ${said}`,
     crash: `${title} did not finish: ${said}`,
   }[cause];
-  return { kind: 'failed', cause, message };
+  const reset = new Date(
+    error.resetsAt ? error.resetsAt * 1000 : Date.now() + (delayIn(said) ?? NaN),
+  );
+  const isKnown = cause.endsWith('-limit') && !Number.isNaN(reset.getTime());
+  return { kind: 'failed', cause, message, ...(isKnown && { resetsAt: reset.toISOString() }) };
 }

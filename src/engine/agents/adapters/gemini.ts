@@ -1,71 +1,78 @@
 import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { stringify } from 'smol-toml';
+import { unique } from '../../base/collections';
+import { abilitiesOf } from '../abilities';
 import type { AgentWork } from '../agent';
-import type { BuiltInAgent } from './adapter';
-import { readGeminiEvents } from './gemini-events';
+import { acpAgent } from './acp/agent';
+import { followGeminiUsage } from './gemini-usage';
 import { deniedGitCommands } from './git-commands';
 
-const PROTECTED_FOLDER = /(^|\/)(\.git|\.gemini|\.vscode|node_modules)(\/|$)/i;
+const PROTECTED_FOLDER = /(^|\/)(\.git|node_modules)(\/|$)/i;
 const ENV_FILE = /(^|\/)\.env(\.(?!example$|sample$|template$|dist$)[^/]*)?$/i;
-const BUILD_FILE =
-  /(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|setup\.(py|cfg)|pyproject\.toml|go\.(mod|sum)|Cargo\.(toml|lock)|pom\.xml|(build|settings)\.gradle(\.kts)?|(Docker|Container|[Mm]ake|GNUmake)file|CMakeLists\.txt|BUILD|WORKSPACE)$|\.(bzl|bazel|mk|cmake)$/;
 
-export const gemini: BuiltInAgent = {
+/** Over ACP, since it rewrites each `@word` of a prompt that comes on its stdin. */
+export const gemini = acpAgent({
   title: 'Gemini CLI',
-  npmPackage: '@google/gemini-cli',
+  program: 'gemini',
+  acp: ['--acp'],
+  install: 'with `npm install -g @google/gemini-cli`',
   login: 'run `gemini` and sign in, or set GEMINI_API_KEY',
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   permissions:
-    'Edits files in its worktree, fetches web pages, and runs any command as you, except git push and git stash.',
-  refuses: (path) => [PROTECTED_FOLDER, ENV_FILE, BUILD_FILE].some((pattern) => pattern.test(path)),
+    'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
+  fixed: { read: false, network: true },
+  metered: true,
+  unmetered:
+    'It does not report the small calls with which it picks a model, shortens its context or reads a web page, so no cap counts those.',
+  refuses: (path) => PROTECTED_FOLDER.test(path) || ENV_FILE.test(path),
+  // With these, its file tools reach into the folder that the editor has open.
+  unset: /^GEMINI_CLI_IDE_/,
+  open: (session) => ['--resume', session],
 
   start({ folder, cwd, work }, transcript, env) {
     const home = join(env.GEMINI_CLI_HOME ?? homedir(), '.gemini');
     const policy = join(folder, 'gemini-policy.toml');
-    writeFileSync(policy, rulesFor(work.access).map(asToml).join('\n'));
-    const { args = [] } = work.settings;
-    const hasOwnMode = args.some((arg) => /^(-y|--yolo|--approval-mode(=.*)?)$/.test(arg));
+    writeFileSync(policy, stringify({ rule: rulesFor(work) }));
+    const { args = [], model } = work.settings;
+    // It splits a value at commas.
+    const asValue = (path: string) => (path.includes(',') ? relative(cwd, path) : path);
+    const readable = unique((work.readable ?? []).map(dirname));
     return {
       args: [
-        ...['--output-format', 'stream-json', '--skip-trust'],
-        // It splits the value at commas, and drops the user's policies unless they are named too.
-        ...['--policy', policy.includes(',') ? relative(cwd, policy) : policy],
-        ...['--policy', join(home, 'policies')],
-        ...(hasOwnMode || work.access === 'read-only' ? [] : ['--approval-mode', 'auto_edit']),
+        // It drops the user's policies unless they are named too.
+        ...['--skip-trust', '--policy', asValue(policy), '--policy', join(home, 'policies')],
+        ...readable.flatMap((path) => ['--include-directories', asValue(path)]),
+        ...(model ? ['--model', model] : []),
         ...args,
       ],
-      ...readGeminiEvents(transcript, home),
+      // Only this loads the project's own settings, with its MCP servers and skills.
+      env: work.access === 'read-only' ? {} : { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
+      poll: followGeminiUsage(transcript, home),
     };
   },
-};
+});
 
-function rulesFor(access: AgentWork['access']): object[] {
+/** Denials hold whatever the user's settings allow. For all that no rule settles, it asks. */
+function rulesFor(work: AgentWork): object[] {
+  const { web, mcp, skills } = abilitiesOf(work);
   const deny = { decision: 'deny', priority: 999 };
-  const shell = { toolName: 'run_shell_command' };
-  // Sub-agents spend out of the cap's sight, and leaving plan mode would allow every tool.
-  const withheld = ['invoke_agent', 'enter_plan_mode'];
-  if (access === 'read-only') {
-    const acting = [shell.toolName, 'write_file', 'replace', 'web_fetch', 'mcp_*'];
-    return [{ toolName: [...withheld, ...acting], ...deny }];
-  }
+  const edits = ['write_file', 'replace'];
+  const withheld = [
+    // Sub-agents spend out of the cap's sight, and leaving plan mode would allow every tool.
+    ...['invoke_agent', 'enter_plan_mode', 'ask_user'],
+    ...(work.access === 'read-only' ? ['run_shell_command', ...edits] : []),
+    ...(web ? [] : ['web_fetch', 'google_web_search']),
+    ...(mcp ? [] : ['mcp_*']),
+    ...(skills ? [] : ['activate_skill']),
+  ];
+  // The lowest priority, so that any rule of the user's comes first.
+  const unlessRuled = { priority: 0 };
   return [
     { toolName: withheld, ...deny },
-    { ...shell, commandPrefix: deniedGitCommands(access), ...deny },
-    // The lowest priority, so that any rule of the user's comes first.
-    {
-      ...shell,
-      decision: 'allow',
-      priority: 0,
-      allowRedirection: true,
-      allowCommandSubstitution: true,
-    },
+    { toolName: 'run_shell_command', commandPrefix: deniedGitCommands(work.access), ...deny },
+    { toolName: edits, decision: 'ask_user', ...unlessRuled },
+    { toolName: 'activate_skill', decision: 'allow', ...unlessRuled },
   ];
 }
-
-const asToml = (rule: object) =>
-  [
-    '[[rule]]',
-    ...Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`),
-    '',
-  ].join('\n');

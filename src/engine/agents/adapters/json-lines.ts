@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { entryOf } from '../../base/collections';
 
 /** Undefined for a line that is no JSON object. */
 export function parseJsonLine<T extends object>(line: string): T | undefined {
@@ -12,30 +13,42 @@ export function parseJsonLine<T extends object>(line: string): T | undefined {
   }
 }
 
-/** Follows a file that an agent appends to. Each call reads the lines that are new. */
+/**
+ * Follows the files that an agent appends to. Each call reads the lines that are new. Once `find`
+ * has given a file it is asked again only if `more` may come.
+ */
 export function followJsonLines<T extends object>(
-  find: () => string | undefined,
+  find: () => string[],
   read: (entry: T) => void,
+  { more = false } = {},
 ): () => void {
+  const readers = new Map<string, () => string[]>();
+  return () => {
+    for (const file of more || readers.size === 0 ? find() : [])
+      entryOf(readers, file, () => newLinesOf(file));
+    for (const line of [...readers.values()].flatMap((newLines) => newLines())) {
+      const entry = parseJsonLine<T>(line);
+      if (entry) read(entry);
+    }
+  };
+}
+
+function newLinesOf(file: string): () => string[] {
   const decoder = new StringDecoder();
   const buffer = Buffer.alloc(65_536);
-  let file: string | undefined;
   let position = 0;
-  let partial = '';
+  let text = '';
   return () => {
-    file ??= find();
-    if (!file) return;
     const fd = openSync(file, 'r');
     try {
-      for (let size; (size = readSync(fd, buffer, { position })) > 0;) {
-        position += size;
-        const lines = (partial + decoder.write(buffer.subarray(0, size))).split('\n');
-        partial = lines.pop() ?? '';
-        for (const entry of lines.map((line) => parseJsonLine<T>(line))) if (entry) read(entry);
-      }
+      for (let size; (size = readSync(fd, buffer, { position })) > 0; position += size)
+        text += decoder.write(buffer.subarray(0, size));
     } finally {
       closeSync(fd);
     }
+    const lines = text.split('\n');
+    text = lines.pop() ?? '';
+    return lines;
   };
 }
 

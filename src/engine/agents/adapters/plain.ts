@@ -1,11 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Fields } from '../../base/json';
 import { posixShell, throughShell } from '../../platform/shell';
 import type { JobEnd, AgentJob } from '../agent';
+import { closingReportIn } from '../closing-report';
 import { withRole } from '../prompt';
 import type { Session } from './adapter';
 import { parseJsonLine } from './json-lines';
-import type { Reporter } from './transcript';
+import type { Reporter } from './reporter';
 
 export function commandLineSession(line: string, report: Reporter): Session {
   report.spent(0);
@@ -23,7 +25,7 @@ export function shellSession({ folder, work }: AgentJob, report: Reporter): Sess
     writeFileSync(file, `${code.replaceAll('\r\n', '\n')}\n`);
     return { label: `Code block ${index + 1}`, argv: [posixShell(language), '-e', file] };
   });
-  return { steps, read: (line) => readCost(line, report) || report.say(line) };
+  return { steps, read: (line) => readData(line, report) || report.say(line) };
 }
 
 const LONGEST_ANSWER = 100_000;
@@ -38,8 +40,9 @@ export function commandSession({ work }: AgentJob, report: Reporter): Session {
     ],
     env: { PLANLOOM_ACCESS: work.access, PLANLOOM_ROLE: work.role ?? undefined },
     read(line) {
-      if (readCost(line, report)) return;
-      report.say(line);
+      const data = readData(line, report);
+      if (!data) report.say(line);
+      if (data === 'cost') return;
       answer += `${line}\n`;
       if (answer.length > 2 * LONGEST_ANSWER) answer = answer.slice(-LONGEST_ANSWER);
       report.answered(answer);
@@ -55,10 +58,15 @@ export function plainVerdict(failedExit: string | null, stderr: string): JobEnd 
   return { kind: 'failed', cause: 'crash', message };
 }
 
-function readCost(line: string, report: Reporter): boolean {
-  const cost = line.includes('cost_usd') && parseJsonLine<{ cost_usd?: unknown }>(line)?.cost_usd;
-  if (typeof cost !== 'number' || !Number.isFinite(cost) || cost < 0) return false;
-  report.spent(cost);
+/** Takes a line that holds the cost so far, a closing report, or both. */
+function readData(line: string, report: Reporter): 'cost' | 'report' | undefined {
+  const fields = /cost_usd|task_status/.test(line) ? parseJsonLine<Fields>(line) : undefined;
+  const cost = fields?.cost_usd;
+  const isCost = typeof cost === 'number' && Number.isFinite(cost) && cost >= 0;
+  const closing = fields?.task_status ? closingReportIn(line) : undefined;
+  if (!isCost && !closing) return undefined;
+  if (isCost) report.spent(cost);
+  if (closing) report.reported(closing);
   report.note(line);
-  return true;
+  return closing ? 'report' : 'cost';
 }

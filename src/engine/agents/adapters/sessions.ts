@@ -1,29 +1,80 @@
+import type { AnyMessage } from '@agentclientprotocol/sdk';
 import type { AgentJob } from '../agent';
 import { loadPricing } from '../pricing';
-import { withRole } from '../prompt';
-import type { Session } from './adapter';
-import { BUILT_IN } from './built-in';
+import type { Agent, Launch, Session, Step } from './adapter';
+import { agentFor, SHELL, unsetFor } from './known';
 import { commandSession, shellSession } from './plain';
-import { Transcript, type Reporter } from './transcript';
+import type { Reporter } from './reporter';
+import { Transcript } from './transcript';
 
 export async function openSession(
   job: AgentJob,
   env: NodeJS.ProcessEnv,
   report: Reporter,
 ): Promise<Session> {
-  const { work } = job;
-  if (work.agent === 'shell') return shellSession(job, report);
-  const agent = BUILT_IN.get(work.agent);
-  if (!agent) return commandSession(job, report);
+  const { agent: name, settings } = job.work;
+  const agent = agentFor(name, settings);
+  if (!agent) return name === SHELL ? shellSession(job, report) : commandSession(job, report);
 
-  const { command = [work.agent], model, prices } = work.settings;
-  const transcript = new Transcript(agent, job, report, await loadPricing(prices));
-  const { args, ...session } = agent.start(job, transcript, env);
-  const argv = [...command, ...args, ...(model ? ['--model', model] : [])];
-  return {
-    steps: [{ label: agent.title, argv, stdin: withRole(work) }],
-    readError: (line) => transcript.aside(line),
+  const transcript = new Transcript(agent, job, report, await loadPricing(settings.prices));
+  const start = (): Launch =>
+    agent.start?.({ ...job, work: transcript.work }, transcript, env) ?? {
+      args: settings.args ?? [],
+    };
+  const command = settings.command ?? [agent.program];
+  let launch = start();
+  const session: Omit<Session, 'steps'> = {
+    env: { ...unsetFor(agent, env), ...launch.env },
+    read: (line) => launch.read?.(line),
+    readError: (line) => (launch.readError ? launch.readError(line) : transcript.aside(line)),
+    poll: () => launch.poll?.(),
+    close() {
+      launch.poll?.();
+      launch.close?.();
+      transcript.close();
+    },
     verdict: (failedExit, stderr) => transcript.verdict(failedExit, stderr),
+  };
+  if (agent.acp) {
+    const acp = agent.acp.filter((arg) => !command.includes(arg));
+    return overAcp(session, [...command, ...acp, ...launch.args], agent, job, transcript);
+  }
+
+  const step = (): Step => ({
+    label: agent.title,
+    argv: [...command, ...launch.args],
+    stdin: transcript.prompt,
+    orElse() {
+      if (!transcript.isOpening) return undefined;
+      transcript.startAfresh();
+      launch = start();
+      return step();
+    },
+  });
+  return { ...session, steps: [step()] };
+}
+
+async function overAcp(
+  session: Omit<Session, 'steps'>,
+  argv: string[],
+  agent: Agent,
+  job: AgentJob,
+  transcript: Transcript,
+): Promise<Session> {
+  // The SDK is slow to load, and most jobs have no use for it.
+  const { AcpTurn } = await import('./acp/client');
+  const turn = new AcpTurn(agent, job, transcript);
+  return {
     ...session,
+    steps: [{ label: agent.title, argv, stdin: (input) => turn.talk(input) }],
+    read: transcript.events<AnyMessage>((message) => turn.receive(message)),
+    cancel: () => turn.cancel(),
+    close() {
+      turn.close();
+      session.close?.();
+    },
+    // How it leaves once its turn is over says nothing about the turn.
+    verdict: (failedExit, stderr) =>
+      transcript.verdict(transcript.hasResult ? null : failedExit, stderr),
   };
 }

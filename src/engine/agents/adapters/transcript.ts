@@ -1,39 +1,83 @@
-import { sep } from 'node:path';
-import type { JobEnd, AgentJob } from '../agent';
+import { writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { execSync } from '../../platform/exec';
+import type { JobEnd, AgentJob, AgentSession, AgentWork } from '../agent';
+import { closingReportIn } from '../closing-report';
 import { Ledger, type Pricing, type Tokens } from '../pricing';
+import { withRole } from '../prompt';
 import { failure, type AgentError, type AgentIdentity } from './failures';
 import { parseJsonLine } from './json-lines';
-
-/** What an adapter tells the supervisor as it reads its agent's output. */
-export interface Reporter {
-  /** For the log, and shown as what the agent did last. */
-  say(text: string): void;
-  /** For the log alone. */
-  note(text: string): void;
-  /** The cost so far. When some of it has no price, it counts against the cap but shows as unknown. */
-  spent(usd: number, complete?: boolean): void;
-  denied(tool: string): void;
-  answered(text: string): void;
-  /** The agent has given its result, so there is no need to wait long for it to exit. */
-  concluded(): void;
-}
+import type { Reporter } from './reporter';
 
 const OUTPUT_LINES = 20;
 
-/** What the built-in agents have in common: they talk, call tools, use tokens and give a result. */
+/** One turn of an agent with a model: it talks, calls tools, uses tokens and gives a result. */
 export class Transcript {
+  /** The job's work, less its `resume` once that has failed. */
+  work: AgentWork;
+  /** An agent's own records hold its earlier turns too, and those are older than this. */
+  private readonly since = new Date().toISOString();
   private readonly ledger: Ledger;
   private readonly deniedTools = new Set<string>();
+  private session: AgentSession | undefined;
+  private moreTokens = 0;
+  private finalMessage = '';
+  private hasActed = false;
   private usedATool = false;
   private result: AgentError | 'done' | 'over-cap' | undefined;
 
   constructor(
-    private readonly agent: AgentIdentity,
+    private readonly agent: AgentIdentity & { acp?: string[] },
     private readonly job: AgentJob,
     readonly report: Reporter,
     pricing: Pricing,
   ) {
+    this.work = job.work;
     this.ledger = new Ledger(pricing);
+    this.keepPrompt();
+    this.countTokens();
+  }
+
+  get prompt(): string {
+    const message = this.work.resume?.message;
+    // A leading `/` or `$` would be taken for one of the agent's own commands.
+    return message?.replace(/^(?=\s*[/$])/, 'Message: ') ?? withRole(this.work);
+  }
+
+  get resumed(): AgentSession | undefined {
+    return this.work.resume?.session;
+  }
+
+  /** Whether the session that is to be carried on has yet to open. */
+  get isOpening(): boolean {
+    return this.resumed !== undefined && !this.session;
+  }
+
+  get sessionId(): string | undefined {
+    return this.session?.id;
+  }
+
+  get hasResult(): boolean {
+    return this.result !== undefined;
+  }
+
+  isNew = (timestamp = '') => !this.resumed || timestamp >= this.since;
+
+  startAfresh(): void {
+    this.report.say('Its session cannot be continued, so a new one gets the exchange so far.');
+    this.work = { ...this.work, resume: undefined };
+    this.result = undefined;
+    this.keepPrompt();
+  }
+
+  began(id: string): void {
+    this.session ??= { ...this.resumed, id };
+    this.countTokens();
+  }
+
+  /** Adds to what the next turn is told of this session. */
+  remember(facts: Partial<AgentSession>): void {
+    if (this.session) this.report.inSession(Object.assign(this.session, facts));
   }
 
   /** Makes a reader of stdout from a reader of the JSON events in it. */
@@ -59,10 +103,19 @@ export class Transcript {
   said(text: string): void {
     if (!text.trim()) return;
     this.report.say(text.trim());
+    this.answered(text);
+  }
+
+  answered(text: string): void {
+    this.hasActed = true;
+    this.finalMessage = text;
     this.report.answered(text);
   }
 
   called(tool: string, subject: unknown): void {
+    this.hasActed = true;
+    // A report closes a turn only if no work follows it.
+    this.finalMessage = '';
     const shown = typeof subject === 'string' ? subject.replaceAll(this.job.cwd + sep, '') : '';
     this.report.say(`> ${tool} ${shown}`.trimEnd());
   }
@@ -85,39 +138,77 @@ export class Transcript {
 
   used(reply: string, model: string, tokens: Tokens): void {
     this.ledger.record(reply, model, tokens);
+    this.countTokens();
     this.report.spent(...this.ledger.total());
   }
 
-  usedInAll(totals: Map<string, Tokens>): void {
+  /** The agent's closing totals for this turn, with its own figure for their cost if that counts. */
+  usedInAll(totals: Map<string, Tokens>, usd?: number): void {
     this.ledger.settle(totals);
-    this.report.spent(...this.ledger.total());
+    this.countTokens();
+    if (usd === undefined) this.report.spent(...this.ledger.total());
+    else this.report.spent(usd);
+  }
+
+  /** The agent's own figure for a turn that was cut short. It may lack the reply that was under way. */
+  pricedAt(usd: number): void {
+    this.report.spent(Math.max(usd, this.ledger.total()[0]));
+  }
+
+  /** Tokens that cannot be priced, since neither their model nor their kind is known. */
+  usedAtLeast(tokens: number): void {
+    this.moreTokens += tokens;
+    this.countTokens();
   }
 
   conclude(result: AgentError | 'done' | 'over-cap'): void {
     this.result = result;
-    this.report.concluded();
+    const report = result === 'done' && closingReportIn(this.finalMessage);
+    if (report) this.report.reported(report);
+    // A program that fails to open its session exits, and is then started afresh.
+    if (this.agent.acp || !this.isOpening) this.report.concluded();
+  }
+
+  /** A turn that never got a reply cost nothing, and must not make the task's cost unknown. */
+  close(): void {
+    const isUnused = !this.hasActed && this.ledger.tokens() + this.moreTokens === 0;
+    if (isUnused && typeof this.result === 'object') this.report.spent(0);
   }
 
   verdict(failedExit: string | null, stderr: string): JobEnd {
     const { agent, result } = this;
     if (result === 'over-cap') return { kind: 'over-cap' };
-    if (typeof result === 'object') {
-      // Gemini CLI gives the status only in the error that it dumps.
-      const dumped = [...stderr.matchAll(/^\s*status: (\d{3})\b/gm)].at(-1)?.[1];
-      return failure(agent, { status: Number(dumped), ...result });
-    }
+    if (typeof result === 'object') return failure(agent, result);
     if (!result || failedExit) {
       const exit = failedExit?.replace(agent.title, 'it') ?? 'it exited without a result';
       return failure(agent, { message: `${exit}. ${complaintIn(stderr)}`, otherwise: 'crash' });
     }
-    // A review needs no tool, so its answer stands.
-    if (this.deniedTools.size > 0 && !this.usedATool && this.job.work.access !== 'read-only') {
-      return failure(agent, {
-        message: [...this.deniedTools].join(', '),
-        otherwise: 'tools-denied',
-      });
-    }
-    return { kind: 'succeeded' };
+    if (!this.wasPowerless()) return { kind: 'succeeded' };
+    return failure(agent, { message: [...this.deniedTools].join(', '), otherwise: 'tools-denied' });
+  }
+
+  /** Whether it claims a result although every tool was denied and nothing has changed. */
+  private wasPowerless(): boolean {
+    const { access, resume } = this.job.work;
+    // A review needs no tool, and a later turn may have nothing left to do.
+    if (this.deniedTools.size === 0 || this.usedATool || access === 'read-only' || resume)
+      return false;
+    if ((closingReportIn(this.finalMessage)?.task_status ?? 'done') !== 'done') return false;
+    // A command can do its work, and only then run into the sandbox.
+    const status = ['--no-optional-locks', 'status', '--porcelain'];
+    return !execSync('git', status, { cwd: this.job.cwd, reject: false, timeout: 10_000 }).stdout;
+  }
+
+  private countTokens(): void {
+    const earlier = Number(this.job.work.resume?.session.tokens ?? 0);
+    const tokens = earlier + this.ledger.tokens() + this.moreTokens;
+    this.remember({ tokens });
+    this.report.usedTokens(tokens);
+  }
+
+  /** For the user to see. A prompt on stdin is kept there anyway. */
+  private keepPrompt(): void {
+    if (this.agent.acp) writeFileSync(join(this.job.folder, 'prompt.md'), this.prompt);
   }
 }
 

@@ -18,6 +18,9 @@ const SCAN_MS = 400;
 /** How long to read on when a pipe is held by a process that could not be ended. */
 const DRAIN_MS = 500;
 
+/** A process's exit can be heard of before its last lines are read. */
+const LAST_OUTPUT_MS = 20;
+
 const notBefore = processTable.list(process.pid)[0]?.born ?? Number.MAX_SAFE_INTEGER;
 
 /** Starts a job's processes, keeps track of all that they start, and ends them. */
@@ -60,8 +63,8 @@ export class Processes {
     listen(this.pipes[0]?.reader, this.pipes[1]?.reader);
     this.scanAfter(SCAN_MS, record);
 
-    for (const step of session.steps) {
-      if (this.ending) break;
+    const runStep = async (step: Step): Promise<string | null> => {
+      if (this.ending) return null;
       if (step !== session.steps[0]) this.family.members();
       const child = this.start(step, job, { ...env, [marker]: '1' });
       if (child.pid) this.family.adopt(child.pid);
@@ -73,7 +76,13 @@ export class Processes {
           resolve(signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : null),
         );
       });
-      if (failure) return `${step.label} ${failure}`;
+      if (step.orElse) await sleep(LAST_OUTPUT_MS);
+      const other = !this.ending && step.orElse?.();
+      return other ? runStep(other) : failure && `${step.label} ${failure}`;
+    };
+    for (const step of session.steps) {
+      const failure = await runStep(step);
+      if (failure) return failure;
     }
     return null;
   }
@@ -98,8 +107,8 @@ export class Processes {
     const [program = '', ...args] = argv;
     const prompt = join(job.folder, 'prompt.md');
     // From a file, it reaches a program however late that reads, and stays for the user to see.
-    if (stdin !== undefined) writeFileSync(prompt, stdin);
-    const input = stdin === undefined ? 'ignore' : openSync(prompt, 'r');
+    if (typeof stdin === 'string') writeFileSync(prompt, stdin);
+    const input = typeof stdin === 'string' ? openSync(prompt, 'r') : stdin ? 'pipe' : 'ignore';
     const child = spawn(program, args, {
       cwd: job.cwd,
       env,
@@ -108,7 +117,9 @@ export class Processes {
       windowsHide: true,
       windowsVerbatimArguments: verbatim,
     });
-    if (input !== 'ignore') closeSync(input);
+    if (typeof input === 'number') closeSync(input);
+    // A write fails once it has exited, and its exit says more.
+    if (typeof stdin === 'function' && child.stdin) stdin(child.stdin.on('error', () => {}));
     return child;
   }
 

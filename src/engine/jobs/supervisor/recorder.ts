@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Reporter } from '../../agents/adapters/transcript';
-import type { JobEnd } from '../../agents/agent';
+import type { Reporter } from '../../agents/adapters/reporter';
+import type { AgentSession, ClosingReport, JobEnd } from '../../agents/agent';
 import { hider } from '../../base/secrets';
 import { jobLog, writeRecord } from '../records';
 import { bestEffort, LogFile } from './log-file';
@@ -14,6 +14,7 @@ const ACTIVITY_DELAY_MS = 100;
 export class Recorder implements Reporter {
   /** What is known to be spent, even while the whole cost is not. */
   leastUSD = 0;
+  tokens = 0;
   hasConcluded = false;
   stderrTail = '';
   onSpent: () => void = () => {};
@@ -22,6 +23,8 @@ export class Recorder implements Reporter {
   private costUSD: number | null = null;
   private activity: string | null = null;
   private answer: string | null = null;
+  private session: AgentSession | undefined;
+  private report: ClosingReport | undefined;
   private readonly deniedTools = new Set<string>();
   private readonly log: LogFile;
   private readonly hide: (text: string) => string;
@@ -64,6 +67,25 @@ export class Recorder implements Reporter {
     this.onSpent();
   }
 
+  usedTokens(tokens: number): void {
+    this.tokens = tokens;
+    this.onSpent();
+  }
+
+  inSession(session: AgentSession): void {
+    const isNew = session.id !== this.session?.id;
+    this.session = session;
+    if (isNew) this.saveProgress();
+    else this.pendingSave ??= setTimeout(() => this.saveProgress(), ACTIVITY_DELAY_MS);
+  }
+
+  reported(report: ClosingReport): void {
+    const clean = (_: string, value: unknown) =>
+      typeof value === 'string' ? this.clean(value) : value;
+    const { task_status, ...words } = report;
+    this.report = { task_status, ...(JSON.parse(JSON.stringify(words), clean) as object) };
+  }
+
   denied(tool: string): void {
     this.deniedTools.add(tool);
   }
@@ -84,18 +106,19 @@ export class Recorder implements Reporter {
     }
     this.log.close();
     clearTimeout(this.pendingSave);
-    const { costUSD, activity } = this;
+    const { costUSD, activity, session, report } = this;
     const answer = this.clean(this.answer ?? '').trim() || null;
     const deniedTools = [...this.deniedTools].map((tool) => this.clean(tool));
     const endedAt = new Date().toISOString();
-    writeRecord(this.folder, 'outcome', { end, endedAt, costUSD, activity, answer, deniedTools });
+    const outcome = { end, endedAt, costUSD, activity, session, answer, report, deniedTools };
+    writeRecord(this.folder, 'outcome', outcome);
   }
 
   private saveProgress(): void {
     clearTimeout(this.pendingSave);
     this.pendingSave = undefined;
-    const { costUSD, activity } = this;
-    bestEffort(() => writeRecord(this.folder, 'progress', { costUSD, activity }));
+    const { costUSD, activity, session } = this;
+    bestEffort(() => writeRecord(this.folder, 'progress', { costUSD, activity, session }));
   }
 
   private clean(text: string): string {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../../agents/adapters/adapter';
 import { commandLineSession, plainVerdict } from '../../agents/adapters/plain';
 import { openSession } from '../../agents/adapters/sessions';
@@ -12,6 +13,8 @@ import { Recorder } from './recorder';
 
 /** How long an agent may take to exit after its result. */
 const LINGER_MS = 2000;
+/** How long an agent that can be asked to stop has, before it gets a signal. */
+const CANCEL_MS = 1000;
 const POLL_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -27,7 +30,9 @@ export async function supervise(order: Order, processes: Processes, interruption
   const { job } = order;
   const env = { ...order.engineEnv, PWD: job.cwd, ...job.env };
   const recorder = new Recorder(job.folder, [...secretsIn(env), ...(job.secrets ?? [])], job.cwd);
-  const overCap = () => job.capUSD !== null && recorder.leastUSD > job.capUSD + 1e-9;
+  const capTokens = job.work.kind === 'agent' ? job.work.settings.capTokens : undefined;
+  const overTokens = () => recorder.tokens > (capTokens ?? Infinity);
+  const overCap = () => overTokens() || recorder.leastUSD > (job.capUSD ?? Infinity) + 1e-9;
   let session: Session | undefined;
   const poll = () => bestEffort(() => session?.poll?.());
 
@@ -50,7 +55,8 @@ export async function supervise(order: Order, processes: Processes, interruption
         job.work.kind === 'command-line'
           ? commandLineSession(job.work.line, recorder)
           : await openSession({ ...job, work: job.work }, env, recorder));
-      if (opened.poll && !over) timers.push(setInterval(poll, POLL_MS));
+      if (over) return null;
+      if (opened.poll) timers.push(setInterval(poll, POLL_MS));
       return processes.run(job, opened, { ...env, ...opened.env }, recorder);
     };
     work().then(
@@ -62,17 +68,19 @@ export async function supervise(order: Order, processes: Processes, interruption
   over = true;
 
   if ('limit' in cause) recorder.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
+  const cancelling = 'limit' in cause && session?.cancel?.().catch(() => undefined);
+  if (cancelling) await Promise.race([cancelling, sleep(Math.min(CANCEL_MS, job.killGraceMs))]);
   const signal = await processes.end(job.killGraceMs);
   for (const timer of timers) clearTimeout(timer);
   unwatch();
-  poll();
+  bestEffort(() => session?.close?.());
 
   const endOf = (): JobEnd => {
     // A result that was given in time stands, however long the process lingered.
     const limit = 'limit' in cause && !recorder.hasConcluded ? cause.limit : undefined;
     if (limit === 'timeout') return { kind: limit, signal };
-    if (limit) return { kind: limit };
-    if (overCap()) return { kind: 'over-cap' };
+    if (limit === 'stopped') return { kind: limit };
+    if (limit ?? overCap()) return { kind: 'over-cap', ...(overTokens() && { capTokens }) };
     if ('error' in cause)
       return { kind: 'failed', cause: 'crash', message: messageOf(cause.error) };
     const exit = 'exit' in cause ? cause.exit : null;

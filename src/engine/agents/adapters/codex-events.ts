@@ -1,0 +1,152 @@
+import type { Tokens } from '../pricing';
+import { followJsonLines, pathsIn } from './json-lines';
+import type { Transcript } from './transcript';
+
+type Usage = Partial<
+  Record<`${'input' | 'output' | 'cached_input' | 'cache_write_input'}_tokens`, number>
+>;
+
+interface Item {
+  type: string;
+  status?: string;
+  text?: string;
+  message?: string;
+  command?: string;
+  aggregated_output?: string;
+  exit_code?: number | null;
+  changes?: { path: string }[];
+  tool?: string;
+  error?: { message: string } | null;
+}
+
+interface Event {
+  type: string;
+  thread_id?: string;
+  item?: Item;
+  message?: string;
+  error?: { message: string };
+  usage?: Usage;
+}
+
+interface RolloutEntry {
+  type: string;
+  timestamp?: string;
+  payload?: {
+    model?: string;
+    response_id?: string;
+    usage?: Usage;
+    output?: string | { text?: string }[];
+    info?: { model_context_window?: number } | null;
+    rate_limits?: Partial<
+      Record<'primary' | 'secondary', { used_percent: number; resets_at?: number } | null>
+    > | null;
+  };
+}
+
+/** The last is where the system allows no sandbox: Codex then runs nothing, and carries on. */
+const BLOCKED = /^.*(Read-only file system|Operation not permitted|bwrap:).*/m;
+/** The second form comes from models that call their tools through JavaScript. */
+const FAILED = /^Process exited with code [1-9]|"exit_code":[1-9]/m;
+
+export function readCodexEvents(transcript: Transcript, sessions: string) {
+  let model = transcript.work.settings.model ?? '';
+  let resetsAt: number | undefined;
+  let failed: string | undefined;
+
+  // Until the turn is over, its usage is only in the rollout file.
+  const poll = followJsonLines<RolloutEntry>(
+    () => findRollout(sessions, transcript.sessionId),
+    ({ type, timestamp, payload }) => {
+      if (!payload || !transcript.isNew(timestamp)) return;
+      if (type === 'turn_context') model = payload.model ?? model;
+      // A command that the sandbox blocks at once leaves no trace on stdout.
+      const output = [payload.output ?? []]
+        .flat()
+        .map((part) => (typeof part === 'string' ? part : part.text))
+        .join('\n');
+      const blocked =
+        FAILED.test(output) && BLOCKED.exec(output.replace(/"output":"|\\n/g, '\n'))?.[0];
+      if (blocked) transcript.denied('shell', blocked);
+      if (payload.info) transcript.remember({ contextWindow: payload.info.model_context_window });
+      if (payload.rate_limits) {
+        const { primary, secondary } = payload.rate_limits;
+        const resets = [primary, secondary].map((limit) =>
+          limit && limit.used_percent >= 100 ? (limit.resets_at ?? 0) : 0,
+        );
+        resetsAt = Math.max(...resets) || undefined;
+      }
+      if (type !== 'token_usage_record' || !payload.response_id) return;
+      const tokens = tokensOf(payload.usage);
+      transcript.remember({ contextTokens: tokens.input + tokens.output });
+      transcript.used(payload.response_id, payload.model ?? model, tokens);
+    },
+  );
+
+  const fail = (message: string) =>
+    transcript.conclude({
+      message,
+      resetsAt: /usage limit/i.test(message) ? resetsAt : undefined,
+      otherwise: 'api-error',
+    });
+
+  return {
+    poll,
+    read: transcript.events<Event>(({ type, thread_id, item, message, error, usage }) => {
+      if (thread_id) transcript.began(thread_id);
+      if (item) readItem(item, type === 'item.completed', transcript);
+      if (type === 'error' && message) transcript.report.say(message);
+      if (type === 'turn.failed') fail((failed = error?.message ?? ''));
+      if (type === 'turn.completed') {
+        poll();
+        // These totals cover the whole session.
+        if (usage && !transcript.resumed) transcript.usedInAll(new Map([[model, tokensOf(usage)]]));
+        transcript.conclude('done');
+      }
+    }),
+    readError(line: string) {
+      const refusal = /ERROR codex_core::tools.*error=(.*rejected.*)/i.exec(line)?.[1];
+      if (refusal)
+        transcript.denied(refusal.startsWith('patch') ? 'apply_patch' : 'shell', refusal);
+      else transcript.aside(line);
+    },
+    // The time of a reset may reach the rollout after the failure has reached stdout.
+    close: () => void (failed !== undefined && fail(failed)),
+  };
+}
+
+function readItem(item: Item, completed: boolean, transcript: Transcript): void {
+  const { type, command, aggregated_output: output = '' } = item;
+  if (type === 'command_execution') {
+    const blocked = item.status === 'declined' || (item.exit_code && BLOCKED.test(output));
+    if (!completed) transcript.called('Run', command?.replace(/^\S*sh -l?c /, ''));
+    else if (blocked) transcript.denied('shell', BLOCKED.exec(output)?.[0] ?? output);
+    else transcript.ran(output);
+  }
+  if (!completed) return;
+  if (type === 'agent_message') transcript.said(item.text ?? '');
+  if (type === 'error') transcript.report.note(item.message ?? '');
+  if (type === 'file_change' || type === 'mcp_tool_call') {
+    transcript.called(item.tool ?? 'Edit', item.changes?.map(({ path }) => path).join(', '));
+    const refusal = item.error?.message ?? '';
+    if (item.status === 'completed') transcript.ran();
+    else if (/approval|rejected|cancelled/i.test(refusal))
+      transcript.denied(item.tool ?? '', refusal);
+  }
+}
+
+/** Rollouts are filed by the year, month and day on which their thread began. */
+function findRollout(sessions: string, thread: string | undefined): string[] {
+  const days = (thread ? pathsIn(sessions) : []).flatMap(pathsIn).flatMap(pathsIn);
+  for (const day of days.sort().reverse()) {
+    const found = pathsIn(day).filter((file) => file.endsWith(`${thread}.jsonl`));
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+const tokensOf = (usage: Usage = {}): Tokens => ({
+  input: usage.input_tokens ?? 0,
+  output: usage.output_tokens ?? 0,
+  cacheRead: usage.cached_input_tokens ?? 0,
+  cacheWrite: usage.cache_write_input_tokens ?? 0,
+});

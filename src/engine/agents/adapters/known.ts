@@ -1,0 +1,36 @@
+import type { AgentSettings } from '../../plan/config/config';
+import { acpAgent } from './acp/agent';
+import type { Agent } from './adapter';
+import { claude } from './claude';
+import { codex } from './codex';
+import { copilot } from './copilot';
+import { cursor } from './cursor';
+import { gemini } from './gemini';
+import { goose } from './goose';
+import { opencode } from './opencode';
+
+const DRIVEN = { claude, codex, gemini };
+
+/** In the order in which the default agent is looked for. */
+export const KNOWN = new Map(Object.entries({ ...DRIVEN, opencode, cursor, copilot, goose }));
+
+/** Runs the plan's own code blocks. */
+export const SHELL = 'shell';
+
+/**
+ * Undefined for `shell` and for a plain command. A `command` replaces the executable of the first
+ * three. Under any other name it is a plain command, unless its `protocol` says otherwise.
+ */
+export function agentFor(name: string, { command, protocol }: AgentSettings): Agent | undefined {
+  const known = KNOWN.get(name);
+  if (name === SHELL) return undefined;
+  if (!command) return known;
+  if (!protocol) return Object.hasOwn(DRIVEN, name) ? known : undefined;
+  return known?.acp ? known : acpAgent({ title: `The agent "${name}"`, program: name, acp: [] });
+}
+
+/** Removes, when laid over `env`, the variables that the agent must not inherit. */
+export function unsetFor({ unset }: Agent, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const names = Object.keys(env).filter((name) => unset?.test(name));
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}

@@ -1,0 +1,46 @@
+import type { AgentSettings } from '../plan/config/config';
+import type { Agent } from './adapters/adapter';
+import type { AgentInfo } from './agent';
+import { loadPricing } from './pricing';
+
+/** A hundred replies that each read a context of 50,000 tokens. */
+const SUGGESTED_TOKENS = 5_000_000;
+const SAMPLE = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
+
+export const formatTokens = (tokens: number) => `${tokens.toLocaleString('en-US')} tokens`;
+
+/** For the proposal: which caps hold on an agent, and the one in tokens to offer in their place. */
+export async function capsOf(
+  name: string,
+  agent: Agent,
+  { model, prices, capTokens }: AgentSettings,
+): Promise<Pick<AgentInfo, 'capCaveat' | 'suggestedCapTokens'>> {
+  if (!agent.metered) {
+    return {
+      capCaveat: `${agent.title} may tell its cost and its tokens late, or never. Until it does, its cost is unknown and only the timeout holds.`,
+      suggestedCapTokens: null,
+    };
+  }
+  const isPriced = prices ?? (model && (await loadPricing(undefined))(model, SAMPLE) !== null);
+  const key = `planloom.agents.${name}`;
+  const sentences = [
+    !isPriced && whyUnpriced(agent, model),
+    capTokens
+      ? `Each attempt is stopped after ${formatTokens(capTokens)}.`
+      : !isPriced &&
+        `Set ${key}.prices, or cap its tokens with ${key}.capTokens: ${SUGGESTED_TOKENS}.`,
+    agent.unmetered,
+  ];
+  return {
+    capCaveat: sentences.filter(Boolean).join(' ') || null,
+    suggestedCapTokens: isPriced || capTokens ? null : SUGGESTED_TOKENS,
+  };
+}
+
+function whyUnpriced(agent: Agent, model: string | undefined): string {
+  if (agent.pricesItself?.(model))
+    return `${agent.title} holds to a task's cap by its own prices, but may tell its cost only at the end, so a run's budget cannot hold while it works.`;
+  return model
+    ? `No price is known for ${model}, so its cost is unknown and a cap cannot hold in dollars.`
+    : `${agent.title} chooses its own model. If that has no known price, its cost is unknown and a cap cannot hold in dollars.`;
+}
