@@ -85,7 +85,11 @@ for (const agent of Object.keys(AGENTS)) {
           work: { readable: [plan], settings: { model: undefined, abilities, capTokens: 4000 } },
         },
       );
-      assert.deepEqual([run.end, run.session.tokens], [{ kind: 'over-cap', capTokens: 4000 }, 4800], run.log);
+      assert.deepEqual(
+        [run.end, run.session.tokens],
+        [{ kind: 'over-cap', capTokens: 4000 }, 4800],
+        run.log,
+      );
       const { results } = run.requests.at(-1);
       assert.match(results[0], /The whole plan/);
       assert.doesNotMatch(results[1], /forty-two/);
@@ -105,7 +109,8 @@ describeWithAgents('a skill that forks, in the real claude', function () {
     runAgent('claude', [{ tool: 'Skill', input: { skill: 'dig' } }], {
       scripts: { 'Dig deep.': digs },
       files: {
-        '.claude/skills/dig/SKILL.md': '---\nname: dig\ndescription: Digs\ncontext: fork\n---\nDig deep.\n',
+        '.claude/skills/dig/SKILL.md':
+          '---\nname: dig\ndescription: Digs\ncontext: fork\n---\nDig deep.\n',
       },
       work: { settings: { model } },
       job: { capUSD },
@@ -118,7 +123,10 @@ describeWithAgents('a skill that forks, in the real claude', function () {
     it(`is stopped by the cap on ${model ?? 'the default model'}, and all of it is counted`, async () => {
       const run = await fork(model, 3.5 * replyUSD);
       assert.equal(run.end.kind, 'over-cap');
-      assert.ok(run.requests.length < 8 && run.changed.length > 0, `${run.requests.length} requests`);
+      assert.ok(
+        run.requests.length < 8 && run.changed.length > 0,
+        `${run.requests.length} requests`,
+      );
       assertCost(run.costUSD, run.requests.length * replyUSD);
     });
   }

@@ -25,7 +25,11 @@ for (const [agent, { replyUSD }] of Object.entries(AGENTS)) {
         },
       );
       const [asked, stopped, done] = turns;
-      assert.deepEqual(asked.report, { task_status: 'question', message: 'Left or right?', concerns: [] });
+      assert.deepEqual(asked.report, {
+        task_status: 'question',
+        message: 'Left or right?',
+        concerns: [],
+      });
       assert.deepEqual([stopped.end, stopped.report], [{ kind: 'stopped' }, undefined]);
       assert.deepEqual([done.end.kind, done.report.task_status], ['succeeded', 'done'], done.log);
       assert.deepEqual([stopped.session.id, done.session.id], [asked.session.id, asked.session.id]);
