@@ -1,8 +1,8 @@
-import { BUILT_IN } from '../../agents/adapters/built-in';
+import { KNOWN } from '../../agents/adapters/known';
 import type { AgentSettings } from '../../plan/config/config';
 
 /** What an image needs for an agent. A program given by its path may lie in the worktree instead. */
 export function programsFor(agent: string, { command }: AgentSettings = {}): string[] {
-  const program = command?.[0] ?? (BUILT_IN.has(agent) ? agent : 'sh');
+  const program = command?.[0] ?? KNOWN.get(agent)?.program ?? 'sh';
   return program.includes('/') ? [] : [program];
 }
