@@ -70,11 +70,18 @@ export interface Status {
   unstagedFiles: string[] | null;
   /** Submodules with changes that they have not committed. */
   dirtySubmodules: string[];
+  unmerged: string[];
+  /** If asked for: what an ignore rule matches. A folder ends in `/`, and stands for all in it. */
+  ignored: string[];
 }
 
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
-export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): Promise<Status> {
+export async function statusOf(
+  git: Git,
+  untracked: 'all' | 'normal' = 'all',
+  { ignored = false } = {},
+): Promise<Status> {
   const options = ['--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=none'];
   const status: Status = {
     head: '',
@@ -82,6 +89,8 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
     dirty: [],
     unstagedFiles: [],
     dirtySubmodules: [],
+    unmerged: [],
+    ignored: [],
   };
   for (const line of await git.list([
     'status',
@@ -89,6 +98,7 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
     '-z',
     `-u${untracked}`,
     ...options,
+    ...(ignored ? ['--ignored=matching'] : []),
   ])) {
     const [kind = '', key = '', value = ''] = line.split(' ');
     if (kind === '#') {
@@ -96,8 +106,13 @@ export async function statusOf(git: Git, untracked: 'all' | 'normal' = 'all'): P
       if (key === 'branch.head' && value !== '(detached)') status.branch = value;
       continue;
     }
+    if (kind === '!') {
+      status.ignored.push(line.slice(2));
+      continue;
+    }
     const path = line.split(' ').slice(FIELDS_BEFORE_PATH[kind]).join(' ');
     status.dirty.push(path);
+    if (kind === 'u') status.unmerged.push(path);
     if (kind === '?' || (kind === '1' && key[1] === 'M')) status.unstagedFiles?.push(path);
     else if (kind !== '1' || key[1] !== '.') status.unstagedFiles = null;
     if (kind === '1' && /^S.(M.|.U)$/.test(value)) status.dirtySubmodules.push(path);

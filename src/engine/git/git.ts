@@ -19,7 +19,7 @@ export interface GitOptions {
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 /** The errors that mean another git process is writing the same files, and will soon be done. */
-const BUSY = /\.lock': File exists|failed to read .*commondir/;
+const BUSY = /\.lock': File exists|cannot lock references|failed to read .*commondir/;
 const BUSY_RETRIES = 5;
 
 const HEADLESS_ENV = {
@@ -33,6 +33,7 @@ const CONFIG = {
   'core.longpaths': 'true',
   'core.quotePath': 'false',
   'core.fsmonitor': 'false',
+  'core.ignoreStat': 'false',
   'color.ui': 'false',
   'gc.auto': '0',
   'maintenance.auto': 'false',
@@ -42,8 +43,18 @@ const CONFIG = {
   'submodule.recurse': 'false',
 };
 
-/** A file as the hooks folder turns hooks off. Not `/dev/null`, which Git LFS creates on Windows. */
-const NO_HOOKS = { 'core.hooksPath': process.execPath };
+/** The hooks that the engine's commands could set off. */
+const EVENTS = [
+  ...['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit', 'post-checkout'],
+  ...['pre-merge-commit', 'post-merge', 'pre-rebase', 'post-rewrite', 'pre-push'],
+  ...['post-index-change', 'reference-transaction'],
+];
+const NO_HOOKS = {
+  // A file as the hooks folder turns hooks off. Not `/dev/null`, which Git LFS creates on Windows.
+  'core.hooksPath': process.execPath,
+  // Newer versions also take hooks from the config.
+  ...Object.fromEntries(EVENTS.map((event) => [`hook.${event}.enabled`, 'false'])),
+};
 
 /** Headless git in one folder. It goes by the exit code alone, and never waits for a person. */
 export class Git {

@@ -1,32 +1,86 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { accessSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { entryOf } from '../base/collections';
 import { GitError, type Git } from './git';
 import type { Repository } from './repository';
+import { adminFolderOf } from './worktrees';
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
-const hooksFolders = new WeakMap<Repository, Promise<string | null>>();
+const settings = new WeakMap<Repository, Promise<string[][]>>();
+
+/** `core.hooksPath`, and the events of the hooks that the config defines. */
+const hookSettings = (repository: Repository) =>
+  entryOf(settings, repository, async () => {
+    const query = ['--type=path', '--get-regexp', '^core\\.hookspath$|^hook\\..*\\.event$'];
+    const found = await repository.git.ask(['config', '-z', ...query], { hooks: true });
+    return found?.split('\0').map((setting) => setting.split('\n')) ?? [];
+  });
 
 /** The commit hooks of a worktree or a checkout. A relative `core.hooksPath` starts there. */
 export async function commitHooks(repository: Repository, folder: string): Promise<string[]> {
-  const configured = await entryOf(hooksFolders, repository, () =>
-    repository.git.ask(['config', '--type=path', 'core.hooksPath'], { hooks: true }),
-  );
-  const hooks = resolve(folder, configured ?? resolve(repository.commonDir, 'hooks'));
-  return COMMIT_HOOKS.map((name) => resolve(hooks, name)).filter((hook) => existsSync(hook));
+  const paths = (await hookSettings(repository)).filter(([key]) => key === 'core.hookspath');
+  const hooks = resolve(folder, paths.at(-1)?.[1] ?? resolve(repository.commonDir, 'hooks'));
+  return COMMIT_HOOKS.map((name) => resolve(hooks, name)).filter(isExecutable);
 }
 
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The commit hooks that newer versions of git take from `hook.NAME.command`, each with its event. */
+export const configuredHooks = async (repository: Repository) =>
+  (await hookSettings(repository)).flatMap(([key = '', event = '']) =>
+    key.startsWith('hook.') && COMMIT_HOOKS.includes(event)
+      ? { name: key.slice(5, -6), event }
+      : [],
+  );
+
 export const runsCommitHooks = async (repository: Repository, worktree: Git) =>
-  (await commitHooks(repository, worktree.cwd)).length > 0;
+  (await commitHooks(repository, worktree.cwd)).length > 0 ||
+  (await configuredHooks(repository)).length > 0;
+
+/** The `commit-msg` hook refused every message. */
+export class MessageRefused extends GitError {}
 
 /**
- * Commits what is staged, with the user's hooks. A hook that mends files and then fails, as
- * formatters do, gets what a person would give it: the mended files, and a second try.
+ * In a linked worktree, git tells hooks where the repository is. A hook whose tests run `git init`
+ * or `git add` in a folder of their own would then do that to the user's repository.
  */
-export async function commitWithHooks(git: Git, message: string, timeoutMs: number) {
-  const options = { input: message, hooks: true, timeoutMs };
-  const commit = () => git.run(['commit', '-q', '--cleanup=whitespace', '--file=-'], options);
+const UNSET = 'unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_CONFIG_PARAMETERS';
+const forSh = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/**
+ * Commits what is staged, with the user's hooks, and the first of the messages that they take. A
+ * hook that mends files and then fails, as formatters do, gets what a person would give it: the
+ * mended files, and a second try.
+ */
+export async function commitWithHooks(
+  repository: Repository,
+  git: Git,
+  messages: string[],
+  timeoutMs: number,
+): Promise<void> {
+  const folder = join(adminFolderOf(repository, git.cwd) ?? repository.commonDir, 'planloom-hooks');
+  const refused = join(folder, 'refused');
+  const config = await wrapHooks(repository, git, folder, refused);
+  const commit = async () => {
+    for (const [at, input] of messages.entries()) {
+      rmSync(refused, { force: true });
+      try {
+        const options = { input, config, hooks: true, timeoutMs };
+        return await git.run(['commit', '-q', '--cleanup=whitespace', '--file=-'], options);
+      } catch (error) {
+        if (!(error instanceof GitError) || !existsSync(refused)) throw error;
+        if (at === messages.length - 1) throw new MessageRefused(error.message);
+      }
+    }
+  };
   const names = (...args: string[]) => git.list(['diff', '-z', '--name-only', ...args]);
   try {
     await commit();
@@ -37,5 +91,26 @@ export async function commitWithHooks(git: Git, message: string, timeoutMs: numb
     if (mended.length === 0) throw error;
     await git.run(['update-index', '-z', '--remove', '--stdin'], { input: mended.join('\0') });
     await commit();
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** The settings with which each hook runs as in the main checkout, and `commit-msg` marks a refusal. */
+async function wrapHooks(repository: Repository, git: Git, folder: string, refused: string) {
+  const wrapped = (event: string, command: string) =>
+    `${UNSET}; ${command} "$@"${event === 'commit-msg' ? ` || { : > ${forSh(refused)}; exit 1; }` : ''}`;
+  const config: Record<string, string> = { 'core.hooksPath': folder };
+  mkdirSync(folder, { recursive: true });
+  for (const hook of await commitHooks(repository, git.cwd)) {
+    const script = `#!/bin/sh\n${wrapped(basename(hook), forSh(hook))}\n`;
+    writeFileSync(join(folder, basename(hook)), script, { mode: 0o755 });
+  }
+  for (const { name, event } of await configuredHooks(repository)) {
+    const key = `hook.${name}.command`;
+    const command = await git.ask(['config', key]);
+    const inShell = `sh -c ${forSh(`${command} "$@"`)} sh`;
+    if (command) config[key] = `hook() { ${wrapped(event, inShell)}; }; hook`;
+  }
+  return config;
 }

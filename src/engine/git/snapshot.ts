@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { debug } from '../base/log';
 import { SUBMODULE } from './changes';
 import { GitError, type Git } from './git';
+import { clearIndexBits, gitOnDisk } from './on-disk';
 import type { Repository } from './repository';
-import { unstage, withPrivateIndex } from './trees';
+import { stageFiles, unstage, withPrivateIndex } from './trees';
 import { adminFolderOf } from './worktrees';
 
 /** In a shared worktree, files come and go while git reads them. */
@@ -16,6 +17,13 @@ export interface Snapshot {
   nested: string[];
 }
 
+interface Choice {
+  tracked: string | null;
+  without?: string[];
+  /** Given the ignored files and folders, picks the files to take all the same. */
+  withIgnored?: (ignored: string[]) => string[];
+}
+
 /**
  * All that a worktree holds, ignored files aside, as a tree. It writes nothing there, and works
  * even if an agent broke the worktree's `.git`. `tracked` is the commit whose files count as
@@ -24,15 +32,19 @@ export interface Snapshot {
 export async function snapshot(
   repository: Repository,
   folder: string,
-  { tracked, without = [] }: { tracked: string | null; without?: string[] },
+  choice: Choice,
 ): Promise<Snapshot> {
+  const { tracked } = choice;
   const admin = adminFolderOf(repository, folder);
   const env = { GIT_DIR: admin ?? repository.commonDir, GIT_WORK_TREE: folder };
-  const outer = repository.git.at(folder).with({ env, config: { 'core.safecrlf': 'false' } });
+  const outer = gitOnDisk(repository, folder).with({ env, config: { 'core.safecrlf': 'false' } });
   const index = admin && join(admin, 'index');
   try {
     if (index && existsSync(index)) {
-      return await withPrivateIndex(outer, index, (git) => stageAll(git, without));
+      return await withPrivateIndex(outer, index, async (git) => {
+        await clearIndexBits(repository, git);
+        return stageAll(git, choice);
+      });
     }
   } catch (error) {
     // A power cut can leave the index empty. Any other cause comes up again below.
@@ -41,15 +53,19 @@ export async function snapshot(
   }
   return withPrivateIndex(outer, null, async (git) => {
     if (tracked) await git.run(['read-tree', tracked]);
-    return stageAll(git, without);
+    return stageAll(git, choice);
   });
 }
 
-async function stageAll(git: Git, without: string[]): Promise<Snapshot> {
+async function stageAll(git: Git, { without = [], withIgnored }: Choice): Promise<Snapshot> {
   const untracked = await git.list(['ls-files', '-z', '--others', '--exclude-standard']);
   const unknown = untracked.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
   await addAll(git, unknown);
   await unstage(git, without);
+  if (withIgnored) {
+    const options = ['--others', '--ignored', '--exclude-standard', '--directory'];
+    await stageFiles(git, withIgnored(await git.list(['ls-files', '-z', ...options])));
+  }
   const known = (await git.list(['ls-files', '-z', '--stage']))
     .filter((line) => line.startsWith(SUBMODULE))
     .map((line) => line.slice(line.indexOf('\t') + 1))

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { statusOf } from './changes';
-import type { Git } from './git';
+import { GitError, type Git } from './git';
 import { isPushed } from './refs';
 
 export const hasSubmodules = (folder: string) => existsSync(join(folder, '.gitmodules'));
@@ -9,8 +9,15 @@ export const hasSubmodules = (folder: string) => existsSync(join(folder, '.gitmo
 /**
  * Fills a worktree's submodules, from the user's own copy where there is one. It does without
  * `submodule init`, which would write the user's config.
+ *
+ * One that cannot be reached stays empty if the user does without it too. `unreachable` collects
+ * the user's folders for those, with the cause, so that each is tried once.
  */
-export async function fillSubmodules(git: Git, checkout: string): Promise<void> {
+export async function fillSubmodules(
+  git: Git,
+  checkout: string,
+  unreachable: Map<string, string>,
+): Promise<void> {
   if (!hasSubmodules(git.cwd)) return;
   const query = ['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$'];
   for (const entry of (await git.ask(query))?.split('\0').filter(Boolean) ?? []) {
@@ -18,6 +25,7 @@ export async function fillSubmodules(git: Git, checkout: string): Promise<void> 
     // `.gitmodules` may still list what was removed.
     if (!existsSync(join(git.cwd, path))) continue;
     const [section, local] = [key.replace(/\.path$/, ''), join(checkout, path)];
+    if (unreachable.has(local)) continue;
     const inner = git.at(join(git.cwd, path));
     const update = ['submodule', 'update', '--quiet', '--', `:(literal)${path}`];
     const active = git.with({ config: { [`${section}.active`]: 'true' } });
@@ -29,8 +37,19 @@ export async function fillSubmodules(git: Git, checkout: string): Promise<void> 
       const upstream = await git.at(local).ask(['config', 'remote.origin.url']);
       if (upstream) await inner.ask(['config', 'remote.origin.url', upstream]);
     }
-    await active.run(update);
-    await fillSubmodules(inner, local);
+    try {
+      await active.run(update);
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      if (isRepository(local) || isRepository(inner.cwd)) {
+        const cure = `Run \`git submodule update\` in your checkout, or set ${section}.update to none.`;
+        throw new GitError(`The submodule ${path} cannot be filled. ${cure} ${error.message}`);
+      }
+      unreachable.set(local, error.message.split('\n')[1] ?? error.message);
+      mkdirSync(inner.cwd, { recursive: true });
+      continue;
+    }
+    await fillSubmodules(inner, local, unreachable);
   }
 }
 

@@ -26,6 +26,12 @@ export async function stageEntries(git: Git, entries: Entry[]): Promise<void> {
   if (input) await git.run(['update-index', '-z', '--index-info'], { input });
 }
 
+/** Stages these files even if git ignores them. */
+export async function stageFiles(git: Git, paths: string[]): Promise<void> {
+  const input = paths.map((path) => `${path}\0`).join('');
+  if (input) await git.run(['update-index', '-z', '--add', '--replace', '--stdin'], { input });
+}
+
 export async function unstage(git: Git, paths: string[]): Promise<void> {
   const input = paths.map((path) => `${path}\0`).join('');
   if (input) await git.run(['update-index', '-z', '--force-remove', '--stdin'], { input });

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { removeFolder } from '../platform/remove';
+import { inheritedEnvironment } from '../platform/environment';
+import { execSync } from '../platform/exec';
+import { makeRemovable, removeFolder } from '../platform/remove';
 import type { Git } from './git';
 import type { Repository } from './repository';
 
@@ -34,12 +36,23 @@ export function isWorktree(repository: Repository, folder: string): boolean {
   return linked && admin !== null && existsSync(join(admin, 'index'));
 }
 
-/** A sparse worktree would pass over what an agent writes outside its patterns. */
-const WHOLE = { config: { 'core.sparseCheckout': 'false' } };
+const NEW_WORKTREE = {
+  // A sparse worktree would pass over what an agent writes outside its patterns.
+  'core.sparseCheckout': 'false',
+  // The log of its HEAD says which commits were made in it.
+  'core.logAllRefUpdates': 'true',
+};
 
 /** Adds an empty worktree. Its slow checkout is a separate step, so that it need not be queued. */
-export const registerWorktree = ({ git, queue }: Repository, folder: string, sha: string) =>
-  queue(() => git.run(['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha], WHOLE));
+export async function registerWorktree(repository: Repository, folder: string, sha: string) {
+  const { git, queue, commonDir } = repository;
+  const add = ['worktree', 'add', '-q', '--no-checkout', '--detach', folder, sha];
+  await queue(() => git.run(add, { config: NEW_WORKTREE }));
+  // git-crypt looks for its keys in each worktree's own git folder.
+  const keys = join(commonDir, 'git-crypt');
+  const admin = existsSync(keys) && adminFolderOf(repository, folder);
+  if (admin) cpSync(keys, join(admin, 'git-crypt'), { recursive: true });
+}
 
 /** Nothing may exist at `to`: like `mv`, git would move the worktree into it. */
 export const moveWorktree = ({ git, queue }: Repository, from: string, to: string) =>
@@ -48,6 +61,14 @@ export const moveWorktree = ({ git, queue }: Repository, from: string, to: strin
 /** Overwrites what the worktree holds. */
 export const checkOut = (git: Git, sha: string, branch: string | null = null) =>
   git.run(['checkout', '-q', '--force', ...(branch ? ['-B', branch] : ['--detach']), sha, '--']);
+
+/** Deletes all that is not tracked, ignored files too, but for what matches a `keep` pattern. */
+export async function deleteUntracked(git: Git, keep: string[]): Promise<void> {
+  const clean = ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)];
+  if ((await git.ask(clean)) !== null) return;
+  await makeRemovable(git.cwd);
+  await git.run(clean);
+}
 
 /** The prefix of folders that hold no work, and can be deleted without being saved. */
 export const SCRATCH_PREFIX = '_';
@@ -77,7 +98,16 @@ const OPERATIONS = {
 export function unfinishedOperation(repository: Repository, folder: string) {
   const admin = adminFolderOf(repository, folder);
   const names = admin ? entriesOf(admin) : [];
+  // Reftable has no files for these two refs. Either comes with a MERGE_MSG.
+  if (admin && names.includes('reftable') && names.includes('MERGE_MSG')) {
+    names.push(...['CHERRY_PICK_HEAD', 'REVERT_HEAD'].filter((ref) => hasRef(admin, ref)));
+  }
   return Object.entries(OPERATIONS).find(([name]) => names.includes(name))?.[1] ?? null;
+}
+
+function hasRef(admin: string, ref: string): boolean {
+  const options = { env: inheritedEnvironment(), extendEnv: false, reject: false };
+  return !execSync('git', ['--git-dir', admin, 'rev-parse', '--verify', ref], options).failed;
 }
 
 /** For a worktree in which nothing runs any more: a killed git leaves these behind. */

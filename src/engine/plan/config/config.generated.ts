@@ -40,6 +40,8 @@ export interface Config {
     setup?: string;
     /** A shell command that must pass before each task lands. */
     verify?: string;
+    /** The message for work that an agent left uncommitted, if neither it nor the plan gives one. `{id}` and `{name}` stand for the task's. */
+    commitMessage?: string;
     /** How many more attempts a failed task gets. The agent sees the failure's output. */
     retries: number;
     /** Has each finished task judged before it lands. */

@@ -8,6 +8,7 @@ import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { Credential } from '../context/secrets';
 import type { TaskState } from '../core/state';
+import type { LeftOut } from './left-out';
 
 const LARGEST_FILE = 64 << 20;
 
@@ -19,7 +20,7 @@ interface Work {
   /** The files that the engine is about to commit. */
   uncommitted: string[];
   /** Paths that will be taken out of the agent's commits. */
-  leftOut?: ReadonlySet<string>;
+  leftOut?: LeftOut;
 }
 
 /** Holds a task whose work has a credential in it, before the engine commits or lands any of it. */
@@ -34,7 +35,7 @@ export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promis
   };
 
   const commits = head === base ? [] : await commitsBetween(run.git, base, head);
-  const committed = commits.flatMap(({ changes }) => changes).filter((c) => !leftOut?.has(c.path));
+  const committed = commits.flatMap(({ changes }) => changes).filter((c) => !leftOut?.(c.path));
   const objects = [
     ...commits.map(({ sha }) => ({ sha, path: 'a commit message' })),
     ...committed.filter(isBlob),

@@ -10,32 +10,55 @@ import {
 } from '../../git/changes';
 import { overlay } from '../../git/trees';
 import type { Run } from '../context/run';
+import { setUpOutput } from './set-up-output';
 
 const TICKED = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX]\]/;
 
-/** What is in a worktree but is no agent's work: included files, and what `setup` left untouched. */
-export async function setUpPaths(run: Run, folder: string, content: () => Promise<string>) {
+export type LeftOut = (path: string) => boolean;
+
+/**
+ * What is in a worktree but is no agent's work: included files, and what `setup` made and nobody
+ * touched. A path in `declared` counts as work unless it is an included file.
+ */
+export async function setUpPaths(
+  run: Run,
+  folder: string,
+  content: () => Promise<string>,
+  declared: string[] = [],
+): Promise<LeftOut> {
   const { included = [], trees } = run.state.setUps.get(folder) ?? {};
-  if (!trees) return new Set(included);
-  const touched = new Set(pathsOf(await changesBetween(run.git, trees.after, await content())));
-  const made = pathsOf(await changesBetween(run.git, trees.before, trees.after));
-  return new Set([...included, ...made.filter((path) => !touched.has(path))]);
+  const made = new Set(trees && pathsOf(await changesBetween(run.git, trees.before, trees.after)));
+  if (trees) {
+    for (const { path } of await changesBetween(run.git, trees.after, await content())) {
+      made.delete(path);
+    }
+  }
+  const [copied, isOutput] = [new Set(included), setUpOutput(run, folder)];
+  return (path) =>
+    copied.has(path) || ((made.has(path) || isOutput(path)) && !declared.includes(path));
 }
 
 /** A worktree's `tree`, with the included files and the changes of `setup` reverted to `base`. */
-export async function withoutSetUp(run: Run, folder: string, base: string, tree: string) {
+export async function withoutSetUp(
+  run: Run,
+  folder: string,
+  base: string,
+  tree: string,
+  kept: ReadonlySet<string> = new Set(),
+) {
   const leftOut = await setUpPaths(run, folder, () => Promise.resolve(tree));
-  if (leftOut.size === 0) return tree;
   const changes = await changesBetween(run.git, base, tree);
-  const undone = changes.flatMap(({ path, before }) => (leftOut.has(path) ? before : []));
+  const undone = changes.flatMap(({ path, before }) =>
+    leftOut(path) && !kept.has(path) ? before : [],
+  );
   return undone.length > 0 ? overlay(run.git, tree, undone) : tree;
 }
 
 /** The index entries that revert the `leftOut` paths, and any boxes the agent ticked in the plan. */
-export async function corrections(run: Run, changes: Change[], leftOut: Set<string>) {
+export async function corrections(run: Run, changes: Change[], leftOut: LeftOut) {
   const entries: Entry[] = [];
   for (const change of changes) {
-    if (leftOut.has(change.path)) entries.push(change.before);
+    if (leftOut(change.path)) entries.push(change.before);
     else if (change.path === run.state.spec.planPath) entries.push(...(await untick(run, change)));
   }
   return entries;

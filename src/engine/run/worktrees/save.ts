@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { debug } from '../../base/log';
-import { ABSENT, changesBetween, statusOf } from '../../git/changes';
+import { ABSENT, changesBetween } from '../../git/changes';
+import { gitOnDisk, statusOnDisk } from '../../git/on-disk';
 import { isAncestor, readBranch } from '../../git/refs';
 import { snapshot, withNestedFiles } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
@@ -12,6 +13,7 @@ import { savedRefs, taskBranch } from '../core/names';
 import type { TaskState } from '../core/state';
 import { ownWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
+import { namedIgnored } from './named-ignored';
 
 export interface Label {
   /** The start of the saved ref's name. */
@@ -29,10 +31,23 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   }
 }
 
-/** A worktree's files as a tree. It includes nested repositories' own work. */
-export async function contentOf(run: Run, folder: string, tracked: string): Promise<string> {
+/**
+ * A worktree's files as a tree. It includes nested repositories' own work, and those that `pick`
+ * takes of the ignored files that the plan names.
+ */
+export async function contentOf(
+  run: Run,
+  folder: string,
+  tracked: string,
+  pick: (named: string[]) => string[],
+): Promise<string> {
+  const withIgnored = (ignored: string[]) => pick(namedIgnored(run, folder, ignored));
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
-  const { tree, nested } = await snapshot(run.repository, folder, { tracked, without });
+  const { tree, nested } = await snapshot(run.repository, folder, {
+    tracked,
+    without,
+    withIgnored,
+  });
   const atRisk: string[] = [];
   for (const path of nested) {
     const pinned = await run.git.ask(['rev-parse', '--quiet', '--verify', `${tracked}:${path}`]);
@@ -46,6 +61,13 @@ export async function contentOf(run: Run, folder: string, tracked: string): Prom
   return withNestedFiles(run.repository, folder, { tree, nested: atRisk });
 }
 
+/** All that agents wrote in a worktree, as a tree. */
+export async function workIn(run: Run, folder: string, base: string): Promise<string> {
+  let named: string[] = [];
+  const tree = await contentOf(run, folder, base, (found) => (named = found));
+  return withoutSetUp(run, folder, base, tree, new Set(named));
+}
+
 /**
  * Saves all that a task's worktree and branch hold beyond the feature branch and `safe`.
  * Says whether there was any. If it throws, nothing may be removed.
@@ -56,12 +78,14 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
   const branch = taskBranch(run.id, task.task.slug);
   const whole = isWorktree(repository, folder);
   if (whole && safe && !hasSubmodules(folder)) {
-    const status = await statusOf(git.at(folder), 'normal').catch((error: unknown) => {
-      debug(`The status of ${folder} could not be read`, error);
-      return null;
-    });
-    if (status?.dirty.length === 0 && status.head === safe && status.branch === branch)
-      return false;
+    const status = await statusOnDisk(repository, gitOnDisk(repository, folder)).catch(
+      (error: unknown) => {
+        debug(`The status of ${folder} could not be read`, error);
+        return null;
+      },
+    );
+    const isClean = status?.dirty.length === 0 && status.head === safe && status.branch === branch;
+    if (isClean && namedIgnored(run, folder, status.ignored).length === 0) return false;
   }
 
   const admin = adminFolderOf(repository, folder);
@@ -70,7 +94,7 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
   const parents = unique([head, (await readBranch(git, branch))?.sha].flatMap((sha) => sha || []));
   const [first = state.tipSha] = parents;
   const tree = entriesOf(folder).some((name) => name !== '.git')
-    ? await withoutSetUp(run, folder, first, await contentOf(run, folder, first))
+    ? await workIn(run, folder, first)
     : `${first}^{tree}`;
   // Where a checkout or a removal was cut short, a missing file is nobody's work.
   const changes = (await changesBetween(git, first, tree)).filter(

@@ -1,7 +1,8 @@
 import { realpathSync } from 'node:fs';
+import { entryOf } from '../../base/collections';
 import { messageOf } from '../../base/refusal';
-import { statusOf } from '../../git/changes';
-import { copyFiles } from '../../git/ignored-files';
+import { statusOf, type Status } from '../../git/changes';
+import { copyFiles, pathWithin } from '../../git/ignored-files';
 import { snapshot } from '../../git/snapshot';
 import { fillSubmodules } from '../../git/submodules';
 import { asTaskFailure, TaskFailure } from '../context/failure';
@@ -9,28 +10,33 @@ import { runCommand, type JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { sharedWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
+import { rememberSetUp } from './set-up-output';
 
 /** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
 export async function setUpWorktree(run: Run, site: JobSite, base: string): Promise<void> {
   const { cwd } = site;
-  const { setup } = run.config.planloom;
+  const { setup, worktrees } = run.config.planloom;
   // A `setup` that fails may have undone what the last one did.
   run.worktreesSetUp.delete(cwd);
   const included = await copyIncluded(run, cwd);
+  const status = () => statusOf(run.git.at(cwd), 'all', { ignored: true });
   let trees = null;
   if (setup) {
-    const content = async () => {
-      const { dirty } = await statusOf(run.git.at(cwd), 'normal');
+    const content = async ({ dirty }: Status) => {
       if (dirty.length === 0) return base;
       return (await snapshot(run.repository, cwd, { tracked: base, without: included })).tree;
     };
     // Only the shared worktree can hold agents' work by now.
     const isShared = cwd === sharedWorktree(run.state);
-    const before = isShared ? await withoutSetUp(run, cwd, base, await content()) : base;
+    const before = isShared
+      ? await withoutSetUp(run, cwd, base, await content(await status()))
+      : base;
     await runCommand(run, 'setup', site);
-    const after = await content();
+    const left = await status();
+    const after = await content(left);
     if (after !== before) trees = { before, after };
-  }
+    rememberSetUp(run, cwd, left.ignored);
+  } else if (worktrees.keep.length > 0) rememberSetUp(run, cwd, (await status()).ignored);
   run.worktreesSetUp.add(cwd);
   if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
     run.record({
@@ -49,10 +55,24 @@ export async function copyIncluded(run: Run, folder: string): Promise<string[]> 
   try {
     const included = await run.includedFiles();
     await copyFiles(checkout, folder, included);
-    await fillSubmodules(run.git.at(folder), checkout);
+    await fillReachable(run, folder);
     return included;
   } catch (error) {
     throw asTaskFailure(error, 'setup_failed');
+  }
+}
+
+const unreachableIn = new WeakMap<Run, Map<string, string>>();
+
+async function fillReachable(run: Run, folder: string): Promise<void> {
+  const { checkout } = run.state.spec;
+  const unreachable = entryOf(unreachableIn, run, () => new Map<string, string>());
+  await fillSubmodules(run.git.at(folder), checkout, unreachable);
+  for (const [local, cause] of unreachable) {
+    const path = pathWithin(checkout, local);
+    run.note(
+      `The submodule ${path} cannot be reached, so it stays empty, as it is in your checkout. ${cause}`,
+    );
   }
 }
 

@@ -9,14 +9,16 @@ import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { hasLanded, type TaskState } from '../core/state';
 import { sharedWorktree } from '../storage/paths';
+import { commitMessages } from './commit';
 import { refuseLeaks } from './leaks';
 import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
+import { landingWith, noteIgnored } from './named-ignored';
 import type { WorktreePool } from './pool';
-import { contentOf, keepCommit, saveTaskWork } from './save';
+import { contentOf, keepCommit, saveTaskWork, workIn } from './save';
 import { setUpWorktree, checkIsolation } from './set-up';
 import { inScope, unexplained, unsaved } from './shared-accounts';
-import { commitMessage, startOf, type Collected, type TaskWorktree } from './task-worktree';
+import { startOf, type Collected, type TaskWorktree } from './task-worktree';
 
 /** How often a change outside every scope must be seen, since it may be a passing temporary file. */
 const OUT_OF_SCOPE_CHECKS = 3;
@@ -30,6 +32,8 @@ export class SharedWorktree implements TaskWorktree {
   private readonly queue = createQueue();
   /** The tasks that have started, but whose `open` has not finished. */
   private readonly opening = new Set<TaskState>();
+  /** As of the last `read`: the ignored files that the plan names, and that do not land. */
+  private kept: string[] = [];
 
   constructor(
     private readonly run: Run,
@@ -43,7 +47,7 @@ export class SharedWorktree implements TaskWorktree {
     return this.queue(() => this.prepare(site).finally(() => this.opening.delete(site.task)));
   }
 
-  collect(task: TaskState): Promise<Collected> {
+  collect(task: TaskState, message?: string): Promise<Collected> {
     return this.queue(async () => {
       const { run, folder } = this;
       const { base, branch } = startOf(task);
@@ -52,8 +56,17 @@ export class SharedWorktree implements TaskWorktree {
       if (own.length > 0) {
         await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
         const commit = { tree: await overlay(run.git, base, own), parents: [base] };
-        tip = await commitTree(run.git, { ...commit, message: commitMessage(task) });
+        tip = await commitTree(run.git, {
+          ...commit,
+          message: commitMessages(run, task, message)[0],
+        });
       }
+      noteIgnored(
+        run,
+        task.task,
+        [],
+        this.kept.filter((path) => this.inScope(task, path)),
+      );
       removeStaleLocks(run.repository, '', branch);
       await run.git.run(['update-ref', branchRef(branch), tip]);
       const commits = await commitsBetween(run.git, base, tip);
@@ -66,9 +79,10 @@ export class SharedWorktree implements TaskWorktree {
     const { run, folder } = this;
     if (entriesOf(folder).some((name) => name !== '.git')) {
       const { tree, changes } = await this.read(run.state.tipSha);
-      if ((await unsaved(run, tree, changes)).length > 0) {
+      const { kept } = this;
+      if (kept.length > 0 || (await unsaved(run, tree, changes)).length > 0) {
         await this.save(
-          tree,
+          kept.length > 0 ? await workIn(run, folder, run.state.tipSha) : tree,
           run.state.tipSha,
           null,
           'What had not landed from the shared worktree',
@@ -155,7 +169,12 @@ export class SharedWorktree implements TaskWorktree {
   /** The worktree's content, and how it differs from `base` in what is an agent's work. */
   private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
     const { run, folder } = this;
-    const found = await contentOf(run, folder, base);
+    const sharing = run.state.spec.tasks.filter(({ isolation }) => isolation === 'in-process');
+    const found = await contentOf(run, folder, base, (named) => {
+      const landing = landingWith(run, folder, sharing, named);
+      this.kept = named.filter((path) => !landing.includes(path));
+      return landing;
+    });
     const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found));
     const changes = await changesBetween(run.git, base, found);
     const entries = await corrections(run, changes, leftOut);

@@ -15,14 +15,11 @@ export interface Collected {
 export interface TaskWorktree {
   /** Makes the worktree ready for the task's agent. What was there before is saved first. */
   open(site: JobSite): Promise<void>;
-  collect(task: TaskState): Promise<Collected>;
+  /** `message` is the agent's, for what it left uncommitted. */
+  collect(task: TaskState, message?: string): Promise<Collected>;
 }
 
 export function startOf({ started, task }: TaskState) {
   if (!started) throw new Error(`Task ${task.id} has not started.`);
   return { folder: started.worktree_path, base: started.base_sha, branch: started.branch };
 }
-
-/** For a commit that the engine makes on an agent's behalf. */
-export const commitMessage = ({ task }: TaskState) =>
-  task.name && task.name !== task.id ? `Task ${task.id}: ${task.name}` : `Task ${task.id}`;

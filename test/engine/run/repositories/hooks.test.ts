@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder } from '../../../support/repo';
+import { gitIn, scratchFolder } from '../../../support/repo';
 import { withEnoughTime } from '../../../support/until';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
 import { addHook, firstThen, linesIn, signWith, writeScript } from './support';
 
 const oneTask = (options = {}, config = {}) => engineProject(planOf(task(1, options)), { config });
+const hasConfiguredHooks = () => /^hook\..*\.event$/m.test(gitIn('.')('help', '--config'));
 const SHOUT = 'tr a-z A-Z < 1.txt > "$SIGNALS/loud"; cp "$SIGNALS/loud" 1.txt';
 
 describe('a commit hook', () => {
@@ -82,6 +83,27 @@ describe('a commit hook', () => {
     project.signal('end');
   });
 
+  for (const kind of ['a file', 'the config']) {
+    it(`in ${kind}, whose tests make a repository of their own, leaves the user's alone`, async function () {
+      if (kind === 'the config' && !hasConfiguredHooks()) return this.skip();
+      const project = oneTask();
+      const tests = `echo ran >> "$SIGNALS/hooked"; cd "${scratchFolder()}" && git init -q && touch x && git add x`;
+      if (kind === 'a file') addHook(project, 'pre-commit', tests);
+      else {
+        project.git('config', 'hook.tests.command', tests);
+        project.git('config', 'hook.tests.event', 'pre-commit');
+        project.git('config', 'hook.never.command', 'echo no >> "$SIGNALS/hooked"; false');
+        project.git('config', 'hook.never.event', 'post-checkout');
+      }
+      const config = project.git('config', '--local', '--list');
+      const view = await project.run();
+      assertSucceeded(view);
+      assert.deepEqual([linesIn(project, 'hooked'), view.notes], [['ran'], []]);
+      assert.equal(project.git('config', '--local', '--list'), config);
+      assert.ok(!project.filesOn().includes('x'));
+    });
+  }
+
   for (const kind of ['tracked', 'absolute']) {
     it(`runs from a core.hooksPath that is ${kind}`, async () => {
       const project = oneTask();
@@ -93,6 +115,31 @@ describe('a commit hook', () => {
       assert.deepEqual(linesIn(project, 'hooked'), ['1']);
     });
   }
+});
+
+describe("the message of the engine's commit", () => {
+  const CONVENTIONAL = 'grep -Eq "^(feat|chore): " "$1" || { echo "no type"; exit 1; }';
+  const STEP = '- [ ] Commit with `git commit -m "feat: from the plan"`\n';
+  const template = { commitMessage: 'feat: {name} ({id})' };
+  const CASES = {
+    "the plan's": ['touch 1.txt', STEP, template, 'feat: from the plan'],
+    "the config's": ['touch 1.txt', '', template, 'feat: Write 1 (1)'],
+    'a conventional one, if there is no other': ['touch 1.txt', '', {}, 'chore: write 1'],
+  } as const;
+  for (const [whose, [sh, step, planloom, subject]] of Object.entries(CASES)) {
+    it(`is ${whose}`, async () => {
+      const project = engineProject(planOf(task(1, { sh }), step), { config: { planloom } });
+      addHook(project, 'commit-msg', CONVENTIONAL);
+      assertSucceeded(await project.run());
+      assert.deepEqual(project.subjects(), [subject]);
+    });
+  }
+
+  it('fails the task with the cure if the hook takes none', async () => {
+    const project = oneTask();
+    addHook(project, 'commit-msg', 'echo "needs a ticket"; exit 1');
+    assert.match(taskOf(await project.run(), 1).error, /planloom\.commitMessage[^]*needs a ticket/);
+  });
 });
 
 describe('with commit.gpgSign', () => {

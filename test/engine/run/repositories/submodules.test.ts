@@ -54,13 +54,25 @@ describe('a submodule', () => {
     assert.equal(project.show('1.txt'), 'newer');
   });
 
-  it('that cannot be had fails with the cause, unless the user has turned it off', async () => {
-    const project = engineProject(planOf(task(1)));
+  it('that cannot be reached stays empty if the user does without it too', async () => {
+    const project = engineProject(planOf(task(1), task(2)));
     rmSync(addSubmodule(project, 'lib').root, { recursive: true });
     forget(project, 'lib');
-    const { errorType, error } = taskOf(await project.run(), 1);
+    const view = await project.run();
+    assertSucceeded(view);
+    assert.match(view.notes.join(), /^The submodule lib cannot be reached[^]*does not exist$/);
+    assert.ok(project.filesOn().includes('lib'));
+  });
+
+  it('whose commit cannot be had fails with the cause, unless the user has turned it off', async () => {
+    const project = engineProject(planOf(task(1)));
+    const upstream = addSubmodule(project, 'lib');
+    project.git('update-index', '--cacheinfo', `160000,${upstream.commit({ new: '' })},lib`);
+    project.git('commit', '-qm', 'As after a pull');
+    rmSync(upstream.root, { recursive: true });
+    const { errorType, error } = taskOf(await withEnv(FROM_PATHS, project.run), 1);
     assert.equal(errorType, 'setup_failed');
-    assert.match(error, /does not exist/);
+    assert.match(error, /submodule lib cannot be filled\. Run `git submodule update`/);
     project.git('config', 'submodule.lib.update', 'none');
     assertSucceeded(await project.resume({ retry: ['1'] }));
   });

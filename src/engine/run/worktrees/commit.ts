@@ -1,0 +1,74 @@
+// The commit that the engine makes of what an agent left uncommitted.
+import { unique } from '../../base/collections';
+import { HIDDEN } from '../../base/secrets';
+import { changesBetween, statusOf } from '../../git/changes';
+import { GitError, type Git } from '../../git/git';
+import { commitWithHooks, MessageRefused, runsCommitHooks } from '../../git/hooks';
+import { stageEntries } from '../../git/trees';
+import { asTaskFailure, carryOn, TaskFailure } from '../context/failure';
+import type { Run } from '../context/run';
+import { usesContainers } from '../core/runner';
+import type { TaskState } from '../core/state';
+
+/** The first is used unless a hook refuses it. The last suits Conventional Commits. */
+export function commitMessages(
+  run: Run,
+  state: TaskState,
+  fromAgent?: string,
+): [string, ...string[]] {
+  const { id, name } = state.task;
+  const title = name || id;
+  const offered = [
+    fromAgent,
+    state.task.commitMessage,
+    run.config.planloom.commitMessage?.replace(/\{(id|name)\}/g, (_, key) =>
+      key === 'id' ? id : title,
+    ),
+  ].flatMap((message) => (message?.trim() && !message.includes(HIDDEN) ? message : []));
+  const own = title === id ? `Task ${id}` : `Task ${id}: ${title}`;
+  const conventional = `chore: ${title
+    .toLowerCase()
+    .slice(0, 65)
+    .replace(/[.\s]+$/, '')}`;
+  const [first = own, ...rest] = unique([...offered, own, conventional]);
+  return [first, ...rest];
+}
+
+/** Commits what is staged, but for the `leftOut` paths. */
+export async function commitStaged(
+  run: Run,
+  task: TaskState,
+  git: Git,
+  { leftOut, message }: { leftOut: Set<string>; message?: string },
+) {
+  if (leftOut.size > 0) {
+    const staged = await changesBetween(git, 'HEAD', await git.run(['write-tree']));
+    await stageEntries(
+      git,
+      staged.flatMap(({ path, before }) => (leftOut.has(path) ? before : [])),
+    );
+  }
+  const { repository, config } = run;
+  const messages = commitMessages(run, task, message);
+  try {
+    // A hook may be a file that the agent wrote, which must not run outside its container.
+    if (!usesContainers(config) && (await runsCommitHooks(repository, git))) {
+      const timeoutMs = config.concurrency.perSubagentTimeoutMs;
+      await run.hookQueue(() => commitWithHooks(repository, git, messages, timeoutMs));
+    } else
+      await git.run(['commit', '-q', '--cleanup=whitespace', '--file=-'], { input: messages[0] });
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    // A file that differs only in its line endings looks changed until it is added.
+    if ((await statusOf(git)).dirty.every((path) => leftOut.has(path))) return;
+    const cause =
+      error instanceof MessageRefused
+        ? 'The commit-msg hook refused every message. Give the task a `git commit -m` step, or set planloom.commitMessage. '
+        : '';
+    throw new TaskFailure(
+      'other',
+      `The agent's work could not be committed. ${cause}${asTaskFailure(error, 'other').message}`,
+      carryOn(task),
+    );
+  }
+}
