@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
+import { formatTokens } from '../../engine/base/format';
 import { applyEdits } from '../../engine/base/text';
 import { annotationOffer } from '../../engine/run/operations/annotation-offer';
 import { propose } from '../../engine/run/operations/propose';
 import { startRun } from '../../engine/run/operations/start';
+import { capTokensOffer } from '../../engine/run/view/describe-proposal';
 import type { Overrides, Proposal } from '../../engine/run/view/proposal';
 import { askApproval } from '../approval';
 import { Declined } from '../exit';
@@ -18,21 +20,30 @@ interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
 }
 
 export default async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
-  const overrides = pr ? choices : { ...choices, noPullRequests: true };
+  const overrides: Overrides = pr ? choices : { ...choices, noPullRequests: true };
   for (;;) {
     const proposal = await propose(resolve(file), overrides, process.cwd());
     tell(proposalLines(proposal));
-    if (yes || (await approveOrEdit(proposal)) === 'approved') {
+    if (yes || (await approveOrEdit(proposal, overrides)) === 'approved') {
       return followRun(() => startRun(proposal), { json });
     }
   }
 }
 
-async function approveOrEdit(proposal: Proposal): Promise<'approved' | 'edited'> {
+async function approveOrEdit(
+  proposal: Proposal,
+  overrides: Overrides,
+): Promise<'approved' | 'edited'> {
   const edits = offeredEdits(proposal);
   const offers = edits.map(({ key, title }) => `, or ${key} to ${title}`).join('');
-  const answer = await askApproval(`Run this plan? [y/N${offers}] `);
+  const capTokens = capTokensOffer(proposal);
+  const capOffer = capTokens ? `, or c to cap each task at ${formatTokens(capTokens)}` : '';
+  const answer = await askApproval(`Run this plan? [y/N${offers}${capOffer}] `);
   if (answer === 'y') return 'approved';
+  if (answer === 'c' && capTokens) {
+    overrides.capTokens = capTokens;
+    return 'edited';
+  }
   const edit = edits.find(({ key }) => key === answer);
   if (!edit) throw new Declined();
   rewritePlan(proposal.spec.planFile, proposal.planText, applyEdits(proposal.planText, edit.edits));

@@ -1,8 +1,8 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { inspectAgent } from '../agents/inspect';
-import { formatCost, formatDuration } from '../base/format';
+import { inspectAgent, runsScripts } from '../agents/inspect';
+import { formatCost, formatDuration, formatTokens } from '../base/format';
 import { Refusal } from '../base/refusal';
 import type { Job, JobProgress, JobStatus } from '../jobs/job';
 import { startJob } from '../jobs/launch';
@@ -33,12 +33,11 @@ export async function ask(request: AdviceRequest, prompt: string) {
   const { config } = context;
   const settings = config.planloom.agents[agent] ?? {};
   const capUSD = capOf(config);
-  const problem =
-    agent === 'shell'
-      ? 'The shell agent only runs code blocks, so it cannot review a plan. Name another agent.'
-      : capUSD !== null && (capUSD === 0 || (settings.estimateUSD ?? 0) > capUSD)
-        ? `A review by ${agent} does not fit the cap of ${formatCost(capUSD)}. Raise it under budgets.`
-        : (await inspectAgent(agent, config)).problem;
+  const problem = runsScripts(agent)
+    ? 'The shell agent only runs code blocks, so it cannot review a plan. Name another agent.'
+    : capUSD !== null && (capUSD === 0 || (settings.estimateUSD ?? 0) > capUSD)
+      ? `A review by ${agent} does not fit the cap of ${formatCost(capUSD)}. Raise it under budgets.`
+      : (await inspectAgent(agent, config)).problem;
   if (problem) throw new Refusal(problem);
 
   const scratch = await realpath(await mkdtemp(join(tmpdir(), 'planloom-advice-')));
@@ -96,6 +95,8 @@ function whyNoAnswer(status: JobStatus, agent: string, { timeoutMs, capUSD }: Jo
     case 'timeout':
       return `${subject} was stopped after ${formatDuration(timeoutMs)}, the perSubagentTimeoutMs.`;
     case 'over-cap':
+      if (status.end.capTokens)
+        return `${subject} was stopped after ${formatTokens(status.end.capTokens)}.`;
       return `${subject} was stopped at ${formatCost(status.costUSD)}, past the cap of ${formatCost(capUSD)}.`;
     default:
       return CANCELLED;

@@ -1,5 +1,8 @@
+import { formatTokens } from '../base/format';
+import { Refusal } from '../base/refusal';
 import type { AgentSettings } from '../plan/config/config';
 import type { Agent } from './adapters/adapter';
+import { KNOWN } from './adapters/known';
 import type { AgentInfo } from './agent';
 import { loadPricing } from './pricing';
 
@@ -7,7 +10,14 @@ import { loadPricing } from './pricing';
 const SUGGESTED_TOKENS = 5_000_000;
 const SAMPLE = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
 
-export const formatTokens = (tokens: number) => `${tokens.toLocaleString('en-US')} tokens`;
+/** The agents' settings, with this cap for each metered one that has none. */
+export function withCapTokens(agents: Record<string, AgentSettings>, capTokens: number) {
+  if (!Number.isInteger(capTokens) || capTokens < 1)
+    throw new Refusal('A cap in tokens must be a whole number, from 1 up.');
+  const metered = [...KNOWN].flatMap(([name, agent]) => (agent.metered ? name : []));
+  const capped = metered.map((name) => [name, { capTokens, ...agents[name] }] as const);
+  return { ...agents, ...Object.fromEntries(capped) };
+}
 
 /** For the proposal: which caps hold on an agent, and the one in tokens to offer in their place. */
 export async function capsOf(

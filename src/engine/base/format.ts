@@ -14,3 +14,5 @@ export function formatDuration(ms: number): string {
   if (minutes < 60) return pair(`${minutes} min`, seconds % 60, 's');
   return pair(`${Math.floor(minutes / 60)} h`, minutes % 60, 'min');
 }
+
+export const formatTokens = (tokens: number) => `${tokens.toLocaleString('en-US')} tokens`;

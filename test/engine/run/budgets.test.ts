@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { propose } from '../../../src/engine/run/operations/propose';
-import { describeProposal } from '../../../src/engine/run/view/describe-proposal';
+import { capTokensOffer, describeProposal } from '../../../src/engine/run/view/describe-proposal';
 import {
   assertSucceeded,
   awaitSignal,
@@ -109,11 +109,28 @@ describe('budgets', () => {
     assert.equal(first.estimateUSD, 0);
     assert.match(JSON.stringify(describeProposal(first)), /No cap is set/);
     await project.run();
-    assert.equal((await proposal()).estimateUSD, 6);
+    const second = await proposal();
+    assert.equal(second.estimateUSD, 6);
+    assert.match(
+      JSON.stringify(describeProposal(second)),
+      /\$2.00 a task for shell, the median of 3 earlier/,
+    );
     project.configure({ budgets: { perSubagentUSD: 1.5, perRunUSD: 4 } });
     const capped = await proposal();
     assert.equal(capped.estimateUSD, 4.5);
     assert.match(capped.warnings[0].message, /\$4.50, which exceeds the run's budget of \$4.00/);
+  });
+
+  it('call a guess a guess, and offer a cap in tokens where no price is known', async () => {
+    const agents = { codex: { command: [process.execPath] } };
+    const project = engineProject(planOf(task(1)), {
+      config: { planloom: { agent: 'codex', agents } },
+    });
+    const plain = await propose(project.path('plan.md'));
+    assert.match(JSON.stringify(describeProposal(plain)), /\$1.00 a task for codex, a flat guess/);
+    const capped = await propose(project.path('plan.md'), { capTokens: capTokensOffer(plain) });
+    assert.match(JSON.stringify(describeProposal(capped)), /stopped after 5,000,000 tokens/);
+    assert.equal(capTokensOffer(capped), null);
   });
 });
 

@@ -26,6 +26,8 @@ export interface Overrides {
   maxParallel?: number;
   keepGoing?: boolean;
   noPullRequests?: boolean;
+  /** A cap in tokens for each built-in agent that has none of its own. */
+  capTokens?: number;
   /** The name of the run's branch, which must not exist yet. */
   branch?: string;
   /** Runs beside other live runs. */
@@ -118,7 +120,9 @@ export interface AgentInfo {
   billedKeys: string[];
   /** Why a cap cannot be enforced on it. */
   capCaveat: string | null;
-  /** One sentence on what it is allowed to do. */
+  /** A cap in tokens to offer, when its model may have no price and none is set. */
+  suggestedCapTokens: number | null;
+  /** What it is allowed to do, and what it will lack. */
   permissions: string;
 }
 

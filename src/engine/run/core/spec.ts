@@ -56,6 +56,8 @@ export interface Overrides {
   maxParallel?: number;
   keepGoing?: boolean;
   noPullRequests?: boolean;
+  /** A cap in tokens for each built-in agent that has none of its own. */
+  capTokens?: number;
   /** The name of the run's branch, which must not exist yet. */
   branch?: string;
   /** Runs beside other live runs. */

@@ -1,4 +1,4 @@
-import { defaultAgent } from '../../agents/inspect';
+import { defaultAgent, runsScripts } from '../../agents/inspect';
 import type { Config } from '../../plan/config/config';
 
 export type { AdviceRequest } from '../../advice/ask';
@@ -6,5 +6,5 @@ export type { AdviceRequest } from '../../advice/ask';
 /** The agent to ask for a second opinion. `shell` runs commands and has none. */
 export function advisorIn(config: Config) {
   const agent = defaultAgent(config);
-  return agent && agent !== 'shell' ? agent : null;
+  return agent && !runsScripts(agent) ? agent : null;
 }

@@ -1,4 +1,4 @@
-import { defaultAgent, inspectAgent } from '../../agents/inspect';
+import { defaultAgent, inspectAgent, installedAgents } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { describeProblem, messageOf } from '../../base/refusal';
 import { headOf, openRepository, type Repository } from '../../git/repository';
@@ -68,7 +68,11 @@ async function checkSetup(repository: Repository, config: Config) {
 
 async function agentFindings(config: Config, checkout: string): Promise<Finding[]> {
   const chosen = defaultAgent(config);
-  const names = unique([...(chosen ? [chosen] : []), ...Object.keys(config.planloom.agents)]);
+  const names = unique([
+    ...(chosen ? [chosen] : []),
+    ...Object.keys(config.planloom.agents),
+    ...installedAgents(config),
+  ]);
   const agents = await Promise.all(names.map((name) => inspectAgent(name, config, checkout)));
   return [
     ...(chosen ? [] : [{ name: 'agent', ...error(NO_AGENT) }]),

@@ -72,10 +72,11 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   ];
   if (errors.length > 0) throw new Refusal(errors);
 
+  const estimateOf = estimator(repository, config);
   const tasks = runTasks(analysis, {
     config,
     defaultAgent: defaultAgent(config) ?? '',
-    estimateFor: estimator(repository, config),
+    estimateFor: (agent) => estimateOf(agent).usd,
     earlier,
   });
   const toRun = tasks.filter(
@@ -142,6 +143,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     spec,
     agents,
     estimateUSD,
+    estimates: agents.map(({ name }) => estimateOf(name)),
     warnings: [
       ...settings.warnings,
       ...problemsIn(planFile, planText, warned),

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withCapTokens } from '../../agents/caps';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { listOf } from '../../base/words';
@@ -35,7 +36,7 @@ export function readSettings(checkout: string) {
 
 export function withOverrides(
   config: Config,
-  { agent, maxParallel, keepGoing, runner: chosen }: Overrides,
+  { agent, maxParallel, keepGoing, capTokens, runner: chosen }: Overrides,
 ): Config {
   const runner = RUNNERS.find((name) => name === (chosen ?? config.planloom.runner ?? 'local'));
   if (!runner)
@@ -54,6 +55,7 @@ export function withOverrides(
       ...config.planloom,
       ...(agent && { agent }),
       ...(chosen && { runner }),
+      ...(capTokens !== undefined && { agents: withCapTokens(config.planloom.agents, capTokens) }),
       ...(keepGoing && { keepGoing }),
     },
   };

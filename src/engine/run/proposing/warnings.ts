@@ -1,4 +1,4 @@
-import { protectedWriteWarning } from '../../agents/inspect';
+import { protectedWriteWarning, runsScripts } from '../../agents/inspect';
 import { formatCost } from '../../base/format';
 import type { Problem } from '../../base/refusal';
 import { passesCap, runLimitUSD } from '../core/budget';
@@ -17,10 +17,10 @@ export function runWarnings(
       `The estimates add up to ${formatCost(estimateUSD)}, which exceeds the run's budget of ${formatCost(limit)}. The run may halt before its end.`,
   ];
   const ofTask = (task: RunTask) => [
-    protectedWriteWarning(task.agent, task.writes),
+    protectedWriteWarning(task.agent, task.writes, config),
     passesCap(config, task.estimateUSD) &&
       `Its estimate of ${formatCost(task.estimateUSD)} is above perSubagentUSD, so it will be refused.`,
-    task.agent === 'shell' &&
+    runsScripts(task.agent) &&
       task.scripts.length === 0 &&
       'It has no sh or bash code block for the shell agent to run.',
   ];

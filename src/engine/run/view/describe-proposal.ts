@@ -6,7 +6,7 @@ import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
 import type { RunSpec } from '../core/spec';
 import { describeRunner } from './describe-runner';
-import type { Proposal } from './proposal';
+import type { Estimate, Proposal } from './proposal';
 
 export interface Fact {
   label: string;
@@ -14,7 +14,13 @@ export interface Fact {
 }
 
 /** What the approval page and the terminal both say of a proposal, besides its tasks. */
-export function describeProposal({ spec, agents, estimateUSD, uncommitted }: Proposal): Fact[] {
+export function describeProposal({
+  spec,
+  agents,
+  estimateUSD,
+  estimates,
+  uncommitted,
+}: Proposal): Fact[] {
   const { config, baseSha, baseBranch, include } = spec;
   const { setup, verify, retries, keepGoing } = config.planloom;
   const base = `${baseBranch ?? 'the detached HEAD'} at ${baseSha.slice(0, 8)}`;
@@ -41,7 +47,11 @@ export function describeProposal({ spec, agents, estimateUSD, uncommitted }: Pro
     Verify: [
       verify ? `Runs before each landing: ${verify}` : 'No verify command: tasks land unchecked.',
     ],
-    Cost: [`Estimated at ${formatCost(estimateUSD)}.`, ...describeCaps(spec)],
+    Cost: [
+      `Estimated at ${formatCost(estimateUSD)}.`,
+      ...estimates.map(describeEstimate),
+      ...describeCaps(spec),
+    ],
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
       retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
@@ -68,10 +78,28 @@ export const describeAgent = ({ permissions, billedKeys, capCaveat }: AgentInfo)
 export const describeSetupOffer = (command: string) =>
   `There is a lockfile, but new worktrees get no dependencies. Set planloom.setup in ${CONFIG_FILE}, for example to \`${command}\`.`;
 
+function describeEstimate({ agent, usd, source, tasks, capped }: Estimate): string {
+  const basis = {
+    config: 'as the config says',
+    history: `the median of ${count(tasks, 'earlier task')} in this repository`,
+    guess: 'a flat guess: no earlier task of its has a known cost',
+    'no-model': 'since it calls no model',
+  }[source];
+  return `${formatCost(usd)} a task for ${agent}, ${basis}${capped ? ', lowered to the cap' : ''}.`;
+}
+
+/** The cap in tokens to offer, if some agent's model may have no price. */
+export const capTokensOffer = ({ agents }: Pick<Proposal, 'agents'>) =>
+  agents.find(({ suggestedCapTokens }) => suggestedCapTokens)?.suggestedCapTokens ?? null;
+
 function describeCaps({ config }: RunSpec): string[] {
   const [run, agent = null] = [runLimitUSD(config), config.budgets.perSubagentUSD];
   if (run === null && agent === null)
-    return ['No cap is set: nothing limits what the agents spend.'];
+    return [
+      Object.values(config.planloom.agents).some(({ capTokens }) => capTokens)
+        ? 'No cap is set in dollars.'
+        : 'No cap is set: nothing limits what the agents spend.',
+    ];
   return [
     run === null ? 'No cap on the whole run.' : `The run is capped at ${formatCost(run)}.`,
     agent === null ? 'No cap on one agent.' : `Each agent is capped at ${formatCost(agent)}.`,

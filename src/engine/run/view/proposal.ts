@@ -18,12 +18,25 @@ export interface Proposal {
   agents: AgentInfo[];
   /** The sum of the estimates of the tasks that will run. */
   estimateUSD: number;
+  /** One for each of `agents`. */
+  estimates: Estimate[];
   warnings: Problem[];
   critique: Critique;
   /** Paths changed in the checkout, which the run will not see. */
   uncommitted: string[];
   /** A `setup` command to offer, when there is a lockfile and none is set. */
   suggestedSetup: string | null;
+}
+
+/** What one task is expected to cost with an agent, and where that figure comes from. */
+export interface Estimate {
+  agent: string;
+  usd: number;
+  source: 'config' | 'history' | 'guess' | 'no-model';
+  /** How many earlier tasks `history` took the median of. */
+  tasks: number;
+  /** Whether it was lowered to the cap on one agent. */
+  capped: boolean;
 }
 
 /** What resuming would do, and what it has to be told first. */
