@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { TOOLS } from './tools';
+import { TOOL_PATHS } from './tools';
 
 export const ROOT = join(__dirname, '../..');
 
@@ -30,7 +30,7 @@ export async function offline(scenario) {
   try {
     mkdirSync(join(home, 'tmp'));
     writeFileSync(join(home, 'scenario.json'), JSON.stringify(scenario));
-    const path = [join(TOOLS, 'node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin'];
+    const path = [...TOOL_PATHS, dirname(process.execPath), '/usr/bin', '/bin'];
     const [program, ...args] = [
       ...(hasNamespaces ? LOOPBACK_ONLY : []),
       ...[process.execPath, '--import', 'tsx', join(__dirname, 'scenario.ts')],

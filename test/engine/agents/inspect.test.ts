@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
+import { KNOWN } from '../../../src/engine/agents/adapters/known';
 import {
   defaultAgent,
   inspectAgent,
@@ -8,6 +9,7 @@ import {
   mustReport,
   protectedWriteWarning,
 } from '../../../src/engine/agents/inspect';
+import { BUILT_IN_AGENT_NAMES } from '../../../src/engine/plan/config/config-schema';
 import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { scratchFolder, writeFiles } from '../../support/repo';
 
@@ -67,6 +69,10 @@ describe('inspecting an agent', () => {
     assert.match(await said('codex'), /It will lack the network in its commands\./);
     assert.doesNotMatch(await said('codex', { network: true }), /lack/);
     assert.match(await said('codex', { read: false }), /cannot take reading outside its worktree/);
+  });
+
+  it('knows the same agents as the config', () => {
+    assert.deepEqual([...KNOWN.keys(), 'shell'].sort(), BUILT_IN_AGENT_NAMES.toSorted());
   });
 
   it('tells an agent from a role', () => {

@@ -157,7 +157,17 @@ describe('completion over the protocol', () => {
       [
         'isolation: worktree',
         'subagent_type: |',
-        ['claude', 'codex', 'gemini', 'shell', 'general-purpose'],
+        [
+          'claude',
+          'codex',
+          'gemini',
+          'shell',
+          'opencode',
+          'cursor',
+          'copilot',
+          'goose',
+          'general-purpose',
+        ],
       ],
       ['isolation: worktree', 'blocked_by:\n      - core\n      - |', ['docs']],
       ['isolation: worktree', '# a comment |', []],
@@ -189,7 +199,7 @@ describe('completion over the protocol', () => {
       [
         'HERE',
         'planloom:\n  agent: |\n  agents: { mine: {} }',
-        ['mine', 'claude', 'codex', 'gemini', 'shell'],
+        ['mine', 'claude', 'codex', 'gemini', 'shell', 'opencode', 'cursor', 'copilot', 'goose'],
       ],
       ['HERE', 'otherTool:\n  agent: |', []],
     ]);

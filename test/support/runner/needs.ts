@@ -1,7 +1,7 @@
 // What test files need beyond the project's own packages.
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { hasTools, installTools } from '../../agents/tools';
+import { ACP_TOOLS, hasTools, installAcpTools, installTools } from '../../agents/tools';
 import * as editor from '../../vscode/harness/programs';
 import { ghFolder } from '../github';
 import { ensureLfs, ensureSshKeygen, hasProgram } from '../programs';
@@ -13,6 +13,12 @@ const PROGRAMS = [
     isToInstall: () => process.platform !== 'win32' && !hasTools(),
     install: installTools,
     notice: 'Claude Code, Codex and Gemini CLI, from npm into test/agents/tools/ (about 850 MB)',
+  },
+  {
+    usedThrough: 'installAcpTools',
+    isToInstall: () => process.platform !== 'win32' && !hasTools(ACP_TOOLS),
+    install: installAcpTools,
+    notice: 'OpenCode, from npm into test/agents/acp-tools/ (about 410 MB)',
   },
   {
     usedThrough: 'codeServerCommand',

@@ -28,7 +28,7 @@ export interface Config {
   };
   /** Which agent runs, and what happens around each task. */
   planloom: {
-    /** The agent for tasks that name none: a built-in one, or a key of `agents`. By default, the first of `claude`, `codex` and `gemini` that is installed. */
+    /** The agent for tasks that name none: a built-in one, or a key of `agents`. By default, the first of `claude`, `codex`, `gemini`, `opencode` and `cursor` that is installed. */
     agent?: string;
     /** Settings for a built-in agent, or an agent of your own, by name. */
     agents: {
