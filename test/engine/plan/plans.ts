@@ -30,13 +30,18 @@ export const team = (...workstreams) =>
     ...workstreams.map((lines) => `  - id: ${lines.join('\n    ')}`),
   );
 
-/** `disk` lists the repository's files; without it, the plan is outside a repository. */
-export function contextOf({ config = '', disk = undefined } = {}) {
+/** `disk` lists the repository's files, and `texts` says what some hold. Without either, the plan is outside a repository. */
+export function contextOf({
+  config = '',
+  texts = undefined,
+  disk = texts && Object.keys(texts),
+} = {}) {
   const parsed = parseConfig(config);
   assert.deepEqual(parsed.diagnostics, []);
   const files = disk && {
     root: '/home/me/app',
     exists: (path) => disk.some((file) => `${file}/`.startsWith(path.replace(/\/?$/, '/'))),
+    read: (path) => (texts?.[path] === undefined ? undefined : { text: texts[path] }),
     list(folder) {
       const prefix = folder.replace(/([^/])$/, '$1/');
       const inside = disk.filter((file) => file.startsWith(prefix));

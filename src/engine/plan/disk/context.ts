@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, type Problem } from '../../base/refusal';
@@ -47,6 +47,7 @@ function filesOnDisk(root: string): RepositoryFiles {
   return {
     root,
     exists: (path) => existsSync(join(root, path)),
+    read: (path) => readSource(join(root, path)),
     list(folder) {
       try {
         return readdirSync(join(root, folder), { withFileTypes: true })
@@ -58,4 +59,26 @@ function filesOnDisk(root: string): RepositoryFiles {
       }
     },
   };
+}
+
+/** In bytes. A larger file is data or a bundle, and would hold up a keystroke. */
+const LARGEST_SOURCE = 200_000;
+const MOST_SOURCES = 1000;
+
+const sources = new Map<string, { stamp: string; text: string }>();
+
+function readSource(file: string) {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LARGEST_SOURCE) return undefined;
+    const stamp = `${stats.ctimeMs} ${stats.size}`;
+    if (sources.get(file)?.stamp !== stamp) {
+      if (sources.size >= MOST_SOURCES) sources.clear();
+      sources.set(file, { stamp, text: readFileSync(file, 'utf8') });
+    }
+    return sources.get(file);
+  } catch {
+    // Plans name files that do not exist yet.
+    return undefined;
+  }
 }

@@ -9,6 +9,7 @@ import type { RepositoryFiles } from './graph';
 import { isBarrier, sharedPath, type Overlap } from './implicit-edges';
 import { idsOf, isAnnotated, isPending, needsIn, type Link, type TaskNode } from './node';
 import { PathIndex } from './path-index';
+import { scaffolding } from './scaffolding';
 
 export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Diagnostic[] {
   const barriersOf = needsIn(links.filter(({ reason }) => reason === 'barrier'));
@@ -56,16 +57,20 @@ export function pathProblems(plan: Plan, nodes: TaskNode[], files?: RepositoryFi
   const madePaths = files ? unique(made.map(({ path }) => path)) : [];
   for (const path of madePaths) index.add(path, null);
 
-  const check = (file: FileEntry) => {
+  const isScaffolded = files && scaffolding(plan, files);
+
+  const check = (file: FileEntry, node: TaskNode) => {
     const { path, action, span } = file;
     if (isOutsideRepository(path)) return outside(path, span);
     if (!files || action !== 'modify' || isGlob(path) || files.exists(path)) return [];
-    if (index.overlapsAny(path)) return [];
+    if (index.overlapsAny(path) || isScaffolded?.(path, node.index)) return [];
     const message = `${path} does not exist, and no task creates it. Correct the path, or list it under Create.`;
     const fixes = () => nearestPaths(path, madePaths, files).flatMap((p) => respell(plan, file, p));
     return diagnostic('missing-file', span, message, { fixes });
   };
-  return nodes.filter(isPending).flatMap(({ writes }) => writes.flatMap(check));
+  return nodes
+    .filter(isPending)
+    .flatMap((node) => node.writes.flatMap((file) => check(file, node)));
 }
 
 const SLACK = 0.34;

@@ -89,6 +89,8 @@ export interface RepositoryFiles {
   exists(path: string): boolean;
   /** The names in a folder (`''` is the root). Folders end in `/`. */
   list(folder: string): string[];
+  /** A source file. It is the same object for as long as the file stays unchanged. */
+  read?(path: string): { text: string } | undefined;
 }
 
 export interface Analysis {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Evidence, Needs, Subject } from './evidence';
+import { isLinked, type Evidence, type Links, type Needs, type Subject } from './evidence';
 import { cached } from './scan';
-import { onlyTests, showsCode } from './subjects';
+import { showsCode } from './subjects';
 
 /** In characters: about two paragraphs. */
 const DETAILED = 800;
@@ -9,7 +9,8 @@ const DETAILED = 800;
 const MOST_GUESSES = 12;
 
 /** Whether a task says too little to trust that every need of it was found. */
-export const isInDoubt = (subject: Subject, linked: boolean) => {
+export const isInDoubt = (subject: Subject, links: Links) => {
+  const linked = isLinked(subject, links);
   const { listsFiles, scan } = subject;
   const detailed = scan.prose.length + scan.code.length > DETAILED;
   return !showsCode(subject) && !(listsFiles && (linked || detailed));
@@ -41,7 +42,7 @@ export function needsInDoubt(subject: Subject, previous: Subject, needs: Needs):
     .map((need) => ({ subject, need, reason: 'like the task above' }));
 }
 
-/** A task that shows no code also waits for the work above it, wherever that costs no tier. */
+/** A task that shows no code also waits for the tasks above it, wherever that costs no tier. */
 export function* needsAtNoCost(subjects: Subject[], needs: Needs): Iterable<Evidence> {
   const tiers = new Map<Subject, number>();
   for (const subject of subjects.filter(({ task }) => !task.done)) {
@@ -52,7 +53,7 @@ export function* needsAtNoCost(subjects: Subject[], needs: Needs): Iterable<Evid
     tiers.set(subject, tier);
     if (showsCode(subject)) continue;
     for (const need of subjects.slice(Math.max(0, subject.index - MOST_GUESSES), subject.index)) {
-      if ((tiers.get(need) ?? tier) >= tier || onlyTests(need)) continue;
+      if ((tiers.get(need) ?? tier) >= tier) continue;
       yield { subject, need, reason: 'order kept to be safe' };
     }
   }

@@ -37,7 +37,8 @@ const MOST_FOR_A_TASK = 10;
 
 function warningFor({ subject, need, reason, proof }: Evidence, plan: Plan): Diagnostic {
   const [label, needLabel] = [taskLabel(subject.task.id), taskLabel(need.task.id)];
-  const claim = reason.includes('`') ? `${reason.replaceAll('`', '')} from` : 'builds on';
+  const claim =
+    proof?.claim ?? (reason.includes('`') ? `${reason.replaceAll('`', '')} from` : 'builds on');
   const message = `${label} ${claim} ${needLabel}, but would run beside it. Add ${needLabel} to its depends_on.`;
   const title = `Make ${label} depend on ${needLabel}`;
   return diagnostic('hidden-dependency', spanOf(proof, subject.task, plan.text), message, {

@@ -21,3 +21,7 @@ export const namesIn = cached(
       ...(scan.code.match(/\b[A-Z][a-z]{2,}\b|(?<![\w.])[a-z]{3,}(?=\()/g) ?? []),
     ]),
 );
+
+/** One key for `due_on`, `dueOn` and `DUE_ON`. A plain word keeps its case, as `Ledger` is no `ledger`. */
+export const keyOf = (name: string) =>
+  /^[A-Za-z][a-z\d]*$/.test(name) ? name : name.replace(/[_-]/g, '').toLowerCase();

@@ -1,13 +1,18 @@
 import type { PlanContext } from '../graph/graph';
 import type { Plan } from '../plan';
+import { Checkout } from './checkout';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
-import type { Evidence, Needs, Subject } from './evidence';
+import type { Evidence, Links, Needs, Subject } from './evidence';
 import { consumes } from './signals/consumes';
-import { fileMentions } from './signals/file-mentions';
-import { imports } from './signals/imports';
+import { fileMentions, topics } from './signals/file-mentions';
+import { existingImports, imports } from './signals/imports';
+import { installs } from './signals/installs';
 import { phases } from './signals/phases';
+import { removals } from './signals/removals';
+import { routes } from './signals/routes';
+import { migrations, schema } from './signals/schema';
 import { setUp } from './signals/set-up';
-import { sharedFiles } from './signals/shared-files';
+import { folders, sharedFiles } from './signals/shared-files';
 import { symbols } from './signals/symbols';
 import { taskMentions } from './signals/task-mentions';
 import { testedFiles } from './signals/tested-files';
@@ -21,14 +26,22 @@ const BY_CONTENT = [
   imports,
   consumes,
   sharedFiles,
+  installs,
+  schema,
+  routes,
+  removals,
   symbols,
   testedFiles,
   fileMentions,
   taskMentions,
+  topics,
+  migrations,
+  folders,
 ];
 
 export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   const subjects = subjectsOf(plan, context);
+  const checkout = new Checkout(plan.tasks, context.files);
   const needs: Needs = new Map(subjects.map((subject) => [subject, new Map<Subject, Evidence>()]));
   const record = (found: Iterable<Evidence>) => {
     for (const evidence of found) {
@@ -36,15 +49,13 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
       if (!own?.has(evidence.need)) own?.set(evidence.need, evidence);
     }
   };
-  for (const signal of BY_CONTENT) record(signal(subjects, plan));
-  const linked = new Set(subjects.filter((subject) => needs.get(subject)?.size));
-  for (const signal of [wrapUp, setUp, wiring, phases(linked), unknownFiles])
-    record(signal(subjects, plan));
+  for (const signal of BY_CONTENT) record(signal(subjects, plan, checkout));
+  const links: Links = new Map([...needs].map(([subject, own]) => [subject, [...own.keys()]]));
+  for (const signal of [existingImports, wrapUp(links), setUp, wiring, phases(links), unknownFiles])
+    record(signal(subjects, plan, checkout));
   for (const subject of subjects) {
     const previous = subjects[subject.index - 1];
-    if (previous && isInDoubt(subject, linked.has(subject))) {
-      record(needsInDoubt(subject, previous, needs));
-    }
+    if (previous && isInDoubt(subject, links)) record(needsInDoubt(subject, previous, needs));
   }
   record(needsAtNoCost(subjects, needs));
   return needs;
@@ -53,7 +64,8 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
 /** Only the evidence that the text proves. */
 export function provenNeeds(plan: Plan, context: PlanContext): Evidence[] {
   const subjects = subjectsOf(plan, context);
-  return [imports, consumes, fileMentions, taskMentions]
-    .flatMap((signal) => [...signal(subjects, plan)])
+  const checkout = new Checkout(plan.tasks, context.files);
+  return [imports, consumes, installs, fileMentions, taskMentions]
+    .flatMap((signal) => [...signal(subjects, plan, checkout)])
     .filter(({ proof }) => proof !== undefined);
 }

@@ -1,26 +1,6 @@
-import assert from 'node:assert/strict';
-import { plan, task } from '../plans';
-import { code, FREE, inferred, shown } from './support';
+import { task } from '../plans';
+import { code, FREE, pair, shown, signal } from './support';
 
-/** Each case is its title, the plan's sections, and the line that the last task gets. */
-function signal(title, cases) {
-  describe(title, () => {
-    for (const [what, sections, line] of cases) {
-      it(what, () => {
-        const text = plan(...sections);
-        const last = [...text.matchAll(/^### Task (\S+):/gm)].at(-1)[1];
-        assert.equal(inferred(text)[last], line);
-        assert.equal(inferred(text.replaceAll('\n', '\r\n'))[last], line);
-      });
-    }
-  });
-}
-
-/** Two tasks that each create a file. The second has these lines too. */
-const pair = (first, second, ...lines) => [
-  shown(1, `Create ${first}`),
-  shown(2, `Create ${second}`, ...lines),
-];
 const apart = (...headings) =>
   headings.map((heading, index) => shown(heading, `Create src/p${index}/f${index}.ts`));
 
@@ -38,6 +18,7 @@ describe('the signals that annotating goes by', () => {
       [shown(1, 'Edit `src/a.ts`.'), shown(2, 'Then edit src/a.ts again.')],
       'Task 1 (both name `a.ts`)',
     ],
+    ['waits for a new folder', pair('rules/.gitkeep', 'rules/a.sh'), 'Task 1 (adds to `rules/`)'],
     [
       'lets two tasks read one file',
       [shown(1, 'Create b.ts', 'Read a.ts'), shown(2, 'Create c.ts', 'Read a.ts')],
@@ -54,6 +35,17 @@ describe('the signals that annotating goes by', () => {
       ['rust', 'src/db.rs', 'src/a.rs', 'use crate::db::connect;'],
       ['java', 'src/com/acme/Db.java', 'src/A.java', 'import com.acme.Db;'],
       ['ruby', 'lib/db.rb', 'lib/a.rb', "require_relative './db'"],
+      ['python', 'src/io/csv.py', 'src/a.py', 'from .io import csv as reader  # noqa'],
+      ['python', 'app/db.py', 'app/api/a.py', 'from .. import (auth, db)'],
+      ['python', 'app/db.py', 'app/a.py', 'import app.db as store'],
+      ['rust', 'src/io/csv.rs', 'src/a.rs', 'use crate::io::{json, csv::Reader};'],
+      ['rust', 'src/db.rs', 'src/lib.rs', 'pub mod db;'],
+      ['go', 'internal/store/rows.go', 'cmd/a.go', 'import ("fmt"; "acme.dev/app/internal/store")'],
+      ['php', 'app/Models/db.php', 'app/a.php', 'use App\\Models\\db;'],
+      ['dart', 'lib/data/db.dart', 'lib/a.dart', "import 'package:shop/data/db.dart';"],
+      ['scss', 'css/_colors.scss', 'css/a.scss', "@use './colors';"],
+      ['ts', 'src/job.ts', 'src/a.ts', "import Job from './job?worker';"],
+      ['ts', 'packages/cart/src/index.ts', 'web/a.ts', "import { add } from '@shop/cart';"],
       ['c', 'src/db.h', 'src/a.c', '#include "db.h"'],
     ].map(([language, first, second, line]) => [
       `follows ${line}`,
@@ -151,6 +143,11 @@ describe('the signals that annotating goes by', () => {
       pair('bin/go.sh', 'a.ts', code('bash', './bin/go.sh --fast')),
       'Task 1 (mentions `go.sh`)',
     ],
+    [
+      'in words, by a task with no code',
+      [shown(1, 'Create a/rate-limiter.ts'), task(2, 'Create b/c.ts', 'Ask the rate limiter.')],
+      'Task 1 (speaks of `rate-limiter.ts`)',
+    ],
     ['not of a namesake', pair('bin/go.sh', 'a.ts', 'Spawn `tools/go.sh`.'), FREE],
   ]);
 
@@ -162,6 +159,11 @@ describe('the signals that annotating goes by', () => {
     ['in another language', saying('タスク 1 の成果物'), 'Task 1 (mentions it)'],
     ['not when denied', saying('Runs in parallel with Task 1. It does not need Task 2.'), FREE],
     ['not of a task that is missing', saying('See Task 9.'), FREE],
+    [
+      'by the earlier one',
+      [shown(1, 'Create a.ts', 'Task 2 will call this.'), shown(2, 'Create b.ts')],
+      'Task 1 (is mentioned by it)',
+    ],
     ['not when disjoint', saying('Its files are disjoint from Task 1.'), FREE],
     [
       'though the work itself is parallel',
@@ -189,6 +191,11 @@ describe('the signals that annotating goes by', () => {
     ['nor do such words early in a plan', apart('1: Add manual retries', 2, 3, 4), FREE],
     ['closing tests', apart(1, 2, '3: Integration tests'), 'Task 1, Task 2 (tests earlier work)'],
     [
+      'unless they show what they test',
+      [...pair('src/a.ts', 'src/b.ts'), shown('3: Unit tests', 'Test test/a.test.ts')],
+      'Task 1 (tests `a.ts`)',
+    ],
+    [
       'which do not wait for one another',
       [
         shown(1, 'Create a.ts'),
@@ -207,6 +214,21 @@ describe('the signals that annotating goes by', () => {
       'Task 1, Task 2 (is in a later phase)',
     ],
     ['by id', apart('1.1', '1.2', '2.1'), 'Task 1.1, Task 1.2 (is in a later phase)'],
+    [
+      'not for a task that shows what it needs of that phase',
+      [
+        '## Phase 1',
+        shown(1, 'Create a.ts'),
+        '## Phase 2',
+        shown(2, 'Modify a.ts'),
+        shown(3, 'Create c.ts'),
+        shown(4, 'Modify c.ts'),
+        '## Phase 3',
+        task(5, 'Modify a.ts'),
+      ],
+      'Task 2 (both write `a.ts`), Task 3 (order kept to be safe)',
+    ],
+    ['not for types', ['## Phase 1', one, '## Phase 2', shown(2, 'Create b/types.ts')], FREE],
     ['not within one', ['## Phase 1', one, two], FREE],
     ['not between tracks', ['## Track A', one, '## Track B', two], FREE],
     [

@@ -3,7 +3,7 @@ import { slice } from '../../../../src/engine/base/text';
 import { analyzePlan } from '../../../../src/engine/plan/analyze';
 import { annotatePlan } from '../../../../src/engine/plan/infer/annotate';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { contextOf, task } from '../plans';
+import { contextOf, plan, task } from '../plans';
 
 export const FREE = 'none (uses nothing from above)';
 
@@ -21,6 +21,26 @@ export const linesIn = (text) =>
   );
 
 export const inferred = (text, options) => linesIn(annotatePlan(text, contextOf(options)).text);
+
+/** Each case is its title, the plan's sections, the last task's line, and any files on disk. */
+export function signal(title, cases) {
+  describe(title, () => {
+    for (const [what, sections, line, texts] of cases) {
+      it(what, () => {
+        const text = plan(...sections);
+        const last = [...text.matchAll(/^### Task (\S+):/gm)].at(-1)[1];
+        assert.equal(inferred(text, { texts })[last], line);
+        assert.equal(inferred(text.replaceAll('\n', '\r\n'), { texts })[last], line);
+      });
+    }
+  });
+}
+
+/** Two tasks that each create a file. The second has these lines too. */
+export const pair = (first, second, ...lines) => [
+  shown(1, `Create ${first}`),
+  shown(2, `Create ${second}`, ...lines),
+];
 
 /** Annotates, and holds the result to what is promised of every plan. */
 export function assertSoundlyAnnotated(text, context = contextOf()) {

@@ -1,6 +1,14 @@
 import { quote, type Signal } from '../evidence';
-import { baseName, endAlike, pathsInCode, pathsInProse } from '../mentioned-paths';
+import {
+  baseName,
+  endAlike,
+  isTestFile,
+  pathsInCode,
+  pathsInProse,
+  stemOf,
+} from '../mentioned-paths';
 import { cached, type Scan } from '../scan';
+import { showsCode } from '../subjects';
 import { sentenceAt } from '../wording';
 import { WrittenFiles } from '../written-files';
 
@@ -36,6 +44,34 @@ export const fileMentions: Signal = function* (subjects) {
         if (certain) yield { subject, need: creator, reason, proof: { words: written } };
         yield { subject, need: writer, reason };
       }
+    }
+    files.add(subject);
+  }
+};
+
+/** Each two neighbouring words, whether a space, a dash or a capital parts them. */
+function pairsIn(text: string): string[] {
+  const words = text.match(/[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])|\/|\n/g) ?? [];
+  return words.slice(1).map((word, at) => `${words[at]} ${word}`.toLowerCase());
+}
+
+const pairsInProse = cached(
+  ({ name, prose }) => new Set(pairsIn(`${name}\n${prose}`.replace(/(?<!\S)\S*\/\S*/g, '/'))),
+);
+
+/** A task with no code that says "the rate limiter" waits for the one that creates `rate-limiter.ts`. */
+export const topics: Signal = function* (subjects) {
+  const files = new WrittenFiles((path) =>
+    isTestFile(path) ? '' : (pairsIn(stemOf(path))[0] ?? ''),
+  );
+  for (const subject of subjects) {
+    const pairs = showsCode(subject) ? new Set<string>() : pairsInProse(subject.scan);
+    const own = subject.writes.map(stemOf);
+    for (const { path, writer, creator } of [...pairs].flatMap((pair) => files.named(pair))) {
+      const stem = stemOf(path);
+      if (!creator || own.includes(stem) || !pairsIn(stem).every((pair) => pairs.has(pair)))
+        continue;
+      yield { subject, need: writer, reason: `speaks of ${quote(baseName(path))}` };
     }
     files.add(subject);
   }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { PathIndex } from '../../graph/path-index';
 import { covers } from '../../paths';
 import { quote, type Signal, type Subject } from '../evidence';
@@ -15,5 +16,23 @@ export const sharedFiles: Signal = function* (subjects) {
       }
     }
     for (const path of subject.writes) writers.add(path, subject);
+  }
+};
+
+/** Files whose job is to make their folder exist, or to make a package of it. */
+const MARKER = /\/(\.gitkeep|\.keep|__init__\.py|mod\.rs)$/;
+
+/** A task that puts a file in a folder waits for the earlier task that lays that folder out. */
+export const folders: Signal = function* (subjects) {
+  const makers = new Map<string, Subject>();
+  for (const subject of subjects) {
+    for (const folder of subject.writes.map((path) => posix.dirname(path))) {
+      const need = makers.get(folder);
+      if (need) yield { subject, need, reason: `adds to ${quote(`${baseName(folder)}/`)}` };
+    }
+    for (const path of subject.writes) {
+      const isNew = subject.creates.includes(path) || path.endsWith('keep');
+      if (isNew && MARKER.test(path)) makers.set(posix.dirname(path), subject);
+    }
   }
 };

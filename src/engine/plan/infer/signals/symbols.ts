@@ -1,5 +1,5 @@
 import { quote, type Signal, type Subject } from '../evidence';
-import { compoundsIn, identifiersIn, namesIn } from '../identifiers';
+import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
 import { stemOf } from '../mentioned-paths';
 import { captures, quotedIn, cached } from '../scan';
 import { onlyTests } from '../subjects';
@@ -25,6 +25,17 @@ const INTRODUCTION =
 /** A list item or table row that opens with a name, as in a list of methods. */
 const LISTED = /^[ \t]*(?:[-*|]|\d+\.) +`(\w+)(?:`| ?[(=<{])/gm;
 
+/** The body of a type, up to its closing brace or, in Python, the next line at the margin. */
+const TYPE_BODY =
+  /\b(?:(?:interface|struct|type|enum|message)\b[^\n{;]{0,80}|z\.object\()\{([^{}]*)|^class \w+.{0,80}:\r?\n((?:[ \t].*\r?\n)+)/gm;
+const FIELD = /^[+ \t]*(?:(?:pub|readonly|public|val|var|let) )?(\w+)(?:\??:|[ \t]+[\w*[=]|[,(])/gm;
+
+const fieldsIn = cached(({ code }) =>
+  compoundsIn(captures(captures(code, TYPE_BODY).join('\n'), FIELD).join(' ')),
+);
+
+const keysIn = cached((scan) => Array.from(namesIn(scan), (name) => ({ name, key: keyOf(name) })));
+
 const definedIn = cached(({ code }) => new Set(captures(code, DEFINITION)));
 
 /** Other packages reach a name only once an index file passes it on. */
@@ -42,19 +53,23 @@ const introducedIn = cached((scan) => {
 });
 
 /** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */
-export const symbols: Signal = function* (subjects) {
+export const symbols: Signal = function* (subjects, _, checkout) {
   const sources = new Map<string, Subject>();
   for (const subject of subjects) {
     const defined = definedIn(subject.scan);
-    for (const name of namesIn(subject.scan)) {
-      const need = sources.get(name);
+    for (const { name, key } of keysIn(subject.scan)) {
+      const need = sources.get(key);
       if (need && !defined.has(name)) yield { subject, need, reason: `uses ${quote(name)}` };
     }
     if (onlyTests(subject)) continue;
-    for (const name of [...defined, ...reExportedIn(subject.scan)]) sources.set(name, subject);
-    const fileNames = subject.creates.map(stemOf).filter((stem) => /[A-Z_]/.test(stem));
-    for (const name of [...introducedIn(subject.scan), ...fileNames]) {
-      if (!sources.has(name)) sources.set(name, subject);
+    const isNew = (name: string) => !checkout.hasName(name);
+    const passedOn = reExportedIn(subject.scan);
+    for (const name of [...[...defined].filter(isNew), ...passedOn]) {
+      sources.set(keyOf(name), subject);
+    }
+    const fileNames = subject.creates.map(stemOf).filter((stem) => /[A-Z_-]/.test(stem));
+    for (const name of [...introducedIn(subject.scan), ...fieldsIn(subject.scan), ...fileNames]) {
+      if (!sources.has(keyOf(name)) && isNew(name)) sources.set(keyOf(name), subject);
     }
   }
 };

@@ -28,7 +28,7 @@ const mentionsIn = cached(({ prose, code }) => {
   });
 });
 
-/** A task that speaks of an earlier one waits for it. */
+/** Two tasks keep their order if either speaks of the other. */
 export const taskMentions: Signal = function* (subjects, plan) {
   const places = new Map(subjects.map(({ task, index }) => [task.id, index]));
   const placesOf = (id: string) =>
@@ -38,7 +38,11 @@ export const taskMentions: Signal = function* (subjects, plan) {
   for (const subject of subjects) {
     for (const { first, last, proof } of mentionsIn(subject.scan)) {
       const [from, to] = [placesOf(first)[0], placesOf(last).at(-1)];
-      if (from === undefined || to === undefined || to >= subject.index) continue;
+      if (from === undefined || to === undefined) continue;
+      // "Task 5 will call this". A range that looks ahead more often lists what is left to do.
+      const later = from === to && to > subject.index && subjects[to];
+      if (later) yield { subject: later, need: subject, reason: 'is mentioned by it' };
+      if (to >= subject.index) continue;
       for (const need of subjects.slice(from, to + 1)) {
         yield { subject, need, reason: proof ? 'builds on it' : 'mentions it', proof };
       }

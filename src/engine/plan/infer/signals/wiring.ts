@@ -1,7 +1,8 @@
 import type { Signal } from '../evidence';
 import { onlyTests, showsCode } from '../subjects';
 
-const WIRES = /\b(wire|wiring|integrate|connect|mount|(hook|plug)\b.*\b(up|in|into))\b/i;
+const WIRES =
+  /\b(wire|wiring|integrate|connect|mount|orchestrat\w+|assemble|(hook|plug)\b.*\b(up|in|into))\b/i;
 
 /** A task that joins parts together, with no code to show which, waits for all the work before it. */
 export const wiring: Signal = function* (subjects) {

@@ -1,0 +1,106 @@
+import { posix } from 'node:path';
+import { quote, type Signal, type Subject } from '../evidence';
+import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
+import { cached, captures, quotedIn } from '../scan';
+import { onlyTests } from '../subjects';
+
+const NAME = /["`']?(?:\w+\.)?(\w+)["`']?/.source;
+
+/** Where a statement on a table begins, in SQL, Prisma, Drizzle, Knex, Laravel, Alembic or Rails. */
+const TABLE = new RegExp(
+  [
+    `\\b(?:CREATE|ALTER) TABLE (?:IF (?:NOT )?EXISTS )?${NAME}`,
+    `\\bCREATE UNIQUE INDEX [\\w" ]{0,100}\\sON ${NAME}`,
+    /^model (\w+) \{/.source,
+    /(?:\b(?:pg|sqlite|mysql|create|alter)_?Table|Schema::(?:create|table)|\badd_column)[( ]\s*['":](\w+)/
+      .source,
+  ].join('|'),
+  'gim',
+);
+/** A statement ends at a semicolon, a closing brace at the margin, or an empty line. */
+const STATEMENT = /^[^]{0,3000}?(?=;\s*$(?!\s*(?:\$?t|table)\b)|^\}|\n\s*\n|(?![^]))/m;
+const COLUMN = new RegExp(
+  [
+    `\\bADD (?:COLUMN )?(?:IF NOT EXISTS )?(?!CONSTRAINT|UNIQUE|PRIMARY|FOREIGN)${NAME}`,
+    `\\bRENAME COLUMN \\S+ TO ${NAME}`,
+    `[(,\\n][ \\t]*${NAME}[ \\t]+(?:text|(?:var)?char|(?:big|small)?int|bool|uuid|date|time|real|float|double|decimal|numeric|json|blob|string)`,
+    /(?:\w\(\s*['"]|[ ,]:)(\w+)/.source,
+  ].join('|'),
+  'gi',
+);
+const KEY = /\b(unique|primary key)/i;
+/** An upsert fails without the key that it names. */
+const UPSERT = /\bon_?(conflict| conflict| duplicate key)|\bupsert|\bor (replace|ignore)\b/i;
+
+const changesIn = cached((scan) => {
+  const code = [scan.code, ...quotedIn(scan)].join('\n');
+  return Array.from(code.matchAll(TABLE), (match) => {
+    const end = match.index + match[0].length;
+    const rest = STATEMENT.exec(code.slice(end, end + 3000))?.[0] ?? '';
+    const table = match.slice(1).find(Boolean) ?? '';
+    return { table, columns: captures(rest, COLUMN), hasKey: KEY.test(match[0] + rest) };
+  });
+});
+
+/** `loans`, `Loan` and `loan` are one table. */
+const singular = (word: string) => keyOf(word.toLowerCase()).replace(/(ie|e)?s$|[ey]$/, '');
+
+const usesIn = cached((scan) => {
+  const words = identifiersIn([scan.code, ...quotedIn(scan)].join(' '));
+  return {
+    names: new Set([...words, ...namesIn(scan)].map(keyOf)),
+    tables: new Set(words.map(singular)),
+    upserts: UPSERT.test(scan.code + scan.prose),
+  };
+});
+
+/** Until a schema has come, no task's words are worth reading. */
+const UNREAD = { name: '', prose: '', code: '' };
+
+/** Most tables have these, so they point to none. */
+const COMMON = /^(id|name|type|(created|updated)_?at)$/i;
+
+/** Code waits for the migration or schema that gives it a column or a key. */
+export const schema: Signal = function* (subjects, _, checkout) {
+  const columns = new Map<string, { table: string; column: string; need: Subject }>();
+  const keys = new Map<string, { table: string; need: Subject }>();
+  for (const subject of subjects) {
+    const { names, tables, upserts } = usesIn(columns.size + keys.size > 0 ? subject.scan : UNREAD);
+    for (const key of names) {
+      const found = columns.get(key);
+      // A plain word is this column only beside its table.
+      if (found && (compoundsIn(found.column).length > 0 || tables.has(singular(found.table)))) {
+        yield { subject, need: found.need, reason: `uses the column ${quote(found.column)}` };
+      }
+    }
+    for (const table of upserts ? tables : []) {
+      const key = keys.get(table);
+      if (key) yield { subject, need: key.need, reason: `relies on a key of ${quote(key.table)}` };
+    }
+    for (const { table, hasKey, ...change } of onlyTests(subject) ? [] : changesIn(subject.scan)) {
+      if (hasKey) keys.set(singular(table), { table, need: subject });
+      for (const column of change.columns) {
+        if (COMMON.test(column) || subject.writes.some((path) => checkout.holds(path, column)))
+          continue;
+        columns.set(keyOf(column), { table, column, need: subject });
+      }
+    }
+  }
+};
+
+const MIGRATION = /(^|\/)(migrat(ions?|e)|alembic\/versions)\/(\d|V\d)/;
+
+/** Numbered migrations in one folder apply in order, and each may take the next number. */
+export const migrations: Signal = function* (subjects) {
+  const latest = new Map<string, Subject>();
+  for (const subject of subjects) {
+    const folders = subject.writes.flatMap((path) => {
+      const match = MIGRATION.exec(path);
+      return match ? posix.dirname(path.slice(0, match.index + match[0].length)) : [];
+    });
+    for (const need of folders.flatMap((folder) => latest.get(folder) ?? [])) {
+      yield { subject, need, reason: 'adds a later migration' };
+    }
+    for (const folder of folders) latest.set(folder, subject);
+  }
+};
