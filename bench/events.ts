@@ -1,15 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { decide, idleActivity } from '../src/engine/run/core/decide';
+import { idleActivity } from '../src/engine/run/core/activity';
+import { completion } from '../src/engine/run/core/completion';
+import { decide } from '../src/engine/run/core/decide';
 import type { Event, Logged } from '../src/engine/run/core/events';
 import { apply, fold } from '../src/engine/run/core/fold';
 import { readLog } from '../src/engine/run/storage/log';
 import { eventsFile } from '../src/engine/run/storage/paths';
 import { observe } from '../src/engine/run/view/observe';
 import { viewOfFolder } from '../src/engine/run/view/runs';
-import { beginningOf, completionOf, landingOf, stamped, startOf } from '../test/simulation/events';
-import { specOf, taskOf } from '../test/simulation/specs';
+import { stamped, startOf } from '../test/simulation/events';
+import { shaOf, specOf, taskOf } from '../test/simulation/specs';
 import { scratchFolder } from '../test/support/repo';
 import { medianOf, times } from './figures';
 
@@ -31,18 +33,32 @@ function runOf(events: number): Logged[] {
   const record = (event: Event) => apply(state, log[log.push(stamped(event, log.length + 1)) - 1]);
   while (!state.outcome) {
     const action = decide(state, activity);
+    const [from, sha] = [state.tipSha, shaOf(state.seq)];
     if (action?.kind === 'record') record(action.event);
     else if (action?.kind === 'finish') record({ event: `run.${action.outcome}` });
     else if (action?.kind === 'start') {
-      activity.working.set(action.task.task.id, { slot: action.slot, costUSD: null });
-      record(beginningOf(state, action.task, action.slot));
-    } else if (action?.kind === 'land') {
-      const move = landingOf(state, action.task, action.task.completed.task_branch_tip_sha);
-      for (const event of [move, move.then]) record(event);
+      const { slot } = action;
+      const { id } = action.task.task;
+      activity.working.set(id, { kind: 'turn', slot, costUSD: null, interrupted: false });
+      const where = { worktree_path: id, branch: id, base_sha: from, slot };
+      record({ event: 'task.started', task_id: id, preflight_cost_estimate_usd: 1, ...where });
+    } else if (action?.kind === 'rebase') {
+      const landed = { feature_branch_sha_after_merge: sha, commit_shas: [sha] };
+      const then = { event: 'task.merged', task_id: action.task.task.id, ...landed } as const;
+      record({ event: 'run.branch_moving', from_sha: from, to_sha: sha, then });
+      record(then);
     } else {
       const [oldest] = activity.working.keys();
+      const work = {
+        base: from,
+        tip: sha,
+        commits: [sha],
+        hasMerges: false,
+        changed: [`${oldest}.txt`],
+        missing: [],
+      };
       activity.working.delete(oldest);
-      record(completionOf(state, state.tasks.get(oldest), 0.5));
+      record(completion(state.run, state.tasks.get(oldest), work, { actual_cost_usd: 0.5 }));
     }
   }
   return log;

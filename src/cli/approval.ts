@@ -1,18 +1,41 @@
 import { createInterface } from 'node:readline';
 import { Refusal } from '../engine/base/refusal';
+import type { Proposal } from '../engine/run/view/proposal';
+import { Declined } from './exit';
+import { section } from './output/layout';
+import { proposalLines } from './output/proposal';
 import { tell } from './output/terminal';
 
-/** Gives the answer in lower case; `y` for yes. Ctrl-C and the end of input answer nothing. */
-export async function askApproval(question: string): Promise<string> {
-  // With stderr redirected, the user would be approving something they cannot see.
-  if (!process.stdin.isTTY || !process.stderr.isTTY) {
-    throw new Refusal('There is no terminal to ask for approval. Pass --yes to approve this run.');
-  }
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+/** With stderr redirected, the user would be answering something that they cannot see. */
+export const canAsk = () => process.stdin.isTTY && process.stderr.isTTY;
+
+/** Ctrl-C, the end of input and `signal` answer nothing. */
+export async function askLine(question: string, signal?: AbortSignal): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   const answer = await new Promise<string | null>((resolve) => {
     terminal.on('close', () => resolve(null)).question(question, resolve);
   });
   terminal.close();
   if (answer === null) tell(['']);
-  return (answer ?? '').trim().toLowerCase().replace(/^yes$/, 'y');
+  return (answer ?? '').trim();
+}
+
+/** Gives the answer in lower case; `y` for yes. */
+export async function askApproval(question: string): Promise<string> {
+  if (!canAsk()) {
+    throw new Refusal('There is no terminal to ask for approval. Pass --yes to approve this run.');
+  }
+  return (await askLine(question)).toLowerCase().replace(/^yes$/, 'y');
+}
+
+/** Shows a plan or a config that changed during a halt. It throws unless the user approves. */
+export async function approveChanges(changed: Proposal, yes = false, mismatched: string[] = []) {
+  tell([
+    'The plan or the config changed since this run was approved.',
+    ...section('Landed, but no longer in the plan with the same id and text', mismatched),
+    '',
+    ...proposalLines(changed),
+  ]);
+  if (yes || (await askApproval('Go on with these changes? [y/N] ')) === 'y') return true;
+  throw new Declined();
 }

@@ -69,6 +69,7 @@ const run = program
   .option('--agent <name>', 'the default agent for this run')
   .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
   .option('--keep-going', 'after a failure, finish all that does not depend on it')
+  .option('--only <id...>', 'run these tasks or ranges and what they need, then pause', taskIds)
   .option('--branch <name>', 'name the result (default: feature/ and the name of the plan)')
   .option('--alongside', 'run beside another live run')
   .option('--no-pr', 'push nothing and open no pull request')
@@ -80,6 +81,7 @@ run
   .description('go on with a run that halted or crashed')
   .argument(...RUN)
   .option('-y, --yes', 'approve a changed plan or config without asking')
+  .option('--go-on <id...>', 'have these interrupted or failed tasks carry on', taskIds)
   .option('--retry <id...>', 'run these failed or conflicting tasks again', taskIds)
   .option('--confirm-interrupted-tasks <id...>', 'start these interrupted tasks clean', taskIds)
   .option(
@@ -90,6 +92,32 @@ run
   .option('--keep-partial', 'land what the confirmed tasks left instead')
   .option(...AS_JSON)
   .action(lazily(() => import('./commands/run-resume')));
+
+const task = program.command('task').description('steer one task of a run');
+
+const steering = (name: string, description: string) =>
+  task
+    .command(name)
+    .description(description)
+    .argument('<id>', "the task's id")
+    .option('--run <run>', 'a run id (default: the latest)')
+    .option('-y, --yes', 'approve a plan or config that changed during a halt')
+    .option(...AS_JSON);
+
+steering('tell', 'give its agent a further turn: an answer, a correction or a follow-up')
+  .argument('<text...>', 'the message')
+  .action(lazily(async () => ({ default: (await import('./commands/task')).tellTask })));
+
+for (const [kind, description] of [
+  ['accept', 'verify and land its worktree as it stands, or mark a manual task done'],
+  ['retry', 'save its work, and start it clean'],
+  ['stop', 'stop its agent, and keep its work'],
+  ['skip', 'leave it out, unticked'],
+] as const) {
+  steering(kind, description).action(
+    lazily(async () => ({ default: (await import('./commands/task')).commandFor(kind) })),
+  );
+}
 
 const runs = program
   .command('runs')
@@ -107,6 +135,21 @@ runs
   .argument(...RUN)
   .option(...AS_JSON)
   .action(lazily(() => import('./commands/runs-show')));
+
+runs
+  .command('pause')
+  .description('start nothing new, and halt once the tasks in flight have landed')
+  .argument(...RUN)
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-pause')));
+
+runs
+  .command('amend')
+  .description('apply your edits of the plan or the config to the tasks that have not started')
+  .argument(...RUN)
+  .option('-y, --yes', 'approve without asking')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-amend')));
 
 runs
   .command('cancel')

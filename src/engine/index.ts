@@ -10,7 +10,7 @@ export {
   Refusal,
   showRun,
 } from './library/calls';
-export { resumeRun, runScheduler } from './library/running';
+export { amendRun, resumeRun, runScheduler, steerRun } from './library/running';
 export type * from './library/types/config';
 export type * from './library/types/options';
 export type * from './library/types/plan';

@@ -22,7 +22,7 @@ describe('a halted run, on the command line', () => {
     assertExit(halted, 1);
     assert.match(
       halted.stdout,
-      /1 +landed[^]*2 +failed[^]*no database[^]*worktree: [^]*3 +waiting/,
+      /1 +landed[^]*2 +failed[^]*no database[^]*worktree: [^]*3 +pending/,
     );
     const { json } = await repo.cli('runs', 'show', '--json');
     assert.deepEqual(statesOf(json), { 1: 'merged', 2: 'failed', 3: 'pending' });

@@ -1,153 +1,210 @@
 import type { Logged } from '../../src/engine/run/core/events';
 import type { RunSpec } from '../../src/engine/run/core/spec';
-import type { Agent } from './world';
+import type { Agent } from './agents';
+import { cents, MoneyAudit } from './audit-money';
+import { SteeringAudit } from './audit-steering';
+import { demand } from './rules';
 
-export class Violation extends Error {}
-
-export function demand(holds: unknown, rule: string): void {
-  if (!holds) throw new Violation(rule);
+/** What the auditor knows of one task, by its id and text. */
+class Books {
+  /** On the branch or left out: now, and at any time so far. */
+  isSettled = false;
+  wasSettled = false;
+  /** It has started, failed or waited, so the scheduler is not simply free to start it. */
+  isTouched = false;
+  hasCompleted = false;
+  /** Its latest turn and review, each until there is a cause for another. */
+  turn: Agent | undefined;
+  review: Agent | undefined;
+  /** A person has taken its work as it stands. */
+  isVouchedFor = false;
+  /** Its worktree holds paid work that nobody has asked to throw away. */
+  holdsWork = false;
 }
-
-const cents = (usd: number) => Math.round(usd * 100);
-const sum = (numbers: Iterable<number>) => [...numbers].reduce((a, b) => a + b, 0);
 
 /** Keeps its own books, and shares no code with the engine, so that a fault in the fold shows too. */
 export class Auditor {
+  readonly steering = new SteeringAudit();
+  private readonly money = new MoneyAudit(() => this.spec);
   private spec: RunSpec;
+  private tasks = new Map();
   private halting = false;
-  private spent = 0;
-  private readonly reserved = new Map<string, number>();
-  /** Tasks by id and text. */
-  private readonly onBranch = new Set<string>();
-  /** Each task's latest agent, until its cost is settled. */
-  private readonly unsettled = new Map<string, Agent>();
-  /** Each task's latest agent, until there is a cause to run the task again. */
-  private readonly standing = new Map<string, Agent>();
-  private readonly busy = new Set<string>();
-  private readonly failed = new Set<string>();
+  private pausing = false;
+  private readonly books = new Map<string, Books>();
+  private readonly passed = new Set<string>();
 
-  private task = (id: string) => this.spec.tasks.find((task) => task.id === id);
-  private key = (id: string) => `${id} ${this.task(id)?.textHash}`;
-  private hasLanded = (id: string) => this.task(id).done || this.onBranch.has(this.key(id));
-  private needsHaveLanded = (id: string) => this.task(id).needs.every((n) => this.hasLanded(n.id));
-
-  private get left(): number {
-    const { perRunUSD = Infinity, perPhaseUSD = Infinity } = this.spec.config.budgets;
-    return cents(Math.min(perRunUSD, perPhaseUSD)) - this.spent - sum(this.reserved.values());
+  private of(id: string): Books {
+    return this.books.get(id) ?? this.books.set(id, new Books()).get(id);
   }
 
-  private startable = () =>
-    this.spec.tasks.filter(
-      ({ id }) =>
-        !this.hasLanded(id) &&
-        !this.busy.has(id) &&
-        !this.failed.has(id) &&
-        this.needsHaveLanded(id),
-    );
+  private needs = (id: string, test: (books: Books) => boolean) =>
+    this.tasks
+      .get(id)
+      .needs.every((need) => this.tasks.get(need.id).done || test(this.of(need.id)));
 
-  launched(agent: Agent, others: Agent[], predecessor: Agent | undefined): void {
-    const { id, slot } = agent;
+  private startable = () =>
+    this.spec.tasks.filter(({ id, done, agent }) => {
+      const { isTouched, isSettled } = this.of(id);
+      const isFree = !done && !isTouched && !isSettled && agent !== 'human' && !this.pausing;
+      return isFree && this.needs(id, (need) => need.isSettled);
+    });
+
+  opened(id: string, keepsWork: boolean): void {
+    demand(keepsWork || !this.of(id).holdsWork, 'paid work is thrown away unasked');
+  }
+
+  launched(agent: Agent, atWork: Agent[], predecessor: Agent | undefined): void {
+    const { id, slot, kind } = agent;
+    const [books, others] = [this.of(id), atWork.filter((other) => other.kind === kind)];
     demand(others.length < this.spec.concurrency, 'more agents than slots');
-    demand(
-      !others.some((other) => other.slot === slot || other.id === id),
-      'a slot or a task is shared',
-    );
-    demand(!predecessor, "an attempt reuses another's log");
-    demand(this.standing.get(id)?.end !== 'succeeded', 'an agent that had finished runs again');
-    this.standing.set(id, agent);
-    this.unsettled.set(id, agent);
+    const isShared =
+      others.some((other) => other.slot === slot) || atWork.some((other) => other.id === id);
+    demand(!isShared, 'a slot or a task is shared');
+    demand(!predecessor, "a job reuses another's log");
+    demand(!books[kind]?.says, 'an agent that had finished runs again');
+    this.money.launched(agent);
+    books[kind] = agent;
+    if (kind === 'turn')
+      Object.assign(books, { review: undefined, isVouchedFor: false, holdsWork: true });
   }
 
   beganLanding(): void {
     demand(!this.halting, 'a landing begins during a halt');
   }
 
-  landed(id: string): void {
-    demand(!this.onBranch.has(this.key(id)), 'a task lands twice');
-    demand(this.needsHaveLanded(id), 'a task lands before its needs');
-    this.onBranch.add(this.key(id));
+  verified(sha: string): void {
+    this.passed.add(sha);
+  }
+
+  /** `sha` is null for a task that adds no commit. */
+  landed(id: string, sha: string | null): void {
+    const books = this.of(id);
+    const { verify, review } = this.spec.config.planloom;
+    const { turn, isVouchedFor } = books;
+    demand(!books.isSettled, 'a task lands twice');
+    demand(
+      this.needs(id, (need) => need.wasSettled),
+      'a task lands before its needs',
+    );
+    demand(!verify || !sha || this.passed.has(sha), 'the branch holds a commit that did not pass');
+    const isDone =
+      turn?.end === 'succeeded' &&
+      (turn.says ?? (!this.tasks.get(id).mustReport && 'done')) === 'done';
+    demand(isVouchedFor || isDone, 'a task lands that nobody has called done');
+    demand(
+      !review || isVouchedFor || books.review?.says === 'pass',
+      'a task lands without its review',
+    );
+    this.steering.landed(id);
+    Object.assign(books, { isSettled: true, wasSettled: true, holdsWork: false });
   }
 
   /** The engine has chosen to wait, with nothing landing and no agent past its reservation. */
-  waited(agentsInHand: number): void {
-    if (this.halting || agentsInHand >= this.spec.concurrency) return;
-    const fitting = this.startable().filter(({ estimateUSD }) => cents(estimateUSD) <= this.left);
+  waited(turnsInFlight: number): void {
+    if (this.halting || turnsInFlight >= this.spec.concurrency) return;
+    const fitting = this.startable().filter(
+      ({ estimateUSD }) => cents(estimateUSD) <= this.money.left,
+    );
     demand(fitting.length === 0, 'a slot is idle while a task could start');
   }
 
   logged(event: Logged, atWork: Agent[]): void {
-    if ('task_id' in event) this.taskEvent(event);
-    else if (event.event === 'run.started') this.spec = event.spec;
-    else if (event.event === 'run.reapproved') this.reapproved(event.spec);
-    else if (event.event === 'run.resumed') this.halting = false;
+    if (event.event === 'run.started' || event.event === 'run.reapproved')
+      this.approved(event.spec);
+    this.money.logged(event);
+    this.steering.logged(event);
+    if ('task_id' in event) this.taskEvent(event, this.of(event.task_id), atWork);
+    else if (event.event === 'run.resumed') this.halting = this.pausing = false;
+    else if (event.event === 'run.halt_lifted') this.halting = false;
+    else if (event.event === 'run.pausing') this.pausing = true;
     else if (event.event === 'run.halting') {
       demand(event.reason !== 'error', `the engine fails: ${event.message}`);
-      const early = event.reason === 'failure' && this.spec.config.planloom.keepGoing;
-      demand(!early || this.startable().length === 0, 'keepGoing halts with work left to do');
+      const isLast =
+        event.reason === 'waiting' ||
+        (event.reason === 'failure' && this.spec.config.planloom.keepGoing);
+      demand(
+        !isLast || this.startable().length === 0,
+        'keepGoing halts, or a wait does, with work left to do',
+      );
       this.halting = true;
     } else if (event.event === 'run.halted' || event.event === 'run.succeeded') {
       demand(atWork.length === 0, 'an agent outlives its run');
-      demand(this.reserved.size === 0, 'a reservation outlives its run');
-      const done = this.spec.tasks.every(({ id }) => this.hasLanded(id));
+      demand(this.money.reserved.size === 0, 'a reservation outlives its run');
+      const done = this.spec.tasks.every(({ id, done }) => done || this.of(id).isSettled);
       demand(done || event.event === 'run.halted', 'a run succeeds with a task not landed');
     }
   }
 
-  private taskEvent(event): void {
+  private taskEvent(event, books: Books, atWork: Agent[]): void {
     const id = event.task_id;
+    const task = this.tasks.get(id);
     switch (event.event) {
-      case 'task.budget_reserved':
-      case 'task.budget_increased_reservation':
-        this.reserved.set(id, cents(event.reserved_usd ?? event.new_reserved_usd));
-        return demand(this.left >= 0, 'spent and reserved exceed the budget');
-      case 'task.budget_released':
-        demand(
-          event.actual_cost_usd === (this.unsettled.has(id) ? this.unsettled.get(id).costUSD : 0),
-          "the cost that is recorded is not the agent's",
-        );
-        return this.settle(id, event.actual_cost_usd);
       case 'task.budget_halt':
-        if (this.busy.has(id)) return;
-        demand(this.reserved.size === 0, 'the budget halts a task that could wait for others');
-        return demand(cents(this.task(id).estimateUSD) > this.left, 'a task that fits is halted');
-      case 'task.started':
-        demand(this.needsHaveLanded(id), 'a task starts before its needs have landed');
-        demand(!this.hasLanded(id), 'a task that has landed starts');
-        demand(!this.halting, 'a task starts during a halt');
-        demand(this.reserved.has(id), 'a task starts without a reservation');
+        if (books.isTouched) return;
         demand(
-          this.task(id).estimateUSD <= (this.spec.config.budgets.perSubagentUSD ?? Infinity),
+          this.money.reserved.size === 0,
+          'the budget halts a task that could wait for others',
+        );
+        return demand(cents(task.estimateUSD) > this.money.left, 'a task that fits is halted');
+      case 'task.started': {
+        const { startEarly } = this.spec.config.planloom;
+        const isReady = this.needs(
+          id,
+          (need) => need.isSettled || (startEarly && need.hasCompleted),
+        );
+        demand(isReady, 'a task starts before its needs have landed');
+        demand(!task.done && !books.isSettled, 'a task that has landed starts');
+        demand(task.agent !== 'human', 'an agent is given a manual task');
+        demand(!this.halting, 'a task starts during a halt');
+        demand(books.isTouched || !this.pausing, 'a new task starts during a pause');
+        const cap = this.spec.config.budgets.perSubagentUSD ?? Infinity;
+        demand(
+          books.isTouched || task.estimateUSD <= cap,
           'a task starts with an estimate above the cap',
         );
-        return void this.busy.add(id);
+        return void Object.assign(books, { isTouched: true, hasCompleted: false });
+      }
+      case 'task.completed':
+        // With no turn at its end, this follows the user's own choice.
+        if (!event.reply) books.isVouchedFor = true;
+        return void (books.hasCompleted = true);
+      case 'task.merged':
+        return event.commit_shas.length === 0 ? this.landed(id, null) : undefined;
+      case 'task.waiting':
+        demand(!atWork.some((agent) => agent.id === id), 'a waiting task has an agent at work');
+        return void (books.isTouched = true);
       case 'task.failed':
       case 'task.merge_aborted':
       case 'task.merge_conflict':
-        this.standing.delete(id);
-        return void this.failed.add(id);
+        return void Object.assign(books, { isTouched: true, hasCompleted: false });
+      case 'task.told':
+        return void Object.assign(books, {
+          turn: undefined,
+          isSettled: false,
+          hasCompleted: false,
+        });
+      case 'task.skipped':
+        return void Object.assign(books, { isSettled: true, wasSettled: true });
       case 'task.reset':
-        if (event.reason === 'changed') this.standing.delete(id);
-        this.busy.delete(id);
-        return void this.failed.delete(id);
-      case 'task.completed':
-        return void this.failed.delete(id);
+        if (event.reason === 'unstarted') return;
+        if (event.reason !== 'retry') books.holdsWork = false;
+        return void Object.assign(books, {
+          turn: undefined,
+          isSettled: false,
+          hasCompleted: false,
+        });
     }
   }
 
-  private settle(id: string, usd: number | null): void {
-    this.spent += usd === null ? this.reserved.get(id) : cents(usd);
-    this.reserved.delete(id);
-    this.unsettled.delete(id);
-  }
-
-  private reapproved(spec: RunSpec): void {
-    const before = this.spec.tasks;
+  private approved(spec: RunSpec): void {
+    const before = this.tasks;
     this.spec = spec;
-    for (const { id, textHash } of before) {
-      if (this.task(id)?.textHash === textHash) continue;
-      const cost = this.unsettled.has(id) ? this.unsettled.get(id).costUSD : 0;
-      if (this.reserved.has(id)) this.settle(id, cost);
-      for (const books of [this.standing, this.busy, this.failed]) books.delete(id);
+    this.tasks = new Map(spec.tasks.map((task) => [task.id, task]));
+    for (const [id, { textHash }] of before) {
+      if (this.tasks.get(id)?.textHash === textHash) continue;
+      this.money.forget(id);
+      this.steering.forget(id);
+      this.books.delete(id);
     }
   }
 }

@@ -1,15 +1,16 @@
 import { Stopped, TaskFailure } from '../../src/engine/run/context/failure';
+import { completion } from '../../src/engine/run/core/completion';
 import { decide } from '../../src/engine/run/core/decide';
 import type { Event } from '../../src/engine/run/core/events';
 import { apply, fold } from '../../src/engine/run/core/fold';
 import type { RunState, TaskState } from '../../src/engine/run/core/state';
 import type { Effects } from '../../src/engine/run/driver/effects';
 import { Loop } from '../../src/engine/run/driver/loop';
-import { demand, Violation } from './auditor';
-import { completionOf, landingOf, stamped } from './events';
-import { Crash, statusOf, type World } from './world';
-
-const LONGEST_LIFE = 20_000;
+import { advance, statusOf } from './agents';
+import { stamped } from './events';
+import { demand, Violation } from './rules';
+import { answerWaiting, sendAnything } from './user';
+import { Crash, type World } from './world';
 
 /** One life of an engine: the real loop, with made-up git and agents as its effects. */
 export class Engine implements Effects {
@@ -34,16 +35,25 @@ export class Engine implements Effects {
 
   /** Until the run succeeds or halts. It throws at a crash. */
   async drive(): Promise<void> {
-    const { world, paused, loop } = this;
-    for (loop.advance(); ; this.count()) {
+    const { world, paused, loop, state } = this;
+    for (loop.advance(world.inbox); ; this.count()) {
       await new Promise(setImmediate);
       if (this.fatal) throw this.fatal;
+      world.inbox = world.inbox.filter(({ id }) => !state.commands.has(id));
       if (this.ended) return;
-      demand(paused.size > 0, 'the run waits for nothing');
+      if (paused.size === 0) {
+        demand(state.agenda.first('timed'), 'the run waits for nothing');
+        world.now += 600_000;
+        loop.advance(world.inbox);
+        continue;
+      }
       const next = world.random.pick([...paused, ...world.atWork()]);
-      if (typeof next !== 'function') world.advance(next);
+      if (typeof next !== 'function') advance(world, next);
       else if (paused.delete(next)) next();
       if (world.goesWrong(0.002)) loop.cancel();
+      if (world.goesWrong(0.01)) sendAnything(world, state);
+      if (world.random.chance(0.05)) answerWaiting(world, state);
+      if (world.inbox.length > 0) loop.advance(world.inbox);
       if (world.goesWrong(0.1)) this.guarded(() => world.mayCrash(), false);
     }
   }
@@ -53,73 +63,128 @@ export class Engine implements Effects {
   }
 
   recordOrRemember(event: Event): void {
+    // What is only remembered must not answer a command: the inbox would lose it.
+    demand(!('command_id' in event), 'a command is answered, but not logged');
     apply(this.state, stamped(event, this.state.seq + 1));
   }
 
+  now = () => this.world.now;
   fullDisk = () => (this.world.diskIsFull ? 'The disk is full.' : null);
   hideSecrets = (text) => text;
-  startFor = ({ task }) => ({ folder: `/repo/worktrees/${task.id}`, base: this.state.tipSha });
-  stop = () => {};
 
-  async openWorktree() {
+  startFor = ({ task, carry }, earlyBase) => ({
+    folder: `/repo/worktrees/${task.id}`,
+    base: carry?.base_sha ?? earlyBase ?? this.state.tipSha,
+  });
+
+  async openWorktree({ task }) {
+    this.guarded(() => this.world.auditor.opened(task.task.id, task.carry !== null));
     await this.pause();
     if (this.world.goesWrong(0.02)) throw new TaskFailure('setup_failed', 'setup');
   }
 
-  async launchAgent({ task, slot }, capUSD) {
-    if (this.loop.activity.stopping) throw new Stopped();
+  async launchTurn({ task, slot, signal }, capUSD) {
+    if (signal.aborted) throw new Stopped();
+    this.guarded(() => {
+      this.world.launch(task, slot, capUSD);
+      const told = task.turns.at(-1).told.map(({ text }) => text);
+      this.world.auditor.steering.launched(task.task.id, told);
+    });
+  }
+
+  async launchReview({ task, slot, signal }, capUSD) {
+    await this.pause();
+    if (signal.aborted) throw new Stopped();
     this.guarded(() => this.world.launch(task, slot, capUSD));
   }
 
-  async followAgent(task: TaskState, onProgress) {
+  async follow(task: TaskState, signal, onProgress) {
     const agent = this.world.agentOf(task);
+    if (!agent) return { state: 'lost', costUSD: 0, activity: null };
     do {
       await this.pause();
-      agent.stopAsked ||= this.loop.activity.stopping;
+      agent.stopAsked ||= signal.aborted;
       onProgress(statusOf(agent));
     } while (!agent.end);
     await this.pause();
     return statusOf(agent);
   }
 
-  async complete(task: TaskState, { costUSD }) {
-    this.record(completionOf(this.state, task, costUSD));
+  async complete(task: TaskState, ending) {
+    await this.pause();
+    this.recordWork(task, ending);
   }
 
-  async land(task: TaskState) {
+  recordWork(task: TaskState, ending): void {
     const { world, state } = this;
+    const tip = world.newCommit();
+    const missing = world.goesWrong(0.02) ? ['missing.txt'] : [];
+    const work = {
+      base: task.started?.base_sha ?? state.tipSha,
+      tip,
+      commits: [tip],
+      hasMerges: false,
+    };
+    this.record(
+      completion(state.run, task, { ...work, changed: task.task.writes, missing }, ending),
+    );
+  }
+
+  async rebase(task: TaskState, ahead) {
+    const { world } = this;
     const task_id = task.task.id;
     this.guarded(() => world.auditor.beganLanding());
     await this.pause();
+    const onto = ahead ?? world.branch.at(-1);
+    if (task.completed?.commit_shas.length === 0) return { onto, commits: [] };
     if (world.goesWrong(0.01))
-      return this.record({ event: 'task.merge_aborted', task_id, reason: '' });
-    if (world.goesWrong(0.05)) {
-      const clash = { conflicting_paths: ['a'], index_stages: [], porcelain: 'UU a' };
-      const where = { conflict_report_path: 'a.md', onto_sha: state.tipSha };
-      return this.record({ event: 'task.merge_conflict', task_id, ...clash, ...where });
+      return this.rejection({ event: 'task.merge_aborted', task_id, reason: '' });
+    if (!world.goesWrong(0.05)) return { onto, commits: [world.newCommit()] };
+    const clash = { conflicting_paths: ['a'], index_stages: [], porcelain: 'UU a' };
+    const where = { conflict_report_path: 'a.md', onto_sha: onto };
+    return this.rejection({ event: 'task.merge_conflict', task_id, ...clash, ...where });
+  }
+
+  async verify(task: TaskState, rebased, _slot, signal) {
+    const [sha] = rebased.commits;
+    await this.pause();
+    if (signal.aborted) throw new Stopped();
+    if (!this.world.goesWrong(0.08)) {
+      this.world.auditor.verified(sha);
+      return rebased;
     }
-    if (state.spec.config.planloom.verify) {
-      await this.pause();
-      if (this.loop.activity.stopping) return;
-      if (world.goesWrong(0.08)) {
-        const failure = { error_type: 'verify_failed', error_message: 'verify' } as const;
-        const more = {
-          actual_cost_usd: task.attemptUSD,
-          carry: { base_sha: state.tipSha, tip_sha: null },
-        };
-        return this.record({ event: 'task.failed', task_id, ...failure, ...more });
-      }
-    }
-    const sha = world.newCommit();
-    const move = landingOf(state, task, sha);
-    this.record(move);
+    return this.rejection({
+      event: 'task.failed',
+      task_id: task.task.id,
+      error_type: 'verify_failed',
+      error_message: 'verify',
+      actual_cost_usd: task.attemptUSD,
+      carry: { base_sha: rebased.onto, tip_sha: sha },
+    });
+  }
+
+  async move({ task }: TaskState, { onto, commits }) {
+    const { world } = this;
+    const [sha = onto] = commits;
+    const then = {
+      event: 'task.merged',
+      task_id: task.id,
+      feature_branch_sha_after_merge: sha,
+      commit_shas: commits,
+    } as const;
+    if (commits.length > 0)
+      this.record({ event: 'run.branch_moving', from_sha: onto, to_sha: sha, then });
     await this.pause();
     this.guarded(() => {
-      world.moveBranch(task_id, sha);
+      demand(onto === world.branch.at(-1), 'a task lands on work that has not landed');
+      if (commits.length === 0) return;
+      world.auditor.landed(task.id, sha);
+      world.branch.push(sha);
       world.mayCrash();
     });
-    await this.pause();
-    this.record(move.then);
+    if (commits.length > 0) await this.pause();
+    this.record(then);
+    return true;
   }
 
   async finish(outcome) {
@@ -127,17 +192,20 @@ export class Engine implements Effects {
     else this.recordOrRemember({ event: `run.${outcome}` });
   }
 
+  private rejection = (event: Event) => ({ record: async () => this.record(event) });
   private pause = () => new Promise<void>((wake) => this.paused.add(wake));
-  private count = () => demand(++this.steps < LONGEST_LIFE, 'the run never ends');
+  private count = () =>
+    demand(++this.steps < 20_000 + 2000 * this.state.tasks.size, 'the run never ends');
 
   private auditWait(): void {
-    const { landing, working } = this.loop.activity;
+    const { queue, working } = this.loop.activity;
+    if (queue.length > 0 || this.world.diskIsFull || working.size >= this.state.spec.concurrency)
+      return;
     const isSettled = ([id, { costUSD }]) => {
       const { status, reservation } = this.state.tasks.get(id);
       return status === 'running' && costUSD <= reservation.usd;
     };
-    const calm = !landing && !this.world.diskIsFull && [...working].every(isSettled);
-    if (calm) this.world.auditor.waited(working.size);
+    if ([...working].every(isSettled)) this.world.auditor.waited(working.size);
   }
 
   private guarded(change: () => void, rethrow = true): void {

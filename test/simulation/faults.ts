@@ -30,8 +30,13 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     /more agents than slots/,
   ],
   [
-    'stops again and again',
-    { decide: (decide, state, activity) => decide(state, { ...activity, stopping: false }) },
+    'interrupts an agent again and again',
+    {
+      decide(decide, state, activity) {
+        for (const work of activity.working.values()) work.interrupted = false;
+        return decide(state, activity);
+      },
+    },
     /never ends/,
   ],
   [
@@ -88,5 +93,50 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
         planResume(state, findings, { ...choices, confirmInterrupted: [...state.tasks.keys()] }),
     },
     /unanswered/,
+  ],
+  [
+    'forgets which commands it has answered',
+    {
+      misread: (event) => ({
+        ...event,
+        command_id: event.event === 'task.told' ? undefined : event.command_id,
+      }),
+    },
+    /takes effect twice/,
+  ],
+  [
+    'takes any verdict for a pass',
+    misreadEvent('task.reviewed', () => ({ verdict: 'pass' })),
+    /without its review/,
+  ],
+  [
+    'takes a missing report for done',
+    {
+      decide(decide, state, activity) {
+        for (const task of state.tasks.values()) task.task = { ...task.task, mustReport: false };
+        return decide(state, activity);
+      },
+    },
+    /nobody has called done/,
+  ],
+  [
+    'lands what is still to be verified',
+    {
+      decide(decide, state, activity) {
+        const action = decide(state, activity);
+        return action?.kind === 'verify' && action.slot > 0 ? { ...action, kind: 'land' } : action;
+      },
+    },
+    /did not pass|has not landed|before its needs/,
+  ],
+  [
+    'gives each turn a cap of its own',
+    {
+      decide(decide, state, activity) {
+        for (const task of state.tasks.values()) task.attemptUSD = 0;
+        return decide(state, activity);
+      },
+    },
+    /may pass perSubagentUSD/,
   ],
 ];

@@ -54,6 +54,7 @@ export const specOf = (tasks, concurrency, { budgets = {}, planloom = {} } = {})
   overrides: {},
   include: [],
   push: null,
+  reviewEstimateUSD: 0.3,
 });
 
 /** A task needs only tasks with a lower number, so there is no cycle, in whatever order they stand. */
@@ -63,7 +64,13 @@ function randomTask(random: Random, id: number, others: RunTask[], textHash: str
   return taskOf(
     String(id),
     needs.map((need) => need.id),
-    { textHash, done: random.chance(0.05), estimateUSD: random.pick([0, 0.1, 0.7, 1, 1, 2.2]) },
+    {
+      textHash,
+      done: random.chance(0.05),
+      ...(random.chance(0.04)
+        ? { agent: 'human', estimateUSD: 0 }
+        : { mustReport: random.chance(0.5), estimateUSD: random.pick([0, 0.1, 0.7, 1, 1, 2.2]) }),
+    },
   );
 }
 
@@ -82,7 +89,14 @@ export function randomSpec(random: Random): RunSpec {
     planloom: {
       retries: random.pick([0, 0, 1, 2]),
       keepGoing: random.chance(0.4),
-      verify: perhaps(0.3, 'verify'),
+      verify: perhaps(0.5, 'verify'),
+      verifySlots: perhaps(0.4, random.int(1, 3)),
+      startEarly: random.chance(0.3),
+      continueSessions: random.chance(0.2),
+      review: perhaps(0.3, {
+        agent: random.pick(['judge', 'judge', 'human']),
+        rounds: random.int(0, 2),
+      }),
     },
   });
 }

@@ -3,15 +3,18 @@ import { formatTokens } from '../../engine/base/format';
 import { applyEdits } from '../../engine/base/text';
 import { annotationOffer } from '../../engine/run/operations/annotation-offer';
 import { propose } from '../../engine/run/operations/propose';
+import { haltedRunOf } from '../../engine/run/operations/runs';
 import { startRun } from '../../engine/run/operations/start';
 import { capTokensOffer } from '../../engine/run/view/describe-proposal';
 import type { Overrides, Proposal } from '../../engine/run/view/proposal';
-import { askApproval } from '../approval';
+import { askApproval, canAsk } from '../approval';
 import { Declined } from '../exit';
 import { followRun } from '../follow';
 import { proposalLines } from '../output/proposal';
+import { landedOf } from '../output/tasks';
 import { tell } from '../output/terminal';
 import { rewritePlan } from '../plan';
+import runResume from './run-resume';
 
 interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
   yes?: boolean;
@@ -21,6 +24,21 @@ interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
 
 export default async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
   const overrides: Overrides = pr ? choices : { ...choices, noPullRequests: true };
+  const halted = await haltedRunOf(resolve(file));
+  if (halted) {
+    tell([`Run ${halted.run} of this plan has halted, with ${landedOf(halted)} tasks landed.`]);
+    const again = 'A new run pays for those again.';
+    if (yes || !canAsk())
+      tell([`${again} To go on instead: planloom run resume ${halted.run}`, '']);
+    else if ((await askApproval(`${again} Resume it instead? [y/N] `)) === 'y') {
+      return runResume(halted.run, {
+        json,
+        goOn: halted.tasks.flatMap(({ id, state }) =>
+          state === 'interrupted' || state === 'failed' ? id : [],
+        ),
+      });
+    }
+  }
   for (;;) {
     const proposal = await propose(resolve(file), overrides, process.cwd());
     tell(proposalLines(proposal));

@@ -46,7 +46,8 @@ async function liveTable(view: () => RunView, clock: Clock): Promise<Progress> {
 
 /** Fits the window: where the tasks do not all fit, those that are under way come first. */
 function frame(run: RunView, time: string, window: NodeJS.WriteStream): Line[] {
-  const rank = (task: TaskView) => (isDone(task) ? 2 : task.state === 'pending' ? 1 : 0);
+  const rank = (task: TaskView) =>
+    isDone(task) ? 2 : task.state === 'pending' ? 1 : task.waiting ? -1 : 0;
   const room = Math.max(1, (window.rows || 24) - 4);
   const shown = new Set(run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
   const totals = [
@@ -63,7 +64,8 @@ function frame(run: RunView, time: string, window: NodeJS.WriteStream): Line[] {
 }
 
 function changeLog(view: () => RunView, clock: Clock): Progress {
-  const stageOf = (task: TaskView) => `${task.state} ${task.state === 'running' && task.attempt}`;
+  const stageOf = (task: TaskView) =>
+    `${task.state} ${task.state === 'running' && `${task.attempt} ${task.turn}`}`;
   const told = new Map(
     view().tasks.flatMap((t) => (t.state === 'merged' ? [[t.id, stageOf(t)]] : [])),
   );

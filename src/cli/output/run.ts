@@ -1,4 +1,5 @@
 import { formatCost } from '../../engine/base/format';
+import { attention } from '../../engine/run/view/attention';
 import { breakdown, nextSteps } from '../../engine/run/view/next-steps';
 import type { RunView, SavedWork, TaskView } from '../../engine/run/view/run-view';
 import { historyLines } from './history';
@@ -31,10 +32,14 @@ async function runLines(view: RunView): Promise<Line[]> {
   return [
     [styled('bold', `Run ${run}: `), statusWord(status), halt ? `. ${halt.message}` : ''],
     ...indent(table(facts.map(([label, value]) => [styled('dim', label), value]))),
+    ...section(
+      'Needs your attention',
+      attention(view).map(({ text }) => text),
+    ),
     ...groups.flatMap(({ label, tasks }) => section(label, taskLines(tasks))),
     ...(await historyLines(view)),
     ...savedWorkLines(view.savedWork),
-    ...pullRequestLines(view),
+    ...pullRequestLines({ ...view, notes: [] }),
     ...section(
       'Next',
       nextSteps(view).flatMap(({ text, command }) =>
@@ -59,7 +64,7 @@ function taskDetails(task: TaskView): Line[] {
     details.push(`written but not declared: ${task.undeclaredFiles.join(', ')}`);
   }
   const clash = task.conflictingPaths.length > 0 && `Unmerged: ${task.conflictingPaths.join(', ')}`;
-  const cause = task.error ?? clash;
+  const cause = task.error ?? (clash || (!task.waiting && task.message));
   return [...(cause ? [cause] : []), ...details.map((text) => [styled('dim', text)])];
 }
 

@@ -3,13 +3,14 @@ import type { RunStatus, TaskStatus, RunView, TaskView } from '../../engine/run/
 import { styled, type Part, type Style } from './terminal';
 
 const STATES: Record<TaskStatus, { word: string; style: Style }> = {
-  pending: { word: 'waiting', style: 'dim' },
+  pending: { word: 'pending', style: 'dim' },
   running: { word: 'running', style: 'cyan' },
   completed: { word: 'completed', style: 'cyan' },
   merged: { word: 'landed', style: 'green' },
   failed: { word: 'failed', style: 'red' },
   conflict: { word: 'conflict', style: 'yellow' },
   interrupted: { word: 'interrupted', style: 'yellow' },
+  waiting: { word: 'waiting', style: 'yellow' },
   skipped: { word: 'skipped', style: 'dim' },
 };
 
@@ -33,9 +34,19 @@ export const elapsed = (startedAt: string, endedAt: string | null) =>
 
 /** The one thing worth saying about a task beyond its state. */
 export function taskRemark(task: TaskView): string {
-  const attempt = task.attempt > 1 ? `attempt ${task.attempt}` : '';
+  const attempt =
+    task.turn > task.attempt
+      ? `turn ${task.turn}`
+      : task.attempt > 1
+        ? `attempt ${task.attempt}`
+        : '';
   if (task.state === 'running') return [attempt, task.activity].filter(Boolean).join(': ');
   if (task.state === 'failed') return task.errorType ?? '';
+  if (task.waiting) {
+    const { reason, until } = task.waiting;
+    return until ? `${reason}, until ${new Date(until).toLocaleTimeString()}` : reason;
+  }
+  if (task.state === 'completed' && task.activity) return task.activity;
   if (task.overBudget) return 'does not fit the budget';
   if (task.state === 'pending' && task.waitingFor.length > 0) {
     return `needs ${task.waitingFor.map(({ id }) => id).join(', ')}`;

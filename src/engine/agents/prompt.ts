@@ -2,23 +2,30 @@ import { slice, type Span } from '../base/text';
 import type { GraphTask } from '../plan/graph/graph';
 import type { AgentWork } from './agent';
 
-export interface PromptParts {
+export interface TaskText {
   planText: string;
   shared: Span[];
   task: GraphTask;
+}
+
+export interface PromptParts extends TaskText {
   /** The paths that its workstream may change, if it has one with a known scope. */
   scope: string[] | null;
-  /** What the tasks that it needs have landed. */
-  landed: { id: string; name: string; files: string[] }[];
+  /** The work of the tasks that it needs, with what their agents noted for it. */
+  landed: { id: string; name: string; files: string[]; notes?: string }[];
+  /** The tasks that it needs, but that the user left out. */
+  leftOut?: { id: string; name: string }[];
   sharedWorktree: boolean;
   /** Why the last attempt failed, with its output. */
   failure?: string;
+  /** Where the plan and the spec files beside it can be read. */
+  documents?: string[];
+  verify?: string;
 }
 
 const MOST_FILES_LISTED = 50;
 
-export function buildPrompt(parts: PromptParts): string {
-  const { planText, shared, task, scope, landed, failure } = parts;
+export function taskSections({ planText, shared, task }: TaskText): string[] {
   // A task that stands for a whole plan holds the shared text already.
   const context = [...shared, ...task.context]
     .filter(({ start, end }) => start < task.body.start || end > task.body.end)
@@ -27,20 +34,39 @@ export function buildPrompt(parts: PromptParts): string {
   const holdsHeading = task.body.start <= task.heading.start;
   const title = holdsHeading ? [] : [slice(planText, task.heading).trim()];
   return [
-    `Carry out one task of an implementation plan: task ${task.id}, "${task.name}".`,
     section('plan-context', context.join('\n\n')),
     section('task', [...title, slice(planText, task.body).trim()].join('\n\n')),
+  ];
+}
+
+export function buildPrompt(parts: PromptParts): string {
+  const { task, scope, landed, leftOut = [], documents = [], failure } = parts;
+  const label = ({ id, name }: { id: string; name: string }) => `Task ${id}, "${name}"`;
+  return [
+    `Carry out one task of an implementation plan: task ${task.id}, "${task.name}".`,
+    ...taskSections(parts),
     section(
       'files',
       bullets([
         listed('To create or change', task.writes),
         listed('To read', task.reads),
         listed('Change nothing outside', scope ?? []),
+        listed('The whole plan, and the documents beside it', documents),
       ]),
     ),
     section(
       'already-landed',
-      bullets(landed.map(({ id, name, files }) => describeLanded(`Task ${id}, "${name}"`, files))),
+      bullets(landed.map((need) => describeLanded(label(need), need.files))),
+    ),
+    section(
+      'notes-for-you',
+      bullets(landed.map((need) => (need.notes ? `${label(need)}: ${need.notes}` : ''))),
+    ),
+    section(
+      'left-out',
+      bullets(
+        leftOut.map((need) => `${label(need)} was skipped by the user. Do without its work.`),
+      ),
     ),
     section('previous-attempt-failed', failure?.trim() ?? ''),
     section('rules', bullets(rules(parts))),
@@ -50,13 +76,24 @@ export function buildPrompt(parts: PromptParts): string {
     .concat('\n');
 }
 
+/** The first prompt and all that followed, for an agent that does not have the session. */
+export function withExchange(prompt: string, turns: { message: string; answer: string }[]): string {
+  const exchange = turns.flatMap(({ message, answer }) => [
+    section('message-to-you', message),
+    section('your-answer', answer),
+  ]);
+  return [prompt.trimEnd(), ...exchange].filter(Boolean).join('\n\n').concat('\n');
+}
+
+export const REMINDER = 'End with the closing report, as before.';
+
 export const withRole = ({ role, prompt }: AgentWork) =>
   role ? `Your role: ${role}.\n\n${prompt}` : prompt;
 
-function rules({ sharedWorktree, failure }: PromptParts): string[] {
+function rules({ sharedWorktree, failure, verify }: PromptParts): string[] {
   return [
     'Do this task and no other. The rest of the plan is given to other agents, some of them working now.',
-    'The plan is approved and nobody can answer a question. Do not hand it to a skill or agent that executes whole plans.',
+    'The plan is approved. Do not hand it to a skill or agent that executes whole plans.',
     'Work in the current directory, a git worktree. Read a path into another checkout of this repository as the same path here.',
     sharedWorktree
       ? 'Other agents share this worktree. Leave their changes alone, and run no git command that writes (add, commit, checkout, restore, reset, stash, clean), even where the task says to. Your changes are committed for you.'
@@ -64,13 +101,17 @@ function rules({ sharedWorktree, failure }: PromptParts): string[] {
     'Do not tick boxes in the plan file.',
     'If you need a port, add $PLANLOOM_SLOT to its number. Whatever you leave running is stopped.',
     failure ? 'Mend the cause of the failure above. Do not weaken a check to make it pass.' : '',
-    'End with a short account of what you did, and of anything you could not do.',
+    verify ? `Before your work lands, this command must pass: ${verify}` : '',
+    // This form is no JSON, so that an answer which repeats the prompt is no report.
+    'End your final message with a closing report, as one line of JSON: {"task_status": "done" or "question" or "blocked", "message": TEXT, "concerns": [TEXT], "notes": TEXT, "commit_message": TEXT}. Only task_status is required.',
+    'Say "done" only if all of the task is there, with no stub and no skipped test. Say "question" if you need an answer, and "blocked" if you cannot go on or a person must do a step: a person then reads your message, and you carry on here. Put doubts under "concerns", and what later tasks must know under "notes".',
   ];
 }
 
-const section = (tag: string, text: string) => text && `<${tag}>\n${text}\n</${tag}>`;
+export const section = (tag: string, text: string) => text && `<${tag}>\n${text}\n</${tag}>`;
 
-const bullets = (items: string[]) => items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
+export const bullets = (items: string[]) =>
+  items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
 
 const listed = (label: string, paths: string[]) =>
   paths.length > 0 ? `${label}: ${paths.join(', ')}` : '';

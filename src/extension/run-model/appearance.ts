@@ -16,6 +16,7 @@ export const TASK_LOOKS: Record<TaskStatus, Look> = {
   failed: { word: 'failed', icon: 'error', color: 'list.errorForeground' },
   conflict: { word: 'conflict', icon: 'git-merge', color: 'list.warningForeground' },
   interrupted: { word: 'interrupted', icon: 'debug-disconnect', color: 'list.warningForeground' },
+  waiting: { word: 'needs you', icon: 'comment-discussion', color: 'charts.yellow' },
   skipped: { word: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
 };
 
@@ -25,6 +26,8 @@ const HALT_WORDS = {
   budget: 'halted on its budget',
   cancelled: 'cancelled',
   error: 'halted on an error',
+  waiting: 'waiting for you',
+  paused: 'paused',
   crashed: 'interrupted',
 };
 

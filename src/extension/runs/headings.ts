@@ -16,6 +16,7 @@ const MARKS: Record<TaskStatus, string> = {
   failed: '✗',
   conflict: '!',
   interrupted: '!',
+  waiting: '?',
   skipped: '–',
 };
 

@@ -1,6 +1,6 @@
 import type { Mode } from './plan';
 import type { Overrides, Proposal } from './proposal';
-import type { RunView } from './run';
+import type { Command, RunView } from './run';
 
 export interface FollowOptions {
   onChange?: (view: RunView) => void;
@@ -35,6 +35,8 @@ export interface ResumeOptions extends RunAddress, FollowOptions {
   retry?: string[];
   /** Interrupted tasks to start clean, with their work saved. */
   confirmInterrupted?: string[];
+  /** Interrupted or failed tasks that carry on, with their session and their files. */
+  goOn?: string[];
   /** Land what the confirmed tasks left, rather than start them clean. */
   keepPartial?: boolean;
   /**
@@ -42,6 +44,20 @@ export interface ResumeOptions extends RunAddress, FollowOptions {
    * `mismatched` are the landed tasks that the plan no longer holds with the same id and text.
    */
   approve?: (changed: Proposal, landed: { mismatched: string[] }) => boolean | Promise<boolean>;
+}
+
+export interface SteerOptions extends RunAddress, FollowOptions {
+  commands: Command[];
+  /** Asked only if the run must be resumed, and its plan or config has changed. */
+  approve?: (changed: Proposal) => boolean | Promise<boolean>;
+}
+
+export interface AmendOptions extends RunAddress, FollowOptions {
+  /** `ignored` are the edits to tasks that have started. Nothing changes unless this gives true. */
+  approve: (
+    changed: Proposal,
+    how: { changes: string[]; ignored: string[] },
+  ) => boolean | Promise<boolean>;
 }
 
 export interface ConcurrencyLimits {

@@ -11,6 +11,7 @@ export type TaskStatus =
   | 'failed'
   | 'conflict'
   | 'interrupted'
+  | 'waiting'
   | 'skipped';
 
 export type ErrorType =
@@ -26,7 +27,17 @@ export type ErrorType =
   | 'other';
 
 /** `error`: the engine itself could not go on, as on a full disk. `crashed`: it died. */
-export type HaltReason = 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'crashed';
+export type HaltReason =
+  'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'crashed' | 'waiting' | 'paused';
+
+export type WaitReason = 'question' | 'blocked' | 'manual' | 'review' | 'limit';
+
+/** What a person can ask of one task. */
+export type TaskCommand =
+  | { kind: 'tell'; task: string; text: string }
+  | { kind: 'accept' | 'retry' | 'stop' | 'skip'; task: string };
+
+export type Command = TaskCommand | { kind: 'pause' };
 
 /** A run, as the editor and `planloom runs show` see it. */
 export interface RunView {
@@ -51,6 +62,8 @@ export interface RunView {
   pullRequests: PullRequest[];
   /** What the user should know besides, such as commands to run where `gh` is missing. */
   notes: string[];
+  /** A pause was asked for, so no new task starts. */
+  pausing: boolean;
 }
 
 export interface TaskView {
@@ -84,6 +97,44 @@ export interface TaskView {
   conflictingPaths: string[];
   undeclaredFiles: string[];
   missingFiles: string[];
+  /** Set while it needs a person. With `until`, it goes on by itself at that time. */
+  waiting: { reason: WaitReason; message: string; until: string | null } | null;
+  /** What its agent said last. */
+  message: string | null;
+  concerns: string[];
+  deniedTools: string[];
+  /** How many turns its conversation has had. */
+  turn: number;
+  /** It is for a person. */
+  manual: boolean;
+  /** The user skipped it. */
+  leftOut: boolean;
+  /** Its work was taken although its agent had not said that it was done. */
+  partial: boolean;
+  reviewing: boolean;
+  /** The reviewer's latest. */
+  findings: Finding[];
+  /** The log of its latest turn, where `log` may be that of `setup` or `verify`. */
+  agentLog: string | null;
+  session: { id: string } | null;
+  /** The commands that would not be refused now. */
+  commands: TaskCommand['kind'][];
+  /** Where its time went, oldest first. */
+  spans: TimeSpan[];
+  /** What its early start has cost for nothing. */
+  wastedUSD: number | null;
+}
+
+export interface Finding {
+  file: string | null;
+  line: number | null;
+  message: string;
+}
+
+export interface TimeSpan {
+  kind: 'agent' | 'review' | 'verify' | 'wait';
+  start: string;
+  end: string | null;
 }
 
 export interface SavedWork {

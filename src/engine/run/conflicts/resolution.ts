@@ -75,7 +75,7 @@ export async function acceptResolution(run: Run, task: TaskState): Promise<void>
       return recordConflict(run, task, unmerged, conflict.onto_sha);
     }
   }
-  await complete(run, task, { costUSD: task.attemptUSD, resolved: true }, async () => {
+  await complete(run, task, { actual_cost_usd: task.attemptUSD }, async () => {
     const base = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
     const merged = (await commitsBetween(git, base, 'HEAD')).some((c) => c.parents.length > 1);
     // A resolution made by merging lands as one commit, so that the branch stays linear.

@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/refusal';
 import { fullDiskAmong } from '../../platform/disk';
-import type { Carry, Event } from '../core/events';
+import type { Ending } from '../core/completion';
+import type { Carry, Event, Verified } from '../core/events';
 import type { TaskState } from '../core/state';
 import type { ErrorType } from '../core/status';
 import type { Run } from './run';
@@ -10,19 +11,13 @@ export class TaskFailure extends Error {
   constructor(
     readonly type: ErrorType,
     message: string,
-    readonly details: { carry?: Carry; job?: string } = {},
+    readonly details: { carry?: Carry; job?: string; verified?: Verified } = {},
   ) {
     super(message);
   }
 }
 
-/** What a task's agent spent, and when it ended, if its supervisor has said. */
-export interface Attempt {
-  costUSD: number | null;
-  endedAt?: string;
-}
-
-/** The run is halting, and cut this short. */
+/** A halt or a command cut this short. */
 export class Stopped extends Error {}
 
 /** Lets `retries` go on from what the task's worktree holds. */
@@ -42,23 +37,22 @@ export const fullDiskOf = ({ repository, folder, state }: Run) =>
   fullDiskAmong(repository.commonDir, folder, state.worktreesPath);
 
 /** The event for a step after the agent. On a full disk it throws, so that a resume repeats the step. */
-export function failed(run: Run, task: TaskState, failure: TaskFailure, attempt: Attempt) {
+export function failed(run: Run, task: TaskState, failure: TaskFailure, ending: Ending) {
   const problem = fullDiskOf(run);
   if (problem) throw new Error(problem);
-  return failureEvent(task, failure, attempt, (text) => run.secrets.hide(text));
+  return failureEvent(task, failure, ending, (text) => run.secrets.hide(text));
 }
 
 export const failureEvent = (
   { task }: TaskState,
   failure: TaskFailure,
-  { costUSD, endedAt }: Attempt,
+  ending: Ending,
   hideSecrets: (text: string) => string,
 ): Event => ({
   event: 'task.failed',
   task_id: task.id,
   error_type: failure.type,
   error_message: hideSecrets(failure.message),
-  actual_cost_usd: costUSD,
-  agent_ended_at: endedAt,
+  ...ending,
   ...failure.details,
 });

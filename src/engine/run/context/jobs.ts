@@ -14,41 +14,48 @@ export interface JobSite {
   task: TaskState;
   slot: number;
   cwd: string;
+  /** Aborted when the job must stop. */
+  signal?: AbortSignal;
 }
 
 export async function launch(
   run: Run,
-  { task, slot, cwd }: JobSite,
-  job: Pick<Job, 'folder' | 'work' | 'capUSD'>,
+  { task, slot, cwd, signal }: JobSite,
+  job: Pick<Job, 'folder' | 'work' | 'capUSD'> & Partial<Pick<Job, 'env'>>,
 ): Promise<void> {
-  if (run.stopping.signal.aborted || run.detaching.signal.aborted) throw new Stopped();
+  if (signal?.aborted || run.detaching.signal.aborted) throw new Stopped();
   await startJob({
     ...job,
     cwd,
     secrets: run.secrets.all(),
-    env: { PLANLOOM_RUN_ID: run.id, PLANLOOM_TASK_ID: task.task.id, PLANLOOM_SLOT: String(slot) },
+    env: {
+      ...job.env,
+      PLANLOOM_RUN_ID: run.id,
+      PLANLOOM_TASK_ID: task.task.id,
+      PLANLOOM_SLOT: String(slot),
+    },
     timeoutMs: run.config.concurrency.perSubagentTimeoutMs,
     killGraceMs: run.config.planloom.killGraceMs,
   });
 }
 
-/** Waits for a job's end, and stops it if the run halts. Nothing of it runs afterwards. */
+/** Waits for a job's end, and stops it when `signal` aborts. Nothing of it runs afterwards. */
 export async function follow(
   run: Run,
   folder: string,
+  signal: AbortSignal | undefined,
   onProgress: (progress: JobProgress) => void,
 ): Promise<JobStatus> {
-  const { signal } = run.stopping;
   const stop = () => run.inBackground(stopJob(folder));
-  if (signal.aborted) stop();
-  signal.addEventListener('abort', stop);
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
   try {
     const status = await watchJob(folder, onProgress, run.detaching.signal);
     if (run.detaching.signal.aborted) throw new Stopped();
     if (status.state === 'lost') await stopJob(folder);
     return status;
   } finally {
-    signal.removeEventListener('abort', stop);
+    signal?.removeEventListener('abort', stop);
   }
 }
 
@@ -58,13 +65,18 @@ export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSi
   if (!line) return;
   const { id, slug } = site.task.task;
   const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
-  run.progress.set(id, { costUSD: site.task.attemptUSD, activity: `Running ${name}: ${line}` });
+  run.commands.set(id, `Running ${name}: ${line}`);
   run.journal.onEvent();
-  await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null });
-  const status = await follow(run, folder, () => undefined).finally(() => run.progress.delete(id));
+  const status = await launch(run, site, {
+    folder,
+    work: { kind: 'command-line', line },
+    capUSD: null,
+  })
+    .then(() => follow(run, folder, site.signal, () => undefined))
+    .finally(() => run.commands.delete(id));
   const end = status.state === 'ended' ? status.end.kind : 'lost';
   if (end === 'succeeded') return;
-  if (end === 'stopped' && run.stopping.signal.aborted) throw new Stopped();
+  if (end === 'stopped' && site.signal?.aborted) throw new Stopped();
   const limit = formatDuration(run.config.concurrency.perSubagentTimeoutMs);
   const how = end === 'timeout' ? `did not end in ${limit}` : 'failed';
   const message = `The ${name} command ${how}: ${line}\n${logTail(folder)}`.trim();

@@ -25,11 +25,13 @@ export class Run {
   readonly secrets = new Secrets();
   /** Hooks such as lint-staged use the stash, which all worktrees share. */
   readonly hookQueue = createQueue();
-  /** Aborted when what is in flight must be stopped. */
-  readonly stopping = new AbortController();
   /** Aborted when this process is going away, and leaves the agents to a resume. */
   readonly detaching = new AbortController();
+  /** By task: the progress of its turn or review, and the `setup` or `verify` that runs for it. */
   readonly progress = new Map<string, JobProgress>();
+  readonly commands = new Map<string, string>();
+  /** By commit: false once `verify` has failed on it, true while it runs and after it has passed. */
+  readonly verdicts = new Map<string, boolean>();
   /** The worktrees that this engine has set up. A resume makes some of the others afresh. */
   readonly worktreesSetUp = new Set<string>();
   private readonly background = new Set<Promise<void>>();

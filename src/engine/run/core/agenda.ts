@@ -1,5 +1,6 @@
-import { remainingLengths } from '../../plan/graph/shape';
-import { hasLanded, type TaskState } from './task-state';
+import { HUMAN } from '../../plan/graph/graph-task';
+import { remainingTimes } from './expected-time';
+import { hasJob, hasLanded, type TaskState } from './task-state';
 
 interface Entry {
   task: TaskState;
@@ -12,22 +13,29 @@ interface Entry {
   counted: { landed: boolean; finished: boolean };
 }
 
+const isForAgent = ({ status, task }: TaskState) => status === 'pending' && task.agent !== HUMAN;
+
 const MEMBERSHIP = {
-  running: ({ task }) => task.status === 'running',
+  withJob: ({ task }) => hasJob(task),
   reserved: ({ task }) => task.reservation !== null,
   needsAttention: ({ task }) =>
-    task.overBudget || task.status === 'conflict' || task.failure?.seen === false,
-  landable: ({ task, unlanded }) => task.status === 'completed' && unlanded === 0,
-  ready: ({ task, unlanded }) => task.status === 'pending' && unlanded === 0,
-  /** Those that are ready, and those that wait only for a landing. */
-  nearlyReady: ({ task, unfinished }) => task.status === 'pending' && unfinished === 0,
+    task.overBudget ||
+    (!task.accepted && (task.status === 'conflict' || task.failure?.seen === false)),
+  accepted: ({ task }) => task.accepted,
+  completed: ({ task }) => task.status === 'completed' && !task.accepted,
+  timed: ({ task }) => Boolean(task.waiting?.until),
+  manual: ({ task, unlanded }) =>
+    task.status === 'pending' && task.task.agent === HUMAN && unlanded === 0,
+  ready: ({ task, unlanded }) => isForAgent(task) && unlanded === 0,
+  /** Those that are ready, and those whose needs have all completed. */
+  nearlyReady: ({ task, unfinished }) => isForAgent(task) && unfinished === 0,
 } satisfies Record<string, (entry: Entry) => boolean>;
 
 type List = keyof typeof MEMBERSHIP;
 const LISTS = Object.keys(MEMBERSHIP) as List[];
 
 /**
- * The tasks that a decision can be about, longest remaining path first. The fold keeps it current,
+ * The tasks that a decision can be about, those with the most work behind them first. The fold keeps it current,
  * so that a decision costs no more in a plan of 5,000 tasks than in one of five.
  */
 export class Agenda {
@@ -38,7 +46,7 @@ export class Agenda {
   >;
 
   constructor(tasks: TaskState[]) {
-    const remaining = remainingLengths(tasks.map(({ task }) => task));
+    const remaining = remainingTimes(tasks.map(({ task }) => task));
     const length = ({ task }: TaskState) => remaining.get(task.id) ?? 0;
     for (const task of tasks.toSorted((a, b) => length(b) - length(a))) {
       const { id, needs } = task.task;

@@ -1,5 +1,6 @@
 import { roundUSD } from '../../base/money';
 import type { Config } from '../../plan/config/config';
+import type { Activity } from './activity';
 import type { Event } from './events';
 import type { RunState, TaskState } from './state';
 
@@ -12,24 +13,42 @@ export function runLimitUSD({ budgets }: Config): number | null {
 const remainingUSD = (state: RunState) =>
   roundUSD((runLimitUSD(state.spec.config) ?? Infinity) - state.spentUSD - state.reservedUSD);
 
-export const fits = (state: RunState, usd: number) => roundUSD(usd) <= remainingUSD(state);
+const fits = (state: RunState, usd: number) => roundUSD(usd) <= remainingUSD(state);
 
 export const passesCap = ({ budgets }: Config, usd: number | null) =>
   (usd ?? 0) > (budgets.perSubagentUSD ?? Infinity);
 
+/** What `perSubagentUSD` leaves for the task's next job. Its turns share one cap; a review has its own. */
+export const capLeftUSD = ({ budgets }: Config, task: TaskState) =>
+  roundUSD((budgets.perSubagentUSD ?? Infinity) - (isReviewed(task) ? 0 : (task.attemptUSD ?? 0)));
+
+const isReviewed = ({ status }: TaskState) => status === 'completed';
+
 /** What the supervisor enforces by itself, so that it holds with no engine alive. */
-export function supervisorCapUSD({ spec, spentUSD }: RunState): number | null {
+export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState): number | null {
   const unspent = roundUSD((runLimitUSD(spec.config) ?? Infinity) - spentUSD);
-  const cap = Math.min(spec.config.budgets.perSubagentUSD ?? Infinity, unspent);
+  const cap = Math.min(capLeftUSD(spec.config, task), unspent);
   return Number.isFinite(cap) ? cap : null;
 }
 
-export function reserve(state: RunState, { task }: TaskState): Event {
-  const remaining = roundUSD(remainingUSD(state) - task.estimateUSD);
+/** A further turn mends or finishes something, and so costs less than the first. */
+const FURTHER_TURN_SHARE = 0.25;
+
+/** What the task's next turn or review is expected to cost. */
+export function nextEstimateUSD({ spec }: RunState, task: TaskState): number {
+  const { estimateUSD } = task.task;
+  if (!isReviewed(task) && !task.goesOn) return estimateUSD;
+  const usd = isReviewed(task) ? (spec.reviewEstimateUSD ?? 0) : estimateUSD * FURTHER_TURN_SHARE;
+  return Math.max(0, Math.min(roundUSD(usd), capLeftUSD(spec.config, task)));
+}
+
+export function reserve(state: RunState, task: TaskState): Event {
+  const usd = nextEstimateUSD(state, task);
+  const remaining = roundUSD(remainingUSD(state) - usd);
   return {
     event: 'task.budget_reserved',
-    task_id: task.id,
-    reserved_usd: task.estimateUSD,
+    task_id: task.task.id,
+    reserved_usd: usd,
     run_budget_remaining_after_reservation_usd: Number.isFinite(remaining) ? remaining : null,
   };
 }
@@ -44,20 +63,19 @@ export function release({ task, reservation }: TaskState): Event {
   };
 }
 
-export const budgetHalt = (state: RunState, { task }: TaskState): Event => ({
+export const budgetHalt = (state: RunState, task: TaskState): Event => ({
   event: 'task.budget_halt',
-  task_id: task.id,
+  task_id: task.task.id,
   budget_remaining_usd: remainingUSD(state),
-  preflight_estimate_usd: task.estimateUSD,
+  preflight_estimate_usd: nextEstimateUSD(state, task),
 });
 
 /** An agent that has passed its reservation raises it, or halts the run. */
 export function coverOverrun(state: RunState, task: TaskState, costUSD: number): Event | null {
   const reserved = task.reservation?.usd ?? 0;
   // Past its own cap it is the agent that fails, not the run's budget.
-  if (roundUSD(costUSD) <= reserved || task.overBudget || passesCap(state.spec.config, costUSD)) {
-    return null;
-  }
+  const pastCap = roundUSD(costUSD) > capLeftUSD(state.spec.config, task);
+  if (roundUSD(costUSD) <= reserved || task.overBudget || pastCap) return null;
   if (!fits(state, costUSD - reserved)) return budgetHalt(state, task);
   return {
     event: 'task.budget_increased_reservation',
@@ -66,4 +84,15 @@ export function coverOverrun(state: RunState, task: TaskState, costUSD: number):
     new_reserved_usd: roundUSD(costUSD),
     reason: 'The agent has spent more than was reserved.',
   };
+}
+
+/** Whether the run's budget has room for the task's next job. */
+export function canAfford(state: RunState, { working }: Activity, task: TaskState): boolean {
+  // Agents that are being stopped at their cap have spent more than was reserved for them.
+  let uncoveredUSD = 0;
+  for (const [id, { costUSD }] of working) {
+    const reserved = state.tasks.get(id)?.reservation?.usd;
+    if (reserved !== undefined) uncoveredUSD += Math.max(0, (costUSD ?? 0) - reserved);
+  }
+  return fits(state, nextEstimateUSD(state, task) + uncoveredUSD);
 }

@@ -1,156 +1,142 @@
-import { formatCost } from '../../base/format';
-import { budgetHalt, coverOverrun, fits, passesCap, release, reserve } from './budget';
-import type { Event } from './events';
+import { tasksLabel } from '../../base/words';
+import { isInFlight, record, type Action, type Activity } from './activity';
+import { budgetHalt, coverOverrun, release } from './budget';
+import type { EventOf } from './events';
+import { advanceQueue, dropStale, earlyBaseChanged, isAtRest } from './landing-queue';
+import { AFTER_REBASE } from './messages';
+import { followVerdict, isReviewDue, startReview } from './reviews';
+import { mayStart, startTurn } from './starts';
 import { hasLanded, taskIn, type RunState, type TaskState } from './state';
-import type { HaltReason } from './status';
+import { commandedTask, obey } from './steering';
+import { hasJob } from './task-state';
 
-/** The work that this process has in flight. It is not logged, so a resume starts with none. */
-export interface Activity {
-  working: Map<string, { slot: number; costUSD: number | null }>;
-  landing: string | null;
-  /** The order to stop all of the above has been given. */
-  stopping: boolean;
-  cancelled: boolean;
-  /** Why the engine itself cannot go on. */
-  error: string | null;
-}
+type Step = (state: RunState, activity: Activity) => Action | null;
 
-export type Action =
-  | { kind: 'record'; event: Event }
-  | { kind: 'start' | 'adopt'; task: TaskState; slot: number }
-  | { kind: 'land'; task: TaskState }
-  | { kind: 'stop' }
-  | { kind: 'finish'; outcome: 'halted' | 'succeeded' };
-
-export const idleActivity = (): Activity => ({
-  working: new Map(),
-  landing: null,
-  stopping: false,
-  cancelled: false,
-  error: null,
-});
-
-const record = (event: Event): Action => ({ kind: 'record', event });
-const halt = (reason: Exclude<HaltReason, 'crashed'>, message: string) =>
-  record({ event: 'run.halting', reason, message });
-const isBusy = ({ working, landing }: Activity) => working.size > 0 || landing !== null;
+/** In order of precedence. */
+const ALWAYS: Step[] = [adopt, account, obey, dropStale, react];
+const WHILE_RUNNING: Step[] = [
+  accept,
+  wake,
+  followVerdict,
+  advanceQueue,
+  startReview,
+  startTurn,
+  conclude,
+];
 
 /** The one next thing to do, or null to wait for the work in flight. */
 export function decide(state: RunState, activity: Activity): Action | null {
   if (state.outcome) return null;
-  const action = adopt(state, activity) ?? account(state, activity) ?? react(state, activity);
-  if (action) return action;
-  if (state.halt) return windDown(state, activity);
-  return land(state, activity) ?? start(state, activity) ?? conclude(state, activity);
+  const firstOf = (steps: Step[]) =>
+    steps.reduce<Action | null>((action, step) => action ?? step(state, activity), null);
+  return firstOf(ALWAYS) ?? (state.halt ? windDown(state, activity) : firstOf(WHILE_RUNNING));
 }
 
+const halt = (reason: EventOf<'run.halting'>['reason'], message: string) =>
+  record({ event: 'run.halting', reason, message });
+const isBusy = ({ working, queue }: Activity) => working.size > 0 || queue.length > 0;
+const idsOf = (tasks: TaskState[]) => tasks.map(({ task }) => task.id);
+
 function adopt(state: RunState, { working, error }: Activity): Action | null {
-  if (error !== null) return null;
-  const task = state.agenda.first('running', (t) => !working.has(t.task.id));
-  return task ? { kind: 'adopt', task, slot: task.started?.slot ?? 0 } : null;
+  const task = error === null && state.agenda.first('withJob', (t) => !working.has(t.task.id));
+  return task ? { kind: 'adopt', task } : null;
 }
 
 function account(state: RunState, activity: Activity): Action | null {
   for (const [id, { costUSD }] of activity.working) {
     const task = taskIn(state, id);
-    const event = task.status === 'running' && coverOverrun(state, task, costUSD ?? 0);
+    const event = hasJob(task) && coverOverrun(state, task, costUSD ?? 0);
     if (event) return record(event);
   }
-  const over = state.agenda.first(
-    'reserved',
-    ({ reservation, status }) => status !== 'running' && (reservation?.used || state.halt),
-  );
+  const over = state.agenda.first('reserved', (task) => {
+    const isWanted = !state.halt && (task.status === 'pending' || isReviewDue(state, task));
+    return !hasJob(task) && (task.reservation?.used || !isWanted);
+  });
   return over ? record(release(over)) : null;
 }
 
-/** Turns a cancel, a failure, an overrun or a conflict into a retry or a halt. */
-function react(state: RunState, { cancelled, error }: Activity): Action | null {
+/** Turns a cancel, a failure, an overrun or a conflict into a further turn or a halt. */
+function react(state: RunState, activity: Activity): Action | null {
   if (state.halt && state.halt.reason !== 'conflict') return null;
-  if (error !== null) return halt('error', error);
-  if (cancelled) return halt('cancelled', 'The run was cancelled.');
+  if (activity.error !== null) return halt('error', activity.error);
+  if (activity.cancelled) return halt('cancelled', 'The run was cancelled.');
   const { retries, keepGoing } = state.spec.config.planloom;
-  for (const { task, overBudget, failure, retriesUsed, status } of state.agenda.tasks(
-    'needsAttention',
-  )) {
-    if (overBudget) return halt('budget', `Task ${task.id} does not fit the run's budget.`);
-    if (status === 'conflict' && !state.halt) {
-      return halt('conflict', `Task ${task.id} conflicts with what has landed.`);
+  let hasConflict = false;
+  for (const task of state.agenda.tasks('needsAttention')) {
+    const { failure } = task;
+    const task_id = task.task.id;
+    if (task.overBudget) return halt('budget', `Task ${task_id} does not fit the run's budget.`);
+    // The user may be about to deal with it.
+    if (task === commandedTask(state, activity)) continue;
+    if (task.status === 'conflict' && earlyBaseChanged(state, task)) {
+      return record({ event: 'task.told', task_id, cause: 'rebase', message: AFTER_REBASE });
     }
+    hasConflict ||= task.status === 'conflict';
+    if (hasConflict && !state.halt)
+      return halt('conflict', `Task ${task_id} conflicts with what has landed.`);
     if (!failure || failure.seen) continue;
-    if (failure.carry && retriesUsed < retries) {
-      return record({ event: 'task.reset', task_id: task.id, reason: 'retry' });
+    if (failure.carry && task.retriesUsed < retries) {
+      return record({ event: 'task.reset', task_id, reason: 'retry' });
     }
-    if (!keepGoing) return halt('failure', `Task ${task.id} failed.`);
+    if (!keepGoing) return halt('failure', `Task ${task_id} failed.`);
   }
-  return null;
+  return state.halt && !hasConflict ? record({ event: 'run.halt_lifted' }) : null;
 }
 
 function windDown(state: RunState, activity: Activity): Action | null {
   if (!isBusy(activity)) return { kind: 'finish', outcome: 'halted' };
   // A conflict lets the agents in flight finish while the user reviews.
-  return state.halt?.reason === 'conflict' || activity.stopping ? null : { kind: 'stop' };
+  if (state.halt?.reason === 'conflict') return null;
+  const [id] = [...activity.working].find(([, work]) => !work.interrupted) ?? [];
+  return id === undefined ? null : { kind: 'interrupt', task: taskIn(state, id) };
 }
 
-function land(state: RunState, { landing, working }: Activity): Action | null {
-  if (landing !== null) return null;
-  const task = state.agenda.first('landable', (t) => !working.has(t.task.id));
-  return task ? { kind: 'land', task } : null;
+function accept(state: RunState, activity: Activity): Action | null {
+  const task = state.agenda.first('accepted', (accepted) => !isInFlight(activity, accepted));
+  return task ? { kind: 'accept', task } : null;
 }
 
-function start(state: RunState, { working, landing }: Activity): Action | null {
-  const { agenda } = state;
-  const { concurrency, config } = state.spec;
-  const taken = new Set([...working.values()].map(({ slot }) => slot));
-  let slot = 0;
-  while (taken.has(slot)) slot += 1;
-  let free = concurrency - working.size;
-
-  const reserved = agenda.first('reserved', ({ status }) => status === 'pending');
-  if (reserved) {
-    // Logging its start has failed. That error halts the run in a moment.
-    if (working.has(reserved.task.id)) return null;
-    const startable = free > 0 && agenda.isReady(reserved);
-    return startable ? { kind: 'start', task: reserved, slot } : record(release(reserved));
-  }
-  // Without `verify` a landing takes moments, so a task that waits only for that keeps its turn.
-  const landsAtOnce = landing !== null && !config.planloom.verify;
-  const overrunUSD = uncoveredUSD(state, working);
-  for (const task of agenda.tasks(landsAtOnce ? 'nearlyReady' : 'ready')) {
-    if (free <= 0) break;
-    const { id, estimateUSD } = task.task;
-    if (working.has(id) || landing === id) continue;
-    if (!agenda.isReady(task)) free -= 1;
-    else if (passesCap(config, estimateUSD)) return record(refuseEstimate(state, task));
-    else if (fits(state, estimateUSD + overrunUSD)) return record(reserve(state, task));
-  }
-  return null;
+/** Ends a wait whose time has come, and begins the wait for a manual task. */
+function wake(state: RunState, { now }: Activity): Action | null {
+  const isDue = ({ waiting, accepted }: TaskState) =>
+    !accepted && Date.parse(waiting?.until ?? '') <= now;
+  const due = state.agenda.first('timed', isDue);
+  if (due) return record({ event: 'task.woken', task_id: due.task.id });
+  const manual = state.agenda.first('manual', (task) => mayStart(state, task))?.task;
+  if (!manual) return null;
+  return record({
+    event: 'task.waiting',
+    task_id: manual.id,
+    reason: 'manual',
+    message: manual.name,
+  });
 }
-
-/** What agents that are being stopped at their cap have spent beyond their reservations. */
-function uncoveredUSD(state: RunState, working: Activity['working']): number {
-  let sum = 0;
-  for (const [id, { costUSD }] of working) {
-    const { reservation } = taskIn(state, id);
-    if (reservation) sum += Math.max(0, (costUSD ?? 0) - reservation.usd);
-  }
-  return sum;
-}
-
-const refuseEstimate = ({ spec }: RunState, { task }: TaskState): Event => ({
-  event: 'task.failed',
-  task_id: task.id,
-  error_type: 'budget_exceeded',
-  error_message: `Its estimate of ${formatCost(task.estimateUSD)} is above perSubagentUSD, ${formatCost(spec.config.budgets.perSubagentUSD ?? null)}.`,
-  actual_cost_usd: 0,
-});
 
 function conclude(state: RunState, activity: Activity): Action | null {
-  if (isBusy(activity)) return null;
+  const { agenda } = state;
+  // A queue at rest waits for a review that the budget has no room for.
+  if (activity.working.size > 0 || !activity.queue.every(isAtRest)) return null;
   const left = [...state.tasks.values()].filter((task) => !hasLanded(task));
   if (left.length === 0) return { kind: 'finish', outcome: 'succeeded' };
-  const unfunded = state.agenda.first('ready');
+  const unfunded =
+    agenda.first('completed', (task) => isReviewDue(state, task)) ??
+    agenda.first('ready', (task) => mayStart(state, task));
   if (unfunded) return record(budgetHalt(state, unfunded));
-  const failed = left.filter(({ failure }) => failure).map(({ task }) => task.id);
-  if (failed.length === 0) return halt('failure', 'Interrupted tasks are waiting to be confirmed.');
-  return halt('failure', `${failed.length > 1 ? 'Tasks' : 'Task'} ${failed.join(', ')} failed.`);
+  if (agenda.first('timed') && !state.pausing) return null;
+
+  const failed = idsOf(left.filter(({ failure }) => failure));
+  if (failed.length > 0) {
+    return halt('failure', `${failed.length > 1 ? 'Tasks' : 'Task'} ${failed.join(', ')} failed.`);
+  }
+  if (left.some(({ status, stopped }) => status === 'interrupted' && !stopped)) {
+    return halt('failure', 'Interrupted tasks are waiting to be confirmed.');
+  }
+  const waiting = idsOf(
+    left.filter(({ status }) => status === 'waiting' || status === 'interrupted'),
+  );
+  if (waiting.length === 0 || state.pausing) return halt('paused', 'The run is paused.');
+  return halt(
+    'waiting',
+    `${tasksLabel(waiting)} ${waiting.length > 1 ? 'wait' : 'waits'} for you.`,
+  );
 }

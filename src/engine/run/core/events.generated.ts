@@ -3,7 +3,8 @@
 import type { RunSpec } from './spec';
 
 export interface Envelope {
-  schema_version: 1;
+  /** A resumed run may hold events of several versions. */
+  schema_version: 1 | 2;
   /** When it was logged, in UTC. */
   ts: string;
   /** A ULID. */
@@ -40,7 +41,18 @@ export type Event =
   | RunWorkSaved
   | RunBranchBuilt
   | RunPullRequestOpened
-  | RunNote;
+  | RunNote
+  | TaskTold
+  | TaskWaiting
+  | TaskWoken
+  | TaskReviewStarted
+  | TaskReviewed
+  | TaskAccepted
+  | TaskStopped
+  | TaskSkipped
+  | RunPausing
+  | RunHaltLifted
+  | RunCommandRefused;
 export type ErrorType =
   | 'timeout'
   | 'no_commits'
@@ -54,6 +66,9 @@ export type ErrorType =
   | 'other';
 /** asked: by the user. retry: by `retries`. unstarted: its agent was never launched. changed: by a newly approved plan. */
 export type ResetReason = 'asked' | 'retry' | 'unstarted' | 'changed';
+/** user: a person. report: the closing report was missing. files: so was a declared file. review: findings. rebase: work that it started early on has changed. */
+export type Cause = 'user' | 'report' | 'files' | 'review' | 'rebase';
+export type WaitReason = 'question' | 'blocked' | 'manual' | 'review' | 'limit';
 
 /** The task's estimate is set aside before it starts. */
 export interface TaskBudgetReserved {
@@ -63,7 +78,7 @@ export interface TaskBudgetReserved {
   /** Null when the run has no limit. */
   run_budget_remaining_after_reservation_usd: number | null;
 }
-/** An attempt begins. Its worktree is made and its agent launched after this is logged. */
+/** A turn begins. Its worktree is made ready and its agent launched after this is logged. */
 export interface TaskStarted {
   event: 'task.started';
   task_id: string;
@@ -73,6 +88,10 @@ export interface TaskStarted {
   preflight_cost_estimate_usd: number;
   /** The agent's PLANLOOM_SLOT. */
   slot: number;
+  /** The tasks that it builds on, though they have not landed. */
+  early_on?: string[];
+  /** The task whose session it carries on. */
+  session_from?: string;
 }
 /** The agent passed its reservation, and the budget covers the rest. */
 export interface TaskBudgetIncreasedReservation {
@@ -86,7 +105,7 @@ export interface TaskBudgetIncreasedReservation {
 export interface TaskBudgetReleased {
   event: 'task.budget_released';
   task_id: string;
-  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
   actual_cost_usd: number | null;
   /** The cost less the reservation. */
   delta_vs_reservation_usd: number;
@@ -107,7 +126,7 @@ export interface TaskCompleted {
   task_branch_name: string;
   /** Oldest first. Empty when it changed nothing. */
   commit_shas: string[];
-  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
   actual_cost_usd: number | null;
   /** When the agent ended, in UTC. A resume may log that long after. */
   agent_ended_at?: string;
@@ -115,6 +134,26 @@ export interface TaskCompleted {
   changed_files: string[];
   /** Declared as created, and not there. */
   missing_files: string[];
+  reply?: Reply;
+}
+/** What the agent said in the turn that this event ends. */
+export interface Reply {
+  /** Its closing report. */
+  report?: {
+    task_status: 'done' | 'question' | 'blocked';
+    message?: string;
+    concerns?: string[];
+    notes?: string;
+    commit_message?: string;
+  };
+  /** The end of its last message. */
+  answer?: string;
+  /** The agent's session, for the next turn. */
+  session?: {
+    id: string;
+    [k: string]: unknown;
+  };
+  denied_tools?: string[];
 }
 /** The agent was stopped at its time limit. task.failed follows. */
 export interface TaskTimeout {
@@ -130,13 +169,15 @@ export interface TaskFailed {
   task_id: string;
   error_message: string;
   error_type: ErrorType;
-  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
   actual_cost_usd: number | null;
   /** When the agent ended, in UTC. A resume may log that long after. */
   agent_ended_at?: string;
   carry?: Carry;
   /** The folder under logs/ that explains it, when that is not the agent's. */
   job?: string;
+  reply?: Reply;
+  verified?: Verified;
 }
 /** Present when `retries` may go on from this work. */
 export interface Carry {
@@ -144,18 +185,28 @@ export interface Carry {
   /** Null: what the worktree holds. */
   tip_sha: string | null;
 }
+/** When `verify` ran. */
+export interface Verified {
+  /** When it was logged, in UTC. */
+  start: string;
+  /** When it was logged, in UTC. */
+  end: string;
+}
 /** The agent was stopped, or lost, before it finished. */
 export interface TaskInterrupted {
   event: 'task.interrupted';
   task_id: string;
-  /** US dollars for this attempt. Null when unknown, which is never the same as 0. */
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
   actual_cost_usd: number | null;
+  reply?: Reply;
 }
 /** The task is pending again. */
 export interface TaskReset {
   event: 'task.reset';
   task_id: string;
   reason: ResetReason;
+  /** The command that it answers. Each is answered once. */
+  command_id?: string;
 }
 /** The task has landed on the feature branch. */
 export interface TaskMerged {
@@ -164,6 +215,7 @@ export interface TaskMerged {
   feature_branch_sha_after_merge: string;
   /** Its commits on the feature branch, oldest first. */
   commit_shas: string[];
+  verified?: Verified;
 }
 /** The task's commits conflict with what has landed. */
 export interface TaskMergeConflict {
@@ -200,11 +252,13 @@ export interface RunStarted {
   state_path: string;
   worktrees_path: string;
 }
-/** A changed plan or config was approved at a resume. */
+/** A changed plan or config was approved, at a resume or as an amendment. */
 export interface RunReapproved {
   event: 'run.reapproved';
   spec: RunSpec;
   plan_copy: string;
+  /** The command that it answers. Each is answered once. */
+  command_id?: string;
 }
 /** An engine goes on after a halt or a crash. */
 export interface RunResumed {
@@ -215,7 +269,7 @@ export interface RunResumed {
 /** Nothing new starts or lands from here on. */
 export interface RunHalting {
   event: 'run.halting';
-  reason: 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error';
+  reason: 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'waiting' | 'paused';
   message: string;
 }
 /** Nothing is in flight any more. */
@@ -287,5 +341,104 @@ export interface RunPullRequestOpened {
 /** Something that the user should know, and that halts nothing. */
 export interface RunNote {
   event: 'run.note';
+  message: string;
+}
+/** The task gets a further turn, with this message. With a cost, it also ends the turn before. */
+export interface TaskTold {
+  event: 'task.told';
+  task_id: string;
+  cause: Cause;
+  message: string;
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
+  actual_cost_usd?: number | null;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+  reply?: Reply;
+  /** The command that it answers. Each is answered once. */
+  command_id?: string;
+}
+/** The task needs a person, or a limit to reset. With a cost, it also ends a turn. */
+export interface TaskWaiting {
+  event: 'task.waiting';
+  task_id: string;
+  reason: WaitReason;
+  message: string;
+  /** When it goes on by itself. */
+  until?: string;
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
+  actual_cost_usd?: number | null;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+  reply?: Reply;
+}
+/** What the task waited for by the clock is over. */
+export interface TaskWoken {
+  event: 'task.woken';
+  task_id: string;
+}
+/** A reviewer begins on the completed task. */
+export interface TaskReviewStarted {
+  event: 'task.review_started';
+  task_id: string;
+  agent: string;
+  slot: number;
+}
+/** The reviewer has ended. */
+export interface TaskReviewed {
+  event: 'task.reviewed';
+  task_id: string;
+  /** failed: it gave no answer that could be read. stopped: it was cut short. */
+  verdict: 'pass' | 'changes' | 'failed' | 'stopped';
+  findings: Finding[];
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+  /** Why it failed. */
+  message?: string;
+  /** When the limit that it reached resets. */
+  until?: string;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+}
+export interface Finding {
+  file: string | null;
+  line: number | null;
+  message: string;
+}
+/** The user takes the task's worktree as it stands, or says that a manual task is done. */
+export interface TaskAccepted {
+  event: 'task.accepted';
+  task_id: string;
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
+}
+/** The user stopped the task. Its work is kept. */
+export interface TaskStopped {
+  event: 'task.stopped';
+  task_id: string;
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
+}
+/** The user left the task out. */
+export interface TaskSkipped {
+  event: 'task.skipped';
+  task_id: string;
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
+}
+/** No new task starts from here on. */
+export interface RunPausing {
+  event: 'run.pausing';
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
+}
+/** The conflict that was halting the run has been dealt with. */
+export interface RunHaltLifted {
+  event: 'run.halt_lifted';
+}
+/** A command changed nothing. */
+export interface RunCommandRefused {
+  event: 'run.command_refused';
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
   message: string;
 }

@@ -1,9 +1,20 @@
 import type { Envelope, Event } from './events.generated';
 
-export type { Carry, Envelope, Event, IndexStage, ResetReason } from './events.generated';
+export type {
+  Carry,
+  Cause,
+  Envelope,
+  Event,
+  Finding,
+  IndexStage,
+  Reply,
+  ResetReason,
+  Verified,
+  WaitReason,
+} from './events.generated';
 
 /** Raising it takes a step in `storage/upgrade.ts`. */
-export const SCHEMA_VERSION = 1 satisfies Envelope['schema_version'];
+export const SCHEMA_VERSION = 2 satisfies Envelope['schema_version'];
 
 export type EventOf<Name extends Event['event']> = Extract<Event, { event: Name }>;
 export type TaskEvent = Extract<Event, { task_id: string }>;

@@ -1,8 +1,10 @@
+import { HUMAN } from '../../plan/graph/graph-task';
 import { Agenda } from './agenda';
-import type { Logged, RunEvent } from './events';
-import { applyToTask, freshTask, keepsProgress, settle } from './fold-task';
-import type { RunSpec } from './spec';
-import { taskIn, type RunState } from './state';
+import type { EventOf, Logged, RunEvent } from './events';
+import { applyToTask, settle } from './fold-task';
+import { countingOn, freshTask, keepsProgress } from './fresh-task';
+import type { RunSpec, RunTask } from './spec';
+import { taskIn, type RunState, type TaskState } from './state';
 
 export function fold(events: Logged[]): RunState {
   const [first] = events;
@@ -30,6 +32,10 @@ export function fold(events: Logged[]): RunState {
     builtBranches: new Map(),
     pullRequests: [],
     notes: [],
+    pausing: false,
+    only: first.spec.only ? new Set(first.spec.only) : null,
+    hasFollowUps: false,
+    commands: new Map(),
   };
   for (const event of events) apply(state, event);
   return state;
@@ -41,6 +47,12 @@ export function apply(state: RunState, event: Logged): void {
     throw new Error(`The log is damaged: event ${event.seq} follows event ${state.seq}.`);
   }
   state.seq = event.seq;
+  if ('command_id' in event && event.command_id) {
+    state.commands.set(
+      event.command_id,
+      event.event === 'run.command_refused' ? event.message : null,
+    );
+  }
   if (!('task_id' in event)) return applyToRun(state, event);
   const task = taskIn(state, event.task_id);
   applyToTask(state, task, event);
@@ -54,16 +66,17 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
       state.planCopy = event.plan_copy;
       return loadSpec(state, event.spec);
     case 'run.resumed':
-      Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null });
-      state.tipSha = event.feature_branch_sha;
-      for (const task of [...state.agenda.tasks('needsAttention')]) {
-        task.overBudget = false;
-        if (task.failure) task.failure.seen = true;
-        state.agenda.update(task);
-      }
-      return;
+      return resume(state, event);
     case 'run.halting':
       state.halt = { reason: event.reason, message: event.message };
+      return;
+    case 'run.halt_lifted':
+      state.halt = null;
+      return;
+    case 'run.pausing':
+      state.pausing = true;
+      return;
+    case 'run.command_refused':
       return;
     case 'run.halted':
     case 'run.succeeded':
@@ -95,26 +108,47 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
   }
 }
 
+function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
+  if (state.halt?.reason === 'paused') state.only = null;
+  Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null, pausing: false });
+  state.tipSha = event.feature_branch_sha;
+  for (const task of state.tasks.values()) {
+    task.overBudget = false;
+    if (task.failure) task.failure.seen = true;
+    // The user may have mended what no clock could tell, so it is tried again.
+    if (task.waiting && (task.waiting.reason === 'limit' || task.review.state === 'failed')) {
+      task.waiting.until ??= event.ts;
+    }
+    state.agenda.update(task);
+  }
+}
+
 function loadSpec(state: RunState, spec: RunSpec): void {
   const before = state.tasks;
-  // A task that comes back counts on, since each attempt has a log of its own.
-  const attempts = new Map(
-    [...state.dropped, ...before.values()].map((t) => [t.task.id, t.attempt]),
-  );
+  const ever = new Map([...state.dropped, ...before.values()].map((old) => [old.task.id, old]));
   state.spec = spec;
   state.tasks = new Map();
   for (const task of spec.tasks) {
-    const old = before.get(task.id);
-    if (old && keepsProgress(old, task)) {
+    const old = ever.get(task.id);
+    if (old && before.has(task.id) && keepsProgress(old, task)) {
       before.delete(task.id);
-      state.tasks.set(task.id, { ...old, task });
-    } else {
-      state.tasks.set(task.id, { ...freshTask(task), attempt: attempts.get(task.id) ?? 0 });
-    }
+      // In place, since work in flight during an amendment holds on to it.
+      state.tasks.set(task.id, keep(old, task, spec));
+    } else state.tasks.set(task.id, old ? countingOn(old, task) : freshTask(task));
   }
   for (const gone of before.values()) {
     if (gone.reservation) settle(state, gone, gone.reservation.actualUSD);
     if (gone.attempt > 0) state.dropped.push(gone);
   }
   state.agenda = new Agenda([...state.tasks.values()]);
+}
+
+function keep(old: TaskState, task: RunTask, { config }: RunSpec): TaskState {
+  if (old.waiting?.reason === 'manual' && task.agent !== HUMAN) {
+    Object.assign(old, { status: 'pending', waiting: null, accepted: false, spans: [] });
+  }
+  // Another agent cannot carry this one's session on.
+  if (old.task.agent !== task.agent) old.session = null;
+  if (!config.planloom.review && old.review.state === 'due') old.review.state = 'none';
+  return Object.assign(old, { task });
 }

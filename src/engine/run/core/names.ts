@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { safeName } from '../../base/names';
 import type { RunSpec } from './spec';
+import type { TaskState } from './task-state';
 
 export const hashOf = (...parts: unknown[]) =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex');
@@ -25,6 +26,12 @@ export function slugsFor(ids: string[], given = new Map<string, string>()): Map<
 }
 
 export const taskBranch = (run: string, slug: string) => `autopilot/${run}/${slug}`;
+
+/** Names the folder of the task's latest turn. */
+export const turnJobName = ({ task, attempt, starts }: TaskState) =>
+  `${task.slug}_agent-${attempt}${starts > 1 ? `-turn-${starts}` : ''}`;
+
+export const reviewJobName = ({ task, review }: TaskState) => `${task.slug}_review-${review.count}`;
 
 export const savedRefs = (run: string) => `refs/planloom/saved/${run}/`;
 

@@ -1,6 +1,7 @@
 import { Refusal } from '../../base/refusal';
-import type { Event } from './events';
-import { keepsProgress } from './fold-task';
+import type { Event, Reply } from './events';
+import { keepsProgress } from './fresh-task';
+import { GO_ON } from './messages';
 import type { RunSpec } from './spec';
 import type { RunState } from './state';
 
@@ -8,13 +9,17 @@ export interface ResumeChoices {
   /** Failed or conflicting tasks to run again, on the new tip. */
   retry?: string[];
   confirmInterrupted?: string[];
+  /** Interrupted or failed tasks that carry on, with their session and their files. */
+  goOn?: string[];
   /** Land what the confirmed tasks left, rather than start them clean. */
   keepPartial?: boolean;
 }
 
 /** What became of a task that the log last saw running. */
 export type Fate =
-  { kind: 'adoptable' } | { kind: 'unstarted' } | { kind: 'interrupted'; costUSD: number | null };
+  | { kind: 'adoptable' }
+  | { kind: 'unstarted' }
+  | { kind: 'interrupted'; costUSD: number | null; reply?: Reply };
 
 export interface Findings {
   fates: Map<string, Fate>;
@@ -22,6 +27,8 @@ export interface Findings {
   unresolved: Map<string, string>;
   /** Tasks that a newly approved plan starts afresh, so that nobody need be asked about them. */
   superseded: Set<string>;
+  /** Set when commands bring the resume about: the tasks that they name. The rest stay as they are. */
+  commanded?: Set<string>;
 }
 
 export interface ResumePlan {
@@ -50,38 +57,54 @@ export function supersededBy(state: RunState, next: RunSpec | undefined): Set<st
   return new Set(superseded.map(([id]) => id));
 }
 
+export const interruption = (
+  task_id: string,
+  { costUSD, reply }: Fate & { kind: 'interrupted' },
+): Event => ({
+  event: 'task.interrupted',
+  task_id,
+  actual_cost_usd: costUSD,
+  reply,
+});
+
 /** Applies the user's choices, and refuses while a task still needs one. */
 export function planResume(
   state: RunState,
-  { fates, unresolved, superseded }: Findings,
-  { retry = [], confirmInterrupted = [], keepPartial = false }: ResumeChoices,
+  { fates, unresolved, superseded, commanded }: Findings,
+  { retry = [], confirmInterrupted = [], keepPartial = false, goOn = [] }: ResumeChoices,
 ): ResumePlan {
   const plan: ResumePlan = { events: [], keep: [], resolved: [] };
-  const problems = [...retry, ...confirmInterrupted]
+  const problems = [...retry, ...confirmInterrupted, ...goOn]
     .filter((id) => !state.tasks.has(id))
     .map((id) => `Run ${state.run} has no task ${id}.`);
   const unconfirmed: string[] = [];
 
-  for (const [task_id, { status, conflict }] of state.tasks) {
+  for (const [task_id, { status, conflict, accepted }] of state.tasks) {
     const fate = fates.get(task_id);
     const reset = (reason: 'asked' | 'unstarted' | 'changed') =>
       plan.events.push({ event: 'task.reset', task_id, reason });
     const interrupted = status === 'interrupted' || fate?.kind === 'interrupted';
-    const retriable = status === 'failed' || status === 'conflict';
+    const retriable = status === 'failed' || status === 'conflict' || status === 'waiting';
     if (fate?.kind === 'interrupted') {
-      plan.events.push({ event: 'task.interrupted', task_id, actual_cost_usd: fate.costUSD });
+      plan.events.push(interruption(task_id, fate));
     }
 
     if (retry.includes(task_id) && !retriable && !interrupted) {
       problems.push(`Task ${task_id} is ${status}, so there is nothing to retry.`);
+    } else if (goOn.includes(task_id) && !interrupted && status !== 'failed') {
+      problems.push(`Task ${task_id} is ${status}, so there is nothing to carry on.`);
     } else if (fate?.kind === 'unstarted') reset('unstarted');
     else if (superseded.has(task_id) && (retriable || interrupted)) reset('changed');
+    else if (goOn.includes(task_id)) {
+      plan.events.push({ event: 'task.told', task_id, cause: 'user', message: GO_ON });
+    } else if (commanded?.has(task_id) || (accepted && !retry.includes(task_id))) continue;
     else if (interrupted) {
-      if (!confirmInterrupted.includes(task_id)) unconfirmed.push(task_id);
-      else if (keepPartial) plan.keep.push(task_id);
+      if (!confirmInterrupted.includes(task_id)) {
+        if (!commanded) unconfirmed.push(task_id);
+      } else if (keepPartial && !retry.includes(task_id)) plan.keep.push(task_id);
       else reset('asked');
     } else if (retry.includes(task_id)) reset('asked');
-    else if (status === 'conflict') {
+    else if (status === 'conflict' && !commanded) {
       if (!unresolved.has(task_id)) plan.resolved.push(task_id);
       else {
         problems.push(
@@ -92,7 +115,7 @@ export function planResume(
   }
   if (unconfirmed.length > 0) {
     problems.push(
-      `Interrupted, with work that may be partial: task ${unconfirmed.join(', ')}. To start clean, with that work saved, pass --confirm-interrupted-tasks ${unconfirmed.join(' ')}. Add --keep-partial to land what is there.`,
+      `Interrupted, with work that may be partial: task ${unconfirmed.join(', ')}. To carry on where each stopped, pass --go-on ${unconfirmed.join(' ')}. To start clean, with that work saved, pass --confirm-interrupted-tasks ${unconfirmed.join(' ')}. Add --keep-partial to land what is there.`,
     );
   }
   if (problems.length > 0) throw new Refusal(problems.map((message) => ({ message })));

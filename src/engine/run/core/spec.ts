@@ -12,6 +12,10 @@ export interface RunTask extends GraphTask {
   role: string | null;
   isolation: Isolation;
   estimateUSD: number;
+  /** How long its agent is expected to take. Absent where the repository has no history. */
+  estimateMs?: number;
+  /** Whether its agent must end each turn with a closing report. */
+  mustReport?: boolean;
 }
 
 /** Everything that was approved. The run stores it in its log, and executes nothing else. */
@@ -39,6 +43,10 @@ export interface RunSpec extends Omit<Graph, 'tasks'> {
   overrides: Overrides;
   /** Patterns of the ignored files that each worktree gets, from the config and `.worktreeinclude`. */
   include: string[];
+  /** What one review is expected to cost. */
+  reviewEstimateUSD?: number;
+  /** The tasks to run before the run pauses, with all that they need. */
+  only?: string[];
   /** Null when nothing will be pushed. */
   push: Push | null;
 }
@@ -64,4 +72,6 @@ export interface Overrides {
   alongside?: boolean;
   /** `local`, `docker` or `kubernetes`. */
   runner?: string;
+  /** Ids, and ranges such as `2-5`. */
+  only?: string[];
 }

@@ -33,6 +33,14 @@ export interface RunState {
   builtBranches: Map<string, string>;
   pullRequests: PullRequest[];
   notes: string[];
+  /** No new task starts until a resume. */
+  pausing: boolean;
+  /** The only tasks that may start, until the run has paused after them. */
+  only: Set<string> | null;
+  /** Whether some task has been asked for more after it had landed. */
+  hasFollowUps: boolean;
+  /** Each command that has been answered: with why it was refused, or else null. */
+  commands: Map<string, string | null>;
 }
 
 export function taskIn(state: RunState, id: string): TaskState {

@@ -10,6 +10,7 @@ export type TaskStatus =
   | 'failed'
   | 'conflict'
   | 'interrupted'
+  | 'waiting'
   | 'skipped';
 
 export type { ErrorType } from './events.generated';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Run } from '../context/run';
+import { Inbox } from '../storage/inbox';
 import type { Lock } from '../storage/lock';
 import { cancelFile } from '../storage/paths';
 import type { RunHandle } from '../view/handle';
@@ -8,7 +9,7 @@ import type { Worktrees } from '../worktrees/worktrees';
 import { Loop } from './loop';
 import { realEffects } from './real-effects';
 
-const POLL_MS = 200;
+const POLL_MS = 100;
 
 /** Runs the loop on real git and real agents, and gives up the lock at its end. */
 export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = false): RunHandle {
@@ -16,7 +17,8 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
   const listeners = new Set<() => void>();
   let onEnd: () => void;
   const ended = new Promise<void>((resolve) => (onEnd = resolve));
-  const view = () => observe(run.folder, state, { live: true, progress: run.progress });
+  const view = () =>
+    observe(run.folder, state, { live: true, progress: run.progress, commands: run.commands });
 
   // Listeners are called later, so that one can neither throw into the loop nor re-enter it.
   let notice: NodeJS.Immediate | undefined;
@@ -27,15 +29,25 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
     });
   };
 
+  const inbox = new Inbox(run.folder);
+  const clearAnswered = () => {
+    for (const { id } of loop.activity.commands) if (state.commands.has(id)) inbox.remove(id);
+  };
   const loop = new Loop(realEffects(run, worktrees), () => {
     clearInterval(poll);
+    clearAnswered();
     journal.close();
     lock.release();
     onEnd();
   });
-  const poll = setInterval(() => existsSync(cancelFile(run.folder)) && loop.cancel(), POLL_MS);
-  if (cancelled) loop.cancel();
-  else loop.advance();
+  const look = () => {
+    if (existsSync(cancelFile(run.folder))) loop.activity.cancelled = true;
+    loop.advance(inbox.read());
+    clearAnswered();
+  };
+  const poll = setInterval(look, POLL_MS);
+  loop.activity.cancelled = cancelled;
+  look();
 
   return {
     run: run.id,

@@ -1,12 +1,16 @@
 import type { JobProgress, JobStatus } from '../../jobs/job';
-import type { Attempt } from '../context/failure';
 import type { JobSite } from '../context/jobs';
+import type { Ending } from '../core/completion';
 import type { Event } from '../core/events';
 import type { RunState, TaskState } from '../core/state';
+import type { Rebased, Rejection } from '../landing/land';
+
+export type OnProgress = (progress: JobProgress) => void;
 
 /** All that the loop does to the world. The simulator gives it a made-up one. */
 export interface Effects {
   state: RunState;
+  now(): number;
   /** If it throws, nothing has happened. */
   record(event: Event): void;
   /** Where the log cannot be written, only the state hears of the event. */
@@ -15,14 +19,31 @@ export interface Effects {
   fullDisk(): string | null;
   hideSecrets(text: string): string;
 
-  startFor(task: TaskState): { folder: string; base: string };
+  startFor(task: TaskState, earlyBase?: string): { folder: string; base: string };
   openWorktree(site: JobSite): Promise<void>;
-  launchAgent(site: JobSite, capUSD: number | null): Promise<void>;
-  followAgent(task: TaskState, onProgress: (progress: JobProgress) => void): Promise<JobStatus>;
-  /** Commits what the agent left, and records the task as completed or failed. */
-  complete(task: TaskState, attempt: Attempt): Promise<void>;
-  land(task: TaskState): Promise<void>;
-  /** Stops every job in flight. */
-  stop(): void;
+  launchTurn(site: JobSite, capUSD: number | null): Promise<void>;
+  launchReview(site: Omit<JobSite, 'cwd'>, capUSD: number | null): Promise<void>;
+  /** Waits for the end of the task's running turn or review, and stops it when `signal` aborts. */
+  follow(task: TaskState, signal: AbortSignal, onProgress: OnProgress): Promise<JobStatus>;
+  /** Commits what the task's worktree holds, and records what came of that. */
+  complete(task: TaskState, ending: Ending): Promise<void>;
+
+  /** Onto `ahead`, or with none onto the branch. */
+  rebase(task: TaskState, ahead: string | null): Promise<Rebased | Rejection>;
+  verify(
+    task: TaskState,
+    rebased: Rebased,
+    slot: number,
+    signal: AbortSignal,
+  ): Promise<Rebased | Rejection>;
+  /** False if someone else moved the branch first. */
+  move(task: TaskState, rebased: Rebased): Promise<boolean>;
+
   finish(outcome: 'halted' | 'succeeded', isCancelled: () => boolean): Promise<void>;
+}
+
+/** On a full disk a step is left as it is, for a resume to repeat, and no task is failed for it. */
+export function requireRoom(effects: Effects): void {
+  const problem = effects.fullDisk();
+  if (problem) throw new Error(problem);
 }

@@ -12,7 +12,7 @@ import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
 import type { LockRequest } from '../storage/leases';
 import { acquireLock, type Lock } from '../storage/lock';
-import { agentJob, cancelFile, jobsFolder } from '../storage/paths';
+import { cancelFile, jobsFolder, runningJob } from '../storage/paths';
 import type { StoredRun } from '../storage/runs';
 import { clearUnstartedLock } from '../storage/unstarted-lock';
 
@@ -68,7 +68,7 @@ export async function recover(run: Run): Promise<void> {
   const { folder, state } = run;
   if (!state.outcome) {
     await endMarked(GIT_MARKER, run.id);
-    const adoptable = tasksWith(state, 'running').map((task) => agentJob(folder, task));
+    const adoptable = [...state.agenda.tasks('withJob')].map((task) => runningJob(folder, task));
     for (const name of entriesOf(jobsFolder(folder))) {
       const job = join(jobsFolder(folder), name);
       const status = readJob(job).state;

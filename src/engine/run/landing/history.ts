@@ -18,7 +18,8 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<void
   const { baseSha, branch } = state.spec;
   const tasks = inPlanOrder(state);
   const wanted = tasks.flatMap(({ landed }) => landed);
-  if (wanted.length < 2) return;
+  // A follow-up was written on all that had landed, and the user has seen that history.
+  if (wanted.length < 2 || state.hasFollowUps) return;
   const old = await ensureBranch(run);
   const onBranch = new Map((await commitsBetween(git, baseSha, old)).map((c) => [c.sha, c]));
   const actual = [...onBranch.keys()];

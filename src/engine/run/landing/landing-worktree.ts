@@ -4,6 +4,7 @@ import { checkOut, removeStaleLocks } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import type { EventOf } from '../core/events';
 import type { TaskState } from '../core/state';
+import type { Integration } from '../worktrees/integration';
 import { saveTaskWork } from '../worktrees/save';
 import type { Worktrees } from '../worktrees/worktrees';
 
@@ -16,16 +17,17 @@ export interface Landing {
 }
 
 /**
- * Calls `use` in a clean worktree at `sha`. That is the integration worktree or, with
+ * Calls `use` in a clean worktree at `sha`. That is `integration` or, with
  * `useDedicatedMergeWorktree` off, the task's own, which goes back to its branch afterwards.
  */
 export async function inLandingWorktree<T>(
   { run, worktrees, task, completed }: Landing,
+  integration: Integration,
   sha: string,
   use: (git: Git) => Promise<T>,
 ): Promise<T> {
   if (run.config.concurrency.useDedicatedMergeWorktree) {
-    return use(await worktrees.integration.at(sha));
+    return use(await integration.at(sha));
   }
   const tip = completed.task_branch_tip_sha;
   const git = run.git.at(await worktrees.own.ensure(task, tip));

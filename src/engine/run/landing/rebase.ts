@@ -1,11 +1,10 @@
 import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
-import { abortReplay, commitsSince, replay } from '../../git/replay';
+import { abortReplay, commitsSince, replay, type MergeConflict } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
-import { recordConflict } from '../conflicts/record';
 import { inLandingWorktree, type Landing } from './landing-worktree';
 
-/** Gives the task's commits on top of `onto`. At a conflict it records that, and gives null. */
-export async function rebase(landing: Landing, onto: string): Promise<string[] | null> {
+/** Gives the task's commits on top of `onto`, or else the conflict that keeps them from it. */
+export async function rebase(landing: Landing, onto: string): Promise<string[] | MergeConflict> {
   const { commit_shas, base_sha, has_merges } = landing.completed;
   if (commit_shas.length === 0 || (base_sha === onto && !has_merges)) return commit_shas;
   return (await copyWithoutMerging(landing, onto)) ?? cherryPick(landing, onto);
@@ -21,20 +20,17 @@ async function copyWithoutMerging({ run, completed }: Landing, onto: string) {
   return needsNoMerging(landedSince, commits) ? transplant(run.repository, onto, commits) : null;
 }
 
-function cherryPick(landing: Landing, onto: string): Promise<string[] | null> {
-  const { run, worktrees, task, completed } = landing;
-  return inLandingWorktree(landing, onto, async (git) => {
-    const unmerged = await replay(git, completed.commit_shas);
+function cherryPick(landing: Landing, onto: string): Promise<string[] | MergeConflict> {
+  const integration = landing.worktrees.forRebase();
+  return inLandingWorktree(landing, integration, onto, async (git) => {
+    const unmerged = await replay(git, landing.completed.commit_shas);
     if (!unmerged) {
       const commits = await commitsSince(git, onto);
-      worktrees.integration.markClean(git, commits.at(-1) ?? onto);
+      integration.markClean(git, commits.at(-1) ?? onto);
       return commits;
     }
-    if (await hasSameResult(landing, onto)) return [];
-    await worktrees.own.ensure(task, completed.task_branch_tip_sha);
-    await recordConflict(run, task, unmerged, onto);
     await abortReplay(git);
-    return null;
+    return (await hasSameResult(landing, onto)) ? [] : unmerged;
   });
 }
 

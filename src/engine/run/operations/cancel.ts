@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
+import { interruption } from '../core/resume';
 import { tasksWith } from '../core/state';
 import { drive } from '../driver/drive';
 import { takeOver } from '../driver/take-over';
 import { cancelFile } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';
-import { fateOf } from '../view/observe';
+import { fateOf } from '../view/observe-task';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { Worktrees } from '../worktrees/worktrees';
@@ -39,7 +40,7 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
       if (fate.kind === 'unstarted')
         run.record({ event: 'task.reset', task_id, reason: 'unstarted' });
       else if (fate.kind === 'interrupted') {
-        run.record({ event: 'task.interrupted', task_id, actual_cost_usd: fate.costUSD });
+        run.record(interruption(task_id, fate));
       }
     }
     return drive(run, new Worktrees(run), lock, true).finished;

@@ -4,6 +4,9 @@ import { Refusal } from '../../base/refusal';
 import { readJob } from '../../jobs/watch';
 import { acceptResolution, obstacleTo } from '../conflicts/resolution';
 import type { Run } from '../context/run';
+import type { Amendment, Command } from '../core/command';
+import type { Event } from '../core/events';
+import { apply } from '../core/fold';
 import {
   planResume,
   supersededBy,
@@ -13,29 +16,36 @@ import {
 } from '../core/resume';
 import type { RunSpec } from '../core/spec';
 import { taskIn, tasksWith } from '../core/state';
+import { whyRefused } from '../core/steering';
+import { collect } from '../driver/collect';
 import { drive } from '../driver/drive';
 import { requireInPlace, takeOver } from '../driver/take-over';
 import { ensureBranch, movableTip } from '../landing/branch';
 import { movedPlan } from '../proposing/moved-plan';
+import { Inbox } from '../storage/inbox';
+import { readState, stamp } from '../storage/journal';
 import { lockHolder, lockProblem } from '../storage/lock';
 import { agentJob, makeIgnoredFolder } from '../storage/paths';
 import { findRun } from '../storage/runs';
 import type { RunHandle } from '../view/handle';
-import { fateOf } from '../view/observe';
+import { fateOf } from '../view/observe-task';
 import type { ResumeProposal } from '../view/proposal';
 import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
-import { complete } from '../worktrees/complete';
 import { Worktrees } from '../worktrees/worktrees';
 import { changeSince, proposeAgain, whyVoid } from './propose';
 
 /** What a resume would do, and what it must be told first. It changes nothing. */
-export async function proposeResume(path: string, runId?: string): Promise<ResumeProposal> {
+export async function proposeResume(
+  path: string,
+  runId?: string,
+  { forCommands = false } = {},
+): Promise<ResumeProposal> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
   const holder = lockHolder(dirname(folder));
   // An engine that died after its last event has left a lock, which only a resume can give up.
-  if (state.outcome === 'succeeded' && holder?.run !== state.run) {
+  if (state.outcome === 'succeeded' && holder?.run !== state.run && !forCommands) {
     throw new Refusal(`Run ${state.run} has succeeded: see ${state.spec.branch}.`);
   }
   requireInPlace(folder, state);
@@ -69,13 +79,27 @@ export async function proposeResume(path: string, runId?: string): Promise<Resum
 export async function resumeRun(
   { run: view, changed }: ResumeProposal,
   choices: ResumeChoices = {},
+  commands: (Command | Amendment)[] = [],
 ): Promise<RunHandle> {
   return takeOver(await findRun(view.spec.checkout, view.run), async (run, lock) => {
     const { state } = run;
-    if (state.outcome === 'succeeded') return drive(run, new Worktrees(run), lock);
-    const reason = changed ? await whyVoid(changed) : changeSince(state.spec, true);
+    const isSteered = commands.length > 0;
+    if (state.outcome === 'succeeded' && !isSteered) return drive(run, new Worktrees(run), lock);
+    // A run that has succeeded may have been merged, and its plan ticked.
+    const keepsItsPlan =
+      state.outcome === 'succeeded' || commands.some(({ kind }) => kind === 'amend');
+    const reason = changed
+      ? await whyVoid(changed)
+      : !keepsItsPlan && changeSince(state.spec, true);
     if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
-    const plan = planResume(state, await examine(run, changed?.spec), choices);
+    const findings = await examine(run, changed?.spec);
+    const commanded = isSteered
+      ? new Set(commands.flatMap((c) => ('task' in c ? c.task : [])))
+      : undefined;
+    const plan = planResume(state, { ...findings, commanded }, choices);
+    // A task that the changed plan rewrites starts clean already.
+    const toSend = commands.filter((c) => c.kind !== 'retry' || !findings.superseded.has(c.task));
+    if (isSteered) requireObeyed(run, plan.events, changed?.spec, toSend);
 
     run.record({ event: 'run.resumed', feature_branch_sha: await ensureBranch(run) });
     for (const event of plan.events) run.record(event);
@@ -88,13 +112,26 @@ export async function resumeRun(
     await Promise.all([removeScratchWorktrees(run), run.includedFiles()]);
     const worktrees = new Worktrees(run);
     for (const task of plan.keep.map((id) => taskIn(state, id))) {
-      await complete(run, task, { costUSD: task.attemptUSD }, () =>
-        worktrees.of(task).collect(task),
-      );
+      await collect(run, worktrees, task, { actual_cost_usd: task.attemptUSD });
     }
     for (const id of plan.resolved) await acceptResolution(run, taskIn(state, id));
+    for (const command of toSend) new Inbox(run.folder).send(command);
     return drive(run, worktrees, lock);
   });
+}
+
+/** Tries the commands on the state that the resume would leave, so that a refusal changes nothing. */
+function requireObeyed(
+  run: Run,
+  events: Event[],
+  spec: RunSpec | undefined,
+  commands: (Command | Amendment)[],
+) {
+  const trial = readState(run.folder) ?? run.state;
+  const reapproval: Event[] = spec ? [{ event: 'run.reapproved', spec, plan_copy: '' }] : [];
+  for (const event of [...events, ...reapproval]) apply(trial, stamp(event, run.id, trial.seq + 1));
+  const refusals = commands.flatMap((command) => whyRefused(trial, command) ?? []);
+  if (refusals.length > 0) throw new Refusal(refusals.map((message) => ({ message })));
 }
 
 async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {
@@ -114,6 +151,12 @@ async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {
       );
     }
     fates.set(id, { kind: 'interrupted', costUSD });
+  }
+  for (const task of state.agenda.tasks('withJob')) {
+    if (task.status === 'running' || !superseded.has(task.task.id)) continue;
+    throw new Refusal(
+      `Task ${task.task.id} is still in review, on its old text. Cancel the run first.`,
+    );
   }
   const unresolved = new Map<string, string>();
   for (const task of tasksWith(state, 'conflict')) {

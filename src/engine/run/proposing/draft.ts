@@ -3,7 +3,7 @@ import { defaultAgent, inspectAgent } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
 import { debug } from '../../base/log';
-import { totalUSD } from '../../base/money';
+import { roundUSD, totalUSD } from '../../base/money';
 import { problemsIn, Refusal, type Problem } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
 import { headOf, type Repository } from '../../git/repository';
@@ -12,6 +12,7 @@ import { CONFIG_FILE } from '../../plan/config/config';
 import { critiquePlan } from '../../plan/critique/critique-plan';
 import { findRoot, planContext } from '../../plan/disk/context';
 import type { PlanContext } from '../../plan/graph/graph';
+import { HUMAN } from '../../plan/graph/graph-task';
 import { hashOf } from '../core/names';
 import type { Overrides, RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
@@ -23,11 +24,16 @@ import type { Proposal } from '../view/proposal';
 import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
 import { estimator } from './estimates';
 import { checkMachine, NO_AGENT, noCommit } from './machine';
+import { REVIEW_SHARE, reviewOffer } from './offers';
+import { tasksNamedBy } from './only';
 import { runTasks } from './run-tasks';
 import { asRunnerHasIt, checkRunner } from './runner';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
 import { runWarnings } from './warnings';
+
+const SHELL_CANNOT_REVIEW =
+  'The shell agent only runs code blocks, so it cannot review. Name another under planloom.review.';
 
 interface Inputs {
   repository: Repository;
@@ -73,16 +79,21 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   if (errors.length > 0) throw new Refusal(errors);
 
   const estimateOf = estimator(repository, config);
+  const estimateFor = (agent: string) => estimateOf(agent).usd;
   const tasks = runTasks(analysis, {
     config,
     defaultAgent: defaultAgent(config) ?? '',
-    estimateFor: (agent) => estimateOf(agent).usd,
+    estimateFor,
     earlier,
   });
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
   );
-  const names = unique(toRun.map(({ agent }) => agent));
+  const only = overrides.only && !earlier ? tasksNamedBy(overrides.only, tasks) : undefined;
+  const reviewer = config.planloom.review?.agent ?? HUMAN;
+  const names = unique([...toRun.map(({ agent }) => agent), reviewer]).filter(
+    (name) => name !== HUMAN,
+  );
   const [[head, findings, taken, suggestedSetup], agents] = await Promise.all([
     asked,
     Promise.all(
@@ -101,6 +112,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   for (const message of [...agents.map(({ problem }) => problem), names.includes('') && NO_AGENT]) {
     if (message) obstacles.push({ message, code: 'no-agent' });
   }
+  if (reviewer === 'shell') obstacles.push({ message: SHELL_CANNOT_REVIEW });
   const request = { run: '', purpose: 'run', alongside: overrides.alongside } as const;
   const locked = !earlier && lockObstacle(stateFolderOf(repository), request);
   if (locked) obstacles.push({ message: locked, code: 'locked' });
@@ -133,9 +145,17 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     config,
     overrides,
     include: settings.include,
+    only,
+    reviewEstimateUSD:
+      reviewer === HUMAN ? undefined : roundUSD(estimateFor(reviewer) * REVIEW_SHARE),
     push: target?.to ? { ...target.to, branches: branchesToPush(branch, graph) } : null,
   };
-  const estimateUSD = totalUSD(toRun.map((task) => task.estimateUSD)) ?? 0;
+  const estimateUSD =
+    totalUSD(
+      toRun
+        .filter(({ id, agent }) => agent !== HUMAN && (only?.includes(id) ?? true))
+        .map((task) => task.estimateUSD + (spec.reviewEstimateUSD ?? 0)),
+    ) ?? 0;
   return {
     hash: hashOf(planText, spec),
     resumes: earlier?.run ?? null,
@@ -158,5 +178,6 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       (path) => path !== spec.planPath && path !== CONFIG_FILE,
     ),
     suggestedSetup,
+    offers: reviewOffer(spec, toRun, estimateFor),
   };
 }

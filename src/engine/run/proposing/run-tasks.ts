@@ -1,7 +1,8 @@
-import { isAgentName } from '../../agents/inspect';
+import { isAgentName, mustReport } from '../../agents/inspect';
 import { positionsIn, slice, type Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
 import type { Analysis } from '../../plan/graph/graph';
+import { HUMAN } from '../../plan/graph/graph-task';
 import type { Plan } from '../../plan/plan';
 import { withoutTicks } from '../../plan/tick';
 import { hashOf, slugsFor } from '../core/names';
@@ -32,8 +33,8 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
   const essence = withoutBookkeeping(plan);
   return graph.tasks.map((task) => {
     const workstream = task.workstream === null ? undefined : workstreams.get(task.workstream);
-    const type = workstream?.subagentType ?? null;
-    const named = type !== null && isAgentName(type, config);
+    const type = task.manual ? HUMAN : (task.namedAgent ?? workstream?.subagentType ?? null);
+    const named = type === HUMAN || (type !== null && isAgentName(type, config));
     const agent = named ? type : defaultAgent;
     return {
       ...task,
@@ -47,7 +48,8 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
       agent,
       role: named ? null : type,
       isolation: (!usesContainers(config) && workstream?.isolation) || 'worktree',
-      estimateUSD: estimateFor(agent),
+      estimateUSD: agent === HUMAN ? 0 : estimateFor(agent),
+      mustReport: mustReport(agent, config),
     };
   });
 }

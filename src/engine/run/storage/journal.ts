@@ -22,7 +22,7 @@ export function readState(runFolder: string): RunState | null {
   }
 }
 
-const stamp = (event: Event, runId: string, seq: number): Logged => ({
+export const stamp = (event: Event, runId: string, seq: number): Logged => ({
   schema_version: SCHEMA_VERSION,
   ts: new Date().toISOString(),
   runId,

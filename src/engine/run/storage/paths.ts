@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Repository } from '../../git/repository';
 import { SCRATCH_PREFIX } from '../../git/worktrees';
 import type { Config } from '../../plan/config/config';
+import { reviewJobName, turnJobName } from '../core/names';
 import type { RunState, TaskState } from '../core/state';
 
 export const stateFolderOf = ({ home }: Repository) => join(home, '.claude', 'run-state');
@@ -20,8 +21,13 @@ export const conflictFolder = (runFolder: string, { task }: TaskState) =>
 export const conflictReport = (runFolder: string, { task }: TaskState) =>
   join(runFolder, 'conflicts', `${task.slug}.md`);
 
-export const agentJob = (runFolder: string, { task, attempt }: TaskState) =>
-  join(jobsFolder(runFolder), `${task.slug}_agent-${attempt}`);
+export const agentJob = (runFolder: string, task: TaskState) =>
+  join(jobsFolder(runFolder), turnJobName(task));
+export const reviewJob = (runFolder: string, task: TaskState) =>
+  join(jobsFolder(runFolder), reviewJobName(task));
+/** Of a task that has one running: its turn's, or else its review's. */
+export const runningJob = (runFolder: string, task: TaskState) =>
+  task.status === 'running' ? agentJob(runFolder, task) : reviewJob(runFolder, task);
 
 /** Agents will not write inside a git folder, so a repository without a main checkout uses this one. */
 export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config: Config) =>
@@ -32,6 +38,8 @@ export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config:
 
 export const ownWorktree = (state: RunState, { task }: TaskState) =>
   join(state.worktreesPath, task.slug);
+export const reviewWorktree = (state: RunState, { task }: TaskState) =>
+  spareWorktree(state, `review-${task.slug}`);
 export const sharedWorktree = (state: RunState) => join(state.worktreesPath, 'shared');
 export const integrationWorktree = (state: RunState) => join(state.worktreesPath, 'integration');
 /** No slug begins with that prefix. */

@@ -13,7 +13,10 @@ export type Stored = Record<string, unknown>;
  * gets one event at a time, since a resumed run holds events of several versions. It also gets the
  * event inside `run.branch_moving`, which has no common fields. A new config key needs no step.
  */
-export const STEPS: Record<number, (event: Stored) => Stored> = {};
+export const STEPS: Record<number, (event: Stored) => Stored> = {
+  // Version 2 only adds events, and fields that may be absent.
+  1: (event) => event,
+};
 
 const EVENT_NAMES = new Set(eventsSchema.oneOf.map(({ $ref }) => $ref.replace('#/$defs/', '')));
 

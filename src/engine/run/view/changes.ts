@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { groupBy } from '../../base/collections';
 import { ABSENT, changesBetween, readBlob, SUBMODULE } from '../../git/changes';
 import { Git } from '../../git/git';
 import { covers } from '../../plan/paths';
@@ -20,12 +21,38 @@ export function taskChanges(view: RunView, taskId: string | null): Promise<FileC
   const task = view.tasks.find(({ id }) => id === taskId);
   if (!task) return between(git, view.spec.baseSha, view.tipSha);
   const { state, commits, baseSha, tipSha, worktree } = task;
-  const last = commits.at(-1);
-  if (state === 'merged' && last) return between(git, `${commits[0]}^`, last);
+  if (state === 'merged' && commits.length > 0) return ofCommits(git, commits);
   if (baseSha && tipSha) return between(git, baseSha, tipSha);
   return baseSha && worktree
     ? inWorktree(view, task, git.at(worktree), baseSha)
     : Promise.resolve([]);
+}
+
+/** Other tasks' commits may lie between a task's own and its follow-ups. */
+async function ofCommits(git: Git, commits: string[]): Promise<FileChange[]> {
+  const each = await Promise.all(commits.map((sha) => between(git, `${sha}^`, sha)));
+  return [...groupBy(each.flat(), ({ path }) => path)]
+    .map(([path, all]) => ({
+      path,
+      before: all[0]?.before ?? null,
+      after: all.at(-1)?.after ?? null,
+    }))
+    .filter(({ before, after }) => before ?? after);
+}
+
+/** The task that wrote a line, counted from 1, of a file in a commit. Null for a line that none did. */
+export async function authorOfLine(view: RunView, commit: string, path: string, line: number) {
+  const args = [
+    'blame',
+    '--porcelain',
+    '--ignore-revs-file=',
+    `-L${line},${line}`,
+    commit,
+    '--',
+    path,
+  ];
+  const sha = (await new Git(view.spec.checkout).ask(args))?.split(' ')[0];
+  return view.tasks.find(({ commits }) => sha && commits.includes(sha))?.id ?? null;
 }
 
 export const fileAt = (checkout: string, commit: string, path: string): Promise<Uint8Array> =>

@@ -1,7 +1,8 @@
 import type { AgentInfo } from '../../agents/agent';
 import { formatCost, formatDuration } from '../../base/format';
-import { count, listOf } from '../../base/words';
+import { count, listOf, tasksLabel } from '../../base/words';
 import { CONFIG_FILE } from '../../plan/config/config';
+import { HUMAN } from '../../plan/graph/graph-task';
 import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
 import type { RunSpec } from '../core/spec';
@@ -22,7 +23,16 @@ export function describeProposal({
   uncommitted,
 }: Proposal): Fact[] {
   const { config, baseSha, baseBranch, include } = spec;
-  const { setup, verify, retries, keepGoing } = config.planloom;
+  const {
+    setup,
+    verify,
+    retries,
+    keepGoing,
+    review,
+    verifySlots = 1,
+    startEarly,
+  } = config.planloom;
+  const manual = spec.tasks.flatMap(({ id, agent, done }) => (agent === HUMAN && !done ? id : []));
   const base = `${baseBranch ?? 'the detached HEAD'} at ${baseSha.slice(0, 8)}`;
   const facts: Record<string, (string | false)[]> = {
     Mode: [
@@ -30,6 +40,11 @@ export function describeProposal({
     ],
     Branch: [`${spec.branch}, from ${base}. Your checkout is not touched.`],
     Runner: describeRunner(spec),
+    Tasks: [
+      spec.only
+        ? `Only ${tasksLabel(spec.only)}. The run then pauses, and a resume does the rest.`
+        : false,
+    ],
     Agents: agents.flatMap((agent) => {
       const { model, command, args = [] } = config.planloom.agents[agent.name] ?? {};
       const how = [
@@ -46,6 +61,16 @@ export function describeProposal({
     ],
     Verify: [
       verify ? `Runs before each landing: ${verify}` : 'No verify command: tasks land unchecked.',
+      Boolean(verify) && verifySlots > 1 && `Up to ${verifySlots} tasks are verified at once.`,
+    ],
+    Review: [review ? describeReview(spec, review) : false],
+    Manual: [
+      manual.length > 0 &&
+        `${tasksLabel(manual)}: the run waits until you mark ${manual.length > 1 ? 'each' : 'it'} done.`,
+    ],
+    Early: [
+      Boolean(startEarly) &&
+        "A task starts on its needs' work while that is still checked. If a need then changes, this can waste money.",
     ],
     Cost: [
       `Estimated at ${formatCost(estimateUSD)}.`,
@@ -91,6 +116,15 @@ function describeEstimate({ agent, usd, source, tasks, capped }: Estimate): stri
 /** The cap in tokens to offer, if some agent's model may have no price. */
 export const capTokensOffer = ({ agents }: Pick<Proposal, 'agents'>) =>
   agents.find(({ suggestedCapTokens }) => suggestedCapTokens)?.suggestedCapTokens ?? null;
+
+function describeReview(
+  { reviewEstimateUSD = 0 }: RunSpec,
+  { agent, rounds }: { agent: string; rounds: number },
+) {
+  return agent === HUMAN
+    ? 'Each task waits for your review before it lands.'
+    : `${agent} reviews each task before it lands, for about ${formatCost(reviewEstimateUSD)} a review, beside the agents at work. Findings go back up to ${count(rounds, 'time')}.`;
+}
 
 function describeCaps({ config }: RunSpec): string[] {
   const [run, agent = null] = [runLimitUSD(config), config.budgets.perSubagentUSD];

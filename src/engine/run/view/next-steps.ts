@@ -9,13 +9,14 @@ export interface Step {
 }
 
 const GROUPS: [string, ...TaskStatus[]][] = [
+  ['Waiting', 'waiting'],
   ['Merged', 'merged'],
   ['Completed but unmerged', 'completed'],
   ['Conflict', 'conflict'],
   ['Failed', 'failed'],
   ['In flight', 'running', 'interrupted'],
   ['Not started', 'pending'],
-  ['Done before the run', 'skipped'],
+  ['Skipped, or done before the run', 'skipped'],
 ];
 
 /** The run's tasks by how far they got. Empty groups are left out. */
@@ -37,26 +38,70 @@ export function nextSteps(view: RunView): Step[] {
   const ids = (wanted: TaskStatus) => withState(wanted).map(({ id }) => id);
   const flag = (name: string, values: string[]) => (values.length > 0 ? [name, ...values] : []);
   const [failed, interrupted] = [ids('failed'), ids('interrupted')];
-  const resume = [
-    ...['planloom', 'run', 'resume', run],
-    ...flag('--retry', failed),
-    ...flag('--confirm-interrupted-tasks', interrupted),
-  ];
+  const resume = (...more: string[]) =>
+    quoteCommand(['planloom', 'run', 'resume', run, ...flag('--retry', failed), ...more]);
 
   const steps: Step[] = withState('conflict').map(({ id, conflictReport }) => ({
     text: `Resolve the conflict in task ${id}. The ways out are in ${conflictReport}`,
   }));
+  steps.push(...tasks.flatMap((task) => waysOn(run, task)));
   const overspent = tasks.some(({ errorType }) => errorType === 'budget_exceeded');
   if (halt?.reason === 'budget' || overspent) {
     steps.push({ text: 'Raise the limit under budgets in guardrail.config.yaml' });
   }
   if (halt?.reason === 'error') steps.push({ text: 'Mend what stopped the run' });
-  const again = [...failed, ...interrupted];
-  const text = again.length > 0 ? `Go on, and run ${tasksLabel(again)} again` : 'Go on';
-  steps.push({ text, command: quoteCommand(resume) });
+  const rerun = (again: string[]) =>
+    again.length > 0 ? `, and run ${tasksLabel(again)} again` : '';
   if (interrupted.length > 0) {
-    const command = quoteCommand([...resume, '--keep-partial']);
-    steps.push({ text: `Or land what ${tasksLabel(interrupted)} left, as it is`, command });
+    const confirm = flag('--confirm-interrupted-tasks', interrupted);
+    const them = tasksLabel(interrupted);
+    steps.push(
+      {
+        text: `Carry ${them} on from where it stopped${rerun(failed)}`,
+        command: resume('--go-on', ...interrupted),
+      },
+      { text: `Or go on${rerun([...failed, ...interrupted])}`, command: resume(...confirm) },
+      {
+        text: `Or land what ${them} left, as it is`,
+        command: resume(...confirm, '--keep-partial'),
+      },
+    );
+  } else if (
+    halt?.reason !== 'waiting' ||
+    tasks.some(({ waiting }) => waiting?.reason === 'limit')
+  ) {
+    steps.push({ text: `Go on${rerun(failed)}`, command: resume() });
   }
   return steps;
+}
+
+/** What a person can do for a task that waits, or that has failed with work in its worktree. */
+function waysOn(run: string, { id, state, waiting, commands, worktree }: TaskView): Step[] {
+  const step = (kind: 'tell' | 'accept' | 'skip', text: string): Step[] => {
+    const command = [
+      'planloom',
+      'task',
+      kind,
+      id,
+      ...(kind === 'tell' ? ['...'] : []),
+      '--run',
+      run,
+    ];
+    return commands.includes(kind) ? [{ text, command: quoteCommand(command) }] : [];
+  };
+  if (state === 'conflict') return step('tell', 'Or have its agent resolve it');
+  if (state === 'failed' && worktree) {
+    return [
+      ...step('tell', `Tell the agent of task ${id} how to go on`),
+      ...step('accept', 'Or mend its worktree yourself, and take that'),
+    ];
+  }
+  if (!waiting || waiting.reason === 'limit') return [];
+  if (waiting.reason === 'manual') {
+    return [
+      ...step('accept', `Do task ${id}, then mark it done`),
+      ...step('skip', 'Or leave it out'),
+    ];
+  }
+  return [...step('tell', `Answer task ${id}`), ...step('accept', 'Or take its work as it stands')];
 }

@@ -26,6 +26,15 @@ export interface Proposal {
   uncommitted: string[];
   /** A `setup` command to offer, when there is a lockfile and none is set. */
   suggestedSetup: string | null;
+  offers: Offer[];
+}
+
+/** A change to the config that would help this run, for the gate to offer in one click. */
+export interface Offer {
+  id: string;
+  title: string;
+  detail: string;
+  settings: { path: string[]; value: string | number | boolean }[];
 }
 
 /** What one task is expected to cost with an agent, and where that figure comes from. */

@@ -10,11 +10,12 @@ import {
   table,
   taskTitle,
 } from '../../base/markdown';
+import { attention, type Attention } from './attention';
 import { nextSteps } from './next-steps';
 import type { RunView, TaskView } from './run-view';
 
 export function renderReport(view: RunView): string {
-  const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests, notes } = view;
+  const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests } = view;
   const outcome = status === 'succeeded' ? 'succeeded' : `halted. ${plain(halt?.message ?? '')}`;
   return document(
     `# ${plain(spec.title)}`,
@@ -24,6 +25,7 @@ export function renderReport(view: RunView): string {
       `Cost: ${formatCost(costUSD)}`,
       describeTime(tasks),
     ]),
+    section('Needs your attention', ...attention(view).map(describeAttention)),
     ...taskSections(tasks),
     section('Overlap warnings', bullets(spec.overlaps.map(plain))),
     section(
@@ -35,7 +37,6 @@ export function renderReport(view: RunView): string {
       'Pull requests',
       bullets(pullRequests.map(({ head, url }) => `${code(head)}: ${link(url)}`)),
     ),
-    section('Notes', ...notes.map((note) => block(note))),
     section(
       'Next',
       bullets(
@@ -76,6 +77,10 @@ function taskSections(tasks: TaskView[]): string[] {
   return [
     section('Tasks', table(['Task', 'State', 'Agent', 'Commits', 'Time', 'Cost'], rows)),
     section(
+      'What the agents said',
+      ...tasks.flatMap((t) => (t.message ? [`### ${taskTitle(t)}`, block(t.message)] : [])),
+    ),
+    section(
       'Undeclared files',
       filesOf(({ undeclaredFiles }) => undeclaredFiles),
     ),
@@ -86,11 +91,15 @@ function taskSections(tasks: TaskView[]): string[] {
   ];
 }
 
-const describeState = ({ state, errorType, attempt }: TaskView) =>
+const describeAttention = ({ text }: Attention) =>
+  text.includes('\n') ? block(text) : `- ${plain(text)}`;
+
+const describeState = ({ state, errorType, attempt, turn }: TaskView) =>
   [
     state === 'merged' ? 'landed' : state,
     errorType && `(${code(errorType)})`,
     attempt > 1 && `on attempt ${attempt}`,
+    turn > attempt && `after ${turn} turns`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,8 +1,15 @@
+import type { AgentSession } from '../../agents/agent';
 import type { Edge } from '../../plan/graph/graph';
+import type { TaskCommand } from '../core/command';
+import type { Finding, WaitReason } from '../core/events';
 import type { RunSpec } from '../core/spec';
 import type { ErrorType, HaltReason, PullRequest, RunStatus, TaskStatus } from '../core/status';
+import type { Span } from '../core/task-state';
 
 export type { ErrorType, HaltReason, RunStatus, TaskStatus } from '../core/status';
+
+export type { Command, TaskCommand } from '../core/command';
+export type { Finding, WaitReason } from '../core/events';
 
 /** A run as every front end shows it: its log, folded, and what its supervisors say. */
 export interface RunView {
@@ -27,6 +34,8 @@ export interface RunView {
   pullRequests: PullRequest[];
   /** What the user should know besides, such as commands to run where `gh` is missing. */
   notes: string[];
+  /** A pause was asked for, so no new task starts. */
+  pausing: boolean;
 }
 
 export interface TaskView {
@@ -60,6 +69,32 @@ export interface TaskView {
   conflictingPaths: string[];
   undeclaredFiles: string[];
   missingFiles: string[];
+  /** Set while it needs a person. With `until`, it goes on by itself at that time. */
+  waiting: { reason: WaitReason; message: string; until: string | null } | null;
+  /** What its agent said last. */
+  message: string | null;
+  concerns: string[];
+  deniedTools: string[];
+  /** How many turns its conversation has had. */
+  turn: number;
+  /** It is for a person. */
+  manual: boolean;
+  /** The user skipped it. */
+  leftOut: boolean;
+  /** Its work was taken although its agent had not said that it was done. */
+  partial: boolean;
+  reviewing: boolean;
+  /** The reviewer's latest. */
+  findings: Finding[];
+  /** The log of its latest turn, where `log` may be that of `setup` or `verify`. */
+  agentLog: string | null;
+  session: AgentSession | null;
+  /** The commands that would not be refused now. */
+  commands: TaskCommand['kind'][];
+  /** Where its time went, oldest first. */
+  spans: Span[];
+  /** What its early start has cost for nothing. */
+  wastedUSD: number | null;
 }
 
 export interface SavedWork {

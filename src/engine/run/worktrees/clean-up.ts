@@ -13,7 +13,13 @@ import type { Run } from '../context/run';
 import { removeContainers } from '../context/runner';
 import { taskBranch } from '../core/names';
 import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
-import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
+import {
+  integrationWorktree,
+  ownWorktree,
+  reviewWorktree,
+  sharedWorktree,
+  spareWorktree,
+} from '../storage/paths';
 import { saveTaskWork } from './save';
 import type { Worktrees } from './worktrees';
 
@@ -38,7 +44,7 @@ export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 
   run.inBackground(scratch);
   for (const task of going) {
     const folder = ownWorktree(state, task);
-    const landedTip = task.status === 'merged' ? task.completed?.task_branch_tip_sha : undefined;
+    const landedTip = task.landedTip ?? undefined;
     const present = isFolder(folder) || adminFolderOf(repository, folder) !== null;
     if (!present && (refOf(task)?.sha ?? landedTip) === landedTip) continue;
     await saveTaskWork(run, task, `Work of task ${task.task.id} that had not landed`, landedTip);
@@ -85,6 +91,8 @@ export async function removeScratchWorktrees({ repository, state }: Run): Promis
     ...worktreesOf(state),
     ...linkedWorktrees(repository).map(({ folder }) => folder),
   ]);
+  // A reviewer that outlived its engine is still reading in its own.
+  for (const task of state.agenda.tasks('withJob')) folders.delete(reviewWorktree(state, task));
   const scratch = [...folders].filter((folder) => isScratch(state, folder));
   await Promise.all(scratch.map((folder) => removeWorktree(repository, folder)));
 }

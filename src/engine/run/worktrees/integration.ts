@@ -2,24 +2,19 @@ import type { Git } from '../../git/git';
 import { abortReplay } from '../../git/replay';
 import { checkOut, removeWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
-import { integrationWorktree, spareWorktree } from '../storage/paths';
 import type { WorktreePool } from './pool';
 
-/** The worktree where commits are replayed. It never holds the only copy of anything. */
+/** A worktree where commits are replayed or verified. It never holds the only copy of anything. */
 export class Integration {
   private made: Promise<void> | undefined;
   /** The commit that it holds, when it is known to be clean. */
   private cleanAt: string | null = null;
-  private readonly folder: string;
 
   constructor(
     private readonly run: Run,
     private readonly pool: WorktreePool,
-  ) {
-    // Without a dedicated one, only the steps after the last landing need a worktree of their own.
-    const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
-    this.folder = dedicated ? integrationWorktree(run.state) : spareWorktree(run.state, 'history');
-  }
+    private readonly folder: string,
+  ) {}
 
   /** Puts it at `sha` with nothing else in it but ignored files. */
   async at(sha: string): Promise<Git> {

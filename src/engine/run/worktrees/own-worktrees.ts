@@ -1,4 +1,12 @@
-import { isWorktree, checkOut, removeStaleLocks, removeWorktree } from '../../git/worktrees';
+import { applyWithMarkers } from '../../git/apply-with-markers';
+import { readBranch } from '../../git/refs';
+import {
+  isWorktree,
+  checkOut,
+  removeStaleLocks,
+  removeWorktree,
+  unfinishedOperation,
+} from '../../git/worktrees';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { taskBranch } from '../core/names';
@@ -12,6 +20,9 @@ import { startOf, type TaskWorktree } from './task-worktree';
 
 /** A worktree and a branch for each task. */
 export class OwnWorktrees implements TaskWorktree {
+  /** A follow-up must wait until the task's last worktree has left its folder. */
+  private readonly releases = new Map<TaskState, Promise<void>>();
+
   constructor(
     private readonly run: Run,
     private readonly pool: WorktreePool,
@@ -21,21 +32,28 @@ export class OwnWorktrees implements TaskWorktree {
     const { run } = this;
     const { task } = site;
     const { folder, base, branch } = startOf(task);
-    const carry = task.lastFailure?.carry;
+    await this.releases.get(task);
+    const { carry, replays } = task;
+    const isFirst = task.attempt === 1 && task.starts === 1;
     const goesOn = carry && isWorktree(run.repository, folder);
-    if (task.attempt > 1) removeStaleLocks(run.repository, folder, branch);
+    if (!isFirst) removeStaleLocks(run.repository, folder, branch);
     if (goesOn && !carry.tip_sha) return checkIsolation(run, folder);
 
-    const sha = carry?.tip_sha ?? base;
-    if (task.attempt > 1) {
-      await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
+    const committed = carry && (carry.tip_sha ?? (await readBranch(run.git, branch))?.sha);
+    const sha = (!replays && committed) || base;
+    if (!isFirst) {
+      const reason = `What task ${task.task.id} had done before it ran again`;
+      await saveTaskWork(run, task, reason, task.landedTip ?? undefined);
     }
-    if (goesOn) await checkOut(run.git.at(folder), sha, branch);
+    const git = run.git.at(folder);
+    // A resolution begun by hand may have left a rebase unfinished.
+    if (goesOn && !unfinishedOperation(run.repository, folder)) await checkOut(git, sha, branch);
     else {
-      if (task.attempt > 1) await removeWorktree(run.repository, folder);
+      if (!isFirst) await removeWorktree(run.repository, folder);
       await this.pool.take(folder, sha, branch);
     }
     await setUpWorktree(run, site, sha);
+    if (replays && carry?.tip_sha) await applyWithMarkers(git, carry.base_sha, carry.tip_sha);
     await checkIsolation(run, folder);
   }
 
@@ -61,6 +79,11 @@ export class OwnWorktrees implements TaskWorktree {
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
     const landed = task.completed?.task_branch_tip_sha;
-    await this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed));
+    const releasing = this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed));
+    this.releases.set(
+      task,
+      releasing.catch(() => undefined),
+    );
+    await releasing;
   }
 }

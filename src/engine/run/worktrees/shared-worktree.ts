@@ -120,7 +120,10 @@ export class SharedWorktree implements TaskWorktree {
   private async ownChanges(task: TaskState, base: string): Promise<Change[]> {
     let suspects: Set<string> | undefined;
     for (let check = 1; ; check++) {
-      const uncollected = this.claimants(task).filter(({ completed }) => !completed);
+      const uncollected = [
+        ...this.claimants(task).filter(({ completed }) => !completed),
+        ...this.others(task).filter(({ leftOut, attempt }) => leftOut && attempt > 0),
+      ];
       const { tree, changes } = await this.read(base);
       const unclaimed = this.outside([task, ...uncollected], changes).filter(
         ({ path }) => suspects?.has(path) ?? true,
@@ -141,7 +144,7 @@ export class SharedWorktree implements TaskWorktree {
   private async sync(task: TaskState, base: string): Promise<void> {
     const { run, folder } = this;
     const { tree, changes } = await this.read(base);
-    const keepsOwn = task.lastFailure?.carry;
+    const keepsOwn = task.carry;
     const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
     const unknown = new Set(await unsaved(run, tree, free));
     // An out-of-scope change may be a running agent's. It is left in place, to fail that task.
@@ -186,7 +189,8 @@ export class SharedWorktree implements TaskWorktree {
   /** The other tasks whose scopes hold work that has not landed. */
   private claimants(task: TaskState): TaskState[] {
     const holdsWork = (other: TaskState) =>
-      other.attempt > (this.opening.has(other) ? 1 : 0) && !hasLanded(other);
+      (this.opening.has(other) ? other.attempt > 1 || other.starts > 1 : other.attempt > 0) &&
+      !hasLanded(other);
     return this.others(task).filter(holdsWork);
   }
 

@@ -1,9 +1,12 @@
+import { entryOf } from '../../base/collections';
 import type { Run } from '../context/run';
+import { landsInParallel } from '../core/landing-queue';
 import type { TaskState } from '../core/state';
-import { ownWorktree, sharedWorktree } from '../storage/paths';
+import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
 import { Integration } from './integration';
 import { OwnWorktrees } from './own-worktrees';
 import { WorktreePool } from './pool';
+import { ReviewWorktrees } from './review-worktrees';
 import { SharedWorktree } from './shared-worktree';
 import type { TaskWorktree } from './task-worktree';
 
@@ -13,22 +16,49 @@ export class Worktrees {
   readonly own: OwnWorktrees;
   readonly shared: SharedWorktree;
   readonly integration: Integration;
+  readonly reviews: ReviewWorktrees;
+  private readonly scratches = new Map<string, Integration>();
 
   constructor(private readonly run: Run) {
     this.pool = new WorktreePool(run);
     this.own = new OwnWorktrees(run, this.pool);
     this.shared = new SharedWorktree(run, this.pool);
-    this.integration = new Integration(run, this.pool);
+    this.reviews = new ReviewWorktrees(run, this.pool);
+    // Without a dedicated one, only the steps after the last landing need a worktree of their own.
+    const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
+    const folder = dedicated ? integrationWorktree(run.state) : spareWorktree(run.state, 'history');
+    this.integration = new Integration(run, this.pool, folder);
   }
 
-  /** Where a task is to start, and from which commit. */
-  startFor(task: TaskState): { folder: string; base: string } {
+  /** Where a task's next turn is to start, and from which commit. */
+  startFor(task: TaskState, earlyBase?: string): { folder: string; base: string } {
     const { state } = this.run;
-    if (task.task.isolation === 'in-process') {
+    const { carry, replays, started } = task;
+    const own = ownWorktree(state, task);
+    if (replays) return { folder: own, base: state.tipSha };
+    // After a conflict, a task of the shared worktree goes on in one of its own.
+    if (task.task.isolation === 'in-process' && !(carry && started?.worktree_path === own)) {
       return { folder: sharedWorktree(state), base: state.tipSha };
     }
-    const base = task.lastFailure?.carry?.base_sha ?? state.tipSha;
-    return { folder: ownWorktree(state, task), base };
+    return { folder: own, base: carry?.base_sha ?? earlyBase ?? state.tipSha };
+  }
+
+  /** Where `verify` runs in this slot. */
+  forVerify(slot: number): Integration {
+    return slot === 0 ? this.integration : this.scratch(`verify-${slot}`);
+  }
+
+  /** Where commits are cherry-picked. It must not be where another task's `verify` is running. */
+  forRebase(): Integration {
+    const { config } = this.run;
+    return landsInParallel(config) && config.planloom.verify
+      ? this.scratch('rebase')
+      : this.integration;
+  }
+
+  private scratch(name: string): Integration {
+    const folder = spareWorktree(this.run.state, name);
+    return entryOf(this.scratches, name, () => new Integration(this.run, this.pool, folder));
   }
 
   /** The kind of worktree that a started task is in. */

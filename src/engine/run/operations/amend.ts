@@ -1,0 +1,88 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../base/refusal';
+import { hasStarted, whyNotAmended } from '../core/amendment';
+import type { RunSpec, RunTask } from '../core/spec';
+import type { RunState } from '../core/state';
+import { findRun } from '../storage/runs';
+import type { RunHandle } from '../view/handle';
+import type { Proposal } from '../view/proposal';
+import type { RunView } from '../view/run-view';
+import { viewOfFolder } from '../view/runs';
+import { changeSince, proposeAgain, whyVoid } from './propose';
+import { steer } from './steer';
+
+export interface AmendmentProposal {
+  run: RunView;
+  proposal: Proposal;
+  /** A sentence for each change that would apply, and for each that comes too late. */
+  changes: string[];
+  ignored: string[];
+}
+
+/** How the plan or the config has changed since the run was approved. It changes nothing. */
+export async function proposeAmendment(path: string, runId?: string): Promise<AmendmentProposal> {
+  const stored = await findRun(path, runId);
+  const { state, folder } = stored;
+  if (!changeSince(state.spec, true)) {
+    throw new Refusal(`Neither the plan nor the config of run ${state.run} has changed.`);
+  }
+  const proposal = await proposeAgain(stored);
+  const obstacle = whyNotAmended(state, proposal.spec);
+  if (obstacle) throw new Refusal(obstacle);
+  return { run: viewOfFolder(folder), proposal, ...differences(state, proposal.spec) };
+}
+
+/** Calling it approves the amendment. It gives a handle if the run had to be resumed for it. */
+export async function amendRun({ run, proposal }: AmendmentProposal): Promise<RunHandle | null> {
+  const reason = await whyVoid(proposal);
+  if (reason) throw new Refusal(`${reason} Amend again to approve it.`);
+  const planCopy = `plan-${proposal.hash.slice(0, 8)}.md`;
+  writeFileSync(join(run.folder, planCopy), proposal.planText, { flush: true });
+  return steer(run.spec.checkout, run.run, [{ kind: 'amend', spec: proposal.spec, planCopy }]);
+}
+
+function differences({ tasks, spec }: RunState, next: RunSpec) {
+  const [changes, ignored]: [string[], string[]] = [[], []];
+  for (const task of next.tasks) {
+    const old = tasks.get(task.id);
+    const change = old ? changeIn(old.task, task) : `is new: ${task.name}`;
+    if (!change) continue;
+    if (!old || !hasStarted(old)) changes.push(`Task ${task.id} ${change}.`);
+    else
+      ignored.push(`Task ${task.id} ${change}, but it has started. Tell its agent, or retry it.`);
+  }
+  const kept = new Set(next.tasks.map(({ id }) => id));
+  for (const id of tasks.keys()) if (!kept.has(id)) changes.push(`Task ${id} is removed.`);
+  const [before, after] = [settingsOf(spec.config), settingsOf(next.config)];
+  for (const key of new Set([...before.keys(), ...after.keys()])) {
+    const [was = 'unset', now = 'unset'] = [before.get(key), after.get(key)];
+    if (was !== now) changes.push(`${key} was ${was}, and is now ${now}.`);
+  }
+  if (JSON.stringify(spec.push) !== JSON.stringify(next.push))
+    changes.push('What is pushed changes.');
+  if (changes.length + ignored.length === 0)
+    changes.push('Only the text around the tasks changes.');
+  return { changes, ignored };
+}
+
+function changeIn(old: RunTask, task: RunTask): string | null {
+  const needsOf = ({ needs }: RunTask) => needs.map(({ id }) => id).join(', ') || 'nothing';
+  const changes = [
+    old.textHash !== task.textHash && 'is rewritten',
+    old.done !== task.done && (task.done ? 'is ticked as done' : 'is no longer ticked'),
+    old.agent !== task.agent && `goes to ${task.agent}`,
+    needsOf(old) !== needsOf(task) && `needs ${needsOf(task)}`,
+  ];
+  return changes.filter(Boolean).join(', and ') || null;
+}
+
+/** Each value by its dotted key. */
+function settingsOf(value: unknown, path: string[] = []): Map<string, string> {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    return new Map([[path.join('.'), JSON.stringify(value)]]);
+  }
+  return new Map(
+    Object.entries(value).flatMap(([key, inner]) => [...settingsOf(inner, [...path, key])]),
+  );
+}

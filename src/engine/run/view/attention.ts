@@ -1,0 +1,62 @@
+import { listOf } from '../../base/words';
+import type { RunView, TaskView } from './run-view';
+
+export interface Attention {
+  taskId: string | null;
+  kind: 'waiting' | 'concern' | 'denied' | 'skipped' | 'manual' | 'partial' | 'note';
+  /** It may hold an agent's words, and several lines. */
+  text: string;
+}
+
+const MOST_CONCERNS = 10;
+
+const WAITS = {
+  question: 'asks',
+  blocked: 'is blocked',
+  manual: 'is for you to do',
+  review: 'is held at review',
+  limit: 'has reached a limit',
+};
+
+/** Such as "Task 2 asks: Left or right?". */
+export const describeWait = ({ id, waiting }: TaskView) =>
+  waiting ? `Task ${id} ${WAITS[waiting.reason]}: ${waiting.message}` : '';
+
+/** What a person must know of a run before they trust it, the most pressing first. */
+export function attention({ tasks, notes }: RunView): Attention[] {
+  const of = (kind: Attention['kind'], textsOf: (task: TaskView) => string | string[] | false) =>
+    tasks.flatMap((task) =>
+      [textsOf(task) || []].flat().map((text) => ({ taskId: task.id, kind, text })),
+    );
+  return [
+    ...of('waiting', describeWait),
+    ...of('concern', ({ id, concerns }) => {
+      const more = concerns.length - MOST_CONCERNS;
+      const shown = [
+        ...concerns.slice(0, MOST_CONCERNS),
+        ...(more > 0 ? [`${more} more concerns.`] : []),
+      ];
+      return shown.map((concern) => `Task ${id}: ${concern}`);
+    }),
+    ...of(
+      'partial',
+      ({ id, partial }) =>
+        partial && `Task ${id} was taken as it stood: its agent had not said that it was done.`,
+    ),
+    ...of(
+      'denied',
+      ({ id, deniedTools }) =>
+        deniedTools.length > 0 && `Task ${id} was denied ${listOf(deniedTools)}.`,
+    ),
+    ...of(
+      'skipped',
+      ({ id, name, leftOut }) => leftOut && `Task ${id} was skipped, and is not ticked: ${name}`,
+    ),
+    ...of(
+      'manual',
+      ({ id, name, manual, state }) =>
+        manual && state === 'merged' && `Task ${id} is done on your word alone: ${name}`,
+    ),
+    ...notes.map((text) => ({ taskId: null, kind: 'note' as const, text })),
+  ];
+}
