@@ -1,4 +1,4 @@
-import { formatCost, formatDuration } from '../../base/format';
+import { formatCost, formatDuration, formatTokens } from '../../base/format';
 import { roundUSD } from '../../base/money';
 import type { JobOutcome, JobStatus } from '../../jobs/job';
 import type { Config } from '../../plan/config/config';
@@ -139,6 +139,12 @@ function failureIn(config: Config, task: TaskState, { end, costUSD }: JobOutcome
   };
   if (roundUSD(costUSD ?? 0) > capLeftUSD(config, task)) {
     return overspent(`perSubagentUSD of ${formatCost(config.budgets.perSubagentUSD ?? null)}`);
+  }
+  if (end.kind === 'over-cap' && end.capTokens) {
+    return new TaskFailure(
+      'budget_exceeded',
+      `The agent passed its capTokens of ${formatTokens(end.capTokens)}.`,
+    );
   }
   if (end.kind === 'over-cap' || (end.kind === 'stopped' && task.overBudget)) {
     return overspent("what was left of the run's budget");

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { defaultAgent, inspectAgent } from '../../agents/inspect';
+import { runsScripts, defaultAgent, inspectAgent } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
 import { debug } from '../../base/log';
@@ -112,7 +112,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   for (const message of [...agents.map(({ problem }) => problem), names.includes('') && NO_AGENT]) {
     if (message) obstacles.push({ message, code: 'no-agent' });
   }
-  if (reviewer === 'shell') obstacles.push({ message: SHELL_CANNOT_REVIEW });
+  if (runsScripts(reviewer)) obstacles.push({ message: SHELL_CANNOT_REVIEW });
   const request = { run: '', purpose: 'run', alongside: overrides.alongside } as const;
   const locked = !earlier && lockObstacle(stateFolderOf(repository), request);
   if (locked) obstacles.push({ message: locked, code: 'locked' });

@@ -1,3 +1,4 @@
+import { runsScripts } from '../../agents/inspect';
 import { formatCost } from '../../base/format';
 import { BUILT_IN_AGENT_NAMES } from '../../plan/config/config-schema';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -15,11 +16,11 @@ export function reviewOffer(
 ): Offer[] {
   const authors = tasks
     .map(({ agent }) => agent)
-    .filter((agent) => agent !== HUMAN && agent !== 'shell');
+    .filter((agent) => agent !== HUMAN && !runsScripts(agent));
   if (config.planloom.review || authors.length === 0) return [];
   // Another vendor's model is less likely to share the author's blind spots.
   const installed = BUILT_IN_AGENT_NAMES.filter(
-    (name) => name !== 'shell' && isInstalled(config.planloom.agents[name]?.command?.[0] ?? name),
+    (name) => !runsScripts(name) && isInstalled(config.planloom.agents[name]?.command?.[0] ?? name),
   );
   const agent = installed.find((name) => !authors.includes(name)) ?? installed[0];
   if (!agent) return [];
