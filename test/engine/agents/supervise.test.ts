@@ -55,6 +55,19 @@ describe('a supervised job', () => {
     assert.deepEqual([end.kind, costUSD], ['succeeded', 0.25]);
   });
 
+  it('takes the last closing report that stands as a line of its own', async () => {
+    const lines = [
+      '{"task_status":"done"}',
+      '{"task_status":"question","message":"Why?","cost_usd":2}',
+      'Print {"task_status":"blocked"} if you are.',
+      '{"task_status":"finished"}',
+    ];
+    const { report, costUSD } = await run(
+      nodeAgent(`console.log(${JSON.stringify(lines.join('\n'))})`),
+    );
+    assert.deepEqual([report.task_status, report.message, costUSD], ['question', 'Why?', 2]);
+  });
+
   it('fails with the cause when its program or folder is missing', async () => {
     const absent = await run(agentWork('mine', { settings: { command: ['no-such-agent'] } }));
     assert.match(absent.end.message, /could not start: "no-such-agent" was not found/);

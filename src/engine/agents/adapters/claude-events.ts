@@ -83,8 +83,8 @@ export function readClaudeEvents(transcript: Transcript) {
         (reply && { ...reply, usage: { ...reply.usage, ...Object.fromEntries(counts) } });
       if (!reply || !(message ?? usage)) return;
       const tokens = tokensOf(reply.usage);
-      transcript.remember({ contextTokens: tokens.input + tokens.output });
-      transcript.used(reply.id, reply.model, tokens);
+      transcript.thread.remember({ contextTokens: tokens.input + tokens.output });
+      transcript.meter.used(reply.id, reply.model, tokens);
     } else if (event.type === 'assistant' || event.type === 'user') {
       const { content } = event.message;
       if (event.type === 'assistant') lastReplyWasError = Boolean(event.error);
@@ -112,10 +112,10 @@ function readResult(
   resetsAt?: number,
 ) {
   const { subtype = 'success', modelUsage = {}, model_usage_since_last_result: own } = result;
-  if (!transcript.resumed) settle(transcript, modelUsage, result.total_cost_usd);
+  if (!transcript.thread.resumed) settle(transcript, modelUsage, result.total_cost_usd);
   else if (own) settle(transcript, own);
   const windows = Object.values(modelUsage).flatMap(({ contextWindow }) => contextWindow ?? []);
-  if (windows.length > 0) transcript.remember({ contextWindow: Math.max(...windows) });
+  if (windows.length > 0) transcript.thread.remember({ contextWindow: Math.max(...windows) });
   for (const { tool_name } of result.permission_denials ?? []) transcript.denied(tool_name);
 
   if (subtype === 'error_max_budget_usd') return transcript.conclude('over-cap');

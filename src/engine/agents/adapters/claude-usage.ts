@@ -44,9 +44,9 @@ export function settle(transcript: Transcript, usages: ModelUsages, totalUSD?: n
   const usd = totalUSD ?? models.reduce((sum, [, used]) => sum + (used.costUSD ?? NaN), 0);
   // For a model that it does not know, it gives a guess.
   const isGuess = Number.isNaN(usd) || models.some(([, used]) => used.costBasis === 'unknown');
-  transcript.usedInAll(
+  transcript.meter.usedInAll(
     new Map(models.map(([model, used]) => [model, totalsOf(used)])),
-    isGuess || transcript.work.settings.prices ? undefined : usd,
+    isGuess || transcript.thread.work.settings.prices ? undefined : usd,
   );
 }
 
@@ -71,18 +71,23 @@ export function followClaudeRecords(transcript: Transcript, home: string) {
     followJsonLines<Entry>(() => recordsOf(session), keep)();
     return last?.hasUnknownModelCost ? NaN : (last?.totalCostUSD ?? 0);
   };
-  const paidUSD = costOf(transcript.resumed?.id);
+  const paidUSD = costOf(transcript.thread.resumed?.id);
   let record: string | undefined;
   const subagents = () => {
-    record ??= recordsOf(transcript.sessionId)[0];
+    record ??= recordsOf(transcript.thread.id)[0];
     const files = record ? pathsIn(record.replace(/\.jsonl$/, '/subagents')) : [];
     return files.filter((file) => file.endsWith('.jsonl'));
   };
   const follow = followJsonLines<Entry>(
     subagents,
     ({ timestamp, message }) => {
-      if (message?.id && message.model && message.usage && transcript.isNew(timestamp))
-        transcript.used(message.id, message.model, tokensOf(message.usage));
+      if (
+        message?.id &&
+        message.model &&
+        message.usage &&
+        transcript.thread.isOfThisTurn(timestamp)
+      )
+        transcript.meter.used(message.id, message.model, tokensOf(message.usage));
     },
     { more: true },
   );
@@ -90,9 +95,9 @@ export function followClaudeRecords(transcript: Transcript, home: string) {
     // The result's totals hold these replies too.
     poll: () => void (transcript.hasResult || follow()),
     close() {
-      if (transcript.hasResult || transcript.work.settings.prices) return;
-      const usd = costOf(transcript.sessionId) - paidUSD;
-      if (usd > 0) transcript.pricedAt(usd);
+      if (transcript.hasResult || transcript.thread.work.settings.prices) return;
+      const usd = costOf(transcript.thread.id) - paidUSD;
+      if (usd > 0) transcript.meter.pricedAt(usd);
     },
   };
 }

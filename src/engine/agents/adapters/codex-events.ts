@@ -49,15 +49,15 @@ const BLOCKED = /^.*(Read-only file system|Operation not permitted|bwrap:).*/m;
 const FAILED = /^Process exited with code [1-9]|"exit_code":[1-9]/m;
 
 export function readCodexEvents(transcript: Transcript, sessions: string) {
-  let model = transcript.work.settings.model ?? '';
+  let model = transcript.thread.work.settings.model ?? '';
   let resetsAt: number | undefined;
   let failed: string | undefined;
 
   // Until the turn is over, its usage is only in the rollout file.
   const poll = followJsonLines<RolloutEntry>(
-    () => findRollout(sessions, transcript.sessionId),
+    () => findRollout(sessions, transcript.thread.id),
     ({ type, timestamp, payload }) => {
-      if (!payload || !transcript.isNew(timestamp)) return;
+      if (!payload || !transcript.thread.isOfThisTurn(timestamp)) return;
       if (type === 'turn_context') model = payload.model ?? model;
       // A command that the sandbox blocks at once leaves no trace on stdout.
       const output = [payload.output ?? []]
@@ -67,7 +67,8 @@ export function readCodexEvents(transcript: Transcript, sessions: string) {
       const blocked =
         FAILED.test(output) && BLOCKED.exec(output.replace(/"output":"|\\n/g, '\n'))?.[0];
       if (blocked) transcript.denied('shell', blocked);
-      if (payload.info) transcript.remember({ contextWindow: payload.info.model_context_window });
+      if (payload.info)
+        transcript.thread.remember({ contextWindow: payload.info.model_context_window });
       if (payload.rate_limits) {
         const { primary, secondary } = payload.rate_limits;
         const resets = [primary, secondary].map((limit) =>
@@ -77,8 +78,8 @@ export function readCodexEvents(transcript: Transcript, sessions: string) {
       }
       if (type !== 'token_usage_record' || !payload.response_id) return;
       const tokens = tokensOf(payload.usage);
-      transcript.remember({ contextTokens: tokens.input + tokens.output });
-      transcript.used(payload.response_id, payload.model ?? model, tokens);
+      transcript.thread.remember({ contextTokens: tokens.input + tokens.output });
+      transcript.meter.used(payload.response_id, payload.model ?? model, tokens);
     },
   );
 
@@ -99,7 +100,8 @@ export function readCodexEvents(transcript: Transcript, sessions: string) {
       if (type === 'turn.completed') {
         poll();
         // These totals cover the whole session.
-        if (usage && !transcript.resumed) transcript.usedInAll(new Map([[model, tokensOf(usage)]]));
+        if (usage && !transcript.thread.resumed)
+          transcript.meter.usedInAll(new Map([[model, tokensOf(usage)]]));
         transcript.conclude('done');
       }
     }),

@@ -12,13 +12,13 @@ interface ChatEntry {
 /** Until a turn is over, Gemini CLI's usage is only in its record of the chat. */
 export const followGeminiUsage = (transcript: Transcript, home: string) =>
   followJsonLines<ChatEntry>(
-    () => chatsOf(home, transcript.sessionId),
+    () => chatsOf(home, transcript.thread.id),
     ({ id, timestamp, model, tokens }) => {
-      if (!id || !model || !tokens || !transcript.isNew(timestamp)) return;
+      if (!id || !model || !tokens || !transcript.thread.isOfThisTurn(timestamp)) return;
       const { total, input, cached = 0 } = tokens;
       // Thinking is billed as output, but is counted only in the total.
       const output = Math.max(0, total - input);
-      transcript.used(id, model, { input, output, cacheRead: cached, cacheWrite: 0 });
+      transcript.meter.used(id, model, { input, output, cacheRead: cached, cacheWrite: 0 });
     },
   );
 

@@ -1,6 +1,7 @@
 import { abilitiesOf } from '../abilities';
 import type { AgentWork } from '../agent';
 import { acpAgent } from './acp/agent';
+import { PROTECTED_FOLDERS } from './acp/permissions';
 import { deniedGitCommands } from './git-commands';
 
 export const opencode = acpAgent({
@@ -10,8 +11,8 @@ export const opencode = acpAgent({
   install: 'with `npm install -g opencode-ai`',
   login: 'run `opencode auth login`',
   permissions:
-    'Edits files in its worktree, and runs any command as you, except git push and git stash.',
-  fixed: { mcp: true, network: true },
+    'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
+  fixed: { network: true },
   open: (session) => ['--session', session],
 
   start: ({ work }, _, env) => ({
@@ -25,20 +26,29 @@ export const opencode = acpAgent({
   }),
 });
 
-/** It asks for almost nothing by default. These only narrow the user's own rules. */
+/**
+ * It asks for almost nothing by default. Each key ends in `*` so that it is added after the user's
+ * rules for that tool, and does not replace them.
+ */
 function permissionsFor(work: AgentWork) {
-  const { web, skills } = abilitiesOf(work);
-  const git = deniedGitCommands(work.access).map((start) => [`${start} *`, 'ask'] as const);
-  // A sub-agent has a session, and a cost, of its own.
+  const { web, mcp, skills } = abilitiesOf(work);
+  const each = (patterns: string[], action: string) =>
+    Object.fromEntries(patterns.map((pattern) => [`${pattern}*`, action]));
   const withheld = [
+    // A sub-agent has a session, and a cost, of its own.
     'task',
+    ...(work.access === 'read-only' ? ['bash', 'edit'] : []),
     ...(web ? [] : ['webfetch', 'websearch']),
     ...(skills ? [] : ['skill']),
   ];
-  if (work.access === 'read-only')
-    return { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow', edit: 'deny', bash: 'deny' };
   return {
-    bash: Object.fromEntries(git),
-    ...Object.fromEntries(withheld.map((tool) => [tool, 'deny'] as const)),
+    // An MCP tool is named `server_tool`.
+    ...(!mcp && { '*_*': 'deny', 'external_directory*': 'ask' }),
+    'bash*': each(deniedGitCommands(work.access), 'ask'),
+    'edit*': each(
+      ['git', ...PROTECTED_FOLDERS].map((folder) => `*.${folder}/`),
+      'ask',
+    ),
+    ...each(withheld, 'deny'),
   };
 }

@@ -18,7 +18,7 @@ export async function openSession(
 
   const transcript = new Transcript(agent, job, report, await loadPricing(settings.prices));
   const start = (): Launch =>
-    agent.start?.({ ...job, work: transcript.work }, transcript, env) ?? {
+    agent.start?.({ ...job, work: transcript.thread.work }, transcript, env) ?? {
       args: settings.args ?? [],
     };
   const command = settings.command ?? [agent.program];
@@ -43,9 +43,9 @@ export async function openSession(
   const step = (): Step => ({
     label: agent.title,
     argv: [...command, ...launch.args],
-    stdin: transcript.prompt,
+    stdin: transcript.thread.prompt,
     orElse() {
-      if (!transcript.isOpening) return undefined;
+      if (!transcript.thread.isOpening) return undefined;
       transcript.startAfresh();
       launch = start();
       return step();

@@ -1,83 +1,48 @@
-import { writeFileSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
 import { execSync } from '../../platform/exec';
-import type { JobEnd, AgentJob, AgentSession, AgentWork } from '../agent';
+import type { JobEnd, AgentJob } from '../agent';
 import { closingReportIn } from '../closing-report';
-import { Ledger, type Pricing, type Tokens } from '../pricing';
-import { withRole } from '../prompt';
+import type { Pricing } from '../pricing';
 import { failure, type AgentError, type AgentIdentity } from './failures';
 import { parseJsonLine } from './json-lines';
+import { Meter } from './meter';
 import type { Reporter } from './reporter';
+import { Thread } from './thread';
 
 const OUTPUT_LINES = 20;
 
 /** One turn of an agent with a model: it talks, calls tools, uses tokens and gives a result. */
 export class Transcript {
-  /** The job's work, less its `resume` once that has failed. */
-  work: AgentWork;
-  /** An agent's own records hold its earlier turns too, and those are older than this. */
-  private readonly since = new Date().toISOString();
-  private readonly ledger: Ledger;
+  readonly thread: Thread;
+  readonly meter: Meter;
   private readonly deniedTools = new Set<string>();
-  private session: AgentSession | undefined;
-  private moreTokens = 0;
   private finalMessage = '';
   private hasActed = false;
   private usedATool = false;
   private result: AgentError | 'done' | 'over-cap' | undefined;
 
   constructor(
-    private readonly agent: AgentIdentity & { acp?: string[] },
+    private readonly agent: AgentIdentity & { acp?: string[]; metered?: boolean },
     private readonly job: AgentJob,
     readonly report: Reporter,
     pricing: Pricing,
   ) {
-    this.work = job.work;
-    this.ledger = new Ledger(pricing);
-    this.keepPrompt();
-    this.countTokens();
-  }
-
-  get prompt(): string {
-    const message = this.work.resume?.message;
-    // A leading `/` or `$` would be taken for one of the agent's own commands.
-    return message?.replace(/^(?=\s*[/$])/, 'Message: ') ?? withRole(this.work);
-  }
-
-  get resumed(): AgentSession | undefined {
-    return this.work.resume?.session;
-  }
-
-  /** Whether the session that is to be carried on has yet to open. */
-  get isOpening(): boolean {
-    return this.resumed !== undefined && !this.session;
-  }
-
-  get sessionId(): string | undefined {
-    return this.session?.id;
+    this.thread = new Thread(job.work, report);
+    this.meter = new Meter(pricing, this.thread, report);
   }
 
   get hasResult(): boolean {
     return this.result !== undefined;
   }
 
-  isNew = (timestamp = '') => !this.resumed || timestamp >= this.since;
-
   startAfresh(): void {
-    this.report.say('Its session cannot be continued, so a new one gets the exchange so far.');
-    this.work = { ...this.work, resume: undefined };
+    this.thread.startAfresh();
     this.result = undefined;
-    this.keepPrompt();
   }
 
-  began(id: string): void {
-    this.session ??= { ...this.resumed, id };
-    this.countTokens();
-  }
-
-  /** Adds to what the next turn is told of this session. */
-  remember(facts: Partial<AgentSession>): void {
-    if (this.session) this.report.inSession(Object.assign(this.session, facts));
+  began(session: string): void {
+    this.thread.began(session);
+    this.meter.count();
   }
 
   /** Makes a reader of stdout from a reader of the JSON events in it. */
@@ -136,43 +101,18 @@ export class Transcript {
     this.report.denied(tool);
   }
 
-  used(reply: string, model: string, tokens: Tokens): void {
-    this.ledger.record(reply, model, tokens);
-    this.countTokens();
-    this.report.spent(...this.ledger.total());
-  }
-
-  /** The agent's closing totals for this turn, with its own figure for their cost if that counts. */
-  usedInAll(totals: Map<string, Tokens>, usd?: number): void {
-    this.ledger.settle(totals);
-    this.countTokens();
-    if (usd === undefined) this.report.spent(...this.ledger.total());
-    else this.report.spent(usd);
-  }
-
-  /** The agent's own figure for a turn that was cut short. It may lack the reply that was under way. */
-  pricedAt(usd: number): void {
-    this.report.spent(Math.max(usd, this.ledger.total()[0]));
-  }
-
-  /** Tokens that cannot be priced, since neither their model nor their kind is known. */
-  usedAtLeast(tokens: number): void {
-    this.moreTokens += tokens;
-    this.countTokens();
-  }
-
   conclude(result: AgentError | 'done' | 'over-cap'): void {
     this.result = result;
     const report = result === 'done' && closingReportIn(this.finalMessage);
     if (report) this.report.reported(report);
     // A program that fails to open its session exits, and is then started afresh.
-    if (this.agent.acp || !this.isOpening) this.report.concluded();
+    if (this.agent.acp || !this.thread.isOpening) this.report.concluded();
   }
 
   /** A turn that never got a reply cost nothing, and must not make the task's cost unknown. */
   close(): void {
-    const isUnused = !this.hasActed && this.ledger.tokens() + this.moreTokens === 0;
-    if (isUnused && typeof this.result === 'object') this.report.spent(0);
+    const wouldHaveTold = typeof this.result === 'object' || !this.thread.id || this.agent.metered;
+    if (wouldHaveTold && !this.hasActed && this.meter.isUnused) this.meter.spent(0);
   }
 
   verdict(failedExit: string | null, stderr: string): JobEnd {
@@ -197,18 +137,6 @@ export class Transcript {
     // A command can do its work, and only then run into the sandbox.
     const status = ['--no-optional-locks', 'status', '--porcelain'];
     return !execSync('git', status, { cwd: this.job.cwd, reject: false, timeout: 10_000 }).stdout;
-  }
-
-  private countTokens(): void {
-    const earlier = Number(this.job.work.resume?.session.tokens ?? 0);
-    const tokens = earlier + this.ledger.tokens() + this.moreTokens;
-    this.remember({ tokens });
-    this.report.usedTokens(tokens);
-  }
-
-  /** For the user to see. A prompt on stdin is kept there anyway. */
-  private keepPrompt(): void {
-    if (this.agent.acp) writeFileSync(join(this.job.folder, 'prompt.md'), this.prompt);
   }
 }
 

@@ -55,7 +55,8 @@ export async function supervise(order: Order, processes: Processes, interruption
         job.work.kind === 'command-line'
           ? commandLineSession(job.work.line, recorder)
           : await openSession({ ...job, work: job.work }, env, recorder));
-      if (over) return null;
+      // An attempt that is past its cap in tokens gets no further turn.
+      if (over || overTokens()) return null;
       if (opened.poll) timers.push(setInterval(poll, POLL_MS));
       return processes.run(job, opened, { ...env, ...opened.env }, recorder);
     };

@@ -1,8 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import {
   client,
   PROTOCOL_VERSION,
-  RequestError,
   type AnyMessage,
   type ClientContext,
   type NewSessionRequest,
@@ -10,23 +11,14 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
   type SessionConfigOption,
-  type StopReason,
 } from '@agentclientprotocol/sdk';
 import type { AgentJob } from '../../agent';
 import type { Agent } from '../adapter';
 import type { AgentError } from '../failures';
 import type { Transcript } from '../transcript';
+import { errorOf, WHY_STOPPED } from './errors';
 import { refusalOf } from './permissions';
 import { Updates } from './updates';
-
-const AUTH_REQUIRED = -32000;
-
-const WHY_STOPPED: Record<Exclude<StopReason, 'end_turn'>, string> = {
-  max_tokens: 'its context is full',
-  max_turn_requests: 'it went round in a loop, or made as many requests as one turn may',
-  refusal: 'its model refused to go on',
-  cancelled: 'it cancelled its own turn',
-};
 
 /** One turn with an agent that speaks the Agent Client Protocol. */
 export class AcpTurn {
@@ -39,6 +31,7 @@ export class AcpTurn {
   private prompted: { updates: Updates; cancel(): Promise<void> } | undefined;
   private over: Promise<void> | undefined;
   private cancelled = false;
+  private isCutShort = false;
 
   constructor(
     private readonly agent: Agent,
@@ -68,11 +61,13 @@ export class AcpTurn {
 
   async cancel(): Promise<void> {
     this.cancelled = true;
+    this.isCutShort = !this.transcript.hasResult && !this.prompted?.updates.isPaidUp;
     if (this.prompted) await this.prompted.cancel().then(() => this.over);
   }
 
   close(): void {
     this.prompted?.updates.flush();
+    if (this.isCutShort) this.prompted?.updates.markCostUnknown();
   }
 
   private async takeTurn(agent: ClientContext): Promise<AgentError | 'done'> {
@@ -81,14 +76,16 @@ export class AcpTurn {
     transcript.began(sessionId);
     if (!this.agent.metered) await this.chooseModel(agent, sessionId, configOptions ?? []);
     if (this.cancelled) return 'done';
-    const paidUSD = this.agent.metered ? null : Number(transcript.resumed?.costUSD ?? 0);
+    const paidUSD = this.agent.metered ? null : Number(transcript.thread.resumed?.costUSD ?? 0);
     this.prompted = {
       updates: new Updates(transcript, paidUSD),
       cancel: () => agent.notify('session/cancel', { sessionId }),
     };
+    // For the user to see, as a prompt on stdin is.
+    writeFileSync(join(this.job.folder, 'prompt.md'), transcript.thread.prompt);
     const { stopReason } = await agent.request('session/prompt', {
       sessionId,
-      prompt: [{ type: 'text', text: transcript.prompt }],
+      prompt: [{ type: 'text', text: transcript.thread.prompt }],
     });
     // Updates that came just before the reply are still on their way to their handler.
     await new Promise(setImmediate);
@@ -103,7 +100,7 @@ export class AcpTurn {
     });
     // The agent finds the user's MCP servers in its own settings.
     const place: NewSessionRequest = { cwd: this.job.cwd, mcpServers: [] };
-    const sessionId = this.transcript.resumed?.id;
+    const sessionId = this.transcript.thread.resumed?.id;
     if (sessionId) {
       const method = can?.loadSession ? 'session/load' : 'session/resume';
       try {
@@ -140,17 +137,4 @@ export class AcpTurn {
     const optionId = refusal ? optionOf('reject_once') : allow;
     return { outcome: optionId ? { outcome: 'selected', optionId } : { outcome: 'cancelled' } };
   }
-}
-
-function errorOf(error: unknown): AgentError {
-  if (!(error instanceof RequestError))
-    return { message: error instanceof Error ? error.message : String(error), otherwise: 'crash' };
-  const { code, message, data } = error;
-  return {
-    message: data ? `${message} ${JSON.stringify(data)}` : message,
-    // Some agents pass on their provider's status as the code.
-    status: code === AUTH_REQUIRED ? 401 : code,
-    otherwise:
-      code > 0 || /API ?Error/.test(JSON.stringify(data ?? message)) ? 'api-error' : 'crash',
-  };
 }

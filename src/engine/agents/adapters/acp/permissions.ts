@@ -10,7 +10,8 @@ import { deniedGitCommandIn } from '../git-commands';
 export const isNeverEdited = (path: string) => /(^|\/)\.git(\/|$)/i.test(path);
 
 /** What is written here runs later without being asked for: hooks, tasks and agents' settings. */
-const PROTECTED = /(^|\/)\.(claude|codex|gemini|opencode|cursor|vscode|idea|husky)(\/|$)/i;
+export const PROTECTED_FOLDERS = 'claude codex gemini opencode cursor vscode idea husky'.split(' ');
+const PROTECTED = new RegExp(`(^|/)\\.(${PROTECTED_FOLDERS.join('|')})(/|$)`, 'i');
 
 /** Why a tool call that an agent asks for is refused, or null if it is allowed. */
 export function refusalOf(call: ToolCallUpdate, job: AgentJob): string | null {

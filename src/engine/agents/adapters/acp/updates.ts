@@ -11,7 +11,10 @@ export class Updates {
   private readonly shown = new Set<string>();
   private readonly refused = new Set<string>();
   private text = '';
-  private hasUsage = false;
+  /** This turn's cost, as the agent last gave it. */
+  private turnUSD: number | undefined;
+  /** Whether the agent has done nothing since it gave that. */
+  isPaidUp = false;
 
   /** `paidUSD` is the session's cost before this turn, or null if the adapter meters it instead. */
   constructor(
@@ -20,6 +23,7 @@ export class Updates {
   ) {}
 
   read(update: SessionUpdate): void {
+    if (/^(agent_|tool_call)/.test(update.sessionUpdate)) this.isPaidUp = false;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.content.type === 'text') this.text += update.content.text;
@@ -61,6 +65,11 @@ export class Updates {
     this.text = '';
   }
 
+  /** An agent's figure may leave out the reply that was cut short. */
+  markCostUnknown(): void {
+    if (this.turnUSD !== undefined) this.transcript.meter.spent(this.turnUSD, false);
+  }
+
   private readCall(call: ToolCallUpdate): void {
     this.flush();
     const { status = 'pending' } = call;
@@ -85,17 +94,18 @@ export class Updates {
 
   private readUsage({ used, size, cost }: UsageUpdate): void {
     const { transcript } = this;
-    transcript.remember({ contextTokens: used, contextWindow: size });
+    if (used > 0) transcript.thread.remember({ contextTokens: used, contextWindow: size });
     if (this.paidUSD === null) return;
     // Each reply reads the whole context, so at least this many tokens were used.
-    transcript.usedAtLeast(used);
+    transcript.meter.usedAtLeast(used);
     // An agent gives 0 for a model whose price it does not know.
     if (cost?.currency !== 'USD' || cost.amount <= 0) return;
     // Some agents count from nothing again when they load a session.
-    if (!this.hasUsage && cost.amount < this.paidUSD) this.paidUSD = 0;
-    this.hasUsage = true;
-    transcript.remember({ costUSD: cost.amount });
-    transcript.report.spent(cost.amount - this.paidUSD);
+    if (this.turnUSD === undefined && cost.amount < this.paidUSD) this.paidUSD = 0;
+    this.turnUSD = cost.amount - this.paidUSD;
+    this.isPaidUp = true;
+    transcript.thread.remember({ costUSD: cost.amount });
+    transcript.meter.spent(this.turnUSD);
   }
 }
 
