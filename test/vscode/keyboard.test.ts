@@ -53,15 +53,7 @@ describeInEditor('by keyboard alone', (open) => {
     await window.mergeAction('Accept Task 1').waitFor();
     await command('Merge Editor: Accept All Combination');
     await window.page.getByText('0 Conflicts Remaining').waitFor();
-    // A first press can have no effect, for a cause that is not known.
-    await until('the merge editor to close', async () => {
-      await press('ControlOrMeta+Enter');
-      const closing = window.tab(/^Merging/).waitFor({ state: 'detached', timeout: 15_000 });
-      return closing.then(
-        () => true,
-        () => false,
-      );
-    });
+    await press('ControlOrMeta+Enter');
     await window.row(/^Shop, finished/).waitFor();
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
 
