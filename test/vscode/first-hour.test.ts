@@ -11,7 +11,11 @@ import { lineOf, repoWithPlan, shellTask } from './harness/written-plans';
 
 describeInEditor('the first hour', (open) => {
   it('refuses a rename, counts a heading once, and completes on a placeholder', async () => {
-    const repo = repoWithPlan(PLAN, { 'src/billing.ts': '', 'src/api/routes.ts': '', 'README.md': '' });
+    const repo = repoWithPlan(PLAN, {
+      'src/billing.ts': '',
+      'src/api/routes.ts': '',
+      'README.md': '',
+    });
     const window = await open(repo.root, { width: 1500 });
     const { page } = window;
     const { keyboard } = page;
@@ -54,16 +58,22 @@ describeInEditor('the first hour', (open) => {
   });
 
   it('keeps what the user wrote at the gate, and says what stands in the way', async () => {
-    const tasks = ['api', 'web', 'docs'].map((part, n) => shellTask(n + 1, part, `${part}/a.txt`, { needs: 'none' }));
+    const tasks = ['api', 'web', 'docs'].map((part, n) =>
+      shellTask(n + 1, part, `${part}/a.txt`, { needs: 'none' }),
+    );
     const graph = `# Parts\n\n${tasks.join('')}`.replace(/\n$/, '');
-    const own = '  # Mine\n  - id: back\n    scope: [api/]\n  - id: front\n    scope: [web/]\n    blocked_by: [back]\n';
+    const own =
+      '  # Mine\n  - id: back\n    scope: [api/]\n  - id: front\n    scope: [web/]\n    blocked_by: [back]\n';
     const repo = repoWithPlan(graph);
     const window = await open(repo.root);
     await window.openFile('plan.md');
     let gate = await openGate(window);
     async function choose(mode) {
       await buttonOn(gate.locator("[data-gate='open']"), mode).click();
-      await gate.locator("[data-gate='open']").getByRole('button', { name: mode, pressed: true }).waitFor();
+      await gate
+        .locator("[data-gate='open']")
+        .getByRole('button', { name: mode, pressed: true })
+        .waitFor();
     }
     async function voidedBy(change, reason) {
       await gate.locator("[data-gate='open']").waitFor();
@@ -87,8 +97,13 @@ describeInEditor('the first hour', (open) => {
     await voidedBy(() => repo.git('switch', '-qc', 'other'), 'You have switched to other');
     await gate.getByText('from other at').waitFor();
 
-    const missing = { planloom: { agent: 'claude', agents: { claude: { command: ['no-such-agent'] } } } };
-    await voidedBy(() => repo.write({ 'guardrail.config.yaml': JSON.stringify(missing) }), 'config has changed');
+    const missing = {
+      planloom: { agent: 'claude', agents: { claude: { command: ['no-such-agent'] } } },
+    };
+    await voidedBy(
+      () => repo.write({ 'guardrail.config.yaml': JSON.stringify(missing) }),
+      'config has changed',
+    );
     await buttonOn(gate.getByRole('alert'), 'Set Up an Agent').waitFor();
     await decline(window, gate);
     await window.command('Planloom: Run Plan Concurrently');
@@ -117,7 +132,10 @@ describeInEditor('the first hour', (open) => {
     await window.notification('conflicts with').getByRole('link', { name: 'Resolve' }).click();
     await window.notification('conflicts with').waitFor({ state: 'detached' });
     const { worktree } = (await repo.latestRun()).tasks[1];
-    await until('the base text to be saved', () => readFileSync(`${worktree}/menu.txt`, 'utf8') === 'bread\n');
+    await until(
+      'the base text to be saved',
+      () => readFileSync(`${worktree}/menu.txt`, 'utf8') === 'bread\n',
+    );
     gitIn(worktree)('add', '--all');
     await window.rowAction(/^Shop/, 'Resume Run');
     await window.dialog.getByText('menu.txt is not fully resolved').waitFor();
@@ -129,12 +147,17 @@ describeInEditor('the first hour', (open) => {
     await window.page.keyboard.press('ControlOrMeta+Enter');
     await window.row(/^Shop, finished/).waitFor();
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
-    await window.tab(/menu\.txt|Conflict in/).first().waitFor({ state: 'detached' });
+    await window
+      .tab(/menu\.txt|Conflict in/)
+      .first()
+      .waitFor({ state: 'detached' });
   });
 
   it('leaves the reader of a live log where they have scrolled to', async () => {
     const held = hold();
-    const repo = planRepo([{ name: 'Talk', script: `seq -f 'line-%g' 200\n${held.wait}\ntouch 1.txt` }]);
+    const repo = planRepo([
+      { name: 'Talk', script: `seq -f 'line-%g' 200\n${held.wait}\ntouch 1.txt` },
+    ]);
     const terminal = repo.startInTerminal();
     await held.reachedBy(1);
     const { log } = (await repo.latestRun()).tasks[0];
@@ -146,7 +169,8 @@ describeInEditor('the first hour', (open) => {
     await window.editorText('followed').waitFor();
 
     // One line up, so that the end is still in view and the log is still read.
-    const top = () => window.page.locator('.editor-instance .lines-content').evaluate((it) => it.style.top);
+    const top = () =>
+      window.page.locator('.editor-instance .lines-content').evaluate((it) => it.style.top);
     const atEnd = await top();
     await window.page.keyboard.press('Control+ArrowUp');
     const scrolled = await until('the scroll', async () => (await top()) !== atEnd && top());

@@ -25,7 +25,12 @@ async function modelProcess(scripts) {
 
 /** The pinned Claude Code, with a scratch home, a dummy key and no variable of this machine. */
 const claudeAt = (url) => [
-  ...['env', '-i', `HOME=${scratchFolder('home')}`, `PATH=${dirname(process.execPath)}:/usr/bin:/bin`],
+  ...[
+    'env',
+    '-i',
+    `HOME=${scratchFolder('home')}`,
+    `PATH=${dirname(process.execPath)}:/usr/bin:/bin`,
+  ],
   ...[`ANTHROPIC_BASE_URL=${url}`, 'ANTHROPIC_API_KEY=dummy-key-for-the-mock'],
   ...['CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1', 'DISABLE_TELEMETRY=1'],
   join(TOOLS, 'node_modules/.bin/claude'),
@@ -45,7 +50,9 @@ describeInEditor('a second opinion from the real Claude Code', (open) => {
       const preview = await pageOf(window, 'preview');
       await preview.getByRole('heading', { name: 'After: 1 tier' }).waitFor();
       await buttonOn(preview, 'Ask claude').click();
-      const opinion = preview.getByRole('region', { name: /^Second opinion of claude \(cost .*\$0\.\d/ });
+      const opinion = preview.getByRole('region', {
+        name: /^Second opinion of claude \(cost .*\$0\.\d/,
+      });
       await opinion.getByText('Task 2 also waits for 1: pears copy apples').waitFor();
       assert.equal(repo.read(), PLAN);
       await buttonOn(preview, 'Add dependencies').click();
