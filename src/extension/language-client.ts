@@ -1,7 +1,8 @@
-import type { ExtensionContext, LogOutputChannel } from 'vscode';
+import type { ExtensionContext, LogOutputChannel, TextDocument } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import { CONFIG_FILE } from '../engine/plan/config/config';
-import type { InitializationOptions } from '../server/protocol';
+import { OTHER_PLAN_FILES } from '../engine/plan/detect';
+import { CHOSE_PLAN, type InitializationOptions } from '../server/protocol';
 import { EDITABLE_SCHEMES } from './activation/plans';
 import { inBackground } from './background';
 import { middleware } from './language-middleware';
@@ -17,7 +18,10 @@ export function startLanguageClient(
     {
       documentSelector: [
         ...EDITABLE_SCHEMES.map((scheme) => ({ scheme, language: 'markdown' })),
-        { scheme: 'file', pattern: `**/${CONFIG_FILE}` },
+        ...[CONFIG_FILE, ...OTHER_PLAN_FILES].map((name) => ({
+          scheme: 'file',
+          pattern: `**/${name}`,
+        })),
       ],
       outputChannel,
       middleware,
@@ -27,4 +31,12 @@ export function startLanguageClient(
   // The client tells the user itself when the server cannot start.
   inBackground('Starting the language server', client.start());
   return client;
+}
+
+/** Turns the server's features on in a document that does not look like a plan. */
+export function treatAsPlan(client: LanguageClient, { uri }: TextDocument): void {
+  const told = client
+    .start()
+    .then(() => client.sendNotification(CHOSE_PLAN, { uri: uri.toString() }));
+  inBackground('Telling the language server of a plan', told);
 }

@@ -1,3 +1,5 @@
+import { onDidChooseLoosePlan } from './plans/choose';
+
 // The main bundle, which extension.ts loads on demand: the engine, the language client and the UI.
 import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
@@ -10,7 +12,7 @@ import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
 import { documents } from './documents/documents';
 import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
-import { startLanguageClient } from './language-client';
+import { startLanguageClient, treatAsPlan } from './language-client';
 import { conflictsUnderReview } from './remembered';
 import type { RunNode } from './run-model/nodes';
 import { RunPoller } from './run-model/poll';
@@ -65,6 +67,9 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     closeTabsOfPastConflicts(conflicts, runs),
     driveRuns(services),
     showIndicators(runs, surfaces.treeView),
+    onDidChooseLoosePlan((plan) =>
+      treatAsPlan((client ??= startLanguageClient(context, log)), plan),
+    ),
     showStatesBesideHeadings(runs),
     followLogs(surfaces.filesChanged),
   );

@@ -10,7 +10,7 @@ import { logFailure } from '../engine/base/log';
 import { CONFIG_FILE } from '../engine/plan/config/config';
 import { diagnostics } from './features/diagnostics';
 import type { OpenFiles } from './open-files';
-import { isExtension } from './protocol';
+import { CHOSE_PLAN, isExtension } from './protocol';
 
 /** A checkout or an install changes thousands of files: one check follows them all. */
 const DISK_PAUSE_MS = 200;
@@ -81,6 +81,12 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
   });
   connection.onDidChangeWatchedFiles(({ changes }) => {
     if (changes.some(({ uri }) => !/\/(\.git|node_modules)\//.test(uri))) diskChanged();
+  });
+  connection.onNotification(CHOSE_PLAN, ({ uri }: { uri: string }) => {
+    const document = files.documents.get(uri);
+    if (!document || files.chosen.has(document)) return;
+    files.chosen.add(document);
+    diskChanged();
   });
   files.documents.onDidChangeContent(({ document }) => checkSoon(document.uri));
   files.documents.onDidClose(({ document }) => checkSoon(document.uri));

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { TextDocuments, type Connection } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI, Utils } from 'vscode-uri';
@@ -8,8 +8,9 @@ import { checkPlan } from '../engine/plan/check';
 import { CONFIG_FILE } from '../engine/plan/config/config';
 import { defaultConfig, parseConfig } from '../engine/plan/config/parse-config';
 import { looksLikePlan } from '../engine/plan/detect';
-import { loadConfig } from '../engine/plan/disk/config-file';
+import { readConfig } from '../engine/plan/disk/config-file';
 import { configFolder, planContext } from '../engine/plan/disk/context';
+import { lostOrders } from '../engine/plan/disk/sequential';
 import type { Analysis, PlanContext } from '../engine/plan/graph/graph';
 
 export interface OpenPlan extends Analysis {
@@ -32,6 +33,8 @@ export type OpenFile = OpenPlan | OpenConfig;
 /** The editor's documents, each analysed at most once for a version of it and of the disk. */
 export class OpenFiles {
   readonly documents = new TextDocuments(TextDocument);
+  /** The documents that the user has run or checked, which are plans whatever their shape. */
+  readonly chosen = new WeakSet<TextDocument>();
   private results = new WeakMap<TextDocument, { version: number; file: OpenFile | undefined }>();
 
   constructor(connection: Connection) {
@@ -44,7 +47,7 @@ export class OpenFiles {
     if (!document) return undefined;
     const known = this.results.get(document);
     if (known?.version === document.version) return known.file;
-    const file = analyse(document, known?.file?.kind === 'plan');
+    const file = analyse(document, known?.file?.kind === 'plan', this.chosen.has(document));
     this.results.set(document, { version: document.version, file });
     return file;
   }
@@ -59,7 +62,7 @@ export class OpenFiles {
         uri.toString(),
         'yaml',
         0,
-        loadConfig(configFolder).text.replace(/^\uFEFF/, ''),
+        readConfig(configFolder).text.replace(/^\uFEFF/, ''),
       )
     );
   }
@@ -70,18 +73,25 @@ export class OpenFiles {
 }
 
 /** `wasPlan` skips the quick test of whether the text is a plan: its last version was one. */
-function analyse(document: TextDocument, wasPlan: boolean): OpenFile | undefined {
+function analyse(
+  document: TextDocument,
+  wasPlan: boolean,
+  isChosen: boolean,
+): OpenFile | undefined {
   const [uri, text] = [URI.parse(document.uri), document.getText()];
   if (Utils.basename(uri) === CONFIG_FILE) {
-    return { kind: 'config', document, diagnostics: parseConfig(text).diagnostics };
+    const lost = uri.scheme === 'file' ? lostOrders(dirname(uri.fsPath), text) : [];
+    return { kind: 'config', document, diagnostics: [...parseConfig(text).diagnostics, ...lost] };
   }
-  if (document.languageId === 'yaml' || !(wasPlan || looksLikePlan(text))) return undefined;
+  if (document.languageId === 'yaml' || !(wasPlan || isChosen || looksLikePlan(text, uri.path)))
+    return undefined;
   const surroundings =
     uri.scheme === 'file'
       ? { ...planContext(uri.fsPath), configFolder: configFolder(uri.fsPath) }
       : { context: { config: defaultConfig() }, configProblems: [], configFolder: undefined };
   const analysis = checkPlan(text, surroundings.context);
-  return analysis.plan.isPlan
+  const { isPlan, tasks } = analysis.plan;
+  return isPlan || (tasks.length > 0 && (isChosen || looksLikePlan(text, uri.path)))
     ? { kind: 'plan', document, ...surroundings, ...analysis }
     : undefined;
 }

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { SAMPLES } from '../engine/plan/formats';
 import { describeCorpus, readCorpus } from '../support/corpus';
 import { assertExit, project } from './support';
 
@@ -8,6 +10,25 @@ const fs = require('node:fs');
 fs.writeFileSync('prompt-' + process.env.PLANLOOM_TASK_ID + '.txt', fs.readFileSync(0));`;
 const CONFIG = JSON.stringify({
   planloom: { agent: 'mine', agents: { mine: { command: [process.execPath, '-e', AGENT] } } },
+});
+
+describe('planloom run, on a plan of each format', () => {
+  for (const { format, path, ids, text } of SAMPLES) {
+    it(`runs ${path} to a branch, where nothing is left to do`, async () => {
+      const repo = project('', { 'guardrail.config.yaml': CONFIG, [path]: text });
+      const result = await repo.cli('run', path, '--yes', '--json');
+      assertExit(result, 0);
+      repo.git('switch', '-q', result.json.branch);
+      const prompts = readdirSync(repo.root).filter((name) => name.startsWith('prompt-'));
+      const ran = format === 'gsd' ? ids : ids.slice(1);
+      assert.deepEqual(
+        prompts.sort(),
+        ran.map((id) => `prompt-${id}.txt`),
+      );
+      assert.match(repo.git('show', `HEAD:${prompts.at(-1)}`), /Keep tabs/);
+      assert.match((await repo.cli('check', path)).stdout, /3 tasks \(3 done\)/);
+    });
+  }
 });
 
 describeCorpus('planloom run, on the task lists of other tools', () => {

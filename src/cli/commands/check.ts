@@ -2,7 +2,7 @@ import { isError } from '../../engine/base/diagnostic';
 import { Refusal } from '../../engine/base/refusal';
 import { count } from '../../engine/base/words';
 import { checkPlan } from '../../engine/plan/check';
-import { planContext } from '../../engine/plan/disk/context';
+import { configWarnings, planContext } from '../../engine/plan/disk/context';
 import { readPlanFile } from '../../engine/plan/disk/plan-file';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
@@ -30,19 +30,26 @@ function checkFile(file: string, json = false): ExitCode {
   const { context, configProblems } = planContext(file);
   const analysis = checkPlan(text, context);
   const errors = configProblems.length + analysis.diagnostics.filter(isError).length;
-  if (json) printJson(checkJson(file, analysis, configProblems));
+  const inConfig = configWarnings(file);
+  if (json) printJson(checkJson(file, analysis, configProblems, inConfig));
   else {
     print([
       ...configProblems.map((problem) => problemLine(problem, 'error')),
+      ...inConfig.map((problem) => problemLine(problem, 'warning')),
       ...diagnosticLines(file, text, analysis.diagnostics),
-      summary(file, analysis, errors),
+      summary(file, analysis, errors, inConfig.length),
     ]);
   }
   return errors > 0 ? EXIT.failed : EXIT.done;
 }
 
-function summary(file: string, { graph, diagnostics }: Analysis, errors: number): Line {
-  const warnings = diagnostics.filter(({ severity }) => severity === 'warning').length;
+function summary(
+  file: string,
+  { graph, diagnostics }: Analysis,
+  errors: number,
+  inConfig: number,
+): Line {
+  const warnings = inConfig + diagnostics.filter(({ severity }) => severity === 'warning').length;
   const counts = `${count(errors, 'error')}, ${count(warnings, 'warning')}`;
   if (errors > 0) return [`${file}: `, styled('red', counts)];
   const verdict = warnings > 0 ? styled('yellow', counts) : styled('green', 'ok');

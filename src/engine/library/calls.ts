@@ -1,6 +1,6 @@
 import { Refusal as EngineRefusal } from '../base/refusal';
 import { checkPlan as check } from '../plan/check';
-import { planContext } from '../plan/disk/context';
+import { configWarnings, planContext } from '../plan/disk/context';
 import { readPlanFile } from '../plan/disk/plan-file';
 import { effectiveConcurrency } from '../plan/graph/concurrency';
 import { cancelRun as cancel } from '../run/operations/cancel';
@@ -24,7 +24,7 @@ export const computeEffectiveConcurrency: (limits: ConcurrencyLimits) => number 
 export function checkPlan(plan: string): PlanCheck {
   const text = readPlanFile(plan);
   const { context, configProblems } = planContext(plan);
-  return checkJson(plan, check(text, context), configProblems);
+  return checkJson(plan, check(text, context), configProblems, configWarnings(plan));
 }
 
 /** A repository's runs, newest first. */

@@ -1,6 +1,6 @@
 import { groupBy, uniqueBy } from '../base/collections';
 import type { Diagnostic } from '../base/diagnostic';
-import { chooseMode } from './graph/choose-mode';
+import { chooseMode, declaresOrder, isOnlyProse } from './graph/choose-mode';
 import { effectiveConcurrency } from './graph/concurrency';
 import { createsLinks } from './graph/creates';
 import { breakCycles } from './graph/cycles';
@@ -30,10 +30,13 @@ export function buildGraph(
   block: ExecutionMode | undefined,
   context: PlanContext,
 ): { graph: Graph; diagnostics: Diagnostic[] } {
-  const annotated = plan.tasks.some(isAnnotated);
+  const annotated = declaresOrder(plan.tasks, context.config);
   const { mode, modeReason } = chooseMode(block?.mode, annotated, context.config);
   const tasks = mode === 'solo' && plan.tasks.length === 0 ? [planTask(plan)] : plan.tasks;
   const written = uniqueBy(tasks, ({ id }) => id).map((task, i) => nodeOf(task, i, context));
+  if (mode === 'graph' && isOnlyProse(tasks, context.config)) {
+    for (const node of written) node.keepsPlace = !isAnnotated(node.task);
+  }
   const team = block?.mode === 'team' ? formTeam(plan, block, written, context) : undefined;
   const nodes = [...written, ...(team?.standIns ?? [])];
 

@@ -4,6 +4,7 @@ import type { Analysis, PlanContext } from './graph/graph';
 import { hiddenDependencies } from './infer/hidden-dependency';
 import { sequentialPlan } from './infer/sequential-plan';
 import { parsePlan } from './parse';
+import { partlyAnnotated } from './partly-annotated';
 
 /** Reads a plan's text and analyzes it, adding what can be inferred from its prose and code. */
 export function checkPlan(text: string, context: PlanContext): Analysis {
@@ -18,5 +19,7 @@ function inferenceDiagnostics(analysis: Analysis, context: PlanContext): Diagnos
   // Until these are mended, the graph is not the one that the author means.
   if (diagnostics.some(({ code }) => code === 'duplicate-task' || code === 'cycle')) return [];
   if (graph.mode === 'sequential') return sequentialPlan(analysis, context);
-  return graph.mode === 'solo' ? [] : hiddenDependencies(analysis, context);
+  return graph.mode === 'solo'
+    ? []
+    : [...hiddenDependencies(analysis, context), ...partlyAnnotated(analysis, context)];
 }

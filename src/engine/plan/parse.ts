@@ -2,12 +2,14 @@ import { diagnostic } from '../base/diagnostic';
 import { looksLikePlan, isPlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
 import { findLayout } from './read/formats/formats';
+import { likenessToPlan } from './read/formats/signs';
 import { headingSections } from './read/formats/task-headings';
 import { entryAllowance, isTooLong, TooLarge } from './read/limits';
 import { brokenFenceWarnings } from './read/markdown/broken-fences';
 import { readDocument } from './read/markdown/document';
 import { findHeadings } from './read/markdown/outline';
 import { plainText } from './read/patterns';
+import { unreadDependencies } from './read/references/near-misses';
 import { sharedSpans } from './read/shared-text';
 import { readTasks } from './read/tasks';
 import { unreadTasks } from './read/unread-tasks';
@@ -46,7 +48,10 @@ function readPlan(text: string): Plan {
   return {
     text,
     format: layout.name,
-    isPlan: isPlan(document),
+    // A note called "Plan" whose numbered parts prove to be no tasks is only a note.
+    isPlan:
+      isPlan(document) &&
+      (sections.length > 0 || !!document.executionMode || likenessToPlan(document) !== 'loose'),
     title,
     tasks,
     groups,
@@ -58,7 +63,8 @@ function readPlan(text: string): Plan {
         ? []
         : [
             ...brokenFenceWarnings(document, sections),
-            ...unreadTasks(document, headings, sections),
+            ...unreadTasks(document, headings, layout),
+            ...unreadDependencies(document, tasks),
           ]),
     ],
   };

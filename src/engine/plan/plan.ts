@@ -100,6 +100,8 @@ export interface Annotation {
   /** What follows the label. */
   value: Span;
   references: TaskReference[];
+  /** It is a `depends_on`, written for a scheduler, and not a line of prose such as "Depends on". */
+  strict: boolean;
 }
 
 /** Has an id, a name or both. The members of a range such as `1-3` share one `span`. */

@@ -35,20 +35,37 @@ export function tickSteps(text: string, taskIds: Iterable<string>): string {
   ]);
 }
 
-/** GSD marks nothing in a plan: a summary beside it shows that all of it has run. */
-export function summaryFile(planPath: string, text: string, taskIds: Iterable<string>) {
-  const ids = new Set(taskIds);
-  const { format, tasks } = parsePlan(text);
-  const path = summaryPathOf(planPath);
-  if (format !== 'gsd' || !path || !tasks.every(({ id }) => ids.has(id))) return undefined;
-  return {
-    path,
-    text: document(
+/**
+ * The file that records these tasks as finished, or nothing if that would change none. `current`
+ * is the plan as the run left it, where a task may have moved and so have another's number.
+ */
+export function progressFile(
+  planPath: string,
+  approved: string,
+  current: string,
+  taskIds: string[],
+) {
+  const { format, tasks } = parsePlan(approved);
+  const finished = tasks.filter(({ id }) => taskIds.includes(id));
+  if (format === 'gsd') {
+    // GSD marks nothing in a plan: a summary beside it shows that all of it has run.
+    const path = summaryPathOf(planPath);
+    const text = document(
       '# Summary',
       'Planloom ran every task of this plan.',
       bullets(tasks.map(taskTitle)),
-    ),
-  };
+    );
+    return path && finished.length === tasks.length ? { path, text } : undefined;
+  }
+  const names = new Map(finished.map(({ id, name }) => [id, name]));
+  const same = parsePlan(current).tasks.filter(({ id, idSpan, name }) =>
+    idSpan.start < idSpan.end ? names.has(id) : names.get(id) === name,
+  );
+  const text = tickSteps(
+    current,
+    same.map(({ id }) => id),
+  );
+  return text === current ? undefined : { path: planPath, text };
 }
 
 /** The text with every box and status blank, for telling progress from an edit. Offsets hold, and examples keep their ticks. */

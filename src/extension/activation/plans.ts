@@ -1,13 +1,16 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { CONFIG_FILE } from '../../engine/plan/config/config';
-import { looksLikePlan } from '../../engine/plan/detect';
+import { isOtherPlanFile, looksLikePlan } from '../../engine/plan/detect';
 
 export const EDITABLE_SCHEMES = ['file', 'untitled'];
 const TYPING_PAUSE_MS = 300;
 
-const isPlan = (document: vscode.TextDocument) =>
-  document.languageId === 'markdown' && looksLikePlan(document.getText());
+export const mayHoldPlan = ({ languageId, uri }: vscode.TextDocument) =>
+  EDITABLE_SCHEMES.includes(uri.scheme) && (languageId === 'markdown' || isOtherPlanFile(uri.path));
+
+export const isPlanDocument = (document: vscode.TextDocument) =>
+  mayHoldPlan(document) && looksLikePlan(document.getText(), document.uri.path);
 
 const isConfig = ({ uri }: vscode.TextDocument) => posix.basename(uri.path) === CONFIG_FILE;
 
@@ -20,7 +23,7 @@ export function watchPlans(onNeeded: () => void): vscode.Disposable {
   function look(document: vscode.TextDocument) {
     if (!EDITABLE_SCHEMES.includes(document.uri.scheme)) return;
     const known = plans.size;
-    if (!document.isClosed && isPlan(document)) plans.add(document);
+    if (!document.isClosed && isPlanDocument(document)) plans.add(document);
     else plans.delete(document);
     if (plans.size !== known) {
       // A menu's `resourcePath` is `fsPath` in a local window, and `path` in a remote one.
@@ -31,7 +34,7 @@ export function watchPlans(onNeeded: () => void): vscode.Disposable {
   }
 
   function lookSoon({ document }: vscode.TextDocumentChangeEvent) {
-    if (document.languageId !== 'markdown') return;
+    if (!mayHoldPlan(document)) return;
     edited.add(document);
     clearTimeout(pause);
     pause = setTimeout(() => {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { isPlanDocument } from '../activation/plans';
 import { showingErrors } from '../errors';
-import { isPlanDocument } from '../plans/choose';
 import { analyzeDocument } from '../plans/document';
 import { goToTask, reveal } from '../plans/reveal';
 import type { RunStore } from '../run-model/store';

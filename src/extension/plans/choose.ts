@@ -1,23 +1,31 @@
 import * as vscode from 'vscode';
 import { logFailure } from '../../engine/base/log';
 import { Refusal } from '../../engine/base/refusal';
-import { looksLikePlan } from '../../engine/plan/detect';
-import { EDITABLE_SCHEMES } from '../activation/plans';
+import { looksLikePlan, OTHER_PLAN_FILES } from '../../engine/plan/detect';
+import { parsePlan } from '../../engine/plan/parse';
+import { EDITABLE_SCHEMES, isPlanDocument, mayHoldPlan } from '../activation/plans';
 import { plain } from '../text';
 
 /** Menus pass a URI, code lenses its string, and the palette nothing. */
 export type PlanArgument = vscode.Uri | string | undefined;
 
 const MOST_FILES = 2000;
+const PLAN_FILES = `**/{*.md,${OTHER_PLAN_FILES.join(',')}}`;
 const NOT_PLANS = '**/{node_modules,.git,.claude/worktrees,.claude/run-state}/**';
 
-export const isPlanDocument = (document: vscode.TextDocument) =>
-  document.languageId === 'markdown' &&
-  EDITABLE_SCHEMES.includes(document.uri.scheme) &&
-  looksLikePlan(document.getText());
+const chosen = new vscode.EventEmitter<vscode.TextDocument>();
+
+/** Fires for a document of a loose shape, such as a checklist, that the user treats as a plan. */
+export const onDidChooseLoosePlan = chosen.event;
 
 /** The plan that a command is about: the one given, else the one in view, else the user's pick. */
 export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocument | undefined> {
+  const plan = await findPlan(given);
+  if (plan && !isPlanDocument(plan)) chosen.fire(plan);
+  return plan;
+}
+
+async function findPlan(given: PlanArgument): Promise<vscode.TextDocument | undefined> {
   const uri = typeof given === 'string' ? vscode.Uri.parse(given) : given;
   if (uri instanceof vscode.Uri && EDITABLE_SCHEMES.includes(uri.scheme)) {
     return vscode.workspace.openTextDocument(uri);
@@ -26,6 +34,8 @@ export async function choosePlan(given: PlanArgument): Promise<vscode.TextDocume
   const editors = activeTextEditor ? [activeTextEditor] : visibleTextEditors;
   const inView = editors.map(({ document }) => document).find(isPlanDocument);
   if (inView) return inView;
+  const active = activeTextEditor?.document;
+  if (active && mayHoldPlan(active) && parsePlan(active.getText()).tasks.length > 0) return active;
   const picked = await vscode.window.showQuickPick(workspacePlans(), {
     placeHolder: 'Choose a plan',
     matchOnDescription: true,
@@ -41,11 +51,11 @@ async function workspacePlans() {
     (document) => document.isDirty && isPlanDocument(document),
   );
   const plans = open.map(({ uri }) => ({ uri, mtime: Date.now() }));
-  for (const uri of await vscode.workspace.findFiles('**/*.md', NOT_PLANS, MOST_FILES)) {
+  for (const uri of await vscode.workspace.findFiles(PLAN_FILES, NOT_PLANS, MOST_FILES)) {
     if (open.some((document) => document.uri.toString() === uri.toString())) continue;
     // A file that cannot be read is no candidate.
     const bytes = await fs.readFile(uri).then(undefined, logFailure(`Reading ${uri.fsPath}`));
-    if (!bytes || !looksLikePlan(new TextDecoder().decode(bytes))) continue;
+    if (!bytes || !looksLikePlan(new TextDecoder().decode(bytes), uri.path)) continue;
     const { mtime } = await fs.stat(uri);
     plans.push({ uri, mtime });
   }

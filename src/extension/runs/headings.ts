@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { parsePlan } from '../../engine/plan/parse';
 import type { Plan } from '../../engine/plan/plan';
 import type { RunView, TaskStatus } from '../../engine/run/view/run-view';
+import { mayHoldPlan } from '../activation/plans';
 import { TASK_LOOKS } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
 import { taskSummary } from '../run-model/summary';
@@ -55,7 +56,7 @@ export function showStatesBesideHeadings(runs: RunStore) {
   function draw() {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
-      const view = document.languageId === 'markdown' && runs.latestOf(document.uri);
+      const view = mayHoldPlan(document) && runs.latestOf(document.uri);
       editor.setDecorations(type, view ? statesIn(document, view) : []);
     }
   }

@@ -51,7 +51,7 @@ export function contextOf({
   return { config: parsed.config, planPath: 'plans/a.md', files };
 }
 
-const INFERRED = ['sequential-plan', 'hidden-dependency'];
+const INFERRED = ['sequential-plan', 'mostly-unannotated', 'hidden-dependency'];
 
 export function check(text, options) {
   const { graph, diagnostics: all } = checkPlan(text, contextOf(options));

@@ -14,7 +14,7 @@ export function parseConfig(text: string): { config: Config; diagnostics: Diagno
     syntax: 'config-syntax',
     schema: 'config-schema',
   });
-  const diagnostics = [...read.diagnostics, ...strayKeys(read), ...unknownAgents(read)];
+  const diagnostics = [...read.diagnostics, ...strayKeys(text, read), ...unknownAgents(read)];
   diagnostics.sort((a, b) => a.span.start - b.span.start);
   if (!read.value || diagnostics.some(isError)) return { config: defaultConfig(), diagnostics };
   const { configVersion, concurrency, budgets, planloom } = read.value;

@@ -1,5 +1,5 @@
-import { diagnostic, type Diagnostic } from '../../base/diagnostic';
-import type { Span } from '../../base/text';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { lineEnding, type Span } from '../../base/text';
 import { nearestName } from '../../base/words';
 import { changeTo, homeOf } from '../../base/yaml/explain';
 import { schemaAt } from '../../base/yaml/schema';
@@ -10,29 +10,79 @@ import { BUILT_IN_AGENT_NAMES, configSchema } from './config-schema';
 // Mistakes that a schema cannot see, since any name is allowed in these places.
 
 /** The top level and `budgets` accept other tools' keys, but a slip there would drop a limit. */
-export function strayKeys({ data, has, keySpanOf }: Validated<Config>): Diagnostic[] {
+export function strayKeys(text: string, source: Validated<Config>): Diagnostic[] {
+  const { data, has, keySpanOf } = source;
   const inBlock = (block: unknown, path: string[]) => {
-    if (typeof block !== 'object' || block === null || Array.isArray(block)) return [];
     const known = Object.keys(schemaAt(configSchema, path)?.properties ?? {});
-    return Object.keys(block).flatMap((key) => {
+    return Object.keys(mapOf(block)).flatMap((key) => {
       if (known.includes(key)) return [];
-      const near = nearestName(key, known, 0.25);
-      const home = homeOf(key, configSchema);
-      if (!near && !home) return [];
       const span = keySpanOf([...path, key]);
-      const advice = near ? `Did you mean ${near}?` : `Move it under ${home}.`;
-      const fixes = () => (near && !has([...path, near]) ? [changeTo(span, near)] : []);
-      return near && path.length > 0
-        ? diagnostic('config-schema', span, `Unknown key "${key}". ${advice}`, { fixes })
-        : diagnostic('config-ignored-key', span, `Planloom ignores "${key}" here. ${advice}`, {
-            fixes,
-          });
+      const ignored = (advice: string, fixes: () => Fix[]) =>
+        diagnostic('config-ignored-key', span, `Planloom ignores "${key}" here. ${advice}`, {
+          fixes,
+        });
+      const renameTo = (name: string | undefined) => () =>
+        name && !has([...path, name]) ? [changeTo(span, name)] : [];
+      const parts = key.split('.');
+      if (path.length === 0 && parts.length > 1 && known.includes(parts[0] ?? '')) {
+        return ignored(
+          `A dot does not nest a key: write ${parts.slice(1).join('.')} under ${parts[0]}.`,
+          () => nest(text, source, key),
+        );
+      }
+      const near = nearestName(key, known, 0.25);
+      if (near && path.length > 0) {
+        return diagnostic('config-schema', span, `Unknown key "${key}". Did you mean ${near}?`, {
+          fixes: renameTo(near),
+        });
+      }
+      if (near) return ignored(`Did you mean ${near}?`, renameTo(near));
+      const home = homeOf(key, configSchema);
+      if (home) return ignored(`Move it under ${home}.`, () => []);
+      const cap = capMeantBy(key);
+      if (!cap) return [];
+      return path.length > 0
+        ? ignored(`It caps nothing. Did you mean ${cap}?`, renameTo(cap))
+        : ignored(`It caps nothing. Did you mean ${cap}, under budgets?`, () => []);
     });
   };
-  return [
-    ...inBlock(data, []),
-    ...inBlock((data as Partial<Config> | undefined)?.budgets, ['budgets']),
-  ];
+  return [...inBlock(data, []), ...inBlock(mapOf(data).budgets, ['budgets'])];
+}
+
+/** The cap that a key such as `perTaskUSD` or `maxCostUSD` is meant to be. */
+function capMeantBy(key: string): string | undefined {
+  if (!/usd$/i.test(key)) return undefined;
+  if (/task|agent|attempt/i.test(key)) return 'perSubagentUSD';
+  return /^(?:max|total|cap|budget|limit|cost)|run|plan/i.test(key) &&
+    !/da(?:y|ily)|week|month/i.test(key)
+    ? 'perRunUSD'
+    : undefined;
+}
+
+/** Moves `budgets.perRunUSD: 5` under `budgets`, where the file is in block style. */
+function nest(
+  text: string,
+  { data, has, keySpanOf, spanOf }: Validated<Config>,
+  key: string,
+): Fix[] {
+  const [block = '', name = '', deeper] = key.split('.');
+  const [span, eol] = [keySpanOf([key]), lineEnding(text)];
+  const leadOf = ({ start }: Span) =>
+    text.slice(text.lastIndexOf('\n', start) + 1, start).replace('\uFEFF', '');
+  const title = `Move it under ${block}`;
+  if (deeper !== undefined || leadOf(span) !== '' || has([block, name])) return [];
+  if (!has([block])) return [{ title, edits: [{ span, text: `${block}:${eol}  ${name}` }] }];
+  const sibling = Object.keys(mapOf(mapOf(data)[block])).find((other) => has([block, other]));
+  const at = sibling === undefined ? undefined : keySpanOf([block, sibling]);
+  if (!at || leadOf(at).trim() !== '') return [];
+  const valueEnd = spanOf([key]).end;
+  const end = valueEnd + text.slice(valueEnd).search(/\r|\n|$/);
+  const moved = `${name}${text.slice(span.end, end)}${eol}${leadOf(at)}`;
+  const removal = {
+    span: { start: span.start, end: Math.min(text.length, end + eol.length) },
+    text: '',
+  };
+  return [{ title, edits: [removal, { span: { start: at.start, end: at.start }, text: moved }] }];
 }
 
 const mapOf = (value: unknown) =>

@@ -4,6 +4,7 @@ import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { messageOf } from '../../base/refusal';
 import { CONFIG_FILE, type Config } from '../config/config';
 import { defaultConfig, parseConfig } from '../config/parse-config';
+import { lostOrders } from './sequential';
 
 export interface LoadedConfig {
   config: Config;
@@ -14,7 +15,14 @@ export interface LoadedConfig {
   diagnostics: Diagnostic[];
 }
 
+/** The config, checked also against the plans that it names. */
 export function loadConfig(root: string): LoadedConfig {
+  const read = readConfig(root);
+  return { ...read, diagnostics: [...read.diagnostics, ...lostOrders(root, read.text)] };
+}
+
+/** The config by itself, which is quick enough for every keystroke. */
+export function readConfig(root: string): LoadedConfig {
   const file = join(root, CONFIG_FILE);
   let text: string;
   try {

@@ -5,7 +5,7 @@ import { problemsIn, type Problem } from '../../base/refusal';
 import { CONFIG_FILE } from '../config/config';
 import { defaultConfig } from '../config/parse-config';
 import type { PlanContext, RepositoryFiles } from '../graph/graph';
-import { loadConfig } from './config-file';
+import { loadConfig, readConfig } from './config-file';
 
 /** The root of the checkout that holds `path`, which may be a file or a folder. */
 export const findRoot = (path: string) => nearestFolder(isCheckout, resolve(path));
@@ -32,7 +32,7 @@ export function planContext(planFile: string): { context: PlanContext; configPro
   const root = findRoot(planFile);
   const home = configFolder(planFile);
   if (!home) return { context: { config: defaultConfig() }, configProblems: [] };
-  const { config, file, text, diagnostics } = loadConfig(home);
+  const { config, file, text, diagnostics } = readConfig(home);
   return {
     context: {
       config,
@@ -41,6 +41,18 @@ export function planContext(planFile: string): { context: PlanContext; configPro
     },
     configProblems: problemsIn(file, text, diagnostics.filter(isError)),
   };
+}
+
+/** The warnings in a plan's config: each is a cap or an order that would be lost. */
+export function configWarnings(planFile: string): Problem[] {
+  const home = configFolder(planFile);
+  if (!home) return [];
+  const { file, text, diagnostics } = loadConfig(home);
+  return problemsIn(
+    file,
+    text,
+    diagnostics.filter((found) => !isError(found)),
+  );
 }
 
 function filesOnDisk(root: string): RepositoryFiles {

@@ -1,5 +1,7 @@
 import type { Config } from '../config/config';
+import type { Task } from '../plan';
 import type { Graph } from './graph';
+import { isAnnotated } from './node';
 
 /** How a plan runs. Nothing runs side by side unless the plan or the config asks for it. */
 export function chooseMode(
@@ -26,4 +28,21 @@ export function chooseMode(
     ? 'The plan declares its dependencies'
     : 'assumeIndependentWithoutDependsOn is on';
   return { mode: 'graph', modeReason: `${cause}, so a task starts once its needs have landed.` };
+}
+
+/**
+ * Whether the only annotations are lines of prose such as "Depends on". Their author has not said
+ * that a task without one is independent, so such a task keeps its place in the written order.
+ */
+export const isOnlyProse = (tasks: Task[], { concurrency }: Config) =>
+  !concurrency.assumeIndependentWithoutDependsOn &&
+  tasks.every(
+    ({ annotations, formatNeeds }) => !formatNeeds && !annotations.some(({ strict }) => strict),
+  );
+
+/** Prose alone makes a graph only if it covers at least half of the tasks that could wait for another. */
+export function declaresOrder(tasks: Task[], config: Config): boolean {
+  if (!isOnlyProse(tasks, config)) return tasks.some(isAnnotated);
+  const later = tasks.slice(1);
+  return tasks.some(isAnnotated) && later.filter(isAnnotated).length * 2 >= later.length;
 }

@@ -2,6 +2,7 @@ import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { taskLabel } from '../../base/words';
 import type { Plan } from '../plan';
+import { nextFreeId } from '../read/free-id';
 import { targetsOf } from '../read/references/targets';
 
 export function duplicateTasks(plan: Plan): Diagnostic[] {
@@ -22,13 +23,4 @@ export function duplicateTasks(plan: Plan): Diagnostic[] {
       ),
     ),
   );
-}
-
-/** Counts up the id's last number, keeping its padding: `T007` gives `T008`. */
-function nextFreeId(id: string, taken: Map<string, unknown>): string {
-  const [, before = id, digits = '1', after = ''] = /^(.*?)(\d+)(\D*)$/.exec(id) ?? [];
-  for (let number = BigInt(digits) + 1n; ; number++) {
-    const candidate = before + String(number).padStart(digits.length, '0') + after;
-    if (!taken.has(candidate)) return candidate;
-  }
 }

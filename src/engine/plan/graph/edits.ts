@@ -23,7 +23,10 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
   if (added.length === 0) return [];
   const list = added.map(taskLabel).join(', ');
   // An annotation inherited from the group is left alone, since the siblings share it.
-  const own = task.annotations.filter(({ span }) => contains(task.body, span.start));
+  // So is another tool's own list, which that tool must still be able to read.
+  const own = task.annotations.filter(
+    ({ span, strict }) => contains(task.body, span.start) && (strict || !task.slot),
+  );
   const annotation = own.findLast(({ references }) => references.length > 0);
   if (annotation) return [extend(plan.text, annotation, added)];
   const [none] = own;
@@ -107,7 +110,10 @@ export function replaceReferences(
 
 /** A reference with the marks that close it and the comment in parentheses that follows it. */
 function withComment(text: string, { start, end }: Span): Span {
-  const rest = text.slice(end, lineEnd(text, end));
+  // A quote that the reference did not open ends a JSON or YAML string, which edits must stay inside.
+  const ownsQuote = /(?<!: )"$/.test(text.slice(Math.max(0, start - 3), start));
+  const line = text.slice(end, lineEnd(text, end));
+  const rest = ownsQuote ? line : line.replace(/^".*/, '');
   const trailing = /^[*`"']*(?:[ \t]*[(（](?:[^()（）]|\([^()]*\))*[)）])?/.exec(rest)?.[0] ?? '';
   return { start, end: end + trailing.length };
 }

@@ -92,10 +92,11 @@ export function implicitLinks(order: TaskNode[], given: Link[], withBarriers: bo
     }
 
     if (!withBarriers) return;
-    if (isBarrier(node)) {
-      const why = `${node.label} lists no files, so it waits for every earlier task`;
+    if (isBarrier(node) || node.keepsPlace) {
+      const cause = node.keepsPlace ? 'declares no dependencies' : 'lists no files';
+      const why = `${node.label} ${cause}, so it waits for every earlier task`;
       for (const need of sinceBarrier.toReversed()) {
-        if (need.index < node.index) wait(need, 'barrier', why);
+        if (need.index < node.index) wait(need, isBarrier(node) ? 'barrier' : 'order', why);
       }
       sinceBarrier = sinceBarrier.filter((other) => !actual.follows(node, other));
       barrier = node;

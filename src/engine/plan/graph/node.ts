@@ -19,6 +19,8 @@ export interface TaskNode extends Vertex {
   /** With normalized paths. */
   writes: FileEntry[];
   reads: FileEntry[];
+  /** It declares nothing, in a plan whose other tasks do so only in prose. */
+  keepsPlace?: boolean;
 }
 
 /** An edge while the graph is being built: `from` waits for `need`. */

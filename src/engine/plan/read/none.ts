@@ -1,3 +1,4 @@
+import { TASK_WORD } from './markdown/task-heading';
 import { wholeWord } from './patterns';
 import { EXCEPTING_WORDS, NONE_WORDS } from './vocabulary';
 
@@ -8,11 +9,13 @@ const ONLY_NONE = new RegExp(
   'iu',
 );
 const EXCEPTION = new RegExp(wholeWord(EXCEPTING_WORDS), 'i');
+const GOES_ON = new RegExp(`${NONE}[*_\`"]{0,4} *[,，、+&] *(?:${TASK_WORD}s? ?|T-?)?\\d`, 'i');
 const EMPTY = /^[`*]{0,2}(?:[-–—]|\[ *\])[`*]{0,2}(?: *[(（#].*)?$/;
 
 /** "None", "No file changes". */
 export const saysNoFiles = (text: string) => STARTS_WITH_NONE.test(text) || EMPTY.test(text);
 
-/** "None (can start at once)", but neither "No new packages" nor "None, except Task 2". */
+/** "None (can start at once)", but not "No new packages", "None, Task 1" or "None, except Task 2". */
 export const saysNoDependencies = (text: string) =>
-  (ONLY_NONE.test(text) && !EXCEPTION.test(text.replace(/[(（].*/, ''))) || EMPTY.test(text);
+  (ONLY_NONE.test(text) && !GOES_ON.test(text) && !EXCEPTION.test(text.replace(/[(（].*/, ''))) ||
+  EMPTY.test(text);

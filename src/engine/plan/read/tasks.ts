@@ -1,7 +1,7 @@
 import type { Span } from '../../base/text';
 import type { Plan, Task } from '../plan';
 import { checklistContents, taskContents } from './contents';
-import type { Layout } from './formats/plan-format';
+import type { Layout, NamedLayout } from './formats/plan-format';
 import { groupsOf, isLeaf, leavesOf, openingOf, type Section } from './formats/section';
 import type { Spend } from './limits';
 import { codeBlock } from './markdown/code-block';
@@ -14,12 +14,12 @@ import { agentIn, readsAsManual, withManualSteps } from './task-kind';
 /** Reads what each section says. */
 export function readTasks(
   document: Document,
-  layout: Layout,
+  layout: NamedLayout,
   title: string | undefined,
   spend: Spend,
 ): Pick<Plan, 'tasks' | 'groups'> {
   const { sections, batches = [] } = layout;
-  const surroundings = surroundingsIn(sections, title, document.prose);
+  const surroundings = surroundingsIn(layout, title, document.prose);
   const read = new Map<Section, Task>();
   for (const section of sections) {
     const task = readTask(document, layout, section, surroundings(section), spend);

@@ -1,9 +1,12 @@
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import type { NamedLayout } from './formats/plan-format';
 import type { Section } from './formats/section';
+import { nextFreeId } from './free-id';
 import type { Document } from './markdown/document';
 import { spanOf, within } from './markdown/lines';
 import { TASK_WORD, type Heading } from './markdown/task-heading';
 import { wholeWord } from './patterns';
+import { strayBoxes } from './stray-boxes';
 import { REPORT_WORDS } from './vocabulary';
 
 /** "Task: Ship it", "Task Final: Ship it" or "Tasks 6-7: Ship it". */
@@ -13,8 +16,12 @@ const NEARLY_A_TASK = new RegExp(
 );
 
 /** Warns of what its author may take for a task, though no run would carry it out. */
-export function unreadTasks(document: Document, headings: Heading[], sections: Section[]) {
-  return [...headingsWithoutId(headings, sections), ...colouredLine(document)];
+export function unreadTasks(document: Document, headings: Heading[], layout: NamedLayout) {
+  const nameless = headingsWithoutId(headings, layout.sections);
+  const boxes = strayBoxes(document, headings, layout, (heading) =>
+    NEARLY_A_TASK.test(heading.title),
+  );
+  return [...nameless, ...boxes, ...colouredLine(document)];
 }
 
 function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic[] {
@@ -33,7 +40,15 @@ function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic
     if (!match || ids.has(match[1])) return [];
     const message =
       'This heading has no single id, so it is not a task and will not run. Write it as "Task 7: Its name".';
-    return diagnostic('unread-task', spanOf(heading), message);
+    const fixes = () => {
+      const id = nextFreeId(
+        within(tasks, { start: 0, end: heading.start }).at(-1)?.task?.id ?? '0',
+        ids,
+      );
+      const text = `${'#'.repeat(heading.level)} Task ${id}: ${heading.title.slice(match[0].length - 1)}`;
+      return [{ title: `Make it Task ${id}`, edits: [{ span: spanOf(heading), text }] }];
+    };
+    return diagnostic('unread-task', spanOf(heading), message, { fixes });
   });
 }
 

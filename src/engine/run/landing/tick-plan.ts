@@ -2,7 +2,7 @@ import { debug } from '../../base/log';
 import { readBlob, writeBlob } from '../../git/changes';
 import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
-import { tickSteps } from '../../plan/tick';
+import { progressFile } from '../../plan/tick';
 import type { Run } from '../context/run';
 import { tasksWith } from '../core/state';
 import { ensureBranch, moveBranch } from './branch';
@@ -16,7 +16,7 @@ export async function tickPlan(run: Run): Promise<void> {
   const { git, state, planText } = run;
   const { planPath: path, baseSha } = state.spec;
   const landed = tasksWith(state, 'merged').map(({ task }) => task.id);
-  if (!path || tickSteps(planText, landed) === planText) return;
+  if (!path || !progressFile(path, planText, planText, landed)) return;
   const textIn = async (sha: string) =>
     (
       await readBlob(git, `${sha}:${path}`).catch((error: unknown) => {
@@ -32,10 +32,18 @@ export async function tickPlan(run: Run): Promise<void> {
     git.run(['ls-tree', tip, '--', `:(literal)${path}`]),
     git.run(['var', 'GIT_AUTHOR_IDENT']),
   ]);
-  const ticked = tickSteps(text, landed);
-  if (ticked === text) return;
+  const progress = progressFile(path, planText, text, landed);
+  if (!progress) return;
+  // A file beside the plan that a task has written says more than this one would.
+  if (
+    progress.path !== path &&
+    (await git.run(['ls-tree', tip, '--', `:(literal)${progress.path}`]))
+  )
+    return;
   const [mode = ''] = entry.split(' ');
-  const changes = [{ path, mode, sha: await writeBlob(git, Buffer.from(ticked)) }];
+  const changes = [
+    { path: progress.path, mode, sha: await writeBlob(git, Buffer.from(progress.text)) },
+  ];
   const message = 'Tick the landed steps in the plan\n';
   const commit =
     (await transplant(run.repository, tip, [{ author, message, changes }]))?.[0] ??

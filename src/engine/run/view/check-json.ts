@@ -2,8 +2,15 @@ import type { Problem } from '../../base/refusal';
 import { positionsIn } from '../../base/text';
 import type { Analysis } from '../../plan/graph/graph';
 
-/** A checked plan, for `check --json` and the library. `config` holds the errors in its config. */
-export function checkJson(file: string, { plan, graph, diagnostics }: Analysis, config: Problem[]) {
+/** A checked plan, for `check --json` and the library. `errors` and `warnings` are its config's. */
+export function checkJson(
+  file: string,
+  { plan, graph, diagnostics }: Analysis,
+  errors: Problem[],
+  warnings: Problem[],
+) {
+  const inConfig = (severity: 'error' | 'warning', problems: Problem[]) =>
+    problems.map(({ code, place, message }) => ({ code, severity, ...place, message }));
   const positionOf = positionsIn(plan.text);
   return {
     file,
@@ -20,12 +27,8 @@ export function checkJson(file: string, { plan, graph, diagnostics }: Analysis, 
       workstream,
     })),
     diagnostics: [
-      ...config.map(({ code, place, message }) => ({
-        code,
-        severity: 'error' as const,
-        ...place,
-        message,
-      })),
+      ...inConfig('error', errors),
+      ...inConfig('warning', warnings),
       ...diagnostics.map(({ code, severity, span, message }) => ({
         code,
         severity,

@@ -11,7 +11,8 @@ import {
   looksLikePath,
   withoutLineSuffix,
 } from './path-shape';
-import { actionOf } from './verbs';
+import { runsOn, splitUnspaced } from './unspaced';
+import { actionOf, isVerb } from './verbs';
 
 const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
 
@@ -44,7 +45,12 @@ export function readFileEntry(
   spend: Spend,
 ): FileEntry[] {
   if (saysNoFiles(text)) return [];
-  const tokens = tokenize(text, offset);
+  // An entry is a path as it stands, unless words run into it from either side.
+  const tokens = tokenize(text, offset).flatMap((token) =>
+    runsOn(token) || isVerb(/^\p{Lo}+(?=\w.*[./])/u.exec(token.text)?.[0] ?? '')
+      ? splitUnspaced(token)
+      : token,
+  );
   const entries: FileEntry[] = [];
   let action = given;
   let words: string[] = [];

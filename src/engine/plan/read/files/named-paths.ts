@@ -6,6 +6,7 @@ import { tokenize, type Token } from '../markdown/tokens';
 import { CITING_WORDS } from '../vocabulary';
 import { entriesOf, pathIn } from './file-entry';
 import { isSurelyPath } from './path-shape';
+import { splitUnspaced } from './unspaced';
 import { actionOf } from './verbs';
 
 /** The documents that a `tasks.md` is drawn from, which its tasks cite. */
@@ -23,7 +24,7 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
   const entries = new Map<string, FileEntry>();
   let onlyReads = false;
   for (const [index, line] of lines.entries()) {
-    const tokens = tokenize(line.text, line.start);
+    const tokens = tokenize(line.text, line.start).flatMap(splitUnspaced);
     const words = tokens.filter((token) => token.kind === 'word' && !namesPath(token));
     // A wrapped line goes on with the sentence above it.
     if (index === 0 || BULLET.test(line.text)) onlyReads = startsWithReading(words);
@@ -67,7 +68,7 @@ function flatten(tokens: Token[], aside = false): [Token, Token | undefined, boo
   return tokens.flatMap((token, index) => {
     if (token.kind === 'word' || token.kind === 'code') return [[token, tokens[index - 1], aside]];
     return token.kind === 'aside' && !aside
-      ? flatten(tokenize(token.text.slice(1), token.start + 1), true)
+      ? flatten(tokenize(token.text.slice(1), token.start + 1).flatMap(splitUnspaced), true)
       : [];
   });
 }

@@ -11,6 +11,8 @@ const CHECKING = new RegExp(wholeWord(CHECKING_WORDS), 'i');
 
 export interface Box {
   line: Line;
+  /** The headings and the label above it. */
+  titles: string[];
   /** What the headings and the label above it say that it is. Criteria judge work, and are none. */
   kind: 'work' | 'check' | 'criterion';
 }
@@ -28,6 +30,7 @@ export function outerBoxes(lines: Line[]): Box[] {
       const under = (words: RegExp) => titles.some((title) => words.test(title.text));
       boxes.push({
         line,
+        titles: titles.map((title) => title.text),
         kind: under(CRITERIA) ? 'criterion' : under(CHECKING) ? 'check' : 'work',
       });
       continue;

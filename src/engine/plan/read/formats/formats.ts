@@ -3,7 +3,7 @@ import { checklist, numberedList } from './checklist';
 import { cursor } from './cursor';
 import { gsd } from './gsd';
 import { kiro, openspec } from './kiro';
-import type { Format, Layout, Outline } from './plan-format';
+import type { Format, NamedLayout, Outline } from './plan-format';
 import { speckit, speckitHeadings } from './speckit';
 import { stepHeadings } from './step-headings';
 import { taskHeadings } from './task-headings';
@@ -30,7 +30,7 @@ export const FORMATS: Format[] = [
   numberedList,
 ];
 
-export function findLayout(outline: Outline): Layout & Pick<Format, 'name'> {
+export function findLayout(outline: Outline): NamedLayout {
   for (const { name, read } of FORMATS) {
     const layout = read(outline);
     if (layout) return { name, ...layout };

@@ -34,3 +34,5 @@ export interface Layout {
   frame?: { title?: string; shared: Span[] };
   diagnostics?: Diagnostic[];
 }
+
+export type NamedLayout = Layout & Pick<Format, 'name'>;

@@ -23,10 +23,12 @@ const ODD_SPACE = /[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g;
 
 export const spaces = ({ length }: string) => ' '.repeat(length);
 
-/** One kind of space and of line ending. Each character becomes one, so every offset holds. */
+/** One kind of space, digit and line ending. Each character becomes one, so every offset holds. */
 export function normalize(text: string): string {
   const unix = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
-  const result = unix.replace(ODD_SPACE, ' ');
+  const result = unix
+    .replace(ODD_SPACE, ' ')
+    .replace(/[０-９]/g, (digit) => digit.normalize('NFKC'));
   // Tabs stay only where they indent.
   return result.includes('\t') ? result.replace(/\t(?<=\S {0,8}\t)\t*/g, spaces) : result;
 }

@@ -9,7 +9,7 @@ import { REFERENCE_WORD } from './reference-items';
 import type { Surroundings } from './surroundings';
 
 const IN_A_SENTENCE =
-  /\b((?:depends(?: +on)?|deps?|blocked +by|requires|after)[*:]{0,3} +)(T-?\d{3}[^;()\]]*)/gi;
+  /(\b(?:depends(?: +on)?|deps?|blocked +by|requires|after)[*:]{0,3} +|(?<!不)(?:依赖于?|依賴|依存)[:： ]*|[(（](?=[^()（）]{4,80}(?:に依存|完了後|完成后)[)）]))(T-?\d{3}[^;()）\]]*)/gi;
 
 /** Spec Kit's "(depends on T012, T013)", which needs no colon. */
 export function dependenciesInSentence(
@@ -22,7 +22,7 @@ export function dependenciesInSentence(
     const references = readReferences(rest, value.start, plan, false);
     spend(references.length, value);
     return references.length > 0
-      ? { span: { start: start + index, end: value.end }, value, references }
+      ? { span: { start: start + index, end: value.end }, value, references, strict: false }
       : [];
   });
 }
@@ -49,7 +49,7 @@ export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend)
         const end = last ? last.start + last.text.length : field.end;
         const span = { start: field.start, end };
         spend(references.length, span);
-        return { span, value: { start: parts[0]?.start ?? end, end }, references };
+        return { span, value: { start: parts[0]?.start ?? end, end }, references, strict };
       }),
   );
 }

@@ -22,7 +22,7 @@ export function readReferences(
   plan: Surroundings,
   strict: boolean,
 ): TaskReference[] {
-  const items = referenceItems(value, offset);
+  const items = referenceItems(plan.countsSteps ? asTasks(value, plan) : value, offset);
   const span = { start: items[0]?.span.start ?? offset, end: items.at(-1)?.span.end ?? offset };
   const whole = plainText(value.slice(span.start - offset, span.end - offset));
   if (items.length > 1 && plan.hasExactName(whole))
@@ -56,6 +56,14 @@ export function readReferences(
     return [];
   });
 }
+
+/** "Step 2" as "Task 2", with offsets kept. A phase that holds steps stays a phase. */
+const asTasks = (value: string, plan: Surroundings) =>
+  value.replace(/\b(step|phase)s?(?= ?(\d+(?:\.\d+)*))/gi, (word, unit: string, id: string) =>
+    plan.has(id) && (/step/i.test(unit) || plan.inPhase(id).length === 0)
+      ? 'Task'.padEnd(word.length)
+      : word,
+  );
 
 /** Without the word "Task", a number may be a version or a count. */
 function meansTask(

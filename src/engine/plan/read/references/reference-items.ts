@@ -12,6 +12,11 @@ const JOINED = new RegExp(
   `(?:${wholeWord(JOINING_WORDS)}|/)(?= {0,40}(?:${REFERENCE_WORD}|${TASK_ID}))|(?<=, {1,4})and `,
   'gi',
 );
+/** The space in "Task 1 Task 2", but not in "Phase 1 Task 2". */
+const UNJOINED = new RegExp(
+  `(?<=(?:${REFERENCE_WORD}${TASK_ID}|\\bT\\d{1,4}) {0,4}) (?=${REFERENCE_WORD}\\d|T\\d)`,
+  'gi',
+);
 const DISCLAIMED = new RegExp(
   `${wholeWord(DISCLAIMING_WORDS)}[^;]{0,40}?(?:${REFERENCE_WORD}|T)\\d[^;]*`,
   'gi',
@@ -24,6 +29,7 @@ export function referenceItems(value: string, offset: number): Spanned<string>[]
     .replace(/[*`"“”]|(?<!\w)['_]|['_](?!\w)/g, ' ')
     .replace(/[\p{Extended_Pictographic}\uFE0F✓]+(?= *(?:,|$))/gu, spaces)
     .replace(DISCLAIMED, spaces)
+    .replace(UNJOINED, ',')
     .replace(JOINED, (word) => ','.padEnd(word.length));
   return [...text.matchAll(ITEM)].flatMap(({ 0: padded, index }) => {
     const item = padded.trim().replace(/\.$/, '').trimEnd();

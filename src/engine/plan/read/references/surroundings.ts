@@ -1,6 +1,6 @@
 import { groupBy } from '../../../base/collections';
 import type { Span, Spanned } from '../../../base/text';
-import { EMPTY_PLAN } from '../../plan';
+import { EMPTY_PLAN, type FormatName } from '../../plan';
 import { groupsOf, isLeaf, type Section } from '../formats/section';
 import { PHASE } from '../markdown/task-heading';
 import { targetsNamed } from './targets';
@@ -9,6 +9,8 @@ import { targetsNamed } from './targets';
 export interface Surroundings {
   /** The task is its whole file, so the tasks that it speaks of are in other files. */
   isAlone: boolean;
+  /** The plan's tasks are called steps or phases. */
+  countsSteps: boolean;
   has(id: string): boolean;
   isEarlier(id: string): boolean;
   /** Whether an id is spelled as this task's is: `B1` beside `A2`, but not `S3` beside `4`. */
@@ -34,7 +36,7 @@ const phaseOf = (heading = '') => phaseKey(PHASE_ID.exec(heading)?.[1] ?? '');
 
 /** Indexes the plan once, for the references of each of its sections. */
 export function surroundingsIn(
-  sections: Section[],
+  { sections, name: format }: { sections: Section[]; name: FormatName },
   title: string | undefined,
   prose: string,
 ): (section: Section) => Surroundings {
@@ -60,6 +62,7 @@ export function surroundingsIn(
       names.get(comparable(name))?.some((other) => other !== section) ?? false;
     return {
       isAlone: sections.length === 1 && prose.startsWith('# ', section.heading.start),
+      countsSteps: format === 'steps',
       has: (id) => positions.has(id),
       isEarlier: (id) => (positions.get(id) ?? Infinity) < (positions.get(section.id) ?? 0),
       isAlike: (id) => shapeOf(id) === shapeOf(section.id),
