@@ -72,14 +72,16 @@ describe('Fetching work from a container', () => {
   });
 
   it('brings an ignored file only if the task declares it, and the files of a nested repository', async () => {
-    const { here, there, fetch } = await twoSides({ '.gitignore': 'out/\n' }, [
+    const { here, there, fetch } = await twoSides({ '.gitignore': 'out/\nlib/\n' }, [
       'out/wanted',
-      'out/',
+      'lib/',
     ]);
     there.write({ 'out/wanted': 'yes', 'out/other': 'no', 'app/main.js': 'code' });
+    there.write({ 'lib/own.js': 'yes', 'lib/node_modules/other.js': 'no' });
     there.git('init', '-q', 'app');
     await fetch();
     assert.deepEqual(readdirSync(join(here.folder, 'out')), ['wanted']);
+    assert.deepEqual(readdirSync(join(here.folder, 'lib')), ['own.js']);
     assert.deepEqual(readdirSync(join(here.folder, 'app')), ['main.js']);
   });
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { ABSENT, changesBetween, type Entry } from '../../git/changes';
 import type { Git } from '../../git/git';
+import { filesNamed } from '../../git/named-files';
 import { branchRef } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { snapshot, withNestedFiles } from '../../git/snapshot';
@@ -59,23 +60,16 @@ export class WorkTree {
 
   private async readFiles(head: string): Promise<string> {
     const { git, repository, folder, scope } = this;
-    const { tree, nested } = await snapshot(repository, folder, { tracked: head });
+    const { tree, nested } = await snapshot(repository, folder, {
+      tracked: head,
+      withIgnored: (ignored) => filesNamed(folder, ignored, scope.writes),
+    });
     const made: string[] = [];
     for (const path of nested) {
       if (!(await git.ask(['rev-parse', '--quiet', '--verify', `${head}:${path}`])))
         made.push(path);
     }
-    const whole = await withNestedFiles(repository, folder, { tree, nested: made });
-    if (scope.writes.length === 0) return whole;
-    const query = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
-    const found = await git.ask([...query, ...scope.writes.map((path) => `:(literal)${path}`)]);
-    const ignored = found?.split('\0').filter((path) => scope.writes.includes(path)) ?? [];
-    if (ignored.length === 0) return whole;
-    return withPrivateIndex(git, null, async (own) => {
-      await own.run(['read-tree', whole]);
-      await own.run(['update-index', '--add', '--remove', '--replace', '--', ...ignored]);
-      return own.run(['write-tree']);
-    });
+    return withNestedFiles(repository, folder, { tree, nested: made });
   }
 
   /** The objects of `work` that a side which has `known` lacks. */

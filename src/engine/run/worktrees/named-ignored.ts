@@ -1,16 +1,14 @@
 // Files that git ignores and the plan names. Each lands or is saved; none goes with its worktree.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
-import { covers, isGlob, overlaps, pathKey } from '../../plan/paths';
+import { filesNamed, GENERATED } from '../../git/named-files';
+import { isGlob, pathKey } from '../../plan/paths';
 import type { Run } from '../context/run';
 import type { RunTask } from '../core/spec';
 import { setUpOutput, statsOf } from './set-up-output';
 
-/** What tools write. A plan that names `src/` does not mean the caches in it. */
-const GENERATED =
-  /(^|\/)(node_modules|\.?venv|site-packages|__pycache__|dist|build|out|target|obj|coverage|\.[\w-]*cache|\.(next|nuxt|turbo|svelte-kit|gradle|tox|git|DS_Store)|[^/]*\.(egg-info|tsbuildinfo|pyc))(\/|$)/;
 const SOURCE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css|pyi?|rb|go|rs|java|kt|scala|swift|dart|php|exs?|cs|[ch](pp)?|cc|lua|sh)$/;
 const PERSONAL = /(^|[/._-])(local|secrets?|private|credentials?|env|keys?|te?mp)[/._-]/i;
@@ -27,22 +25,9 @@ export function namedIgnored(run: Run, folder: string, ignored: string[]): strin
   if (ignored.length === 0) return [];
   const patterns = unique(run.state.spec.tasks.flatMap(({ writes }) => writes));
   const fromSetUp = setUpOutput(run, folder);
-  // A pattern names generated files only if it spells out the generated folder.
-  const names = (pattern: string, path: string) => GENERATED.test(pattern) || !GENERATED.test(path);
-  const within = (entry: string, candidates: string[]): string[] => {
-    const isFolder = entry.endsWith('/');
-    const reaching = candidates.filter(
-      (pattern) => (isFolder ? overlaps : covers)(pattern, entry) && names(pattern, entry),
-    );
-    if (reaching.length === 0) return [];
-    if (!isFolder) return fromSetUp(entry) || isUnchangedCopy(run, folder, entry) ? [] : [entry];
-    return readdirSync(join(folder, entry), { withFileTypes: true }).flatMap((child) => {
-      if (child.isDirectory())
-        return child.name === '.git' ? [] : within(`${entry}${child.name}/`, reaching);
-      return child.isFile() || child.isSymbolicLink() ? within(entry + child.name, reaching) : [];
-    });
-  };
-  return unique(ignored.flatMap((entry) => within(entry, patterns)));
+  return filesNamed(folder, ignored, patterns).filter(
+    (path) => !fromSetUp(path) && !isUnchangedCopy(run, folder, path),
+  );
 }
 
 function isUnchangedCopy({ state }: Run, folder: string, path: string): boolean {
