@@ -29,19 +29,23 @@ function graphOf(text: string, seed: number): TimedTask[] {
   }
 }
 
-/** Prints the wall time over the lower bound for a seeded sample of the corpus graphs. */
-export async function benchCorpusGraphs(): Promise<void> {
+/** A seeded sample of the corpus graphs that `fits` takes. */
+export function corpusGraphs(size: number, fits: (tasks: TimedTask[]) => boolean): TimedTask[][] {
   const graphs = corpusPlans('plans')
     .map(({ text }, at) => graphOf(text, SEED + at))
-    .filter((tasks) => tasks.length > 1);
+    .filter(fits);
   const total = graphs.length;
   const random = seeded(SEED);
-  const sample = Array.from({ length: SAMPLE }, () =>
+  const sample = Array.from({ length: size }, () =>
     graphs.splice(random.int(0, graphs.length - 1), 1).at(0),
   );
-  console.log(
-    `${SAMPLE} of ${total} graphs, with ${sample.map((g) => g.length).join(', ')} tasks.`,
-  );
+  console.log(`${size} of ${total} graphs, with ${sample.map((g) => g.length).join(', ')} tasks.`);
+  return sample;
+}
+
+/** Prints the wall time over the lower bound for a seeded sample of the corpus graphs. */
+export async function benchCorpusGraphs(): Promise<void> {
+  const sample = corpusGraphs(SAMPLE, (tasks) => tasks.length > 1);
   const rows = {};
   for (const slots of [3, 8]) {
     const ratios: number[] = [];

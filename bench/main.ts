@@ -1,5 +1,6 @@
 import { hasCorpus } from '../test/support/corpus';
 import { benchAnnotate } from './annotate';
+import { benchChecks } from './checks';
 import { benchCorpusGraphs } from './corpus-graphs';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
@@ -14,6 +15,7 @@ const onCorpus = (bench: () => unknown) => () =>
 const BENCHMARKS = {
   shapes: benchShapes,
   graphs: onCorpus(benchCorpusGraphs),
+  checks: benchChecks,
   overhead: benchOverhead,
   plans: benchPlans,
   runners: benchRunners,

@@ -17,9 +17,15 @@ const TROUBLED_LIVES = 8;
 const CALM_LIVES = 3;
 
 /** Takes a random plan through failures, crashes and resumes to its end. Gives the log. */
-export async function simulate(seed: number, fault: Partial<Fault> = {}, spec = randomSpec) {
+export async function simulate(
+  seed: number,
+  fault: Partial<Fault> = {},
+  spec = randomSpec,
+  trouble?: number,
+) {
   const world = new World(seeded(seed), { ...NO_FAULT, ...fault });
   const { log, random } = world;
+  world.trouble = trouble ?? world.trouble;
   try {
     for (
       let life = 0;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { assertValidEvents, EVENT_NAMES } from '../support/events';
 import { FAULTS } from './faults';
 import { simulate } from './simulate';
+import { specOf, taskOf as specTask } from './specs';
 
 const SEEDS = Number(process.env.PLANLOOM_SEEDS ?? 10_000);
 const ONE_SEED = process.env.PLANLOOM_SEED;
@@ -28,6 +29,46 @@ describe('simulated runs', function () {
     assert.deepEqual(
       kinds.filter((name) => !crashedAfter.has(name)),
       [],
+    );
+  });
+
+  it('take 1,000 tasks through 64 slots', async () => {
+    const tasks = Array.from({ length: 1000 }, (_, at) =>
+      specTask(String(at), at < 100 ? [] : [String(at - 100)]),
+    );
+    const planloom = {
+      verify: 'verify',
+      verifySlots: 8,
+      startEarly: true,
+      keepGoing: true,
+      retries: 2,
+    };
+    const log = await simulate(1, {}, () => specOf(tasks, 64, { planloom }), 0.01);
+    const slots = log.flatMap((event) => (event.event === 'task.started' ? event.slot : []));
+    assert.deepEqual([log.at(-1).event, Math.max(...slots)], ['run.succeeded', 63]);
+  });
+
+  it('start first the task with the most expected time behind it', async () => {
+    const timed = (id, needs, estimateMs) => specTask(id, needs, { estimateMs });
+    const tasks = [timed('a', [], 1), timed('b', ['a'], 1), timed('long', [], 5)];
+    const log = await simulate(1, {}, () => specOf(tasks, 1), 0);
+    assert.equal(log.find(({ event }) => event === 'task.started').task_id, 'long');
+  });
+
+  it('carry one session through a chain of short tasks, and start afresh in time', async () => {
+    const chain = Array.from({ length: 14 }, (_, at) =>
+      specTask(String(at), at ? [String(at - 1)] : []),
+    );
+    const log = await simulate(
+      1,
+      {},
+      () => specOf(chain, 1, { planloom: { continueSessions: true } }),
+      0,
+    );
+    const cold = log.filter((event) => event.event === 'task.started' && !event.session_from);
+    assert.deepEqual(
+      cold.map(({ task_id }) => task_id),
+      ['0', '12'],
     );
   });
 

@@ -25,6 +25,10 @@ export function proposalLines(proposal: Proposal): Line[] {
       ),
     ),
     ...section('The run', proseTable(facts, columns)),
+    ...section(
+      'Could help',
+      proposal.offers.flatMap(({ title, detail }) => paragraph([], `${title}. ${detail}`, columns)),
+    ),
     ...section('Critique', verdictLines(critique, columns)),
     ...section(
       'Warnings',

@@ -5,6 +5,7 @@ import { canAfford, capLeftUSD, passesCap, release, reserve } from './budget';
 import type { Event } from './events';
 import { earlyBase } from './landing-queue';
 import { providerRoom } from './reviews';
+import type { RunTask } from './spec';
 import type { RunState, TaskState } from './state';
 
 /** A pause, or a run of only some tasks, holds back what has not begun. */
@@ -77,11 +78,13 @@ const SHORT_TASK = 600;
 const MOST_TASKS_IN_A_SESSION = 12;
 const MOST_OF_THE_CONTEXT = 0.5;
 
+export const isShort = ({ body }: RunTask) => body.end - body.start <= SHORT_TASK;
+
 /** With `continueSessions`, the need whose session a short task carries on. */
 export function sessionToContinue({ spec, tasks }: RunState, task: TaskState): string | undefined {
-  const { agent, role, body, needs } = task.task;
-  const isShort = body.end - body.start <= SHORT_TASK;
-  if (!spec.config.planloom.continueSessions || task.attempt > 0 || !isShort) return undefined;
+  const { agent, role, needs } = task.task;
+  if (!spec.config.planloom.continueSessions || task.attempt > 0 || !isShort(task.task))
+    return undefined;
   return needs.findLast(({ id }) => {
     const need = tasks.get(id);
     if (!need?.session || need.task.agent !== agent || need.task.role !== role) return false;

@@ -96,8 +96,8 @@ export async function moveToTask({ run, worktrees, task }: Landing, rebased: Reb
     event: 'task.merged',
     task_id: task.task.id,
     feature_branch_sha_after_merge: sha,
-    commit_shas: commits,
     verified,
+    commit_shas: commits,
   });
   if (moved) run.inBackground(worktrees.own.release(task));
   return moved;

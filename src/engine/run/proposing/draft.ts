@@ -3,7 +3,7 @@ import { runsScripts, defaultAgent, inspectAgent } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
 import { debug } from '../../base/log';
-import { roundUSD, totalUSD } from '../../base/money';
+import { totalUSD } from '../../base/money';
 import { problemsIn, Refusal, type Problem } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
 import { headOf, type Repository } from '../../git/repository';
@@ -22,9 +22,10 @@ import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/unstarted-lock';
 import type { Proposal } from '../view/proposal';
 import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
-import { estimator } from './estimates';
+import { estimator, reviewEstimateUSD } from './estimates';
+import { historyOf, withExpectedTimes } from './history';
 import { checkMachine, NO_AGENT, noCommit } from './machine';
-import { REVIEW_SHARE, reviewOffer } from './offers';
+import { forecastOf, reviewOffer, sessionOffer } from './offers';
 import { tasksNamedBy } from './only';
 import { runTasks } from './run-tasks';
 import { asRunnerHasIt, checkRunner } from './runner';
@@ -78,14 +79,12 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   ];
   if (errors.length > 0) throw new Refusal(errors);
 
-  const estimateOf = estimator(repository, config);
+  const history = historyOf(repository);
+  const estimateOf = estimator(history, config);
   const estimateFor = (agent: string) => estimateOf(agent).usd;
-  const tasks = runTasks(analysis, {
-    config,
-    defaultAgent: defaultAgent(config) ?? '',
-    estimateFor,
-    earlier,
-  });
+  const reviewUSD = (agent: string) => reviewEstimateUSD(history, estimateFor(agent));
+  const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor, earlier };
+  const tasks = withExpectedTimes(runTasks(analysis, defaults), history);
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
   );
@@ -146,16 +145,15 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     overrides,
     include: settings.include,
     only,
-    reviewEstimateUSD:
-      reviewer === HUMAN ? undefined : roundUSD(estimateFor(reviewer) * REVIEW_SHARE),
+    reviewEstimateUSD: reviewer === HUMAN ? undefined : reviewUSD(reviewer),
     push: target?.to ? { ...target.to, branches: branchesToPush(branch, graph) } : null,
   };
+  const forAgents = toRun.filter(
+    ({ id, agent }) => agent !== HUMAN && (only?.includes(id) ?? true),
+  );
   const estimateUSD =
-    totalUSD(
-      toRun
-        .filter(({ id, agent }) => agent !== HUMAN && (only?.includes(id) ?? true))
-        .map((task) => task.estimateUSD + (spec.reviewEstimateUSD ?? 0)),
-    ) ?? 0;
+    totalUSD(forAgents.map((task) => task.estimateUSD + (spec.reviewEstimateUSD ?? 0))) ?? 0;
+  const { forecast, offers } = forecastOf(spec, forAgents, history);
   return {
     hash: hashOf(planText, spec),
     resumes: earlier?.run ?? null,
@@ -178,6 +176,11 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       (path) => path !== spec.planPath && path !== CONFIG_FILE,
     ),
     suggestedSetup,
-    offers: reviewOffer(spec, toRun, estimateFor),
+    forecast,
+    offers: [
+      ...reviewOffer(spec, forAgents, reviewUSD),
+      ...offers,
+      ...sessionOffer(spec, forAgents),
+    ],
   };
 }

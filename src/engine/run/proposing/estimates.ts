@@ -1,30 +1,22 @@
 import { runsScripts } from '../../agents/inspect';
 import { entryOf } from '../../base/collections';
 import { roundUSD } from '../../base/money';
-import type { Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import { everyTaskEver, type TaskState } from '../core/state';
-import { stateFolderOf } from '../storage/paths';
-import { readableState, runFolders } from '../storage/runs';
+import type { TaskState } from '../core/state';
 import type { Estimate } from '../view/proposal';
+import { median } from './history';
 
-const RECENT_RUNS = 20;
 const FIRST_GUESS_USD = 1;
 
 /** What a task is expected to cost with each agent. */
-export function estimator(repository: Repository, { planloom, budgets }: Config) {
+export function estimator(history: TaskState[], { planloom, budgets }: Config) {
   const estimates = new Map<string, Estimate>();
-  let earlier: TaskState[] | undefined;
   const estimate = (agent: string): Estimate => {
     const set = planloom.agents[agent]?.estimateUSD;
     if (set !== undefined) return { agent, usd: set, source: 'config', tasks: 0, capped: false };
-    earlier ??= runFolders(stateFolderOf(repository))
-      .slice(0, RECENT_RUNS)
-      .flatMap((folder) => readableState(folder) ?? [])
-      .flatMap(everyTaskEver);
-    const costs = earlier
+    const costs = history
       .filter(({ task }) => task.agent === agent)
-      .flatMap(({ completed }) => completed?.actual_cost_usd ?? []);
+      .flatMap(({ attemptUSD }) => attemptUSD ?? []);
     const usual = median(costs) ?? (runsScripts(agent) ? 0 : FIRST_GUESS_USD);
     // Capped, so that a guess never refuses a task. Only an estimate that the user set can.
     const usd = Math.min(usual, budgets.perSubagentUSD ?? Infinity);
@@ -34,8 +26,13 @@ export function estimator(repository: Repository, { planloom, budgets }: Config)
   return (agent: string) => entryOf(estimates, agent, () => estimate(agent));
 }
 
-function median(values: number[]): number | undefined {
-  const sorted = values.toSorted((a, b) => a - b);
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? undefined : roundUSD((low + high) / 2);
+/** A review reads where a task writes and tests, so it is guessed to cost this share of one. */
+const REVIEW_SHARE = 0.3;
+
+/** What one review costs here, or else a share of what a task costs with that agent. */
+export function reviewEstimateUSD(history: TaskState[], taskUSD: number): number {
+  const costs = history.flatMap(({ review: { count, costUSD } }) =>
+    count > 0 && costUSD !== null ? costUSD / count : [],
+  );
+  return median(costs) ?? roundUSD(taskUSD * REVIEW_SHARE);
 }

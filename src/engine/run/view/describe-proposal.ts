@@ -20,6 +20,7 @@ export function describeProposal({
   agents,
   estimateUSD,
   estimates,
+  forecast,
   uncommitted,
 }: Proposal): Fact[] {
   const { config, baseSha, baseBranch, include } = spec;
@@ -76,6 +77,10 @@ export function describeProposal({
       `Estimated at ${formatCost(estimateUSD)}.`,
       ...estimates.map(describeEstimate),
       ...describeCaps(spec),
+    ],
+    Time: [
+      forecast !== null &&
+        `About ${formatDuration(forecast.wallMs)}, against ${formatDuration(forecast.oneAtATimeMs)} one task at a time, going by ${count(forecast.tasks, 'earlier task')} in this repository.`,
     ],
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,

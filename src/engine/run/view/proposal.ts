@@ -26,7 +26,16 @@ export interface Proposal {
   uncommitted: string[];
   /** A `setup` command to offer, when there is a lockfile and none is set. */
   suggestedSetup: string | null;
+  /** Null until a task has been completed in this repository. */
+  forecast: Forecast | null;
   offers: Offer[];
+}
+
+export interface Forecast {
+  wallMs: number;
+  oneAtATimeMs: number;
+  /** How many earlier tasks it goes by. */
+  tasks: number;
 }
 
 /** A change to the config that would help this run, for the gate to offer in one click. */

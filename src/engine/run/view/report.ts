@@ -13,9 +13,11 @@ import {
 import { attention, type Attention } from './attention';
 import { nextSteps } from './next-steps';
 import type { RunView, TaskView } from './run-view';
+import { covered, describeWaste, timeSpent } from './time-spent';
 
 export function renderReport(view: RunView): string {
   const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests } = view;
+  const spent = timeSpent(tasks);
   const outcome = status === 'succeeded' ? 'succeeded' : `halted. ${plain(halt?.message ?? '')}`;
   return document(
     `# ${plain(spec.title)}`,
@@ -27,6 +29,11 @@ export function renderReport(view: RunView): string {
     ]),
     section('Needs your attention', ...attention(view).map(describeAttention)),
     ...taskSections(tasks),
+    section(
+      'Where the time went',
+      spent.length > 0 ? table(['', 'In all', 'Not hidden by the rows above'], spent) : '',
+      spec.config.planloom.startEarly ? describeWaste(tasks) : '',
+    ),
     section('Overlap warnings', bullets(spec.overlaps.map(plain))),
     section(
       'Failures',
@@ -64,13 +71,13 @@ function taskSections(tasks: TaskView[]): string[] {
       ),
     );
   const rows = tasks.map((task) => {
-    const [start, end] = intervalOf(task) ?? [];
+    const intervals = intervalsOf(task);
     return [
       taskTitle(task),
       describeState(task),
       plain(task.agent),
       task.noChanges ? 'no changes' : task.commits.map((sha) => code(sha.slice(0, 8))).join(' '),
-      start && end ? formatDuration(end - start) : '',
+      intervals.length > 0 ? formatDuration(covered(intervals)) : '',
       task.attempt > 0 ? formatCost(task.costUSD) : '',
     ];
   });
@@ -104,18 +111,19 @@ const describeState = ({ state, errorType, attempt, turn }: TaskView) =>
     .filter(Boolean)
     .join(' ');
 
-const intervalOf = ({ startedAt, endedAt }: TaskView) =>
-  startedAt && endedAt ? ([Date.parse(startedAt), Date.parse(endedAt)] as const) : undefined;
+/** The turns of its last attempt. A wait between two of them is no time at work. */
+const intervalsOf = ({ startedAt, spans }: TaskView) =>
+  spans.flatMap(({ kind, start, end }) =>
+    kind === 'agent' && end && startedAt && start >= startedAt
+      ? [[Date.parse(start), Date.parse(end)] as const]
+      : [],
+  );
 
 /** Counts only the time in which some task was at work, so a halt adds nothing. */
 function describeTime(tasks: TaskView[]): string {
-  const intervals = tasks.map(intervalOf).filter((interval) => interval !== undefined);
-  let [inSequence, sideBySide, reached] = [0, 0, 0];
-  for (const [start, end] of intervals.sort(([a], [b]) => a - b)) {
-    inSequence += end - start;
-    sideBySide += Math.max(0, end - Math.max(start, reached));
-    reached = Math.max(reached, end);
-  }
+  const intervals = tasks.flatMap(intervalsOf);
+  const inSequence = intervals.reduce((ms, [start, end]) => ms + end - start, 0);
+  const sideBySide = covered(intervals);
   const [took, serial, saved] = [sideBySide, inSequence, inSequence - sideBySide].map(
     formatDuration,
   );

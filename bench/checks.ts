@@ -1,0 +1,135 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { jobsFolder } from '../src/engine/run/storage/paths';
+import { findRun } from '../src/engine/run/storage/runs';
+import { hasCorpus } from '../test/support/corpus';
+import { seeded } from '../test/support/random';
+import { scratchFolder } from '../test/support/repo';
+import { corpusGraphs } from './corpus-graphs';
+import { median, times } from './figures';
+import { eventsOfLastRun, lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
+
+const SLOTS = 4;
+const GRAPHS = 20;
+const [LEAST_TASKS, MOST_TASKS] = [6, 12];
+/** The runs mostly sleep, so this many share the machine. That can only make a ratio worse. */
+const AT_ONCE = Number(process.env.PLANLOOM_BENCH_AT_ONCE ?? 2);
+
+interface Checks {
+  /** Seconds, for each task. */
+  verify: (task: TimedTask) => number;
+  review?: (task: TimedTask) => number;
+  /** Names of checks that fail the first time, such as `verify-3`. */
+  failing?: string[];
+  slots: number;
+}
+
+/** A check sleeps for the time in its file. One that has a `.fail` file fails, and removes that. */
+const check = (folder: string, kind: string, fail: string, pass: string) =>
+  `f="${folder}/${kind}-$PLANLOOM_TASK_ID"; sleep "$(cat "$f")"; if rm "$f.fail" 2>/dev/null; then ${fail}; else ${pass}; fi`;
+
+async function runWith(
+  tasks: TimedTask[],
+  { verify, review, failing = [], slots }: Checks,
+  isOn: boolean,
+) {
+  const folder = scratchFolder('checks');
+  tasks.forEach((task, at) => {
+    writeFileSync(join(folder, `verify-${at + 1}`), String(verify(task)));
+    if (review) writeFileSync(join(folder, `review-${at + 1}`), String(review(task)));
+  });
+  for (const name of failing) writeFileSync(join(folder, `${name}.fail`), '');
+  const changes = `echo '{"verdict":"changes","findings":[{"message":"Mend it"}]}'`;
+  const judge = check(folder, 'review', changes, `echo '{"verdict":"pass"}'`);
+  const planloom = {
+    verify: check(folder, 'verify', 'false', 'true'),
+    retries: 1,
+    ...(review && {
+      review: { agent: 'judge' },
+      agents: { judge: { command: ['sh', '-c', judge] } },
+    }),
+    ...(isOn && { verifySlots: slots, startEarly: true }),
+  };
+  const { root, write } = repositoryWith(tasks);
+  write({ 'guardrail.config.yaml': JSON.stringify({ planloom }) });
+  const seconds = await timeRun(root, slots);
+  const logs = readdirSync(jobsFolder((await findRun(root)).folder));
+  const verifies = logs.filter((name) => name.includes('_verify-')).length;
+  return { seconds, verifies, events: await eventsOfLastRun(root) };
+}
+
+const sixSeconds = (needs: number[]): TimedTask => ({ seconds: 6, needs });
+
+const SHAPES = {
+  'Six independent tasks': { tasks: Array.from({ length: 6 }, () => sixSeconds([])), slots: 6 },
+  'A chain of four': { tasks: [[], [0], [1], [2]].map(sixSeconds), slots: 3 },
+};
+
+async function benchShapesWithVerify(): Promise<void> {
+  const rows = {};
+  for (const [name, { tasks, slots }] of Object.entries(SHAPES)) {
+    const bound = lowerBound(tasks, slots) + 3;
+    const ratio = async (isOn: boolean) =>
+      times((await runWith(tasks, { verify: () => 3, slots }, isOn)).seconds / bound);
+    rows[name] = { 'both on (target 1.15x)': await ratio(true), 'both off': await ratio(false) };
+  }
+  console.table(rows);
+}
+
+async function measureGraph(tasks: TimedTask[], seed: number) {
+  const checks = {
+    verify: ({ seconds }) => seconds / 4,
+    review: ({ seconds }) => seconds / 2,
+    slots: SLOTS,
+  };
+  const random = seeded(seed);
+  const failing = tasks.flatMap((_, at) =>
+    ['verify', 'review'].flatMap((kind) => (random.chance(0.2) ? `${kind}-${at + 1}` : [])),
+  );
+  const clean = await runWith(tasks, checks, true);
+  const [on, off] = await Promise.all(
+    [true, false].map((isOn) => runWith(tasks, { ...checks, failing }, isOn)),
+  );
+  const work = tasks.reduce((sum, { seconds }) => sum + seconds, 0);
+  const count = ({ events }, name: string, cause?: string) =>
+    events.filter((event) => event.event === name && event.cause === cause).length;
+  return {
+    overBound: clean.seconds / (lowerBound(tasks, SLOTS) + work / tasks.length / 2),
+    overSerial: (work * 1.75) / clean.seconds,
+    onOverOff: off.seconds / on.seconds,
+    wastedTurns: count(on, 'task.told', 'rebase'),
+    turns: count(on, 'task.started'),
+    extraVerifies: on.verifies - off.verifies,
+    verifies: on.verifies,
+  };
+}
+
+/** Prints what `verifySlots` and `startEarly` hide of the checks. */
+export async function benchChecks(): Promise<void> {
+  await benchShapesWithVerify();
+  if (!hasCorpus) return console.log('The graphs need the plan corpus in ../shared/corpus.');
+  const fits = ({ length }: TimedTask[]) => length >= LEAST_TASKS && length <= MOST_TASKS;
+  const left = [...corpusGraphs(GRAPHS, fits).entries()];
+  const results = [];
+  const worker = async () => {
+    for (let next; (next = left.shift());) results.push(await measureGraph(next[1], next[0] + 1));
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  const spread = (key: string) => {
+    const values = results.map((result) => result[key]);
+    return {
+      median: times(median(values)),
+      least: times(Math.min(...values)),
+      most: times(Math.max(...values)),
+    };
+  };
+  console.table({
+    'Over the bound plus one review (target 1.10x)': spread('overBound'),
+    'Faster than one task at a time (target 2x)': spread('overSerial'),
+    'With failing checks, faster than both off': spread('onOverOff'),
+  });
+  const sum = (key: string) => results.reduce((total, result) => total + result[key], 0);
+  console.log(
+    `With failing checks, wasted: ${sum('wastedTurns')} of ${sum('turns')} turns, and ${sum('extraVerifies')} of ${sum('verifies')} runs of verify.`,
+  );
+}

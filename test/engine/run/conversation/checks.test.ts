@@ -1,0 +1,145 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { propose } from '../../../../src/engine/run/operations/propose';
+import { wallMs } from '../../../../src/engine/run/proposing/forecast';
+import { taskOf as specTask } from '../../../simulation/specs';
+import {
+  assertSucceeded,
+  awaitSignal,
+  eventsOf,
+  giveSignal,
+  planOf,
+  statesOf,
+  task,
+  taskOf,
+} from '../support';
+import { agentOf, byTurn, say, steerable } from './support';
+
+const apart = (...ids) => planOf(...ids.map((id) => task(id, { needs: 'none' })));
+
+describe('checks off the critical path', () => {
+  it('verifies three tasks at once, and those behind a failure again without it', async () => {
+    const meet = [giveSignal('v$PLANLOOM_TASK_ID'), ...['v1', 'v2', 'v3'].map(awaitSignal)];
+    const verify = [
+      'echo $PLANLOOM_SLOT $PWD >> "$SIGNALS/sites"',
+      ...meet,
+      'test ! -e 1.txt',
+    ].join('; ');
+    const project = steerable(apart(1, 2, 3), {
+      sh: `[ $PLANLOOM_TASK_ID = 1 ] || { ${awaitSignal('v1')}; }; touch $PLANLOOM_TASK_ID.txt`,
+      planloom: { verify, verifySlots: 3, keepGoing: true },
+    });
+    assert.deepEqual(statesOf(await project.run()), { 1: 'failed', 2: 'merged', 3: 'merged' });
+    const sites = project
+      .mark('sites')
+      .split('\n', 3)
+      .map((line) => line.split(' '));
+    assert.deepEqual(
+      [0, 1].map((at) => new Set(sites.map((site) => site[at])).size),
+      [3, 3],
+    );
+    assert.deepEqual(
+      project.filesOn().filter((file) => file.endsWith('.txt')),
+      ['2.txt', '3.txt'],
+    );
+  });
+
+  it("runs a task's review and verify at the same time", async () => {
+    const judge = agentOf(
+      `${giveSignal('review')}; ${awaitSignal('verify')}; ${say({ verdict: 'pass' })}`,
+    );
+    const verify = `${giveSignal('verify')}; ${awaitSignal('review')}`;
+    const view = await steerable(apart(1), {
+      planloom: { verify, review: { agent: 'judge' }, agents: { judge } },
+    }).run();
+    assertSucceeded(view);
+    assert.match(
+      readFileSync(view.report, 'utf8'),
+      /Where the time went[^]*Agents[^]*Reviews[^]*Verify/,
+    );
+  });
+
+  const early = (mend, planloom) =>
+    steerable(
+      planOf(
+        task(1, { sh: byTurn('echo bad > 1.txt', mend) }),
+        task(2, {
+          sh: byTurn(
+            `cp 1.txt 2.txt; echo two >> 1.txt; ${giveSignal('early')}`,
+            `grep -q '<<<<<<<' 1.txt; printf 'good\\ntwo\\n' > 1.txt; ${say({ cost_usd: 0.5 })}`,
+          ),
+        }),
+      ),
+      {
+        planloom: {
+          verify: `${awaitSignal('early')}; ! grep -qs bad 1.txt`,
+          startEarly: true,
+          ...planloom,
+        },
+      },
+    );
+
+  it('starts a task on unlanded work, and gives it a turn when that changes and clashes', async () => {
+    const project = early('echo good > 1.txt', { retries: 1 });
+    const view = await project.run();
+    assertSucceeded(view);
+    assert.deepEqual([project.show('1.txt'), project.show('2.txt')], ['good\ntwo', 'bad']);
+    assert.deepEqual(
+      eventsOf(view, 'task.merged').map(({ task_id }) => task_id),
+      ['1', '2'],
+    );
+    assert.match(readFileSync(view.report, 'utf8'), /Starting early wasted \$0\.50/);
+  });
+
+  it('keeps early work whose need never lands', async () => {
+    const project = early('true', { keepGoing: true });
+    const view = await project.run();
+    assert.deepEqual(statesOf(view), { 1: 'failed', 2: 'completed' });
+    assert.equal(project.show('2.txt', taskOf(view, 2).branch), 'bad');
+    assert.deepEqual(project.subjects(), []);
+  });
+
+  it('logs the released order of events with both settings off', async () => {
+    const view = await steerable(planOf(task(1), task(2)), { planloom: { verify: 'true' } }).run();
+    const each = [
+      'budget_reserved',
+      'started',
+      'completed',
+      'budget_released',
+      'branch_moving',
+      'merged',
+    ];
+    assert.deepEqual(
+      eventsOf(view).map(({ event }) => event.split('.')[1]),
+      ['started', ...each, ...each, 'branch_moving', 'plan_ticked', 'succeeded'],
+    );
+  });
+
+  it('forecasts from history, ranks by it, and offers what would help', async () => {
+    const plan = planOf(
+      task(1, { needs: 'none' }),
+      task(2, { needs: 'none' }),
+      task(3, { needs: 'Task 1' }),
+    );
+    const project = steerable(plan, { planloom: { verify: 'true' } });
+    const first = await propose(project.path('plan.md'));
+    assert.deepEqual([first.forecast, first.offers.map(({ id }) => id)], [null, ['startEarly']]);
+    await project.run();
+    const { forecast, spec } = await propose(project.path('plan.md'));
+    assert.equal(forecast.tasks, 3);
+    assert.ok(forecast.wallMs > 0 && forecast.wallMs < forecast.oneAtATimeMs);
+    assert.ok(spec.tasks.every(({ estimateMs }) => estimateMs > 0));
+  });
+
+  it('forecasts a chain and a tier as they work out on paper', () => {
+    const timed = (id, needs) => specTask(id, needs, { estimateMs: 6 });
+    const chain = [timed('1', []), timed('2', ['1']), timed('3', ['2']), timed('4', ['3'])];
+    const tier = ['1', '2', '3'].map((id) => timed(id, []));
+    const off = { slots: 3, verifyMs: 3, reviewMs: 0, verifySlots: 1, startEarly: false };
+    const on = { ...off, verifySlots: 3, startEarly: true };
+    assert.deepEqual(
+      [wallMs(chain, off), wallMs(chain, on), wallMs(tier, off), wallMs(tier, on)],
+      [36, 27, 15, 9],
+    );
+  });
+});
