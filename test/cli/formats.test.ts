@@ -31,6 +31,21 @@ describe('planloom run, on a plan of each format', () => {
   }
 });
 
+describe('planloom run, on a checklist with work for a person', () => {
+  it('ticks only what was done', async () => {
+    const list = (mark) =>
+      `- [${mark}] Write the page\n- [ ] Manually test it on a phone\n- [ ] Ship it`;
+    const repo = project(list(' '), { 'guardrail.config.yaml': CONFIG });
+    const { json } = await repo.cli('run', 'plan.md', '--yes', '--json');
+    assert.deepEqual(
+      json.tasks.slice(0, 2).map(({ state }) => state),
+      ['merged', 'waiting'],
+    );
+    await repo.cli('task', 'skip', '2');
+    assert.match(repo.git('show', `${json.branch}:plan.md`), /^- \[x\] Write.*\n- \[ \] Manually/);
+  });
+});
+
 describeCorpus('planloom run, on the task lists of other tools', () => {
   for (const name of [
     'speckit/jeongsk+obsidian-note-sage/001-mcp-server-tasks.md',

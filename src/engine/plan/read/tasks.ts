@@ -6,7 +6,7 @@ import { groupsOf, isLeaf, leavesOf, openingOf, type Section } from './formats/s
 import type { Spend } from './limits';
 import { codeBlock } from './markdown/code-block';
 import type { Document } from './markdown/document';
-import { within } from './markdown/lines';
+import { lineFrom, within } from './markdown/lines';
 import { unwrap } from './markdown/wrapped';
 import { surroundingsIn, type Surroundings } from './references/surroundings';
 import { agentIn, readsAsManual, withManualSteps } from './task-kind';
@@ -33,6 +33,10 @@ export function readTasks(
     .map((section) => ({ ...headingOf(section), leaves: leavesOf(section).map(({ id }) => id) }));
   return { tasks: tasksOf(sections.filter(isLeaf)), groups };
 }
+
+/** Whether work under such a heading should run now is for a person to say. */
+const PUT_OFF =
+  /^#+ \P{L}{0,8}(?:deferred|postponed|on hold|won't do|not now)(?: (?:work|items|tasks))?(?: *$| *[(:—–-]| to | until )/iu;
 
 const headingOf = ({ id, idSpan, name, heading, body, doneMark }: Section) => ({
   id,
@@ -72,7 +76,11 @@ function readTask(
     ...stated,
   };
   const above = [phase?.value ?? '', ...groups.map(({ name }) => name)];
-  if (stated.readsAsManual ?? readsAsManual(task, lines, above)) task.readsAsManual = true;
+  const isPutOff =
+    pathsInProse &&
+    section.context.some(({ start }) => PUT_OFF.test(lineFrom(document.source, start).text));
+  if (isPutOff || (stated.readsAsManual ?? readsAsManual(task, lines, above)))
+    task.readsAsManual = true;
   else task.steps = withManualSteps(task.steps, lines);
   task.done ||= task.steps.length > 0 && task.steps.every(({ ticked, manual }) => ticked || manual);
   return task;

@@ -20,7 +20,7 @@ export const STEP_WORDS = words(`
 /** The numbered parts of a section with one of these in its heading are the work. */
 export const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
-  work, todo, modify, create, cambios, pasos, implementación, implementação, шаги, изменения,
+  work, todo, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
   реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
 
 /** Those of a section with one of these explain the work. */

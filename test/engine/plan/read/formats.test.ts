@@ -79,6 +79,10 @@ describe('GSD', () => {
     assert.deepEqual(check(text).graph.tasks[0].writes, ['Makefile', 'docs/a.md', 'docs/b.md']);
   });
 
+  it('finds a task that a stray fence hides', () => {
+    assert.deepEqual(idsOf(text.replace('Do it.', `\n${FENCE}\n`) + FENCE), ['1', '2', '3']);
+  });
+
   it('gives a checkpoint to a person, and names it for its question', () => {
     const options = '<options><option><name>Tabs</name></option></options>';
     const decision = `<task type="checkpoint:decision">\n<decision>Which indent?</decision>\n${options}\n</task>`;
@@ -226,6 +230,30 @@ describe('steps, phases and numbered parts', () => {
         [false, true],
       ],
     );
+  });
+
+  it('takes no remark on a phase for one, nor numbered pages for the steps', () => {
+    assert.deepEqual(namesIn('## Phase 1 rules', '## Phase 1: A', '## Phase 2: B'), ['1 A', '2 B']);
+    const pages = ['## Pages', '### 1. Home', '### 2. Cart'];
+    assert.deepEqual(namesIn(...pages, '## Steps', '1. A', '2. B'), ['1 A', '2 B']);
+  });
+
+  it("goes by an item's own box, and holds what is deferred for a person", () => {
+    const text = lines(
+      '- [x] A',
+      '  - [ ] Left open',
+      '## Deferred (not now)',
+      '### Later',
+      '- [ ] B',
+    );
+    assert.deepEqual(
+      check(text).graph.tasks.map(({ done, manual }) => [done, manual]),
+      [
+        [true, undefined],
+        [false, true],
+      ],
+    );
+    assert.deepEqual(idsOf(lines('- [ ] 1.1 A', '  - [ ] 1.1a Its step')), ['1.1']);
   });
 
   it('reads each finished mark, but no mere word', () => {

@@ -1,12 +1,12 @@
 import { within } from '../markdown/lines';
-import { numberedItems, outerBoxes } from './boxes';
+import { doneByOwnBox, numberedItems, outerBoxes } from './boxes';
 import { listSections } from './list-sections';
 import type { Format } from './plan-format';
 import { storyTasks } from './signs';
 import { headingSections } from './task-headings';
 
 /** The marks after an id, and the acceptance criteria that a task cites. */
-const marks = /^[*\s]*(?:[:：.)]|[-–—]+)?\s*|\s*[(（]ACs?\b[^()]*[)）]/g;
+const marks = /^[*\s]*(?:\(ACs?\b[^()]*\))?(?:[:：.)]|[-–—]+)?\s*|\s*[(（]ACs?\b[^()]*[)）]/g;
 
 /** A BMAD story: the outer boxes under "Tasks / Subtasks". Its notes speak of tasks, and hold none. */
 export const bmad: Format = {
@@ -23,6 +23,8 @@ export const bmad: Format = {
     const sections = inside.some(({ task }) => task)
       ? headingSections(prose, inside)
       : listSections(document, headings, items, { holds: () => false, marks });
-    return sections.length > 0 ? { sections, pathsInProse: true, sharesRest: true } : undefined;
+    return sections.length > 0
+      ? { sections: doneByOwnBox(sections, document), pathsInProse: true, sharesRest: true }
+      : undefined;
   },
 };

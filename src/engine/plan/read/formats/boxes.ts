@@ -1,9 +1,11 @@
+import { slice } from '../../../base/text';
+import type { Document } from '../markdown/document';
 import { spanAt, type Line } from '../markdown/lines';
 import { TASK_WORD } from '../markdown/task-heading';
 import { wholeWord } from '../patterns';
 import { CHECKING_WORDS, CRITERIA_WORDS } from '../vocabulary';
 import type { ListItem } from './list-sections';
-import { noSpan } from './section';
+import { noSpan, type Section } from './section';
 import { BOX } from './signs';
 
 const CRITERIA = new RegExp(wholeWord(CRITERIA_WORDS), 'i');
@@ -68,4 +70,12 @@ export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
     for (free = Math.max(free, index) + 1; written.has(String(free));) free++;
     return { line, id: String(free), idSpan: noSpan(end) };
   });
+}
+
+/** An item whose own box is ticked is finished, whatever is left open inside it. */
+export function doneByOwnBox(sections: Section[], { source }: Document): Section[] {
+  for (const section of sections) {
+    if (/^\S+ +\[[xX]\]/.test(slice(source, section.heading))) section.stated = { done: true };
+  }
+  return sections;
 }

@@ -1,9 +1,8 @@
-import type { Document } from '../markdown/document';
 import { within, type Line } from '../markdown/lines';
-import { numberedItems, outerBoxes } from './boxes';
+import { doneByOwnBox, numberedItems, outerBoxes } from './boxes';
 import { withDoneMark } from './done-marks';
 import { listSections } from './list-sections';
-import { allowsLooseTasks, isWorkTitle } from './loose';
+import { allowsLooseTasks, LISTED_STEP, listedSteps } from './loose';
 import type { Format, Layout, Outline } from './plan-format';
 import { BOX } from './signs';
 
@@ -27,31 +26,18 @@ export const checklist: Format = {
   },
 };
 
-const NUMBER = /^(?=\d{1,4}[.)] |\*\*(?:\d{1,4}\.|step \d))/i;
-
 /** `1. Do this` or `**Step 1: Do this**`, under a heading such as "Steps" or "Changes". */
 export const numberedList: Format = {
   name: 'steps',
   read(outline) {
     const { document } = outline;
-    const layout = layoutOf(outline, listedSteps(document), NUMBER);
+    const layout = layoutOf(outline, listedSteps(document), LISTED_STEP);
     for (const section of layout?.sections ?? []) {
       withDoneMark(section, within(document.lines, section.body));
     }
     return layout;
   },
 };
-
-function listedSteps({ lines }: Document): Line[] {
-  let isWork = false;
-  const steps = lines.filter(({ text, indent }) => {
-    if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
-    return indent === 0 && NUMBER.test(text) && (isWork || /^\*\*step/i.test(text));
-  });
-  // Under bold steps, a numbered list holds one step's details.
-  const bold = steps.filter(({ text }) => text.startsWith('**'));
-  return [bold, steps].find(({ length }) => length > 1) ?? [];
-}
 
 function layoutOf(
   { document, headings }: Outline,
@@ -60,5 +46,5 @@ function layoutOf(
 ): Layout | undefined {
   if (lines.length === 0 || !allowsLooseTasks(document)) return undefined;
   const sections = listSections(document, headings, numberedItems(lines, lead), SYNTAX);
-  return { sections, pathsInProse: true, sharesRest: true };
+  return { sections: doneByOwnBox(sections, document), pathsInProse: true, sharesRest: true };
 }

@@ -18,7 +18,7 @@ export const gsd: Format = {
   name: 'gsd',
   read({ document, spend }) {
     const { source } = document;
-    const tags = gsdTags(document);
+    const tags = withHiddenTags(document, gsdTags(document));
     const sections = tags.map(({ start }, index) => {
       const limit = tags[index + 1]?.start ?? source.length;
       const close = source.slice(start, limit).lastIndexOf('</task>');
@@ -39,6 +39,18 @@ export const gsd: Format = {
     };
   },
 };
+
+/** A stray fence inside one task runs on into the next. Unlike an example, it meets `</task>` first. */
+function withHiddenTags({ source, fences }: Document, tags: Span[]): Span[] {
+  const hidden = (tags.length > 0 ? fences : []).flatMap((fence) => {
+    const found = [...slice(source, fence).matchAll(/<\/task>|<task[\s>]/g)];
+    if (found[0]?.[0] !== '</task>') return [];
+    return found.flatMap(({ 0: tag, index }) =>
+      tag === '</task>' ? [] : spanAt(fence.start + index, tag),
+    );
+  });
+  return [...tags, ...hidden].sort((a, b) => a.start - b.start);
+}
 
 function elementIn(source: string, { start, end }: Span, tag: string) {
   const text = source.slice(start, end);

@@ -41,11 +41,12 @@ function batchesIn(document: Document, leaves: Section[]) {
   return leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
 }
 
-/** A list that starts again at 1 inside a task holds that task's steps. */
+/** A list inside a task that starts again at 1, or goes on as 2.1a, holds that task's steps. */
 function withoutSteps(items: ListItem[]): ListItem[] {
   let task: ListItem | undefined;
   return items.filter((item) => {
-    const isStep = task && item.line.indent > task.line.indent + 1 && !item.id.includes('.');
+    const isPart = !item.id.includes('.') || item.id.replace(/[a-z]$/, '') === task?.id;
+    const isStep = task && item.line.indent > task.line.indent + 1 && isPart;
     if (!isStep) task = item;
     return !isStep;
   });

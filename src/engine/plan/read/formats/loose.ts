@@ -1,5 +1,6 @@
 import { slice } from '../../../base/text';
 import type { Document } from '../markdown/document';
+import type { Line } from '../markdown/lines';
 import { wholeWord } from '../patterns';
 import { BACKGROUND_WORDS, CHECKING_WORDS, WORK_WORDS } from '../vocabulary';
 
@@ -16,3 +17,16 @@ const BACKGROUND = new RegExp(wholeWord([...BACKGROUND_WORDS, ...CHECKING_WORDS]
 export const isBackgroundTitle = (title: string) => BACKGROUND.test(title);
 
 export const isWorkTitle = (title: string) => WORK.test(title) && !isBackgroundTitle(title);
+
+export const LISTED_STEP = /^(?=\d{1,4}[.)] |\*\*(?:\d{1,4}\.|step \d))/i;
+
+export function listedSteps({ lines }: Document): Line[] {
+  let isWork = false;
+  const steps = lines.filter(({ text, indent }) => {
+    if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
+    return indent === 0 && LISTED_STEP.test(text) && (isWork || /^\*\*step/i.test(text));
+  });
+  // Under bold steps, a numbered list holds one step's details.
+  const bold = steps.filter(({ text }) => text.startsWith('**'));
+  return [bold, steps].find(({ length }) => length > 1) ?? [];
+}

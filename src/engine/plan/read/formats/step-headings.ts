@@ -1,46 +1,13 @@
-import { groupBy } from '../../../base/collections';
 import type { Document } from '../markdown/document';
-import { spanAt, within } from '../markdown/lines';
-import type { Heading } from '../markdown/task-heading';
-import { anyOf, plainText } from '../patterns';
-import { PHASE_WORDS, STEP_WORDS } from '../vocabulary';
+import { within } from '../markdown/lines';
 import { outerBoxes } from './boxes';
 import { hasDoneMark, withDoneMark } from './done-marks';
-import { allowsLooseTasks, isBackgroundTitle, isWorkTitle } from './loose';
+import { allowsLooseTasks, isBackgroundTitle, isWorkTitle, listedSteps } from './loose';
+import { treeOf, withDistinctIds, type Node } from './numbered-headings';
 import type { Format } from './plan-format';
-import { noSpan, openingOf } from './section';
+import { openingOf } from './section';
 import { BOX } from './signs';
 import { headingSections } from './task-headings';
-
-const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
-const ID =
-  '\\d{1,3}[a-zA-Z]?(?:\\.\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|[A-Z](?![A-Za-z])|[一二三四五六七八九十]{1,3}';
-const GAP = '[\\s*_]*(?:[:：.)、|·]|[-–—]+)?[\\s*_]*';
-const named = (words: string[], counter: string) =>
-  new RegExp(
-    `${LEAD}(?:\\d[\\d.]* )?(?:${anyOf(words)} ?#?(${ID})|第 ?(${ID}) ?${counter})${GAP}`,
-    'iud',
-  );
-
-const PATTERNS = {
-  step: named(STEP_WORDS, '步'),
-  phase: named(PHASE_WORDS, '阶段'),
-  number: new RegExp(
-    `${LEAD}(\\d{1,3}(?:\\.\\d{1,3})+|\\d{1,3}[a-z]?(?=[.):、]| [-–—] ))(?!\\d)${GAP}`,
-    'ud',
-  ),
-};
-
-interface Node {
-  heading: Heading;
-  /** Its section's end. */
-  end: number;
-  /** The nearest first, without the document's title. */
-  above: Node[];
-  kind?: keyof typeof PATTERNS;
-  /** The heading read as a task's. */
-  task?: NonNullable<Heading['task']>;
-}
 
 /** "Step 2", "Phase 2" or "2." headings, as Claude Code's plan mode writes them. */
 export const stepHeadings: Format = {
@@ -60,39 +27,18 @@ export const stepHeadings: Format = {
   },
 };
 
-function treeOf(headings: Heading[], { prose }: Document): Node[] {
-  let open: Node[] = [];
-  return headings.map((heading, index) => {
-    for (const node of open) if (node.heading.level >= heading.level) node.end = heading.start;
-    open = open.filter((node) => node.heading.level < heading.level);
-    const node: Node = { heading, end: prose.length, above: open };
-    if (index === 0 && heading.level === 1) return node;
-    open = [node, ...open];
-    const { title } = heading;
-    for (const kind of ['step', 'phase', 'number'] as const) {
-      const match = PATTERNS[kind].exec(title);
-      const id = match?.[1] ?? match?.[2];
-      if (!match || !id) continue;
-      const [at = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
-      const idSpan = spanAt(prose.indexOf(title, heading.start) + at, id);
-      const name = plainText(title.slice(match[0].length));
-      return Object.assign(node, {
-        kind,
-        task: { id, idSpan, name, hasTaskWord: true, separated: true },
-      });
-    }
-    return node;
-  });
-}
-
 /** The finest headings that are whole pieces of work. None where boxes are the units. */
 function unitsOf(nodes: Node[], document: Document): Node[] {
   const inBackground = ({ above }: Node) =>
     above.some(
       ({ kind, heading }) => (!kind || kind === 'number') && isBackgroundTitle(heading.title),
     );
+  // "Phase 1 rules", beside "Phase 1: Set up", only speaks of that phase.
+  const keyOf = ({ kind, task }: Node) => `${kind} ${task?.id}`;
+  const titled = new Set(nodes.filter(({ task }) => task?.separated).map(keyOf));
+  const own = nodes.filter((node) => node.task?.separated === true || !titled.has(keyOf(node)));
   const of = (kind: Node['kind']) => {
-    const all = nodes.filter(
+    const all = own.filter(
       (node) =>
         node.kind === kind && !node.above.some((up) => up.kind === kind && kind !== 'number'),
     );
@@ -110,16 +56,18 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
   const holders = new Set(leaves.flatMap(({ above }) => above));
   const called = new Set([...leaves, ...phases.filter((phase) => !holders.has(phase))]);
-  const units = called.size > 1 ? nodes.filter((node) => called.has(node)) : numberedWork(numbered);
+  const units =
+    called.size > 1 ? nodes.filter((node) => called.has(node)) : numberedWork(numbered, document);
   if (steps.length > 1) return units;
   const lists = units.filter((unit) => isList(unit, document));
   return lists.length * 2 >= units.length ? [] : units;
 }
 
 /** The numbered headings under "Changes" and the like; failing such, those that are no background. */
-function numberedWork(numbered: Node[]): Node[] {
+function numberedWork(numbered: Node[], document: Document): Node[] {
   const isWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
   const inWork = numbered.filter(isWork);
+  if (inWork.length < 2 && listedSteps(document).length > 0) return [];
   const found = new Set(inWork.length > 1 ? inWork : numbered);
   const outer = [...found].filter(({ above }) => !above.some((up) => found.has(up)));
   // "1. Overview, 2. Design, 3. Risks" are a document's chapters.
@@ -140,29 +88,4 @@ function isList({ heading, end }: Node, { lines, fences }: Document): boolean {
     ({ text }) => !BOX.test(text) && !/^(?:-{3,}|\*\*[^*]+\*\*:?)$/.test(text),
   );
   return boxes.length > 0 && boxes.length >= others.length + 3 * within(fences, span).length;
-}
-
-/** A step that is listed in brief and then in full counts once. Numbers that start again get their phase's, or else are counted afresh. */
-function withDistinctIds(all: Node[]): Node[] {
-  const size = ({ heading, end }: Node) => end - heading.start;
-  const twins = groupBy(
-    all,
-    ({ task, above }) => `${above.find(({ kind }) => kind)?.task?.id} ${task?.id} ${task?.name}`,
-  );
-  const fullest = new Set(
-    [...twins.values()].map((same) => same.reduce((a, b) => (size(b) > size(a) ? b : a))),
-  );
-  const units = all.filter((node) => fullest.has(node));
-  const renamed = (idOf: (node: Node, index: number) => string) =>
-    units.map((node, index) => {
-      const id = idOf(node, index);
-      return !node.task || id === node.task.id
-        ? node
-        : { ...node, task: { ...node.task, id, idSpan: noSpan(node.task.idSpan.start) } };
-    });
-  const inPhase = ({ task, above }: Node) =>
-    [above.find(({ kind }) => kind)?.task?.id ?? [], task?.id ?? []].flat().join('.');
-  const isDistinct = (nodes: Node[]) =>
-    new Set(nodes.map(({ task }) => task?.id)).size === nodes.length;
-  return [units, renamed(inPhase)].find(isDistinct) ?? renamed((_, index) => String(index + 1));
 }
