@@ -18,6 +18,7 @@ const LAYERS = [
   'run/worktrees',
   'run/conflicts',
   'run/landing',
+  'run/merging',
   'run/publishing',
   'run/proposing',
   'run/driver',

@@ -159,6 +159,14 @@ runs
   .action(lazily(() => import('./commands/runs-cancel')));
 
 runs
+  .command('merge')
+  .description("bring a finished run's branch up to its base, verify it, and fast-forward the base")
+  .argument(...RUN)
+  .option('--drop-edits', "take a conflict's resolution though it drops both sides' edits")
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/runs-merge')));
+
+runs
   .command('pr')
   .description("push a finished run's branch and open its pull request")
   .argument(...RUN)

@@ -29,6 +29,8 @@ function reportFailure(error: unknown, json: boolean): ExitCode {
   const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
   if (error instanceof Declined) tell([error.message]);
   else tell(problems.map((problem) => problemLine(problem, 'error')));
+  if (problems.some(({ code }) => code === 'locked'))
+    tell(['To run beside a run, add --alongside.']);
   debug('The command failed', error);
   if (json) {
     const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));

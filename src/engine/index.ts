@@ -11,6 +11,7 @@ export {
   showRun,
 } from './library/calls';
 export { amendRun, resumeRun, runScheduler, steerRun } from './library/running';
+export { mergeRun } from './library/merging';
 export type * from './library/types/config';
 export type * from './library/types/options';
 export type * from './library/types/plan';

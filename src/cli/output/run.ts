@@ -1,6 +1,7 @@
 import { formatCost } from '../../engine/base/format';
 import { attention } from '../../engine/run/view/attention';
-import { breakdown, nextSteps } from '../../engine/run/view/next-steps';
+import { baseStatus } from '../../engine/run/view/base-status';
+import { breakdown, canMerge, nextSteps } from '../../engine/run/view/next-steps';
 import type { RunView, SavedWork, TaskView } from '../../engine/run/view/run-view';
 import { historyLines } from './history';
 import { indent, section, shortPath, table } from './layout';
@@ -40,13 +41,18 @@ async function runLines(view: RunView): Promise<Line[]> {
     ...(await historyLines(view)),
     ...savedWorkLines(view.savedWork),
     ...pullRequestLines({ ...view, notes: [] }),
-    ...section(
-      'Next',
-      nextSteps(view).flatMap(({ text, command }) =>
-        commandLines(text.replace(view.folder, shortPath(view.folder)), command),
-      ),
-    ),
+    ...(await nextLines(view)),
   ];
+}
+
+export async function nextLines(view: RunView): Promise<Line[]> {
+  const steps = nextSteps(view, canMerge(view) ? await baseStatus(view) : undefined);
+  return section(
+    'Next',
+    steps.flatMap(({ text, command }) =>
+      commandLines(text.replace(view.folder, shortPath(view.folder)), command),
+    ),
+  );
 }
 
 function taskLines(tasks: TaskView[]): Line[] {

@@ -34,13 +34,13 @@ export async function openMergeEditor(target: FileInConflict) {
     uri: versionUri(target, side),
     title: plain(names[side]),
     description: plain(description),
-    detail,
+    detail: conflict.branches ? undefined : detail,
   });
   try {
     await vscode.commands.executeCommand('_open.mergeEditor', {
       base: versionUri(target, 'base'),
       input1: input('landed', conflict.against.map(({ name }) => name).join(', '), 'landed'),
-      input2: input('task', conflict.task.name, 'to land'),
+      input2: input('task', conflict.branches ? '' : conflict.task.name, 'to land'),
       output,
     });
     focusWhenShown(output);

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { plain } from '../text';
 import type { ConflictStore, FileInConflict } from './store';
 import { mergeEditorsOf } from './tabs';
-import { landedName } from './versions';
+import { sideNames } from './versions';
 
 /** Ends the notice that is showing. There is one at a time. */
 let endCurrent: (() => void) | undefined;
@@ -11,7 +11,9 @@ function messageOf({ conflict, file }: FileInConflict) {
   const { id, name } = conflict.task;
   const others = conflict.files.filter(({ resolved }) => !resolved).length - 1;
   const where = file.path + (others > 0 ? ` and ${others} more` : '');
-  const text = `Task ${id}${name && name !== id ? ` (${name})` : ''} conflicts with ${landedName(conflict)} in ${where}.`;
+  const { task, landed } = sideNames(conflict);
+  const called = name && name !== id && !conflict.branches ? ` (${name})` : '';
+  const text = `${task}${called} conflicts with ${landed} in ${where}.`;
   const node = JSON.stringify({ run: conflict.run, task: id, file: file.path });
   // A parenthesis would end the link.
   const query = encodeURIComponent(node).replaceAll('(', '%28').replaceAll(')', '%29');

@@ -3,11 +3,14 @@ import { droppedEditsIn, resolveFile } from '../../engine/run/operations/resolve
 import type { Resolution } from '../../engine/run/view/conflict';
 import type { Services } from '../services';
 import { plain } from '../text';
+import { mergeAndReview } from './base';
 import { showDiffs } from './diffs';
 import { completeMergeEditor, openMergeEditor } from './merge-editor';
 import type { FileInConflict } from './store';
 import { closeMergeEditorOf, closeTabsOf } from './tabs';
 import { describeClash, isMergeable, sideNames } from './versions';
+
+const ROLES = { landed: ' (landed)', task: ' (to land)' };
 
 /** Records one file's resolution, then shows the next file, or lands the task after the last. */
 async function settle(services: Services, target: FileInConflict, resolution: Resolution) {
@@ -17,7 +20,9 @@ async function settle(services: Services, target: FileInConflict, resolution: Re
   services.conflicts.put(conflict);
   await closeTabsOf(target);
   const file = conflict.files.find(({ resolved }) => !resolved);
+  const view = conflict.branches && services.runs.get(conflict.run);
   if (file) await showDiffs({ conflict, file });
+  else if (view) await mergeAndReview(services, view);
   else await services.resume(conflict.run, []);
 }
 
@@ -26,7 +31,7 @@ export async function takeSide(services: Services, target: FileInConflict) {
   const sides = (['landed', 'task'] as const).map((side) => ({
     side,
     label: target.file[side] === null ? '$(trash) Leave the file out' : '$(file) Keep the file',
-    description: plain(`as in ${names[side]} (${side === 'task' ? 'to land' : 'landed'})`),
+    description: plain(`as in ${names[side]}${target.conflict.branches ? '' : ROLES[side]}`),
   }));
   const edited = {
     side: 'edited' as const,

@@ -1,11 +1,14 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { Conflict } from '../../engine/run/view/conflict';
+import { BASE_CONFLICT, type Conflict } from '../../engine/run/view/conflict';
+import type { RunView } from '../../engine/run/view/run-view';
+import { PREVIEW } from '../documents/report';
 import { iconOf, TASK_LOOKS } from '../run-model/appearance';
 import type { Row } from '../run-model/nodes';
 import { joined } from '../run-model/summary';
 import { plain } from '../text';
-import type { FileInConflict } from './store';
+import { baseReportUri } from './base';
+import type { ConflictStore, FileInConflict } from './store';
 import { describeClash, isMergeable, landedName } from './versions';
 
 function fileRow(target: FileInConflict): Row {
@@ -76,4 +79,25 @@ export function conflictRows(conflict: Conflict): Row[] {
     ),
     way('openWorktree', 'empty-window', 'Open the worktree', 'Resolve it in a window of its own.'),
   ];
+}
+
+/** First beneath a run whose merge has stopped at a conflict: the files, and the report. */
+export function baseConflictRows({ run, spec }: RunView, conflicts: ConflictStore): Row[] {
+  const conflict = conflicts.get(run, BASE_CONFLICT);
+  if (!conflict) return [];
+  const node = { run, task: BASE_CONFLICT };
+  const open = [baseReportUri(conflict), PREVIEW];
+  const report = {
+    label: 'What changed on each side',
+    iconPath: new vscode.ThemeIcon('book'),
+    command: { command: 'vscode.openWith', title: 'Open', arguments: open },
+  };
+  const item = {
+    label: plain(`Conflict with ${spec.baseBranch}`),
+    tooltip: 'Nothing is merged yet. The merge goes on when the last file is resolved.',
+    iconPath: iconOf(TASK_LOOKS.conflict),
+  };
+  const files = conflict.files.map((file) => fileRow({ conflict, file }));
+  const children = [...files, { node: { ...node, action: 'report' }, item: report, children: [] }];
+  return [{ node, item, children }];
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { readConflict } from '../../engine/run/operations/resolve';
-import type { Conflict, ConflictFile } from '../../engine/run/view/conflict';
+import { BASE_CONFLICT, type Conflict, type ConflictFile } from '../../engine/run/view/conflict';
 import type { RunView } from '../../engine/run/view/run-view';
 import { inBackground, setContext } from '../background';
 import type { Remembered } from '../remembered';
@@ -12,6 +12,14 @@ export interface FileInConflict {
 }
 
 const keyOf = (run: string, task: string) => `${run}/${task}`;
+
+const idsInConflict = ({ tasks, baseConflict }: RunView) => [
+  ...tasks.filter(({ state }) => state === 'conflict').map(({ id }) => id),
+  ...(baseConflict ? [BASE_CONFLICT] : []),
+];
+
+const stoppedAt = ({ baseConflict, endedAt }: RunView, id: string) =>
+  id === BASE_CONFLICT && baseConflict ? baseConflict.since : endedAt;
 
 /**
  * The conflicts under review in this window. No other is read: reading one starts a rebase in the
@@ -43,9 +51,10 @@ export class ConflictStore implements vscode.Disposable {
     );
   }
 
-  async read({ run, spec, endedAt }: RunView, task: string): Promise<Conflict> {
+  async read(view: RunView, task: string): Promise<Conflict> {
+    const { run, spec } = view;
     this.underReview.add(keyOf(run, task));
-    this.readAt.set(keyOf(run, task), endedAt);
+    this.readAt.set(keyOf(run, task), stoppedAt(view, task));
     return this.put(await readConflict(spec.checkout, run, task));
   }
 
@@ -65,19 +74,22 @@ export class ConflictStore implements vscode.Disposable {
       this.runs
         .all()
         .flatMap((view) =>
-          view.tasks
-            .filter(({ state }) => state === 'conflict')
-            .map(({ id }) => [keyOf(view.run, id), { view, id }] as const),
+          idsInConflict(view).map((id) => [keyOf(view.run, id), { view, id }] as const),
         ),
     );
-    setContext('planloom.hasConflict', open.size > 0);
+    setContext(
+      'planloom.hasConflict',
+      [...open.values()].some(({ id }) => id !== BASE_CONFLICT),
+    );
+    // Reading a conflict with the base starts nothing, so it needs no click.
+    for (const [key, { id }] of open) if (id === BASE_CONFLICT) this.underReview.add(key);
     for (const key of this.underReview.list()) {
       const { view, id } = open.get(key) ?? {};
       if (!view || !id) {
         this.underReview.remove(key);
         this.readAt.delete(key);
         if (this.conflicts.delete(key)) this.changed.fire();
-      } else if (view.status === 'halted' && this.readAt.get(key) !== view.endedAt) {
+      } else if (view.status !== 'running' && this.readAt.get(key) !== stoppedAt(view, id)) {
         // If reading fails, the task's row lists no files, and a click on it shows the cause.
         inBackground(`Reading the conflict of ${key}`, this.read(view, id));
       }

@@ -26,7 +26,7 @@ export const onFile = (act: (services: Services, target: FileInConflict) => unkn
   trusted(async (services, from?: RunNode | vscode.Uri) => {
     const items = candidates(services.conflicts.files(), from).map((target) => ({
       label: plain(target.file.path),
-      description: plain(taskTitle(target.conflict.task)),
+      description: plain(target.conflict.branches?.task ?? taskTitle(target.conflict.task)),
       value: target,
     }));
     const target = await pick(items, 'There is no open conflict here.');

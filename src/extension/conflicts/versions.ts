@@ -26,6 +26,7 @@ export const sideNames = (conflict: Conflict): Record<Side, string> => ({
   base: 'Base',
   landed: landedName(conflict),
   task: `Task ${conflict.task.id}`,
+  ...conflict.branches,
 });
 
 /** Only two texts can be merged. Otherwise one side is taken whole. */

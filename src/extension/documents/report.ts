@@ -6,8 +6,10 @@ import { documentUri } from './documents';
 /** Opens a tab without showing it. */
 export const BEHIND = { background: true, preserveFocus: true };
 
+export const PREVIEW = 'vscode.markdown.preview.editor';
+
 const preview = (uri: vscode.Uri, options = {}) =>
-  vscode.commands.executeCommand('vscode.openWith', uri, 'vscode.markdown.preview.editor', {
+  vscode.commands.executeCommand('vscode.openWith', uri, PREVIEW, {
     preview: false,
     ...options,
   });

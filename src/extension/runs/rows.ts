@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { conflictRows } from '../conflicts/rows';
+import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
 import { abilitiesOf, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
 import { iconOf, progressOf, runLook, TASK_LOOKS, taskTitle } from '../run-model/appearance';
@@ -54,7 +54,10 @@ export function runRow(view: RunView, conflicts: ConflictStore): Row {
       tooltip: runTooltip(view),
       contextValue: abilitiesOf('run', RUN_ABILITIES, view),
     },
-    children: groupRows.length ? groupRows : taskRows(view.tasks),
+    children: [
+      ...baseConflictRows(view, conflicts),
+      ...(groupRows.length ? groupRows : taskRows(view.tasks)),
+    ],
   };
 }
 

@@ -99,7 +99,11 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
 
   private rowOf(view: RunView) {
     const row = this.settledRows.get(view) ?? runRow(view, this.conflicts);
-    if (!isLive(view) && view.tasks.every(({ state }) => state !== 'conflict')) {
+    if (
+      !isLive(view) &&
+      !view.baseConflict &&
+      view.tasks.every(({ state }) => state !== 'conflict')
+    ) {
       this.settledRows.set(view, row);
     }
     return row;

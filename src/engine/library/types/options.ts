@@ -25,6 +25,12 @@ export interface RunAddress {
   run?: string;
 }
 
+export interface MergeOptions extends RunAddress {
+  /** Aborting it stops `verify`, and nothing is merged. */
+  signal?: AbortSignal;
+  onProgress?: (text: string) => void;
+}
+
 export interface ListOptions extends Pick<RunAddress, 'cwd'> {
   /** Hears of each run that is left out because its log cannot be read. */
   onDamaged?: (error: unknown) => void;

@@ -48,6 +48,12 @@ export interface RunView {
   branch: string;
   /** The branch's commit, as the run last left it. */
   tipSha: string;
+  /** The commit beneath the run's first: its base, until a merge has caught up with that. */
+  forkSha: string;
+  /** The latest commit that was merged into the base branch. */
+  mergedSha: string | null;
+  /** Set while a merge into the base branch waits for the user. */
+  baseConflict: { paths: string[]; worktree: string; report: string; since: string } | null;
   /** Null when any task's cost is unknown. */
   costUSD: number | null;
   startedAt: string;
@@ -150,4 +156,11 @@ export interface PullRequest {
   head: string;
   base: string;
   url: string;
+}
+
+export interface MergeResult {
+  /** `nothing`: the base holds the branch already. Only `merged` changes a branch or a checkout. */
+  outcome: 'merged' | 'nothing' | 'conflict' | 'unverified';
+  message: string;
+  run: RunView;
 }

@@ -47,7 +47,7 @@ export async function obstacleTo(
 }
 
 /** Left to `rebase --continue`, the message would lose its lines that begin with `#`. */
-async function commitStoppedStep(git: Git): Promise<void> {
+export async function commitStoppedStep(git: Git): Promise<void> {
   const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'REBASE_HEAD']);
   if (!stopped || (await git.ask(['diff-index', '--cached', '--quiet', 'HEAD'])) !== null) return;
   await git.run(['commit', '-q', '--allow-empty-message', '--cleanup=verbatim', '-C', stopped]);

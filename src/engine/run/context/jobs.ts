@@ -32,7 +32,7 @@ export async function launch(
       ...job.env,
       PLANLOOM_RUN_ID: run.id,
       PLANLOOM_TASK_ID: task.task.id,
-      PLANLOOM_SLOT: String(slot),
+      PLANLOOM_SLOT: String(run.firstSlot + slot),
     },
     timeoutMs: run.config.concurrency.perSubagentTimeoutMs,
     killGraceMs: run.config.planloom.killGraceMs,

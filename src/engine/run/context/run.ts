@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { debug, hideFromLog } from '../../base/log';
-import { createQueue } from '../../base/queue';
+import type { Queue } from '../../base/queue';
 import { messageOf } from '../../base/refusal';
 import type { Git } from '../../git/git';
 import { ignoredFiles } from '../../git/ignored-files';
@@ -9,7 +9,9 @@ import type { Repository } from '../../git/repository';
 import type { JobProgress } from '../../jobs/job';
 import type { Event } from '../core/events';
 import type { RunState } from '../core/state';
+import { GitLock } from '../storage/git-lock';
 import type { Journal } from '../storage/journal';
+import { firstSlotOf } from '../storage/lock';
 import { stateFolderOf, storedPlan, worktreesRoot } from '../storage/paths';
 import { Secrets } from './secrets';
 
@@ -24,7 +26,9 @@ export class Run {
   readonly git: Git;
   readonly secrets = new Secrets();
   /** Hooks such as lint-staged use the stash, which all worktrees share. */
-  readonly hookQueue = createQueue();
+  readonly hookQueue: Queue;
+  /** Added to each of its slots, which keeps them apart from those of a run alongside. */
+  readonly firstSlot: number;
   /** Aborted when this process is going away, and leaves the agents to a resume. */
   readonly detaching = new AbortController();
   /** By task: the progress of its turn or review, and the `setup` or `verify` that runs for it. */
@@ -48,7 +52,10 @@ export class Run {
       env: { [GIT_MARKER]: this.id },
       timeoutMs: Math.max(this.config.concurrency.perSubagentTimeoutMs, LEAST_GIT_TIMEOUT_MS),
     });
-    this.repository = { ...repository, git: this.git };
+    const gitLock = new GitLock(dirname(folder), this.id, this.config);
+    this.repository = { ...repository, git: this.git, queue: gitLock.queue() };
+    this.hookQueue = gitLock.queue();
+    this.firstSlot = firstSlotOf(folder);
   }
 
   get config() {

@@ -37,6 +37,9 @@ export type Event =
   | RunBranchMoving
   | RunHistoryOrdered
   | RunPlanTicked
+  | RunMerging
+  | RunMergeDropped
+  | RunMerged
   | RunWorktreeSetUp
   | RunWorkSaved
   | RunBranchBuilt
@@ -303,6 +306,36 @@ export interface RunHistoryOrdered {
 export interface RunPlanTicked {
   event: 'run.plan_ticked';
   feature_branch_sha: string;
+}
+/** How far a merge into the base branch has got. No branch has moved yet. */
+export interface RunMerging {
+  event: 'run.merging';
+  from_sha: string;
+  onto_sha: string;
+  index_stages: IndexStage1[];
+  verified_sha?: string;
+}
+export interface IndexStage1 {
+  path: string;
+  /** 1 is the base, 2 what has landed, 3 the task. */
+  stage: number;
+  mode: string;
+  sha: string;
+}
+/** A merge into the base branch was given up. */
+export interface RunMergeDropped {
+  event: 'run.merge_dropped';
+}
+/** The feature branch and the base branch have both moved to one commit. */
+export interface RunMerged {
+  event: 'run.merged';
+  onto_sha: string;
+  sha: string;
+  commits: {
+    task_id: string;
+    old: string[];
+    new: string[];
+  }[];
 }
 /** What the engine, not an agent, put into a worktree. */
 export interface RunWorktreeSetUp {

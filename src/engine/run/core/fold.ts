@@ -21,6 +21,9 @@ export function fold(events: Logged[]): RunState {
     dropped: [],
     tipSha: first.spec.baseSha,
     moving: null,
+    merging: null,
+    mergedSha: null,
+    forkSha: first.spec.baseSha,
     spentUSD: 0,
     reservedUSD: 0,
     halt: null,
@@ -93,6 +96,14 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
       return void Object.assign(state, { tipSha: event.new_sha, moving: null });
     case 'run.plan_ticked':
       return void Object.assign(state, { tipSha: event.feature_branch_sha, moving: null });
+    case 'run.merging':
+    case 'run.merge_dropped':
+      state.merging = event.event === 'run.merging' ? event : null;
+      return;
+    case 'run.merged':
+      for (const copy of event.commits) taskIn(state, copy.task_id).landed = copy.new;
+      if (!state.mergedSha) state.forkSha = event.onto_sha;
+      return void Object.assign(state, { tipSha: event.sha, mergedSha: event.sha, merging: null });
     case 'run.worktree_set_up':
       return void state.setUps.set(event.worktree_path, event);
     case 'run.work_saved':

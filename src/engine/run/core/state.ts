@@ -1,5 +1,5 @@
 import type { Agenda } from './agenda';
-import type { EventOf, SetUp } from './events';
+import type { EventOf, Logged, SetUp } from './events';
 import type { RunSpec } from './spec';
 import type { HaltReason, PullRequest, TaskStatus } from './status';
 import type { TaskState } from './task-state';
@@ -22,6 +22,12 @@ export interface RunState {
   tipSha: string;
   /** A move of the branch that was announced and not yet confirmed. */
   moving: EventOf<'run.branch_moving'> | null;
+  /** A merge into the base branch that has begun. */
+  merging: Logged<EventOf<'run.merging'>> | null;
+  /** The latest commit that was merged into the base branch. */
+  mergedSha: string | null;
+  /** The commit beneath the run's first: its base, until a merge has caught up with that. */
+  forkSha: string;
   spentUSD: number;
   reservedUSD: number;
   halt: { reason: HaltReason; message: string } | null;

@@ -5,6 +5,8 @@ import { orderHistory } from '../landing/history';
 import { tickPlan } from '../landing/tick-plan';
 import { publish } from '../publishing/publish';
 import { reportFile } from '../storage/paths';
+import { baseStatus } from '../view/base-status';
+import { canMerge } from '../view/last-steps';
 import { observe } from '../view/observe';
 import { renderReport } from '../view/report';
 import { cleanUp } from '../worktrees/clean-up';
@@ -20,9 +22,7 @@ export async function finish(
   if (outcome === 'halted') {
     // Whatever made the run halt, such as a full disk, must not keep it from ending.
     await cleanUp(run, worktrees, 'landed').catch((error) => debug('Cleaning up failed', error));
-    await Promise.resolve()
-      .then(() => writeReport(run, outcome))
-      .catch((error) => debug('The report was not written', error));
+    await writeReport(run, outcome).catch((error) => debug('The report was not written', error));
     return run.journal.recordOrRemember({ event: 'run.halted' });
   }
   await run.orNote('The history stays in the order of landing', () => orderHistory(run, worktrees));
@@ -32,11 +32,14 @@ export async function finish(
   await run.orNote('Some worktrees are left for `planloom runs gc`', () =>
     cleanUp(run, worktrees, 'all'),
   );
-  writeReport(run, outcome);
+  await writeReport(run, outcome);
   run.record({ event: 'run.succeeded' });
 }
 
-function writeReport({ folder, state }: Run, outcome: 'halted' | 'succeeded'): void {
+async function writeReport({ folder, state }: Run, outcome: 'halted' | 'succeeded') {
   const view = observe(folder, { ...state, outcome }, { live: true });
-  writeFileSync(reportFile(folder), renderReport(view));
+  writeFileSync(
+    reportFile(folder),
+    renderReport(view, canMerge(view) ? await baseStatus(view) : undefined),
+  );
 }

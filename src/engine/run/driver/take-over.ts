@@ -66,8 +66,9 @@ export function requireInPlace(folder: string, { run, statePath, outcome }: RunS
 /** Ends all that the last engine left running, but for the agents that can be adopted. */
 export async function recover(run: Run): Promise<void> {
   const { folder, state } = run;
-  if (!state.outcome) {
-    await endMarked(GIT_MARKER, run.id);
+  // A merge's git is left to finish, since it may be writing the user's checkout.
+  if (!state.outcome) await endMarked(GIT_MARKER, run.id);
+  if (!state.outcome || state.merging) {
     const adoptable = [...state.agenda.tasks('withJob')].map((task) => runningJob(folder, task));
     for (const name of entriesOf(jobsFolder(folder))) {
       const job = join(jobsFolder(folder), name);

@@ -19,7 +19,7 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<void
   const tasks = inPlanOrder(state);
   const wanted = tasks.flatMap(({ landed }) => landed);
   // A follow-up was written on all that had landed, and the user has seen that history.
-  if (wanted.length < 2 || state.hasFollowUps) return;
+  if (wanted.length < 2 || state.hasFollowUps || state.mergedSha) return;
   const old = await ensureBranch(run);
   const onBranch = new Map((await commitsBetween(git, baseSha, old)).map((c) => [c.sha, c]));
   const actual = [...onBranch.keys()];

@@ -7,6 +7,7 @@ import { readJob } from '../../jobs/watch';
 import { Run } from '../context/run';
 import type { RunState } from '../core/state';
 import { recover, requireInPlace } from '../driver/take-over';
+import { dropMerge } from '../merging/worktree';
 import { Journal, readState } from '../storage/journal';
 import { acquireLock, removeDeadLock } from '../storage/lock';
 import { jobsFolder, stateFolderOf } from '../storage/paths';
@@ -83,6 +84,7 @@ async function remove(repository: Repository, folder: string, state: RunState) {
   try {
     const run = new Run(repository, folder, journal);
     await recover(run);
+    if (state.merging) await dropMerge(run);
     await cleanUp(run, new Worktrees(run), 'all');
   } finally {
     journal.close();

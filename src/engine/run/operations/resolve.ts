@@ -10,9 +10,10 @@ import { conflictFiles, withStates } from '../conflicts/files';
 import { rivalsOf } from '../conflicts/record';
 import { hasMarkersLeft, SIDES } from '../conflicts/versions';
 import type { TaskState } from '../core/state';
+import { readBaseConflict } from '../merging/conflict';
 import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
-import type { Conflict, ConflictFile, Resolution } from '../view/conflict';
+import { BASE_CONFLICT, type Conflict, type ConflictFile, type Resolution } from '../view/conflict';
 
 /** Two clicks in quick succession must not race on one index. */
 const queue = createQueue();
@@ -24,6 +25,7 @@ export const readConflict = (path: string, runId: string, taskId: string): Promi
   queue(async () => {
     const { repository, folder, state } = await findRun(path, runId);
     const task = state.tasks.get(taskId);
+    if (!task && taskId === BASE_CONFLICT) return readBaseConflict({ repository, folder, state });
     if (task?.status !== 'conflict' || !task.conflict || !task.completed) {
       throw new Refusal(`Task ${taskId} has no conflict.`);
     }

@@ -19,14 +19,16 @@ import { taskIn, tasksWith } from '../core/state';
 import { whyRefused } from '../core/steering';
 import { collect } from '../driver/collect';
 import { drive } from '../driver/drive';
-import { requireInPlace, takeOver } from '../driver/take-over';
+import { requireInPlace, resumeRequest, takeOver } from '../driver/take-over';
 import { ensureBranch, movableTip } from '../landing/branch';
+import { dropMerge } from '../merging/worktree';
 import { movedPlan } from '../proposing/moved-plan';
 import { Inbox } from '../storage/inbox';
 import { readState, stamp } from '../storage/journal';
-import { lockHolder, lockProblem } from '../storage/lock';
+import { lockHolder } from '../storage/lock';
 import { agentJob, makeIgnoredFolder } from '../storage/paths';
 import { findRun } from '../storage/runs';
+import { lockObstacle } from '../storage/unstarted-lock';
 import type { RunHandle } from '../view/handle';
 import { fateOf } from '../view/observe-task';
 import type { ResumeProposal } from '../view/proposal';
@@ -43,14 +45,14 @@ export async function proposeResume(
 ): Promise<ResumeProposal> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
-  const holder = lockHolder(dirname(folder));
+  const holder = lockHolder(dirname(folder), state.run);
   // An engine that died after its last event has left a lock, which only a resume can give up.
-  if (state.outcome === 'succeeded' && holder?.run !== state.run && !forCommands) {
+  if (state.outcome === 'succeeded' && (!holder || holder.purpose === 'merge') && !forCommands) {
     throw new Refusal(`Run ${state.run} has succeeded: see ${state.spec.branch}.`);
   }
   requireInPlace(folder, state);
-  const blocked = holder && (holder.alive || holder.run !== state.run);
-  if (blocked) throw new Refusal(lockProblem(dirname(folder)) ?? 'The repository is locked.');
+  const locked = lockObstacle(dirname(folder), resumeRequest(state));
+  if (locked) throw new Refusal(locked);
 
   const moved = await movedPlan(state.spec);
   const stale = state.outcome !== 'succeeded' && (moved ?? changeSince(state.spec, true));
@@ -101,6 +103,7 @@ export async function resumeRun(
     const toSend = commands.filter((c) => c.kind !== 'retry' || !findings.superseded.has(c.task));
     if (isSteered) requireObeyed(run, plan.events, changed?.spec, toSend);
 
+    if (state.merging) await dropMerge(run);
     run.record({ event: 'run.resumed', feature_branch_sha: await ensureBranch(run) });
     for (const event of plan.events) run.record(event);
     if (changed) {

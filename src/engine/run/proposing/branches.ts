@@ -24,7 +24,7 @@ export const branchNames = async ({ git }: Repository, remote = 'feature/*') =>
   );
 
 export function branchObstacle(taken: string[], chosen?: string): string | null {
-  const name = [...(chosen ? [] : ['feature']), 'autopilot'].find((prefix) =>
+  const name = [...(chosen === undefined ? ['feature'] : []), 'autopilot'].find((prefix) =>
     taken.includes(prefix),
   );
   return name

@@ -21,6 +21,10 @@ export const conflictFolder = (runFolder: string, { task }: TaskState) =>
 export const conflictReport = (runFolder: string, { task }: TaskState) =>
   join(runFolder, 'conflicts', `${task.slug}.md`);
 
+/** No slug holds an underscore. */
+export const baseConflictFolder = (runFolder: string) => join(runFolder, 'conflicts', '_base');
+export const baseConflictReport = (runFolder: string) => join(runFolder, 'conflicts', '_base.md');
+
 export const agentJob = (runFolder: string, task: TaskState) =>
   join(jobsFolder(runFolder), turnJobName(task));
 export const reviewJob = (runFolder: string, task: TaskState) =>
@@ -41,6 +45,7 @@ export const ownWorktree = (state: RunState, { task }: TaskState) =>
 export const reviewWorktree = (state: RunState, { task }: TaskState) =>
   spareWorktree(state, `review-${task.slug}`);
 export const sharedWorktree = (state: RunState) => join(state.worktreesPath, 'shared');
+export const mergeWorktree = (state: RunState) => join(state.worktreesPath, 'merge_base');
 export const integrationWorktree = (state: RunState) => join(state.worktreesPath, 'integration');
 /** No slug begins with that prefix. */
 export const spareWorktree = (state: RunState, name: string) =>

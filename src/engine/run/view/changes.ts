@@ -19,7 +19,7 @@ export interface FileChange {
 export function taskChanges(view: RunView, taskId: string | null): Promise<FileChange[]> {
   const git = new Git(view.spec.checkout);
   const task = view.tasks.find(({ id }) => id === taskId);
-  if (!task) return between(git, view.spec.baseSha, view.tipSha);
+  if (!task) return between(git, view.forkSha, view.tipSha);
   const { state, commits, baseSha, tipSha, worktree } = task;
   if (state === 'merged' && commits.length > 0) return ofCommits(git, commits);
   if (baseSha && tipSha) return between(git, baseSha, tipSha);
@@ -91,8 +91,8 @@ async function inWorktree({ spec }: RunView, task: TaskView, git: Git, base: str
 }
 
 /** The commits that have landed, oldest first. Empty when they are gone since. */
-export async function landedCommits({ spec, tipSha, folder }: RunView) {
-  const range = `${spec.baseSha}..${tipSha}`;
+export async function landedCommits({ forkSha, tipSha, folder }: RunView) {
+  const range = `${forkSha}..${tipSha}`;
   const log = await new Git(folder, { porcelain: true }).ask([
     'log',
     '--reverse',

@@ -1,11 +1,16 @@
 import type { IndexStage } from '../core/events';
 
-/** A task's clash with what has landed, laid out for review. */
+/** Stands for a task's id in a conflict of the whole branch with its base. */
+export const BASE_CONFLICT = '_base';
+
+/** A task's clash with what has landed, or the branch's with its base, laid out for review. */
 export interface Conflict {
   run: string;
   task: ConflictSide;
   /** The landed tasks that changed the same paths. */
   against: ConflictSide[];
+  /** In a conflict with the base: the branch that each side of a file comes from. */
+  branches?: { landed: string; task: string };
   report: string;
   /** The task's kept worktree, where the resolution is made. */
   worktree: string;

@@ -1,12 +1,11 @@
 import { tasksLabel } from '../../base/words';
 import { quoteCommand } from '../../platform/shell';
 import type { TaskStatus } from '../core/status';
+import type { BaseStatus } from './base-status';
+import { canMerge, lastSteps, type Step } from './last-steps';
 import type { RunView, TaskView } from './run-view';
 
-export interface Step {
-  text: string;
-  command?: string;
-}
+export { canMerge };
 
 const GROUPS: [string, ...TaskStatus[]][] = [
   ['Waiting', 'waiting'],
@@ -27,13 +26,10 @@ export const breakdown = ({ tasks }: RunView): { label: string; tasks: TaskView[
   })).filter((group) => group.tasks.length > 0);
 
 /** What takes this run to its end from where it stands. */
-export function nextSteps(view: RunView): Step[] {
-  const { run, status, halt, tasks, branch, spec } = view;
+export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
+  const { run, status, halt, tasks } = view;
   if (status === 'running') return [{ text: 'To halt it', command: `planloom runs cancel ${run}` }];
-  if (status === 'succeeded') {
-    const range = `${spec.baseSha.slice(0, 8)}..${branch}`;
-    return [{ text: 'Review what landed', command: quoteCommand(['git', 'log', '-p', range]) }];
-  }
+  if (status === 'succeeded') return lastSteps(view, base);
   const withState = (wanted: TaskStatus) => tasks.filter(({ state }) => state === wanted);
   const ids = (wanted: TaskStatus) => withState(wanted).map(({ id }) => id);
   const flag = (name: string, values: string[]) => (values.length > 0 ? [name, ...values] : []);
@@ -72,7 +68,7 @@ export function nextSteps(view: RunView): Step[] {
   ) {
     steps.push({ text: `Go on${rerun(failed)}`, command: resume() });
   }
-  return steps;
+  return canMerge(view) ? [...steps, ...lastSteps(view, base)] : steps;
 }
 
 /** What a person can do for a task that waits, or that has failed with work in its worktree. */

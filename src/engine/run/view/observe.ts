@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
+import { unique } from '../../base/collections';
 import { totalUSD } from '../../base/money';
 import type { EventOf } from '../core/events';
 import type { RunState } from '../core/state';
 import { costOf } from '../core/task-state';
-import { reportFile } from '../storage/paths';
+import { baseConflictReport, mergeWorktree, reportFile } from '../storage/paths';
 import { observeTask, type Engine } from './observe-task';
 import type { RunView, SavedWork } from './run-view';
 
@@ -20,6 +21,9 @@ export function observe(folder: string, state: RunState, engine: Engine): RunVie
     halt: crashed ? CRASHED : state.halt,
     branch: state.spec.branch,
     tipSha: state.tipSha,
+    forkSha: state.forkSha,
+    mergedSha: state.mergedSha,
+    baseConflict: baseConflictOf(folder, state),
     costUSD: totalUSD([...tasks.map(({ costUSD }) => costUSD), ...droppedCosts]),
     startedAt: state.startedAt,
     endedAt: state.endedAt,
@@ -32,6 +36,13 @@ export function observe(folder: string, state: RunState, engine: Engine): RunVie
     notes: [...state.notes],
     pausing: state.pausing,
   };
+}
+
+function baseConflictOf(folder: string, state: RunState): RunView['baseConflict'] {
+  if (!state.merging?.index_stages.length) return null;
+  const paths = unique(state.merging.index_stages.map(({ path }) => path));
+  const since = state.merging.ts;
+  return { paths, worktree: mergeWorktree(state), report: baseConflictReport(folder), since };
 }
 
 export const savedWorkOf = ({ ref, reason, of_task }: EventOf<'run.work_saved'>): SavedWork => ({

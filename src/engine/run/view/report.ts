@@ -11,11 +11,12 @@ import {
   taskTitle,
 } from '../../base/markdown';
 import { attention, type Attention } from './attention';
+import type { BaseStatus } from './base-status';
 import { nextSteps } from './next-steps';
 import type { RunView, TaskView } from './run-view';
 import { covered, describeWaste, timeSpent } from './time-spent';
 
-export function renderReport(view: RunView): string {
+export function renderReport(view: RunView, base?: BaseStatus): string {
   const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests } = view;
   const spent = timeSpent(tasks);
   const outcome = status === 'succeeded' ? 'succeeded' : `halted. ${plain(halt?.message ?? '')}`;
@@ -47,7 +48,7 @@ export function renderReport(view: RunView): string {
     section(
       'Next',
       bullets(
-        nextSteps(view).map(
+        nextSteps(view, base).map(
           ({ text, command }) => plain(text) + (command ? `: ${code(command)}` : ''),
         ),
       ),

@@ -15,6 +15,7 @@ import { taskBranch } from '../core/names';
 import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
 import {
   integrationWorktree,
+  mergeWorktree,
   ownWorktree,
   reviewWorktree,
   sharedWorktree,
@@ -58,10 +59,13 @@ export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 
   await run.orNote('Some containers are left for `planloom runs gc`', () =>
     removeContainers(run, state.halt?.reason === 'cancelled' ? 'all' : 'unused'),
   );
-  if (which === 'all' && entriesOf(state.worktreesPath).join() === '.gitignore') {
-    rmSync(join(state.worktreesPath, '.gitignore'));
-    rmdirSync(state.worktreesPath);
-  }
+  if (which === 'all') removeIfEmpty(state);
+}
+
+export function removeIfEmpty({ worktreesPath }: RunState): void {
+  if (entriesOf(worktreesPath).join() !== '.gitignore') return;
+  rmSync(join(worktreesPath, '.gitignore'));
+  rmdirSync(worktreesPath);
 }
 
 export const taskBranchesOf = ({ git, id }: Pick<Run, 'git' | 'id'>) =>
@@ -77,6 +81,7 @@ export const isUnused =
 export function worktreesOf(state: RunState): string[] {
   const ofTasks = everyTaskEver(state).filter(({ attempt }) => attempt > 0);
   const made = new Set([sharedWorktree(state), ...ofTasks.map((task) => ownWorktree(state, task))]);
+  made.add(mergeWorktree(state));
   return entriesOf(state.worktreesPath)
     .map((name) => join(state.worktreesPath, name))
     .filter((folder) => made.has(folder) || isScratch(state, folder));

@@ -1,0 +1,77 @@
+import { writeFileSync } from 'node:fs';
+import { unique } from '../../base/collections';
+import { block, bullets, code, document, section, taskTitle } from '../../base/markdown';
+import { Refusal } from '../../base/refusal';
+import { pathsOf } from '../../git/changes';
+import { isWorktree, unfinishedOperation } from '../../git/worktrees';
+import { quoteCommand } from '../../platform/shell';
+import { conflictFiles } from '../conflicts/files';
+import { saveVersions } from '../conflicts/versions';
+import type { Run } from '../context/run';
+import type { IndexStage } from '../core/events';
+import { tasksWith } from '../core/state';
+import { baseConflictFolder, baseConflictReport, mergeWorktree } from '../storage/paths';
+import type { StoredRun } from '../storage/runs';
+import { BASE_CONFLICT, type Conflict } from '../view/conflict';
+
+const MOST_LISTED = 50;
+
+export async function readBaseConflict({
+  repository,
+  folder,
+  state,
+}: StoredRun): Promise<Conflict> {
+  const { branch, baseBranch: base } = state.spec;
+  const [stages = [], worktree] = [state.merging?.index_stages, mergeWorktree(state)];
+  if (!base || stages.length === 0 || !isWorktree(repository, worktree)) {
+    throw new Refusal(`${branch} has no open conflict with its base.`);
+  }
+  // A rebase puts the branch on the base, and a merge brings the base into the branch.
+  const isMerge = unfinishedOperation(repository, worktree) === 'merge';
+  return {
+    run: state.run,
+    task: { id: BASE_CONFLICT, name: branch },
+    against: [],
+    branches: isMerge ? { landed: branch, task: base } : { landed: base, task: branch },
+    report: baseConflictReport(folder),
+    worktree,
+    files: await conflictFiles(repository.git.at(worktree), baseConflictFolder(folder), stages),
+  };
+}
+
+export async function recordBaseConflict(run: Run, stages: IndexStage[], onto: string) {
+  const from_sha = run.state.merging?.from_sha ?? run.state.tipSha;
+  await saveVersions(run.git, baseConflictFolder(run.folder), stages);
+  const report = await renderReport(run, unique(pathsOf(stages)), `${from_sha}..${onto}`);
+  writeFileSync(baseConflictReport(run.folder), run.secrets.hide(report));
+  run.record({ event: 'run.merging', from_sha, onto_sha: onto, index_stages: stages });
+}
+
+async function renderReport({ id, git, state }: Run, all: string[], range: string) {
+  const { branch } = state.spec;
+  const [base, worktree] = [state.spec.baseBranch ?? '', mergeWorktree(state)];
+  const paths = all.slice(0, MOST_LISTED);
+  const log = ['log', `-${MOST_LISTED}`, '--no-merges', '--format=%h %s (%an)', range, '--'];
+  const commits = await git.list([...log, ...paths], { env: { GIT_LITERAL_PATHSPECS: '1' } });
+  const tasks = tasksWith(state, 'merged').filter(({ completed }) =>
+    completed?.changed_files.some((path) => paths.includes(path)),
+  );
+  const more = all.length > paths.length ? [`and ${all.length - paths.length} more`] : [];
+  const commands = [
+    ['git', '-C', worktree, 'add', '--all'],
+    ['planloom', 'runs', 'merge', id],
+  ];
+  return document(
+    `# Conflict with ${code(base)}`,
+    `${code(branch)} clashes with what ${code(base)} has gained since the run began. Both branches and your checkout are as they were.`,
+    section('Unmerged paths', bullets([...paths.map(code), ...more])),
+    section(`What changed them on ${code(base)}`, block(commits.join('\n'))),
+    section('What changed them in the run', bullets(tasks.map(({ task }) => taskTitle(task)))),
+    section(
+      'Resolve it',
+      'In VS Code, its files are listed under the run. The merge goes on after the last.',
+      `In a terminal, edit the unmerged files in ${code(worktree)}. Then mark them as resolved and go on; a later commit may conflict in its turn:`,
+      block(commands.map(quoteCommand).join('\n'), 'sh'),
+    ),
+  );
+}
