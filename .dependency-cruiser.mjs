@@ -21,6 +21,7 @@ const LAYERS = [
   'run/merging',
   'run/publishing',
   'run/proposing',
+  'run/setting-up',
   'run/driver',
   'run/operations',
   'library',

@@ -4,12 +4,14 @@ import { applyEdits, type TextEdit } from '../engine/base/text';
 import { withSetting } from '../engine/plan/config/edit';
 import { loadConfig } from '../engine/plan/disk/config-file';
 import { annotationOffer } from '../engine/run/operations/annotation-offer';
+import { offersInit } from '../engine/run/operations/init';
 import { capTokensOffer } from '../engine/run/view/describe-proposal';
 import type { Offer, Overrides, Proposal } from '../engine/run/view/proposal';
 import { askApproval } from './approval';
 import { Declined } from './exit';
 import { tell } from './output/terminal';
 import { rewritePlan } from './plan';
+import { setUp } from './set-up';
 
 /** An answer other than yes or no. The proposal is then made again. */
 interface Choice {
@@ -21,6 +23,7 @@ interface Choice {
 /** Asks the one question. It throws when the user declines. */
 export async function approveOrEdit(proposal: Proposal, overrides: Overrides) {
   const choices = [
+    ...settingUp(proposal),
     ...planEdits(proposal),
     ...tokenCap(proposal, overrides),
     ...configEdits(proposal),
@@ -32,6 +35,14 @@ export async function approveOrEdit(proposal: Proposal, overrides: Overrides) {
   if (!choice) throw new Declined();
   await choice.take();
   return 'edited';
+}
+
+function settingUp(proposal: Proposal): Choice[] {
+  const take = async () => {
+    await setUp(proposal.spec.checkout);
+    tell(['']);
+  };
+  return offersInit(proposal) ? [{ key: 'i', title: 'set up this repository', take }] : [];
 }
 
 function planEdits(proposal: Proposal): Choice[] {

@@ -10,6 +10,7 @@ const DESCRIPTION =
   'Check Markdown plans, run their tasks concurrently in git worktrees, and land them on one linear branch.';
 const FIRST_STEPS = `
 First steps:
+  planloom init                       set this repository up
   planloom check plan.md              find its mistakes
   planloom annotate plan.md --write   let its tasks run side by side
   planloom run plan.md                see the proposal, and approve it or not
@@ -37,6 +38,13 @@ const program = new Command('planloom')
   .showHelpAfterError('(add --help for usage)')
   .configureOutput({ outputError: (message, write) => write(printable(message)) })
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.refused));
+
+program
+  .command('init')
+  .description("propose this repository's config, try it in a scratch worktree, and write it")
+  .option('-y, --yes', 'try and write without asking; needed without a terminal')
+  .option('--without <key...>', 'leave these proposed keys out, such as startEarly')
+  .action(lazily(() => import('./commands/init')));
 
 program
   .command('check')

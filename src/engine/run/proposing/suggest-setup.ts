@@ -6,7 +6,7 @@ import { quoteCommand } from '../../platform/shell';
 import { INSTALLERS } from '../worktrees/manifests';
 
 /** Any more are examples or fixtures rather than parts of one project. */
-const MOST_FOLDERS = 3;
+export const MOST_FOLDERS = 3;
 
 /**
  * A `setup` command to offer, when none is set. It goes by the tracked lockfiles, since worktrees
@@ -25,11 +25,16 @@ export async function suggestSetup({ git }: Repository, { planloom }: Config) {
     }).join(' && ');
   if (byFolder.has('.')) return commandIn('.');
   if (byFolder.size === 0 || byFolder.size > MOST_FOLDERS) return null;
+  return inFolders([...byFolder.keys()].map((folder) => [folder, commandIn(folder)]));
+}
+
+/** One line that runs each command in its folder, which is the top or lies one down. */
+export function inFolders(commands: [folder: string, command: string][]): string {
   // Parentheses would keep `cd` to themselves in `sh`, but not in `cmd`.
-  return [...byFolder.keys()]
-    .map((folder, at) => {
-      const path = at === 0 ? folder : `../${folder}`;
-      return `${quoteCommand(['cd', path])} && ${commandIn(folder)}`;
+  return commands
+    .flatMap(([folder, command], at) => {
+      const path = posix.relative(`/${commands[at - 1]?.[0] ?? ''}`, `/${folder}`);
+      return path ? [quoteCommand(['cd', path]), command] : [command];
     })
     .join(' && ');
 }

@@ -1,0 +1,81 @@
+import { Refusal } from '../engine/base/refusal';
+import { listOf } from '../engine/base/words';
+import { CONFIG_FILE } from '../engine/plan/config/config';
+import {
+  commandsOf,
+  describeValue,
+  proposeInit,
+  tryInit,
+  without,
+  writeInit,
+  type InitProposal,
+  type Tried,
+} from '../engine/run/operations/init';
+import { askApproval, canAsk } from './approval';
+import { EXIT } from './exit';
+import { interruptible } from './interrupt';
+import { styled, tell, type Line } from './output/terminal';
+
+export interface InitOptions {
+  yes?: boolean;
+  without?: string[];
+}
+
+/** Shows the settings, and asks before it tries them and again before it writes them. */
+export async function setUp(path: string, options: InitOptions = {}) {
+  const proposal = leavingOut(await proposeInit(path), options.without ?? []);
+  const commands = commandsOf(proposal);
+  const approves = async (question: string) => {
+    if (options.yes) return true;
+    if (!canAsk()) throw new Refusal('There is no terminal to ask for approval. Pass --yes.');
+    const isApproved = (await askApproval(`${question} [y/N] `)) === 'y';
+    if (!isApproved) tell(['Nothing was written.']);
+    return isApproved;
+  };
+  tell([proposal.found, '', ...settingLines(proposal)]);
+
+  const trial = `Try ${listOf(commands.map((line) => `\`${line}\``))} in a scratch worktree?`;
+  if (commands.length > 0 && !(await approves(trial))) return EXIT.refused;
+  const onStep = (step: string) => tell([[styled('dim', step)]]);
+  const { tried, sound } = await interruptible((signal) => tryInit(proposal, { signal, onStep }));
+  const dropped = proposal.settings.filter((setting) => !sound.settings.includes(setting));
+  tell(tried.flatMap(trialLines));
+  if (dropped.length > 0) {
+    const keys = listOf(dropped.map(({ key }) => key));
+    tell([`Left out: ${keys}. Mend the command's fault, commit, and run planloom init again.`]);
+  }
+
+  if (sound.settings.length === 0) tell([`There is nothing to add to ${CONFIG_FILE}.`]);
+  else {
+    const what = dropped.length > 0 ? 'the rest' : 'these settings';
+    if (!(await approves(`Write ${what} to ${CONFIG_FILE}?`))) return EXIT.refused;
+    writeInit(sound);
+    tell([`Wrote ${CONFIG_FILE}.`]);
+  }
+  return tried.every(({ result }) => result === 'passed') ? EXIT.done : EXIT.failed;
+}
+
+/** A key may be given by its last part, as `startEarly`. */
+function leavingOut(proposal: InitProposal, names: string[]): InitProposal {
+  const all = proposal.settings.map(({ key }) => key);
+  const keys = names.map((name) => {
+    const key = all.find((each) => `.${each}`.endsWith(`.${name}`));
+    if (key) return key;
+    throw new Refusal(`${name} is not proposed. The proposal has ${listOf(all) || 'no keys'}.`);
+  });
+  return without(proposal, keys);
+}
+
+const settingLines = ({ settings }: InitProposal): Line[] =>
+  settings.flatMap((setting) => [
+    ['  ', styled('cyan', setting.key), `: ${describeValue(setting)}`],
+    [styled('dim', `    ${setting.why}`)],
+    ...(setting === settings.at(-1) ? [''] : []),
+  ]);
+
+const STYLES = { passed: 'green', blind: 'yellow', failed: 'red' } as const;
+
+const trialLines = ({ result, message, output }: Tried): Line[] => [
+  [styled(STYLES[result], message)],
+  ...(output ? output.split('\n').map((line) => `  ${line}`) : []),
+];

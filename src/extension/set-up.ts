@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { Refusal } from '../engine/base/refusal';
+import { CONFIG_FILE } from '../engine/plan/config/config';
+import {
+  commandsOf,
+  describeValue,
+  proposeInit,
+  tryInit,
+  without,
+  writeInit,
+  type InitProposal,
+  type Tried,
+} from '../engine/run/operations/init';
+import { inBackground } from './background';
+import { openedAs, save } from './plans/document';
+import { plain } from './text';
+
+const TITLE = 'Set Up This Repository';
+
+const underWay = new Set<string>();
+
+/** Proposes settings, tries them, and writes those that are approved. Gives the file, if it did. */
+export async function setUp(path: string): Promise<string | undefined> {
+  const { checkout } = await proposeInit(path);
+  if (underWay.has(checkout)) throw new Refusal('This repository is being set up already.');
+  const file = join(checkout, CONFIG_FILE);
+  underWay.add(checkout);
+  try {
+    await save(openedAs(file));
+    const chosen = await choose(await proposeInit(checkout));
+    const trial = chosen && (await tryWithProgress(chosen));
+    if (!trial || !(await confirm(trial.tried, trial.sound))) return undefined;
+    await save(openedAs(file));
+    writeInit(trial.sound);
+    return file;
+  } finally {
+    underWay.delete(checkout);
+  }
+}
+
+async function choose(proposal: InitProposal): Promise<InitProposal | undefined> {
+  const { settings, found } = proposal;
+  if (settings.length === 0) {
+    const message = `${found} There is nothing to add to ${CONFIG_FILE}.`;
+    inBackground('Telling', Promise.resolve(vscode.window.showInformationMessage(plain(message))));
+    return undefined;
+  }
+  const items = settings.map((setting) => ({
+    label: setting.key,
+    description: describeValue(setting),
+    detail: setting.why,
+    picked: true,
+  }));
+  // The config's own commands are tried too, and nothing runs that was not shown.
+  const own = commandsOf({ ...proposal, settings: [] }).map((line) => ` It also runs: ${line}`);
+  const next = commandsOf(proposal).length > 0 ? ' OK tries these in a scratch worktree.' : '';
+  const picked = await vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder: found + next + own.join(''),
+    canPickMany: true,
+    ignoreFocusOut: true,
+  });
+  if (!picked?.length) return undefined;
+  const unpicked = items.filter((item) => !picked.includes(item)).map(({ label }) => label);
+  return without(proposal, unpicked);
+}
+
+const tryWithProgress = (proposal: InitProposal) =>
+  vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: TITLE, cancellable: true },
+    async (progress, token) => {
+      const controller = new AbortController();
+      token.onCancellationRequested(() => controller.abort());
+      const onStep = (step: string) => progress.report({ message: plain(step) });
+      try {
+        return await tryInit(proposal, { signal: controller.signal, onStep });
+      } catch (error) {
+        if (controller.signal.aborted) return undefined;
+        throw error;
+      }
+    },
+  );
+
+async function confirm(tried: Tried[], { settings }: InitProposal): Promise<boolean> {
+  const failed = tried.find(({ result }) => result === 'failed');
+  if (failed) {
+    const content = `$ ${failed.command}\n${failed.output}\n`;
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
+  }
+  const results = tried.map(({ message }) => message).join(' ');
+  const lines = settings.map((setting) => `${setting.key}: ${describeValue(setting)}`);
+  const detail = [results, lines.join('\n')].filter(Boolean).join('\n\n');
+  const isSound = tried.every(({ result }) => result === 'passed');
+  const show = isSound ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+  const question =
+    settings.length === 0
+      ? `Nothing is left to write to ${CONFIG_FILE}.`
+      : `Write ${failed ? 'the other' : 'these'} settings to ${CONFIG_FILE}?`;
+  const answers = settings.length > 0 ? ['Write'] : [];
+  return (await show(question, { modal: true, detail }, ...answers)) === 'Write';
+}
