@@ -154,6 +154,10 @@ describe('Task Master', () => {
     assert.deepEqual(marks, ['cancelled-task "title":"T1"', 'unread-dependency 8']);
   });
 
+  it('reads a file with a comment, and ids written as 2.0', () => {
+    assert.deepEqual(idsOf(`// exported\n${json(task(2)).replace('2', '2.0')}`), ['2']);
+  });
+
   it('names a second tag and broken JSON', () => {
     const tags = JSON.stringify({ next: { tasks: [task(1)] }, master: { tasks: [task(2)] } });
     assert.deepEqual([idsOf(tags), check(tags).marks], [['2'], ['unread-task "next"']]);

@@ -85,6 +85,11 @@ describe('work that no task would carry out', () => {
       lines('## 1. Build', '- [ ] 1.1 A', '## 2. Ship', '- [ ] Tag it'),
       ['1.1', '1.2'],
     ],
+    [
+      'a step with no number',
+      lines('## Changes', '### 1. A', '### 2. B', '### Docs'),
+      ['1', '2', '3'],
+    ],
     ['a heading with no id', lines('## Task 1: A', '## Task: Ship it'), ['1', '2']],
   ]) {
     it(`is reported and mended: ${kind}`, () =>

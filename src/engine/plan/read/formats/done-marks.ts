@@ -14,7 +14,7 @@ const STATUS = new RegExp(
 );
 
 export const hasDoneMark = (title: string) =>
-  MARK.test(title) || /\s(?:DONE|COMPLETED?)$/.test(title);
+  MARK.test(title) || /\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/.test(title);
 
 /** For a step with no box: it is finished if its first line or its Status says so, and is ticked with ✅. */
 export function withDoneMark(section: Section, [first, ...rest]: Line[]): void {

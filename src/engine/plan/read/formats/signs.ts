@@ -80,7 +80,7 @@ export const gsdTags = ({ lines }: Document) =>
     : [];
 
 export const isJsonWithTasks = ({ source }: Document) =>
-  /^\s*\{/.test(source) && /"tasks"\s*:\s*\[/.test(source);
+  /^(?:\s*\/\/[^\n]*\n){0,50}\s*\{/.test(source) && /"tasks"\s*:\s*\[/.test(source);
 
 export const isTaskFile = ({ lines }: Document) => /^# Task ID: *\S/.test(lines[0]?.text ?? '');
 

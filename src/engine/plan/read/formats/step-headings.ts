@@ -1,5 +1,7 @@
+import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
+import { nextFreeId } from '../free-id';
 import type { Document } from '../markdown/document';
-import { within } from '../markdown/lines';
+import { spanOf, within } from '../markdown/lines';
 import { outerBoxes } from './boxes';
 import { hasDoneMark, withDoneMark } from './done-marks';
 import { allowsLooseTasks, isBackgroundTitle, isWorkTitle, listedSteps } from './loose';
@@ -14,7 +16,8 @@ export const stepHeadings: Format = {
   name: 'steps',
   read({ document, headings }) {
     if (!allowsLooseTasks(document)) return undefined;
-    const units = unitsOf(treeOf(headings, document), document);
+    const nodes = treeOf(headings, document);
+    const units = unitsOf(nodes, document);
     if (units.length === 0) return undefined;
     const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
     const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
@@ -23,9 +26,40 @@ export const stepHeadings: Format = {
       withDoneMark(section, within(document.lines, openingOf(section)));
       if (hasDoneMark(section.phase?.value ?? '')) section.stated = { done: true };
     }
-    return { sections, pathsInProse: true, sharesRest: true };
+    return {
+      sections,
+      pathsInProse: true,
+      sharesRest: true,
+      diagnostics: unnumbered(nodes, units),
+    };
   },
 };
+
+/** Warns of "### Tests" beside "### 1." and "### 2.", where their parent holds nothing but the work. */
+function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
+  const lastUnder = new Map(units.map((unit) => [unit.above[0], unit]));
+  const taken = new Set(units.map(({ task }) => task?.id));
+  return nodes.flatMap(({ heading, kind, above: [parent] }) => {
+    const last = lastUnder.get(parent);
+    if (kind || !last?.task || !parent || !isWorkTitle(parent.heading.title)) return [];
+    if (isBackgroundTitle(heading.title) || /\b(?:no|not|files?|order)\b/i.test(heading.title))
+      return [];
+    const id = nextFreeId(last.task.id, taken);
+    const label =
+      last.kind === 'number' ? `${id}.` : `${last.kind === 'step' ? 'Step' : 'Phase'} ${id}:`;
+    const edits = [
+      {
+        span: spanOf(heading),
+        text: `${'#'.repeat(last.heading.level)} ${label} ${heading.title}`,
+      },
+    ];
+    const message =
+      'This heading has no number, as the steps beside it have, so it will not run. If it is work, number it.';
+    return diagnostic('unread-task', spanOf(heading), message, {
+      fixes: () => [{ title: `Number it ${id}`, edits }],
+    });
+  });
+}
 
 /** The finest headings that are whole pieces of work. None where boxes are the units. */
 function unitsOf(nodes: Node[], document: Document): Node[] {

@@ -79,7 +79,9 @@ function items(object: Node | undefined, key: string): Node[] {
 
 function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
   const { text } = document;
-  const written = (node: Node) => text.slice(inQuotes(node).start, inQuotes(node).end);
+  // As written, so that subtask 2.10 is not taken for 2.1. No subtask has the number 0.
+  const written = (node: Node) =>
+    text.slice(inQuotes(node).start, inQuotes(node).end).replace(/\.0$/, '');
   return tasks.flatMap((task, index) => {
     const first = task.type === 'object' ? task.children?.[0] : undefined;
     if (!first) return [];
