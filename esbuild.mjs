@@ -38,6 +38,7 @@ await Promise.all([
       'approval-page': 'src/extension/approval/page/main.ts',
       'graph-page': 'src/extension/graph/page/main.ts',
       'preview-page': 'src/extension/preview/page/main.ts',
+      'waiting-page': 'src/extension/waiting/page/main.ts',
     },
   }),
 ]);

@@ -50,6 +50,11 @@ export function activate(context: vscode.ExtensionContext) {
       deserializeWebviewPanel: (panel, state?: { plan?: string }) =>
         planloom().restoreGraph(panel, state),
     }),
+    vscode.window.registerWebviewViewProvider(
+      'planloom.waiting',
+      { resolveWebviewView: (view) => planloom().waiting.resolve(view) },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
     watchPlans(() => planloom().startLanguageServer()),
     whenRunExists(context, planloom),
   );

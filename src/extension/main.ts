@@ -7,6 +7,8 @@ import { debug, setLogSink } from '../engine/base/log';
 import { commands } from './commands';
 import { commandsOnRuns } from './commands/on-runs';
 import { restoreGraph } from './commands/show-graph';
+import { Drafts } from './comments/drafts';
+import { Threads } from './comments/threads';
 import { ConflictStore } from './conflicts/store';
 import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
 import { documents } from './documents/documents';
@@ -19,10 +21,14 @@ import { RunPoller } from './run-model/poll';
 import { RunStore } from './run-model/store';
 import { showStatesBesideHeadings } from './runs/headings';
 import { showIndicators } from './runs/indicators';
+import { showLenses } from './runs/lenses';
 import { driveRuns } from './runs/lifecycle';
+import { announceWaiting } from './runs/notifications';
 import { resume } from './runs/resume';
+import { steerRun } from './runs/steer';
 import { RunTree } from './runs/tree';
 import type { Services } from './services';
+import { WaitingView } from './waiting/view';
 
 /** What the activation bundle registered with VS Code before this one was loaded. */
 interface Surfaces {
@@ -49,18 +55,30 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
   const poller = new RunPoller(runs);
   const conflicts = new ConflictStore(runs, conflictsUnderReview(context));
   const tree = new RunTree(runs, conflicts, surfaces.treeView, surfaces.treeChanged);
+  const waiting = new WaitingView(runs, context.workspaceState, (view, task, text) =>
+    services.steer(view, [{ kind: 'tell', task, text }]),
+  );
+  const drafts = new Drafts(context.workspaceState);
+  const threads = new Threads(runs, drafts);
   const services: Services = {
     context,
     runs,
     poller,
     conflicts,
     tree,
+    waiting,
+    drafts,
+    threads,
+    steer: (view, commands) => steerRun(services, view, commands),
     resume: (run, retry) => resume(services, run, retry),
   };
   let client: LanguageClient | undefined;
 
   context.subscriptions.push(
     conflicts,
+    waiting,
+    drafts,
+    threads,
     runs.onDidChange(() => tree.update()),
     conflicts.onDidChange(() => tree.update()),
     markOutputs(conflicts),
@@ -70,13 +88,16 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     onDidChooseLoosePlan((plan) =>
       treatAsPlan((client ??= startLanguageClient(context, log)), plan),
     ),
+    announceWaiting(runs),
     showStatesBesideHeadings(runs),
+    showLenses(runs),
     followLogs(surfaces.filesChanged),
   );
 
   return {
     ready: poller.refresh().then(() => tree.update()),
     tree,
+    waiting,
     documents,
     execute(id: string, args: unknown[]) {
       debug(`Command: ${id}`);

@@ -21,3 +21,6 @@ export type Remembered = ReturnType<typeof ownRuns>;
 export const ownRuns = remembered('planloom.ownRuns');
 
 export const conflictsUnderReview = remembered('planloom.conflictsUnderReview');
+
+/** Whether a task waited for a person when the window last looked, so that a reload shows it again. */
+export const SOMEONE_WAITS = 'planloom.someoneWaits';

@@ -51,7 +51,7 @@ describeInEditor('the graph view', (open) => {
     const plan = planWith(`${held.wait}\n`);
     const { window, graph } = await openGraph(plan);
     await buttonOn(await openGate(window), 'Approve and run').click();
-    for (const state of ['1 English landed', '2 French running', '3 Index waiting']) {
+    for (const state of ['1 English landed', '2 French running', '3 Index pending']) {
       await buttonOn(graph, state).waitFor();
     }
     const bars = graph.getByRole('region', { name: 'Timeline' }).locator('.bar:visible');

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { ownRuns } from '../remembered';
+import { ownRuns, SOMEONE_WAITS } from '../remembered';
 
 const STATE = join('.claude', 'run-state');
 const POLL_MS = 2000;
@@ -25,7 +25,8 @@ export function whenRunExists(
   function look() {
     if (!vscode.workspace.isTrusted) return;
     const folders = vscode.workspace.workspaceFolders ?? [];
-    if (ownRuns(context).list().length || folders.some(({ uri }) => isLocked(uri.fsPath))) {
+    const left = ownRuns(context).list().length > 0 || context.workspaceState.get(SOMEONE_WAITS);
+    if (left || folders.some(({ uri }) => isLocked(uri.fsPath))) {
       clearInterval(timer);
       callback();
     }

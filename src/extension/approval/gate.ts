@@ -2,10 +2,8 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { debug } from '../../engine/base/log';
 import { messageOf, Refusal, type Problem } from '../../engine/base/refusal';
-import { withSetup } from '../../engine/plan/config/edit';
 import type { Mode } from '../../engine/plan/graph/graph';
 import type { Proposal } from '../../engine/run/view/proposal';
-import { editConfig } from '../edit-config';
 import { showingErrors } from '../errors';
 import { inEditorWords, nextStepOf } from '../next-steps';
 import { documentOf, editDocument } from '../plans/document';
@@ -14,6 +12,7 @@ import { previewAnnotations } from '../preview/annotations';
 import { previewCritique } from '../preview/mode-advice';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
+import { editFor } from './edits';
 import { changeSince, saveInputs, watchInputs } from './inputs';
 import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
 import { ModeSwitch } from './mode-switch';
@@ -22,14 +21,17 @@ import { shownProposal } from './shown';
 /** Proposes again after a change. Null when nothing is left to approve. */
 type ProposeAgain = () => Promise<Proposal | null>;
 
+/** What the latest proposal would change in the run that it amends. */
+type Amendment = () => ShownProposal['amendment'];
+
 const openGates = new Map<string, Gate>();
 
 /** Resolves to the proposal finally approved, or to undefined if it is declined or closed. */
-export async function approve(proposal: Proposal, proposeAgain: ProposeAgain) {
+export async function approve(proposal: Proposal, proposeAgain: ProposeAgain, amendment?: Amendment) {
   const { planFile } = proposal.spec;
-  const shown = await shownProposal(proposal);
+  const shown = await shownProposal(proposal, amendment?.());
   const earlier = openGates.get(planFile);
-  const gate = new Gate(proposal, shown, proposeAgain);
+  const gate = new Gate(proposal, shown, proposeAgain, amendment);
   openGates.set(planFile, gate);
   earlier?.close();
   const approved = await gate.closed;
@@ -50,6 +52,7 @@ class Gate {
     private proposal: Proposal,
     private shown: ShownProposal,
     private readonly proposeAgain: ProposeAgain,
+    private readonly amendment?: Amendment,
   ) {
     this.panel = createPanel('approval', 'Approve', vscode.ViewColumn.Active);
     this.show = loadPage(this.panel, 'approval', (request: ApprovalRequest) => {
@@ -95,12 +98,9 @@ class Gate {
     if (request.do === 'propose-again' && this.state.is === 'void') return this.reopen();
     if (this.state.is !== 'open') return;
     if (request.do === 'approve' && request.hash === proposal.hash) return this.accept();
-    const { spec, suggestedSetup } = proposal;
-    if (request.do === 'add-setup' && suggestedSetup) {
-      return this.reopen(() =>
-        editConfig(spec.checkout, (text) => withSetup(text, suggestedSetup)),
-      );
-    }
+    if (request.do === 'assign') this.modeSwitch.forget();
+    const edit = editFor(request, proposal);
+    if (edit) return this.reopen(edit);
     if (request.do === 'switch') return this.switchTo(request.to);
     if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
     if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
@@ -140,7 +140,7 @@ class Gate {
       const proposal = await this.proposeAgain();
       if (!proposal) return this.close();
       if (!change && proposal.planText !== this.proposal.planText) this.modeSwitch.forget();
-      [this.proposal, this.shown] = [proposal, await shownProposal(proposal)];
+      [this.proposal, this.shown] = [proposal, await shownProposal(proposal, this.amendment?.())];
       this.enter({ is: 'open' });
     } catch (error) {
       debug('Proposing again failed', error);

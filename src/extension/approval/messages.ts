@@ -1,7 +1,7 @@
 import type { Problem } from '../../engine/base/refusal';
 import type { Critique } from '../../engine/plan/critique/critique-plan';
 import type { Mode } from '../../engine/plan/graph/graph';
-import type { RunTask } from '../../engine/run/view/proposal';
+import type { Offer, RunTask } from '../../engine/run/view/proposal';
 import type { Drawing } from '../graph/drawing';
 
 export type TaskRow = Omit<RunTask, 'scripts'> & {
@@ -29,6 +29,11 @@ export interface ShownProposal {
   /** The number of tiers before and after the dependencies are written out, if that saves any. */
   annotating: { before: number; after: number } | null;
   suggestedSetup: string | null;
+  offers: Offer[];
+  /** The agent that a manual task can be given to. */
+  agent: string | null;
+  /** Set when it amends a run: a sentence for each change that applies, and each that is too late. */
+  amendment?: { changes: string[]; ignored: string[] };
 }
 
 /** `button` names the step that leads on from it. */
@@ -50,6 +55,8 @@ export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }
   | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' }
+  | { do: 'take-offer'; id: string }
+  | { do: 'assign'; id: string; manual: boolean }
   | { do: 'next-step'; problem: Problem }
   | { do: 'go-to-task'; id: string }
   | { do: 'go-to-place'; place: Required<Problem>['place'] };

@@ -1,4 +1,5 @@
 import { formatCost } from '../../engine/base/format';
+import { HUMAN } from '../../engine/plan/graph/graph-task';
 import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { advisorIn } from '../../engine/run/operations/advisor';
 import { annotationOffer } from '../../engine/run/operations/annotation-offer';
@@ -6,6 +7,7 @@ import { withLandedDone } from '../../engine/run/operations/propose';
 import { describeProposal } from '../../engine/run/view/describe-proposal';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
+import { agentFor } from './edits';
 import type { ShownProposal } from './messages';
 
 /** Leaves out the tasks that are done, which would bury the few that are being approved. */
@@ -27,7 +29,7 @@ function summaryOf(spec: RunSpec, estimateUSD: number) {
   ].join(' · ');
 }
 
-export async function shownProposal(proposal: Proposal): Promise<ShownProposal> {
+export async function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment']): Promise<ShownProposal> {
   const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
   const spec = await withLandedDone(proposal);
   const offer = annotationOffer(proposal);
@@ -43,6 +45,7 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
     tasks: spec.tasks.map(({ scripts, ...task }) => ({
       ...task,
+      manual: task.agent === HUMAN,
       estimate: formatCost(task.estimateUSD),
       commands: task.agent === 'shell' ? scripts.map(({ code }) => code) : [],
     })),
@@ -51,5 +54,8 @@ export async function shownProposal(proposal: Proposal): Promise<ShownProposal> 
     advisor: advisorIn(spec.config),
     annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
     suggestedSetup,
+    offers: proposal.offers,
+    agent: agentFor(proposal),
+    amendment,
   };
 }

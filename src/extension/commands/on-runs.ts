@@ -1,15 +1,24 @@
+import * as vscode from 'vscode';
+import * as comments from '../comments/commands';
+import type { ShownComment } from '../comments/threads';
 import { showDiffs } from '../conflicts/diffs';
 import { completeMerge, markResolved, startResolving, takeSide } from '../conflicts/resolve';
 import { reviewConflict } from '../conflicts/review';
 import { onFile } from '../conflicts/targets';
 import { addDependsOn, markSequential } from '../conflicts/ways-out';
 import { showConflictReport, showRunReport } from '../documents/report';
+import type { RunNode } from '../run-model/nodes';
 import { onRun, onTask } from '../run-model/targets';
 import { showChanges } from '../runs/changes';
 import * as run from '../runs/run-commands';
+import { amend } from '../runs/steer';
+import * as steering from '../runs/steering-commands';
 import * as task from '../runs/task-commands';
-import type { Command } from '../services';
+import type { Command, Services } from '../services';
 import { trusted } from '../trust';
+
+const isGoing = ({ runs }: Services, node?: RunNode) => node && runs.isDriven(node.run);
+const resumeRun = onRun('resume', (services, view) => services.resume(view.run));
 
 export const commandsOnRuns: Record<string, Command> = {
   'planloom.refreshRuns': ({ poller }) => poller.refresh(),
@@ -17,22 +26,44 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.releaseLock': trusted(run.releaseLock),
 
   'planloom.cancelRun': onRun('cancel', run.cancel),
-  'planloom.resumeRun': onRun('resume', (services, view) => services.resume(view.run)),
+  'planloom.pauseRun': onRun('pause', steering.pause),
+  'planloom.amendRun': onRun('amend', amend),
+  // The second click of a double click can come when the run is going again.
+  'planloom.resumeRun': (services, ...args) =>
+    isGoing(services, ...args) || resumeRun(services, ...args),
   'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
   'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
-  'planloom.openPullRequest': onRun('pullRequest', run.pullRequest),
+  'planloom.openPullRequest': onRun('finished', run.pullRequest),
   'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
 
   'planloom.goToTask': onTask('goTo', (_, target) => task.goToTask(target)),
-  'planloom.showLog': onTask('log', (_, target) => task.showLog(target)),
+  'planloom.showLog': onTask('log', (_, { task: { id, log } }) => task.showLog(`Task ${id}`, log)),
+  'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) => task.showLog(`Task ${id} agent`, agentLog)),
   'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
   'planloom.openTerminal': onTask('worktree', (_, target) => task.openWorktreeInTerminal(target)),
   'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
-  'planloom.retryTask': onTask('retry', (services, { view, task }) =>
-    services.resume(view.run, [task.id]),
-  ),
 
+  'planloom.answerTask': onTask('answer', ({ waiting }, target) => waiting.reveal(target)),
+  'planloom.tellTask': onTask('tell', steering.tell),
+  'planloom.goOn': onTask('goOn', steering.goOn),
+  'planloom.acceptTask': onTask('accept', steering.accept),
+  'planloom.retryTask': onTask('retry', steering.send('retry')),
+  'planloom.stopTask': onTask('stop', steering.send('stop')),
+  'planloom.skipTask': onTask('skip', steering.skip),
+
+  'planloom.addComment': trusted(comments.addComment),
+  'planloom.commentOnLine': trusted(comments.commentOnLine),
+  'planloom.addCommentAndSend': trusted(comments.addAndSend),
+  'planloom.sendComments': trusted(comments.sendComments),
+  'planloom.editComment': ({ threads }, comment: ShownComment) =>
+    threads.setMode(comment, vscode.CommentMode.Editing),
+  'planloom.saveComment': comments.saveComment,
+  'planloom.cancelCommentEdit': ({ threads }, comment: ShownComment) =>
+    threads.setMode(comment, vscode.CommentMode.Preview),
+  'planloom.deleteComment': ({ drafts }, { id }: ShownComment) => drafts.remove([id]),
+
+  'planloom.resolveByAgent': onTask('review', steering.resolveByAgent),
   'planloom.reviewConflict': onTask('review', reviewConflict),
   'planloom.openConflictReport': onTask('review', (_, { view, task }) =>
     showConflictReport(view, task),

@@ -1,21 +1,76 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../../engine/base/refusal';
+import { findRoot } from '../../engine/plan/disk/context';
 import { propose } from '../../engine/run/operations/propose';
+import { haltedRunOf } from '../../engine/run/operations/runs';
 import { startRun } from '../../engine/run/operations/start';
+import type { Overrides } from '../../engine/run/view/proposal';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { choosePlan, type PlanArgument } from '../plans/choose';
+import { analyzeDocument } from '../plans/document';
+import { progressOf, runLook, taskTitle } from '../run-model/appearance';
+import { pick } from '../run-model/targets';
 import type { Services } from '../services';
+import { plain } from '../text';
 
 const withStatus = <T>(title: string, work: () => Promise<T>) =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
 
-export async function runPlan({ runs }: Services, given: PlanArgument) {
+const ask = (question: string, detail: string, ...buttons: string[]) =>
+  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);
+
+/** A new run pays again for all that a halted one has landed, so resuming comes first. */
+async function wantsNewRun(services: Services, planFile: string) {
+  const halted = await haltedRunOf(planFile);
+  if (!halted) return true;
+  const [resume, anew] = ['Resume', 'Start a New Run'];
+  const choice = await ask(
+    `This plan has a run that is ${runLook(halted).word}.`,
+    `It has done ${progressOf(halted.tasks)} tasks, on ${halted.branch}. A new run does those again.`,
+    resume,
+    anew,
+  );
+  if (choice === resume) {
+    services.runs.put(halted);
+    await services.resume(halted.run);
+  }
+  return choice === anew;
+}
+
+/** Undefined if another run is under way, and the user would rather wait for it. */
+async function besideOthers({ runs, poller }: Services, planFile: string) {
+  await poller.refresh();
+  const live = runs.all().find(({ status, spec }) => status === 'running' && findRoot(planFile) === findRoot(spec.planFile));
+  if (!live) return {};
+  const detail =
+    'A run alongside has its own branch, agents and budget. Its work may conflict with the other when you merge them.';
+  const chosen = await ask(`"${live.spec.title}" is still running.`, detail, 'Run Alongside');
+  return chosen ? { alongside: true } : undefined;
+}
+
+export async function runPlan(services: Services, given: PlanArgument, overrides: Overrides = {}) {
   const plan = await choosePlan(given);
   if (!plan) return;
   if (plan.isUntitled) throw new Refusal('Save the plan in a git repository, then run it.');
-  const proposeIt = () => propose(plan.uri.fsPath);
-  await saveInputs(plan.uri.fsPath);
+  const planFile = plan.uri.fsPath;
+  await saveInputs(planFile);
+  const beside = (await wantsNewRun(services, planFile)) && (await besideOthers(services, planFile));
+  if (!beside) return;
+  const proposeIt = () => propose(planFile, { ...overrides, ...beside });
   const approved = await approve(await withStatus('Checking the plan', proposeIt), proposeIt);
-  if (approved) runs.adopt(await withStatus('Starting the run', () => startRun(approved)));
+  if (approved) services.runs.adopt(await withStatus('Starting the run', () => startRun(approved)));
+}
+
+/** Runs the plan's tasks from the first to this one, and what they need. The run then pauses. */
+export async function runUpTo(services: Services, given: PlanArgument, id?: string) {
+  const plan = await choosePlan(given);
+  if (!plan) return;
+  const tasks = analyzeDocument(plan).graph.tasks.filter(({ done }) => !done);
+  const items = tasks.map((task) => ({ label: plain(taskTitle(task)), value: task.id }));
+  id ??= await pick(items, 'This plan has no task left to run.');
+  if (id === undefined) return;
+  const only = tasks.slice(0, tasks.findIndex((task) => task.id === id) + 1).map(({ id }) => id);
+  if (!only.length) throw new Refusal(`The plan no longer has a task ${id} to run.`);
+  await runPlan(services, plan.uri, { only });
 }

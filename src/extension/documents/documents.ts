@@ -11,6 +11,8 @@ interface Source {
   version?: { checkout: string; commit: string; path: string };
   /** Tells apart the contents that one file has had, since editors keep what they have read. */
   savedAt?: number;
+  /** The diff that this is the changed side of, and so takes comments. With no task, the run's. */
+  review?: { run: string; task: string | null; path: string };
   /** The conflict that this is about, with the file if it is a version of one. */
   conflict?: { run: string; task: string; file?: string };
 }

@@ -1,5 +1,11 @@
-import type { TaskStatus } from '../../engine/run/view/run-view';
+import type { TaskStatus, TaskView } from '../../engine/run/view/run-view';
 import type { Drawing } from './drawing';
+
+interface Stretch {
+  from: number;
+  to: number;
+  label: string;
+}
 
 export interface TaskProgress {
   id: string;
@@ -9,7 +15,9 @@ export interface TaskProgress {
   /** Why it failed, or what its agent did last. */
   note: string | null;
   /** Milliseconds from the start of the run. Null until the task starts. */
-  time: { from: number; to: number; label: string } | null;
+  time: Stretch | null;
+  /** What it spent that time on, in order. */
+  spans: (Stretch & { kind: TaskView['spans'][number]['kind'] })[];
 }
 
 export interface RunProgress {

@@ -3,11 +3,11 @@ import { formatDuration } from '../../engine/base/format';
 import { positionsIn } from '../../engine/base/text';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import type { RunView } from '../../engine/run/view/run-view';
 import { progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
 import { costOf, joined } from '../run-model/summary';
 import { drawingOf } from './drawing';
-import type { GraphModel, TaskProgress } from './messages';
+import type { GraphModel } from './messages';
 
 type Content = Omit<GraphModel, 'plan' | 'hasRun'>;
 
@@ -33,9 +33,8 @@ export function runContent(view: RunView, now: number): Content {
     .reduce((latest, time) => Math.max(latest, since(time)), 0);
   const elapsedMs = view.status === 'running' ? Math.max(lastKnown, now - start) : lastKnown;
 
-  const timeOf = ({ startedAt, endedAt }: TaskView): TaskProgress['time'] => {
-    if (!startedAt) return null;
-    const [from, to] = [since(startedAt), endedAt ? since(endedAt) : elapsedMs];
+  const stretch = (start: string, end: string | null) => {
+    const [from, to] = [since(start), end ? since(end) : elapsedMs];
     return { from, to, label: formatDuration(to - from) };
   };
   const tasks = view.tasks.map((task) => ({
@@ -43,7 +42,8 @@ export function runContent(view: RunView, now: number): Content {
     state: task.state,
     label: TASK_LOOKS[task.state].word,
     note: task.error ?? (task.state === 'running' ? task.activity : null),
-    time: timeOf(task),
+    time: task.startedAt ? stretch(task.startedAt, task.endedAt) : null,
+    spans: task.spans.map(({ kind, start, end }) => ({ kind, ...stretch(start, end) })),
   }));
   return {
     title: view.spec.title,

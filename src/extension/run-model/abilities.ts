@@ -5,22 +5,44 @@ import type { RunView, TaskView } from '../../engine/run/view/run-view';
 export const isLive = ({ status, tasks }: RunView) =>
   status === 'running' || tasks.some(({ state }) => state === 'running');
 
+/** A usage limit passes by itself. Every other wait ends only when a person acts. */
+export const awaitsPerson = ({ waiting }: TaskView) => !!waiting && waiting.reason !== 'limit';
+
+export const isStuck = ({ state }: TaskView) =>
+  ['failed', 'conflict', 'interrupted'].includes(state);
+
 export const RUN_ABILITIES = {
   cancel: isLive,
+  pause: ({ status, halt, pausing }) => status === 'running' && !halt && !pausing,
   resume: ({ status }) => status === 'halted',
+  amend: ({ status }) => status !== 'succeeded',
   report: ({ report }) => report !== null,
-  changes: ({ tipSha, spec }) => tipSha !== spec.baseSha,
-  pullRequest: ({ status }) => status === 'succeeded',
+  changes: ({ status, tipSha, spec }) => status === 'running' || tipSha !== spec.baseSha,
+  finished: ({ status }) => status === 'succeeded',
   cleanUp: (view) => !isLive(view),
 } satisfies Record<string, (view: RunView) => boolean>;
+
+const takes =
+  (command: TaskView['commands'][number]) =>
+  ({ commands }: TaskView) =>
+    commands.includes(command);
 
 export const TASK_ABILITIES = {
   goTo: () => true,
   log: ({ log }) => log !== null,
+  agentLog: ({ log, agentLog }) => agentLog !== null && agentLog !== log,
   worktree: ({ worktree }) => worktree !== null,
   changes: ({ commits, worktree }) => commits.length > 0 || worktree !== null,
-  retry: ({ state }) => ['failed', 'conflict', 'interrupted'].includes(state),
   review: ({ state }) => state === 'conflict',
+  answer: awaitsPerson,
+  goOn: (task) => takes('tell')(task) && (task.state === 'interrupted' || task.state === 'failed'),
+  stuck: isStuck,
+  tell: takes('tell'),
+  accept: takes('accept'),
+  retry: takes('retry'),
+  stop: takes('stop'),
+  skip: takes('skip'),
+  session: ({ session, worktree, state }) => !!session && !!worktree && state !== 'running',
 } satisfies Record<string, (task: TaskView) => boolean>;
 
 /** Such as `task.goTo task.log`. */

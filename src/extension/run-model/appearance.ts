@@ -9,14 +9,14 @@ interface Look {
 
 /** Each state has its own shape, so that colour is never the only sign. */
 export const TASK_LOOKS: Record<TaskStatus, Look> = {
-  pending: { word: 'waiting', icon: 'circle-large-outline', color: 'descriptionForeground' },
+  pending: { word: 'pending', icon: 'circle-large-outline', color: 'descriptionForeground' },
   running: { word: 'running', icon: 'loading~spin', color: 'charts.blue' },
   completed: { word: 'ready to land', icon: 'git-commit', color: 'charts.blue' },
   merged: { word: 'landed', icon: 'pass-filled', color: 'testing.iconPassed' },
   failed: { word: 'failed', icon: 'error', color: 'list.errorForeground' },
   conflict: { word: 'conflict', icon: 'git-merge', color: 'list.warningForeground' },
   interrupted: { word: 'interrupted', icon: 'debug-disconnect', color: 'list.warningForeground' },
-  waiting: { word: 'needs you', icon: 'comment-discussion', color: 'charts.yellow' },
+  waiting: { word: 'needs you', icon: 'comment-discussion', color: 'list.warningForeground' },
   skipped: { word: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
 };
 
@@ -31,17 +31,18 @@ const HALT_WORDS = {
   crashed: 'interrupted',
 };
 
-export function runLook({ status, halt }: RunView): Look {
+export function runLook({ status, halt, pausing }: RunView): Look {
   if (status === 'succeeded') return { ...TASK_LOOKS.merged, word: 'finished' };
-  if (status === 'running') return { ...TASK_LOOKS.running, word: halt ? 'halting' : 'running' };
+  if (status === 'running') return { ...TASK_LOOKS.running, word: halt ? 'halting' : pausing ? 'pausing' : 'running' };
   const reason = halt?.reason ?? 'crashed';
   const word = HALT_WORDS[reason];
   if (reason === 'failure' || reason === 'error') return { ...TASK_LOOKS.failed, word };
+  if (reason === 'waiting') return { ...TASK_LOOKS.waiting, word };
   if (reason === 'conflict') return { ...TASK_LOOKS.conflict, word };
   return { word, icon: 'debug-pause', color: 'list.warningForeground' };
 }
 
-export const iconOf = ({ icon, color }: Look) =>
+export const iconOf = ({ icon, color }: Omit<Look, 'word'>) =>
   new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
 
 export const isDone = ({ state }: TaskView) => state === 'merged' || state === 'skipped';

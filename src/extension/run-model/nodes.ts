@@ -10,6 +10,8 @@ export interface RunNode {
   /** Beneath a task in conflict: one of its paths, or a way out. */
   file?: string;
   action?: string;
+  /** Tells apart the remarks beneath a run or a task. */
+  remark?: number;
 }
 
 export interface Row {

@@ -29,6 +29,15 @@ export class RunStore implements vscode.Disposable {
     return this.views.get(run);
   }
 
+  /** The runs that still matter: each plan's latest, and any that is under way. */
+  current(): RunView[] {
+    return this.all().filter(
+      (view, _, all) =>
+        view.status === 'running' ||
+        view === all.find(({ spec }) => spec.planFile === view.spec.planFile),
+    );
+  }
+
   latestOf(plan: vscode.Uri): RunView | undefined {
     return this.all().find(({ spec }) => sameFile(plan, spec.planFile));
   }

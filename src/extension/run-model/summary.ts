@@ -18,8 +18,25 @@ export function costOf({ costUSD }: { costUSD: number | null }) {
 export const elapsed = ({ startedAt, endedAt, state }: TaskView) =>
   startedAt && (endedAt || state === 'running') ? between(startedAt, endedAt) : null;
 
+const WAIT_WORDS = {
+  question: 'has a question',
+  blocked: 'is blocked',
+  manual: 'is for you to do',
+  review: 'needs your review',
+  limit: 'waits out a usage limit',
+};
+
+export function waitWords({ reason, until }: NonNullable<TaskView['waiting']>) {
+  const time = until && new Date(until).toLocaleTimeString([], { timeStyle: 'short' });
+  return WAIT_WORDS[reason] + (time ? ` until ${time}` : '');
+}
+
 function stateOf(task: TaskView, { status }: RunView): string {
   const { state, errorType, waitingFor } = task;
+  if (task.waiting) return waitWords(task.waiting);
+  if (task.reviewing) return 'in review';
+  if (task.leftOut) return 'left out';
+  if (state === 'merged' && task.manual) return 'done by hand';
   if (state === 'merged' && task.noChanges) return 'no changes';
   if (state === 'failed' && errorType) return `failed: ${errorType.replaceAll('_', ' ')}`;
   if (state !== 'pending') return TASK_LOOKS[state].word;
@@ -32,13 +49,15 @@ export function taskSummary(task: TaskView, view: RunView) {
   const started = task.state !== 'pending' && task.startedAt !== null;
   return joined(
     stateOf(task, view),
+    task.partial && 'partial work',
+    task.manual && task.state === 'pending' && 'manual',
     started && task.attempt > 1 && `attempt ${task.attempt}`,
+    started && task.turn > 1 && `turn ${task.turn}`,
     started && elapsed(task),
     started && costOf(task),
   );
 }
 
-/** A run's summary holds no running time: redrawing a run's row redraws all its tasks, and closes their hovers. */
 export const runSummary = (view: RunView) =>
   joined(
     runLook(view).word,
@@ -46,3 +65,6 @@ export const runSummary = (view: RunView) =>
     view.status === 'succeeded' && between(view.startedAt, view.endedAt),
     costOf(view),
   );
+
+export const describeFinding = ({ file, line, message }: TaskView['findings'][number]) =>
+  file ? `${file}${line ? `:${line}` : ''}: ${message}` : message;

@@ -17,28 +17,50 @@ export interface TaskInRun {
 
 const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
   cancel: 'No run is under way.',
+  pause: 'No run is under way.',
   resume: 'No run has halted.',
+  amend: 'No run has tasks left to change.',
   report: 'No run has a report yet.',
   changes: 'No run has landed anything yet.',
-  pullRequest: 'No run has finished yet.',
+  finished: 'No run has finished yet.',
   cleanUp: 'There is no run to clean up.',
 };
 
 const NO_TASK: Record<keyof typeof TASK_ABILITIES, string> = {
   goTo: 'There is no run yet.',
   log: 'No task has a log yet.',
+  agentLog: "No task's log is other than its agent's.",
   worktree: 'No task has a worktree now.',
   changes: 'No task has changes yet.',
-  retry: 'No task has failed.',
   review: 'No task is in conflict.',
+  answer: 'No task is waiting for you.',
+  goOn: 'No task has failed or was interrupted.',
+  stuck: 'No task has failed.',
+  tell: 'No task has an agent to tell.',
+  accept: 'No task has work to accept.',
+  retry: 'No task can be run again now.',
+  stop: 'No task is running.',
+  skip: 'No task can be skipped now.',
+  session: 'No task has a session to open. A running task must be stopped first.',
 };
 
-/** Asks only where there is a choice. `none` is the refusal when there is nothing to choose. */
-export async function pick<T>(items: (vscode.QuickPickItem & { value: T })[], none: string) {
+/** Asks only where there is a choice, or `always`. `none` is the refusal when there is nothing to choose. */
+export async function pick<T>(
+  items: (vscode.QuickPickItem & { value: T })[],
+  none: string,
+  always = false,
+) {
   if (!items.length) throw new Refusal(none);
+  if (items.length === 1 && !always) return items[0]?.value;
   const options = { matchOnDescription: true, matchOnDetail: true, placeHolder: 'Which one?' };
-  return (items.length > 1 ? await vscode.window.showQuickPick(items, options) : items[0])?.value;
+  return (await vscode.window.showQuickPick(items, options))?.value;
 }
+
+/**
+ * A menu passes nothing in its row's place while VS Code redraws the row's parent. The only
+ * candidate left may then be another than the one that was clicked, so the user is asked.
+ */
+const lostItsRow = (args: [RunNode?]) => args.length > 0 && !args[0];
 
 async function viewsOf({ runs, poller }: Services, node: RunNode | undefined) {
   if (!runs.all().length) await poller.refresh();
@@ -49,14 +71,15 @@ export const onRun = (
   ability: keyof typeof RUN_ABILITIES,
   act: (services: Services, view: RunView) => unknown,
 ): Command =>
-  trusted(async (services, node?: RunNode) => {
+  trusted(async (services, ...args: [RunNode?]) => {
+    const [node] = args;
     const items = (await viewsOf(services, node)).filter(RUN_ABILITIES[ability]).map((view) => ({
       label: plain(view.spec.title),
       description: runSummary(view),
       detail: plain(view.branch),
       value: view,
     }));
-    const view = await pick(items, NO_RUN[ability]);
+    const view = await pick(items, NO_RUN[ability], lostItsRow(args));
     return view && act(services, view);
   });
 
@@ -64,7 +87,8 @@ export const onTask = (
   ability: keyof typeof TASK_ABILITIES,
   act: (services: Services, target: TaskInRun) => unknown,
 ): Command =>
-  trusted(async (services, node?: RunNode) => {
+  trusted(async (services, ...args: [RunNode?]) => {
+    const [node] = args;
     const items = (await viewsOf(services, node)).flatMap((view) =>
       view.tasks
         .filter((task) => (!node?.task || task.id === node.task) && TASK_ABILITIES[ability](task))
@@ -75,6 +99,6 @@ export const onTask = (
           value: { view, task },
         })),
     );
-    const target = await pick(items, NO_TASK[ability]);
+    const target = await pick(items, NO_TASK[ability], lostItsRow(args));
     return target && act(services, target);
   });

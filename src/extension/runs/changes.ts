@@ -13,16 +13,17 @@ export async function showChanges(view: RunView, task?: TaskView) {
   const changes = await taskChanges(view, task?.id ?? null);
   if (!changes.length) return void vscode.window.showInformationMessage(`${title} has no changes.`);
 
-  function uriOf(path: string, version: Version | null) {
+  function uriOf(path: string, version: Version | null, about = {}) {
     if (!version) return undefined;
     // Read-only, since an agent may be at work on it; the time makes the editor read it afresh.
-    if ('file' in version) return documentUri(path, { file: version.file, savedAt: Date.now() });
-    return documentUri(version.path, { version: { checkout, ...version } });
+    return 'file' in version
+      ? documentUri(path, { file: version.file, savedAt: Date.now(), ...about })
+      : documentUri(version.path, { version: { checkout, ...version }, ...about });
   }
   const resources = changes.map(({ path, before, after }) => [
     vscode.Uri.file(join(checkout, path)),
     uriOf(path, before),
-    uriOf(path, after),
+    uriOf(path, after, { review: { run: view.run, task: task?.id ?? null, path } }),
   ]);
   await vscode.commands.executeCommand('vscode.changes', title, resources);
 }

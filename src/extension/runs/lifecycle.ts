@@ -9,6 +9,7 @@ import { showingErrors } from '../errors';
 import { ownRuns } from '../remembered';
 import type { Services } from '../services';
 import { announceEnd, offerResume } from './notifications';
+import { findUnresolved } from './resume';
 
 const inConflict = ({ tasks }: RunView) => tasks.filter(({ state }) => state === 'conflict');
 
@@ -48,9 +49,9 @@ function follow(services: Services, handle: RunHandle) {
 /** Resumes a run that a reload cut off. It asks first only where the run needs a decision. */
 async function pickUp(services: Services, view: RunView) {
   const proposal = await proposeResume(view.spec.checkout, view.run);
-  const [task] = inConflict(view);
   if (proposal.changed) return offerResume(view, 'its plan or config has changed');
   if (proposal.interrupted.length) return offerResume(view, 'tasks were interrupted');
+  const task = await findUnresolved(services, proposal);
   if (task) return announceConflict(services, { view, task });
   if (proposal.failed.length && !view.spec.config.planloom.keepGoing) {
     return offerResume(view, 'a task has failed');

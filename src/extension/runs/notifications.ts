@@ -1,7 +1,13 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/base/words';
+import { attention } from '../../engine/run/view/attention';
 import type { RunView } from '../../engine/run/view/run-view';
+import { inBackground } from '../background';
+import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
+import { taskTitle } from '../run-model/appearance';
 import type { RunNode } from '../run-model/nodes';
+import type { RunStore } from '../run-model/store';
+import { waitWords } from '../run-model/summary';
 import { plain } from '../text';
 
 /** Each button is a command on the node. */
@@ -15,20 +21,68 @@ async function notify(
   if (choice) await vscode.commands.executeCommand(`planloom.${buttons[choice]}`, node);
 }
 
-/** Says nothing of a cancel, which the user has just asked for. */
-export async function announceEnd({ run, status, halt, branch, tasks, notes }: RunView) {
-  if (status === 'succeeded') {
-    const landed = tasks.filter(({ state }) => state === 'merged').length;
-    const more = notes.length ? ' The report has notes for you.' : '';
-    const message = `${count(landed, 'task')} landed on ${branch}.${more}`;
-    const buttons = { 'Show Changes': 'showRunChanges', 'Open Report': 'openReport' };
-    await notify('showInformationMessage', message, { run }, buttons);
-  } else if (halt && halt.reason !== 'cancelled') {
-    const failed = tasks.find(({ state, log }) => state === 'failed' && log);
-    const buttons = { ...(failed && { 'Show Log': 'showLog' }), 'Resume…': 'resumeRun' };
-    const message = `The run halted. ${halt.message}`;
-    await notify('showWarningMessage', message, { run, task: failed?.id }, buttons);
+function announceSuccess(view: RunView) {
+  const { run, branch, tasks, pullRequests } = view;
+  const [first, ...more] = attention(view);
+  const landed = tasks.filter(({ state }) => state === 'merged').length;
+  const urls = pullRequests.map(({ url }) => url);
+  const sentences = [
+    first?.text.replace(/[^.!?]$/, '$&.'),
+    more.length > 0 && `The report has ${more.length} more to look at.`,
+    `${count(landed, 'task')} landed on ${branch}.`,
+    urls.length > 0 && `Opened ${count(urls.length, 'pull request')}: ${urls.join(', ')}`,
+  ];
+  const buttons = {
+    'Show Changes': 'showRunChanges',
+    ...(urls.length > 0 && { 'View Pull Request': 'openPullRequest' }),
+    'Open Report': 'openReport',
+  };
+  const kind = first ? 'showWarningMessage' : 'showInformationMessage';
+  return notify(kind, sentences.filter(Boolean).join(' '), { run }, buttons);
+}
+
+/** Says nothing of a cancel, which the user has just asked for, or of a wait that was announced. */
+export async function announceEnd(view: RunView) {
+  const { run, status, halt, tasks } = view;
+  if (status === 'succeeded') return announceSuccess(view);
+  if (!halt || halt.reason === 'cancelled') return;
+  if (halt.reason === 'waiting' && tasks.some(awaitsPerson)) return;
+  const resume = { 'Resume…': 'resumeRun' };
+  if (halt.reason === 'paused') {
+    return notify('showInformationMessage', `"${view.spec.title}" is paused.`, { run }, resume);
   }
+  const failed = tasks.find(({ state, log }) => state === 'failed' && log);
+  const buttons = {
+    ...(failed && { 'Show Log': 'showLog' }),
+    ...(failed && TASK_ABILITIES.agentLog(failed) && { "Show Agent's Log": 'showAgentLog' }),
+    ...resume,
+  };
+  const message = `The run halted. ${halt.message}`;
+  await notify('showWarningMessage', message, { run, task: failed?.id }, buttons);
+}
+
+/** Announces each task as it starts to wait for a person, whoever drives its run. */
+export function announceWaiting(runs: RunStore) {
+  const since = new Date().toISOString();
+  let known = new Set<string>();
+  return runs.onDidChange(() => {
+    const before = known;
+    known = new Set();
+    for (const { run, tasks, endedAt } of runs.current()) {
+      for (const task of tasks.filter(awaitsPerson)) {
+        const key = JSON.stringify([run, task.id, task.attempt, task.turn]);
+        known.add(key);
+        if (!task.waiting || before.has(key) || (endedAt && endedAt < since)) continue;
+        const message = `${taskTitle(task)} ${waitWords(task.waiting)}. ${task.waiting.message}`;
+        const buttons = {
+          [task.waiting.reason === 'question' ? 'Answer' : 'Show']: 'answerTask',
+          ...(TASK_ABILITIES.changes(task) && { 'Show Changes': 'showTaskChanges' }),
+        };
+        const node = { run, task: task.id };
+        inBackground('Announcing a wait', notify('showWarningMessage', message, node, buttons));
+      }
+    }
+  });
 }
 
 export function offerResume({ run, spec }: RunView, why: string) {

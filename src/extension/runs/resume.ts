@@ -19,7 +19,7 @@ const listed = (view: RunView, ids: string[]) =>
     .join('\n');
 
 /** A conflict that cannot be read is left for the engine to judge. */
-async function findUnresolved(
+export async function findUnresolved(
   services: Services,
   { run, conflicts }: ResumeProposal,
   retry?: string[],
@@ -49,22 +49,25 @@ async function askWhatToRetry({ run, failed }: ResumeProposal) {
   return chosen?.map(({ id }) => id);
 }
 
-async function askAboutInterrupted(
-  { run, interrupted }: ResumeProposal,
-  retry: string[],
-): Promise<ResumeChoices | undefined> {
-  if (interrupted.every((id) => retry.includes(id))) return { confirmInterrupted: interrupted };
-  const keep = 'Land Partial Work';
+async function askAboutInterrupted({
+  run,
+  interrupted,
+}: ResumeProposal): Promise<ResumeChoices | undefined> {
+  if (!interrupted.length) return {};
+  const choices: Record<string, ResumeChoices> = {
+    'Go On': { goOn: interrupted },
+    'Start Again': { confirmInterrupted: interrupted },
+    'Land Partial Work': { confirmInterrupted: interrupted, keepPartial: true },
+  };
   const choice = await vscode.window.showWarningMessage(
     `${interrupted.length === 1 ? 'One task was' : `${interrupted.length} tasks were`} interrupted.`,
     {
       modal: true,
-      detail: `${listed(run, interrupted)}\n\nStart again from a clean worktree, with the partial work saved to a ref? Or land the work as it is, though it may be unfinished?`,
+      detail: `${listed(run, interrupted)}\n\nGo on where the work stopped? Start again from a clean worktree, with the partial work saved to a ref? Or land it as it is, though it may be unfinished?`,
     },
-    'Start Again',
-    keep,
+    ...Object.keys(choices),
   );
-  return choice ? { confirmInterrupted: interrupted, keepPartial: choice === keep } : undefined;
+  return choice ? choices[choice] : undefined;
 }
 
 const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
@@ -75,9 +78,36 @@ const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
     'Review the Plan',
   );
 
+/** The runs whose resume is asking its questions or starting. A second click on one does nothing. */
+const resuming = new Set<string>();
+
+async function alone<T>(run: string, work: () => Promise<T>) {
+  if (resuming.has(run)) return;
+  resuming.add(run);
+  try {
+    return await work();
+  } finally {
+    resuming.delete(run);
+  }
+}
+
+/** Without `retry`, it asks which failed tasks to run again. */
+async function ask(services: Services, view: RunView, retry?: string[]) {
+  await saveInputs(view.spec.planFile);
+  const proposal = await proposeResume(view.spec.checkout, view.run);
+  if (proposal.notice) void vscode.window.showInformationMessage(plain(proposal.notice));
+  const task = await findUnresolved(services, proposal, retry);
+  if (task) return announceConflict(services, { view, task });
+  retry ??= await askWhatToRetry(proposal);
+  const choices = retry && (await askAboutInterrupted(proposal));
+  if (choices && (await acceptsMismatches(proposal))) {
+    return { proposal, choices: { ...choices, retry } };
+  }
+}
+
 /**
- * Resumes with the command line's choices, once the run has halted. Without `retry`, it asks
- * which failed tasks to run again. Dismissing any question leaves the run as it is.
+ * Resumes with the command line's choices, once the run has halted. Dismissing any question leaves
+ * the run as it is.
  */
 export async function resume(services: Services, run: string, retry?: string[]) {
   const { runs } = services;
@@ -89,22 +119,16 @@ export async function resume(services: Services, run: string, retry?: string[]) 
   }
   const view = runs.get(run);
   if (view?.status !== 'halted') return;
-  const propose = () => proposeResume(view.spec.checkout, run);
-
-  await saveInputs(view.spec.planFile);
-  let proposal = await propose();
-  const unresolved = await findUnresolved(services, proposal, retry);
-  if (unresolved) return announceConflict(services, { view, task: unresolved });
-  retry ??= await askWhatToRetry(proposal);
-  const choices = retry && (await askAboutInterrupted(proposal, retry));
-  if (!choices || !(await acceptsMismatches(proposal))) return;
+  const answers = await alone(run, () => ask(services, view, retry));
+  if (!answers) return;
+  let { proposal } = answers;
   if (proposal.changed) {
     const changed = await approve(proposal.changed, async () => {
-      proposal = await propose();
+      proposal = await proposeResume(view.spec.checkout, run);
       return proposal.changed;
     });
     if (!changed) return;
     proposal = { ...proposal, changed };
   }
-  runs.adopt(await resumeRun(proposal, { ...choices, retry }));
+  await alone(run, async () => runs.adopt(await resumeRun(proposal, answers.choices)));
 }

@@ -2,19 +2,25 @@ import * as vscode from 'vscode';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
-import { abilitiesOf, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
+import { abilitiesOf, awaitsPerson, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
 import { iconOf, progressOf, runLook, TASK_LOOKS, taskTitle } from '../run-model/appearance';
 import { groupsOf, type Row } from '../run-model/nodes';
 import { joined, runSummary, taskSummary } from '../run-model/summary';
 import { plain } from '../text';
+import { attentionRows, remarkRows } from './remarks';
 import { runTooltip, taskTooltip } from './tooltips';
 
+function clickOn(task: TaskView) {
+  if (awaitsPerson(task)) return 'planloom.answerTask';
+  return task.state === 'conflict' ? 'planloom.reviewConflict' : 'planloom.goToTask';
+}
+
 function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
-  const { id, name, state, activity } = task;
+  const { id, name, state, activity, waiting, message } = task;
   const node = { run: view.run, task: id };
-  const description = plain(joined(taskSummary(task, view), state === 'running' && activity));
+  const said = state === 'running' ? activity : (waiting?.message ?? message);
+  const description = plain(joined(taskSummary(task, view), said));
   const conflict = state === 'conflict' && conflicts.get(view.run, id);
-  const command = state === 'conflict' ? 'planloom.reviewConflict' : 'planloom.goToTask';
   return {
     node,
     item: {
@@ -24,26 +30,33 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
       iconPath: iconOf(TASK_LOOKS[state]),
       tooltip: taskTooltip(task, view),
       contextValue: abilitiesOf('task', TASK_ABILITIES, task),
-      command: { command, title: 'Open', arguments: [node] },
+      command: { command: clickOn(task), title: 'Open', arguments: [node] },
     },
-    children: conflict ? conflictRows(conflict) : [],
+    children: conflict ? conflictRows(conflict) : remarkRows(view, task),
   };
 }
 
+/**
+ * While a run is under way, its row and its groups show no figure that moves: VS Code forgets the
+ * rows beneath one that it redraws, and their open menus then lose their task.
+ */
 export function runRow(view: RunView, conflicts: ConflictStore): Row {
   const { run } = view;
+  const moving = view.status === 'running';
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
-  const groupRows = [...groupsOf(view)].map(([group, tasks]) => ({
-    node: { run, group },
-    item: {
-      label: plain(group),
-      description: progressOf(tasks),
-      tooltip: '',
-      accessibilityInformation: { label: `${plain(group)}, ${progressOf(tasks)}` },
-    },
-    children: taskRows(tasks),
-  }));
-  const [label, description] = [plain(view.spec.title), runSummary(view)];
+  const inPlace = (tasks: TaskView[]) => taskRows(tasks.filter((task) => !awaitsPerson(task)));
+  const groupRows = [...groupsOf(view)].map(([group, tasks]) => {
+    const description = moving ? '' : progressOf(tasks);
+    const label = plain(group);
+    const accessibilityInformation = { label: description ? `${label}, ${description}` : label };
+    return {
+      node: { run, group },
+      item: { label, description, tooltip: '', accessibilityInformation },
+      children: inPlace(tasks),
+    };
+  });
+  const label = plain(view.spec.title);
+  const description = moving ? runLook(view).word : runSummary(view);
   return {
     node: { run },
     item: {
@@ -51,12 +64,16 @@ export function runRow(view: RunView, conflicts: ConflictStore): Row {
       description,
       accessibilityInformation: { label: `${label}, ${description}` },
       iconPath: iconOf(runLook(view)),
-      tooltip: runTooltip(view),
+      tooltip: runTooltip(view, description),
       contextValue: abilitiesOf('run', RUN_ABILITIES, view),
     },
     children: [
       ...baseConflictRows(view, conflicts),
-      ...(groupRows.length ? groupRows : taskRows(view.tasks)),
+      ...taskRows(view.tasks.filter(awaitsPerson)),
+      ...attentionRows(view),
+      ...(groupRows.length
+        ? groupRows.filter(({ children }) => children.length)
+        : inPlace(view.tasks)),
     ],
   };
 }

@@ -12,10 +12,10 @@ import type { Services } from '../services';
 import { plain } from '../text';
 import { announcePullRequests } from './notifications';
 
-const busy = <T>(work: () => Promise<T>) =>
+export const busy = <T>(work: () => Promise<T>) =>
   vscode.window.withProgress({ location: { viewId: 'planloom.runs' } }, work);
 
-const confirm = (question: string, detail: string, action: string) =>
+export const confirm = (question: string, detail: string, action: string) =>
   vscode.window.showWarningMessage(plain(question), { modal: true, detail }, action);
 
 export async function cancel({ runs, context }: Services, { run, spec }: RunView) {

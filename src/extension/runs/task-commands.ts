@@ -19,9 +19,9 @@ export async function goToTask({ view, task }: TaskInRun) {
   await vscode.window.showTextDocument(plan, { selection, viewColumn: showing?.viewColumn });
 }
 
-export async function showLog({ task: { id, log } }: TaskInRun) {
+export async function showLog(name: string, log: string | null) {
   if (!log) return;
-  scrollToEnd(await vscode.window.showTextDocument(documentUri(`Task ${id}.log`, { log })));
+  scrollToEnd(await vscode.window.showTextDocument(documentUri(`${name}.log`, { log })));
 }
 
 export const openWorktree = ({ task: { worktree } }: TaskInRun) =>

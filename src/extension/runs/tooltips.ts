@@ -15,10 +15,10 @@ function tooltip(title: string, ...lines: (string | false | null | undefined)[])
   return markdown;
 }
 
-export const runTooltip = (view: RunView) =>
+export const runTooltip = (view: RunView, summary = runSummary(view)) =>
   tooltip(
     view.spec.title,
-    runSummary(view),
+    summary,
     view.halt?.message,
     ...(view.status === 'halted' ? breakdown(view) : []).map(
       ({ label, tasks }) => tasks.length > 0 && `${label}: ${tasks.map(({ id }) => id).join(', ')}`,
@@ -33,6 +33,7 @@ export const taskTooltip = (task: TaskView, view: RunView) =>
     taskTitle(task),
     !(task.state === 'pending' && task.waitingFor.length > 0) && taskSummary(task, view),
     task.error,
+    task.waiting?.message ?? task.message,
     task.state === 'running' && task.activity,
     ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
     `Agent: ${task.agent}`,

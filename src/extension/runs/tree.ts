@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { logFailure } from '../../engine/base/log';
 import type { RunView } from '../../engine/run/view/run-view';
 import type { ConflictStore } from '../conflicts/store';
-import { isLive } from '../run-model/abilities';
+import { awaitsPerson, isLive } from '../run-model/abilities';
 import type { Row, RunNode } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
 import { runRow, unreadableRow } from './rows';
@@ -16,8 +16,8 @@ interface Drawn {
   row: Row;
 }
 
-const idOf = ({ run, group, task, file, action }: RunNode) =>
-  JSON.stringify([run, group, task, file, action]);
+const idOf = ({ run, group, task, file, action, remark }: RunNode) =>
+  JSON.stringify([run, group, task, file, action, remark]);
 
 const idsOf = (rows: Row[]) => rows.map(({ node }) => idOf(node)).join();
 
@@ -27,6 +27,8 @@ const lookOf = ({ item, children }: Row) =>
 /** Redraws only the rows that changed: a redraw closes a row's hover and voids its open menu. */
 export class RunTree implements vscode.TreeDataProvider<RunNode> {
   private roots: Row[] = [];
+  /** The runs that stay unfolded below a later one, since they are at work or wait for the user. */
+  private current = new Set<string>();
   private drawn = new Map<string, Drawn>();
   private readonly settledRows = new WeakMap<RunView, Row>();
 
@@ -48,7 +50,7 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
 
   getTreeItem(node: RunNode): vscode.TreeItem {
     const { row, parent } = this.find(node) ?? {};
-    const earlier = !parent && row !== this.roots[0];
+    const earlier = !parent && row !== this.roots[0] && !this.current.has(node.run);
     return {
       ...row?.item,
       // Under a new id, a run folds away when a later one starts.
@@ -68,6 +70,8 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     const [before, rootsBefore] = [this.drawn, this.roots];
     const unreadable = [...this.runs.unreadable].map(([run, cause]) => unreadableRow(run, cause));
     this.roots = [...this.runs.all().map((view) => this.rowOf(view)), ...unreadable];
+    const active = this.runs.current().filter((view) => isLive(view) || view.tasks.some(awaitsPerson));
+    this.current = new Set(active.map(({ run }) => run));
     this.drawn = new Map();
     const [stale, grown]: [RunNode[], RunNode[]] = [[], []];
     const visit = (row: Row, parent?: RunNode) => {

@@ -5,7 +5,7 @@ import { inBackground } from '../background';
 /** The pages' scripts and styles are built beside the extension's own bundle. */
 const dist = vscode.Uri.file(__dirname);
 
-type PageName = 'approval' | 'graph' | 'preview';
+type PageName = 'approval' | 'graph' | 'preview' | 'waiting';
 
 type Placement = Parameters<typeof vscode.window.createWebviewPanel>[2];
 
@@ -20,7 +20,7 @@ export const createPanel = (name: PageName, title: string, where: Placement) =>
  * user's: models travel as messages, and the page builds text nodes from them.
  */
 export function loadPage<Model, Request>(
-  panel: vscode.WebviewPanel,
+  panel: vscode.WebviewPanel | vscode.WebviewView,
   name: PageName,
   onRequest: (request: Request) => void,
 ): (model: Model) => void {
@@ -29,7 +29,6 @@ export function loadPage<Model, Request>(
     webview.asWebviewUri(vscode.Uri.joinPath(dist, `${name}-page.${type}`)).toString();
   const nonce = randomUUID();
   const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'`;
-  panel.iconPath = vscode.Uri.joinPath(dist, '../src/extension/media/icon.svg');
   webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
   webview.html = `<!doctype html>
 <html lang="en">
@@ -50,7 +49,10 @@ export function loadPage<Model, Request>(
   webview.onDidReceiveMessage((request: Request | 'ready') =>
     request === 'ready' ? send() : onRequest(request),
   );
-  panel.onDidChangeViewState(send);
+  if ('reveal' in panel) {
+    panel.iconPath = vscode.Uri.joinPath(dist, '../src/extension/media/icon.svg');
+    panel.onDidChangeViewState(send);
+  }
   panel.onDidDispose(() => (closed = true));
   return (model) => {
     latest = model;

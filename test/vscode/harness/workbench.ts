@@ -48,7 +48,7 @@ export class Workbench {
   }
 
   async showRuns() {
-    if (await this.page.getByRole('heading', { name: 'Planloom: Runs' }).isVisible()) return;
+    if (await this.page.getByRole('heading', { name: /^Planloom(: Runs)?$/i }).isVisible()) return;
     await this.page.locator('.activitybar a[aria-label^="Planloom"]').click();
   }
 
@@ -85,6 +85,29 @@ export class Workbench {
   /** Text in any visible editor. */
   editorText(text) {
     return this.page.locator('.editor-instance .view-lines').getByText(text).first();
+  }
+
+  lens(title) {
+    return this.page.locator('.codelens-decoration a').getByText(title, { exact: true }).first();
+  }
+
+  /** Writes a comment on the line of the open diff that reads `line`, with the mouse. */
+  async comment(line, text) {
+    const side = this.page.locator('.editor.modified');
+    const glyph = side.locator('.comment-range-glyph.line-hover').last();
+    await this.persist('the + beside the line', async (patience) => {
+      await side.locator('.view-lines').getByText(line, { exact: true }).hover(patience);
+      await glyph.waitFor(patience);
+    });
+    await glyph.click();
+    await this.page.locator('.review-widget .comment-form .monaco-editor.focused').waitFor();
+    await this.page.keyboard.type(text);
+    await this.page.keyboard.press('Control+Enter');
+  }
+
+  /** A comment beneath a line of the open diff. */
+  draft(text) {
+    return this.page.locator('.review-widget .review-comment', { hasText: text });
   }
 
   titleButton(name) {

@@ -6,7 +6,7 @@ import { button, fill, html, keepingFocus, type Child } from '../../webview/page
 import { connect } from '../../webview/page/host';
 import type { ApprovalModel, ApprovalRequest, GateState } from '../messages';
 import { factsOf, howItRuns, critiqueOf } from './sections';
-import { offersOf, problemList, warningsOf } from './notices';
+import { changesOf, manualTasksOf, offersOf, problemList, warningsOf } from './notices';
 import { taskTable } from './tasks';
 
 /** A graph with more tasks than this in a tier gets the page's whole width. */
@@ -59,16 +59,19 @@ function drawProposal(model: ApprovalModel) {
   const { proposal } = model;
   title.textContent = title.title = proposal.title;
   summary.textContent = proposal.summary;
-  approve.textContent = proposal.resumes ? 'Approve and resume' : 'Approve and run';
+  const then = proposal.resumes ? 'resume' : 'run';
+  approve.textContent = `Approve and ${proposal.amendment ? 'apply' : then}`;
   const how = howItRuns(model, figure.element, send);
   const what = [factsOf(proposal), critiqueOf(proposal, send)];
   const isWide = proposal.drawing.tiers.some((tier) => tier.length > MOST_IN_A_COLUMN);
   fill(
     main,
+    changesOf(proposal),
     warningsOf(proposal, send),
+    manualTasksOf(proposal, send),
     offersOf(proposal, send),
     isWide ? [columns(what), how] : columns(how, html('div', {}, what)),
-    taskTable(proposal.tasks, send),
+    taskTable(proposal, send),
   );
   figure.show(proposal.drawing);
 }

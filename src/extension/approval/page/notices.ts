@@ -1,6 +1,6 @@
 import { count } from '../../../engine/base/words';
 import { button, html, list, prose, type Child } from '../../webview/page/dom';
-import type { ApprovalRequest, ShownProblem, ShownProposal } from '../messages';
+import type { ApprovalRequest, ShownProblem, ShownProposal, TaskRow } from '../messages';
 
 export type Send = (request: ApprovalRequest) => void;
 
@@ -53,4 +53,48 @@ export const offersOf = (proposal: ShownProposal, send: Send): Child => [
         `Run \`${proposal.suggestedSetup}\` in each one first?`,
       editButton('Add setup to the config', { do: 'add-setup' }, send),
     ),
+  proposal.offers.map(({ id, title, detail }) =>
+    offer(detail, editButton(title, { do: 'take-offer', id }, send)),
+  ),
 ];
+
+export const changesOf = ({ amendment }: ShownProposal) =>
+  amendment &&
+  html(
+    'section',
+    { class: 'notice', 'aria-label': 'What changes' },
+    html('h2', {}, 'What changes'),
+    list([...amendment.changes, ...amendment.ignored].map(prose), { shown: 20, kind: 'bullets' }),
+  );
+
+/** Makes a task manual, or gives a manual one to the agent. `place` tells apart a task's two buttons. */
+export function assignButton({ id, manual }: TaskRow, agent: string | null, place: string, send: Send) {
+  if (manual && agent === null) return null;
+  const label = manual ? `Give to ${agent}` : 'Make manual';
+  // The page is redrawn after the first click of a double click, and the second would undo it.
+  return button(label, ({ detail }) => detail < 2 && send({ do: 'assign', id, manual: !manual }), {
+    class: 'link edits',
+    'aria-label': `${label}: Task ${id}`,
+    'data-focus': `assign ${id} ${place}`,
+  });
+}
+
+export function manualTasksOf({ tasks, agent }: ShownProposal, send: Send) {
+  const items = tasks
+    .filter(({ manual, done }) => manual && !done)
+    .map((task) => [
+      html('b', {}, task.id),
+      ` ${task.name} · `,
+      assignButton(task, agent, 'notice', send),
+    ]);
+  return (
+    items.length > 0 &&
+    html(
+      'section',
+      { class: 'notice', 'aria-label': 'Manual tasks' },
+      html('h2', {}, `${count(items.length, 'task')} for you to do`),
+      html('p', {}, 'No agent runs a manual task. Those that need it wait until you mark it done.'),
+      list(items),
+    )
+  );
+}

@@ -1,14 +1,14 @@
 import { reasonOf } from '../../graph/drawing';
 import { button, html, list, prose, section, type Child } from '../../webview/page/dom';
-import type { TaskRow } from '../messages';
-import type { Send } from './notices';
+import type { ShownProposal, TaskRow } from '../messages';
+import { assignButton, type Send } from './notices';
 
 const HEADINGS = ['Task', 'Waits for', 'Files', 'Agent', 'Estimate'];
 const FILTER_FROM = 15;
 
 const muted = (...text: Child[]) => html('span', { class: 'muted' }, text);
 
-function row(task: TaskRow, names: Map<string, string>, send: Send) {
+function row(task: TaskRow, names: Map<string, string>, agent: string | null, send: Send) {
   const { id, name, needs, writes, reads, commands } = task;
   const files = [
     ...writes.map((path) => html('code', {}, path)),
@@ -21,7 +21,11 @@ function row(task: TaskRow, names: Map<string, string>, send: Send) {
   const cells = [
     waits.length > 0 ? list(waits, { shown: 3 }) : muted('Nothing'),
     files.length > 0 ? list(files, { shown: 3 }) : muted('None listed'),
-    [task.agent, task.role && ` as ${task.role}`, html('div', { class: 'muted' }, task.isolation)],
+    [
+      task.manual ? 'You' : [task.agent, task.role && ` as ${task.role}`],
+      html('div', { class: 'muted' }, !task.manual && task.isolation),
+      !task.done && assignButton(task, agent, 'table', send),
+    ],
     task.done ? 'Done' : task.estimate,
   ];
   const heading = [
@@ -57,9 +61,9 @@ function filterOf(rows: HTMLElement[]) {
   return html('div', { class: 'row' }, input, status);
 }
 
-export function taskTable(tasks: TaskRow[], send: Send) {
+export function taskTable({ tasks, agent }: ShownProposal, send: Send) {
   const names = new Map(tasks.map(({ id, name }) => [id, name === id ? '' : name]));
-  const rows = tasks.map((task) => row(task, names, send));
+  const rows = tasks.map((task) => row(task, names, agent, send));
   const headings = HEADINGS.map((heading) => html('th', { scope: 'col' }, heading));
   return section(
     'Tasks',

@@ -3,12 +3,19 @@ import type { Drawing, DrawnTask } from '../drawing';
 import type { RunProgress } from '../messages';
 import { moveWithArrowKeys } from './arrow-keys';
 
+const KINDS = { agent: 'Agent', review: 'Review', verify: 'Verify', wait: 'Waiting' };
+
+const keyOf = (kind: keyof typeof KINDS) =>
+  html('span', {}, html('span', { class: 'swatch', 'data-kind': kind }), KINDS[kind]);
+
 /** When each task of a run worked, on one time axis and in the order that they started. */
 export class Timeline {
   private readonly list = html('div');
+  private readonly legend = html('div', { class: 'row legend muted' });
   private readonly end = html('span');
   readonly element = section(
     'Timeline',
+    this.legend,
     this.list,
     html('div', { class: 'axis muted' }, html('span', {}, 'Start'), this.end),
   );
@@ -36,31 +43,41 @@ export class Timeline {
       const elements = [...this.rows.values()].map(({ element }) => element);
       keepingFocus(() => fill(this.list, elements));
     }
+    const kinds = new Set(run.tasks.flatMap(({ spans }) => spans.map(({ kind }) => kind)));
+    fill(this.legend, kinds.size > 1 && [...kinds].map(keyOf));
     const share = (ms: number) => `${(100 * ms) / Math.max(1, run.elapsedMs)}%`;
     this.end.textContent = run.elapsed;
-    for (const { id, state, label, time } of run.tasks) {
+    for (const { id, state, label, time, spans } of run.tasks) {
       const row = this.rows.get(id);
       if (!row || !time) continue;
       row.element.dataset.state = state;
-      row.element.ariaDescription = label;
+      const told = spans.map((span) => `${KINDS[span.kind]} ${span.label}`);
+      row.element.ariaDescription = [label, ...told].join(', ');
       row.duration.textContent = time.label;
-      row.bar.style.marginLeft = share(time.from);
-      row.bar.style.width = share(time.to - time.from);
+      const bars = row.track.getElementsByTagName('span');
+      while (bars.length > spans.length) row.track.lastChild?.remove();
+      spans.forEach(({ kind, from, to }, index) => {
+        const bar = bars[index] ?? row.track.appendChild(html('span', { class: 'bar' }));
+        bar.dataset.kind = kind;
+        bar.title = told[index] ?? '';
+        bar.style.left = share(from);
+        bar.style.width = share(to - from);
+      });
     }
   }
 
   private row({ id, name }: DrawnTask, first: boolean) {
-    const bar = html('span', { class: 'bar' });
+    const track = html('span', { class: 'track' });
     const duration = html('span', { class: 'duration muted' });
     const element = button(
       [
         html('span', { class: 'who' }, html('b', {}, id), name !== id && ` ${name}`),
-        html('span', { class: 'track' }, bar),
+        track,
         duration,
       ],
       () => this.goToTask(id),
       { class: 'timing', title: name, tabindex: first ? 0 : -1, 'data-focus': `timing ${id}` },
     );
-    return { element, bar, duration };
+    return { element, track, duration };
   }
 }

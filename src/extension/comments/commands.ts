@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { groupBy } from '../../engine/base/collections';
+import { Refusal } from '../../engine/base/refusal';
+import { count, tasksLabel } from '../../engine/base/words';
+import { authorOfLine } from '../../engine/run/view/changes';
+import type { RunView } from '../../engine/run/view/run-view';
+import { sourceOf } from '../documents/documents';
+import { TASK_ABILITIES } from '../run-model/abilities';
+import { taskTitle } from '../run-model/appearance';
+import { pick } from '../run-model/targets';
+import type { Services } from '../services';
+import { plain } from '../text';
+import { turnOf } from './draft';
+import type { ShownComment } from './threads';
+
+/** The task that wrote the line, else the one whose diff this is, else the user's choice. */
+async function recipientOf(view: RunView, uri: vscode.Uri, line: number) {
+  const { review, version } = sourceOf(uri);
+  const own = view.tasks.find(({ id }) => id === review?.task);
+  const hasLanded = version && (!own || own.state === 'merged');
+  const author = hasLanded && (await authorOfLine(view, version.commit, version.path, line));
+  if (author || own) return author || own?.id;
+  const items = view.tasks.filter(TASK_ABILITIES.tell).map((task) => ({
+    label: plain(taskTitle(task)),
+    description: 'No task wrote this line. Send the comment to this one',
+    value: task.id,
+  }));
+  return pick(items, 'No task of this run has an agent to tell.');
+}
+
+/** False if the user did not say whom it is for. */
+async function addDraft({ runs, drafts }: Services, uri: vscode.Uri, line: number, text: string) {
+  const { review } = sourceOf(uri);
+  const view = review && runs.get(review.run);
+  if (!view) throw new Refusal('The run of this diff is gone.');
+  const to = await recipientOf(view, uri, line);
+  if (!to) return false;
+  const quote = (await vscode.workspace.openTextDocument(uri)).lineAt(line - 1).text;
+  const { run, task: diff, path } = review;
+  drafts.add({ id: randomUUID(), run, diff, to, path, line, quote, text });
+  return true;
+}
+
+/** False if the comment is still in its box. */
+export async function addComment(services: Services, { thread, text }: vscode.CommentReply) {
+  const line = (thread.range?.end.line ?? 0) + 1;
+  if (text.trim() && !(await addDraft(services, thread.uri, line, text))) return false;
+  // VS Code made an empty thread to hold the box. The draft is drawn in one of Planloom's own.
+  if (!thread.comments.length) thread.dispose();
+  return true;
+}
+
+/** For the keyboard: VS Code's own command for a new comment does not work in a multi-file diff. */
+export async function commentOnLine(services: Services) {
+  const editor = vscode.window.activeTextEditor;
+  const review = editor && sourceOf(editor.document.uri).review;
+  if (!review) throw new Refusal("Put the cursor on the changed side of a task's or a run's diff.");
+  const line = editor.selection.active.line + 1;
+  const title = plain(`Comment on ${review.path}:${line}`);
+  const text = await vscode.window.showInputBox({ title, ignoreFocusOut: true });
+  if (text?.trim()) await addDraft(services, editor.document.uri, line, text);
+}
+
+export function saveComment({ drafts, threads }: Services, comment: ShownComment) {
+  const text = typeof comment.body === 'string' ? comment.body : comment.body.value;
+  if (text.trim()) drafts.reword(comment.id, text);
+  threads.setMode(comment, vscode.CommentMode.Preview);
+}
+
+let sending = false;
+
+/** Gives each task its comments as one turn. A draft stays until its run has taken it. */
+export async function sendComments(services: Services) {
+  const { runs, drafts } = services;
+  if (sending) return;
+  if (!drafts.all().some(({ run }) => runs.get(run))) {
+    throw new Refusal("There is no comment to send. Write one on a task's or a run's changes.");
+  }
+  sending = true;
+  try {
+    for (const [run, ofRun] of groupBy(drafts.all(), ({ run }) => run)) {
+      const view = runs.get(run);
+      if (!view) continue;
+      const byTask = groupBy(ofRun, ({ to }) => to);
+      const turns = [...byTask].map(([task, own]) => ({ kind: 'tell' as const, task, text: turnOf(own) }));
+      if (!(await services.steer(view, turns))) return;
+      drafts.remove(ofRun.map(({ id }) => id));
+      const sent = `Sent ${count(ofRun.length, 'comment')} to ${tasksLabel([...byTask.keys()])}.`;
+      vscode.window.setStatusBarMessage(plain(sent), 10_000);
+    }
+  } finally {
+    sending = false;
+  }
+}
+
+export async function addAndSend(services: Services, reply: vscode.CommentReply) {
+  if (await addComment(services, reply)) await sendComments(services);
+}

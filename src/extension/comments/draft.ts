@@ -1,0 +1,31 @@
+/** A comment on a line of a diff. */
+export interface Draft {
+  id: string;
+  run: string;
+  /** The task whose diff it was written on. Null for the diff of the whole run. */
+  diff: string | null;
+  /** The task that it goes to. */
+  to: string;
+  path: string;
+  /** Counted from 1. */
+  line: number;
+  /** The line's text, by which it is found again when the file has changed. */
+  quote: string;
+  text: string;
+}
+
+/** Where a draft belongs in `lines`, counted from 0: on the nearest line that still reads the same. */
+export function placeOf({ line, quote }: Pick<Draft, 'line' | 'quote'>, lines: string[]) {
+  const distance = (index: number) => Math.abs(index + 1 - line);
+  const [nearest] = lines
+    .flatMap((text, index) => (text === quote ? index : []))
+    .sort((a, b) => distance(a) - distance(b));
+  return nearest ?? Math.min(line, lines.length) - 1;
+}
+
+/** One task's comments, as the turn that its agent is given. */
+export const turnOf = (drafts: Draft[]) =>
+  [
+    'These are review comments on your work. Address each one.',
+    ...drafts.map(({ path, line, quote, text }) => `${path}:${line}\n> ${quote}\n${text}`),
+  ].join('\n\n');

@@ -1,0 +1,32 @@
+/** A task that waits for a person. */
+export interface Card {
+  run: string;
+  task: string;
+  title: string;
+  /** Why it waits, as in "has a question". With several runs, its plan's title follows. */
+  why: string;
+  message: string;
+  /** The reviewer's findings, then the agent's concerns. */
+  remarks: string[];
+  /** The label of the box to write in. Null where there is no agent to tell. */
+  reply: string | null;
+  /** Each runs a command on the task. */
+  actions: { label: string; command: string; primary: boolean }[];
+  /** A reply is on its way. */
+  sending: boolean;
+}
+
+export interface WaitingModel {
+  cards: Card[];
+  /** What the user has written and not sent, by `keyOf`. */
+  drafts: Record<string, string>;
+  /** The card that the user last asked for. The page moves the keyboard there when `count` grows. */
+  focus: { key: string; count: number } | null;
+}
+
+export type WaitingRequest = { run: string; task: string } & (
+  | { do: 'type' | 'reply'; text: string }
+  | { do: 'act'; command: string }
+);
+
+export const keyOf = ({ run, task }: { run: string; task: string }) => `${run}/${task}`;

@@ -1,0 +1,76 @@
+import '../../webview/page/base.css';
+import './waiting.css';
+import { button, fill, html, keepingFocus, list, prose } from '../../webview/page/dom';
+import { connect } from '../../webview/page/host';
+import { keyOf, type Card, type WaitingModel, type WaitingRequest } from '../messages';
+
+const SEND_KEY = navigator.userAgent.includes('Mac') ? '⌘Enter' : 'Ctrl+Enter';
+
+const send = connect<WaitingModel, WaitingRequest>(render);
+/** A card is kept while it looks the same, so that another's arrival leaves the typing alone. */
+let drawn = new Map<string, HTMLElement>();
+let focused: number | undefined;
+
+function replyForm(card: Card, label: string, draft: string) {
+  const { run, task, sending } = card;
+  const box = html('textarea', {
+    rows: 2,
+    placeholder: `${label} (${SEND_KEY} sends)`,
+    'aria-label': label,
+    'data-focus': keyOf(card),
+  });
+  box.value = draft;
+  box.readOnly = sending;
+  const submit = () =>
+    box.value.trim() ? send({ do: 'reply', run, task, text: box.value }) : box.focus();
+  box.addEventListener('input', () => send({ do: 'type', run, task, text: box.value }));
+  box.addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
+    if (key === 'Enter' && (ctrlKey || metaKey)) submit();
+  });
+  return { box, submit: button(sending ? 'Sending…' : 'Send', submit, { class: 'primary' }) };
+}
+
+function cardOf(card: Card, draft = '') {
+  const { run, task, title, why, message, remarks, reply, actions } = card;
+  const form = reply === null ? null : replyForm(card, reply, draft);
+  const buttons = actions.map(({ label, command, primary }) =>
+    button(label, ({ detail: clicks }) => clicks < 2 && send({ do: 'act', run, task, command }), {
+      class: primary ? 'primary' : 'link',
+    }),
+  );
+  return html(
+    'section',
+    { class: 'notice warning', 'aria-label': title, 'data-key': keyOf(card) },
+    html('h1', { tabindex: -1 }, title, ' ', html('span', { class: 'muted' }, why)),
+    html('p', { class: 'said' }, prose(message)),
+    list(remarks.map(prose), { kind: 'bullets' }),
+    form?.box,
+    html('div', { class: 'row' }, form?.submit, buttons),
+  );
+}
+
+/** Never on a button: a stray Enter must not mark a task as done. */
+function enter(key?: string) {
+  const card = document.querySelector(key ? `[data-key="${CSS.escape(key)}"]` : 'section');
+  (card?.querySelector('textarea') ?? card?.querySelector('h1'))?.focus();
+}
+
+function render({ cards, drafts, focus }: WaitingModel) {
+  const before = drawn;
+  drawn = new Map(
+    cards.map((card) => {
+      const look = JSON.stringify(card);
+      return [look, before.get(look) ?? cardOf(card, drafts[keyOf(card)])];
+    }),
+  );
+  if ([...before.keys()].join() !== [...drawn.keys()].join()) {
+    keepingFocus(() => fill(document.body, [...drawn.values()]));
+  }
+  if (focus && focus.count !== focused) enter(focus.key);
+  focused = focus?.count;
+}
+
+// VS Code's own command for the view gives the keyboard to the page as a whole.
+window.addEventListener('focus', () => {
+  if (document.activeElement === document.body && !document.body.matches(':hover')) enter();
+});

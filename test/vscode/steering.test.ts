@@ -1,0 +1,188 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { parse, stringify } from 'yaml';
+import { until } from '../support/until';
+import { buttonOn, decline, openGate, pageOf } from './harness/pages';
+import { approve, BRANCH, gate, runInEditor } from './harness/plans';
+import { describeInEditor } from './harness/suite';
+import { byTurn, report, talkingRepo } from './harness/talking';
+
+const MARKUP = '<img src=x> **hot** $(zap) [or iced](command:workbench.action.closeWindow)';
+const QUESTION = `Which tea?\n${MARKUP}\n${'It matters for the pot. '.repeat(40)}The end.`;
+
+const finished = (window) => window.row(/^Shop, finished/).waitFor();
+const heard = (word, file) => `echo "$prompt" | grep -o '${word}' | tail -1 > ${file}`;
+
+describeInEditor('steering a run', (open) => {
+  it("answers a question in place, takes a terminal's command, and leads with concerns", async () => {
+    const held = gate();
+    const repo = talkingRepo([
+      {
+        name: 'Brew',
+        script: byTurn(
+          `echo water > 1.txt\n${report({ task_status: 'question', message: QUESTION })}`,
+          `${heard('oolong', '1.txt')}\n${report({ task_status: 'done', concerns: [MARKUP] })}`,
+        ),
+      },
+      { name: 'Bake', script: byTurn(held.wait, heard('scones', '2.txt')) },
+      { name: 'Serve', script: 'cat 1.txt > 3.txt', needs: 'Task 1' },
+    ]);
+    const window = await open(repo.root);
+    const { page } = window;
+    await runInEditor(window);
+
+    const toast = window.notification('Task 1: Brew has a question');
+    await window.statusItem('1 task needs you').waitFor();
+    await page.locator('.activitybar a[aria-label*="1 task needs you"]').waitFor();
+    await window.row(/^Task 1: Brew, has a question/).waitFor();
+    await window.lens('Answer').waitFor();
+    assert.equal(await toast.locator('.notification-list-item-message a').count(), 0);
+    await toast.getByRole('button', { name: 'Answer' }).click();
+    let card = await pageOf(window, 'waiting');
+    assert.equal(await card.locator('.said').innerText(), QUESTION);
+    assert.equal(await page.locator('.codicon-zap').count(), 0);
+    await card.locator('textarea:focus').waitFor();
+    await page.keyboard.type('Make it oolong');
+    await buttonOn(card, 'Show Changes').click();
+    await window.editorText('water').waitFor();
+
+    // The editor drives this run, and the other task goes on meanwhile.
+    await held.reachedBy(1);
+    assert.equal((await repo.planloom('task', 'tell', '2', 'Make scones')).code, 0);
+    await window.row(/^Task 2: Bake, landed · turn 2/).waitFor();
+    await window.row(/^Shop, waiting/).waitFor();
+
+    await window.command('View: Close All Editors');
+    await window.command('View: Show Explorer');
+    await window.reload();
+    await window.statusItem('1 task needs you').click();
+    card = await pageOf(window, 'waiting');
+    assert.equal(await card.locator('textarea').inputValue(), 'Make it oolong');
+    await card.locator('textarea').press('Control+Enter');
+
+    await finished(window);
+    assert.deepEqual([repo.onBranch('2.txt'), repo.onBranch('3.txt')], ['scones', 'oolong']);
+    await window.notification(/Task 1: <img src=x> \*\*hot/).waitFor();
+    assert.match(await window.row(/./).nth(1).innerText(), /Task 1: .*<img src=x> \*\*hot/);
+    assert.equal(await page.locator('.codicon-zap').count(), 0);
+  });
+
+  it("stops, skips, amends and pauses a terminal's run, and resumes it from the plan", async () => {
+    const [brewing, baking] = [gate(), gate()];
+    const costing = `for i in $(seq 100 900); do echo "{\\"cost_usd\\": 0.$i}"; sleep 0.2; done &`;
+    const repo = talkingRepo([
+      { name: 'Brew', script: byTurn(`echo half > 1.txt\n${brewing.wait}`, 'echo whole >> 1.txt') },
+      { name: 'Bake', script: `${costing}\n${baking.wait}\nkill $!\ntouch 2.txt` },
+      { name: 'Sweep', script: 'touch 3.txt', needs: 'Task 2' },
+      { name: 'Serve', script: heard('on a tray', '4.txt'), needs: 'Task 2' },
+    ]);
+    const terminal = repo.startInTerminal();
+    const window = await open(repo.root);
+    await window.showRuns();
+    await window.openFile('plan.md');
+    await brewing.reachedBy(1);
+
+    // A redraw of the run's row would take the task from the menus beneath it.
+    await window.row(/^Task 2: Bake, running.*\$0\./).waitFor();
+    assert.equal(await window.row(/^Shop/).getAttribute('aria-label'), 'Shop, running');
+    await window.rowAction(/^Task 1/, 'Stop Task');
+    await window.row(/^Task 1: Brew, interrupted/).waitFor();
+    await window.lens('Go on').click();
+    await window.row(/^Task 1: Brew, landed/).waitFor();
+    assert.equal(repo.onBranch('1.txt'), 'half\nwhole');
+
+    await window.rowAction(/^Task 3/, 'Skip Task');
+    await window.answer('Skip');
+    await window.row(/^Task 3: Sweep, left out/).waitFor();
+
+    const plan = readFileSync(repo.path('plan.md'), 'utf8');
+    writeFileSync(repo.path('plan.md'), `${plan}\nBring it on a tray.\n`);
+    await window.lens('Apply my edits to the run').click();
+    const amendment = await pageOf(window, 'approval');
+    await amendment.getByRole('region', { name: 'What changes' }).getByText(/4/).waitFor();
+    await approve(window);
+    await window.lens('Pause run').waitFor();
+    await window.lens('Apply my edits to the run').waitFor({ state: 'detached' });
+
+    await window.lens('Pause run').click();
+    await window.row(/^Shop, pausing/).waitFor();
+    baking.open();
+    assert.equal((await terminal.finished).code, 0);
+    await window.row(/^Shop, paused/).waitFor();
+
+    await window.command('Planloom: Run Plan Concurrently');
+    await window.answer('Resume');
+    await finished(window);
+    assert.equal(repo.onBranch('4.txt'), 'on a tray');
+    assert.doesNotMatch(repo.git('ls-tree', '--name-only', BRANCH), /3\.txt/);
+  });
+
+  it('sends comments to the tasks that wrote the lines, and merges into a base that has moved', async () => {
+    const repo = talkingRepo([
+      { name: 'Brew', script: byTurn('echo tea > 1.txt', heard('hotter', 'heard.txt')) },
+      { name: 'Bake', script: 'echo cake >> 1.txt\ntouch 2.txt', needs: 'Task 1' },
+    ]);
+    const window = await open(repo.root);
+    const { page } = window;
+    await window.openFile('plan.md');
+    await window.lens('Run up to here').click();
+    await approve(window);
+    await window.row(/^Shop, paused · 1\/2/).hover();
+    await window.row(/^Shop/).getByRole('button', { name: 'Resume Run' }).dblclick();
+    await finished(window);
+    assert.equal(await page.locator('.notification-toast .codicon-error').count(), 0);
+
+    await window.rowAction(/^Shop/, 'Show All Changes');
+    await window.comment('tea', 'Make it **hotter**');
+    await window.draft('Draft for Task 1').waitFor();
+    await window.reload();
+    await window.draft('Make it **hotter**').waitFor();
+    const tip = repo.git('rev-parse', BRANCH);
+    await window.statusItem('Send 1 comment').click();
+    await window.row(/^Task 1: Brew, landed · turn 2/).waitFor();
+    await finished(window);
+    assert.equal(repo.git('diff', '--name-only', tip, BRANCH), 'heard.txt');
+    assert.equal(repo.onBranch('heard.txt'), 'hotter');
+    assert.equal(await window.draft('hotter').count(), 0);
+  });
+
+  it('offers review and manual tasks at the gate, shows findings, and leads to both logs', async () => {
+    const finding = { file: '1.txt', line: 1, message: MARKUP };
+    const repo = talkingRepo(
+      [
+        { name: 'Brew', script: 'echo tea > 1.txt\necho boiling' },
+        { name: 'Taste', script: 'touch 2.txt' },
+      ],
+      { reviewer: report({ verdict: 'changes', findings: [finding] }), settings: { verify: '! test -e 1.txt' } },
+    );
+    const window = await open(repo.root);
+    await window.openFile('plan.md');
+    const page = await openGate(window);
+    await buttonOn(page, 'Make manual: Task 2').click();
+    await page.getByRole('region', { name: 'Manual tasks' }).getByText('Taste').waitFor();
+    assert.match(repo.git('diff', 'plan.md'), /^\+\*\*agent:\*\* human$/m);
+    await page.getByText(/before it lands. Adds about \$\d/).waitFor();
+    await page.locator('body[data-gate="open"]').waitFor();
+    await buttonOn(page, 'Have claude review each task').click();
+    const file = repo.path('guardrail.config.yaml');
+    const saved = () => parse(readFileSync(file, 'utf8'));
+    await until('the offer to be saved', () => saved()?.planloom.review?.agent === 'claude');
+    const config = saved();
+    config.planloom.review = { agent: 'critic', rounds: 1 };
+    await decline(window, page);
+    writeFileSync(file, stringify(config));
+    await runInEditor(window);
+
+    await window.row(/^Task 1: Brew, needs your review/).click();
+    const cards = await pageOf(window, 'waiting');
+    await cards.getByRole('listitem').getByText(`1.txt:1: ${MARKUP}`).waitFor();
+    await buttonOn(cards, 'Show Changes').click();
+    await window.draft(MARKUP).waitFor();
+    await buttonOn(cards, 'Mark as Done').click();
+    await window.row(/^Task 2: Taste, done by hand/).waitFor();
+    await buttonOn(cards, 'Accept').click();
+    await window.row(/^Task 1: Brew, failed/).waitFor();
+    await window.rowAction(/^Task 1: Brew/, "Show Agent's Log");
+    await window.editorText('boiling').waitFor();
+  });
+});
