@@ -16,6 +16,7 @@ import { followLogs } from './documents/follow-logs';
 import { showingErrors } from './errors';
 import { startLanguageClient, treatAsPlan } from './language-client';
 import { conflictsUnderReview } from './remembered';
+import { Bases } from './run-model/bases';
 import type { RunNode } from './run-model/nodes';
 import { RunPoller } from './run-model/poll';
 import { RunStore } from './run-model/store';
@@ -54,7 +55,8 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
   const runs = new RunStore();
   const poller = new RunPoller(runs);
   const conflicts = new ConflictStore(runs, conflictsUnderReview(context));
-  const tree = new RunTree(runs, conflicts, surfaces.treeView, surfaces.treeChanged);
+  const bases = new Bases(runs, surfaces.treeView);
+  const tree = new RunTree(runs, conflicts, bases, surfaces.treeView, surfaces.treeChanged);
   const waiting = new WaitingView(runs, context.workspaceState, (view, task, text) =>
     services.steer(view, [{ kind: 'tell', task, text }]),
   );
@@ -76,6 +78,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
 
   context.subscriptions.push(
     conflicts,
+    bases,
     waiting,
     drafts,
     threads,

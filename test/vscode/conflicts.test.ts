@@ -44,7 +44,9 @@ describeInEditor('conflict review', (open) => {
     await notice.getByRole('link', { name: 'Resolve' }).click();
     await acceptBoth(window);
     await complete(window);
-    await window.statusItem('once the agents in flight have finished').waitFor();
+    // The resolution lands while the other agent works, so a reload then has nothing to forget.
+    await window.row(/^Task 2: Add cake, landed/).waitFor();
+    await window.reload();
     held.open();
     await finished(window);
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');

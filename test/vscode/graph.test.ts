@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { buttonOn, openGate, pageOf } from './harness/pages';
 import { gate } from './harness/plans';
 import { describeInEditor } from './harness/suite';
-import { buttonOn, openGate, pageOf } from './harness/pages';
 import { lineOf, repoWithPlan, shellTask } from './harness/written-plans';
 
 const planWith = (before = '') =>

@@ -135,6 +135,14 @@ describeInEditor('steering a run', (open) => {
     await window.rowAction(/^Shop/, 'Show All Changes');
     await window.comment('tea', 'Make it **hotter**');
     await window.draft('Draft for Task 1').waitFor();
+    await page.locator('.editor.modified .view-lines').getByText('cake').click();
+    await window.command('Planloom: Comment on This Line');
+    await page.locator('.quick-input-title', { hasText: '1.txt:2' }).waitFor();
+    await page.keyboard.type('More sugar');
+    await page.keyboard.press('Enter');
+    await window.draft('Draft for Task 2').hover();
+    await window.draft('Draft for Task 2').getByRole('button', { name: 'Delete Comment' }).click();
+    await window.statusItem('Send 1 comment').waitFor();
     await window.reload();
     await window.draft('Make it **hotter**').waitFor();
     const tip = repo.git('rev-parse', BRANCH);
@@ -144,6 +152,15 @@ describeInEditor('steering a run', (open) => {
     assert.equal(repo.git('diff', '--name-only', tip, BRANCH), 'heard.txt');
     assert.equal(repo.onBranch('heard.txt'), 'hotter');
     assert.equal(await window.draft('hotter').count(), 0);
+
+    repo.write({ 'news.txt': 'open\n' });
+    repo.git('add', 'news.txt');
+    repo.git('commit', '-qm', 'Move the base');
+    await window.row('Merge into main, main has moved by 1 commit').click();
+    await window.answer('Merge');
+    await window.row('Merged into main').waitFor();
+    assert.equal(repo.git('show', 'main:heard.txt', 'main:news.txt'), 'hotter\nopen');
+    assert.equal(repo.git('status', '--porcelain'), '');
   });
 
   it('offers review and manual tasks at the gate, shows findings, and leads to both logs', async () => {
@@ -153,7 +170,10 @@ describeInEditor('steering a run', (open) => {
         { name: 'Brew', script: 'echo tea > 1.txt\necho boiling' },
         { name: 'Taste', script: 'touch 2.txt' },
       ],
-      { reviewer: report({ verdict: 'changes', findings: [finding] }), settings: { verify: '! test -e 1.txt' } },
+      {
+        reviewer: report({ verdict: 'changes', findings: [finding] }),
+        settings: { verify: '! test -e 1.txt' },
+      },
     );
     const window = await open(repo.root);
     await window.openFile('plan.md');

@@ -27,7 +27,11 @@ type Amendment = () => ShownProposal['amendment'];
 const openGates = new Map<string, Gate>();
 
 /** Resolves to the proposal finally approved, or to undefined if it is declined or closed. */
-export async function approve(proposal: Proposal, proposeAgain: ProposeAgain, amendment?: Amendment) {
+export async function approve(
+  proposal: Proposal,
+  proposeAgain: ProposeAgain,
+  amendment?: Amendment,
+) {
   const { planFile } = proposal.spec;
   const shown = await shownProposal(proposal, amendment?.());
   const earlier = openGates.get(planFile);

@@ -29,7 +29,10 @@ function summaryOf(spec: RunSpec, estimateUSD: number) {
   ].join(' · ');
 }
 
-export async function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment']): Promise<ShownProposal> {
+export async function shownProposal(
+  proposal: Proposal,
+  amendment?: ShownProposal['amendment'],
+): Promise<ShownProposal> {
   const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
   const spec = await withLandedDone(proposal);
   const offer = annotationOffer(proposal);

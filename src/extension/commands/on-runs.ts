@@ -10,6 +10,7 @@ import { showConflictReport, showRunReport } from '../documents/report';
 import type { RunNode } from '../run-model/nodes';
 import { onRun, onTask } from '../run-model/targets';
 import { showChanges } from '../runs/changes';
+import { merge, switchTo } from '../runs/last-step';
 import * as run from '../runs/run-commands';
 import { amend } from '../runs/steer';
 import * as steering from '../runs/steering-commands';
@@ -33,12 +34,16 @@ export const commandsOnRuns: Record<string, Command> = {
     isGoing(services, ...args) || resumeRun(services, ...args),
   'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
   'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
+  'planloom.mergeRun': onRun('merge', merge),
+  'planloom.switchToBranch': onRun('merge', (_, view) => switchTo(view)),
   'planloom.openPullRequest': onRun('finished', run.pullRequest),
   'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
 
   'planloom.goToTask': onTask('goTo', (_, target) => task.goToTask(target)),
   'planloom.showLog': onTask('log', (_, { task: { id, log } }) => task.showLog(`Task ${id}`, log)),
-  'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) => task.showLog(`Task ${id} agent`, agentLog)),
+  'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) =>
+    task.showLog(`Task ${id} agent`, agentLog),
+  ),
   'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
   'planloom.openTerminal': onTask('worktree', (_, target) => task.openWorktreeInTerminal(target)),

@@ -41,7 +41,11 @@ async function wantsNewRun(services: Services, planFile: string) {
 /** Undefined if another run is under way, and the user would rather wait for it. */
 async function besideOthers({ runs, poller }: Services, planFile: string) {
   await poller.refresh();
-  const live = runs.all().find(({ status, spec }) => status === 'running' && findRoot(planFile) === findRoot(spec.planFile));
+  const live = runs
+    .all()
+    .find(
+      ({ status, spec }) => status === 'running' && findRoot(planFile) === findRoot(spec.planFile),
+    );
   if (!live) return {};
   const detail =
     'A run alongside has its own branch, agents and budget. Its work may conflict with the other when you merge them.';
@@ -55,7 +59,8 @@ export async function runPlan(services: Services, given: PlanArgument, overrides
   if (plan.isUntitled) throw new Refusal('Save the plan in a git repository, then run it.');
   const planFile = plan.uri.fsPath;
   await saveInputs(planFile);
-  const beside = (await wantsNewRun(services, planFile)) && (await besideOthers(services, planFile));
+  const beside =
+    (await wantsNewRun(services, planFile)) && (await besideOthers(services, planFile));
   if (!beside) return;
   const proposeIt = () => propose(planFile, { ...overrides, ...beside });
   const approved = await approve(await withStatus('Checking the plan', proposeIt), proposeIt);

@@ -83,7 +83,11 @@ export async function sendComments(services: Services) {
       const view = runs.get(run);
       if (!view) continue;
       const byTask = groupBy(ofRun, ({ to }) => to);
-      const turns = [...byTask].map(([task, own]) => ({ kind: 'tell' as const, task, text: turnOf(own) }));
+      const turns = [...byTask].map(([task, own]) => ({
+        kind: 'tell' as const,
+        task,
+        text: turnOf(own),
+      }));
       if (!(await services.steer(view, turns))) return;
       drafts.remove(ofRun.map(({ id }) => id));
       const sent = `Sent ${count(ofRun.length, 'comment')} to ${tasksLabel([...byTask.keys()])}.`;

@@ -100,7 +100,9 @@ export class Threads implements vscode.Disposable {
       }));
     const drafts = this.drafts
       .all()
-      .filter(({ run, diff, path }) => run === review.run && diff === review.task && path === review.path)
+      .filter(
+        ({ run, diff, path }) => run === review.run && diff === review.task && path === review.path,
+      )
       .map((draft) => ({
         id: draft.id,
         line: placeOf(draft, document.getText().split(/\r?\n/)),

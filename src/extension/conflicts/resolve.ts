@@ -20,10 +20,10 @@ async function settle(services: Services, target: FileInConflict, resolution: Re
   services.conflicts.put(conflict);
   await closeTabsOf(target);
   const file = conflict.files.find(({ resolved }) => !resolved);
-  const view = conflict.branches && services.runs.get(conflict.run);
+  const view = services.runs.get(conflict.run);
   if (file) await showDiffs({ conflict, file });
-  else if (view) await mergeAndReview(services, view);
-  else await services.resume(conflict.run, []);
+  else if (view && conflict.branches) await mergeAndReview(services, view);
+  else if (view) await services.steer(view, [{ kind: 'accept', task: conflict.task.id }]);
 }
 
 export async function takeSide(services: Services, target: FileInConflict) {

@@ -70,6 +70,12 @@ export function conflictRows(conflict: Conflict): Row[] {
       'What each task meant to do',
       'Open the report on this conflict.',
     ),
+    way(
+      'resolveByAgent',
+      'hubot',
+      'Have the agent resolve it',
+      "The task's agent gets a turn, and is told what both tasks meant to do.",
+    ),
     ...(conflict.against.length ? orderings : []),
     way(
       'retryTask',

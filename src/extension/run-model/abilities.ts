@@ -1,4 +1,5 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
+import { canMerge } from '../../engine/run/view/next-steps';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 
 /** Agents go on when their engine dies, so a halted run can be live too. */
@@ -17,8 +18,9 @@ export const RUN_ABILITIES = {
   resume: ({ status }) => status === 'halted',
   amend: ({ status }) => status !== 'succeeded',
   report: ({ report }) => report !== null,
-  changes: ({ status, tipSha, spec }) => status === 'running' || tipSha !== spec.baseSha,
+  changes: ({ status, tipSha, forkSha }) => status === 'running' || tipSha !== forkSha,
   finished: ({ status }) => status === 'succeeded',
+  merge: (view) => canMerge(view) && view.tipSha !== view.forkSha,
   cleanUp: (view) => !isLive(view),
 } satisfies Record<string, (view: RunView) => boolean>;
 

@@ -33,7 +33,8 @@ const HALT_WORDS = {
 
 export function runLook({ status, halt, pausing }: RunView): Look {
   if (status === 'succeeded') return { ...TASK_LOOKS.merged, word: 'finished' };
-  if (status === 'running') return { ...TASK_LOOKS.running, word: halt ? 'halting' : pausing ? 'pausing' : 'running' };
+  if (status === 'running')
+    return { ...TASK_LOOKS.running, word: halt ? 'halting' : pausing ? 'pausing' : 'running' };
   const reason = halt?.reason ?? 'crashed';
   const word = HALT_WORDS[reason];
   if (reason === 'failure' || reason === 'error') return { ...TASK_LOOKS.failed, word };

@@ -23,6 +23,7 @@ const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
   report: 'No run has a report yet.',
   changes: 'No run has landed anything yet.',
   finished: 'No run has finished yet.',
+  merge: 'No finished or paused run has landed anything.',
   cleanUp: 'There is no run to clean up.',
 };
 

@@ -22,7 +22,8 @@ function badgeOf(views: RunView[]): vscode.ViewBadge {
 
 /** The runs that wait for an answer, then those under way, then the latest if it has halted. */
 function runsOfInterest(views: RunView[]) {
-  const stopped = ({ status, halt }: RunView) => status === 'halted' && halt?.reason !== 'cancelled';
+  const stopped = ({ status, halt }: RunView) =>
+    status === 'halted' && halt?.reason !== 'cancelled';
   return [
     ...new Set([
       ...views.filter(({ tasks }) => tasks.some(awaitsPerson)),
@@ -58,7 +59,8 @@ export function showIndicators(runs: RunStore, treeView: vscode.TreeView<unknown
     const command = node.task ? 'planloom.answerTask' : 'planloom.runs.focus';
     // Setting a command with arguments voids the last one, and with it a click on its way.
     const target = JSON.stringify(node);
-    if (target !== aimedAt) item.command = { command, title: 'Show', arguments: node.task ? [node] : [] };
+    if (target !== aimedAt)
+      item.command = { command, title: 'Show', arguments: node.task ? [node] : [] };
     aimedAt = target;
     item.accessibilityInformation = { label: text };
     item.tooltip = runTooltip(view);

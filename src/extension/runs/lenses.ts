@@ -17,7 +17,8 @@ function runOffers(view: RunView, unsaved: boolean): Offer[] {
     can('resume') && ['Resume run', 'resumeRun'],
     can('pause') && ['Pause run', 'pauseRun'],
     can('amend') && (unsaved || hasEdits(view)) && ['Apply my edits to the run', 'amendRun'],
-    can('finished') && ['Review changes', 'showRunChanges'],
+    can('merge') && ['Review changes', 'showRunChanges'],
+    can('merge') && view.mergedSha !== view.tipSha && ['Merge…', 'mergeRun'],
   ];
 }
 

@@ -34,7 +34,7 @@ function announceSuccess(view: RunView) {
   ];
   const buttons = {
     'Show Changes': 'showRunChanges',
-    ...(urls.length > 0 && { 'View Pull Request': 'openPullRequest' }),
+    ...(urls.length ? { 'View Pull Request': 'openPullRequest' } : { 'Merge…': 'mergeRun' }),
     'Open Report': 'openReport',
   };
   const kind = first ? 'showWarningMessage' : 'showInformationMessage';

@@ -40,7 +40,7 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
  * While a run is under way, its row and its groups show no figure that moves: VS Code forgets the
  * rows beneath one that it redraws, and their open menus then lose their task.
  */
-export function runRow(view: RunView, conflicts: ConflictStore): Row {
+export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] = []): Row {
   const { run } = view;
   const moving = view.status === 'running';
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
@@ -71,6 +71,7 @@ export function runRow(view: RunView, conflicts: ConflictStore): Row {
       ...baseConflictRows(view, conflicts),
       ...taskRows(view.tasks.filter(awaitsPerson)),
       ...attentionRows(view),
+      ...lastStep,
       ...(groupRows.length
         ? groupRows.filter(({ children }) => children.length)
         : inPlace(view.tasks)),

@@ -37,7 +37,8 @@ export async function steerRun({ runs }: Services, { run, spec }: RunView, comma
       return changed;
     });
     if (!unapproved) return true;
-    const again = async () => (await proposeResume(spec.checkout, run, { forCommands: true })).changed;
+    const again = async () =>
+      (await proposeResume(spec.checkout, run, { forCommands: true })).changed;
     approved = await approve(unapproved, again);
     if (!approved) return false;
   }

@@ -64,4 +64,3 @@ export async function skip(services: Services, target: TaskInRun) {
     await send('skip')(services, target);
   }
 }
-

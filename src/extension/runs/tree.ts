@@ -2,9 +2,11 @@ import * as vscode from 'vscode';
 import { logFailure } from '../../engine/base/log';
 import type { RunView } from '../../engine/run/view/run-view';
 import type { ConflictStore } from '../conflicts/store';
-import { awaitsPerson, isLive } from '../run-model/abilities';
+import { awaitsPerson, isLive, RUN_ABILITIES } from '../run-model/abilities';
+import type { Bases } from '../run-model/bases';
 import type { Row, RunNode } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
+import { lastStepRows } from './last-step-rows';
 import { runRow, unreadableRow } from './rows';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -35,6 +37,7 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
   constructor(
     private readonly runs: RunStore,
     private readonly conflicts: ConflictStore,
+    private readonly bases: Bases,
     private readonly view: vscode.TreeView<RunNode>,
     private readonly changed: vscode.EventEmitter<RunNode[] | undefined>,
   ) {}
@@ -70,7 +73,9 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     const [before, rootsBefore] = [this.drawn, this.roots];
     const unreadable = [...this.runs.unreadable].map(([run, cause]) => unreadableRow(run, cause));
     this.roots = [...this.runs.all().map((view) => this.rowOf(view)), ...unreadable];
-    const active = this.runs.current().filter((view) => isLive(view) || view.tasks.some(awaitsPerson));
+    const active = this.runs
+      .current()
+      .filter((view) => isLive(view) || view.tasks.some(awaitsPerson));
     this.current = new Set(active.map(({ run }) => run));
     this.drawn = new Map();
     const [stale, grown]: [RunNode[], RunNode[]] = [[], []];
@@ -102,6 +107,9 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
   }
 
   private rowOf(view: RunView) {
+    if (RUN_ABILITIES.merge(view) && this.runs.current().includes(view)) {
+      return runRow(view, this.conflicts, lastStepRows(view, this.bases.of(view.run)));
+    }
     const row = this.settledRows.get(view) ?? runRow(view, this.conflicts);
     if (
       !isLive(view) &&

@@ -25,8 +25,7 @@ export interface WaitingModel {
 }
 
 export type WaitingRequest = { run: string; task: string } & (
-  | { do: 'type' | 'reply'; text: string }
-  | { do: 'act'; command: string }
+  { do: 'type' | 'reply'; text: string } | { do: 'act'; command: string }
 );
 
 export const keyOf = ({ run, task }: { run: string; task: string }) => `${run}/${task}`;

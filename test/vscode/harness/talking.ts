@@ -27,7 +27,10 @@ export function talkingRepo(tasks, { settings = {}, reviewer = '', files = {} } 
   const config = { agent: 'talker', agents, killGraceMs: 1000, ...settings };
   const repo = planRepo(
     tasks.map((task) => ({ ...task, script: 'true' })),
-    { 'guardrail.config.yaml': `configVersion: 1\nplanloom: ${JSON.stringify(config)}\n`, ...files },
+    {
+      'guardrail.config.yaml': `configVersion: 1\nplanloom: ${JSON.stringify(config)}\n`,
+      ...files,
+    },
   );
   return { ...repo, planloom: (...args) => planloom(args, { cwd: repo.root }) };
 }

@@ -68,7 +68,12 @@ export const changesOf = ({ amendment }: ShownProposal) =>
   );
 
 /** Makes a task manual, or gives a manual one to the agent. `place` tells apart a task's two buttons. */
-export function assignButton({ id, manual }: TaskRow, agent: string | null, place: string, send: Send) {
+export function assignButton(
+  { id, manual }: TaskRow,
+  agent: string | null,
+  place: string,
+  send: Send,
+) {
   if (manual && agent === null) return null;
   const label = manual ? `Give to ${agent}` : 'Make manual';
   // The page is redrawn after the first click of a double click, and the second would undo it.

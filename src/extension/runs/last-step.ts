@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import { count } from '../../engine/base/words';
+import { baseStatus, switchToBranch } from '../../engine/run/operations/merge';
+import type { RunView } from '../../engine/run/view/run-view';
+import { mergeAndReview } from '../conflicts/base';
+import { howFarMoved } from '../run-model/bases';
+import type { Services } from '../services';
+import { plain } from '../text';
+import { busy, confirm } from './run-commands';
+
+export async function merge(services: Services, view: RunView) {
+  const status = await busy(() => baseStatus(view));
+  const { base, ahead, merged } = status;
+  const moved = howFarMoved(status);
+  const detail = [
+    moved && `${moved} since the run began, so the branch is first brought up to it.`,
+    view.spec.config.planloom.verify && 'It must pass verify.',
+    `Then ${base} gets ${count(ahead, 'commit')}. Your uncommitted work is left alone.`,
+  ];
+  const question = `Merge ${view.branch} into ${base}?`;
+  // With nothing to merge, or nothing to merge into, the engine says so and changes nothing.
+  if (!base || merged || (await confirm(question, detail.filter(Boolean).join(' '), 'Merge'))) {
+    await mergeAndReview(services, view);
+  }
+}
+
+export async function switchTo(view: RunView) {
+  await busy(() => switchToBranch(view));
+  void vscode.window.showInformationMessage(plain(`Switched to ${view.branch}.`));
+}
