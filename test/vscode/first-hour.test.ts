@@ -97,6 +97,23 @@ describeInEditor('the first hour', (open) => {
     await voidedBy(() => repo.git('switch', '-qc', 'other'), 'You have switched to other');
     await gate.getByText('from other at').waitFor();
 
+    // The gate only looks for the program, so any that exists stands in for Codex.
+    const unpriced = {
+      planloom: { agent: 'codex', agents: { codex: { command: ['true'], model: 'no-price' } } },
+    };
+    await voidedBy(
+      () => repo.write({ 'guardrail.config.yaml': JSON.stringify(unpriced) }),
+      'config has changed',
+    );
+    const cap = gate.getByRole('button', { name: /^Cap each task at/ });
+    await cap.click();
+    await cap.waitFor({ state: 'detached' });
+    await gate
+      .getByRole('region', { name: 'What you approve' })
+      .getByText(/5,000,000 tokens/)
+      .first()
+      .waitFor();
+
     const missing = {
       planloom: { agent: 'claude', agents: { claude: { command: ['no-such-agent'] } } },
     };

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { debug } from '../../engine/base/log';
 import { messageOf, Refusal, type Problem } from '../../engine/base/refusal';
 import type { Mode } from '../../engine/plan/graph/graph';
-import type { Proposal } from '../../engine/run/view/proposal';
+import type { Overrides, Proposal } from '../../engine/run/view/proposal';
 import { showingErrors } from '../errors';
 import { inEditorWords, nextStepOf } from '../next-steps';
 import { documentOf, editDocument } from '../plans/document';
@@ -18,8 +18,8 @@ import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from '.
 import { ModeSwitch } from './mode-switch';
 import { shownProposal } from './shown';
 
-/** Proposes again after a change. Null when nothing is left to approve. */
-type ProposeAgain = () => Promise<Proposal | null>;
+/** Proposes again after a change, with the choices made at the gate. Null when nothing is left to approve. */
+type ProposeAgain = (chosen: Overrides) => Promise<Proposal | null>;
 
 /** What the latest proposal would change in the run that it amends. */
 type Amendment = () => ShownProposal['amendment'];
@@ -50,6 +50,7 @@ class Gate {
   private readonly modeSwitch = new ModeSwitch();
   private state: GateState | { is: 'closed' } = { is: 'busy' };
   private watcher: vscode.Disposable | undefined;
+  private readonly chosen: Overrides = {};
   private approved: Proposal | undefined;
 
   constructor(
@@ -105,6 +106,10 @@ class Gate {
     if (request.do === 'assign') this.modeSwitch.forget();
     const edit = editFor(request, proposal);
     if (edit) return this.reopen(edit);
+    if (request.do === 'cap-tokens' && this.shown.capTokens) {
+      this.chosen.capTokens = this.shown.capTokens;
+      return this.reopen();
+    }
     if (request.do === 'switch') return this.switchTo(request.to);
     if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
     if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
@@ -141,7 +146,7 @@ class Gate {
     try {
       await change?.();
       await saveInputs(this.proposal.spec.planFile);
-      const proposal = await this.proposeAgain();
+      const proposal = await this.proposeAgain({ ...this.chosen });
       if (!proposal) return this.close();
       if (!change && proposal.planText !== this.proposal.planText) this.modeSwitch.forget();
       [this.proposal, this.shown] = [proposal, await shownProposal(proposal, this.amendment?.())];

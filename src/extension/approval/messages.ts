@@ -34,6 +34,8 @@ export interface ShownProposal {
   agent: string | null;
   /** Set when it amends a run: a sentence for each change that applies, and each that is too late. */
   amendment?: { changes: string[]; ignored: string[] };
+  /** The cap to offer for each task, where a model may have no price. */
+  capTokens: number | null;
 }
 
 /** `button` names the step that leads on from it. */
@@ -54,7 +56,7 @@ export interface ApprovalModel {
 export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }
-  | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' }
+  | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' | 'cap-tokens' }
   | { do: 'take-offer'; id: string }
   | { do: 'assign'; id: string; manual: boolean }
   | { do: 'next-step'; problem: Problem }

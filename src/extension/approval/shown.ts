@@ -4,7 +4,7 @@ import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { advisorIn } from '../../engine/run/operations/advisor';
 import { annotationOffer } from '../../engine/run/operations/annotation-offer';
 import { withLandedDone } from '../../engine/run/operations/propose';
-import { describeProposal } from '../../engine/run/view/describe-proposal';
+import { capTokensOffer, describeProposal } from '../../engine/run/view/describe-proposal';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
 import { agentFor } from './edits';
@@ -50,7 +50,9 @@ export async function shownProposal(
       ...task,
       manual: task.agent === HUMAN,
       estimate: formatCost(task.estimateUSD),
-      commands: task.agent === 'shell' ? scripts.map(({ code }) => code) : [],
+      commands: proposal.agents.some(({ name, runsScripts }) => runsScripts && name === task.agent)
+        ? scripts.map(({ code }) => code)
+        : [],
     })),
     warnings,
     critique,
@@ -60,5 +62,7 @@ export async function shownProposal(
     offers: proposal.offers,
     agent: agentFor(proposal),
     amendment,
+    // A run keeps the choices that it was started with.
+    capTokens: resumes ? null : capTokensOffer(proposal),
   };
 }

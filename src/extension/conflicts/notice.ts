@@ -17,7 +17,8 @@ function messageOf({ conflict, file }: FileInConflict) {
   const node = JSON.stringify({ run: conflict.run, task: id, file: file.path });
   // A parenthesis would end the link.
   const query = encodeURIComponent(node).replaceAll('(', '%28').replaceAll(')', '%29');
-  return `${plain(text)} [Resolve](command:planloom.resolveFile?${query}) · [Hide](command:notifications.hideToasts)`;
+  // The link comes first, since VS Code shows one line of this until it is expanded.
+  return `[Resolve](command:planloom.resolveFile?${query}) · ${plain(text)} [Hide](command:notifications.hideToasts)`;
 }
 
 /**

@@ -1,3 +1,4 @@
+import { formatTokens } from '../../../engine/base/format';
 import { count } from '../../../engine/base/words';
 import { button, html, list, prose, type Child } from '../../webview/page/dom';
 import type { ApprovalRequest, ShownProblem, ShownProposal, TaskRow } from '../messages';
@@ -46,6 +47,15 @@ export const offersOf = (proposal: ShownProposal, send: Send): Child => [
         `it would take ${count(proposal.annotating.after, 'tier')} ` +
         `instead of ${proposal.annotating.before}.`,
       editButton('Preview dependencies', { do: 'annotate' }, send),
+    ),
+  proposal.capTokens !== null &&
+    offer(
+      "An agent's model may have no known price, and then no cap in dollars can hold.",
+      editButton(
+        `Cap each task at ${formatTokens(proposal.capTokens)}`,
+        { do: 'cap-tokens' },
+        send,
+      ),
     ),
   proposal.suggestedSetup !== null &&
     offer(
