@@ -62,8 +62,12 @@ export async function runPlan(services: Services, given: PlanArgument, overrides
   const beside =
     (await wantsNewRun(services, planFile)) && (await besideOthers(services, planFile));
   if (!beside) return;
-  const proposeIt = (chosen?: Overrides) => propose(planFile, { ...overrides, ...beside, ...chosen });
-  const approved = await approve(await withStatus('Checking the plan', () => proposeIt()), proposeIt);
+  const proposeIt = (chosen?: Overrides) =>
+    propose(planFile, { ...overrides, ...beside, ...chosen });
+  const approved = await approve(
+    await withStatus('Checking the plan', () => proposeIt()),
+    proposeIt,
+  );
   if (approved) services.runs.adopt(await withStatus('Starting the run', () => startRun(approved)));
 }
 
