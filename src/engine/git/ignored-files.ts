@@ -2,6 +2,7 @@ import { constants, existsSync } from 'node:fs';
 import { cp, lstat, readlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import type { Git } from './git';
+import { isFolder } from './worktrees';
 
 /** A `.env` in one of these belongs to some package, not to the user. */
 const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'site-packages'];
@@ -27,6 +28,24 @@ export async function ignoredFiles(git: Git, patterns: string[], except: string[
   const input = matching.flatMap((path) => (path.endsWith('/') ? [] : `./${path}\0`)).join('');
   const ignored = input && (await git.ask(['check-ignore', '-z', '--stdin'], { input }));
   return ignored?.split('\0').flatMap((path) => path.slice(2) || []) ?? [];
+}
+
+/** For each of the paths that git ignores, the rule that says so, such as `lib/ in .gitignore:17`. */
+export async function ignoreRules(git: Git, paths: string[]): Promise<Map<string, string>> {
+  // Git gives up on the whole list at a path in a submodule, or behind a link.
+  const isReachable = (path: string) =>
+    [...path.matchAll(/\//g)].every(({ index }) => {
+      const folder = join(git.cwd, path.slice(0, index));
+      return !existsSync(folder) || (isFolder(folder) && !existsSync(join(folder, '.git')));
+    });
+  const input = paths.flatMap((path) => (isReachable(path) ? `./${path}\0` : [])).join('');
+  const found = input && (await git.ask(['check-ignore', '-z', '-v', '--stdin'], { input }));
+  const rows = [...(found ?? '').matchAll(/([^\0]*)\0(\d+)\0([^\0]*)\0\.\/([^\0]*)\0/g)];
+  return new Map(
+    rows.flatMap(([, file, line, rule = '', path = '']) =>
+      rule.startsWith('!') ? [] : [[path, `${rule} in ${file}:${line}`] as const],
+    ),
+  );
 }
 
 /**

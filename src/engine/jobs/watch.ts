@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
 import { debug } from '../base/log';
 import { Family } from '../platform/family';
 import { isAlive, signalProcess } from '../platform/process';
@@ -28,6 +28,26 @@ export function readJob(folder: string): JobStatus {
   return ended() ?? unfinished();
 }
 
+/** Like `readJob`, but a job whose folder is deleted under it is not lost while its supervisor lives. */
+function restoringReader(folder: string): () => JobStatus {
+  const supervisor = readRecord(folder, 'supervisor');
+  let processes = readRecord(folder, 'processes');
+  return () => {
+    processes ??= readRecord(folder, 'processes');
+    const status = readJob(folder);
+    if (status.state !== 'lost' || !supervisor || !isAlive(supervisor)) return status;
+    try {
+      // The folder above is its owner's to put back. Until then, this fails.
+      if (!existsSync(folder)) mkdirSync(folder);
+      writeRecord(folder, 'supervisor', supervisor);
+      if (processes) writeRecord(folder, 'processes', processes);
+    } catch (error) {
+      debug(`${folder} could not be put back`, error);
+    }
+    return { ...status, state: 'running' };
+  };
+}
+
 /**
  * Resolves when the job has ended or is lost, and none of its processes is left. When `signal`
  * aborts it resolves with the status of that moment, and the job goes on. It rejects if the job's
@@ -43,13 +63,14 @@ export async function watchJob(
   const unwatch = watchRecords(folder, ['progress', 'outcome'], onChange);
   signal?.addEventListener('abort', onChange);
   try {
+    const read = restoringReader(folder);
     let failure: Promise<void> | undefined;
     if (isRemote(folder) && readJob(folder).state === 'running') {
       const { ended } = await mirrorOf(folder, signal);
       void ended.catch(() => void (failure = ended)).then(onChange);
     }
     for (let told: JobProgress = { costUSD: null, activity: null }; ;) {
-      const status = readJob(folder);
+      const status = read();
       if (status.state === 'lost') await endAbandoned(folder);
       if (status.state !== 'running' || signal?.aborted) return status;
       const changed = new Promise<void>((resolve) => (wake = resolve));

@@ -4,7 +4,7 @@ import { dirname, join, sep } from 'node:path';
 import { ACP_TOOLS, hasTools, installAcpTools, installTools } from '../../agents/tools';
 import * as editor from '../../vscode/harness/programs';
 import { ghFolder } from '../github';
-import { ensureLfs, ensureSshKeygen, hasProgram } from '../programs';
+import { canHaveGit, ensureGitCrypt, ensurePython, gitFromConda, hasGit, NEWEST_GIT, OLDEST_GIT, ensureLfs, ensureSshKeygen, hasProgram } from '../programs';
 
 /** A file needs a program if it, or a helper that it imports, calls the function `usedThrough`. */
 const PROGRAMS = [
@@ -38,6 +38,19 @@ const PROGRAMS = [
     install: ghFolder,
     notice: 'gh, from conda-forge into .cache/ (under 100 MB)',
   },
+  {
+    usedThrough: 'gitFromConda',
+    isToInstall: () => canHaveGit() && ![OLDEST_GIT, NEWEST_GIT].every(hasGit),
+    install: () => [OLDEST_GIT, NEWEST_GIT].forEach(gitFromConda),
+    notice: 'git 2.31 and the newest git, from conda-forge into .cache/ (about 500 MB)',
+  },
+  {
+    usedThrough: 'ensureGitCrypt',
+    isToInstall: () => !hasProgram('git-crypt') && editor.canUseApt(),
+    install: ensureGitCrypt,
+    notice: 'git-crypt, with apt-get (under 1 MB)',
+  },
+  smallProgram('ensurePython', ensurePython, 'python3', 'python'),
   smallProgram('useLfs', ensureLfs, 'git-lfs'),
   smallProgram('signWith', ensureSshKeygen, 'ssh-keygen', 'openssh'),
 ];

@@ -20,6 +20,8 @@ const THOROUGH = /\/corpus\.test\.ts$|^test\/engine\/plan\/(analyze|parse)\.test
 const SLOWEST_FIRST = [
   'test/vscode/host.test.ts',
   'test/package/',
+  'test/engine/git/oldest.test.ts',
+  'test/engine/git/newest.test.ts',
   'test/vscode/',
   'test/agents/',
   'test/engine/survival/',

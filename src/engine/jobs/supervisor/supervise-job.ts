@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../../agents/adapters/adapter';
 import { commandLineSession, plainVerdict } from '../../agents/adapters/plain';
@@ -15,6 +16,8 @@ import { Recorder } from './recorder';
 const LINGER_MS = 2000;
 /** How long an agent that can be asked to stop has, before it gets a signal. */
 const CANCEL_MS = 1000;
+/** Looks for a deleted folder, four to a second. */
+const MOST_MISSED = 12;
 const POLL_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -41,7 +44,12 @@ export async function supervise(order: Order, processes: Processes, interruption
   let over = false;
 
   const cause = await new Promise<Cause>((finish) => {
-    const stopIfAsked = () => readRecord(job.folder, 'stop') && finish({ limit: 'stopped' });
+    let missed = 0;
+    const stopIfAsked = () => {
+      // Without its folder, no command can reach the job. A live engine puts that back.
+      missed = existsSync(job.folder) ? 0 : missed + 1;
+      if (missed > MOST_MISSED || readRecord(job.folder, 'stop')) finish({ limit: 'stopped' });
+    };
     const finishAfter = (delayMs: number, cause: Cause) =>
       timers.push(setTimeout(finish, Math.min(delayMs, LONGEST_TIMER_MS), cause));
     unwatch = watchRecords(job.folder, ['stop'], stopIfAsked);

@@ -8,6 +8,7 @@ import { observe } from '../view/observe';
 import type { Worktrees } from '../worktrees/worktrees';
 import { Loop } from './loop';
 import { realEffects } from './real-effects';
+import { restorer } from './restore';
 
 const POLL_MS = 100;
 
@@ -40,7 +41,9 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
     lock.release();
     onEnd();
   });
+  const restore = restorer(run, lock);
   const look = () => {
+    restore();
     if (existsSync(cancelFile(run.folder))) loop.activity.cancelled = true;
     loop.advance(inbox.read());
     clearAnswered();

@@ -6,6 +6,9 @@ import type { TaskState } from '../core/state';
 import { checkTask, moveToTask, rebaseTask } from '../landing/land';
 import { reviewWorktree, runningJob } from '../storage/paths';
 import type { Worktrees } from '../worktrees/worktrees';
+import { logFailure } from '../../base/log';
+import { reclaimBranch } from '../landing/branch';
+import { RepositoryWatch } from '../worktrees/watch/watch';
 import { collect } from './collect';
 import type { Effects } from './effects';
 import { finish } from './finish';
@@ -17,6 +20,7 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
     if (!task.completed) throw new Error(`Task ${task.task.id} has nothing to land.`);
     return { run, worktrees, task, completed: task.completed };
   };
+  const watch = new RepositoryWatch(run);
   return {
     state: run.state,
     now: () => Date.now(),
@@ -26,7 +30,9 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
     hideSecrets: (text) => run.secrets.hide(text),
 
     startFor: (task, earlyBase) => worktrees.startFor(task, earlyBase),
-    openWorktree: (site) => worktrees.of(site.task).open(site),
+    async openWorktree(site) {
+      await Promise.all([watch.begin(), worktrees.of(site.task).open(site)]);
+    },
     launchTurn: (site, capUSD) => launchTurn(run, site, capUSD),
     launchReview: (site, capUSD) => launchReview(run, worktrees, site, capUSD),
     async follow(task, signal, onProgress) {
@@ -49,6 +55,11 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
     verify: (task, rebased, slot, signal) => checkTask(landingOf(task), rebased, { slot, signal }),
     move: (task, rebased) => moveToTask(landingOf(task), rebased),
 
-    finish: (outcome, isCancelled) => finish(run, worktrees, outcome, isCancelled),
+    async finish(outcome, isCancelled) {
+      // A task that did not land may have left its commits on the branch.
+      if (outcome === 'halted') await reclaimBranch(run).catch(logFailure('Reading the branch'));
+      await watch.report();
+      return finish(run, worktrees, outcome, isCancelled);
+    },
   };
 }

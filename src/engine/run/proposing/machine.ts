@@ -1,6 +1,8 @@
 import { accessSync, constants, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { unique } from '../../base/collections';
+import { pythonLinks } from '../worktrees/linked-source';
 import { messageOf } from '../../base/refusal';
 import { listOf } from '../../base/words';
 import { commitHooks } from '../../git/hooks';
@@ -140,7 +142,16 @@ const hooks: Check = async (repository, { config, include: patterns }) => {
     : ok(`Commits run the hooks in ${dirname(first)}.`);
 };
 
-const CHECKS = { identity, signing, lfs, worktrees, include, hooks };
+const source: Check = ({ checkout }, { config }) => {
+  const places = usesContainers(config) ? [] : unique(pythonLinks(checkout).map(({ through }) => through));
+  return places.length > 0
+    ? warning(
+        `Python imports this checkout's source through ${listOf(places)}. Tasks get a PYTHONPATH that puts their own source first, but they share that environment, and \`pip install -e\` in one would repoint it. To keep them apart, have planloom.setup make an environment, and use that one in planloom.verify.`,
+      )
+    : ok("No Python environment imports this checkout's source.");
+};
+
+const CHECKS = { identity, signing, lfs, worktrees, include, hooks, source };
 
 /** What the proposal and `doctor` both ask of the machine and the repository. */
 export const checkMachine = (repository: Repository, settings: Settings): Promise<Finding[]> =>

@@ -1,4 +1,10 @@
 import { protectedWriteWarning, runsScripts } from '../../agents/inspect';
+import { unique } from '../../base/collections';
+import { listOf } from '../../base/words';
+import type { Git } from '../../git/git';
+import { ignoreRules } from '../../git/ignored-files';
+import { isGlob, isOutsideRepository, ROOT } from '../../plan/paths';
+import { landsThoughIgnored } from '../worktrees/named-ignored';
 import { formatCost } from '../../base/format';
 import type { Problem } from '../../base/refusal';
 import { passesCap, runLimitUSD } from '../core/budget';
@@ -33,4 +39,24 @@ export function runWarnings(
       );
     }),
   ];
+}
+
+/** Declared files that git ignores, each with the rule and with what will become of it. */
+export async function ignoredWarnings(git: Git, { planFile }: RunSpec, tasks: RunTask[]) {
+  const isPlain = (path: string) => !isGlob(path) && !isOutsideRepository(path) && path !== ROOT;
+  const paths = unique(tasks.flatMap(({ writes }) => writes)).filter(isPlain);
+  const rules = await ignoreRules(git, paths);
+  return tasks.flatMap((task): Problem[] => {
+    const ignored = task.writes.filter((path) => rules.has(path));
+    return [true, false].flatMap((lands) => {
+      const files = ignored.filter((path) => landsThoughIgnored(path) === lands);
+      if (files.length === 0) return [];
+      const by = listOf(unique(files.flatMap((path) => rules.get(path) ?? [])));
+      const fate = lands
+        ? 'As it is source code, it will land all the same.'
+        : 'What the task writes there will be saved, and may not land. To have it land, change that rule.';
+      const message = `Task ${task.id}: Git ignores ${listOf(files)}, by ${by}. ${fate}`;
+      return { message, place: { file: planFile, line: task.line, column: 1 } };
+    });
+  });
 }

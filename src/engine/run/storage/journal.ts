@@ -73,6 +73,10 @@ export class Journal {
     }
   }
 
+  restore(): void {
+    this.log?.restore();
+  }
+
   close(): void {
     this.log?.close();
     this.log = null;

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { excludes, explain, leaseFile, readLeases, type Lease, type LockRequest } from './leases';
@@ -6,6 +6,8 @@ import { createFrom, displace, readOwnerFile, withDraft, type Draft } from './ow
 
 export interface Lock {
   release(): void;
+  /** Writes the lease again if its file was deleted. */
+  renew(): void;
 }
 
 export interface TakenLock extends Lock {
@@ -69,6 +71,7 @@ function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLo
   const release = () => void (isMine() && rmSync(file, { force: true }));
   return {
     release,
+    renew: () => void (existsSync(file) || writeFileSync(file, draft.text, { flag: 'wx' })),
     giveBack() {
       if (!predecessor || !isMine()) return release();
       try {

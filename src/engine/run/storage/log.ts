@@ -5,6 +5,8 @@ const NEWLINE = 0x0a;
 export interface LogWriter {
   /** The event is on disk when this returns. If it throws, the log is as it was. */
   append(event: object): void;
+  /** Writes the whole log again, after its file was deleted. */
+  restore(): void;
   close(): void;
 }
 
@@ -16,7 +18,7 @@ export function readLog<T>(file: string): T[] {
 /** Opens the log for its one writer, and cuts off a torn last line. */
 export function openLog(file: string): LogWriter {
   // Not in append mode, where Windows refuses to truncate.
-  const descriptor = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT);
+  let descriptor = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT);
   let [size, lineIsOpen] = [0, false];
   try {
     const bytes = fs.readFileSync(descriptor);
@@ -41,6 +43,14 @@ export function openLog(file: string): LogWriter {
       }
       size += line.length;
       lineIsOpen = false;
+    },
+    restore() {
+      const bytes = Buffer.alloc(size);
+      fs.readSync(descriptor, bytes, 0, size, 0);
+      fs.writeFileSync(file, bytes, { flush: true });
+      const deleted = descriptor;
+      descriptor = fs.openSync(file, 'r+');
+      fs.closeSync(deleted);
     },
     close: () => fs.closeSync(descriptor),
   };

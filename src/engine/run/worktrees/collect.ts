@@ -23,6 +23,7 @@ import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { TaskState } from '../core/state';
 import { commitStaged } from './commit';
+import { mendBare } from './watch/settings';
 import { refuseLeaks } from './leaks';
 import { setUpPaths } from './left-out';
 import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
@@ -45,6 +46,7 @@ export async function collectCommits(
   const { folder, base, branch } = checkout;
   const git = gitOnDisk(run.repository, folder);
   removeStaleLocks(run.repository, folder, branch);
+  await mendBare(run);
   const operation = unfinishedOperation(run.repository, folder);
   if (operation) {
     throw new TaskFailure('other', `The agent left a ${operation} unfinished.`, carryOn(task));

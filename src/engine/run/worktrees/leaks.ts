@@ -26,7 +26,7 @@ interface Work {
 /** Holds a task whose work has a credential in it, before the engine commits or lands any of it. */
 export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promise<void> {
   await run.includedFiles();
-  if (run.secrets.credentials().length === 0) return;
+  if (task.accepted || run.secrets.credentials().length === 0) return;
   const { folder, base, head, uncommitted, leftOut } = work;
   const leaksIn = leakFinder(run, base);
   const found: string[] = [];

@@ -57,8 +57,8 @@ export class OwnWorktrees implements TaskWorktree {
     await checkIsolation(run, folder);
   }
 
-  collect(task: TaskState) {
-    return collectCommits(this.run, task, startOf(task));
+  collect(task: TaskState, message?: string) {
+    return collectCommits(this.run, task, startOf(task), message);
   }
 
   /** A completed task's worktree, made from its branch if it shared one or has lost its own. */

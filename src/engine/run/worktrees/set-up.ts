@@ -8,6 +8,8 @@ import { fillSubmodules } from '../../git/submodules';
 import { asTaskFailure, TaskFailure } from '../context/failure';
 import { runCommand, type JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
+import { usesContainers } from '../core/runner';
+import { linkWorkspaces, workspaceLinks } from './linked-source';
 import { sharedWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
 import { rememberSetUp } from './set-up-output';
@@ -21,6 +23,7 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
   const included = await copyIncluded(run, cwd);
   const status = () => statusOf(run.git.at(cwd), 'all', { ignored: true });
   let trees = null;
+  let ignored: string[] = [];
   if (setup) {
     const content = async ({ dirty }: Status) => {
       if (dirty.length === 0) return base;
@@ -35,8 +38,10 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
     const left = await status();
     const after = await content(left);
     if (after !== before) trees = { before, after };
-    rememberSetUp(run, cwd, left.ignored);
-  } else if (worktrees.keep.length > 0) rememberSetUp(run, cwd, (await status()).ignored);
+    ignored = left.ignored;
+  } else if (worktrees.keep.length > 0) ignored = (await status()).ignored;
+  const made = [...ignored, ...ownPackages(run, cwd)];
+  if (made.length > 0) rememberSetUp(run, cwd, made);
   run.worktreesSetUp.add(cwd);
   if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
     run.record({
@@ -47,6 +52,13 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
       trees,
     });
   }
+}
+
+/** Only a worktree inside the checkout would find the checkout's packages. */
+function ownPackages({ state, config }: Run, folder: string): string[] {
+  const { checkout } = state.spec;
+  if (usesContainers(config) || pathWithin(checkout, folder) === null) return [];
+  return linkWorkspaces(workspaceLinks(checkout), folder);
 }
 
 /** Copies the included files, which it returns, and fills the submodules. */

@@ -120,9 +120,12 @@ describe('a commit hook', () => {
 describe("the message of the engine's commit", () => {
   const CONVENTIONAL = 'grep -Eq "^(feat|chore): " "$1" || { echo "no type"; exit 1; }';
   const STEP = '- [ ] Commit with `git commit -m "feat: from the plan"`\n';
+  const report = (message) =>
+    `touch 1.txt; echo '{"task_status":"done","commit_message":"${message}"}'`;
   const template = { commitMessage: 'feat: {name} ({id})' };
   const CASES = {
-    "the plan's": ['touch 1.txt', STEP, template, 'feat: from the plan'],
+    "the agent's": [report('feat: from the agent'), STEP, template, 'feat: from the agent'],
+    "the plan's, if the hook refuses that": [report('Oops'), STEP, template, 'feat: from the plan'],
     "the config's": ['touch 1.txt', '', template, 'feat: Write 1 (1)'],
     'a conventional one, if there is no other': ['touch 1.txt', '', {}, 'chore: write 1'],
   } as const;

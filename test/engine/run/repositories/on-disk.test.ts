@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { collectGarbage } from '../../../../src/engine/run/operations/gc';
+import { propose } from '../../../../src/engine/run/operations/propose';
 import { teamOf } from '../../../cli/support';
 import { scratchFolder } from '../../../support/repo';
 import {
@@ -77,6 +78,14 @@ describe('a declared file that git ignores', () => {
       assert.match(view.notes.join('\n'), /wrote web\/\.env and web\/page\/a\.log, which git ign/);
     });
   }
+
+  it('is warned of before the run, with the rule', async () => {
+    const project = engineProject(planOf(task(1, { files: declared })), { files });
+    const { warnings } = await propose(project.path('plan.md'));
+    const [source, settings] = warnings.filter(({ message }) => /Git ignores/.test(message));
+    assert.match(source.message, /web\/lib\/api\.ts, by lib\/ in \.gitignore:1\..* will land/);
+    assert.match(settings.message, /web\/\.env, by \.env in \.gitignore:2\..* will be saved/);
+  });
 
   it('is saved when its task fails', async () => {
     const plan = planOf(task(1, { files: declared, sh: `${sh}; false` }));

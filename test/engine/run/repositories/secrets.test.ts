@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { hider } from '../../../../src/engine/base/secrets';
 import { Secrets } from '../../../../src/engine/run/context/secrets';
 import { collectGarbage } from '../../../../src/engine/run/operations/gc';
+import { steer } from '../../../../src/engine/run/operations/steer';
 import { scratchFolder, writeFiles } from '../../../support/repo';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
 import { addHook, addSubmodule, allWritten, firstThen, linesIn, withEnv } from './support';
@@ -125,6 +126,14 @@ describe('a key in the work of an agent', () => {
     assert.match(taskOf(view, 'a').error ?? 'It landed.', /API_KEY in \.env \(a\/x\)/);
     assert.equal(taskOf(view, 'b').state, 'merged');
     assertNoSecret(allWritten(project, view));
+  });
+
+  it('lands as it is once the user accepts it', async () => {
+    const project = projectWithSecrets(planOf(task(1, { sh: 'head -n 1 .env > 1.txt' })));
+    const { run } = await project.run();
+    const handle = await steer(project.root, run, [{ kind: 'accept', task: '1' }], {});
+    assertSucceeded(await handle.finished);
+    assert.equal(project.show('1.txt'), `API_KEY=${API_KEY}`);
   });
 
   it('is handed back by retries', async () => {

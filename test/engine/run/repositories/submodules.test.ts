@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { ensureGitCrypt } from '../../../support/programs';
 import { gitIn, scratchRepo } from '../../../support/repo';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
 import { addSubmodule, useLfs, withEnv } from './support';
@@ -115,5 +116,24 @@ describe('Git LFS', () => {
     assert.match(project.show('2.bin'), /^version https:\/\/git-lfs/);
     project.git('checkout', '-q', 'feature/plan');
     assert.equal(readFileSync(project.path('2.bin'), 'utf8'), 'large content\n2\n');
+  });
+});
+
+describe('git-crypt', () => {
+  it('gives agents and verify the plain text, and lands it encrypted', async function () {
+    if (!ensureGitCrypt()) {
+      console.log("      Skipped: git-crypt is missing, and can be had only as root with apt-get.");
+      this.skip();
+    }
+    const project = engineProject(planOf(task(1, { sh: 'cat a.key a.key > b.key' })), {
+      config: { planloom: { verify: 'grep plain b.key' } },
+      files: { '.gitattributes': '*.key filter=git-crypt diff=git-crypt\n' },
+    });
+    project.git('crypt', 'init');
+    project.commit({ 'a.key': 'plain\n' });
+    assertSucceeded(await project.run());
+    assert.match(project.git('cat-file', 'blob', 'feature/plan:b.key'), /^\0GITCRYPT/);
+    project.git('checkout', '-q', 'feature/plan');
+    assert.equal(readFileSync(project.path('b.key'), 'utf8'), 'plain\nplain\n');
   });
 });

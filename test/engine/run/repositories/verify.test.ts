@@ -104,10 +104,10 @@ describe('verify', () => {
   });
 
   const installing = {
-    setup: 'rm -f installed; ! grep broken package.json && cp package.json installed',
-    verify: 'cmp package.json installed',
+    setup: 'mkdir node_modules; ! grep broken package.json && cp package.json node_modules/installed',
+    verify: 'cmp package.json node_modules/installed',
   };
-  const manifest = { 'package.json': 'one\n', '.gitignore': 'installed\n' };
+  const manifest = { 'package.json': 'one\n', '.gitignore': 'node_modules\n' };
 
   it('runs after setup again only when a manifest changed', async () => {
     const setup = `${installing.setup} && echo "$PLANLOOM_TASK_ID $(basename "$PWD")" >> "$SIGNALS/setups"`;
