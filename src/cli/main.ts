@@ -76,6 +76,7 @@ const run = program
   .option('-y, --yes', 'approve without asking; needed without a terminal')
   .option('--agent <name>', 'the default agent for this run')
   .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
+  .option('--cap-tokens <n>', 'stop a task after this many tokens', positiveInteger)
   .option('--keep-going', 'after a failure, finish all that does not depend on it')
   .option('--only <id...>', 'run these tasks or ranges and what they need, then pause', taskIds)
   .option('--branch <name>', 'name the result (default: feature/ and the name of the plan)')
@@ -126,6 +127,14 @@ for (const [kind, description] of [
     lazily(async () => ({ default: (await import('./commands/task')).commandFor(kind) })),
   );
 }
+
+task
+  .command('open')
+  .description("open its agent's own session for you, in its worktree")
+  .argument('<id>', "the task's id")
+  .option('--run <run>', 'a run id (default: the latest)')
+  .option('--json', 'only print the command and its folder, as JSON')
+  .action(lazily(() => import('./commands/task-open')));
 
 const runs = program
   .command('runs')

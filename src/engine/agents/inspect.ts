@@ -8,7 +8,7 @@ import { agentFor, KNOWN, SHELL } from './adapters/known';
 import type { AgentInfo } from './agent';
 import { capsOf } from './caps';
 
-const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
+export const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
   (Object.hasOwn(planloom.agents, name) && planloom.agents[name]) || {};
 
 const agentNames = (config: Config) => [

@@ -31,3 +31,9 @@ export function posixShell(name: 'sh' | 'bash'): string {
   const besideGit = ['..', '../..'].map((up) => resolve(dirname(git), up, 'bin', `${name}.exe`));
   return besideGit.find((path) => existsSync(path)) ?? name;
 }
+
+/** The shell that the user types in. */
+export const userShell = (): string =>
+  process.platform === 'win32'
+    ? (process.env.ComSpec ?? 'cmd.exe')
+    : process.env.SHELL || '/bin/sh';

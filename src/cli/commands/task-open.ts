@@ -1,0 +1,30 @@
+import { execa } from 'execa';
+import { openTask } from '../../engine/run/operations/open-task';
+import { canAsk } from '../approval';
+import { interruptible } from '../interrupt';
+import { print, printJson, tell } from '../output/terminal';
+
+export default async function open(id: string, options: { run?: string; json?: boolean }) {
+  const { env, line, ...opening } = await openTask(process.cwd(), options.run, id);
+  const { run, agent, session, command, folder } = opening;
+  if (options.json) return printJson(opening);
+  if (!canAsk())
+    return print([`There is no terminal to open it in. In ${folder}, run:`, `  ${line}`]);
+
+  tell([
+    session
+      ? `Opening the session of task ${id} in ${folder}. What you spend there is outside the run's caps.`
+      : `The agent "${agent}" has no session to open, so this is a shell in ${folder}. Leave it with exit.`,
+  ]);
+  const [program = '', ...args] = command;
+  const place = { cwd: folder, env, extendEnv: false, stdio: 'inherit' } as const;
+  // Ctrl-C is for the program, which has the terminal now.
+  const result = await interruptible(() => execa(program, args, { ...place, reject: false }));
+  // A shell exits as its last command did, which says nothing about the shell.
+  if (result.failed && (session || result.code)) throw new Error(result.shortMessage);
+  tell([
+    '',
+    `To take the worktree as it stands: planloom task accept ${id} --run ${run}`,
+    `To have its agent go on: planloom task tell ${id} ... --run ${run}`,
+  ]);
+}
