@@ -1,3 +1,4 @@
+import { rowsOf } from '../../engine/base/words';
 import { landedCommits } from '../../engine/run/view/changes';
 import type { RunView } from '../../engine/run/view/run-view';
 import { section } from './layout';
@@ -7,5 +8,8 @@ import { styled, type Line } from './terminal';
 export const historyLines = async (view: RunView): Promise<Line[]> =>
   section(
     `History of ${view.branch}, oldest first`,
-    (await landedCommits(view)).map(({ sha, subject }) => [styled('yellow', sha), ` ${subject}`]),
+    rowsOf(await landedCommits(view), ({ sha, subject }): Line => [
+      styled('yellow', sha),
+      ` ${subject}`,
+    ]),
   );

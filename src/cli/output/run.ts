@@ -1,4 +1,5 @@
 import { formatCost } from '../../engine/base/format';
+import { listOf, rowsOf } from '../../engine/base/words';
 import { attention } from '../../engine/run/view/attention';
 import { baseStatus } from '../../engine/run/view/base-status';
 import { breakdown, canMerge, nextSteps } from '../../engine/run/view/next-steps';
@@ -35,7 +36,7 @@ async function runLines(view: RunView): Promise<Line[]> {
     ...indent(table(facts.map(([label, value]) => [styled('dim', label), value]))),
     ...section(
       'Needs your attention',
-      attention(view).map(({ text }) => text),
+      rowsOf(attention(view), ({ text }) => text),
     ),
     ...groups.flatMap(({ label, tasks }) => section(label, taskLines(tasks))),
     ...(await historyLines(view)),
@@ -65,11 +66,11 @@ function taskDetails(task: TaskView): Line[] {
   const details = Object.entries(task.state === 'merged' ? {} : places).flatMap(([label, path]) =>
     path ? [`${label}: ${shortPath(path)}`] : [],
   );
-  if (task.missingFiles.length > 0) details.push(`not created: ${task.missingFiles.join(', ')}`);
+  if (task.missingFiles.length > 0) details.push(`not created: ${listOf(task.missingFiles)}`);
   if (task.undeclaredFiles.length > 0) {
-    details.push(`written but not declared: ${task.undeclaredFiles.join(', ')}`);
+    details.push(`written but not declared: ${listOf(task.undeclaredFiles)}`);
   }
-  const clash = task.conflictingPaths.length > 0 && `Unmerged: ${task.conflictingPaths.join(', ')}`;
+  const clash = task.conflictingPaths.length > 0 && `Unmerged: ${listOf(task.conflictingPaths)}`;
   const cause = task.error ?? (clash || (!task.waiting && task.message));
   return [...(cause ? [cause] : []), ...details.map((text) => [styled('dim', text)])];
 }
@@ -80,9 +81,9 @@ const commandLines = (text: string, command?: string): Line[] =>
 export const savedWorkLines = (saved: SavedWork[]) =>
   section(
     'Saved work',
-    saved.flatMap(({ taskId, ref, reason, restore }) =>
+    rowsOf(saved, ({ taskId, ref, reason, restore }) =>
       commandLines(`${taskId === null ? '' : `Task ${taskId}: `}${reason} (${ref})`, restore),
-    ),
+    ).flat(),
   );
 
 export const pullRequestLines = ({ pullRequests, notes }: RunView) => [

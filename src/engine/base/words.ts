@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 
 const LISTED = 5;
+export const MOST_ROWS = 50;
 
 export const count = (number: number, noun: string) =>
   `${number} ${noun}${number === 1 ? '' : 's'}`;
@@ -13,6 +14,12 @@ export function listOf(items: string[], conjunction = 'and'): string {
       : items;
   const [last = ''] = shown.slice(-1);
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${last}` : last;
+}
+
+/** A list with a row for each item, cut short. Its last row then counts the rest. */
+export function rowsOf<T, Row>(items: T[], rowOf: (item: T) => Row): (Row | string)[] {
+  const rest = items.length - MOST_ROWS;
+  return [...items.slice(0, MOST_ROWS).map(rowOf), ...(rest > 0 ? [`and ${rest} more`] : [])];
 }
 
 export const taskLabel = (id: string) => `Task ${id}`;

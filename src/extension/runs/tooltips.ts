@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
+import { listOf } from '../../engine/base/words';
 import { breakdown } from '../../engine/run/view/next-steps';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { taskTitle } from '../run-model/appearance';
@@ -37,6 +38,6 @@ export const taskTooltip = (task: TaskView, view: RunView) =>
     task.state === 'running' && task.activity,
     ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
     `Agent: ${task.agent}`,
-    task.undeclaredFiles.length > 0 && `Not declared: ${task.undeclaredFiles.join(', ')}`,
-    task.missingFiles.length > 0 && `Declared but not created: ${task.missingFiles.join(', ')}`,
+    task.undeclaredFiles.length > 0 && `Not declared: ${listOf(task.undeclaredFiles)}`,
+    task.missingFiles.length > 0 && `Declared but not created: ${listOf(task.missingFiles)}`,
   );

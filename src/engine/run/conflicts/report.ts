@@ -9,6 +9,7 @@ import {
   taskTitle,
 } from '../../base/markdown';
 import { slice } from '../../base/text';
+import { MOST_ROWS, rowsOf } from '../../base/words';
 import { unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
@@ -28,6 +29,8 @@ export function renderConflictReport(
   const { planText, state } = run;
   const versions = conflictFolder(run.folder, task);
   const against = rivals.map((rival) => taskTitle(rival.task)).join('; ') || 'a commit of no task';
+  const listed = new Set(conflict.conflicting_paths.slice(0, MOST_ROWS));
+  const stages = conflict.index_stages.filter(({ path }) => listed.has(path));
   const intent = (side: string, { task: described }: TaskState) => {
     const text = slice(planText, described.body).trim();
     const shown = text.length > INTENT_CHARACTERS ? `${text.slice(0, INTENT_CHARACTERS)}\n…` : text;
@@ -36,7 +39,7 @@ export function renderConflictReport(
   return document(
     `# Conflict in ${taskTitle(task.task)}`,
     `Its changes clash with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
-    section('Unmerged paths', bullets(conflict.conflicting_paths.map(code))),
+    section('Unmerged paths', bullets(rowsOf(conflict.conflicting_paths, code))),
     section(
       'What each task meant to do',
       ...intent('This task', task),
@@ -47,7 +50,7 @@ export function renderConflictReport(
       'Index stages',
       table(
         ['Path', 'Stage', 'Mode', 'Blob', 'Saved as'],
-        conflict.index_stages.map((stage) => [
+        stages.map((stage) => [
           code(stage.path),
           `${stage.stage} (${SIDES[stage.stage - 1]})`,
           stage.mode,
@@ -55,8 +58,12 @@ export function renderConflictReport(
           code(versionFile(versions, stage)),
         ]),
       ),
+      stages.length < conflict.index_stages.length ? `The rest are in ${code(versions)} too.` : '',
     ),
-    section('Porcelain status', block(conflict.porcelain)),
+    section(
+      'Porcelain status',
+      block(rowsOf(conflict.porcelain.trimEnd().split('\n'), String).join('\n')),
+    ),
   );
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { unique } from '../../base/collections';
 import { block, bullets, code, document, section, taskTitle } from '../../base/markdown';
 import { Refusal } from '../../base/refusal';
+import { MOST_ROWS, rowsOf } from '../../base/words';
 import { pathsOf } from '../../git/changes';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
@@ -13,8 +14,6 @@ import { tasksWith } from '../core/state';
 import { baseConflictFolder, baseConflictReport, mergeWorktree } from '../storage/paths';
 import type { StoredRun } from '../storage/runs';
 import { BASE_CONFLICT, type Conflict } from '../view/conflict';
-
-const MOST_LISTED = 50;
 
 export async function readBaseConflict({
   repository,
@@ -50,13 +49,12 @@ export async function recordBaseConflict(run: Run, stages: IndexStage[], onto: s
 async function renderReport({ id, git, state }: Run, all: string[], range: string) {
   const { branch } = state.spec;
   const [base, worktree] = [state.spec.baseBranch ?? '', mergeWorktree(state)];
-  const paths = all.slice(0, MOST_LISTED);
-  const log = ['log', `-${MOST_LISTED}`, '--no-merges', '--format=%h %s (%an)', range, '--'];
+  const paths = all.slice(0, MOST_ROWS);
+  const log = ['log', `-${MOST_ROWS}`, '--no-merges', '--format=%h %s (%an)', range, '--'];
   const commits = await git.list([...log, ...paths], { env: { GIT_LITERAL_PATHSPECS: '1' } });
   const tasks = tasksWith(state, 'merged').filter(({ completed }) =>
     completed?.changed_files.some((path) => paths.includes(path)),
   );
-  const more = all.length > paths.length ? [`and ${all.length - paths.length} more`] : [];
   const commands = [
     ['git', '-C', worktree, 'add', '--all'],
     ['planloom', 'runs', 'merge', id],
@@ -64,7 +62,7 @@ async function renderReport({ id, git, state }: Run, all: string[], range: strin
   return document(
     `# Conflict with ${code(base)}`,
     `${code(branch)} clashes with what ${code(base)} has gained since the run began. Both branches and your checkout are as they were.`,
-    section('Unmerged paths', bullets([...paths.map(code), ...more])),
+    section('Unmerged paths', bullets(rowsOf(all, code))),
     section(`What changed them on ${code(base)}`, block(commits.join('\n'))),
     section('What changed them in the run', bullets(tasks.map(({ task }) => taskTitle(task)))),
     section(

@@ -10,6 +10,7 @@ import {
   table,
   taskTitle,
 } from '../../base/markdown';
+import { listOf, rowsOf } from '../../base/words';
 import { attention, type Attention } from './attention';
 import type { BaseStatus } from './base-status';
 import { nextSteps } from './next-steps';
@@ -28,19 +29,22 @@ export function renderReport(view: RunView, base?: BaseStatus): string {
       `Cost: ${formatCost(costUSD)}`,
       describeTime(tasks),
     ]),
-    section('Needs your attention', ...attention(view).map(describeAttention)),
+    section('Needs your attention', ...rowsOf(attention(view), describeAttention)),
     ...taskSections(tasks),
     section(
       'Where the time went',
       spent.length > 0 ? table(['', 'In all', 'Not hidden by the rows above'], spent) : '',
       spec.config.planloom.startEarly ? describeWaste(tasks) : '',
     ),
-    section('Overlap warnings', bullets(spec.overlaps.map(plain))),
+    section('Overlap warnings', bullets(rowsOf(spec.overlaps, plain))),
     section(
       'Failures',
       ...tasks.flatMap((t) => (t.error ? [`### ${taskTitle(t)}`, block(t.error)] : [])),
     ),
-    section('Saved work', bullets(savedWork.map((s) => `${plain(s.reason)}: ${code(s.restore)}`))),
+    section(
+      'Saved work',
+      bullets(rowsOf(savedWork, (s) => `${plain(s.reason)}: ${code(s.restore)}`)),
+    ),
     section(
       'Pull requests',
       bullets(pullRequests.map(({ head, url }) => `${code(head)}: ${link(url)}`)),
@@ -68,7 +72,7 @@ function taskSections(tasks: TaskView[]): string[] {
   const filesOf = (pick: (task: TaskView) => string[]) =>
     bullets(
       tasks.flatMap((t) =>
-        pick(t).length > 0 ? `${taskTitle(t)}: ${pick(t).map(code).join(', ')}` : [],
+        pick(t).length > 0 ? `${taskTitle(t)}: ${listOf(pick(t).map(code))}` : [],
       ),
     );
   const rows = tasks.map((task) => {
@@ -77,7 +81,9 @@ function taskSections(tasks: TaskView[]): string[] {
       taskTitle(task),
       describeState(task),
       plain(task.agent),
-      task.noChanges ? 'no changes' : task.commits.map((sha) => code(sha.slice(0, 8))).join(' '),
+      task.noChanges
+        ? 'no changes'
+        : rowsOf(task.commits, (sha) => code(sha.slice(0, 8))).join(' '),
       intervals.length > 0 ? formatDuration(covered(intervals)) : '',
       task.attempt > 0 ? formatCost(task.costUSD) : '',
     ];
