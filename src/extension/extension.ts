@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import { watchPlans } from './activation/plans';
 import { whenRunExists } from './activation/run-signs';
+import { showSamplePlan } from './activation/sample';
+import { inBackground } from './background';
 import { readonlyFiles, SCHEME } from './documents/readonly-files';
 import type * as Main from './main';
 import type { RunNode } from './run-model/nodes';
@@ -58,6 +60,7 @@ export function activate(context: vscode.ExtensionContext) {
     watchPlans(() => planloom().startLanguageServer()),
     whenRunExists(context, planloom),
   );
+  inBackground("Opening the sample's plan", showSamplePlan(context));
 }
 
 export const deactivate = () => loaded?.stop();

@@ -9,7 +9,7 @@ interface NextStep {
   take(): Thenable<unknown>;
 }
 
-const openManual = (page: string) =>
+export const openManual = (page: string) =>
   vscode.commands.executeCommand(
     'markdown.showPreview',
     vscode.Uri.file(join(__dirname, '..', 'docs', page)),

@@ -41,6 +41,7 @@ describeInEditor('the first hour', (open) => {
     assert.equal(await page.locator('.tab.dirty').count(), 0);
 
     await openWalkthrough(window);
+    await page.getByText('Write a plan').click();
     await buttonOn(page, 'New Plan').click();
     await page.getByPlaceholder('Export invoices').fill('导出发票');
     await keyboard.press('Enter');

@@ -85,6 +85,7 @@ describeInEditor('the commands on a plan', (open) => {
     // A narrow walkthrough hides its pages.
     const window = await open(repo.root, { width: 1500 });
     await openWalkthrough(window);
+    await window.page.getByText('Write a plan').click();
     await window.webview.getByRole('heading', { name: 'A plan is Markdown' }).waitFor();
     await buttonOn(window.page, 'New Plan').click();
     await window.page.getByPlaceholder('Export invoices').fill('Café ${1:menu} / $5');

@@ -28,7 +28,13 @@ describeInEditor(
       await window.showRuns();
       await window.page.getByText('nothing runs until you trust this workspace').waitFor();
       await window.command('Planloom: Refresh Runs');
-      for (const title of ['Run Plan Concurrently', 'Resume Run', 'Check What a Run Needs']) {
+      for (const title of [
+        'Run Plan Concurrently',
+        'Resume Run',
+        'Check What a Run Needs',
+        'Set Up This Repository',
+        'Try a Sample Run',
+      ]) {
         await window.command(`Planloom: ${title}`);
         await window.notification('Planloom runs nothing until you trust').waitFor();
         await window.command('Notifications: Clear All Notifications');

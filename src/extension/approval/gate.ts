@@ -10,6 +10,7 @@ import { documentOf, editDocument } from '../plans/document';
 import { goToPlace, goToTask } from '../plans/reveal';
 import { previewAnnotations } from '../preview/annotations';
 import { previewCritique } from '../preview/mode-advice';
+import { setUp } from '../set-up';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
 import { editFor } from './edits';
@@ -110,6 +111,7 @@ class Gate {
       this.chosen.capTokens = this.shown.capTokens;
       return this.reopen();
     }
+    if (request.do === 'set-up') return this.reopen(() => setUp(proposal.spec.checkout));
     if (request.do === 'switch') return this.switchTo(request.to);
     if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
     if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
@@ -141,7 +143,7 @@ class Gate {
   }
 
   /** Makes a change, if there is one to make, and shows the proposal that follows from it. */
-  private async reopen(change?: () => Promise<void>) {
+  private async reopen(change?: () => Promise<unknown>) {
     this.enter({ is: 'busy' });
     try {
       await change?.();

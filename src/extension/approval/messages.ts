@@ -28,6 +28,8 @@ export interface ShownProposal {
   advisor: string | null;
   /** The number of tiers before and after the dependencies are written out, if that saves any. */
   annotating: { before: number; after: number } | null;
+  /** The repository has no config yet. */
+  offersSetUp: boolean;
   suggestedSetup: string | null;
   offers: Offer[];
   /** The agent that a manual task can be given to. */
@@ -57,6 +59,7 @@ export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }
   | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' | 'cap-tokens' }
+  | { do: 'set-up' }
   | { do: 'take-offer'; id: string }
   | { do: 'assign'; id: string; manual: boolean }
   | { do: 'next-step'; problem: Problem }

@@ -3,6 +3,7 @@ import { HUMAN } from '../../engine/plan/graph/graph-task';
 import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { advisorIn } from '../../engine/run/operations/advisor';
 import { annotationOffer } from '../../engine/run/operations/annotation-offer';
+import { offersInit } from '../../engine/run/operations/init';
 import { withLandedDone } from '../../engine/run/operations/propose';
 import { capTokensOffer, describeProposal } from '../../engine/run/view/describe-proposal';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
@@ -36,6 +37,7 @@ export async function shownProposal(
   const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
   const spec = await withLandedDone(proposal);
   const offer = annotationOffer(proposal);
+  const offersSetUp = offersInit(proposal);
   return {
     hash,
     title: spec.title,
@@ -58,7 +60,9 @@ export async function shownProposal(
     critique,
     advisor: advisorIn(spec.config),
     annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
-    suggestedSetup,
+    offersSetUp,
+    // Setting up proposes the same command, and tries it first.
+    suggestedSetup: offersSetUp ? null : suggestedSetup,
     offers: proposal.offers,
     agent: agentFor(proposal),
     amendment,

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/base/words';
 import { attention } from '../../engine/run/view/attention';
-import type { RunView } from '../../engine/run/view/run-view';
+import { lacksLogin } from '../../engine/run/view/login';
+import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { inBackground } from '../background';
 import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
@@ -41,6 +42,17 @@ function announceSuccess(view: RunView) {
   return notify(kind, sentences.filter(Boolean).join(' '), { run }, buttons);
 }
 
+/** The message names the command to log in with, so it stays in view while that is typed. */
+async function offerLogin({ run, spec }: RunView, { error }: TaskView) {
+  const message = `The run halted. ${error}`;
+  const [terminal, resume] = ['Log In from a Terminal', 'Resume…'];
+  const choice = await vscode.window.showWarningMessage(plain(message), terminal, resume);
+  if (choice === resume) await vscode.commands.executeCommand('planloom.resumeRun', { run });
+  if (choice !== terminal) return;
+  vscode.window.createTerminal({ name: 'Log in', cwd: spec.checkout }).show();
+  await notify('showWarningMessage', message, { run }, { [resume]: 'resumeRun' });
+}
+
 /** Says nothing of a cancel, which the user has just asked for, or of a wait that was announced. */
 export async function announceEnd(view: RunView) {
   const { run, status, halt, tasks } = view;
@@ -51,6 +63,8 @@ export async function announceEnd(view: RunView) {
   if (halt.reason === 'paused') {
     return notify('showInformationMessage', `"${view.spec.title}" is paused.`, { run }, resume);
   }
+  const loggedOut = tasks.find(lacksLogin);
+  if (loggedOut) return offerLogin(view, loggedOut);
   const failed = tasks.find(({ state, log }) => state === 'failed' && log);
   const buttons = {
     ...(failed && { 'Show Log': 'showLog' }),

@@ -38,7 +38,7 @@ export const noCommit = ({ checkout }: Repository) =>
   `The repository ${checkout} has no commit yet. Make one: a run starts from it.`;
 
 export const NO_AGENT =
-  'No agent was found. Install Claude Code, Codex or Gemini CLI, or name one with --agent or planloom.agent in guardrail.config.yaml.';
+  'No agent was found. Install Claude Code, Codex or Gemini CLI, or name another with planloom.agent in guardrail.config.yaml.';
 
 const identity: Check = async ({ git }) => {
   const roles = ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'];
@@ -143,7 +143,9 @@ const hooks: Check = async (repository, { config, include: patterns }) => {
 };
 
 const source: Check = ({ checkout }, { config }) => {
-  const places = usesContainers(config) ? [] : unique(pythonLinks(checkout).map(({ through }) => through));
+  const places = usesContainers(config)
+    ? []
+    : unique(pythonLinks(checkout).map(({ through }) => through));
   return places.length > 0
     ? warning(
         `Python imports this checkout's source through ${listOf(places)}. Tasks get a PYTHONPATH that puts their own source first, but they share that environment, and \`pip install -e\` in one would repoint it. To keep them apart, have planloom.setup make an environment, and use that one in planloom.verify.`,

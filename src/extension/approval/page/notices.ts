@@ -41,6 +41,11 @@ const offer = (text: string, action: Child) =>
   html('div', { class: 'notice row' }, html('p', { class: 'grow' }, prose(text)), action);
 
 export const offersOf = (proposal: ShownProposal, send: Send): Child => [
+  proposal.offersSetUp &&
+    offer(
+      'This repository has no config, so no tests run before a task lands, and no cap holds the run.',
+      editButton('Set Up This Repository', { do: 'set-up' }, send),
+    ),
   proposal.annotating &&
     offer(
       'This plan declares no dependencies, so its tasks run one at a time. With them written out, ' +

@@ -1,0 +1,3 @@
+import { openManual } from '../next-steps';
+
+export const openTutorial = () => openManual('tutorial.md');
