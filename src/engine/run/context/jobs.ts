@@ -4,9 +4,11 @@ import { formatDuration } from '../../base/format';
 import type { Job, JobProgress, JobStatus } from '../../jobs/job';
 import { startJob } from '../../jobs/launch';
 import { logTail, stopJob, watchJob } from '../../jobs/watch';
+import { usesContainers } from '../core/runner';
 import type { TaskState } from '../core/state';
 import { jobsFolder } from '../storage/paths';
 import { Stopped, TaskFailure } from './failure';
+import { pythonLinks, pythonPathFor } from './python-source';
 import type { Run } from './run';
 
 /** Where a task's job runs. */
@@ -29,6 +31,7 @@ export async function launch(
     cwd,
     secrets: run.secrets.all(),
     env: {
+      ...(!usesContainers(run.config) && pythonPathFor(pythonLinks(run.state.spec.checkout), cwd)),
       ...job.env,
       PLANLOOM_RUN_ID: run.id,
       PLANLOOM_TASK_ID: task.task.id,

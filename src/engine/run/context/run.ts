@@ -24,7 +24,10 @@ export class Run {
   readonly state: RunState;
   readonly repository: Repository;
   readonly git: Git;
-  readonly secrets = new Secrets();
+  readonly secrets = new Secrets(() => {
+    const { checkout, planFile, branch, baseBranch } = this.state.spec;
+    return [this.folder, this.state.worktreesPath, checkout, planFile, branch, baseBranch ?? ''];
+  });
   /** Hooks such as lint-staged use the stash, which all worktrees share. */
   readonly hookQueue: Queue;
   /** Added to each of its slots, which keeps them apart from those of a run alongside. */

@@ -42,7 +42,7 @@ export async function recordBaseConflict(run: Run, stages: IndexStage[], onto: s
   const from_sha = run.state.merging?.from_sha ?? run.state.tipSha;
   await saveVersions(run.git, baseConflictFolder(run.folder), stages);
   const report = await renderReport(run, unique(pathsOf(stages)), `${from_sha}..${onto}`);
-  writeFileSync(baseConflictReport(run.folder), run.secrets.hide(report));
+  writeFileSync(baseConflictReport(run.folder), run.secrets.hideCredentials(report));
   run.record({ event: 'run.merging', from_sha, onto_sha: onto, index_stages: stages });
 }
 

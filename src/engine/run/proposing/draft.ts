@@ -31,7 +31,7 @@ import { runTasks } from './run-tasks';
 import { asRunnerHasIt, checkRunner } from './runner';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
-import { runWarnings } from './warnings';
+import { ignoredWarnings, runWarnings } from './warnings';
 
 const SHELL_CANNOT_REVIEW =
   'The shell agent only runs code blocks, so it cannot review. Name another under planloom.review.';
@@ -167,6 +167,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       ...problemsIn(planFile, planText, warned),
       ...found('warning').map((message) => ({ message })),
       ...runWarnings(spec, toRun, estimateUSD),
+      ...(await ignoredWarnings(git, spec, toRun)),
       ...(target?.foreign ? [{ message: `${target.foreign} Nothing is pushed.` }] : []),
       ...(await pushWarnings(repository, spec)),
     ],

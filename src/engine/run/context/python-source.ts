@@ -1,0 +1,86 @@
+// An editable Python install points at the checkout's source. Left alone, a worktree's tests would
+// import that in place of their own.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { unique } from '../../base/collections';
+import { pathWithin } from '../../git/ignored-files';
+
+/** Source in the checkout, and what points at it. */
+export interface SourceLink {
+  /** From the top of the checkout. */
+  source: string;
+  through: string;
+}
+
+const INSTALLED = /(^|\/)(node_modules|site-packages)(\/|$)/;
+
+/** The path from the top of the checkout, if it leads to source there. */
+export function sourceIn(checkout: string, path: string): string | null {
+  const within =
+    isAbsolute(path) && existsSync(path) ? pathWithin(checkout, realpathSync.native(path)) : null;
+  return within === null || INSTALLED.test(within) ? null : within;
+}
+
+function sitePackages(checkout: string): string[] {
+  const { VIRTUAL_ENV, CONDA_PREFIX, PATH = '' } = process.env;
+  const prefixes = [
+    ...[VIRTUAL_ENV ?? [], CONDA_PREFIX ?? []].flat(),
+    ...PATH.split(delimiter)
+      .filter(isAbsolute)
+      .map((folder) => dirname(folder)),
+    ...[join(homedir(), '.local'), join(checkout, '.venv'), join(checkout, 'venv')],
+  ];
+  return unique(prefixes).flatMap((prefix) => [
+    join(prefix, 'Lib', 'site-packages'),
+    ...namesIn(join(prefix, 'lib'))
+      .filter((name) => name.startsWith('python'))
+      .flatMap((name) =>
+        ['site', 'dist'].map((kind) => join(prefix, 'lib', name, `${kind}-packages`)),
+      ),
+  ]);
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    // PATH often names folders that are missing or closed.
+    return [];
+  }
+}
+
+/** A `.pth` file lists folders of packages. A finder maps each package to its own folder. */
+function foldersNamedIn(file: string): string[] {
+  const text = statSync(file, { throwIfNoEntry: false })?.isFile()
+    ? readFileSync(file, 'utf8')
+    : '';
+  if (file.endsWith('.pth')) return text.split(/\r?\n/);
+  const mapped = [...text.matchAll(/'[\w.]+'[:,] '([^']+)'/g)];
+  return mapped.map(([, path = '']) =>
+    dirname(path.replaceAll('\\\\', '\\').replace(/[\\/]__init__\.py$/, '')),
+  );
+}
+
+/** The folders of the checkout that Python imports from, wherever it runs. */
+export function pythonLinks(checkout: string): SourceLink[] {
+  const installs = sitePackages(checkout).flatMap((folder) =>
+    namesIn(folder)
+      .filter((name) => /\.pth$|^_+editable_.*\.py$/.test(name))
+      .flatMap((name) => foldersNamedIn(join(folder, name)).map((path) => [path, folder] as const)),
+  );
+  const listed = (process.env.PYTHONPATH ?? '').split(delimiter);
+  return [...listed.map((path) => [path, 'PYTHONPATH'] as const), ...installs].flatMap(
+    ([path, through]) => {
+      const source = sourceIn(checkout, path);
+      return source === null ? [] : { source, through };
+    },
+  );
+}
+
+/** Python looks in PYTHONPATH first, so a worktree's own source wins. */
+export function pythonPathFor(links: SourceLink[], folder: string): Record<string, string> {
+  const own = unique(links.map(({ source }) => join(folder, source)));
+  const PYTHONPATH = [...own, process.env.PYTHONPATH || []].flat().join(delimiter);
+  return own.length > 0 ? { PYTHONPATH } : {};
+}
