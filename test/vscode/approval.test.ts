@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { planloom } from '../support/cli';
 import { until } from '../support/until';
 import { buttonOn, decline, openGate, pageOf } from './harness/pages';
@@ -68,7 +68,7 @@ describeInEditor('the approval gate', (open) => {
     assertNothingStarted(repo);
   });
 
-  it('is void once the plan, the config or the base commit changes', async () => {
+  it('is void once the plan, the config, the base or the branches change', async () => {
     const repo = repoWithPlan(PLAN);
     const window = await openPlan(repo);
     const gate = await openGate(window);
@@ -98,6 +98,22 @@ describeInEditor('the approval gate', (open) => {
 
     repo.commit({ 'later.txt': 'later\n' });
     await expectVoid(/commit/);
+    await reopened();
+
+    repo.git('branch', 'feature/plan');
+    await gate.getByRole('alert').getByText('feature/plan has been made since').waitFor();
+    repo.git('branch', '-D', 'feature/plan');
+    await expectVoid(/has been made since/);
+    await reopened();
+
+    repo.git('switch', '-qc', 'other');
+    await gate.getByRole('alert').getByText('You have switched to other').waitFor();
+    await buttonOn(gate, 'Save and review again').click();
+    await gate.getByText('from other at').waitFor();
+    await reopened();
+    repo.git('switch', '-q', 'main');
+    repo.git('branch', '-D', 'other');
+    await expectVoid(/switched to main/);
     await reopened();
 
     repo.write({ 'plan.md': PLAN.replace('** Task 1', '** Task 7') });
@@ -183,14 +199,15 @@ describeInEditor('the approval gate', (open) => {
     await window.notification('3 tasks landed').waitFor();
   });
 
-  it('asks again when a halted run is resumed with a changed plan', async () => {
+  it('asks again when a halted run is resumed with a plan that was changed and renamed', async () => {
     const repo = planRepo([
       { name: 'Add tea', script: 'touch 1.txt' },
       { name: 'Add cake', script: 'exit 3', needs: 'Task 1' },
     ]);
     await planloom(['run', 'plan.md', '--yes'], { cwd: repo.root });
     const plan = readFileSync(repo.path('plan.md'), 'utf8');
-    repo.write({ 'plan.md': plan.replace('exit 3', 'echo mended > 2.txt') });
+    rmSync(repo.path('plan.md'));
+    repo.write({ 'renamed.md': plan.replace('exit 3', 'echo mended > 2.txt') });
     const window = await open(repo.root);
     await window.showRuns();
     await window.rowAction(/^Task 2: .*failed/, 'Retry Task');

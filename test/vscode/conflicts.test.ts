@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { until } from '../support/until';
 import { approve, BRANCH, clashingRepo, gate, runInEditor } from './harness/plans';
 import { describeInEditor } from './harness/suite';
+import { byTurn, talkingRepo } from './harness/talking';
 
 const add = (word, path = 'menu.txt') => `echo ${word} >> '${path}'`;
 const menuRepo = (more?) => clashingRepo({ 'menu.txt': 'bread\n' }, add('tea'), add('cake'), more);
@@ -165,6 +166,33 @@ describeInEditor('conflict review', (open) => {
     await finished(window);
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
     assert.equal(repo.onBranch('sign.txt'), 'open\ntea\ncake');
+  });
+
+  it("has the task's agent resolve a lockfile, and takes back the notice and the tabs", async () => {
+    const [lockfile, started] = ['package-lock.json', gate()];
+    const once = (condition) => `until ${condition}; do sleep 0.1; done`;
+    const cake = [started.opener, once(`git cat-file -e ${BRANCH}:1.txt`), add('cake', lockfile)];
+    const resolve = `echo "$prompt" | grep -o 'Add tea' | tail -1 > ${lockfile}`;
+    const repo = talkingRepo(
+      [
+        {
+          name: 'Add tea',
+          script: `${once(started.isOpen)}\ntouch 1.txt\n${add('tea', lockfile)}`,
+        },
+        { name: 'Add cake', script: byTurn(cake.join('\n'), resolve) },
+      ],
+      { files: { [lockfile]: 'bread\n' } },
+    );
+    const window = await open(repo.root);
+    await runInEditor(window);
+    const notice = window.notification(`conflicts with Task 1 in ${lockfile}`);
+    await notice.waitFor();
+    await window.tab('Conflict in Task 2').waitFor();
+    await window.row('Have the agent resolve it').click();
+    await finished(window);
+    assert.equal(repo.onBranch(lockfile), 'Add tea');
+    await notice.waitFor({ state: 'detached' });
+    await until('the tabs to close', async () => !(await window.tab(/↔|Conflict/).count()));
   });
 
   for (const [way, file, edit] of [

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { until } from '../support/until';
+import { pageOf } from './harness/pages';
 import { clashingRepo } from './harness/plans';
 import { describeInEditor } from './harness/suite';
+import { byTurn, report, talkingRepo } from './harness/talking';
 
 /** The window as someone with no mouse has it. */
 function keysOf(window) {
@@ -64,5 +66,41 @@ describeInEditor('by keyboard alone', (open) => {
     await reach(window.page.getByRole('menuitem', { name: 'Show Task Changes' }), 'ArrowDown');
     await press('Enter');
     await window.tab(/Task 2: Add cake/).waitFor();
+  });
+
+  it('goes from a question through a comment to the merge', async () => {
+    const asks = `echo water > 1.txt\n${report({ task_status: 'question', message: 'Which tea?' })}`;
+    const obeys = `echo "$prompt" | grep -o 'oolong\\|hotter' | tail -1 > 1.txt`;
+    const repo = talkingRepo([{ name: 'Brew', script: byTurn(asks, obeys) }]);
+    assert.equal((await repo.startInTerminal().finished).code, 1);
+    const window = await open(repo.root);
+    const { page } = window;
+    const { press, reach, command } = keysOf(window);
+
+    await command('Planloom: Answer Task');
+    await (await pageOf(window, 'waiting')).locator('textarea:focus').waitFor();
+    await page.keyboard.type('oolong');
+    await press('ControlOrMeta+Enter');
+    await window.row(/^Shop, finished/).waitFor();
+
+    await command('Planloom: Show All Changes');
+    await window.editorText('oolong').waitFor();
+    await page.locator('.editor.modified .monaco-editor.focused').waitFor();
+    await command('Planloom: Comment on This Line');
+    await page.locator('.quick-input-title', { hasText: '1.txt:1' }).waitFor();
+    await page.keyboard.type('hotter\n');
+    await window.statusItem('Send 1 comment').waitFor();
+    await command('Planloom: Send Comments');
+    await window.row(/^Task 1: Brew, landed · turn 3/).waitFor();
+    await window.row(/^Shop, finished/).waitFor();
+
+    await command('Planloom: Focus on Runs View');
+    await press('Home');
+    await reach(window.row(/^Merge into main/), 'ArrowDown');
+    await press('Enter');
+    await window.dialog.locator('.monaco-button:focus', { hasText: 'Merge' }).waitFor();
+    await press('Enter');
+    await window.row('Merged into main').waitFor();
+    assert.equal(repo.git('show', 'main:1.txt'), 'hotter');
   });
 });

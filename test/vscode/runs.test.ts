@@ -8,11 +8,12 @@ const finished = (window) => window.row(/^Shop, finished/).waitFor();
 
 describeInEditor('the runs view', (open) => {
   it('shows a run from a terminal live, with its log, worktree and changes', async () => {
-    const held = gate();
+    const [held, steeping] = [gate(), gate()];
+    const talk = `seq 100\necho boiling\n${steeping.wait}\nseq -f steep%g 100\n${held.wait}`;
     const repo = planRepo([
       {
         name: 'Brew $(zap) *tea*',
-        script: `echo green > 1.txt\necho '{"cost_usd": 0.25}'\necho boiling\n${held.wait}\necho poured`,
+        script: `echo green > 1.txt\necho '{"cost_usd": 0.25}'\n${talk}\necho poured`,
       },
       { name: 'Serve', script: 'echo cups > 2.txt', needs: 'Task 1' },
     ]);
@@ -36,13 +37,29 @@ describeInEditor('the runs view', (open) => {
     );
 
     await window.row(/^Task 2/).click();
-    await window.statusItem('Ln 18, Col 1').waitFor();
+    await window.statusItem('Ln 21, Col 1').waitFor();
     await window.rowAction(/^Task 1/, 'Show Task Changes');
     await window.editorText('green').waitFor();
     await window.rowAction(/^Task 1/, 'Open Worktree in Terminal');
     await window.page.locator('.terminal-wrapper.active').waitFor();
     await window.rowAction(/^Task 1/, 'Show Log');
     await window.editorText('boiling').waitFor();
+
+    // A reader who has scrolled up stays there, even with the log's end still in view.
+    const { keyboard } = window.page;
+    const scroll = async (key, lines) => {
+      for (let line = 0; line < lines; line++) await keyboard.press(`Control+${key}`);
+    };
+    await window.editorText('boiling').click();
+    await scroll('ArrowDown', 6);
+    await scroll('ArrowUp', 2);
+    await window.command('Planloom: Refresh Runs');
+    steeping.open();
+    await window.editorText(/^steep1$/).waitFor();
+    await window.row(/^Task 1: .*steep100/).waitFor();
+    await window.command('Planloom: Refresh Runs');
+    await window.editorText('boiling').click();
+    await keyboard.press('Control+End');
     held.open();
     await window.editorText('poured').waitFor();
 
@@ -109,6 +126,7 @@ describeInEditor('the runs view', (open) => {
 
     await window.rowAction(/^Shop, cancelled/, 'Resume Run');
     assert.match(await window.dialog.innerText(), /2 tasks were interrupted.*Part 1.*Part 2/s);
+    await window.dialog.locator('.monaco-button:focus', { hasText: 'Go On' }).waitFor();
     await window.answer('Land Partial Work');
     await finished(window);
     assert.deepEqual([repo.onBranch('1.txt'), repo.onBranch('2.txt')], ['half', 'half']);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { parse, stringify } from 'yaml';
 import { until } from '../support/until';
 import { buttonOn, decline, openGate, pageOf } from './harness/pages';
-import { approve, BRANCH, gate, runInEditor } from './harness/plans';
+import { approve, BRANCH, CONFIG, gate, planOf, planRepo, runInEditor } from './harness/plans';
 import { describeInEditor } from './harness/suite';
 import { byTurn, report, talkingRepo } from './harness/talking';
 
@@ -69,7 +69,7 @@ describeInEditor('steering a run', (open) => {
 
   it("stops, skips, amends and pauses a terminal's run, and resumes it from the plan", async () => {
     const [brewing, baking] = [gate(), gate()];
-    const costing = `for i in $(seq 100 900); do echo "{\\"cost_usd\\": 0.$i}"; sleep 0.2; done &`;
+    const costing = `for i in $(seq 100 900); do echo "{\\"cost_usd\\": 0.$i}"; sleep 1; done &`;
     const repo = talkingRepo([
       { name: 'Brew', script: byTurn(`echo half > 1.txt\n${brewing.wait}`, 'echo whole >> 1.txt') },
       { name: 'Bake', script: `${costing}\n${baking.wait}\nkill $!\ntouch 2.txt` },
@@ -85,6 +85,16 @@ describeInEditor('steering a run', (open) => {
     // A redraw of the run's row would take the task from the menus beneath it.
     await window.row(/^Task 2: Bake, running.*\$0\./).waitFor();
     assert.equal(await window.row(/^Shop/).getAttribute('aria-label'), 'Shop, running');
+    await window.row(/^Task 2/).click({ button: 'right' });
+    const showLog = window.page.getByRole('menuitem', { name: 'Show Log' });
+    await showLog.hover();
+    const drawn = () => window.row(/^Task 2/).getAttribute('aria-label');
+    const before = await drawn();
+    await until('the row to be redrawn under its menu', async () => (await drawn()) !== before);
+    await showLog.press('Enter');
+    await window.tab('Task 2.log').waitFor();
+    await window.tab('plan.md').click();
+
     await window.rowAction(/^Task 1/, 'Stop Task');
     await window.row(/^Task 1: Brew, interrupted/).waitFor();
     await window.lens('Go on').click();
@@ -163,7 +173,7 @@ describeInEditor('steering a run', (open) => {
     assert.equal(repo.git('status', '--porcelain'), '');
   });
 
-  it('offers review and manual tasks at the gate, shows findings, and leads to both logs', async () => {
+  it('offers review and manual tasks at the gate, shows findings and both logs, and takes work by hand', async () => {
     const finding = { file: '1.txt', line: 1, message: MARKUP };
     const repo = talkingRepo(
       [
@@ -204,5 +214,84 @@ describeInEditor('steering a run', (open) => {
     await window.row(/^Task 1: Brew, failed/).waitFor();
     await window.rowAction(/^Task 1: Brew/, "Show Agent's Log");
     await window.editorText('boiling').waitFor();
+
+    await window.rowAction(/^Task 1: Brew/, "Open Agent's Session");
+    await window.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
+    await window.page.keyboard.type('mv 1.txt mine.txt; exit\n');
+    await window
+      .notification('as you have left it')
+      .getByRole('button', { name: 'Accept' })
+      .click();
+    await window.answer('Accept');
+    await finished(window);
+    assert.equal(repo.onBranch('mine.txt'), 'tea');
+
+    await window.command('Planloom: Show Graph');
+    const graph = await pageOf(window, 'graph');
+    await buttonOn(graph, 'Run').click();
+    const timeline = graph.getByRole('region', { name: 'Timeline' });
+    for (const kind of ['Agent', 'Review', 'Verify', 'Waiting']) {
+      await timeline.getByTitle('Brew').getByTitle(kind).first().waitFor();
+    }
+  });
+
+  it('runs some tasks of a second plan alongside, with a forecast, on a branch of its own', async () => {
+    const held = gate();
+    const chain = [
+      { name: 'Wash', script: 'touch 1.txt' },
+      { name: 'Dry', script: 'touch 2.txt', needs: 'Task 1' },
+      { name: 'Stack', script: 'touch 3.txt', needs: 'Task 2' },
+    ];
+    const repo = planRepo(
+      [
+        { name: 'Brew', script: 'touch 1.txt' },
+        { name: 'Steep', script: `${held.wait}\ntouch 2.txt`, needs: 'Task 1' },
+      ],
+      {
+        'dishes.md': planOf(chain).replace('Shop', 'Dishes'),
+        'guardrail.config.yaml': `${CONFIG}  verify: sleep 1\n`,
+      },
+    );
+    const window = await open(repo.root);
+    const { keyboard } = window.page;
+    await window.openFile('dishes.md');
+    let page = await openGate(window);
+    const terminal = repo.startInTerminal();
+    await page.getByRole('alert').getByText('Another run is using this repository').waitFor();
+    await decline(window, page);
+    await held.reachedBy(1);
+
+    await window.command('Planloom: Run Some Tasks');
+    await window.choice('Task 2: Dry').getByRole('checkbox').click();
+    await keyboard.press('Enter');
+    await window.answer('Run Alongside');
+    page = await pageOf(window, 'approval');
+    await page.getByText(/^Only Tasks 1 and 2\./).waitFor();
+    await page
+      .getByRole('status')
+      .getByText(/· about \d/)
+      .waitFor();
+    await page.getByText(/one task at a time, going by 1 earlier task/).waitFor();
+    await buttonOn(page, 'Start tasks early').click();
+    await page.locator('[data-gate="open"] dd', { hasText: 'this can waste money' }).waitFor();
+    async function name(branch) {
+      await buttonOn(page, 'Rename the branch').click();
+      await window.page.locator('.quick-input-title', { hasText: 'Branch' }).waitFor();
+      await window.page.locator('.quick-input-box input').fill(branch);
+      await keyboard.press('Enter');
+    }
+    await name('main');
+    await window.notification('The branch main exists').waitFor();
+    await name('chores');
+    await page.getByRole('status').getByText('lands on chores').waitFor();
+    await approve(window);
+
+    await window.row(/^Dishes, paused · 2\/3/).waitFor();
+    await window.row(/^Task 2: Steep, running/).waitFor();
+    held.open();
+    assert.equal((await terminal.finished).code, 0);
+    await window.row('Switch to chores').click();
+    await window.notification('Switched to chores').waitFor();
+    assert.equal(repo.git('ls-files', '*.txt'), '1.txt\n2.txt');
   });
 });

@@ -112,9 +112,22 @@ class Gate {
       return this.reopen();
     }
     if (request.do === 'set-up') return this.reopen(() => setUp(proposal.spec.checkout));
+    if (request.do === 'name-branch') return this.nameBranch();
     if (request.do === 'switch') return this.switchTo(request.to);
     if (request.do === 'annotate') return this.comeBackFrom(previewAnnotations(await plan()));
     if (request.do === 'critique') return this.comeBackFrom(previewCritique(await plan()));
+  }
+
+  private async nameBranch() {
+    const value = this.proposal.spec.branch;
+    const prompt = 'The branch that the tasks land on. It must not exist yet.';
+    const branch = (await vscode.window.showInputBox({ title: 'Branch', prompt, value }))?.trim();
+    if (!branch || branch === value) return;
+    // A name that is refused must leave the proposal as it is.
+    await this.proposeAgain({ ...this.chosen, branch });
+    if (this.state.is !== 'open') return;
+    this.chosen.branch = branch;
+    await this.reopen();
   }
 
   private async switchTo(mode: Mode) {
@@ -155,6 +168,8 @@ class Gate {
       this.enter({ is: 'open' });
     } catch (error) {
       debug('Proposing again failed', error);
+      // The name may have been taken since, and a void gate has no way to change it.
+      delete this.chosen.branch;
       const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
       this.enter({
         is: 'void',

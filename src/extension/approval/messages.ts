@@ -60,6 +60,7 @@ export type ApprovalRequest =
   | { do: 'switch'; to: Mode }
   | { do: 'decline' | 'propose-again' | 'annotate' | 'critique' | 'add-setup' | 'cap-tokens' }
   | { do: 'set-up' }
+  | { do: 'name-branch' }
   | { do: 'take-offer'; id: string }
   | { do: 'assign'; id: string; manual: boolean }
   | { do: 'next-step'; problem: Problem }

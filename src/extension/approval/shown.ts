@@ -1,4 +1,4 @@
-import { formatCost } from '../../engine/base/format';
+import { formatCost, formatDuration } from '../../engine/base/format';
 import { HUMAN } from '../../engine/plan/graph/graph-task';
 import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { advisorIn } from '../../engine/run/operations/advisor';
@@ -8,6 +8,7 @@ import { withLandedDone } from '../../engine/run/operations/propose';
 import { capTokensOffer, describeProposal } from '../../engine/run/view/describe-proposal';
 import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
+import { joined } from '../run-model/summary';
 import { agentFor } from './edits';
 import type { ShownProposal } from './messages';
 
@@ -21,27 +22,30 @@ function whatIsLeft(spec: RunSpec): RunSpec {
   return { ...spec, tasks, tiers: tiersOf(tasks) };
 }
 
-function summaryOf(spec: RunSpec, estimateUSD: number) {
-  return [
+function summaryOf(spec: RunSpec, { estimateUSD, forecast }: Proposal) {
+  const { runner = 'local' } = spec.config.planloom;
+  return joined(
     describeShape(spec),
+    runner !== 'local' && `runs on ${runner}`,
     `estimate ${formatCost(estimateUSD)}`,
+    forecast && `about ${formatDuration(forecast.wallMs)}`,
     `lands on ${spec.branch}`,
     spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',
-  ].join(' · ');
+  );
 }
 
 export async function shownProposal(
   proposal: Proposal,
   amendment?: ShownProposal['amendment'],
 ): Promise<ShownProposal> {
-  const { hash, resumes, estimateUSD, warnings, critique, suggestedSetup } = proposal;
+  const { hash, resumes, warnings, critique, suggestedSetup } = proposal;
   const spec = await withLandedDone(proposal);
   const offer = annotationOffer(proposal);
   const offersSetUp = offersInit(proposal);
   return {
     hash,
     title: spec.title,
-    summary: summaryOf(spec, estimateUSD),
+    summary: summaryOf(spec, proposal),
     resumes: resumes !== null,
     mode: spec.mode,
     modeReason: spec.modeReason,

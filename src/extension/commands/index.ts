@@ -5,7 +5,7 @@ import { annotatePlan } from './annotate-plan';
 import { critiquePlan } from './critique-plan';
 import { newPlan } from './new-plan';
 import { openTutorial } from './open-tutorial';
-import { runPlan, runUpTo } from './run-plan';
+import { runPlan, runSome, runUpTo } from './run-plan';
 import { setUpRepository } from './set-up-repository';
 import { showGraph } from './show-graph';
 import { trySample } from './try-sample';
@@ -14,6 +14,7 @@ import { trySample } from './try-sample';
 export const commands: Record<string, Command> = {
   'planloom.runPlan': trusted((services, plan: PlanArgument) => runPlan(services, plan)),
   'planloom.runUpTo': trusted(runUpTo),
+  'planloom.runSome': trusted(runSome),
   'planloom.showGraph': showGraph,
   'planloom.annotatePlan': annotatePlan,
   'planloom.critiquePlan': critiquePlan,

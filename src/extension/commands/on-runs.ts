@@ -15,6 +15,7 @@ import * as run from '../runs/run-commands';
 import { amend } from '../runs/steer';
 import * as steering from '../runs/steering-commands';
 import * as task from '../runs/task-commands';
+import * as terminals from '../runs/terminals';
 import type { Command, Services } from '../services';
 import { trusted } from '../trust';
 
@@ -46,7 +47,8 @@ export const commandsOnRuns: Record<string, Command> = {
   ),
   'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
-  'planloom.openTerminal': onTask('worktree', (_, target) => task.openWorktreeInTerminal(target)),
+  'planloom.openTerminal': onTask('worktree', (_, target) => terminals.openWorktree(target)),
+  'planloom.openSession': onTask('session', terminals.openSession),
   'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
 
   'planloom.answerTask': onTask('answer', ({ waiting }, target) => waiting.reveal(target)),
@@ -61,6 +63,7 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.commentOnLine': trusted(comments.commentOnLine),
   'planloom.addCommentAndSend': trusted(comments.addAndSend),
   'planloom.sendComments': trusted(comments.sendComments),
+  'planloom.discardComments': comments.discardComments,
   'planloom.editComment': ({ threads }, comment: ShownComment) =>
     threads.setMode(comment, vscode.CommentMode.Editing),
   'planloom.saveComment': comments.saveComment,

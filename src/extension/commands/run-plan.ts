@@ -26,7 +26,7 @@ async function wantsNewRun(services: Services, planFile: string) {
   if (!halted) return true;
   const [resume, anew] = ['Resume', 'Start a New Run'];
   const choice = await ask(
-    `This plan has a run that is ${runLook(halted).word}.`,
+    `This plan has an unfinished run: ${runLook(halted).word}.`,
     `It has done ${progressOf(halted.tasks)} tasks, on ${halted.branch}. A new run does those again.`,
     resume,
     anew,
@@ -71,15 +71,36 @@ export async function runPlan(services: Services, given: PlanArgument, overrides
   if (approved) services.runs.adopt(await withStatus('Starting the run', () => startRun(approved)));
 }
 
+const NONE_LEFT = 'This plan has no task left to run.';
+
+const tasksLeftIn = (plan: vscode.TextDocument) =>
+  analyzeDocument(plan)
+    .graph.tasks.filter(({ done }) => !done)
+    .map((task) => ({ label: plain(taskTitle(task)), value: task.id }));
+
 /** Runs the plan's tasks from the first to this one, and what they need. The run then pauses. */
 export async function runUpTo(services: Services, given: PlanArgument, id?: string) {
   const plan = await choosePlan(given);
   if (!plan) return;
-  const tasks = analyzeDocument(plan).graph.tasks.filter(({ done }) => !done);
-  const items = tasks.map((task) => ({ label: plain(taskTitle(task)), value: task.id }));
-  id ??= await pick(items, 'This plan has no task left to run.');
+  const items = tasksLeftIn(plan);
+  id ??= await pick(items, NONE_LEFT);
   if (id === undefined) return;
-  const only = tasks.slice(0, tasks.findIndex((task) => task.id === id) + 1).map(({ id }) => id);
+  const ids = items.map(({ value }) => value);
+  const only = ids.slice(0, ids.indexOf(id) + 1);
   if (!only.length) throw new Refusal(`The plan no longer has a task ${id} to run.`);
   await runPlan(services, plan.uri, { only });
+}
+
+/** Runs the tasks that the user ticks, and what they need. The run then pauses. */
+export async function runSome(services: Services, given: PlanArgument) {
+  const plan = await choosePlan(given);
+  if (!plan) return;
+  const items = tasksLeftIn(plan);
+  if (!items.length) throw new Refusal(NONE_LEFT);
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: 'Run Some Tasks',
+    placeHolder: 'Tick the tasks to run now. What they need runs too.',
+    canPickMany: true,
+  });
+  if (chosen?.length) await runPlan(services, plan.uri, { only: chosen.map(({ value }) => value) });
 }

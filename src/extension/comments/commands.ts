@@ -9,6 +9,7 @@ import { sourceOf } from '../documents/documents';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import { pick } from '../run-model/targets';
+import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { turnOf } from './draft';
@@ -20,10 +21,11 @@ async function recipientOf(view: RunView, uri: vscode.Uri, line: number) {
   const own = view.tasks.find(({ id }) => id === review?.task);
   const hasLanded = version && (!own || own.state === 'merged');
   const author = hasLanded && (await authorOfLine(view, version.commit, version.path, line));
-  if (author || own) return author || own?.id;
+  const writer = view.tasks.find(({ id }) => id === author) ?? own;
+  if (writer && !writer.manual) return writer.id;
   const items = view.tasks.filter(TASK_ABILITIES.tell).map((task) => ({
     label: plain(taskTitle(task)),
-    description: 'No task wrote this line. Send the comment to this one',
+    description: 'No agent wrote this line. Send the comment to this one',
     value: task.id,
   }));
   return pick(items, 'No task of this run has an agent to tell.');
@@ -96,6 +98,13 @@ export async function sendComments(services: Services) {
   } finally {
     sending = false;
   }
+}
+
+/** The way to be rid of a draft whose file has left its diff. */
+export async function discardComments({ drafts }: Services) {
+  const ids = drafts.all().map(({ id }) => id);
+  const question = `Discard ${count(ids.length, 'unsent comment')}?`;
+  if (await confirm(question, 'They cannot be brought back.', 'Discard')) drafts.remove(ids);
 }
 
 export async function addAndSend(services: Services, reply: vscode.CommentReply) {

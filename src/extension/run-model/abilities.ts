@@ -1,5 +1,6 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
 import { canMerge } from '../../engine/run/view/next-steps';
+import { whyNotOpened } from '../../engine/run/view/opening';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 
 /** Agents go on when their engine dies, so a halted run can be live too. */
@@ -44,15 +45,22 @@ export const TASK_ABILITIES = {
   retry: takes('retry'),
   stop: takes('stop'),
   skip: takes('skip'),
-  session: ({ session, worktree, state }) => !!session && !!worktree && state !== 'running',
-} satisfies Record<string, (task: TaskView) => boolean>;
+  session: (task, view) => whyNotOpened(view, task) === null,
+} satisfies Record<string, (task: TaskView, view: RunView) => boolean>;
+
+export type TaskAbility = keyof typeof TASK_ABILITIES;
+
+/** Whether each of a task's abilities holds now. */
+export const abilityOf = (task: TaskView, view: RunView) => (ability: TaskAbility) =>
+  TASK_ABILITIES[ability](task, view);
 
 /** Such as `task.goTo task.log`. */
 export const abilitiesOf = <T>(
   kind: string,
-  abilities: Record<string, (subject: T) => boolean>,
+  abilities: Record<string, (subject: T, view: RunView) => boolean>,
   subject: T,
+  view: RunView,
 ) =>
   Object.entries(abilities)
-    .flatMap(([name, holds]) => (holds(subject) ? `${kind}.${name}` : []))
+    .flatMap(([name, holds]) => (holds(subject, view) ? `${kind}.${name}` : []))
     .join(' ');

@@ -23,12 +23,12 @@ const WAIT_WORDS = {
   blocked: 'is blocked',
   manual: 'is for you to do',
   review: 'needs your review',
-  limit: 'waits out a usage limit',
+  limit: 'has reached a usage limit',
 };
 
 export function waitWords({ reason, until }: NonNullable<TaskView['waiting']>) {
   const time = until && new Date(until).toLocaleTimeString([], { timeStyle: 'short' });
-  return WAIT_WORDS[reason] + (time ? ` until ${time}` : '');
+  return WAIT_WORDS[reason] + (time ? `, and goes on at ${time}` : '');
 }
 
 function stateOf(task: TaskView, { status }: RunView): string {

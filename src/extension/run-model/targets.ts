@@ -5,7 +5,7 @@ import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import type { Command, Services } from '../services';
 import { plain } from '../text';
 import { trusted } from '../trust';
-import { RUN_ABILITIES, TASK_ABILITIES } from './abilities';
+import { abilityOf, RUN_ABILITIES, type TaskAbility } from './abilities';
 import { taskTitle } from './appearance';
 import type { RunNode } from './nodes';
 import { runSummary, taskSummary } from './summary';
@@ -27,7 +27,7 @@ const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
   cleanUp: 'There is no run to clean up.',
 };
 
-const NO_TASK: Record<keyof typeof TASK_ABILITIES, string> = {
+const NO_TASK: Record<TaskAbility, string> = {
   goTo: 'There is no run yet.',
   log: 'No task has a log yet.',
   agentLog: "No task's log is other than its agent's.",
@@ -85,14 +85,14 @@ export const onRun = (
   });
 
 export const onTask = (
-  ability: keyof typeof TASK_ABILITIES,
+  ability: TaskAbility,
   act: (services: Services, target: TaskInRun) => unknown,
 ): Command =>
   trusted(async (services, ...args: [RunNode?]) => {
     const [node] = args;
     const items = (await viewsOf(services, node)).flatMap((view) =>
       view.tasks
-        .filter((task) => (!node?.task || task.id === node.task) && TASK_ABILITIES[ability](task))
+        .filter((task) => (!node?.task || task.id === node.task) && abilityOf(task, view)(ability))
         .map((task) => ({
           label: plain(taskTitle(task)),
           description: plain(taskSummary(task, view)),

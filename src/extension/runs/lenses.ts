@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { hasEdits } from '../../engine/run/view/edits';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { isPlanDocument } from '../activation/plans';
-import { RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
+import { abilityOf, RUN_ABILITIES } from '../run-model/abilities';
 import type { RunStore } from '../run-model/store';
 import { tasksIn } from './plan-tasks';
 
@@ -22,8 +22,8 @@ function runOffers(view: RunView, unsaved: boolean): Offer[] {
   ];
 }
 
-function taskOffers(task: TaskView): Offer[] {
-  const can = (ability: keyof typeof TASK_ABILITIES) => TASK_ABILITIES[ability](task);
+function taskOffers(task: TaskView, view: RunView): Offer[] {
+  const can = abilityOf(task, view);
   const running = task.state === 'running';
   return [
     can('answer') && (task.manual ? ['Mark as done', 'acceptTask'] : ['Answer', 'answerTask']),
@@ -50,7 +50,7 @@ function lensesOf(document: vscode.TextDocument, view: RunView | undefined) {
     ...(view ? lensesAt(TOP, runOffers(view, document.isDirty), { run: view.run }) : []),
     ...tasks.flatMap(({ written, task, line }) => {
       if (underWay) {
-        return task ? lensesAt(line, taskOffers(task), { run: view.run, task: task.id }) : [];
+        return task ? lensesAt(line, taskOffers(task, view), { run: view.run, task: task.id }) : [];
       }
       const fits = tasks.length > 1 && !written.done && task?.state !== 'merged';
       return lensesAt(line, [fits && ['Run up to here', 'runUpTo']], document.uri, written.id);
@@ -67,7 +67,12 @@ export function showLenses(runs: RunStore) {
   function redrawIfChanged() {
     const offers = runs
       .current()
-      .map((view) => [view.run, view.status, runOffers(view, false), view.tasks.map(taskOffers)]);
+      .map((view) => [
+        view.run,
+        view.status,
+        runOffers(view, false),
+        view.tasks.map((task) => taskOffers(task, view)),
+      ]);
     const [before, now] = [drawnFor, (drawnFor = JSON.stringify(offers))];
     if (before !== now) changed.fire();
   }

@@ -29,7 +29,7 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
       accessibilityInformation: { label: `${plain(taskTitle(task))}, ${description}` },
       iconPath: iconOf(TASK_LOOKS[state]),
       tooltip: taskTooltip(task, view),
-      contextValue: abilitiesOf('task', TASK_ABILITIES, task),
+      contextValue: abilitiesOf('task', TASK_ABILITIES, task, view),
       command: { command: clickOn(task), title: 'Open', arguments: [node] },
     },
     children: conflict ? conflictRows(conflict) : remarkRows(view, task),
@@ -65,7 +65,7 @@ export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] 
       accessibilityInformation: { label: `${label}, ${description}` },
       iconPath: iconOf(runLook(view)),
       tooltip: runTooltip(view, description),
-      contextValue: abilitiesOf('run', RUN_ABILITIES, view),
+      contextValue: abilitiesOf('run', RUN_ABILITIES, view, view),
     },
     children: [
       ...baseConflictRows(view, conflicts),

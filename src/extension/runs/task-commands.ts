@@ -2,9 +2,7 @@ import * as vscode from 'vscode';
 import { documentUri } from '../documents/documents';
 import { scrollToEnd } from '../documents/follow-logs';
 import { analyzeDocument, documentOf } from '../plans/document';
-import { taskTitle } from '../run-model/appearance';
 import type { TaskInRun } from '../run-model/targets';
-import { plain } from '../text';
 
 /** Finds the task in the plan as it is now. If it is gone, uses the line that the run recorded. */
 export async function goToTask({ view, task }: TaskInRun) {
@@ -30,10 +28,6 @@ export const openWorktree = ({ task: { worktree } }: TaskInRun) =>
     forceNewWindow: true,
     noRecentEntry: true,
   });
-
-export const openWorktreeInTerminal = ({ task }: TaskInRun) =>
-  task.worktree &&
-  vscode.window.createTerminal({ name: plain(taskTitle(task)), cwd: task.worktree }).show();
 
 export const revealWorktree = ({ task: { worktree } }: TaskInRun) =>
   worktree && vscode.commands.executeCommand('revealFileInOS', vscode.Uri.file(worktree));

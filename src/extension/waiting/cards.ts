@@ -1,12 +1,12 @@
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
+import { abilityOf, awaitsPerson, TASK_ABILITIES, type TaskAbility } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import { describeFinding, joined, waitWords } from '../run-model/summary';
 import type { Card } from './messages';
 
-function actionsOf(task: TaskView): Card['actions'] {
-  const action = (ability: keyof typeof TASK_ABILITIES, label: string, command: string) =>
-    TASK_ABILITIES[ability](task)
+function actionsOf(task: TaskView, view: RunView): Card['actions'] {
+  const action = (ability: TaskAbility, label: string, command: string) =>
+    abilityOf(task, view)(ability)
       ? [{ label, command: `planloom.${command}`, primary: task.manual && ability === 'accept' }]
       : [];
   const look = task.manual
@@ -19,20 +19,20 @@ function actionsOf(task: TaskView): Card['actions'] {
 
 export function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
   const asking = views.filter(({ tasks }) => tasks.some(awaitsPerson));
-  return asking.flatMap(({ run, spec, tasks }) =>
-    tasks.filter(awaitsPerson).flatMap((task) => {
+  return asking.flatMap((view) =>
+    view.tasks.filter(awaitsPerson).flatMap((task) => {
       const { id, waiting, findings, concerns } = task;
       if (!waiting) return [];
       const reply = waiting.reason === 'question' ? 'Your answer' : 'What the agent should do';
       return {
-        run,
+        run: view.run,
         task: id,
         title: taskTitle(task),
-        why: joined(waitWords(waiting), asking.length > 1 && spec.title),
+        why: joined(waitWords(waiting), asking.length > 1 && view.spec.title),
         message: waiting.message,
         remarks: [...findings.map(describeFinding), ...concerns.map((each) => `Concern: ${each}`)],
         reply: TASK_ABILITIES.tell(task) ? reply : null,
-        actions: actionsOf(task),
+        actions: actionsOf(task, view),
       };
     }),
   );

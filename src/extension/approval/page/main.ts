@@ -62,7 +62,7 @@ function drawProposal(model: ApprovalModel) {
   const then = proposal.resumes ? 'resume' : 'run';
   approve.textContent = `Approve and ${proposal.amendment ? 'apply' : then}`;
   const how = howItRuns(model, figure.element, send);
-  const what = [factsOf(proposal), critiqueOf(proposal, send)];
+  const what = [factsOf(proposal, send), critiqueOf(proposal, send)];
   const isWide = proposal.drawing.tiers.some((tier) => tier.length > MOST_IN_A_COLUMN);
   fill(
     main,

@@ -1,5 +1,5 @@
 import type { Mode } from '../../../engine/plan/graph/graph';
-import { fill, html, list, prose, section, switcher } from '../../webview/page/dom';
+import { button, fill, html, list, prose, section, switcher } from '../../webview/page/dom';
 import type { ApprovalModel, ShownProposal } from '../messages';
 import { editButton, type Send } from './notices';
 
@@ -27,7 +27,7 @@ export function howItRuns({ proposal, modes }: ApprovalModel, figure: HTMLElemen
 }
 
 /** The facts are shown whole and never folded, since they hold the commands that will run. */
-export const factsOf = ({ facts }: ShownProposal) =>
+export const factsOf = ({ facts, resumes }: ShownProposal, send: Send) =>
   section(
     'What you approve',
     html(
@@ -39,6 +39,12 @@ export const factsOf = ({ facts }: ShownProposal) =>
           'dd',
           {},
           lines.map((line) => html('div', {}, line)),
+          label === 'Branch' &&
+            !resumes &&
+            button('Rename the branch', () => send({ do: 'name-branch' }), {
+              class: 'link edits',
+              'data-focus': 'name-branch',
+            }),
         ),
       ]),
     ),
