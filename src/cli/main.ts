@@ -75,6 +75,7 @@ const run = program
   .argument(...PLAN)
   .option('-y, --yes', 'approve without asking; needed without a terminal')
   .option('--agent <name>', 'the default agent for this run')
+  .option('--runner <name>', 'where tasks run: local, docker or kubernetes')
   .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
   .option('--cap-tokens <n>', 'stop a task after this many tokens', positiveInteger)
   .option('--keep-going', 'after a failure, finish all that does not depend on it')

@@ -66,6 +66,9 @@ function taskDetails(task: TaskView): Line[] {
   const details = Object.entries(task.state === 'merged' ? {} : places).flatMap(([label, path]) =>
     path ? [`${label}: ${shortPath(path)}`] : [],
   );
+  if (task.container) {
+    details.push(`container: ${task.container}${task.node ? ` on ${task.node}` : ''}`);
+  }
   if (task.missingFiles.length > 0) details.push(`not created: ${listOf(task.missingFiles)}`);
   if (task.undeclaredFiles.length > 0) {
     details.push(`written but not declared: ${listOf(task.undeclaredFiles)}`);

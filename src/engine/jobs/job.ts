@@ -38,6 +38,9 @@ export interface JobOutcome extends JobProgress {
 export type JobStatus =
   ({ state: 'running' | 'lost' } & JobProgress) | ({ state: 'ended' } & JobOutcome);
 
+export const interruptionOf = (status: JobStatus) =>
+  status.state === 'ended' ? status.interruption : undefined;
+
 /** Goes to a supervisor as one line on its stdin, so the environment never touches the disk. */
 export interface Order {
   job: Job;

@@ -18,6 +18,7 @@ import {
 } from './container';
 import type { HostSettings } from './hosts/host';
 import { hostOf, variablesNamed } from './hosts/hosts';
+import { patternFor } from './layout';
 import { exchange, Gone, install, Unreachable } from './link';
 import { fetchWork, workTreeOf } from './mirror';
 import { cloneOf, includedFiles, jobInside } from './order';
@@ -37,7 +38,6 @@ export interface RunFacts {
   checkout: string;
   /** The timeout of a job, with its grace time. */
   longestJobMs: number;
-  keep: string[];
   included(): Promise<string[]>;
 }
 
@@ -56,15 +56,36 @@ export class ContainerRunner implements Runner {
     if (earlier?.job && isBusy(earlier)) await stopJob(earlier.job);
     const current = this.containerFor(site.cwd);
     if (current && (await this.isUsable(current, site))) return { isBare: !current.isSetUp };
-    if (current) await release([current]);
+    // With those of any worktree that was here before.
+    await release(containersOf(this.run.folder).filter(({ cwd }) => cwd === site.cwd));
+    site.onWait('Starting a container');
     await this.create(site);
     return { isBare: true };
   }
 
-  async start(job: Job, { cwd, purpose, writes, signal }: Site): Promise<void> {
-    const { repository, checkout, keep } = this.run;
-    const container = this.containerFor(cwd);
-    if (!container) throw new RunnerError(`The container for ${cwd} has been removed.`);
+  async start(job: Job, site: Site): Promise<void> {
+    const container = this.containerFor(site.cwd);
+    if (!container) throw new RunnerError(`The container for ${site.cwd} has been removed.`);
+    await this.startIn(container, job, site).finally(() => inUse.delete(container.name));
+  }
+
+  readonly copy: Runner['copy'] = {
+    deleteUntracked: (cwd, spared) => {
+      const container = this.containerFor(cwd);
+      if (container) saveContainer({ ...container, spared });
+    },
+    hasUntracked: async (cwd, patterns) => {
+      const container = this.containerFor(cwd);
+      if (!container) return true;
+      const spared = [...patterns, ...(await this.run.included()).map(patternFor)];
+      return exchange(container, { begin: (input) => send(input, { type: 'untracked', spared }) })
+        .then(({ hasUntracked = true }) => hasUntracked)
+        .catch((error: unknown) => error instanceof Gone || Promise.reject(error as Error));
+    },
+  };
+
+  private async startIn(container: Container, job: Job, { cwd, purpose, writes, signal }: Site) {
+    const { repository, checkout } = this.run;
     const git = repository.git.at(cwd);
     const scope = { branch: (await headOf(git))?.branch ?? null, writes };
     const tree = workTreeOf(container, scope);
@@ -78,9 +99,9 @@ export class ContainerRunner implements Runner {
     const given = variablesNamed(this.host.env ?? []);
     const request = {
       ...jobInside(job, { given, included }),
-      purpose,
       given,
-      keep,
+      spared: container.spared,
+      included: clone || container.spared || purpose === 'setup' ? included : {},
       clone,
       scope,
       work,
@@ -92,7 +113,7 @@ export class ContainerRunner implements Runner {
     const { runner } = this.host;
     const node = container.placement?.node ?? null;
     writeRecord(job.folder, 'remote', { runner, container: container.file, node, purpose });
-    saveContainer({ ...container, job: job.folder, synced: { scope, work } });
+    saveContainer({ ...container, job: job.folder, synced: { scope, work }, spared: undefined });
     if (request.job.work.kind === 'agent') {
       writeFileSync(join(job.folder, 'prompt.md'), request.job.work.prompt);
     }
@@ -108,8 +129,6 @@ export class ContainerRunner implements Runner {
       saveContainer({ ...container, placement: null });
       rmSync(job.folder, { recursive: true });
       throw error;
-    } finally {
-      inUse.delete(container.name);
     }
   }
 

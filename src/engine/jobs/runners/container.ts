@@ -23,6 +23,8 @@ export interface Container {
   /** The work that both sides last had. Null before its first job. */
   synced: { scope: Scope; work: Work } | null;
   isSetUp: boolean;
+  /** Set when its next job must find no untracked file but those that match one of these. */
+  spared?: string[];
   /** The folder of its latest job. */
   job: string | null;
 }

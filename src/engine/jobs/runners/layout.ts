@@ -10,8 +10,6 @@ export const INSIDE = {
   readable: `${ROOT}/readable`,
   /** For a user whose own home cannot be written. */
   home: `${ROOT}/home`,
-  /** Lists the ignored paths that `setup` made. */
-  afterSetup: `${ROOT}/after-setup.json`,
 };
 
 /** The ignore rule that matches this one path. */

@@ -38,7 +38,6 @@ export async function cloneOf(git: Git, commonDir: string, included: Files): Pro
     config: { 'user.name': name, 'user.email': email, 'gc.auto': '0' },
     exclude: [...rules.map(textOf), ...Object.keys(included).map(patternFor), ''].join('\n'),
     shallow: textOf(join(commonDir, 'shallow')),
-    included,
   };
 }
 

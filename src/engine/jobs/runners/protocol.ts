@@ -1,7 +1,6 @@
 // What the engine and Planloom's program in a container say to each other, through one `exec`.
 import type { Readable, Writable } from 'node:stream';
 import type { Job, JobProgress, JobStatus } from '../job';
-import type { Site } from '../runner';
 import type { Work } from './work';
 
 /** A pod gets its Secret a second time under this prefix, which tells what values to hide. */
@@ -20,7 +19,6 @@ export interface Clone {
   exclude: string;
   /** The commits at which the user's own clone is cut off, if it is shallow. */
   shallow: string;
-  included: Files;
 }
 
 /** How both sides read a worktree. */
@@ -34,18 +32,19 @@ export type Request =
   | {
       type: 'start';
       job: Job;
-      purpose: Site['purpose'];
       /** The variables that the config lets in. */
       given: Record<string, string>;
       readable: Files;
-      /** The ignored paths that `verify` may find from its last run. */
-      keep: string[];
+      /** If set, the untracked files that match none of these are deleted first. */
+      spared?: string[];
+      included: Files;
       clone: Clone | null;
       scope: Scope;
       work: Work;
     }
   | { type: 'follow'; folder: string; logBytes: number; scope: Scope; since: Work }
   | { type: 'fetch'; scope: Scope; since: Work }
+  | { type: 'untracked'; spared: string[] }
   | { type: 'stop'; folder: string }
   | { type: 'find'; programs: string[] };
 
@@ -54,7 +53,7 @@ export type Reply =
   | { type: 'alive' | 'log' }
   | { type: 'progress'; progress: JobProgress }
   | { type: 'work'; work: Work }
-  | { type: 'done'; status?: JobStatus; missing?: string[] }
+  | { type: 'done'; status?: JobStatus; missing?: string[]; hasUntracked?: boolean }
   | { type: 'error'; message: string };
 
 export function send(stream: Writable, message: Request | Reply, body?: Buffer): void {

@@ -33,17 +33,23 @@ async function remove(containers: Container[]): Promise<void> {
   for (const key of unique(done.map(({ host }) => JSON.stringify(host)))) {
     const group = done.filter(({ host }) => JSON.stringify(host) === key);
     await hostOf(JSON.parse(key) as Container['host']).remove(group.map(({ name }) => name));
-    for (const { file } of group) rmSync(file, { force: true });
+    for (const container of group) {
+      rmSync(container.file, { force: true });
+      // This records its end.
+      if (container.job && isBusy(container)) await stopJob(container.job);
+    }
   }
   const failure = fetched.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;
 }
 
-async function fetchLast(recorded: Container): Promise<void> {
+/** Stops the container's job, if it has one running, and fetches all that may be someone's work. */
+export async function fetchLast(recorded: Container): Promise<void> {
+  // A worktree is removed only once its work has landed or been saved.
+  if (!hasWorktree(recorded)) return;
   if (recorded.job && isBusy(recorded)) await stopJob(recorded.job);
   const container = readContainer(recorded.file);
-  // A worktree is removed only once its work has landed or been saved.
-  if (!container?.synced || !hasWorktree(container)) return;
+  if (!container?.synced) return;
   const purpose = container.job && readRecord(container.job, 'remote')?.purpose;
   if (purpose === 'review' || purpose === 'verify') return;
   await fetchWork(container).catch((error: unknown) => {

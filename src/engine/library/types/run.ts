@@ -129,6 +129,10 @@ export interface TaskView {
   spans: TimeSpan[];
   /** What its early start has cost for nothing. */
   wastedUSD: number | null;
+  /** The cluster's node that its latest turn ran on. */
+  node: string | null;
+  /** The name of its container or Job, while that is there. */
+  container: string | null;
 }
 
 export interface Finding {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/refusal';
+import { RunnerError } from '../../jobs/runner';
 import { fullDiskAmong } from '../../platform/disk';
 import type { Ending } from '../core/completion';
 import type { Carry, Event, Verified } from '../core/events';
@@ -25,11 +26,11 @@ export const carryOn = ({ started }: TaskState) => ({
   carry: started ? { base_sha: started.base_sha, tip_sha: null } : undefined,
 });
 
-/** A full disk is no fault of the task's: it is left as it is, for a resume to take up. */
+/** A full disk or a failed runner is no fault of the task's: it is left as it is, for a resume. */
 export function asTaskFailure(error: unknown, type: ErrorType): TaskFailure {
   if (error instanceof TaskFailure) return error;
   const diskIsFull = /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(messageOf(error));
-  if (diskIsFull || error instanceof Stopped) throw error;
+  if (diskIsFull || error instanceof Stopped || error instanceof RunnerError) throw error;
   return new TaskFailure(type, messageOf(error));
 }
 

@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
 import { ulid } from 'ulid';
 import { formatDuration } from '../../base/format';
-import type { Job, JobProgress, JobStatus } from '../../jobs/job';
-import { startJob } from '../../jobs/launch';
+import { interruptionOf, type Job, type JobProgress, type JobStatus } from '../../jobs/job';
+import { RunnerError, type Site } from '../../jobs/runner';
 import { logTail, stopJob, watchJob } from '../../jobs/watch';
 import { usesContainers } from '../core/runner';
 import type { TaskState } from '../core/state';
@@ -10,6 +10,7 @@ import { jobsFolder } from '../storage/paths';
 import { Stopped, TaskFailure } from './failure';
 import { pythonLinks, pythonPathFor } from './python-source';
 import type { Run } from './run';
+import { runnerOf } from './runner';
 
 /** Where a task's job runs. */
 export interface JobSite {
@@ -20,26 +21,58 @@ export interface JobSite {
   signal?: AbortSignal;
 }
 
+type NewJob = Pick<Job, 'folder' | 'work' | 'capUSD'> & Partial<Pick<Job, 'env'>>;
+
+const purposeOf = ({ work }: NewJob) =>
+  work.kind === 'agent' && work.access === 'read-only' ? 'review' : 'turn';
+
+/** Starts a job in the run's runner. Every job of a run starts here. */
 export async function launch(
   run: Run,
-  { task, slot, cwd, signal }: JobSite,
-  job: Pick<Job, 'folder' | 'work' | 'capUSD'> & Partial<Pick<Job, 'env'>>,
+  site: JobSite,
+  job: NewJob,
+  purpose: Site['purpose'] = purposeOf(job),
 ): Promise<void> {
-  if (signal?.aborted || run.detaching.signal.aborted) throw new Stopped();
-  await startJob({
-    ...job,
-    cwd,
-    secrets: run.secrets.all(),
-    env: {
-      ...(!usesContainers(run.config) && pythonPathFor(pythonLinks(run.state.spec.checkout), cwd)),
-      ...job.env,
-      PLANLOOM_RUN_ID: run.id,
-      PLANLOOM_TASK_ID: task.task.id,
-      PLANLOOM_SLOT: String(run.firstSlot + slot),
-    },
-    timeoutMs: run.config.concurrency.perSubagentTimeoutMs,
-    killGraceMs: run.config.planloom.killGraceMs,
-  });
+  const { task, slot, cwd } = site;
+  const { id, writes } = task.task;
+  const signal = AbortSignal.any([run.detaching.signal, ...(site.signal ? [site.signal] : [])]);
+  const onWait = (reason: string) => show(run, id, reason);
+  const where = { cwd, purpose, writes, signal, onWait };
+  const runner = runnerOf(run);
+  const needsSetup = run.config.planloom.setup && (purpose === 'turn' || purpose === 'verify');
+  try {
+    signal.throwIfAborted();
+    // A container that replaces a lost one has the worktree's files, but not the ignored ones.
+    while ((await runner.prepare(where)).isBare && needsSetup) await runCommand(run, 'setup', site);
+    await runner.start(
+      {
+        ...job,
+        cwd,
+        secrets: run.secrets.all(),
+        env: {
+          ...(!usesContainers(run.config) &&
+            pythonPathFor(pythonLinks(run.state.spec.checkout), cwd)),
+          ...job.env,
+          PLANLOOM_RUN_ID: run.id,
+          PLANLOOM_TASK_ID: id,
+          PLANLOOM_SLOT: String(run.firstSlot + slot),
+        },
+        timeoutMs: run.config.concurrency.perSubagentTimeoutMs,
+        killGraceMs: run.config.planloom.killGraceMs,
+      },
+      where,
+    );
+  } catch (error) {
+    throw signal.aborted && (error as Error).name === 'AbortError' ? new Stopped() : error;
+  } finally {
+    run.commands.delete(id);
+  }
+}
+
+/** Says what is being done for a task that has no agent at work. */
+function show(run: Run, id: string, activity: string): void {
+  run.commands.set(id, activity);
+  run.journal.onEvent();
 }
 
 /** Waits for a job's end, and stops it when `signal` aborts. Nothing of it runs afterwards. */
@@ -66,17 +99,14 @@ export async function follow(
 export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSite): Promise<void> {
   const line = run.config.planloom[name];
   if (!line) return;
-  const { id, slug } = site.task.task;
-  const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
-  run.commands.set(id, `Running ${name}: ${line}`);
-  run.journal.onEvent();
-  const status = await launch(run, site, {
-    folder,
-    work: { kind: 'command-line', line },
-    capUSD: null,
-  })
-    .then(() => follow(run, folder, site.signal, () => undefined))
-    .finally(() => run.commands.delete(id));
+  let { folder, status } = await runOnce(run, name, line, site);
+  const cause = interruptionOf(status);
+  if (cause && !site.signal?.aborted) {
+    run.note(`The ${name} command was interrupted, and runs again. ${cause}`);
+    ({ folder, status } = await runOnce(run, name, line, site));
+    const again = interruptionOf(status);
+    if (again) throw new RunnerError(`The ${name} command was interrupted twice. ${again}`);
+  }
   const end = status.state === 'ended' ? status.end.kind : 'lost';
   if (end === 'succeeded') return;
   if (end === 'stopped' && site.signal?.aborted) throw new Stopped();
@@ -84,4 +114,16 @@ export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSi
   const how = end === 'timeout' ? `did not end in ${limit}` : 'failed';
   const message = `The ${name} command ${how}: ${line}\n${logTail(folder)}`.trim();
   throw new TaskFailure(`${name}_failed`, message, { job: basename(folder) });
+}
+
+async function runOnce(run: Run, name: 'setup' | 'verify', line: string, site: JobSite) {
+  const { id, slug } = site.task.task;
+  const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
+  await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null }, name);
+  show(run, id, `Running ${name}: ${line}`);
+  try {
+    return { folder, status: await follow(run, folder, site.signal, () => undefined) };
+  } finally {
+    run.commands.delete(id);
+  }
 }

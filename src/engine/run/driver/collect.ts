@@ -5,6 +5,7 @@ import { acceptResolution, obstacleTo } from '../conflicts/resolution';
 import { hasMarkersLeft } from '../conflicts/versions';
 import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
+import { fetchFromContainer } from '../context/runner';
 import type { Ending } from '../core/completion';
 import type { TaskState } from '../core/state';
 import { lastReport } from '../core/task-state';
@@ -15,6 +16,9 @@ import type { Worktrees } from '../worktrees/worktrees';
 /** Takes what a task's worktree holds: an agent's work, the user's, or a resolved conflict. */
 export async function collect(run: Run, worktrees: Worktrees, task: TaskState, ending: Ending) {
   const { conflict, completed, resolving } = task;
+  if (task.accepted && task.started && !conflict) {
+    await fetchFromContainer(run, task.started.worktree_path);
+  }
   if (conflict) {
     const { folder, state, repository } = run;
     const obstacle = await obstacleTo(

@@ -1,6 +1,7 @@
 import { verdictIn } from '../../agents/review';
 import { messageOf } from '../../base/refusal';
-import type { JobStatus } from '../../jobs/job';
+import { interruptionOf, type JobStatus } from '../../jobs/job';
+import { RunnerError } from '../../jobs/runner';
 import { Stopped } from '../context/failure';
 import { supervisorCapUSD } from '../core/budget';
 import type { EventOf } from '../core/events';
@@ -33,6 +34,7 @@ export async function startReview(
     await effects.launchReview({ task, slot, signal }, supervisorCapUSD(state, task));
     return true;
   } catch (error) {
+    if (error instanceof RunnerError) throw error;
     requireRoom(effects);
     const message = effects.hideSecrets(messageOf(error));
     recordEnd(
@@ -60,6 +62,9 @@ export async function followReview(
 }
 
 function outcomeOf(status: JobStatus, { review }: TaskState, now: number): Outcome {
+  // It counts, since a reviewer that is evicted every time would otherwise be paid for without end.
+  const message = interruptionOf(status);
+  if (message) return { verdict: 'failed', message };
   if (status.state !== 'ended' || status.end.kind === 'stopped') return { verdict: 'stopped' };
   const { end, answer } = status;
   const failed = (message: string, until?: string): Outcome => ({

@@ -92,6 +92,10 @@ export async function followTurn(
       ...ending,
     });
   } else if (end.kind === 'stopped') {
+    if (status.interruption) {
+      const message = `Task ${task_id} was interrupted. ${status.interruption}`;
+      effects.record({ event: 'run.note', message });
+    }
     effects.record({ event: 'task.interrupted', task_id, actual_cost_usd: costUSD, reply });
   } else {
     const event = unlessDone(task, ending);

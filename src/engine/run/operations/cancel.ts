@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
+import { containersOf } from '../../jobs/runners/container';
+import { removeContainers } from '../context/runner';
 import { interruption } from '../core/resume';
 import { tasksWith } from '../core/state';
 import { drive } from '../driver/drive';
@@ -16,11 +18,20 @@ const POLL_MS = 100;
 /** On top of the grace time. A paused engine never answers, and is never displaced. */
 const PATIENCE_MS = 60_000;
 
-/** Halts a run from any process, and waits until its agents are gone. */
+/** Halts a run from any process, and waits until its agents and containers are gone. */
 export async function cancelRun(path: string, runId?: string): Promise<RunView> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
-  if (state.outcome && !hasEngine(folder)) throw new Refusal(`Run ${state.run} is not running.`);
+  if (state.outcome && !hasEngine(folder)) {
+    if (containersOf(folder).length === 0) throw new Refusal(`Run ${state.run} is not running.`);
+    // It has kept them for its tasks' sessions, or could not reach them when it halted.
+    return takeOver(stored, async (run, lock) => {
+      await removeContainers(run, 'all');
+      run.journal.close();
+      lock.release();
+      return viewOfFolder(folder);
+    });
+  }
   const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
   while (hasEngine(folder)) {
     // Each time, since a resume that is just starting clears the request.

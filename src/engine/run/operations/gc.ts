@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { messageOf, Refusal } from '../../base/refusal';
 import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf } from '../../git/worktrees';
+import { containersOf } from '../../jobs/runners/container';
 import { readJob } from '../../jobs/watch';
 import { Run } from '../context/run';
 import type { RunState } from '../core/state';
@@ -20,7 +21,7 @@ import { Worktrees } from '../worktrees/worktrees';
 import { stateFolder } from './runs';
 
 export interface Garbage {
-  /** Folders and branches. In a dry run, those that would go. */
+  /** Containers, folders and branches. In a dry run, those that would go. */
   removed: string[];
   /** The saved work of the removed runs. The refs outlive the logs that listed them. */
   saved: SavedWork[];
@@ -76,7 +77,11 @@ const hasLiveJob = (folder: string) =>
 
 async function madeBy({ git }: Repository, state: RunState): Promise<string[]> {
   const branches = (await taskBranchesOf({ git, id: state.run })).filter(isUnused(state));
-  return [...worktreesOf(state), ...branches.map(({ name }) => name.replace('refs/heads/', ''))];
+  return [
+    ...containersOf(state.statePath).map(({ name }) => name),
+    ...worktreesOf(state),
+    ...branches.map(({ name }) => name.replace('refs/heads/', '')),
+  ];
 }
 
 async function remove(repository: Repository, folder: string, state: RunState) {

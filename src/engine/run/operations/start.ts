@@ -7,6 +7,7 @@ import { openRepository } from '../../git/repository';
 import { prestartSupervisor } from '../../jobs/launch';
 import { fullDiskAmong } from '../../platform/disk';
 import { Run } from '../context/run';
+import { usesContainers } from '../core/runner';
 import { drive } from '../driver/drive';
 import { branchAtStart } from '../proposing/branches';
 import { GitLock } from '../storage/git-lock';
@@ -23,7 +24,7 @@ import { whyVoid } from './propose';
 export async function startRun(proposal: Proposal): Promise<RunHandle> {
   const { spec, planText } = proposal;
   const { alongside } = spec.overrides;
-  prestartSupervisor(spec.concurrency);
+  if (!usesContainers(spec.config)) prestartSupervisor(spec.concurrency);
   const [repository, reason] = await Promise.all([
     openRepository(spec.checkout),
     whyVoid(proposal),

@@ -10,13 +10,16 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { ulid } from 'ulid';
 import { formatDuration } from '../../base/format';
 import { Refusal } from '../../base/refusal';
 import { copyFiles, ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { fillSubmodules } from '../../git/submodules';
 import { checkOut, registerWorktree, removeWorktree, SCRATCH_PREFIX } from '../../git/worktrees';
-import { startJob } from '../../jobs/launch';
+import { containersOf } from '../../jobs/runners/container';
+import { release } from '../../jobs/runners/release';
+import { runnerFor } from '../../jobs/runners/runner-for';
 import { logTail, stopJob, watchJob } from '../../jobs/watch';
 import type { Config } from '../../plan/config/config';
 import { isTestFile } from '../../plan/infer/mentioned-paths';
@@ -55,23 +58,34 @@ export async function tryCommands(
   const git = repository.git.at(cwd);
   const secrets = new Secrets(() => [cwd, checkout]);
   const timeoutMs = config.concurrency.perSubagentTimeoutMs;
+  let included: string[] = [];
+  const runner = runnerFor(config, {
+    ...{ id: ulid(), folder: logs, repository, checkout },
+    included: () => Promise.resolve(included),
+  });
 
   async function attempt(name: Tried['name'], command: string, step: string): Promise<Tried> {
     if (signal?.aborted) throw cancelled();
-    onStep?.(step);
     const [folder, began] = [join(logs, String(readdirSync(logs).length)), Date.now()];
     const work = { kind: 'command-line', line: command } as const;
     const env = { PLANLOOM_SLOT: '0' };
-    await startJob({
-      folder,
-      cwd,
-      work,
-      env,
-      secrets: secrets.all(),
-      timeoutMs,
-      killGraceMs,
-      capUSD: null,
-    });
+    const stop = signal ?? new AbortController().signal;
+    const site = { cwd, purpose: name, writes: [], signal: stop, onWait: onStep ?? (() => {}) };
+    await runner.prepare(site);
+    onStep?.(step);
+    await runner.start(
+      {
+        folder,
+        cwd,
+        work,
+        env,
+        secrets: secrets.all(),
+        timeoutMs,
+        killGraceMs,
+        capUSD: null,
+      },
+      site,
+    );
     const status = await watchJob(folder, () => {}, signal).finally(() => stopJob(folder));
     if (signal?.aborted) throw cancelled();
     const end = status.state === 'ended' ? status.end.kind : 'lost';
@@ -86,7 +100,7 @@ export async function tryCommands(
   try {
     await registerWorktree(repository, cwd, 'HEAD');
     await checkOut(git, 'HEAD');
-    const included = await ignoredFiles(repository.git, include, [root, stateFolderOf(repository)]);
+    included = await ignoredFiles(repository.git, include, [root, stateFolderOf(repository)]);
     for (const path of included) secrets.learn(join(checkout, path));
     await copyFiles(checkout, cwd, included);
     await fillSubmodules(git, checkout, new Map());
@@ -99,8 +113,11 @@ export async function tryCommands(
       probes && (await attempt('verify', verify, 'Checking that broken code fails it'));
     const isBlind = broken && broken.result === 'passed';
     return [...tried, isBlind ? { ...sound, result: 'blind', message: BLIND } : sound];
+  } catch (error) {
+    throw signal?.aborted ? cancelled() : error;
   } finally {
     await removeWorktree(repository, cwd);
+    await release(containersOf(logs));
     rmSync(logs, { recursive: true, force: true, maxRetries: 5 });
     for (let folder = root; made && folder.startsWith(made); folder = dirname(folder)) {
       if (readdirSync(folder).length === 0) rmdirSync(folder);

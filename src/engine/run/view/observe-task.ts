@@ -4,11 +4,13 @@ import { unique } from '../../base/collections';
 import { totalUSD } from '../../base/money';
 import { listOf } from '../../base/words';
 import type { JobProgress } from '../../jobs/job';
-import { jobLog } from '../../jobs/records';
+import { jobLog, readRecord } from '../../jobs/records';
+import { readContainer } from '../../jobs/runners/container';
 import { readJob } from '../../jobs/watch';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { covers } from '../../plan/paths';
 import type { Fate } from '../core/resume';
+import { usesContainers } from '../core/runner';
 import { hasLanded, taskIn, type RunState, type TaskState } from '../core/state';
 import { whyRefusedTo } from '../core/steering';
 import { concernsOf, costOf, deniedToolsOf, hasJob } from '../core/task-state';
@@ -91,6 +93,7 @@ export function observeTask(
     agentLog,
     conflictReport: status === 'conflict' ? conflictReport(folder, task) : null,
     conflictingPaths: (status === 'conflict' && task.conflict?.conflicting_paths) || [],
+    ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
     ...filesOf(task),
     ...conversationOf(task),
     session: (!reviewing && progress?.session) || task.session || null,
@@ -99,6 +102,12 @@ export function observeTask(
     spans: task.spans.map((span) => ({ ...span })),
     wastedUSD: task.earlyOn.size > 0 && task.leftOut ? costUSD : task.wastedUSD,
   };
+}
+
+function placeOf(job: string | null) {
+  const remote = job ? readRecord(job, 'remote') : undefined;
+  const container = remote && readContainer(remote.container);
+  return { node: remote?.node ?? null, container: container?.placement ? container.name : null };
 }
 
 function filesOf({ task, completed, landedFiles }: TaskState) {

@@ -1,6 +1,7 @@
 import { logFailure } from '../../base/log';
 import { removeWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
+import { removeContainerAt } from '../context/runner';
 import type { WorktreePool } from './pool';
 
 /** The worktrees that reviewers read in. They hold nobody's work. */
@@ -20,9 +21,9 @@ export class ReviewWorktrees {
   }
 
   close(folder: string): void {
-    const removal = removeWorktree(this.run.repository, folder).catch(
-      logFailure(`Removing ${folder}`),
-    );
+    const removal = removeWorktree(this.run.repository, folder)
+      .then(() => removeContainerAt(this.run, folder))
+      .catch(logFailure(`Removing ${folder}`));
     this.removals.set(folder, removal);
     this.run.inBackground(removal);
   }

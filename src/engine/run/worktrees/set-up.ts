@@ -67,7 +67,8 @@ export async function copyIncluded(run: Run, folder: string): Promise<string[]> 
   try {
     const included = await run.includedFiles();
     await copyFiles(checkout, folder, included);
-    await fillReachable(run, folder);
+    // An agent could have pointed `.gitmodules` anywhere, and no container would get the files.
+    if (!usesContainers(run.config)) await fillReachable(run, folder);
     return included;
   } catch (error) {
     throw asTaskFailure(error, 'setup_failed');

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createQueue } from '../../../base/queue';
 import { Git } from '../../../git/git';
 import type { Repository } from '../../../git/repository';
-import { removeStaleLocks } from '../../../git/worktrees';
-import { INSIDE, patternFor } from '../layout';
+import { deleteUntracked, removeStaleLocks } from '../../../git/worktrees';
+import { INSIDE } from '../layout';
 import type { Clone, Files, Request, Scope } from '../protocol';
 import { WorkTree, type Work } from '../work';
 
@@ -29,18 +29,16 @@ export function writeFiles(folder: string, files: Files): void {
 
 /** Makes the container's worktree the same as the engine's. */
 export async function takeWork(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
-  const { clone, scope, work, purpose, keep } = request;
+  const { clone, scope, work, spared, included } = request;
   if (clone) await makeClone(clone, work, pack);
   else await git.run(['index-pack', '--stdin'], { input: pack });
   removeStaleLocks(repository, INSIDE.worktree, scope.branch ?? undefined);
   const tree = workTree(scope);
-  if (purpose === 'setup') rmSync(INSIDE.afterSetup, { force: true });
-  if (purpose === 'verify') await removeStaleFiles(tree.git, keep);
+  if (spared) await deleteUntracked(tree.git, spared);
   const current = await tree.read();
   await tree.move(current, work);
-  if (!clone) return;
-  await tree.putHead(work, scope.branch);
-  writeFiles(INSIDE.worktree, clone.included);
+  if (clone) await tree.putHead(work, scope.branch);
+  writeFiles(INSIDE.worktree, included);
 }
 
 async function makeClone({ config, exclude, shallow }: Clone, { head }: Work, pack: Buffer) {
@@ -56,13 +54,8 @@ async function makeClone({ config, exclude, shallow }: Clone, { head }: Work, pa
   await git.run(['worktree', 'add', '--quiet', '--detach', INSIDE.worktree, head]);
 }
 
-/** What an earlier `verify` built must not make this one pass. What `setup` made stays. */
-async function removeStaleFiles(inWorktree: Git, keep: string[]): Promise<void> {
-  if (!existsSync(INSIDE.afterSetup)) {
-    const query = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-    return writeFileSync(INSIDE.afterSetup, JSON.stringify(await inWorktree.list(query)));
-  }
-  const made = JSON.parse(readFileSync(INSIDE.afterSetup, 'utf8')) as string[];
-  const spared = [...made.map(patternFor), ...keep].map((pattern) => `--exclude=${pattern}`);
-  await inWorktree.run(['clean', '-ffdxq', ...spared]);
+export async function hasUntracked(spared: string[]): Promise<boolean> {
+  const query = ['ls-files', '--others', '--directory', '--no-empty-directory'];
+  const excludes = spared.map((pattern) => `--exclude=${pattern}`);
+  return (await git.at(INSIDE.worktree).run([...query, ...excludes])) !== '';
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../../../base/refusal';
 import { isInstalled } from '../../../platform/environment';
 import { stopJob } from '../../watch';
 import { HEARTBEAT_MS, receive, send, type Reply, type Request } from '../protocol';
+import { hasUntracked } from './clone';
 import { follow, sendWork } from './follow';
 import { start } from './start';
 
@@ -16,6 +17,8 @@ async function answer(request: Request, body: Buffer): Promise<Reply> {
     case 'fetch':
       await sendWork(request.scope, request.since);
       return { type: 'done' };
+    case 'untracked':
+      return { type: 'done', hasUntracked: await hasUntracked(request.spared) };
     case 'stop':
       await stopJob(request.folder);
       return { type: 'alive' };
