@@ -42,6 +42,8 @@ describe("a resolution that has neither task's edits", () => {
     assert.deepEqual([resolved, dropped], [false, 1]);
     project.goOn();
     await assert.rejects(project.resume(), DROPS);
+    const accepted = await planloom(['task', 'accept', '2'], { cwd: project.root });
+    assert.match(accepted.stdout + accepted.stderr, DROPS);
     assert.equal(project.show('menu'), 'one\nfirst\nthree');
     assertExit(await planloom(['run', 'resume', '--drop-edits', '2'], { cwd: project.root }), 0);
     assert.equal(project.show('menu'), BASE.trim());
