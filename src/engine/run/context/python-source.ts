@@ -13,6 +13,7 @@ export interface SourceLink {
   through: string;
 }
 
+const COPIED_FROM_FOLDER = /"dir_info":\s*\{(?!\s*"editable":\s*true)/;
 const INSTALLED = /(^|\/)(node_modules|site-packages)(\/|$)/;
 
 /** The path from the top of the checkout, if it leads to source there. */
@@ -31,14 +32,18 @@ function sitePackages(checkout: string): string[] {
       .map((folder) => dirname(folder)),
     ...[join(homedir(), '.local'), join(checkout, '.venv'), join(checkout, 'venv')],
   ];
-  return unique(prefixes).flatMap((prefix) => [
+  return unique(prefixes).flatMap(sitePackagesOf);
+}
+
+function sitePackagesOf(prefix: string): string[] {
+  return [
     join(prefix, 'Lib', 'site-packages'),
     ...namesIn(join(prefix, 'lib'))
       .filter((name) => name.startsWith('python'))
       .flatMap((name) =>
         ['site', 'dist'].map((kind) => join(prefix, 'lib', name, `${kind}-packages`)),
       ),
-  ]);
+  ];
 }
 
 function namesIn(folder: string): string[] {
@@ -84,3 +89,10 @@ export function pythonPathFor(links: SourceLink[], folder: string): Record<strin
   const PYTHONPATH = [...own, process.env.PYTHONPATH || []].flat().join(delimiter);
   return own.length > 0 ? { PYTHONPATH } : {};
 }
+
+/** Whether a worktree's environment holds a copy of its source, as after a plain `pip install .`. */
+export const holdsCopyOfSource = (worktree: string) =>
+  ['.venv', 'venv']
+    .flatMap((name) => sitePackagesOf(join(worktree, name)))
+    .flatMap((folder) => namesIn(folder).map((name) => join(folder, name, 'direct_url.json')))
+    .some((file) => existsSync(file) && COPIED_FROM_FOLDER.test(readFileSync(file, 'utf8')));

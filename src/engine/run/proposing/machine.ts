@@ -2,14 +2,15 @@ import { accessSync, constants, existsSync, mkdtempSync, rmSync, statSync } from
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { unique } from '../../base/collections';
-import { pythonLinks } from '../worktrees/linked-source';
 import { messageOf } from '../../base/refusal';
 import { listOf } from '../../base/words';
 import { commitHooks } from '../../git/hooks';
 import { ignoredFiles, pathWithin } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { signsCommits } from '../../git/trees';
+import { isInstalled } from '../../platform/environment';
 import type { Config } from '../../plan/config/config';
+import { pythonLinks } from '../context/python-source';
 import { usesContainers } from '../core/runner';
 import { stateFolderOf, worktreesRoot } from '../storage/paths';
 
@@ -85,6 +86,23 @@ const lfs: Check = async ({ git }, { config }) => {
     : ok('Worktrees get their large files from Git LFS.');
 };
 
+/** Git cannot check out a file whose required filter, such as git-crypt's, is missing. */
+const filters: Check = async ({ git }) => {
+  const required = await git.ask(['config', '--bool', '--get-regexp', '^filter\\..*\\.required$']);
+  for (const name of required?.match(/(?<=^filter\.)(?!lfs\.).*(?=\.required true$)/gm) ?? []) {
+    const line = await git.ask(['config', `filter.${name}.smudge`]);
+    // Anything more than a plain name or a full path is the shell's to make sense of.
+    const [, , program] = /^("?)([\w-]+|\/[\w./-]+)\1( [\w %-]*)?$/.exec(line ?? '') ?? [];
+    if (!program || isInstalled(program)) continue;
+    if (await git.ask(['ls-files', '--', `:(attr:filter=${name})`])) {
+      return error(
+        `Git needs ${program} to check out this repository's files, and it was not found, so no worktree can be made. Install it, or mend filter.${name}.smudge in the git config.`,
+      );
+    }
+  }
+  return ok('No filter that a checkout needs is missing.');
+};
+
 const worktrees: Check = (repository, { config }) => {
   const root = worktreesRoot(repository, config);
   const advice = 'Set planloom.worktrees.root to another folder.';
@@ -142,7 +160,12 @@ const hooks: Check = async (repository, { config, include: patterns }) => {
     : ok(`Commits run the hooks in ${dirname(first)}.`);
 };
 
+const OWN_ENVIRONMENT = /\b(venv|virtualenv|uv sync|poetry install)\b/;
+
 const source: Check = ({ checkout }, { config }) => {
+  if (OWN_ENVIRONMENT.test(config.planloom.setup ?? '')) {
+    return ok('Each worktree gets a Python environment of its own.');
+  }
   const places = usesContainers(config)
     ? []
     : unique(pythonLinks(checkout).map(({ through }) => through));
@@ -153,7 +176,7 @@ const source: Check = ({ checkout }, { config }) => {
     : ok("No Python environment imports this checkout's source.");
 };
 
-const CHECKS = { identity, signing, lfs, worktrees, include, hooks, source };
+const CHECKS = { identity, signing, lfs, filters, worktrees, include, hooks, source };
 
 /** What the proposal and `doctor` both ask of the machine and the repository. */
 export const checkMachine = (repository: Repository, settings: Settings): Promise<Finding[]> =>

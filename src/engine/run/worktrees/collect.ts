@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { listOf } from '../../base/words';
 import {
@@ -23,12 +22,13 @@ import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { TaskState } from '../core/state';
 import { commitStaged } from './commit';
-import { mendBare } from './watch/settings';
 import { refuseLeaks } from './leaks';
 import { setUpPaths } from './left-out';
+import { refuseConflicts } from './markers';
 import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
 import { rewrite } from './rewrite';
 import type { Collected } from './task-worktree';
+import { mendBare } from './watch/settings';
 
 interface TaskCheckout {
   folder: string;
@@ -52,10 +52,7 @@ export async function collectCommits(
     throw new TaskFailure('other', `The agent left a ${operation} unfinished.`, carryOn(task));
   }
   const status = await statusOnDisk(run.repository, git);
-  refuseConflicts(task, [
-    ...status.unmerged,
-    ...(await withNewMarkers(git, base, status.resolved)),
-  ]);
+  await refuseConflicts(run, task, { git, base, ...status });
   const content = async () => (await snapshot(run.repository, folder, { tracked: base })).tree;
   const leftOut = await setUpPaths(run, folder, content, task.task.writes);
   const dirty = status.dirty.filter((path) => !leftOut(path));
@@ -100,28 +97,6 @@ async function absentFrom(git: Git, sha: string, paths: string[]): Promise<strin
   if (paths.length === 0) return paths;
   const held = new Set(await git.list(['ls-tree', '-r', '-z', '--name-only', sha]));
   return paths.filter((path) => !held.has(path));
-}
-
-/** Those of the paths that have more conflict markers on disk than they have in `base`. */
-async function withNewMarkers(git: Git, base: string, paths: string[]): Promise<string[]> {
-  const markersIn = (text: string | null) => text?.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
-  const marked: string[] = [];
-  for (const path of paths) {
-    const now = markersIn(await readFile(join(git.cwd, path), 'latin1').catch(() => null));
-    if (now > 0 && now > markersIn(await git.ask(['cat-file', 'blob', `${base}:${path}`]))) {
-      marked.push(path);
-    }
-  }
-  return marked;
-}
-
-function refuseConflicts(task: TaskState, paths: string[]): void {
-  if (paths.length === 0) return;
-  throw new TaskFailure(
-    'other',
-    `The agent left a conflict unresolved in ${listOf(paths)}. Take the markers out, and mark each file with \`git add\`.`,
-    carryOn(task),
-  );
 }
 
 const lostAncestry = (sha: string) =>

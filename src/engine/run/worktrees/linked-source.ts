@@ -7,8 +7,6 @@ import { entriesOf } from '../../git/worktrees';
 import { sourceIn, type SourceLink } from '../context/python-source';
 import { statsOf } from './set-up-output';
 
-export { pythonLinks } from '../context/python-source';
-
 /** The links in the checkout's `node_modules` to its own packages. */
 export function workspaceLinks(checkout: string): SourceLink[] {
   const names = entriesOf(join(checkout, 'node_modules')).flatMap((name) =>

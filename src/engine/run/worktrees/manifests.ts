@@ -30,7 +30,7 @@ export const INSTALLERS: Record<string, string>[] = [
 const LOCKFILES = new Set(INSTALLERS.flatMap((installers) => Object.keys(installers)));
 
 const MANIFEST =
-  /^(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|requirements.*\.(txt|in)|environment\.ya?ml|Pipfile|Gemfile|Podfile|composer\.json|Cargo\.toml|go\.(mod|work)|mix\.exs|pubspec\.yaml|Package\.swift|pom\.xml|.*\.(gradle(\.kts)?|[cf]sproj|gemspec|lock|lockfile)|\.gitmodules)$/;
+  /^(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|requirements.*\.(txt|in)|environment\.ya?ml|Pipfile|Gemfile|Podfile|composer\.json|Cargo\.toml|go\.(mod|work)|mix\.exs|pubspec\.yaml|Package\.swift|pom\.xml|.*\.(gradle(\.kts)?|[cf]sproj|gemspec|prisma|patch|lock|lockfile)|\.gitmodules)$/;
 
 /** Whether `setup` would have other work to do at `to` than it had at `from`. */
 export const dependenciesChanged = async (git: Git, from: string, to: string) =>

@@ -23,11 +23,21 @@ export const landsThoughIgnored = (path: string) =>
 /** The files among a worktree's `ignored` files and folders that the plan names, and agents wrote. */
 export function namedIgnored(run: Run, folder: string, ignored: string[]): string[] {
   if (ignored.length === 0) return [];
-  const patterns = unique(run.state.spec.tasks.flatMap(({ writes }) => writes));
+  const declared = run.state.spec.tasks.flatMap(({ writes }) => writes);
+  const patterns = unique([...declared, ...mentionedFiles(run, folder)]);
   const fromSetUp = setUpOutput(run, folder);
   return filesNamed(folder, ignored, patterns).filter(
     (path) => !fromSetUp(path) && !isUnchangedCopy(run, folder, path),
   );
+}
+
+/** The worktree's files that the plan's prose names in backticks, as in "add it to `.env.local`". */
+function mentionedFiles({ planText }: Run, folder: string): string[] {
+  const prose = planText.replace(/^[ \t]*(`{3,}|~{3,})[^]*?^[ \t]*\1/gm, '');
+  const words = unique(prose.match(/(?<=`)[^`\s]+(?=`)/g) ?? []);
+  return words
+    .map((word) => word.replace(/^\.\//, ''))
+    .filter((path) => !GENERATED.test(path) && statsOf(join(folder, path))?.isFile());
 }
 
 function isUnchangedCopy({ state }: Run, folder: string, path: string): boolean {

@@ -13,6 +13,7 @@ import { commitMessages } from './commit';
 import { refuseLeaks } from './leaks';
 import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
+import { refuseConflicts } from './markers';
 import { landingWith, noteIgnored } from './named-ignored';
 import type { WorktreePool } from './pool';
 import { contentOf, keepCommit, saveTaskWork, workIn } from './save';
@@ -56,6 +57,7 @@ export class SharedWorktree implements TaskWorktree {
       if (own.length > 0) {
         await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
         const commit = { tree: await overlay(run.git, base, own), parents: [base] };
+        await refuseConflicts(run, task, { git: run.git.at(folder), base, tree: commit.tree });
         tip = await commitTree(run.git, {
           ...commit,
           message: commitMessages(run, task, message)[0],

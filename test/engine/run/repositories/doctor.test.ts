@@ -44,6 +44,16 @@ const CASES = [
     /git lfs install/,
     (project) => project.commit({ 'art/.gitattributes': '*.png filter=lfs\n' }),
   ],
+  [
+    'filters',
+    'error',
+    /needs no-such-crypt to check out/,
+    (project) => {
+      project.commit({ '.gitattributes': '*.key filter=crypt\n', 'a.key': '' });
+      project.git('config', 'filter.crypt.smudge', '"no-such-crypt" smudge');
+      project.git('config', 'filter.crypt.required', 'true');
+    },
+  ],
   ['worktrees', 'error', /is a file/, configured({ worktrees: { root: 'plan.md/trees' } })],
   ['include', 'warning', /matches \.env/, configured({ worktrees: { include: ['.env'] } })],
   [

@@ -15,8 +15,16 @@ const savedAs = (view, name) => view.savedWork.find(({ ref }) => ref.includes(`/
 describe('the feature branch does not move when, during verify, the user begins', () => {
   const BUSY = {
     'a checkout of it': [[], /is checked out in/, ['status']],
-    'a rebase of it': [['-c', 'sequence.editor=echo break >', 'rebase', '-i', 'HEAD'], /is being rebased in/, ['rebase', '--abort']],
-    'a bisection of it': [['bisect', 'start', 'HEAD', 'HEAD~3'], /is being bisected in/, ['bisect', 'reset']],
+    'a rebase of it': [
+      ['-c', 'sequence.editor=echo break >', 'rebase', '-i', 'HEAD'],
+      /is being rebased in/,
+      ['rebase', '--abort'],
+    ],
+    'a bisection of it': [
+      ['bisect', 'start', 'HEAD', 'HEAD~3'],
+      /is being bisected in/,
+      ['bisect', 'reset'],
+    ],
   } as const;
   for (const [what, [begin, message, end]] of Object.entries(BUSY)) {
     it(what, async () => {
@@ -91,7 +99,10 @@ describe('the result names, and the run keeps, what an agent did to', () => {
     const view = await project.run();
     assertSucceeded(view);
     assert.match(view.notes.join(), /mine \(moved from \w+\) and v1 \(deleted at \w+\)/);
-    assert.deepEqual(view.savedWork.map(({ ref }) => project.git('rev-parse', ref)), [mine]);
+    assert.deepEqual(
+      view.savedWork.map(({ ref }) => project.git('rev-parse', ref)),
+      [mine],
+    );
   });
 
   it('the stash', async () => {
@@ -115,6 +126,17 @@ describe('the result names, and the run keeps, what an agent did to', () => {
   });
 });
 
+describe('the result names what an agent did to', () => {
+  it("the checkout's .env, the hooks and git's own rules", async () => {
+    const sh = `cd ${CHECKOUT}; echo A=2 >> .env; echo '*.ts' | tee .git/hooks/pre-push >> .git/info/exclude`;
+    const project = doing(sh, { files: { '.gitignore': '.env\n' } });
+    project.write({ '.env': 'A=1\n' });
+    const notes = (await project.run()).notes.join('\n');
+    assert.match(notes, /checkout changed during the run: \.env\./);
+    assert.match(notes, /: \.git\/info\/exclude and \.git\/hooks\/pre-push\./);
+  });
+});
+
 describe("the user's own work during a run", () => {
   it('halts nothing, and what was there before gets no note', async () => {
     const project = doing(`${giveSignal('up')}\n${awaitSignal('go')}`);
@@ -135,7 +157,9 @@ describe("the user's own work during a run", () => {
     const handle = await project.start();
     await project.signalled('up');
     project.git('clean', '-xdfq');
-    await until('the records', () => existsSync(join(dirname(taskOf(handle.view(), 1).log ?? '/'), 'supervisor.json')));
+    await until('the records', () =>
+      existsSync(join(dirname(taskOf(handle.view(), 1).log ?? '/'), 'supervisor.json')),
+    );
     await assert.rejects(project.start(), /holds the lock|is running/);
     project.signal('go');
     const view = await handle.finished;

@@ -8,6 +8,7 @@ import { collectGarbage } from '../../../../src/engine/run/operations/gc';
 import { propose } from '../../../../src/engine/run/operations/propose';
 import { teamOf } from '../../../cli/support';
 import { scratchFolder } from '../../../support/repo';
+import { steerable } from '../conversation/support';
 import {
   assertSucceeded,
   awaitSignal,
@@ -20,7 +21,7 @@ import {
 import { linesIn, withEnv, writeScript } from './support';
 
 const IN_PROCESS = teamOf([
-  'id: a, tasks: [1], scope: [web/, old.txt, 1.txt], isolation: in-process',
+  'id: a, tasks: [1], scope: [web/, old.txt, f.txt, 1.txt], isolation: in-process',
   'id: b, tasks: [2], scope: [2.txt], isolation: in-process, blocked_by: [a]',
 ]);
 
@@ -105,6 +106,16 @@ describe('a declared file that git ignores', () => {
     assert.ok(!project.filesOn().includes('.env'));
   });
 
+  it('is saved when only a step names it', async () => {
+    const text = task(1, { sh: 'touch 1.txt other.log; echo found > a.log' });
+    const project = engineProject(planOf(text.replace('Do it', 'Write `a.log`')), { files });
+    const [{ ref }] = (await project.run()).savedWork;
+    assert.deepEqual(
+      project.filesOn(ref).filter((path) => path.endsWith('.log')),
+      ['a.log'],
+    );
+  });
+
   it('stays out when the task is to stop tracking it', async () => {
     const sh = 'git rm -q --cached made.js; echo made.js > .gitignore';
     const plan = planOf(task(1, { files: ['Modify: `made.js`'], sh }));
@@ -139,10 +150,18 @@ describe('conflict markers do not land from', () => {
   for (const [how, [sh, message]] of Object.entries({
     'an unmerged index': [APPLY, /conflict unresolved in f\.txt/],
     'a conflict that was added as it stood': [`${APPLY}; git commit -qam All`, /unresolved in f/],
+    'one that git has forgotten': [
+      `${APPLY}; git commit -qam All; git checkout -qb x`,
+      /in f\.txt/,
+    ],
+    'the shared worktree': [APPLY, /unresolved in f\.txt/],
     'a cherry-pick that stopped': ['git cherry-pick old || git add -A', /cherry-pick unfinished/],
   } as const)) {
     it(how, async () => {
-      const project = engineProject(planOf(task(1, { sh })), { files: { 'f.txt': 'a\n' } });
+      const team = how.includes('shared') ? [task(2), IN_PROCESS] : [];
+      const project = engineProject(planOf(task(1, { sh }), ...team), {
+        files: { 'f.txt': 'a\n' },
+      });
       project.git('checkout', '-qb', 'old');
       project.commit({ 'f.txt': 'b\n' });
       project.git('checkout', '-q', 'main');
@@ -151,6 +170,18 @@ describe('conflict markers do not land from', () => {
       assert.equal(project.show('f.txt'), 'c');
     });
   }
+});
+
+describe('conflict markers that are meant land', () => {
+  it('in a new file, and in an old one once the task is accepted', async () => {
+    const sh = (file) => `printf '<<<%s a\\n>>>%s b\\n' '<<<<' '>>>>' >> ${file}`;
+    const writing = (id, file) => task(id, { files: [`Modify: \`${file}\``], sh: sh(file) });
+    const plan = planOf(writing(1, 'new.txt'), writing(2, 'old.txt'));
+    const project = steerable(plan, { files: { 'old.txt': '' } });
+    assert.match(taskOf(await project.run(), 2).error, /in old\.txt.*accept the task/);
+    assertSucceeded(await project.steer({ kind: 'accept', task: '2' }));
+    assert.equal(project.show('old.txt'), project.show('new.txt'));
+  });
 });
 
 describe("a landed task's worktree", () => {

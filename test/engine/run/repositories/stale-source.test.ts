@@ -9,14 +9,23 @@ import { engineProject, planOf, statesOf, task, taskOf } from '../support';
 import { withEnv } from './support';
 
 describe('verify does not pass on', () => {
+  const INSTALL = '.venv/lib/python3/site-packages/shop-1.dist-info';
   const BUILD = 'mkdir -p dist && cp src/*.sh dist/';
   for (const [whose, planloom] of Object.entries({
     'its own': { verify: `${BUILD} && sh dist/app.sh` },
     "setup's": { setup: BUILD, verify: 'sh dist/app.sh' },
+    "a plain pip install's": {
+      setup: `mkdir -p ${INSTALL} && cp src/* .venv && echo '{"dir_info": {}}' > ${INSTALL}/direct_url.json`,
+      verify: 'test -e .venv/util.sh',
+    },
   })) {
     it(`${whose} output for an earlier commit`, async () => {
       const deleting = task(2, { files: ['Delete: `src/util.sh`'], sh: 'rm src/util.sh' });
-      const files = { '.gitignore': 'dist\n', 'src/util.sh': '', 'src/app.sh': '. dist/util.sh' };
+      const files = {
+        '.gitignore': 'dist\n.venv\n',
+        'src/util.sh': '',
+        'src/app.sh': '. dist/util.sh',
+      };
       const project = engineProject(planOf(task(1), deleting), { config: { planloom }, files });
       assert.deepEqual(statesOf(await project.run()), { 1: 'merged', 2: 'failed' });
     });
@@ -48,7 +57,10 @@ describe('verify does not pass on', () => {
       const PATH = project.path('.venv/bin') + delimiter + process.env.PATH;
       const { warnings } = await withEnv({ PATH }, () => propose(project.path('plan.md')));
       assert.match(warnings[0].message, /Python imports this checkout's source through .*\.venv/);
-      assert.deepEqual(statesOf(await withEnv({ PATH }, project.run)), { 1: 'merged', 2: 'failed' });
+      assert.deepEqual(statesOf(await withEnv({ PATH }, project.run)), {
+        1: 'merged',
+        2: 'failed',
+      });
     });
   }
 
@@ -72,6 +84,9 @@ describe('verify does not pass on', () => {
 
   it('that source behind a node_modules that setup linked', async () => {
     const view = await workspaces({ setup: 'ln -s "$STATE/../../node_modules" .' }).run();
-    assert.match(taskOf(view, 1).error, /node_modules\/@shop\/lib, verify would test your checkout/);
+    assert.match(
+      taskOf(view, 1).error,
+      /node_modules\/@shop\/lib, verify would test your checkout/,
+    );
   });
 });

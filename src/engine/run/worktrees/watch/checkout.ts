@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../../base/collections';
 import { listOf } from '../../../base/words';
@@ -12,7 +13,7 @@ import { statsOf } from '../set-up-output';
 export interface CheckoutState {
   head: string;
   branch: string | null;
-  /** Each uncommitted or included file, with its size and time. */
+  /** Each uncommitted, included or `.env` file, with its size and time. */
   stamps: [string, string][];
   /** The content of the uncommitted ones, as objects that no ref holds. */
   copies: Entry[];
@@ -51,8 +52,9 @@ export async function readCheckout(run: Run): Promise<CheckoutState> {
     statusIn(run),
     run.includedFiles(),
   ]);
-  const watched = [...dirty, ...included.slice(0, MOST_FILES)];
   const git = run.git.at(run.state.spec.checkout);
+  const settings = readdirSync(git.cwd).filter((name) => name.startsWith('.env'));
+  const watched = [...dirty, ...settings, ...included.slice(0, MOST_FILES)];
   return {
     head,
     branch,
@@ -79,7 +81,10 @@ export async function reportCheckout(run: Run, before: CheckoutState): Promise<v
 
   const touched = new Set(changed);
   const copies = before.copies.filter(({ path }) => touched.has(path));
-  const current = await entriesOf(git.at(state.spec.checkout), copies.map(({ path }) => path));
+  const current = await entriesOf(
+    git.at(state.spec.checkout),
+    copies.map(({ path }) => path),
+  );
   const held = new Set(current.map(({ path, sha }) => sha + path));
   const displaced = copies.filter(({ path, sha }) => !held.has(sha + path));
   if (displaced.length === 0) return;

@@ -1,39 +1,45 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../../base/collections';
 import { listOf } from '../../../base/words';
+import { entriesOf } from '../../../git/worktrees';
 import type { Run } from '../../context/run';
 import { hashOf } from '../../core/names';
 
-/** The repository's config. Its values are hashed, since a URL may hold a token. */
-export interface SettingsState {
-  file: string;
-  values: Record<string, string>;
-}
+/** The repository's config keys, hooks and own rules. They are hashed: a URL may hold a token. */
+export type SettingsState = Record<string, string>;
 
 /** What pushing a branch and using Git LFS write. */
 const ROUTINE = /^(branch|lfs)\./;
+const LFS_HOOK = /^#!\/bin\/sh\ncommand -v git-lfs /;
 
 const textOf = ({ repository }: Run) => readFileSync(join(repository.commonDir, 'config'), 'utf8');
 
 export async function readSettings(run: Run): Promise<SettingsState> {
-  const file = hashOf(textOf(run));
-  const values: Record<string, string> = {};
+  const { commonDir } = run.repository;
+  const values: SettingsState = {};
   for (const setting of await run.git.list(['config', '--local', '--list', '-z'])) {
     const [key = ''] = setting.split('\n');
     if (!ROUTINE.test(key)) values[key] = hashOf(values[key], setting);
   }
-  return { file, values };
+  const hooks = entriesOf(join(commonDir, 'hooks')).filter((name) => !name.endsWith('.sample'));
+  for (const path of ['info/exclude', 'info/attributes', ...hooks.map((name) => `hooks/${name}`)]) {
+    const file = join(commonDir, path);
+    const text = statSync(file, { throwIfNoEntry: false })?.isFile()
+      ? readFileSync(file, 'latin1')
+      : '';
+    if (text && !LFS_HOOK.test(text)) values[`.git/${path}`] = hashOf(text);
+  }
+  return values;
 }
 
 export async function reportSettings(run: Run, before: SettingsState): Promise<void> {
-  if (hashOf(textOf(run)) === before.file) return;
-  const { values } = await readSettings(run);
-  const keys = unique([before.values, values].flatMap(Object.keys));
-  const changed = keys.filter((key) => values[key] !== before.values[key]);
+  const values = await readSettings(run);
+  const keys = unique([before, values].flatMap(Object.keys));
+  const changed = keys.filter((key) => values[key] !== before[key]);
   if (changed.length > 0) {
     run.note(
-      `The repository's git config changed during the run: ${listOf(changed)}. If you did not do that, an agent or a hook did.`,
+      `The repository's hooks or git config changed during the run: ${listOf(changed)}. If you did not do that, an agent or a hook did.`,
     );
   }
 }
