@@ -8,18 +8,22 @@ import {
 import { URI } from 'vscode-uri';
 import { logFailure } from '../engine/base/log';
 import { CONFIG_FILE } from '../engine/plan/config/config';
+import { codeLenses } from './features/code-lens';
 import { diagnostics } from './features/diagnostics';
-import type { OpenFiles } from './open-files';
+import type { OpenFiles, OpenPlan } from './open-files';
 import { CHOSE_PLAN, isExtension } from './protocol';
 
 /** A checkout or an install changes thousands of files: one check follows them all. */
 const DISK_PAUSE_MS = 200;
 const LONGEST_REST_MS = 500;
+/** Folders whose files no plan names, and which change all the time. */
+const NO_PLAN_NAMES = /\/(\.git|node_modules|\.claude\/run-state)\//;
 
 /** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
 export function keepChecked(connection: Connection, files: OpenFiles, client: InitializeParams) {
   const { workspace } = client.capabilities;
   const [due, watched] = [new Set<string>(), new Set<string>()];
+  const lensesOf = new WeakMap<OpenPlan['document'], string>();
   let restUntil = 0;
   let diskTimer: NodeJS.Timeout | undefined;
 
@@ -35,6 +39,19 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     await watch({ globPattern: { baseUri: URI.file(folder).toString(), pattern: CONFIG_FILE } });
   }
 
+  /**
+   * Only when they differ. Each refresh makes VS Code put off drawing any lens, so the files that a
+   * run keeps making would freeze them all.
+   */
+  function refreshLenses(plan: OpenPlan) {
+    const lenses = JSON.stringify(codeLenses(plan));
+    if (!workspace?.codeLens?.refreshSupport || lenses === lensesOf.get(plan.document)) return;
+    lensesOf.set(plan.document, lenses);
+    connection
+      .sendRequest('workspace/codeLens/refresh')
+      .catch(logFailure('Refreshing the code lenses'));
+  }
+
   async function check(uri: string) {
     const started = performance.now();
     const file = files.get(uri);
@@ -43,6 +60,7 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     restUntil = ended + Math.min(ended - started, LONGEST_REST_MS);
     const version = files.documents.get(uri)?.version;
     await connection.sendDiagnostics({ uri, version, diagnostics: found });
+    if (file?.kind === 'plan') refreshLenses(file);
     if (file?.kind === 'plan' && file.configFolder) await watchConfigIn(file.configFolder);
   }
 
@@ -66,10 +84,6 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
       files.documents.keys().forEach(checkSoon);
       if (workspace?.inlayHint?.refreshSupport)
         connection.languages.inlayHint.refresh().catch(logFailure('Refreshing the inlay hints'));
-      if (workspace?.codeLens?.refreshSupport)
-        connection
-          .sendRequest('workspace/codeLens/refresh')
-          .catch(logFailure('Refreshing the code lenses'));
     }, DISK_PAUSE_MS);
   }
 
@@ -80,7 +94,7 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     ).catch(logFailure('Watching the files'));
   });
   connection.onDidChangeWatchedFiles(({ changes }) => {
-    if (changes.some(({ uri }) => !/\/(\.git|node_modules)\//.test(uri))) diskChanged();
+    if (changes.some(({ uri }) => !NO_PLAN_NAMES.test(uri))) diskChanged();
   });
   connection.onNotification(CHOSE_PLAN, ({ uri }: { uri: string }) => {
     const document = files.documents.get(uri);

@@ -69,7 +69,7 @@ describeInEditor('steering a run', (open) => {
 
   it("stops, skips, amends and pauses a terminal's run, and resumes it from the plan", async () => {
     const [brewing, baking] = [gate(), gate()];
-    const costing = `for i in $(seq 100 900); do echo "{\\"cost_usd\\": 0.$i}"; sleep 1; done &`;
+    const costing = `for i in $(seq 1000 9000); do echo "{\\"cost_usd\\": 0.$i}"; sleep 0.2; done &`;
     const repo = talkingRepo([
       { name: 'Brew', script: byTurn(`echo half > 1.txt\n${brewing.wait}`, 'echo whole >> 1.txt') },
       { name: 'Bake', script: `${costing}\n${baking.wait}\nkill $!\ntouch 2.txt` },

@@ -1,11 +1,13 @@
 import { buttonOn, openGate, pageOf } from '../harness/pages';
-import { approve } from '../harness/plans';
+import { approve, gate } from '../harness/plans';
 import { byTurn, report, talkingRepo } from '../harness/talking';
 
-/** A run that asks, is reviewed line by line, and ends with a concern. */
+/** A run that asks, is reviewed line by line, ends with a concern, and gives the next a forecast. */
 export async function scene({ open, glance }) {
+  const held = gate();
   const message = 'Should `brew()` take minutes or seconds?\nIts two callers disagree.';
   const concerns = ['The test of the kettle is skipped: it needs a network.'];
+  const findings = [{ file: '1.txt', line: 1, message: 'The water is never boiled.' }];
   const repo = talkingRepo(
     [
       {
@@ -15,30 +17,47 @@ export async function scene({ open, glance }) {
           `sleep 4\n${report({ task_status: 'done', concerns })}`,
         ),
       },
+      { name: 'Bake the scones', script: `echo 'Heating the oven'\n${held.wait}\ntouch 2.txt` },
       { name: 'Taste it', needs: 'Task 1' },
     ],
-    { settings: { verify: 'sleep 3' } },
+    {
+      settings: { verify: 'sleep 3', review: { agent: 'critic', rounds: 1 } },
+      reviewer: `sleep 5\nif [ $PLANLOOM_TASK_ID = 1 ]; then\n${report({ verdict: 'changes', findings })}\nelse\n${report({ verdict: 'pass' })}\nfi`,
+    },
   );
   const window = await open(repo.root);
   await window.openFile('plan.md');
-  const gate = await openGate(window);
-  await buttonOn(gate, 'Make manual: Task 2').click();
-  await gate.getByRole('region', { name: 'Manual tasks' }).waitFor();
-  await glance(window, 'offers');
+  const page = await openGate(window);
+  await buttonOn(page, 'Make manual: Task 3').click();
+  await page.getByRole('region', { name: 'Manual tasks' }).waitFor();
   await approve(window);
 
   await window.statusItem('needs you').click();
-  await buttonOn(await pageOf(window, 'waiting'), 'Show Changes').click();
-  await window.comment('leaves', 'Seconds, and name the unit.');
-  await window.draft('Draft for Task 1').waitFor();
+  const cards = await pageOf(window, 'waiting');
+  await window.lens('Answer').waitFor();
   await glance(window, 'question');
+  held.open();
+  await cards.locator('textarea').fill('Seconds.');
+  await buttonOn(cards, 'Send').click();
 
-  await window.statusItem('Send 1 comment').click();
-  await window.row(/^Task 2: Taste it, is for you/).waitFor();
-  await window.command('Planloom: Accept Task');
+  await window.row(/^Task 1: .*needs your review/).click();
+  await buttonOn(await pageOf(window, 'waiting'), 'Show Changes').click();
+  await window.comment('leaves', 'Name the kind.');
+  await window.draft('Draft for Task 1').waitFor();
+  await glance(window, 'review');
+
+  await window.rowAction(/^Task 1: Brew the tea,/, 'Accept Task');
+  await window.row(/^Task 3: Taste it, is for you/).waitFor();
+  await buttonOn(await pageOf(window, 'waiting'), 'Mark as Done').click();
   await window.row(/^Shop, finished/).waitFor();
   await window.command('View: Close Editor');
   await window.command('Planloom: Show Graph');
-  await pageOf(window, 'graph');
+  await buttonOn(await pageOf(window, 'graph'), 'Run').click();
   await glance(window, 'last-step');
+
+  await window.command('View: Close Editors in Other Groups');
+  await window.command('Notifications: Clear All Notifications');
+  await window.command('View: Close Primary Side Bar');
+  await openGate(window);
+  await glance(window, 'offers');
 }
