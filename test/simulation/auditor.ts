@@ -174,6 +174,7 @@ export class Auditor {
         demand(!atWork.some((agent) => agent.id === id), 'a waiting task has an agent at work');
         return void (books.isTouched = true);
       case 'task.failed':
+      case 'task.stopped':
       case 'task.merge_aborted':
       case 'task.merge_conflict':
         return void Object.assign(books, { isTouched: true, hasCompleted: false });

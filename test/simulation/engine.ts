@@ -77,6 +77,12 @@ export class Engine implements Effects {
     base: carry?.base_sha ?? earlyBase ?? this.state.tipSha,
   });
 
+  prepareWorktree(task, slot) {
+    const others = this.world.atWork().filter(({ kind }) => kind === 'turn');
+    const isFree = task.attempt === 0 && others.every((agent) => agent.slot !== slot);
+    this.guarded(() => demand(isFree, 'a worktree or a slot in use is prepared'));
+  }
+
   async openWorktree({ task }) {
     this.guarded(() => this.world.auditor.opened(task.task.id, task.carry !== null));
     await this.pause();

@@ -90,6 +90,7 @@ export function randomSpec(random: Random): RunSpec {
       retries: random.pick([0, 0, 1, 2]),
       keepGoing: random.chance(0.4),
       verify: perhaps(0.5, 'verify'),
+      setup: 'setup',
       verifySlots: perhaps(0.4, random.int(1, 3)),
       startEarly: random.chance(0.3),
       continueSessions: random.chance(0.2),

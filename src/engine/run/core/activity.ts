@@ -33,6 +33,8 @@ export interface Activity {
   working: Map<string, Work>;
   /** Head first. A dropped candidate stays until its work has stopped. */
   queue: Candidate[];
+  /** The slot of each task whose worktree is being set up ahead. Its first turn keeps that slot. */
+  prepared: Map<string, number>;
   /** From the inbox, oldest first. */
   commands: Sent[];
   /** In milliseconds. */
@@ -51,7 +53,7 @@ export interface EarlyBase {
 export type Action =
   | { kind: 'record'; event: Event }
   | { kind: 'start'; task: TaskState; slot: number; early: EarlyBase | null }
-  | { kind: 'review'; task: TaskState; slot: number }
+  | { kind: 'review' | 'prepare'; task: TaskState; slot: number }
   | { kind: 'adopt' | 'accept' | 'interrupt'; task: TaskState }
   | { kind: 'rebase'; task: TaskState; after: Candidate | null }
   | { kind: 'verify'; candidate: Candidate; slot: number }
@@ -61,6 +63,7 @@ export type Action =
 export const idleActivity = (): Activity => ({
   working: new Map(),
   queue: [],
+  prepared: new Map(),
   commands: [],
   now: 0,
   cancelled: false,
@@ -78,8 +81,8 @@ export const isInFlight = (activity: Activity, task: TaskState) =>
 export const slotsOf = ({ working }: Activity, kind: Work['kind']) =>
   [...working.values()].flatMap((work) => (work.kind === kind ? work.slot : []));
 
-export function lowestFree(taken: (number | null)[]): number {
-  let slot = 0;
+export function lowestFree(taken: (number | null)[], from = 0): number {
+  let slot = from;
   while (taken.includes(slot)) slot += 1;
   return slot;
 }

@@ -26,6 +26,8 @@ const MEMBERSHIP = {
   timed: ({ task }) => Boolean(task.waiting?.until),
   manual: ({ task, unlanded }) =>
     task.status === 'pending' && task.task.agent === HUMAN && unlanded === 0,
+  unstarted: ({ task }) =>
+    isForAgent(task) && task.attempt === 0 && task.task.isolation === 'worktree',
   ready: ({ task, unlanded }) => isForAgent(task) && unlanded === 0,
   /** Those that are ready, and those whose needs have all completed. */
   nearlyReady: ({ task, unfinished }) => isForAgent(task) && unfinished === 0,

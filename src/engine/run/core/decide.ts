@@ -4,6 +4,7 @@ import { budgetHalt, coverOverrun, release } from './budget';
 import type { EventOf } from './events';
 import { advanceQueue, dropStale, earlyBaseChanged, isAtRest } from './landing-queue';
 import { AFTER_REBASE } from './messages';
+import { prepareAhead } from './prepare';
 import { followVerdict, isReviewDue, startReview } from './reviews';
 import { mayStart, startTurn } from './starts';
 import { hasLanded, taskIn, type RunState, type TaskState } from './state';
@@ -21,6 +22,7 @@ const WHILE_RUNNING: Step[] = [
   advanceQueue,
   startReview,
   startTurn,
+  prepareAhead,
   conclude,
 ];
 

@@ -23,7 +23,8 @@ export function startTurn(state: RunState, activity: Activity): Action | null {
     if (activity.working.has(reserved.task.id)) return null;
     const start = free > 0 && mayStart(state, reserved) && startOf(state, activity, reserved);
     if (!start || isInFlight(activity, reserved)) return record(release(reserved));
-    return { kind: 'start', task: reserved, slot: lowestFree(taken), ...start };
+    const slot = activity.prepared.get(reserved.task.id) ?? lowestFree(taken);
+    return { kind: 'start', task: reserved, slot, ...start };
   }
   const keepsTurn = isAboutToFree(state, activity);
   const looksAhead = keepsTurn || spec.config.planloom.startEarly;

@@ -20,6 +20,8 @@ export interface Effects {
   hideSecrets(text: string): string;
 
   startFor(task: TaskState, earlyBase?: string): { folder: string; base: string };
+  /** Begins to set up the worktree of a task that cannot start yet. Nothing waits for it. */
+  prepareWorktree(task: TaskState, slot: number): void;
   openWorktree(site: JobSite): Promise<void>;
   launchTurn(site: JobSite, capUSD: number | null): Promise<void>;
   launchReview(site: Omit<JobSite, 'cwd'>, capUSD: number | null): Promise<void>;

@@ -2,6 +2,7 @@ import { buildReviewPrompt } from '../../agents/review';
 import { launch, type JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { lastReport } from '../core/task-state';
+import { firstSlots } from '../core/slots';
 import { reviewJob, reviewWorktree } from '../storage/paths';
 import type { Worktrees } from '../worktrees/worktrees';
 
@@ -14,7 +15,7 @@ export async function launchReview(
 ): Promise<void> {
   const { task } = site;
   const { spec } = run.state;
-  const { review, agents, verifySlots = 1 } = spec.config.planloom;
+  const { review, agents } = spec.config.planloom;
   if (!task.completed || !review) throw new Error(`Task ${task.task.id} has nothing to review.`);
   const { base_sha: base, task_branch_tip_sha: tip } = task.completed;
   const cwd = reviewWorktree(run.state, task);
@@ -33,10 +34,9 @@ export async function launchReview(
     ),
   });
   const { agent } = review;
-  // Its slots follow those of the agents and of `verify`.
   await launch(
     run,
-    { ...site, cwd, slot: spec.concurrency + verifySlots + site.slot },
+    { ...site, cwd, slot: firstSlots(spec).review + site.slot },
     {
       folder: reviewJob(run.folder, task),
       capUSD,

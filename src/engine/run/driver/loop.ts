@@ -67,7 +67,11 @@ export class Loop {
       case 'record':
         if (activity.error === null) return effects.record(action.event);
         return effects.recordOrRemember(action.event);
+      case 'prepare':
+        activity.prepared.set(action.task.task.id, action.slot);
+        return effects.prepareWorktree(action.task, action.slot);
       case 'start':
+        activity.prepared.delete(action.task.task.id);
         return this.work(action.task, 'turn', action.slot, async (signal, onProgress) => {
           if (!(await startTurn(effects, action, signal))) return;
           await followTurn(effects, action.task, signal, onProgress);

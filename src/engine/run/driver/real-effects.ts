@@ -30,6 +30,7 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
     hideSecrets: (text) => run.secrets.hide(text),
 
     startFor: (task, earlyBase) => worktrees.startFor(task, earlyBase),
+    prepareWorktree: (task, slot) => worktrees.own.prepared.prepare(task, slot),
     async openWorktree(site) {
       await Promise.all([watch.begin(), worktrees.of(site.task).open(site)]);
     },
@@ -56,6 +57,7 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
     move: (task, rebased) => moveToTask(landingOf(task), rebased),
 
     async finish(outcome, isCancelled) {
+      await worktrees.own.prepared.stop();
       // A task that did not land may have left its commits on the branch.
       if (outcome === 'halted') await reclaimBranch(run).catch(logFailure('Reading the branch'));
       await watch.report();

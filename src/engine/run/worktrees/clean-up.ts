@@ -92,12 +92,20 @@ const isScratch = (state: RunState, folder: string) =>
   folder === integrationWorktree(state) || folder.startsWith(spareWorktree(state, ''));
 
 export async function removeScratchWorktrees({ repository, state }: Run): Promise<void> {
-  const folders = new Set([
-    ...worktreesOf(state),
-    ...linkedWorktrees(repository).map(({ folder }) => folder),
-  ]);
+  const linked = linkedWorktrees(repository).map(({ folder }) => folder);
+  const folders = new Set([...worktreesOf(state), ...linked]);
   // A reviewer that outlived its engine is still reading in its own.
   for (const task of state.agenda.tasks('withJob')) folders.delete(reviewWorktree(state, task));
   const scratch = [...folders].filter((folder) => isScratch(state, folder));
+  const unused = preparedFolders(state);
+  scratch.push(...linked.filter((folder) => unused.has(folder)));
   await Promise.all(scratch.map((folder) => removeWorktree(repository, folder)));
+}
+
+/** Where a worktree may have been set up for a task that never started. */
+function preparedFolders(state: RunState): Set<string> {
+  const tasks = everyTaskEver(state);
+  const folders = new Set(tasks.map((task) => ownWorktree(state, task)));
+  for (const task of tasks) if (task.attempt > 0) folders.delete(ownWorktree(state, task));
+  return folders;
 }

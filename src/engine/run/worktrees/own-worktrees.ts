@@ -14,25 +14,30 @@ import type { TaskState } from '../core/state';
 import { ownWorktree } from '../storage/paths';
 import { collectCommits } from './collect';
 import type { WorktreePool } from './pool';
+import { PreparedWorktrees } from './prepared';
 import { saveTaskWork } from './save';
 import { setUpWorktree, checkIsolation } from './set-up';
 import { startOf, type TaskWorktree } from './task-worktree';
 
 /** A worktree and a branch for each task. */
 export class OwnWorktrees implements TaskWorktree {
+  readonly prepared: PreparedWorktrees;
   /** A follow-up must wait until the task's last worktree has left its folder. */
   private readonly releases = new Map<TaskState, Promise<void>>();
 
   constructor(
     private readonly run: Run,
     private readonly pool: WorktreePool,
-  ) {}
+  ) {
+    this.prepared = new PreparedWorktrees(run, pool);
+  }
 
   async open(site: JobSite): Promise<void> {
     const { run } = this;
     const { task } = site;
     const { folder, base, branch } = startOf(task);
     await this.releases.get(task);
+    if (await this.prepared.take(site, base, branch)) return checkIsolation(run, folder);
     const { carry, replays } = task;
     const isFirst = task.attempt === 1 && task.starts === 1;
     const goesOn = carry && isWorktree(run.repository, folder);

@@ -99,6 +99,40 @@ describe('checks off the critical path', () => {
     assert.deepEqual(project.subjects(), []);
   });
 
+  const prepared = (first) =>
+    steerable(
+      planOf(
+        task(1, { sh: `${awaitSignal('set-up-2')}; ${first}` }),
+        task(2, { sh: 'cat node_modules/log 1.txt > 2.txt; echo $PLANLOOM_SLOT >> 2.txt' }),
+      ),
+      {
+        files: { '.gitignore': 'node_modules\n' },
+        planloom: {
+          setup: `mkdir -p node_modules; echo $PLANLOOM_SLOT $(ls package.json) > node_modules/log; echo >> "$SIGNALS/set-up-$PLANLOOM_TASK_ID"`,
+          startEarly: true,
+        },
+      },
+    );
+
+  it("sets a task's worktree up while its need is at work, in the slot that it then gets", async () => {
+    const project = prepared('echo one > 1.txt');
+    assertSucceeded(await project.run());
+    const [atSetUp, need, atWork] = project.show('2.txt').split('\n');
+    assert.deepEqual([atSetUp, need, project.mark('set-up-2')], [atWork, 'one', '\n']);
+  });
+
+  it('sets it up again when that need changes a manifest', async () => {
+    const project = prepared('echo one > 1.txt; echo {} > package.json');
+    assertSucceeded(await project.run());
+    assert.match(project.show('2.txt'), /^\d+ package.json\none/);
+  });
+
+  it('removes a prepared worktree that no task came to use', async () => {
+    const project = prepared('exit 1');
+    assert.deepEqual(statesOf(await project.run()), { 1: 'failed', 2: 'pending' });
+    assert.equal(project.git('worktree', 'list').split('\n').length, 2);
+  });
+
   it('logs the released order of events with both settings off', async () => {
     const view = await steerable(planOf(task(1), task(2)), { planloom: { verify: 'true' } }).run();
     const each = [

@@ -15,8 +15,7 @@ describe('a turn', () => {
       planOf(task(1, { needs: 'none' }), task(2, { needs: 'none' }), task(3, { needs: 'Task 1' })),
       {
         sh: `if [ $PLANLOOM_TASK_ID = 1 ]; then ${byTurn(first, second)}; else ${WRITE}; fi`,
-        concurrency: { maxParallelSubagents: 1 },
-        planloom: { verify: 'true' },
+        planloom: { verify: 'true', providerRateLimitConcurrency: 1 },
       },
     );
     const halted = await project.run();

@@ -1,13 +1,9 @@
-// `verify` must judge the commit, and not what an earlier commit left in the worktree.
+// A worktree that moves to another commit must not keep what `setup` built from the last one.
 import { entryOf } from '../../base/collections';
-import { listOf } from '../../base/words';
 import type { Git } from '../../git/git';
 import { deleteUntracked } from '../../git/worktrees';
-import { TaskFailure } from '../context/failure';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
-import { usesContainers } from '../core/runner';
-import { leadingOut, workspaceLinks } from './linked-source';
 import { dependenciesChanged } from './manifests';
 import { copyIncluded, setUpWorktree } from './set-up';
 
@@ -17,15 +13,17 @@ const INSTALLED = [
   ...['vendor', '.bundle', 'deps', 'Pods', '.dart_tool'],
 ];
 
-/** By run: the worktrees where `setup` only installed, so that its work holds for later commits. */
-const onlyInstalled = new WeakMap<Run, Set<string>>();
+/** By run and worktree: a `setup` that only installed, so that its work holds for later commits. */
+const onlyInstalled = new WeakMap<Run, Map<string, string>>();
 
 /** Leaves the worktree, which is at `sha`, as a new one would be after `setup`. */
-export async function setUpForVerify(run: Run, site: JobSite, git: Git, sha: string) {
+export async function renewSetUp(run: Run, site: JobSite, sha: string) {
   const { cwd } = site;
+  const git = run.git.at(cwd);
   const { setup, worktrees } = run.config.planloom;
-  const lasting = entryOf(onlyInstalled, run, () => new Set<string>());
-  const last = run.worktreesSetUp.has(cwd) && lasting.has(cwd) && run.state.setUps.get(cwd);
+  const lasting = entryOf(onlyInstalled, run, () => new Map<string, string>());
+  const holds = setup && lasting.get(cwd) === setup && run.worktreesSetUp.has(cwd);
+  const last = holds && run.state.setUps.get(cwd);
   const spared = [...worktrees.keep, ...INSTALLED];
   if (last && !(await dependenciesChanged(git, last.base_sha, sha))) {
     await deleteUntracked(git, spared);
@@ -34,9 +32,8 @@ export async function setUpForVerify(run: Run, site: JobSite, git: Git, sha: str
     lasting.delete(cwd);
     await deleteUntracked(git, worktrees.keep);
     await setUpWorktree(run, site, sha);
-    if (setup && !(await hasBuilt(run, git, spared))) lasting.add(cwd);
+    if (setup && !(await hasBuilt(run, git, spared))) lasting.set(cwd, setup);
   }
-  if (!usesContainers(run.config)) requireOwnPackages(run, cwd);
 }
 
 async function hasBuilt({ state }: Run, git: Git, spared: string[]): Promise<boolean> {
@@ -45,13 +42,4 @@ async function hasBuilt({ state }: Run, git: Git, spared: string[]): Promise<boo
   const copied = new Set(included);
   if (trees) return true;
   return (await git.list(['ls-files', '-z', '--others', ...excludes])).some((p) => !copied.has(p));
-}
-
-function requireOwnPackages({ state }: Run, folder: string): void {
-  const links = leadingOut(workspaceLinks(state.spec.checkout), folder);
-  if (links.length === 0) return;
-  throw new TaskFailure(
-    'setup_failed',
-    `Through ${listOf(links.map(({ through }) => through))}, verify would test your checkout's source in place of the task's. Have planloom.setup install the packages, and not link to your node_modules.`,
-  );
 }
