@@ -65,6 +65,7 @@ export function projectOn(host, plan, { files, settings, planloom: own, env, ...
     inWorktree: (id, file) => textOf(repo.path('.claude/worktrees', run(), `${id}`, file)),
     inside: async (id, script) => host.exec(await containerOf(id), script),
     release: async (id) => host.exec(await containerOf(id), 'touch /tmp/go'),
+    containersAskedFor: () => entriesOf(join(states, run(), 'containers')).length,
     /** All that the run has written down. */
     records: () =>
       readdirSync(states, { recursive: true, withFileTypes: true })

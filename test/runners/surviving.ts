@@ -8,6 +8,8 @@ import { HOLD, RUN, startProxy } from './support';
 
 const RESUME = ['run', 'resume', '--json'];
 const alone = (id, sh) => task(id, { needs: 'none', sh });
+const MANUAL =
+  '### Task 3: Sign it off\n\n**depends_on:** none\n\n**agent:** human\n\n- [ ] Sign\n';
 
 /** Waits until the container's own supervisor has ended its job, and gives how. */
 const endInside = (repo, id) =>
@@ -72,10 +74,11 @@ export function survivingTests({ host, project }) {
     assert.ok(saved.some((ref) => repo.git('ls-tree', ref).includes('late.txt')));
   });
 
-  it('heals a cut connection, with each line of the log once', async () => {
+  it('heals a cut connection, at work and at a start, with each line of the log once', async () => {
     const proxy = await startProxy(host());
     const sh = `${HOLD}\necho meanwhile; echo done > 1.txt`;
-    const repo = project(planOf(task(1, { sh })), { env: proxy.env });
+    const plan = planOf(alone(1, sh), task(2, { needs: 3 }), MANUAL);
+    const repo = project(plan, { env: proxy.env });
     const engine = repo.start(...RUN);
     await repo.logs(1, 'holding');
     proxy.cut();
@@ -83,6 +86,9 @@ export function survivingTests({ host, project }) {
       const { json } = await repo.cli('runs', 'show', '--json');
       return json.tasks[0].activity?.startsWith('Reconnecting');
     });
+    // Task 2 now needs a container, which cannot be made yet.
+    assertExit(await repo.cli('task', 'accept', '3'), 0);
+    await repo.during('a second container was asked for', () => repo.containersAskedFor() > 1);
     await repo.release(1);
     await endInside(repo, 1);
     proxy.mend();
@@ -106,6 +112,9 @@ export function survivingTests({ host, project }) {
     const doctor = await repo.cli('doctor');
     assertExit(doctor, 1);
     assert.match(doctor.stdout, /engine cannot be reached|cluster of context tests cannot be used/);
+    const second = await repo.cli('run', 'plan.md', '--yes');
+    assertExit(second, 2);
+    assert.match(second.stderr, /engine cannot be reached|cluster of context tests cannot be used/);
 
     proxy.mend();
     await repo.release(1);

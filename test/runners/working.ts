@@ -137,6 +137,15 @@ export function workingTests({ host, project }) {
     assert.ok(!existsSync(repo.path('deps')));
   });
 
+  it('gives up the containers that a halted run has kept, when it is cancelled', async () => {
+    const repo = project(planOf(task(1, { sh: 'exit 1' })));
+    assertExit(await repo.cli(...RUN), 1);
+    await repo.inside(1, 'echo by hand > /tmp/planloom/work/1.txt');
+    assertExit(await repo.cli('runs', 'cancel'), 0);
+    assert.equal(repo.inWorktree(1, '1.txt'), 'by hand\n');
+    assert.deepEqual(await host().leftOf(repo.run()), []);
+  });
+
   it('halts with the cause when the image lacks the agent, and doctor says so first', async () => {
     const planloom = { agent: 'mine', agents: { mine: { command: ['absent-agent'] } } };
     const repo = project(planOf(task(1)), { planloom });

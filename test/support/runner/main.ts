@@ -1,4 +1,4 @@
-// `npm test -- [--quick] [--jobs N] [--grep PATTERN] [FILE or FOLDER...]`
+// `npm test -- [--quick] [--jobs N] [--grep PATTERN] [--except FOLDER] [FILE or FOLDER...]`
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
@@ -32,10 +32,13 @@ async function main() {
       quick: { type: 'boolean' },
       jobs: { type: 'string', short: 'j' },
       grep: { type: 'string', short: 'g' },
+      except: { type: 'string', multiple: true, default: [] },
     },
   });
-  const { quick, jobs = `${WORKERS}`, grep } = values;
-  const found = findTests(positionals.length ? positionals : ['test']);
+  const { quick, jobs = `${WORKERS}`, grep, except } = values;
+  const leftOut = new Set(findTests(except));
+  const named = findTests(positionals.length ? positionals : ['test']);
+  const found = named.filter((file) => !leftOut.has(file));
   const files = longestFirst(quick ? found.filter(isQuick) : found);
   if (!files.length) throw new Error('None of these suites is a quick one.');
   const prepared = prepare(files);

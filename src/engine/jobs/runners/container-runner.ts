@@ -19,7 +19,7 @@ import {
 import type { HostSettings } from './hosts/host';
 import { hostOf, variablesNamed } from './hosts/hosts';
 import { patternFor } from './layout';
-import { exchange, Gone, install, Unreachable } from './link';
+import { despiteCuts, exchange, Gone, install, Unreachable } from './link';
 import { fetchWork, workTreeOf } from './mirror';
 import { cloneOf, includedFiles, jobInside } from './order';
 import { send } from './protocol';
@@ -56,10 +56,12 @@ export class ContainerRunner implements Runner {
     if (earlier?.job && isBusy(earlier)) await stopJob(earlier.job);
     const current = this.containerFor(site.cwd);
     if (current && (await this.isUsable(current, site))) return { isBare: !current.isSetUp };
-    // With those of any worktree that was here before.
-    await release(containersOf(this.run.folder).filter(({ cwd }) => cwd === site.cwd));
-    site.onWait('Starting a container');
-    await this.create(site);
+    await despiteCuts(this.host, site, async () => {
+      // Also that of an earlier worktree in this place, and one that a cut left half made.
+      await release(containersOf(this.run.folder).filter(({ cwd }) => cwd === site.cwd));
+      site.onWait('Starting a container');
+      await this.create(site);
+    });
     return { isBare: true };
   }
 

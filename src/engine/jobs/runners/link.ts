@@ -9,8 +9,8 @@ import { debug } from '../../base/log';
 import { messageOf } from '../../base/refusal';
 import { OWN_GROUP } from '../../platform/process';
 import { bundles } from '../launch';
-import { RunnerError } from '../runner';
-import { lastWords, type HostSettings, type Placement } from './hosts/host';
+import { RunnerError, type Site } from '../runner';
+import { lastWords, NoAnswer, type HostSettings, type Placement } from './hosts/host';
 import { hostOf } from './hosts/hosts';
 import { INSIDE } from './layout';
 import { HEARTBEAT_MS, receive, type Reply } from './protocol';
@@ -73,7 +73,28 @@ export async function exchange(
         throw new Unreachable(`The container ${name} cannot be reached. ${cause}`);
       }
       talk.onCut?.(cause);
-      await sleep(Math.min(250 * 2 ** failures++, LONGEST_PAUSE_MS), null, { signal: talk.signal });
+      await pauseAfter(failures++, talk.signal);
+    }
+  }
+}
+
+const pauseAfter = (failures: number, signal?: AbortSignal) =>
+  sleep(Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS), null, { signal });
+
+/** Repeats a step that calls the host's client, for as long as a cut connection is given to heal. */
+export async function despiteCuts(
+  host: HostSettings,
+  { signal, onWait }: Pick<Site, 'signal' | 'onWait'>,
+  step: () => Promise<void>,
+): Promise<void> {
+  for (let failures = 0, giveUpAt = Infinity; ; failures++) {
+    try {
+      return await step();
+    } catch (error) {
+      if (!(error instanceof NoAnswer) || Date.now() > giveUpAt) throw error;
+      giveUpAt = Math.min(giveUpAt, Date.now() + (host.reconnectMs ?? RECONNECT_MS));
+      onWait(`Reconnecting. ${error.message}`);
+      await pauseAfter(failures, signal);
     }
   }
 }

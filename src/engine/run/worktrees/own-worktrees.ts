@@ -9,6 +9,7 @@ import {
 } from '../../git/worktrees';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
+import { fetchFromContainer, removeContainerAt } from '../context/runner';
 import { taskBranch } from '../core/names';
 import type { TaskState } from '../core/state';
 import { ownWorktree } from '../storage/paths';
@@ -47,6 +48,7 @@ export class OwnWorktrees implements TaskWorktree {
     const committed = carry && (carry.tip_sha ?? (await readBranch(run.git, branch))?.sha);
     const sha = (!replays && committed) || base;
     if (!isFirst) {
+      await fetchFromContainer(run, folder);
       const reason = `What task ${task.task.id} had done before it ran again`;
       await saveTaskWork(run, task, reason, task.landedTip ?? undefined);
     }
@@ -84,7 +86,9 @@ export class OwnWorktrees implements TaskWorktree {
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
     const landed = task.completed?.task_branch_tip_sha;
-    const releasing = this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed));
+    const releasing = removeContainerAt(run, folder).then(() =>
+      this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed)),
+    );
     this.releases.set(
       task,
       releasing.catch(() => undefined),

@@ -4,6 +4,7 @@ import type { Git } from '../../git/git';
 import { deleteUntracked } from '../../git/worktrees';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
+import { runnerOf } from '../context/runner';
 import { dependenciesChanged } from './manifests';
 import { copyIncluded, setUpWorktree } from './set-up';
 
@@ -26,20 +27,28 @@ export async function renewSetUp(run: Run, site: JobSite, sha: string) {
   const last = holds && run.state.setUps.get(cwd);
   const spared = [...worktrees.keep, ...INSTALLED];
   if (last && !(await dependenciesChanged(git, last.base_sha, sha))) {
-    await deleteUntracked(git, spared);
+    await clean(run, git, spared);
     await copyIncluded(run, cwd);
   } else {
     lasting.delete(cwd);
-    await deleteUntracked(git, worktrees.keep);
+    await clean(run, git, worktrees.keep);
     await setUpWorktree(run, site, sha);
     if (setup && !(await hasBuilt(run, git, spared))) lasting.set(cwd, setup);
   }
 }
 
-async function hasBuilt({ state }: Run, git: Git, spared: string[]): Promise<boolean> {
-  const { included = [], trees } = state.setUps.get(git.cwd) ?? {};
-  const excludes = [...spared, '__pycache__'].map((pattern) => `--exclude=${pattern}`);
-  const copied = new Set(included);
+async function clean(run: Run, git: Git, spared: string[]): Promise<void> {
+  await deleteUntracked(git, spared);
+  runnerOf(run).copy?.deleteUntracked(git.cwd, spared);
+}
+
+async function hasBuilt(run: Run, git: Git, spared: string[]): Promise<boolean> {
+  const { included = [], trees } = run.state.setUps.get(git.cwd) ?? {};
   if (trees) return true;
+  const unbuilt = [...spared, '__pycache__'];
+  const { copy } = runnerOf(run);
+  if (copy) return copy.hasUntracked(git.cwd, unbuilt);
+  const excludes = unbuilt.map((pattern) => `--exclude=${pattern}`);
+  const copied = new Set(included);
   return (await git.list(['ls-files', '-z', '--others', ...excludes])).some((p) => !copied.has(p));
 }

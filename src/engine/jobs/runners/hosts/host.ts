@@ -60,6 +60,13 @@ export const keeperArgs = (lifeMs: number) => [
 
 const CLIENT_TIMEOUT_MS = 90_000;
 
+/** The client did not get through to its host, which may soon be back. */
+export class NoAnswer extends RunnerError {}
+
+/** Both clients are written in Go, and exit with 1 whatever went wrong. */
+const CONNECTION_ERROR =
+  /(cannot|unable to|error during) connect|connection (refused|reset|lost|to the server)|\bEOF\b|broken pipe|dial tcp|timeout exceeded|TLS handshake/i;
+
 /** Runs `docker` or `kubectl`. A failure is told in the client's own words, after `failure`. */
 export async function callClient(
   [program = '', ...args]: string[],
@@ -75,7 +82,8 @@ export async function callClient(
   const cause = result.timedOut
     ? `${program} had no answer in ${timeout / 1000} s.`
     : lastWords(result.stderr) || result.stdout;
-  throw new RunnerError(`${failure}: ${cause}`);
+  const Failure = result.timedOut || CONNECTION_ERROR.test(cause) ? NoAnswer : RunnerError;
+  throw new Failure(`${failure}: ${cause}`);
 }
 
 /** A client's error, without its retries' log lines and its pointers to `--help`. */
