@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { checkPlan, listRuns, resumeRun, showRun } from 'planloom';
+import { amendRun, checkPlan, listRuns, resumeRun, showRun, steerRun } from 'planloom';
 import { computeEffectiveConcurrency, Refusal, runScheduler } from 'planloom/concurrent-dispatch';
 import { planOf, project, statesOf, task } from '../cli/support';
 import { scratchFolder, writeFiles } from '../support/repo';
@@ -92,6 +92,24 @@ describe('the library, as it is built', () => {
     assert.deepEqual(repo.events(run), events);
     await resumeRun({ cwd, run, approve: ({ resumes }) => resumes === run });
     assert.equal((await showRun({ cwd })).status, 'succeeded');
+  });
+
+  it('runs part of a plan, amends the rest on approval, and answers a question', async () => {
+    const asks = `[ $PLANLOOM_TURN = 2 ] && touch 2.txt || echo '{"task_status":"question"}'`;
+    const repo = project(planOf(task(1), task(2)));
+    const cwd = repo.root;
+    const plan = repo.path('plan.md');
+    const paused = await runScheduler({ plan, overrides: { only: ['1'] }, approve: () => true });
+    assert.deepEqual(statesOf(paused), { 1: 'merged', 2: 'pending' });
+
+    repo.write({ 'plan.md': planOf(task(1), task(2, { sh: asks })) });
+    await assert.rejects(amendRun({ cwd, approve: () => false }), /was not approved/);
+    const waiting = await amendRun({ cwd, approve: (_, { changes }) => changes.length === 1 });
+    assert.equal(waiting.tasks[1].waiting.reason, 'question');
+
+    const tell = (id) => steerRun({ cwd, commands: [{ kind: 'tell', task: id, text: 'Left' }] });
+    await assert.rejects(tell('9'), /has no task 9/);
+    assert.equal((await tell('2')).status, 'succeeded');
   });
 
   it('computes the concurrency from the lowest limit', () => {

@@ -85,7 +85,7 @@ describe('a run that a release left behind', () => {
     const { root, folder } = restored(version);
     const lines = readFileSync(join(folder, 'events.ndjson'), 'utf8').split('\n');
     const rewrite = (next) => writeFiles(folder, { 'events.ndjson': next.join('\n') });
-    rewrite(lines.map((line) => line.replace('"schema_version":1', '"schema_version":99')));
+    rewrite(lines.map((line) => line.replace(/"schema_version":\d+/, '"schema_version":99')));
     await assert.rejects(showRun(root), /events.ndjson: A later version of Planloom/);
     rewrite(lines.map((line) => line.replace('"event":"run.halted"', '"event":"run.napped"')));
     await assert.rejects(showRun(root), /events.ndjson: Event \d+ is "run.napped"/);

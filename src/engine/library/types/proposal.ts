@@ -30,6 +30,8 @@ export interface Overrides {
   capTokens?: number;
   /** The name of the run's branch, which must not exist yet. */
   branch?: string;
+  /** Runs only these tasks or ranges, and what they need, and then pauses. */
+  only?: string[];
   /** Runs beside other live runs. */
   alongside?: boolean;
   /** `local`, `docker` or `kubernetes`. */
