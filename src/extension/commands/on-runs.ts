@@ -48,6 +48,7 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
   'planloom.openTerminal': onTask('worktree', (_, target) => terminals.openWorktree(target)),
+  'planloom.openContainer': onTask('container', (_, target) => terminals.openContainer(target)),
   'planloom.openSession': onTask('session', terminals.openSession),
   'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
 

@@ -98,8 +98,10 @@ export function baseConflictRows({ run, spec }: RunView, conflicts: ConflictStor
     iconPath: new vscode.ThemeIcon('book'),
     command: { command: 'vscode.openWith', title: 'Open', arguments: open },
   };
+  const label = plain(`Conflict with ${spec.baseBranch}`);
   const item = {
-    label: plain(`Conflict with ${spec.baseBranch}`),
+    label,
+    accessibilityInformation: { label },
     tooltip: 'Nothing is merged yet. The merge goes on when the last file is resolved.',
     iconPath: iconOf(TASK_LOOKS.conflict),
   };

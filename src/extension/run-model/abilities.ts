@@ -35,6 +35,7 @@ export const TASK_ABILITIES = {
   log: ({ log }) => log !== null,
   agentLog: ({ log, agentLog }) => agentLog !== null && agentLog !== log,
   worktree: ({ worktree }) => worktree !== null,
+  container: ({ container }) => container !== null,
   changes: ({ commits, worktree }) => commits.length > 0 || worktree !== null,
   review: ({ state }) => state === 'conflict',
   answer: awaitsPerson,

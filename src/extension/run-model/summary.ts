@@ -55,6 +55,7 @@ export function taskSummary(task: TaskView, view: RunView) {
     started && task.turn > 1 && `turn ${task.turn}`,
     started && elapsed(task),
     started && costOf(task),
+    task.container && task.node && `on ${task.node}`,
   );
 }
 

@@ -32,6 +32,7 @@ const NO_TASK: Record<TaskAbility, string> = {
   log: 'No task has a log yet.',
   agentLog: "No task's log is other than its agent's.",
   worktree: 'No task has a worktree now.',
+  container: 'No task has a container now.',
   changes: 'No task has changes yet.',
   review: 'No task is in conflict.',
   answer: 'No task is waiting for you.',

@@ -1,5 +1,6 @@
 // Terminals that put a person where a task works.
 import * as vscode from 'vscode';
+import { containerShell } from '../../engine/run/operations/container-shell';
 import { openTask } from '../../engine/run/operations/open-task';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
@@ -29,6 +30,11 @@ const closed = (terminal: vscode.Terminal) =>
 export const openWorktree = ({ task }: TaskInRun) =>
   task.worktree &&
   vscode.window.createTerminal({ name: plain(taskTitle(task)), cwd: task.worktree }).show();
+
+export function openContainer({ view, task }: TaskInRun) {
+  const { command, env } = containerShell(view, task.id);
+  openWith(command, { name: plain(`${taskTitle(task)} (container)`), env });
+}
 
 /** By run and task. Two programs in one session would each overwrite what the other has said. */
 const sessions = new Map<string, Promise<vscode.Terminal>>();

@@ -38,6 +38,8 @@ export const taskTooltip = (task: TaskView, view: RunView) =>
     task.state === 'running' && task.activity,
     ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
     `Agent: ${task.agent}`,
+    task.node && `Node: ${task.node}`,
+    task.container && `Container: ${task.container}`,
     task.undeclaredFiles.length > 0 && `Not declared: ${listOf(task.undeclaredFiles)}`,
     task.missingFiles.length > 0 && `Declared but not created: ${listOf(task.missingFiles)}`,
   );

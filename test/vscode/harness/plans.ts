@@ -20,10 +20,16 @@ export const planOf = (tasks) =>
     ]),
   ].join('\n\n') + '\n';
 
-/** Holds scripts back until it is opened, or the tests end. */
+const gates = [];
+
+/** After a failure, a run that is still held would keep the tests' process from ending. */
+export const openAllGates = () => gates.splice(0).forEach((opened) => writeFileSync(opened, ''));
+
+/** Holds scripts back until it is opened, or its test ends. */
 export function gate() {
   const folder = scratchFolder('gate');
   const [opened, arrived] = [join(folder, 'open'), join(folder, 'arrived')];
+  gates.push(opened);
   const arrivals = () =>
     existsSync(arrived) ? readFileSync(arrived, 'utf8').trim().split('\n') : [];
   return {

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { startCodeServer } from './code-server';
+import { openAllGates } from './plans';
 import { canHaveCodeServer, projectRoot } from './programs';
 import { packagedExtension } from './vsix';
 
@@ -36,6 +37,7 @@ export function describeInEditor(title, body, serverOptions?) {
         if (this.currentTest.state === 'failed') await keepPicture(window, this.currentTest.title);
         await window.close();
       }
+      openAllGates();
     });
 
     after(() => serverOptions && server?.close());
