@@ -1,9 +1,17 @@
 // A new user's machine, whose PATH has no agent until a test installs one.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { join as quote } from 'shlex';
-import which from 'which';
+import { KNOWN } from '../../src/engine/agents/adapters/known';
 import { reportOf } from '../agents/model';
 import { scratchFolder, scratchRepo } from '../support/repo';
 import { claudeAt, modelProcess } from './harness/claude';
@@ -21,6 +29,16 @@ const bin = scratchFolder('bin');
 const claude = join(bin, 'claude');
 const install = (command) =>
   writeFileSync(claude, `#!/bin/sh\nexec ${quote(command)} "$@"\n`, { mode: 0o755 });
+
+function linkAllButAgents() {
+  const taken = new Set([...KNOWN.values()].map(({ program }) => program));
+  for (const folder of process.env.PATH.split(delimiter).filter(existsSync)) {
+    for (const name of readdirSync(folder).filter((name) => !taken.has(name))) {
+      taken.add(name);
+      symlinkSync(join(folder, name), join(bin, name));
+    }
+  }
+}
 
 /** A control's name. The test fails if the tutorial calls it something else. */
 function named(label) {
@@ -70,8 +88,7 @@ describeInEditor(
   (open) => {
     let model;
     before(async () => {
-      for (const tool of ['node', 'npm', 'git', 'sh', 'bash', 'env', 'cat', 'sed', 'awk', 'sleep'])
-        symlinkSync(which.sync(tool), join(bin, tool));
+      linkAllButAgents();
       model = await modelProcess(SCRIPTS);
     });
     after(() => model?.stop());
