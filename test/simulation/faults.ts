@@ -123,11 +123,13 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     'lands what is still to be verified',
     {
       decide(decide, state, activity) {
-        const action = decide(state, activity);
-        return action?.kind === 'verify' && action.slot > 0 ? { ...action, kind: 'land' } : action;
+        for (const behind of activity.queue.slice(1)) {
+          if (behind.phase === 'rebased') behind.phase = 'passed';
+        }
+        return decide(state, activity);
       },
     },
-    /did not pass|has not landed|before its needs/,
+    /did not pass/,
   ],
   [
     'gives each turn a cap of its own',

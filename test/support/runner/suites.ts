@@ -14,7 +14,7 @@ const QUICK = [
 ];
 
 /** Pure suites that are slow by design: they read every public plan, or thousands of made-up ones. */
-const THOROUGH = /\/corpus\.test\.ts$|^test\/engine\/plan\/(analyze|parse)\.test\.ts$/;
+const THOROUGH = /\/(corpus|thorough)\.test\.ts$|^test\/engine\/plan\/(analyze|parse)\.test\.ts$/;
 
 /** The slowest kinds of suite, which start first so that no worker is left alone at the end. */
 const SLOWEST_FIRST = [
