@@ -28,14 +28,23 @@ export function readJob(folder: string): JobStatus {
   return ended() ?? unfinished();
 }
 
+const DELETING_MS = 200;
+
 /** Like `readJob`, but a job whose folder is deleted under it is not lost while its supervisor lives. */
 function restoringReader(folder: string): () => JobStatus {
   const supervisor = readRecord(folder, 'supervisor');
   let processes = readRecord(folder, 'processes');
+  let goneAt: number | undefined;
   return () => {
     processes ??= readRecord(folder, 'processes');
     const status = readJob(folder);
-    if (status.state !== 'lost' || !supervisor || !isAlive(supervisor)) return status;
+    if (status.state !== 'lost' || !supervisor || !isAlive(supervisor)) {
+      goneAt = undefined;
+      return status;
+    }
+    // A new file would make a `git clean` that is still at work fail.
+    goneAt ??= performance.now();
+    if (performance.now() - goneAt < DELETING_MS) return { ...status, state: 'running' };
     try {
       // The folder above is its owner's to put back. Until then, this fails.
       if (!existsSync(folder)) mkdirSync(folder);

@@ -42,9 +42,9 @@ export async function supervise(order: Order, processes: Processes, interruption
   const timers: NodeJS.Timeout[] = [];
   let unwatch = () => {};
   let over = false;
+  let missed = 0;
 
   const cause = await new Promise<Cause>((finish) => {
-    let missed = 0;
     const stopIfAsked = () => {
       // Without its folder, no command can reach the job. A live engine puts that back.
       missed = existsSync(job.folder) ? 0 : missed + 1;
@@ -95,6 +95,8 @@ export async function supervise(order: Order, processes: Processes, interruption
     const exit = 'exit' in cause ? cause.exit : null;
     return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
   };
+  // The outcome would be lost in a folder that the engine has yet to put back.
+  while (!existsSync(job.folder) && missed++ < MOST_MISSED) await sleep(250);
   recorder.close(endOf());
 }
 

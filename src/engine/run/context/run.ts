@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { entryOf } from '../../base/collections';
 import { debug, hideFromLog } from '../../base/log';
 import type { Queue } from '../../base/queue';
 import { messageOf } from '../../base/refusal';
@@ -42,6 +43,7 @@ export class Run {
   /** The worktrees that this engine has set up. A resume makes some of the others afresh. */
   readonly worktreesSetUp = new Set<string>();
   private readonly background = new Set<Promise<void>>();
+  private readonly plans = new Map<string, string>();
   private included: Promise<string[]> | undefined;
 
   constructor(
@@ -65,8 +67,9 @@ export class Run {
     return this.state.spec.config;
   }
 
+  /** Read once, so that it outlasts a `git clean`. */
   get planText(): string {
-    return storedPlan(this.folder, this.state);
+    return entryOf(this.plans, this.state.planCopy, () => storedPlan(this.folder, this.state));
   }
 
   record(event: Event): void {

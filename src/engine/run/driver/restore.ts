@@ -13,12 +13,12 @@ const hasWorktrees = (folder: string) => entriesOf(folder).length > 0;
 /** Gives a function to call often, which puts the run's files back if they are gone. */
 export function restorer(run: Run, lock: Lock): () => void {
   const { folder, state, journal, repository } = run;
-  const plan = { name: '', text: '' };
   let restoredAt = -Infinity;
   const restore = () => {
     const isGone = !existsSync(eventsFile(folder));
     if (isGone) restoredAt = performance.now();
-    else if (plan.name !== state.planCopy) [plan.text, plan.name] = [run.planText, state.planCopy];
+    // It must have been read before it is deleted.
+    const { planText } = run;
     // Git may still be deleting, so all is looked at again for a while.
     if (performance.now() - restoredAt > 60_000 || !existsSync(repository.commonDir)) return;
     // The worktrees' folder is removed at the run's end, and must not come back.
@@ -27,10 +27,13 @@ export function restorer(run: Run, lock: Lock): () => void {
     }
     mkdirSync(jobsFolder(folder), { recursive: true });
     lock.renew();
-    if (!existsSync(join(folder, plan.name))) writeFileSync(join(folder, plan.name), plan.text);
+    const plan = join(folder, state.planCopy);
+    if (!existsSync(plan)) writeFileSync(plan, planText);
     if (!isGone) return;
     journal.restore();
-    run.note("The run's folder was deleted, as by `git clean`, and has been put back without the earlier logs.");
+    run.note(
+      "The run's folder was deleted, as by `git clean`, and has been put back without the earlier logs.",
+    );
   };
   return () => {
     try {

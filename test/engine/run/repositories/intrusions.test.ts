@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { until } from '../../../support/until';
 import { scratchFolder } from '../../../support/repo';
 import { afterLanding, assertSucceeded, awaitSignal, engineProject, giveSignal } from '../support';
-import { eventsOf, planOf, statesOf, task, taskOf } from '../support';
+import { eventsOf, planOf, statesOf, task } from '../support';
 import { addHook } from './support';
 
 const CHECKOUT = '"$STATE/../.."';
@@ -151,15 +151,24 @@ describe("the user's own work during a run", () => {
     assert.match(view.notes[0], /main \(moved from/);
   });
 
+  it('may be `git stash --all` just as verify ends', async () => {
+    const verify = `${giveSignal('verifying')}; ${awaitSignal('go')}`;
+    const project = doing('', { config: { planloom: { verify } } });
+    const handle = await project.start();
+    await project.signalled('verifying');
+    project.git('stash', '-q', '--all');
+    project.signal('go');
+    assertSucceeded(await handle.finished);
+  });
+
   it('may be `git clean -xdf`, which the run outlasts', async () => {
     const sh = `echo 1 > 1.txt; ${giveSignal('up')}\n${awaitSignal('go')}`;
     const project = engineProject(planOf(task(1, { sh }), task(2)));
     const handle = await project.start();
     await project.signalled('up');
     project.git('clean', '-xdfq');
-    await until('the records', () =>
-      existsSync(join(dirname(taskOf(handle.view(), 1).log ?? '/'), 'supervisor.json')),
-    );
+    const record = join(handle.view().folder, 'logs/1_agent-1/supervisor.json');
+    await until('the records', () => existsSync(record));
     await assert.rejects(project.start(), /holds the lock|is running/);
     project.signal('go');
     const view = await handle.finished;

@@ -62,7 +62,8 @@ describe("a run's report", () => {
     ];
     const tasks = view.tasks.map((task, index) => {
       const [startedAt, endedAt] = intervals[index].map(at);
-      return { ...task, startedAt, endedAt };
+      const spans = [{ kind: 'agent', start: startedAt, end: endedAt }];
+      return { ...task, startedAt, endedAt, spans };
     });
     assert.match(
       renderReport({ ...view, tasks }),
