@@ -3,6 +3,7 @@ import { entryOf } from '../../base/collections';
 import type { Git } from '../../git/git';
 import { deleteUntracked } from '../../git/worktrees';
 import type { JobSite } from '../context/jobs';
+import { holdsCopyOfSource } from '../context/python-source';
 import type { Run } from '../context/run';
 import { runnerOf } from '../context/runner';
 import { dependenciesChanged } from './manifests';
@@ -44,7 +45,7 @@ async function clean(run: Run, git: Git, spared: string[]): Promise<void> {
 
 async function hasBuilt(run: Run, git: Git, spared: string[]): Promise<boolean> {
   const { included = [], trees } = run.state.setUps.get(git.cwd) ?? {};
-  if (trees) return true;
+  if (trees || holdsCopyOfSource(git.cwd)) return true;
   const unbuilt = [...spared, '__pycache__'];
   const { copy } = runnerOf(run);
   if (copy) return copy.hasUntracked(git.cwd, unbuilt);
