@@ -1,5 +1,6 @@
 import { formatCost, formatDuration } from '../../engine/base/format';
 import type { RunStatus, TaskStatus, RunView, TaskView } from '../../engine/run/view/run-view';
+import { timeAtWork } from '../../engine/run/view/time-spent';
 import { styled, type Part, type Style } from './terminal';
 
 const STATES: Record<TaskStatus, { word: string; style: Style }> = {
@@ -55,14 +56,13 @@ export function taskRemark(task: TaskView): string {
 }
 
 export function taskRow(task: TaskView): Part[] {
-  const { startedAt, endedAt, costUSD } = task;
-  const timed = startedAt && (endedAt || task.state === 'running');
+  const { startedAt, costUSD } = task;
   const cost = costUSD === null ? 'cost unknown' : formatCost(costUSD);
   return [
     task.id,
     stateWord(task),
     task.name,
-    timed ? elapsed(startedAt, endedAt) : '',
+    timeAtWork(task) ?? '',
     startedAt && costUSD !== 0 ? cost : '',
     styled('dim', taskRemark(task)),
   ];

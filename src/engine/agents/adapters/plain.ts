@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Fields } from '../../base/json';
 import { posixShell, throughShell } from '../../platform/shell';
-import type { JobEnd, AgentJob } from '../agent';
+import type { AgentJob, ClosingReport, JobEnd } from '../agent';
 import { closingReportIn } from '../closing-report';
 import { withRole } from '../prompt';
 import type { Session } from './adapter';
@@ -63,10 +63,18 @@ function readData(line: string, report: Reporter): 'cost' | 'report' | undefined
   const fields = /cost_usd|task_status/.test(line) ? parseJsonLine<Fields>(line) : undefined;
   const cost = fields?.cost_usd;
   const isCost = typeof cost === 'number' && Number.isFinite(cost) && cost >= 0;
-  const closing = fields?.task_status ? closingReportIn(line) : undefined;
+  const closing = (fields?.task_status ? closingReportIn(line) : undefined) ?? brokenReport(line);
   if (!isCost && !closing) return undefined;
   if (isCost) report.spent(cost);
   if (closing) report.reported(closing);
   report.note(line);
   return closing ? 'report' : 'cost';
+}
+
+/** A line that was meant as a report must not pass for none, which would mean `done`. */
+function brokenReport(line: string): ClosingReport | undefined {
+  if (!/^\s*(\{.*)?"task_status"\s*:/.test(line)) return undefined;
+  const rule = 'It must be one line of JSON, whose task_status is done, question or blocked';
+  const message = `Its closing report cannot be read. ${rule}:\n${line.trim()}`;
+  return { task_status: 'blocked', message, concerns: [] };
 }

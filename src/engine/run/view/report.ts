@@ -15,7 +15,7 @@ import { attention, type Attention } from './attention';
 import type { BaseStatus } from './base-status';
 import { nextSteps } from './next-steps';
 import type { RunView, TaskView } from './run-view';
-import { covered, describeWaste, timeSpent } from './time-spent';
+import { covered, describeWaste, timeAtWork, timeSpent, turnsOf } from './time-spent';
 
 export function renderReport(view: RunView, base?: BaseStatus): string {
   const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests } = view;
@@ -76,7 +76,6 @@ function taskSections(tasks: TaskView[]): string[] {
       ),
     );
   const rows = tasks.map((task) => {
-    const intervals = intervalsOf(task);
     return [
       taskTitle(task),
       describeState(task),
@@ -84,7 +83,7 @@ function taskSections(tasks: TaskView[]): string[] {
       task.noChanges
         ? 'no changes'
         : rowsOf(task.commits, (sha) => code(sha.slice(0, 8))).join(' '),
-      intervals.length > 0 ? formatDuration(covered(intervals)) : '',
+      timeAtWork(task) ?? '',
       task.attempt > 0 ? formatCost(task.costUSD) : '',
     ];
   });
@@ -118,17 +117,9 @@ const describeState = ({ state, errorType, attempt, turn }: TaskView) =>
     .filter(Boolean)
     .join(' ');
 
-/** The turns of its last attempt. A wait between two of them is no time at work. */
-const intervalsOf = ({ startedAt, spans }: TaskView) =>
-  spans.flatMap(({ kind, start, end }) =>
-    kind === 'agent' && end && startedAt && start >= startedAt
-      ? [[Date.parse(start), Date.parse(end)] as const]
-      : [],
-  );
-
 /** Counts only the time in which some task was at work, so a halt adds nothing. */
 function describeTime(tasks: TaskView[]): string {
-  const intervals = tasks.flatMap(intervalsOf);
+  const intervals = tasks.flatMap(turnsOf);
   const inSequence = intervals.reduce((ms, [start, end]) => ms + end - start, 0);
   const sideBySide = covered(intervals);
   const [took, serial, saved] = [sideBySide, inSequence, inSequence - sideBySide].map(

@@ -14,6 +14,19 @@ export function covered(intervals: (readonly [number, number])[]): number {
   return total;
 }
 
+/** The turns of its last attempt, a running one up to now. A wait between two is no time at work. */
+export const turnsOf = ({ startedAt, spans, state }: TaskView) =>
+  spans.flatMap(({ kind, start, end }) =>
+    kind === 'agent' && (end || state === 'running') && startedAt && start >= startedAt
+      ? [[Date.parse(start), end ? Date.parse(end) : Date.now()] as const]
+      : [],
+  );
+
+export function timeAtWork(task: TaskView): string | null {
+  const turns = turnsOf(task);
+  return turns.length > 0 ? formatDuration(covered(turns)) : null;
+}
+
 /** For each kind of work: its sum over the tasks, and how long the run did nothing that comes before it. */
 export function timeSpent(tasks: TaskView[]): string[][] {
   const spans = tasks.flatMap((task) => task.spans);

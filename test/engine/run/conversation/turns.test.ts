@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { attention } from '../../../../src/engine/run/view/attention';
+import { timeAtWork } from '../../../../src/engine/run/view/time-spent';
 import { assertSucceeded, awaitSignal, planOf, statesOf, task, taskOf } from '../support';
 import { ask, byTurn, say, steerable, untilState } from './support';
 
@@ -46,6 +47,28 @@ describe('a turn', () => {
     assert.ok(project.mark('prompt-1-2').startsWith(project.mark('prompt-1-1').trimEnd()));
     assert.match(project.mark('prompt-1-2'), /Left or right\?[^]*Left, please/);
     assert.match(project.mark('prompt-3-1'), /It pads left[^]*this command must pass: true/);
+  });
+
+  it('waits on a report that cannot be read, and counts no wait as time at work', async () => {
+    const slips = [
+      `{"task_status":"question","message":"Left?\nOr right?"}`,
+      '{\n  "task_status": "done"\n}',
+      '{"task_status":"failed"}',
+    ];
+    const tasks = slips.map((text, at) =>
+      task(at + 1, { needs: 'none', sh: `${WRITE}\ncat <<'END'\n${text}\nEND` }),
+    );
+    const view = await steerable(planOf(...tasks)).run();
+    assert.deepEqual(statesOf(view), { 1: 'waiting', 2: 'waiting', 3: 'waiting' });
+    assert.match(taskOf(view, 3).waiting.message, /cannot be read[^]*"failed"/);
+
+    const at = (second) => new Date(second * 1000).toISOString();
+    const spans = [
+      ['agent', 0, 2],
+      ['wait', 2, 100],
+      ['agent', 100, 103],
+    ].map(([kind, start, end]) => ({ kind, start: at(start), end: at(end) }));
+    assert.equal(timeAtWork({ startedAt: at(0), spans, state: 'merged' }), '5.0 s');
   });
 
   it('is answered while the run is live', async () => {
