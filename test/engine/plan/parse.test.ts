@@ -30,7 +30,8 @@ describe('any text', () => {
   it('keeps its tasks and loses a warning when a fence is fixed', () => {
     const property = fc.property(texts, (text) => {
       const { diagnostics, tasks } = parsePlan(text);
-      for (const fix of diagnostics.flatMap(({ fixes }) => fixes())) {
+      const fences = diagnostics.filter(({ code }) => code === 'broken-fence');
+      for (const fix of fences.flatMap(({ fixes }) => fixes())) {
         const mended = parsePlan(applyEdits(text, fix.edits));
         assert.ok(mended.diagnostics.length < diagnostics.length);
         assert.equal(mended.tasks.length, tasks.length);

@@ -4,6 +4,7 @@ import { Checkout } from './checkout';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
 import type { Evidence, Links, Needs, Subject } from './evidence';
 import { consumes } from './signals/consumes';
+import { declarations } from './signals/declarations';
 import { fileMentions, topics } from './signals/file-mentions';
 import { existingImports, imports } from './signals/imports';
 import { installs } from './signals/installs';
@@ -51,7 +52,15 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   };
   for (const signal of BY_CONTENT) record(signal(subjects, plan, checkout));
   const links: Links = new Map([...needs].map(([subject, own]) => [subject, [...own.keys()]]));
-  for (const signal of [existingImports, wrapUp(links), setUp, wiring, phases(links), unknownFiles])
+  for (const signal of [
+    existingImports,
+    wrapUp(links),
+    setUp,
+    wiring,
+    phases(links),
+    unknownFiles,
+    declarations(links),
+  ])
     record(signal(subjects, plan, checkout));
   for (const subject of subjects) {
     const previous = subjects[subject.index - 1];

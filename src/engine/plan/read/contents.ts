@@ -1,4 +1,6 @@
-import type { Task } from '../plan';
+import { posix } from 'node:path';
+import type { Span } from '../../base/text';
+import type { FileEntry, Task } from '../plan';
 import { readFiles } from './files/listed-files';
 import { namedPaths } from './files/named-paths';
 import type { Spend } from './limits';
@@ -20,12 +22,35 @@ export function taskContents(
 ): Contents {
   const rest = lines.slice(1);
   const { files, filesList } = readFiles(document, rest, spend);
+  const annotations = readAnnotations(rest, plan, spend);
+  const isPartial = filesList && isInStep(filesList, rest);
   return {
-    files,
+    files: isPartial ? withNamed(files, without(annotations, rest), spend) : files,
     filesList,
-    annotations: readAnnotations(rest, plan, spend),
+    annotations,
     steps: stepsIn(lines),
   };
+}
+
+/** A path in a dependency's comment is another task's. */
+function without(annotations: Task['annotations'], lines: Line[]): Line[] {
+  const ends = annotations.map(({ span }) => ({ start: span.end - 1, end: span.end }));
+  return lines.filter((line) => within(ends, line).length === 0);
+}
+
+/** "File: a.test.ts", nested in a numbered step, does not speak for the other steps. */
+function isInStep(list: Span, lines: Line[]): boolean {
+  const at = lines.findIndex(({ start }) => start === list.start);
+  const indent = lines[at]?.indent ?? 0;
+  const holder = lines.slice(0, at).findLast((line) => line.indent < indent);
+  return /^\d+[.)] /.test(holder?.text ?? '');
+}
+
+/** The listed files, and those others that the text names. */
+function withNamed(listed: FileEntry[], lines: Line[], spend: Spend): FileEntry[] {
+  const known = new Set(listed.map(({ path }) => posix.basename(path)));
+  const named = namedPaths(lines, spend);
+  return [...listed, ...named.filter(({ path }) => !known.has(posix.basename(path)))];
 }
 
 /** A checklist's task names its files, and often its dependencies, in its own sentence. */
@@ -38,8 +63,7 @@ export function checklistContents(
   const { files, filesList, annotations, steps } = taskContents(document, lines, plan, spend);
   const [first] = lines;
   if (!first) return { files, filesList, annotations, steps };
-  const ends = annotations.map(({ span }) => ({ start: span.end - 1, end: span.end }));
-  const told = lines.filter((line) => within(ends, line).length === 0);
+  const told = without(annotations, lines);
   // A checklist that follows the last task is the phase's, not that task's.
   const own = lines.filter((line) => line === first || line.indent > first.indent);
   const sentences = told.filter((line) => line === first || /^[-*+] depends on /i.test(line.text));

@@ -10,11 +10,11 @@ const diagnosticsOf = (text, code) =>
   checkPlan(text, context).diagnostics.filter((each) => each.code === code);
 
 describeCorpus('annotating the corpus', () => {
-  it("keeps 95% of the authors' edges, and they have 80% as many tiers", () => {
+  it("keeps 95% of the authors' edges, in no more than 168 tiers", () => {
     const { edges, runTiers, methods } = agreementOf(corpusPlans('plans'));
     const { kept, tiers } = methods.annotate;
     assert.ok(kept / edges >= 0.95, `${kept} of ${edges} edges`);
-    assert.ok(runTiers / tiers >= 0.8, `${runTiers} tiers to ${tiers}`);
+    assert.ok(tiers <= 168 && runTiers / tiers >= 0.8, `${runTiers} tiers to ${tiers}`);
   });
 
   for (const { name, text } of corpusPlans()) {

@@ -176,6 +176,29 @@ describe('the signals that annotating goes by', () => {
     ['by its name', apart('1: Scaffold the app', 2, 3), 'Task 1 (follows set-up)'],
     ['by the id 0', apart(0, 1, 2), 'Task 0 (follows set-up)'],
     ['by a new manifest', pair('Cargo.toml', 'src/a.rs'), 'Task 1 (follows set-up)'],
+    [
+      'by a manifest that the first task changes',
+      [shown(1, 'Modify package.json'), shown(2, 'Create src/a.ts')],
+      'Task 1 (follows set-up)',
+    ],
+    ['by a baseline, taken first', apart('1: Record a baseline', 2), 'Task 1 (follows set-up)'],
+    ['not by a later baseline', apart(1, '2: Show the baseline', 3), FREE],
+  ]);
+
+  const described = task('2: Show totals', 'Create ui/totals.ts', 'Sum them up. '.repeat(70));
+  signal('types and schemas', [
+    [
+      'come before a task whose prose points nowhere',
+      [shown(1, 'Create db/schema.ts', 'Test test/a.test.ts'), described],
+      'Task 1 (may use its types)',
+    ],
+    [
+      'are known by the name too',
+      [shown('1: Define the store interface', 'Create db/store.ts'), described],
+      'Task 1 (may use its types)',
+    ],
+    ['are not all other work', [shown(1, 'Create db/store.ts'), described], FREE],
+    ['do not hold back a task that shows its code', pair('db/schema.ts', 'ui/totals.ts'), FREE],
   ]);
 
   signal('wrapping up', [
@@ -242,6 +265,11 @@ describe('the signals that annotating goes by', () => {
     [
       'waits for all the work before it',
       [one, two, task('3: Wire up the app', 'Modify main.ts')],
+      'Task 1, Task 2 (wires up earlier work)',
+    ],
+    [
+      'takes in an entry point',
+      [one, two, task('3: Write the entry point', 'Create main.ts')],
       'Task 1, Task 2 (wires up earlier work)',
     ],
     ['unless its code shows what it joins', apart(1, 2, '3: Wire up the app'), FREE],

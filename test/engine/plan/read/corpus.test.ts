@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { positionsIn } from '../../../../src/engine/base/text';
 import { parsePlan } from '../../../../src/engine/plan/parse';
 import { corpusPlans, describeCorpus, readCorpus } from '../../../support/corpus';
-import { lines } from './reading';
+import { lines, readingOf, SPELLINGS } from './reading';
 
 describeCorpus('reading the corpus', () => {
   it('finds exactly the labelled tasks of each plan', () => {
@@ -11,6 +11,16 @@ describeCorpus('reading the corpus', () => {
       const position = positionsIn(text);
       const found = tasks.map(({ id, heading }) => ({ id, line: position(heading.start).line }));
       assert.deepEqual({ name, isPlan, tasks: found }, { name, isPlan: true, ...expected });
+    }
+  });
+
+  it('reads the same, at the same places, however a plan is saved or typed', () => {
+    for (const { name, text } of corpusPlans()) {
+      const reading = readingOf(parsePlan(text));
+      for (const [way, respell] of Object.entries(SPELLINGS)) {
+        const found = readingOf(parsePlan(respell(text)));
+        assert.deepEqual([name, way, found], [name, way, reading]);
+      }
     }
   });
 

@@ -79,6 +79,17 @@ describe('Files lists', () => {
     });
   }
 
+  it("adds the other steps' paths to a list that stands within one step", () => {
+    const steps = [
+      '1. Test it',
+      '   - File: `src/a.test.ts`',
+      '2. Write `src/a.ts`, for `a.test.ts`',
+    ];
+    const body = lines(...steps, '', '**depends_on:** none (unlike `src/b.ts`)');
+    assert.deepEqual(filesIn(body), ['write src/a.test.ts', 'write src/a.ts']);
+    assert.deepEqual(filesIn('**File:** `src/a.ts`\n\n1. Like in `src/b.ts`'), ['write src/a.ts']);
+  });
+
   it('tells a list that says None from one that names nothing', () => {
     const listed = (body) =>
       parsePlan(lines('## Task 1: A', body)).tasks[0].filesList !== undefined;

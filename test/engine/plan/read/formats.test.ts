@@ -126,6 +126,12 @@ describe('Task Master', () => {
     assert.deepEqual(check(text).graph.tiers, [['1'], ['2.1', '3'], ['2.2', '2.3'], ['4']]);
   });
 
+  it("takes a subtask's number for its task's own need, sooner than for a later sibling", () => {
+    const subtasks = [task(1, [2, 3]), task(2, [1]), task(3, [1])];
+    const { graph, errors } = check(json(task(2), task(3, [2]), task(4, [2], { subtasks })));
+    assert.deepEqual([errors, graph.tiers], [[], [['2'], ['3'], ['4.1'], ['4.2', '4.3']]]);
+  });
+
   it('keeps the written order where no dependency is given', () => {
     assert.deepEqual(check(json(task(1), task(2), task(3))).graph.tiers, [['1'], ['2'], ['3']]);
   });
@@ -215,6 +221,16 @@ describe('steps, phases and numbered parts', () => {
       );
     assert.deepEqual(phases('1.1', '2.1'), ['1.1 A', '2.1 B', '3 C']);
     assert.deepEqual(phases('1', '1'), ['1.1 A', '2.1 B', '3 C']);
+  });
+
+  it('takes lettered parts for the steps of their phase', () => {
+    const names = namesIn('## Part 1: P', '### 1a. A', '### 1b. B', '## Part 2: C');
+    assert.deepEqual(names, ['1a A', '1b B', '2 C']);
+  });
+
+  it('counts a step that is listed twice once, also after it is ticked', () => {
+    const text = lines('### Step 1: A', '### Step 2: B', '### Step 1: A', 'In full.');
+    assert.deepEqual(idsOf(tickSteps(text, ['1'])), idsOf(text));
   });
 
   it('takes the boxes where a phase is only a list of them', () => {

@@ -50,3 +50,18 @@ export function spansIn(value: unknown): { start: number; end: number }[] {
   if (typeof value !== 'object' || value === null) return [];
   return 'start' in value ? [value as never] : Object.values(value).flatMap(spansIn);
 }
+
+/** Ways to save or type a plan that must not change its reading. */
+export const SPELLINGS = {
+  CRLF: (text) => text.replace(/\r?\n/g, '\r\n'),
+  'a BOM': (text) => `\uFEFF${text.replace(/^\uFEFF/, '')}`,
+  'trailing spaces': (text) => text.replace(/(?=\r?\n)(?<!\r)/g, ' \t '),
+  '* bullets': (text) => text.replace(/^( *)- /gm, '$1* '),
+  'labels in capitals': (text) =>
+    text.replace(
+      /(?<=^\*\*|^- )(?:Files|Create|Modify|Test|Depends on|depends_on)(?=:)/gm,
+      (label) => label.toUpperCase(),
+    ),
+  'non-breaking spaces': (text) => text.replaceAll(' ', '\u00a0'),
+  tabs: (text) => text.replace(/(?<=^#{1,6}|^-|:\*\*|^- \w+:|^#+ Task) /gm, '\t'),
+};

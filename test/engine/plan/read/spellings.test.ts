@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { corpusPlans, describeCorpus } from '../../../support/corpus';
-import { FENCE, lines, readingOf } from './reading';
+import { FENCE, lines, readingOf, SPELLINGS } from './reading';
 
 const PLAN = lines(
   ...[
@@ -42,20 +41,6 @@ const PLAN = lines(
   ],
 );
 
-const SPELLINGS = {
-  CRLF: (text) => text.replace(/\r?\n/g, '\r\n'),
-  'a BOM': (text) => `\uFEFF${text.replace(/^\uFEFF/, '')}`,
-  'trailing spaces': (text) => text.replace(/(?=\r?\n)(?<!\r)/g, ' \t '),
-  '* bullets': (text) => text.replace(/^( *)- /gm, '$1* '),
-  'labels in capitals': (text) =>
-    text.replace(
-      /(?<=^\*\*|^- )(?:Files|Create|Modify|Test|Depends on|depends_on)(?=:)/gm,
-      (label) => label.toUpperCase(),
-    ),
-  'non-breaking spaces': (text) => text.replaceAll(' ', '\u00a0'),
-  tabs: (text) => text.replace(/(?<=^#{1,6}|^-|:\*\*|^- \w+:|^#+ Task) /gm, '\t'),
-};
-
 const check = (text, respell) =>
   assert.deepEqual(readingOf(parsePlan(respell(text))), readingOf(parsePlan(text)));
 
@@ -74,13 +59,5 @@ describe('one plan, saved or typed another way', () => {
 
   for (const [name, respell] of Object.entries(SPELLINGS)) {
     it(`reads the same, at the same places, with ${name}`, () => check(PLAN, respell));
-  }
-});
-
-describeCorpus('the corpus, saved or typed another way', () => {
-  for (const [name, respell] of Object.entries(SPELLINGS)) {
-    it(`reads the same, at the same places, with ${name}`, () => {
-      for (const { text } of corpusPlans()) check(text, respell);
-    });
   }
 });

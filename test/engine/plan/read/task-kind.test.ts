@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { applyEdits } from '../../../../src/engine/base/text';
 import { setAgent } from '../../../../src/engine/plan/graph/edits';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { corpusPlans, describeCorpus } from '../../../support/corpus';
+import { corpusPlans, describeCorpus, readCorpus } from '../../../support/corpus';
 import { check, plan, task } from '../plans';
 import { FENCE, lines } from './reading';
 
@@ -97,5 +97,14 @@ describeCorpus('manual tasks in the corpus', () => {
       'Validate quickstart.md scenarios',
       'Verify Arabic RTL',
     ]);
+  });
+
+  it("are two checkpoints and one test by hand in other tools' plans", () => {
+    const found = JSON.parse(readCorpus('formats/expected.json')).flatMap(({ file, format }) =>
+      parsePlan(readCorpus(`formats/${file}`))
+        .tasks.filter((each) => each.readsAsManual)
+        .map(({ id }) => `${format} ${id}`),
+    );
+    assert.deepEqual(found.sort(), ['gsd 1', 'gsd 2', 'openspec 7.4']);
   });
 });

@@ -2,7 +2,7 @@ import type { Signal } from '../evidence';
 import { onlyTests, showsCode } from '../subjects';
 
 const WIRES =
-  /\b(wire|wiring|integrate|connect|mount|orchestrat\w+|assemble|(hook|plug)\b.*\b(up|in|into))\b/i;
+  /\b(wire|wiring|integrate|connect|mount|orchestrat\w+|assemble|entry ?point|(hook|plug)\b.*\b(up|in|into))\b|^integration\b/i;
 
 /** A task that joins parts together, with no code to show which, waits for all the work before it. */
 export const wiring: Signal = function* (subjects) {

@@ -9,7 +9,7 @@ const LATE_CHECK =
 const LATE_RELEASE =
   /^(release|publish|deploy|ship|push|commit|clean[ -]?up|wrap[ -]?up)\b|\b(bump|PR|pull request|CI|docker\w*|deployment)\b/i;
 const DOCS =
-  /\b(docs|documentation|readme|changelog|release notes|guide)\b|^document\b|文档|ドキュメント/i;
+  /\b(docs|documentation|ADRs?|readme|changelog|release notes|guide)\b|^document\b|文档|ドキュメント/i;
 const LATE_DOCS = /\b(changeset|openapi|swagger|postman|polish)\b/i;
 
 const TESTS = /\btest(s|ing)?\b|测试|テスト/i;

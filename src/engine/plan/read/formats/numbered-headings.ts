@@ -4,6 +4,7 @@ import { spanAt } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { anyOf, plainText } from '../patterns';
 import { PHASE_WORDS, STEP_WORDS } from '../vocabulary';
+import { withoutDoneMark } from './done-marks';
 import { noSpan } from './section';
 
 const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
@@ -53,7 +54,7 @@ export function treeOf(headings: Heading[], { prose }: Document): Node[] {
       const [at = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
       const idSpan = spanAt(prose.indexOf(title, heading.start) + at, id);
       const name = plainText(title.slice(match[0].length));
-      const separated = name === '' || /[:：.)、|·—–-][\s*_]*$/.test(match[0]);
+      const separated = withoutDoneMark(name) === '' || /[:：.)、|·—–-][\s*_]*$/.test(match[0]);
       return Object.assign(node, {
         kind,
         task: { id, idSpan, name, hasTaskWord: true, separated },
@@ -71,7 +72,8 @@ export function withDistinctIds(all: Node[]): Node[] {
   const size = ({ heading, end }: Node) => end - heading.start;
   const twins = groupBy(
     all,
-    ({ task, above }) => `${above.find(({ kind }) => kind)?.task?.id} ${task?.id} ${task?.name}`,
+    ({ task, above }) =>
+      `${above.find(({ kind }) => kind)?.task?.id} ${task?.id} ${withoutDoneMark(task?.name ?? '')}`,
   );
   const fullest = new Set(
     [...twins.values()].map((same) => same.reduce((a, b) => (size(b) > size(a) ? b : a))),

@@ -83,9 +83,10 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const steps = of('step');
   const phases = of('phase').filter((node) => !isUnder(node, 'step'));
   const numbered = of('number');
-  // "2.1" under "Phase 2" is a step. "1." under it is one of its files or parts.
+  // "2.1" or "2a" under "Phase 2" is a step. "1." under it is one of its files or parts.
   const inPhases = numbered.filter(
-    ({ task, above: [up] }) => up?.kind === 'phase' && task?.id.startsWith(`${up.task?.id}.`),
+    ({ task, above: [up] }) =>
+      up?.kind === 'phase' && task?.id.replace(/[a-z]$/, '.').startsWith(`${up.task?.id}.`),
   );
   const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
   const holders = new Set(leaves.flatMap(({ above }) => above));

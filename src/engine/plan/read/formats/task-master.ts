@@ -54,10 +54,22 @@ export function taskMasterLayout(
   const byId = new Map(sections.map((section) => [section.id, section]));
   const dependenciesOf = (section: Section) => entryOf.get(section)?.dependencies ?? [];
 
+  // A subtask's bare number is a sibling's. Those that would point ahead are tasks', if its own
+  // task needs one of them too.
+  const meaningsOf = (value: string, section: Section) => {
+    const { parent, body } = section;
+    if (!parent) return [value];
+    const isAhead = (id: string) => (byId.get(`${parent.id}.${id}`)?.body.start ?? 0) > body.start;
+    const isInherited = (id: string) => dependenciesOf(parent).some((each) => each.value === id);
+    const namesTasks =
+      isAhead(value) &&
+      dependenciesOf(section).some((each) => isAhead(each.value) && isInherited(each.value));
+    return namesTasks ? [value, `${parent.id}.${value}`] : [`${parent.id}.${value}`, value];
+  };
+
   const resolve = (section: Section) =>
     dependenciesOf(section).flatMap(({ value, span }) => {
-      // A subtask's bare number is a sibling's, if there is such a one.
-      const ids = [...(section.parent ? [`${section.parent.id}.${value}`] : []), value];
+      const ids = meaningsOf(value, section);
       const others = ids.flatMap((id) => byId.get(id) ?? []);
       const need = others.find((other) => other !== section && other !== section.parent);
       if (need) return [need];
