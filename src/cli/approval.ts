@@ -2,7 +2,6 @@ import { createInterface } from 'node:readline';
 import { Refusal } from '../engine/base/refusal';
 import type { Proposal } from '../engine/run/view/proposal';
 import { Declined } from './exit';
-import { section } from './output/layout';
 import { proposalLines } from './output/proposal';
 import { tell } from './output/terminal';
 
@@ -29,10 +28,9 @@ export async function askApproval(question: string): Promise<string> {
 }
 
 /** Shows a plan or a config that changed during a halt. It throws unless the user approves. */
-export async function approveChanges(changed: Proposal, yes = false, mismatched: string[] = []) {
+export async function approveChanges(changed: Proposal, yes = false) {
   tell([
     'The plan or the config changed since this run was approved.',
-    ...section('Landed, but no longer in the plan with the same id and text', mismatched),
     '',
     ...proposalLines(changed),
   ]);

@@ -24,6 +24,16 @@ describe('steering, on the command line', () => {
     assert.deepEqual([answered.json.status, answered.json.tasks[0].waiting], ['succeeded', null]);
   });
 
+  it('asks about a changed plan before a command, and names the landed task that it redoes', async () => {
+    const repo = project(planOf(asking, task(2, { needs: 'none' })));
+    await repo.cli('run', 'plan.md', '--yes');
+    repo.write({ 'plan.md': planOf(asking, task(2, { needs: 'none', sh: 'touch other.txt' })) });
+    assert.match((await repo.cli('task', 'skip', '7')).stderr, /^error: Run \w+ has no task 7/);
+    const refused = await repo.cli('task', 'tell', '1', 'Left');
+    assertExit(refused, 2);
+    assert.match(refused.stderr, /Landed, but no longer in the plan[^.]*Task 2\./);
+  });
+
   it('steers a run that another process drives, and a paused run exits 0', async () => {
     const repo = project(planOf(task(1, { sh: meet('never') }), task(2), task(3)));
     const { finished } = repo.start('run', 'plan.md', '--yes', '--json');

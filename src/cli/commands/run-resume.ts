@@ -23,7 +23,7 @@ export default async function runResume(runId: string | undefined, options: Resu
   }
   const proposal = await proposeResume(process.cwd(), runId);
   if (proposal.notice) tell([proposal.notice]);
-  if (proposal.changed) await approveChanges(proposal.changed, options.yes, proposal.mismatched);
+  if (proposal.changed) await approveChanges(proposal.changed, options.yes);
   for (const id of options.dropEdits ?? [])
     await acceptDroppedEdits(process.cwd(), proposal.run.run, id);
   const { retry, goOn, confirmInterruptedTasks: confirmInterrupted, keepPartial } = options;

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
+import { tasksLabel } from '../../base/words';
 import { readJob } from '../../jobs/watch';
 import { acceptResolution, obstacleTo } from '../conflicts/resolution';
 import type { Run } from '../context/run';
@@ -58,6 +59,14 @@ export async function proposeResume(
   const stale = state.outcome !== 'succeeded' && (moved ?? changeSince(state.spec, true));
   const changed = stale ? await proposeAgain(stored, moved) : null;
   const superseded = supersededBy(state, changed?.spec);
+  const mismatched = tasksWith(state, 'merged')
+    .map(({ task }) => task.id)
+    .filter((id) => superseded.has(id));
+  if (mismatched.length > 0) {
+    changed?.warnings.unshift({
+      message: `Landed, but no longer in the plan with the same id and text: ${tasksLabel(mismatched)}. What landed stays, and a changed task is paid for again.`,
+    });
+  }
   const run = viewOfFolder(folder);
   const idsIn = (status: string) =>
     run.tasks.filter((t) => t.state === status && !superseded.has(t.id)).map(({ id }) => id);
@@ -71,9 +80,7 @@ export async function proposeResume(
       moved || existsSync(state.spec.planFile)
         ? null
         : `${state.spec.planFile} is gone, so the run goes on with the text that was approved.`,
-    mismatched: tasksWith(state, 'merged')
-      .map(({ task }) => task.id)
-      .filter((id) => superseded.has(id)),
+    mismatched,
   };
 }
 

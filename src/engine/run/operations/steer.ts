@@ -82,6 +82,12 @@ async function resumeWith(
   const proposal = await proposeResume(state.spec.checkout, state.run, { forCommands: true });
   // An amendment is itself the approval of what has changed.
   const changed = commands.some(({ kind }) => kind === 'amend') ? null : proposal.changed;
+  const ids = (changed?.spec ?? state.spec).tasks.map(({ id }) => id);
+  // Nobody should be asked to approve a change for the sake of a mistyped id.
+  for (const command of commands) {
+    if (!('task' in command) || ids.includes(command.task)) continue;
+    throw new Refusal(`Run ${state.run} has no task ${command.task}.`);
+  }
   if (changed && (await approve?.(changed)) !== true) {
     throw new Refusal(
       'The plan or the config changed, and that was not approved. Nothing was done.',

@@ -178,10 +178,9 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     ),
     suggestedSetup,
     forecast,
-    offers: [
-      ...reviewOffer(spec, forAgents, reviewUSD),
-      ...offers,
-      ...sessionOffer(spec, forAgents),
-    ],
+    // A run under way was offered these at its first gate.
+    offers: earlier
+      ? []
+      : [...reviewOffer(spec, forAgents, reviewUSD), ...offers, ...sessionOffer(spec, forAgents)],
   };
 }
