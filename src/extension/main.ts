@@ -24,7 +24,6 @@ import { showStatesBesideHeadings } from './runs/headings';
 import { showIndicators } from './runs/indicators';
 import { showLenses } from './runs/lenses';
 import { driveRuns } from './runs/lifecycle';
-import { announceWaiting } from './runs/notifications';
 import { resume } from './runs/resume';
 import { steerRun } from './runs/steer';
 import { RunTree } from './runs/tree';
@@ -91,7 +90,6 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     onDidChooseLoosePlan((plan) =>
       treatAsPlan((client ??= startLanguageClient(context, log)), plan),
     ),
-    announceWaiting(runs),
     showStatesBesideHeadings(runs),
     showLenses(runs),
     followLogs(surfaces.filesChanged),

@@ -36,8 +36,8 @@ describeInEditor('steering a run', (open) => {
     await page.locator('.activitybar a[aria-label*="1 task needs you"]').waitFor();
     await window.row(/^Task 1: Brew, has a question/).waitFor();
     await window.lens('Answer').waitFor();
-    assert.equal(await toast.locator('.notification-list-item-message a').count(), 0);
-    await toast.getByRole('button', { name: 'Answer' }).click();
+    await toast.getByRole('link', { name: 'Answer' }).click();
+    await toast.waitFor({ state: 'detached' });
     let card = await pageOf(window, 'waiting');
     assert.equal(await card.locator('.said').innerText(), QUESTION);
     assert.equal(await page.locator('.codicon-zap').count(), 0);
@@ -62,7 +62,9 @@ describeInEditor('steering a run', (open) => {
 
     await finished(window);
     assert.deepEqual([repo.onBranch('2.txt'), repo.onBranch('3.txt')], ['scones', 'oolong']);
-    await window.notification(/Task 1: <img src=x> \*\*hot/).waitFor();
+    const end = window.notification(/Task 1: <img src=x> \*\*hot/);
+    await end.waitFor();
+    assert.equal(await end.locator('.notification-list-item-message a').count(), 0);
     assert.match(await window.row(/./).nth(1).innerText(), /Task 1: .*<img src=x> \*\*hot/);
     assert.equal(await page.locator('.codicon-zap').count(), 0);
   });
@@ -206,6 +208,7 @@ describeInEditor('steering a run', (open) => {
     await window.row(/^Task 1: Brew, needs your review/).click();
     const cards = await pageOf(window, 'waiting');
     await cards.getByRole('listitem').getByText(`1.txt:1: ${MARKUP}`).waitFor();
+    assert.equal(await cards.getByText(MARKUP).count(), 1);
     await buttonOn(cards, 'Show Changes').click();
     await window.draft(MARKUP).waitFor();
     await buttonOn(cards, 'Mark as Done').click();
@@ -226,6 +229,7 @@ describeInEditor('steering a run', (open) => {
     await finished(window);
     assert.equal(repo.onBranch('mine.txt'), 'tea');
 
+    await window.tab('plan.md').click();
     await window.command('Planloom: Show Graph');
     const graph = await pageOf(window, 'graph');
     await buttonOn(graph, 'Run').click();
@@ -263,10 +267,10 @@ describeInEditor('steering a run', (open) => {
 
     await window.command('Planloom: Run Some Tasks');
     await window.choice('Task 2: Dry').getByRole('checkbox').click();
-    await keyboard.press('Enter');
+    await window.page.getByRole('button', { name: 'OK', exact: true }).click();
     await window.answer('Run Alongside');
     page = await pageOf(window, 'approval');
-    await page.getByText(/^Only Tasks 1 and 2\./).waitFor();
+    await page.getByText(/^Only Tasks 1(,| and) 2\./).waitFor();
     await page
       .getByRole('status')
       .getByText(/· about \d/)

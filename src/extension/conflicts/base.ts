@@ -46,7 +46,7 @@ async function review({ conflicts, tree }: Services, view: RunView, message: str
   await showDiffs({ conflict, file });
   const where = { viewColumn: vscode.ViewColumn.One, preview: false, ...BEHIND };
   await vscode.commands.executeCommand('vscode.openWith', baseReportUri(conflict), PREVIEW, where);
-  inBackground('Announcing a conflict', showConflictNotice(conflicts, { conflict, file }));
+  showConflictNotice(conflicts, { conflict, file });
 }
 
 async function showFailure(message: string) {

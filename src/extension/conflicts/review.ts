@@ -21,10 +21,9 @@ export async function announceConflict(services: Services, target: TaskInRun) {
   const conflict = await reviewConflict(services, target);
   const file = conflict.files.find(({ resolved }) => !resolved);
   if (!file) return;
+  if (!file.dropped) return showConflictNotice(services.conflicts, { conflict, file });
   const node = { run: conflict.run, task: conflict.task.id, file: file.path };
   // A file that was marked in a terminal lacks only the question about its dropped edits.
-  const next = file.dropped
-    ? vscode.commands.executeCommand('planloom.markResolved', node)
-    : showConflictNotice(services.conflicts, { conflict, file });
-  inBackground('Announcing a conflict', next);
+  const asking = vscode.commands.executeCommand('planloom.markResolved', node);
+  inBackground('Announcing a conflict', asking);
 }

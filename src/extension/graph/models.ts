@@ -4,6 +4,7 @@ import { positionsIn } from '../../engine/base/text';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
 import type { RunView } from '../../engine/run/view/run-view';
+import { timeAtWork } from '../../engine/run/view/time-spent';
 import { progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
 import { costOf, joined } from '../run-model/summary';
 import { drawingOf } from './drawing';
@@ -42,7 +43,9 @@ export function runContent(view: RunView, now: number): Content {
     state: task.state,
     label: TASK_LOOKS[task.state].word,
     note: task.error ?? (task.state === 'running' ? task.activity : null),
-    time: task.startedAt ? stretch(task.startedAt, task.endedAt) : null,
+    time: task.startedAt
+      ? { ...stretch(task.startedAt, task.endedAt), label: timeAtWork(task) ?? '' }
+      : null,
     spans: task.spans.map(({ kind, start, end }) => ({ kind, ...stretch(start, end) })),
   }));
   return {

@@ -12,11 +12,11 @@ export const TASK_LOOKS: Record<TaskStatus, Look> = {
   pending: { word: 'pending', icon: 'circle-large-outline', color: 'descriptionForeground' },
   running: { word: 'running', icon: 'loading~spin', color: 'charts.blue' },
   completed: { word: 'ready to land', icon: 'git-commit', color: 'charts.blue' },
-  merged: { word: 'landed', icon: 'pass-filled', color: 'testing.iconPassed' },
-  failed: { word: 'failed', icon: 'error', color: 'list.errorForeground' },
-  conflict: { word: 'conflict', icon: 'git-merge', color: 'list.warningForeground' },
-  interrupted: { word: 'interrupted', icon: 'debug-disconnect', color: 'list.warningForeground' },
-  waiting: { word: 'needs you', icon: 'comment-discussion', color: 'list.warningForeground' },
+  merged: { word: 'landed', icon: 'pass-filled', color: 'charts.green' },
+  failed: { word: 'failed', icon: 'error', color: 'planloom.failed' },
+  conflict: { word: 'conflict', icon: 'git-merge', color: 'planloom.needsYou' },
+  interrupted: { word: 'interrupted', icon: 'debug-disconnect', color: 'planloom.needsYou' },
+  waiting: { word: 'needs you', icon: 'comment-discussion', color: 'planloom.needsYou' },
   skipped: { word: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
 };
 
@@ -40,7 +40,7 @@ export function runLook({ status, halt, pausing }: RunView): Look {
   if (reason === 'failure' || reason === 'error') return { ...TASK_LOOKS.failed, word };
   if (reason === 'waiting') return { ...TASK_LOOKS.waiting, word };
   if (reason === 'conflict') return { ...TASK_LOOKS.conflict, word };
-  return { word, icon: 'debug-pause', color: 'list.warningForeground' };
+  return { word, icon: 'debug-pause', color: 'planloom.needsYou' };
 }
 
 export const iconOf = ({ icon, color }: Omit<Look, 'word'>) =>

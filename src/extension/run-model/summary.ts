@@ -1,6 +1,7 @@
 // The words beside a run or a task, wherever it is shown.
 import { formatCost, formatDuration } from '../../engine/base/format';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { timeAtWork } from '../../engine/run/view/time-spent';
 import { progressOf, runLook, TASK_LOOKS } from './appearance';
 
 export const joined = (...parts: (string | false | null | undefined)[]) =>
@@ -14,9 +15,6 @@ export function costOf({ costUSD }: { costUSD: number | null }) {
   if (costUSD === null) return 'cost unknown';
   return costUSD > 0 && formatCost(costUSD);
 }
-
-export const elapsed = ({ startedAt, endedAt, state }: TaskView) =>
-  startedAt && (endedAt || state === 'running') ? between(startedAt, endedAt) : null;
 
 const WAIT_WORDS = {
   question: 'has a question',
@@ -53,7 +51,7 @@ export function taskSummary(task: TaskView, view: RunView) {
     task.manual && task.state === 'pending' && 'manual',
     started && task.attempt > 1 && `attempt ${task.attempt}`,
     started && task.turn > 1 && `turn ${task.turn}`,
-    started && elapsed(task),
+    started && timeAtWork(task),
     started && costOf(task),
     task.container && task.node && `on ${task.node}`,
   );

@@ -12,7 +12,9 @@ export async function merge(services: Services, view: RunView) {
   const status = await busy(() => baseStatus(view));
   const { base, ahead, merged } = status;
   const moved = howFarMoved(status);
+  const unsent = services.drafts.all().filter(({ run }) => run === view.run).length;
   const detail = [
+    unsent > 0 && `You have ${count(unsent, 'comment')} on it that no agent has been sent.`,
     moved && `${moved} since the run began, so the branch is first brought up to it.`,
     view.spec.config.planloom.verify && 'It must pass verify.',
     `Then ${base} gets ${count(ahead, 'commit')}. Your uncommitted work is left alone.`,

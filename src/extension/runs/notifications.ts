@@ -3,12 +3,8 @@ import { count } from '../../engine/base/words';
 import { attention } from '../../engine/run/view/attention';
 import { lacksLogin } from '../../engine/run/view/login';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { inBackground } from '../background';
 import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
-import { taskTitle } from '../run-model/appearance';
 import type { RunNode } from '../run-model/nodes';
-import type { RunStore } from '../run-model/store';
-import { waitWords } from '../run-model/summary';
 import { plain } from '../text';
 
 /** Each button is a command on the node. */
@@ -73,30 +69,6 @@ export async function announceEnd(view: RunView) {
   };
   const message = `The run halted. ${halt.message}`;
   await notify('showWarningMessage', message, { run, task: failed?.id }, buttons);
-}
-
-/** Announces each task as it starts to wait for a person, whoever drives its run. */
-export function announceWaiting(runs: RunStore) {
-  const since = new Date().toISOString();
-  let known = new Set<string>();
-  return runs.onDidChange(() => {
-    const before = known;
-    known = new Set();
-    for (const { run, tasks, endedAt } of runs.current()) {
-      for (const task of tasks.filter(awaitsPerson)) {
-        const key = JSON.stringify([run, task.id, task.attempt, task.turn]);
-        known.add(key);
-        if (!task.waiting || before.has(key) || (endedAt && endedAt < since)) continue;
-        const message = `${taskTitle(task)} ${waitWords(task.waiting)}. ${task.waiting.message}`;
-        const buttons = {
-          [task.waiting.reason === 'question' ? 'Answer' : 'Show']: 'answerTask',
-          ...(TASK_ABILITIES.changes(task) && { 'Show Changes': 'showTaskChanges' }),
-        };
-        const node = { run, task: task.id };
-        inBackground('Announcing a wait', notify('showWarningMessage', message, node, buttons));
-      }
-    }
-  });
 }
 
 export function offerResume({ run, spec }: RunView, why: string) {

@@ -15,7 +15,7 @@ function remarkRow(node: RunNode, icon: string, text: string, command: string): 
       label,
       tooltip: new vscode.MarkdownString().appendText(text),
       accessibilityInformation: { label },
-      iconPath: iconOf({ icon, color: 'list.warningForeground' }),
+      iconPath: iconOf({ icon, color: 'planloom.needsYou' }),
       command: { command: `planloom.${command}`, title: 'Open', arguments: [node] },
     },
     children: [],

@@ -17,6 +17,15 @@ function actionsOf(task: TaskView, view: RunView): Card['actions'] {
   return task.manual ? [...accept, ...look, ...skip] : [...look, ...accept, ...skip];
 }
 
+/** Without what the card says already: a manual task's name, or the findings, which it lists. */
+function messageOf({ waiting, name, findings }: TaskView) {
+  const message = waiting?.message ?? '';
+  if (message === name) return '';
+  return waiting?.reason === 'review' && findings.length > 0
+    ? message.split('\n', 1).join()
+    : message;
+}
+
 export function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
   const asking = views.filter(({ tasks }) => tasks.some(awaitsPerson));
   return asking.flatMap((view) =>
@@ -29,7 +38,7 @@ export function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
         task: id,
         title: taskTitle(task),
         why: joined(waitWords(waiting), asking.length > 1 && view.spec.title),
-        message: waiting.message,
+        message: messageOf(task),
         remarks: [...findings.map(describeFinding), ...concerns.map((each) => `Concern: ${each}`)],
         reply: TASK_ABILITIES.tell(task) ? reply : null,
         actions: actionsOf(task, view),

@@ -7,6 +7,7 @@ import type { RunStore } from '../run-model/store';
 import { loadPage } from '../webview/panel';
 import { cardsOf } from './cards';
 import { keyOf, type WaitingModel, type WaitingRequest } from './messages';
+import { WaitNotices } from './notices';
 
 const DRAFTS = 'planloom.draftAnswers';
 
@@ -20,6 +21,7 @@ export class WaitingView implements vscode.Disposable {
   private focus: WaitingModel['focus'] = null;
   private readonly sending = new Set<string>();
   private readonly drafts: Record<string, string>;
+  private readonly notices = new WaitNotices();
   private readonly listener: vscode.Disposable;
 
   constructor(
@@ -28,7 +30,10 @@ export class WaitingView implements vscode.Disposable {
     private readonly tell: Tell,
   ) {
     this.drafts = { ...storage.get(DRAFTS, {}) };
-    this.listener = runs.onDidChange(() => this.draw());
+    this.listener = runs.onDidChange(() => {
+      this.notices.follow(runs);
+      this.draw();
+    });
   }
 
   /** VS Code makes the view anew each time that it comes back. */
@@ -41,6 +46,7 @@ export class WaitingView implements vscode.Disposable {
   }
 
   async reveal({ view, task }: { view: RunView; task: { id: string } }) {
+    this.notices.clear();
     const count = (this.focus?.count ?? 0) + 1;
     this.focus = { key: keyOf({ run: view.run, task: task.id }), count };
     await vscode.commands.executeCommand('planloom.waiting.focus');

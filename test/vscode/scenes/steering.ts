@@ -25,7 +25,7 @@ export async function scene({ open, glance }) {
       reviewer: `sleep 5\nif [ $PLANLOOM_TASK_ID = 1 ]; then\n${report({ verdict: 'changes', findings })}\nelse\n${report({ verdict: 'pass' })}\nfi`,
     },
   );
-  const window = await open(repo.root);
+  const window = await open(repo.root, { height: 1000 });
   await window.openFile('plan.md');
   const page = await openGate(window);
   await buttonOn(page, 'Make manual: Task 3').click();
@@ -55,9 +55,8 @@ export async function scene({ open, glance }) {
   await buttonOn(await pageOf(window, 'graph'), 'Run').click();
   await glance(window, 'last-step');
 
-  await window.command('View: Close Editors in Other Groups');
-  await window.command('Notifications: Clear All Notifications');
-  await window.command('View: Close Primary Side Bar');
+  await window.command('View: Close All Editors');
+  await window.openFile('plan.md');
   await openGate(window);
   await glance(window, 'offers');
 }

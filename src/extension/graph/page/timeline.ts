@@ -5,7 +5,9 @@ import { moveWithArrowKeys } from './arrow-keys';
 
 const KINDS = { agent: 'Agent', review: 'Review', verify: 'Verify', wait: 'Waiting' };
 
-const keyOf = (kind: keyof typeof KINDS) =>
+type Kind = keyof typeof KINDS;
+
+const keyOf = (kind: Kind) =>
   html('span', {}, html('span', { class: 'swatch', 'data-kind': kind }), KINDS[kind]);
 
 /** When each task of a run worked, on one time axis and in the order that they started. */
@@ -44,7 +46,8 @@ export class Timeline {
       keepingFocus(() => fill(this.list, elements));
     }
     const kinds = new Set(run.tasks.flatMap(({ spans }) => spans.map(({ kind }) => kind)));
-    fill(this.legend, kinds.size > 1 && [...kinds].map(keyOf));
+    const keys = (Object.keys(KINDS) as Kind[]).filter((kind) => kinds.has(kind)).map(keyOf);
+    fill(this.legend, keys.length > 1 && keys);
     const share = (ms: number) => `${(100 * ms) / Math.max(1, run.elapsedMs)}%`;
     this.end.textContent = run.elapsed;
     for (const { id, state, label, time, spans } of run.tasks) {

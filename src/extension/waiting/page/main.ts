@@ -42,7 +42,7 @@ function cardOf(card: Card, draft = '') {
     'section',
     { class: 'notice warning', 'aria-label': title, 'data-key': keyOf(card) },
     html('h1', { tabindex: -1 }, title, ' ', html('span', { class: 'muted' }, why)),
-    html('p', { class: 'said' }, prose(message)),
+    message && html('p', { class: 'said' }, prose(message)),
     list(remarks.map(prose), { kind: 'bullets' }),
     form?.box,
     html('div', { class: 'row' }, form?.submit, buttons),

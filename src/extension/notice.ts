@@ -1,0 +1,26 @@
+import * as vscode from 'vscode';
+import { inBackground } from './background';
+import { plain } from './text';
+
+/**
+ * A line that leads to a command, and shows until it is disposed. It is a progress notification,
+ * since an extension can take back no other kind.
+ */
+export function showNotice(text: string, label: string, command: string, argument: object) {
+  // A parenthesis would end the link.
+  const query = encodeURIComponent(JSON.stringify(argument))
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29');
+  // The link comes first, since VS Code shows one line of this until it is expanded.
+  const title = `[${label}](command:${command}?${query}) · ${plain(text)} [Hide](command:notifications.hideToasts)`;
+  let end = () => {};
+  const ended = new Promise<void>((resolve) => (end = resolve));
+  const options = { location: vscode.ProgressLocation.Notification, title };
+  const shown = vscode.window.withProgress(options, (progress) => {
+    // A full bar stands still, where an empty one would suggest work going on.
+    progress.report({ increment: 100 });
+    return ended;
+  });
+  inBackground('Showing a notice', shown);
+  return new vscode.Disposable(end);
+}
