@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
@@ -42,3 +43,11 @@ await Promise.all([
     },
   }),
 ]);
+
+// An extension's page shows only images and links that are on the web, and breaks all others. So a
+// local package gets the README without them. The tutorial has the pictures.
+const page = readFileSync('README.md', 'utf8')
+  .replace(/^## Docs\n[^]*/m, '')
+  .replace(/^!\[.*\]\((?!https:).*\)\n+/gm, '')
+  .replace(/\[([^\]]*)\]\((?!https:)[^)]*\)/g, '$1');
+writeFileSync('dist/extension-page.md', page);

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { createExampleRepo } from '../../examples/scratch';
 import { gitIn, scratchFolder } from '../support/repo';
+import { until } from '../support/until';
 import { runInEditor } from './harness/plans';
 import { projectRoot } from './harness/programs';
 import { describeInEditor } from './harness/suite';
@@ -16,11 +17,26 @@ describe('the .vsix', () => {
     const files = execFileSync(process.execPath, vsce, { cwd: projectRoot, encoding: 'utf8' });
     assert.match(files, /media\/icon\.png/);
     assert.match(files, /dist\/supervisor\.js/);
+    assert.match(files, /docs\/images\/approval\.png/);
     assert.doesNotMatch(files, /\.ts$|\.map$|^test\/|node_modules|dist\/cli\.js/m);
   });
 });
 
 describeInEditor('the .vsix in a clean VS Code', (open) => {
+  it('has a page with nothing broken, and a tutorial whose pictures show', async () => {
+    const window = await open(scratchFolder());
+    await window.command('Extensions: Show Installed Extensions');
+    await window.page.locator('.extension-list-item', { hasText: 'Planloom' }).click();
+    await window.webview.getByText('Planloom: Open the Tutorial').waitFor();
+    assert.equal(await window.webview.locator('img:not([src]), a:not([href])').count(), 0);
+    await window.command('View: Close All Editors');
+    await window.command('Planloom: Open the Tutorial');
+    await window.webview.getByRole('heading', { name: 'Tutorial' }).waitFor();
+    const shown = (images) => images.filter(({ naturalWidth }) => naturalWidth > 0).length;
+    const images = window.webview.locator('img');
+    await until('both pictures', async () => (await images.evaluateAll(shown)) === 2);
+  });
+
   it('runs the example', async () => {
     const { root } = createExampleRepo(scratchFolder('example'));
     const window = await open(root);

@@ -40,7 +40,11 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
   // One profile for all windows, since loading the workbench afresh costs more than most tests.
   const browser = await chromium.launchPersistentContext(join(home, 'browser'), {
     executablePath: chromiumPath(),
-    args: ['--disable-gpu', '--disable-gpu-compositing', '--disable-software-rasterizer'],
+    args: [
+      ...['--disable-gpu', '--disable-gpu-compositing', '--disable-software-rasterizer'],
+      // Coloured edges on text would make screenshots much larger.
+      '--disable-lcd-text',
+    ],
     reducedMotion: 'reduce',
   });
   const trust = asksForTrust ? [] : ['--disable-workspace-trust'];
