@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { agentWork, jobOf } from '../engine/agents/jobs';
 import { gitIn, scratchRepo } from '../support/repo';
 import { hasNamespaces, offline } from './offline';
-import { installTools } from './tools';
+import { installAcpTools, installTools } from './tools';
 
 /** On Linux, Codex builds its sandbox from namespaces. */
 export const codexHasSandbox = hasNamespaces || process.platform !== 'linux';
@@ -17,6 +17,9 @@ export const AGENTS = {
   },
   gemini: { settings: { model: 'gemini-2.5-pro' }, replyUSD: (1000 * 1.25 + 200 * 10) / 1e6 },
 };
+
+/** OpenCode gets its prices from its own settings, and gives its cost itself. */
+export const ALL_AGENTS = { ...AGENTS, opencode: { replyUSD: (1000 * 2 + 200 * 10) / 1e6 } };
 
 export const LIMITS = {
   rate: { status: 429, error: { type: 'rate_limit_error', message: 'Too many tokens per minute' } },
@@ -32,6 +35,7 @@ export function describeWithAgents(title, suite) {
     before('install the agents', function () {
       this.timeout(20 * 60_000);
       installTools();
+      installAcpTools();
     });
     suite.call(this);
   });

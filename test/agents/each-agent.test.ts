@@ -82,22 +82,18 @@ for (const [agent, { settings, replyUSD }] of Object.entries(AGENTS)) {
       assert.equal(run.deniedTools.length, 1);
     });
 
-    it('is denied git stash and git push', async function () {
+    it(`is denied git stash and git push, and ${agent === 'codex' ? 'cannot' : 'can'} write outside its worktree`, async function () {
       if (!enforcesAccess) this.skip();
       const run = await runAgent(agent, [
         { run: 'echo more >> README.md' },
         { run: 'git stash' },
         { run: 'git push . HEAD:refs/heads/pushed' },
+        { run: 'touch "$HOME/outside"' },
+        { run: 'ls "$HOME"' },
       ]);
       assert.deepEqual(run.changed, ['README.md']);
       assert.equal(run.git('for-each-ref', 'refs/stash', 'refs/heads/pushed'), '');
-      assert.equal(run.requests.at(-1).results.length, 3);
-    });
-
-    it(`${agent === 'codex' ? 'cannot' : 'can'} write outside its worktree`, async function () {
-      if (!enforcesAccess) this.skip();
-      const run = await runAgent(agent, [{ run: 'touch "$HOME/outside"' }, { run: 'ls "$HOME"' }]);
-      const listing = run.requests.at(-1).results[1];
+      const listing = run.requests.at(-1).results[4];
       assert.match(listing, /scenario\.json/);
       assert.equal(listing.includes('outside'), agent !== 'codex');
     });
@@ -197,6 +193,14 @@ describeWithAgents('the real codex, in particular', () => {
   it('is seen to be denied a command, however long that took to fail', async () => {
     const run = await runAgent('codex', [{ run: 'sleep 1; git commit --allow-empty -m mine' }]);
     assert.deepEqual([run.end.cause, run.deniedTools], ['tools-denied', ['shell']]);
+  });
+
+  it('has not failed when a command did its work before it met the sandbox', async () => {
+    const run = await runAgent('codex', [{ run: 'echo a > a.txt; git add a.txt' }]);
+    assert.deepEqual(
+      [run.end.kind, run.changed, run.deniedTools],
+      ['succeeded', ['a.txt'], ['shell']],
+    );
   });
 
   it('gives its commands no network, unless the arguments do', async () => {

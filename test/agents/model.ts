@@ -8,6 +8,14 @@ const USAGE = { input_tokens: 1000, output_tokens: 200 };
 
 export const reportOf = (task_status, more = {}) => JSON.stringify({ task_status, ...more });
 
+/** A step that ends a turn with a closing report. */
+export const reports = (text, status, more?) => ({ say: `${text}\n${reportOf(status, more)}` });
+
+/** A step that never ends, and leaves a process that ignores SIGTERM once it has written `1.txt`. */
+export const HANGS = {
+  run: `nohup sh -c "trap '' TERM; echo draft > 1.txt; sleep 602" > /dev/null 2>&1 & sleep 603`,
+};
+
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Each agent's own tool calls, keyed by the name of its shell tool. */

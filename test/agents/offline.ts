@@ -19,36 +19,43 @@ const LOOPBACK_ONLY = ['unshare', '-rn', 'sh', '-c', 'ip link set lo up && exec 
 export const hasNamespaces =
   spawnSync(LOOPBACK_ONLY[0], [...LOOPBACK_ONLY.slice(1), 'true']).status === 0;
 
-/**
- * Runs a job, or a command, where the pinned agents find a mock model and nothing else: no login,
- * no settings and no variable of this machine. Gives the result, and what the model was asked.
- */
-export async function offline(scenario) {
+/** Lends a scratch HOME, in which the agents keep their sessions from one scenario to the next. */
+export async function withHome(work) {
   // Codex will not keep its helper programs in the system's temporary folder.
   mkdirSync(join(ROOT, '.cache'), { recursive: true });
   const home = mkdtempSync(join(ROOT, '.cache', 'agent-home-'));
   try {
     mkdirSync(join(home, 'tmp'));
-    writeFileSync(join(home, 'scenario.json'), JSON.stringify(scenario));
-    const path = [...TOOL_PATHS, dirname(process.execPath), '/usr/bin', '/bin'];
-    const [program, ...args] = [
-      ...(hasNamespaces ? LOOPBACK_ONLY : []),
-      ...[process.execPath, '--import', 'tsx', join(__dirname, 'scenario.ts')],
-    ];
-    const child = spawn(program, args, {
-      cwd: ROOT,
-      env: {
-        HOME: home,
-        TMPDIR: join(home, 'tmp'),
-        PATH: [...path, '/usr/sbin', '/sbin'].join(delimiter),
-      },
-      stdio: ['ignore', 'inherit', 'inherit'],
-    });
-    await once(child, 'exit');
-    return JSON.parse(readFileSync(join(home, 'result.json'), 'utf8'));
+    return await work(home);
   } finally {
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/**
+ * Runs a job, or a command, where the pinned agents find a mock model and nothing else: no login,
+ * no settings and no variable of this machine. Gives the result, and what the model was asked.
+ */
+export async function offline(scenario, home?) {
+  if (!home) return withHome((fresh) => offline(scenario, fresh));
+  rmSync(join(home, 'result.json'), { force: true });
+  writeFileSync(join(home, 'scenario.json'), JSON.stringify(scenario));
+  const path = [...TOOL_PATHS, dirname(process.execPath), '/usr/bin', '/bin'];
+  const [program, ...args] = [
+    ...(hasNamespaces ? LOOPBACK_ONLY : []),
+    ...[process.execPath, '--import', 'tsx', join(__dirname, 'scenario.ts')],
+  ];
+  const child = spawn(program, args, {
+    cwd: ROOT,
+    env: {
+      HOME: home,
+      TMPDIR: join(home, 'tmp'),
+      PATH: [...path, '/usr/sbin', '/sbin'].join(delimiter),
+    },
+    stdio: ['ignore', 'inherit', 'inherit'],
+  });
+  await once(child, 'exit');
+  return JSON.parse(readFileSync(join(home, 'result.json'), 'utf8'));
 }
 
 /** The pids of the processes that stand in a folder, or below it. */

@@ -1,6 +1,6 @@
 // The process that `offline` starts, with a scratch HOME and an environment built from nothing.
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startJob } from '../../src/engine/jobs/launch';
 import { jobLog } from '../../src/engine/jobs/records';
@@ -67,6 +67,31 @@ function pointAgentsAt(url, loggedIn) {
   });
 }
 
+/** Gives Claude Code a dummy subscription in place of its key. */
+function subscribe(url) {
+  delete process.env.ANTHROPIC_API_KEY;
+  // As a proxy the mock lets nothing through, so a look-up of the account ends there too.
+  Object.assign(process.env, {
+    CLAUDE_CODE_OAUTH_TOKEN: DUMMY_KEY,
+    HTTPS_PROXY: url,
+    NO_PROXY: '127.0.0.1',
+  });
+}
+
+/** Leaves each agent as a person does who has used it in this checkout before. */
+function trust(checkout) {
+  writeFiles(home, {
+    '.claude.json': JSON.stringify({
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [DUMMY_KEY.slice(-20)] },
+      projects: { [checkout]: { hasTrustDialogAccepted: true } },
+    }),
+    '.gemini/trustedFolders.json': JSON.stringify({ [checkout]: 'TRUST_FOLDER' }),
+  });
+  const project = `\n[projects.${JSON.stringify(checkout)}]\ntrust_level = "trusted"\n`;
+  appendFileSync(join(home, '.codex/config.toml'), project);
+}
+
 async function runJob(job) {
   const progress = [];
   await startJob(job);
@@ -99,15 +124,26 @@ const runCommand = ([program, ...args], cwd) =>
     ).stdin.end();
   });
 
-async function main({ scripts = {}, loggedIn = true, homeFiles = {}, job, turns, command, cwd }) {
+async function perform({ job, turns, command, dialogue, cwd }) {
+  if (job) return turns ? runTurns(job, turns) : runJob(job);
+  if (!dialogue) return runCommand(command, cwd);
+  return (await import('./person')).atTerminal(command, cwd, dialogue);
+}
+
+async function main({
+  scripts = {},
+  loggedIn = true,
+  homeFiles = {},
+  subscribed,
+  trusted,
+  ...what
+}) {
   const model = await startModel(scripts);
   pointAgentsAt(model.url, loggedIn);
+  if (trusted) trust(trusted);
+  if (subscribed) subscribe(model.url);
   writeFiles(home, homeFiles);
-  const result = await (turns
-    ? runTurns(job, turns)
-    : job
-      ? runJob(job)
-      : runCommand(command, cwd));
+  const result = await perform(what);
   writeFileSync(
     join(home, 'result.json'),
     JSON.stringify({

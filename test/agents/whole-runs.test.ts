@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { planOf, statesOf, task, teamOf } from '../cli/support';
+import { withEnoughTime } from '../support/until';
 import { AGENTS, assertCost, describeWithAgents } from './agents';
+import { HANGS } from './model';
 import { processesIn } from './offline';
-import { runPlan } from './run-plan';
+import { runPlan, withPlan } from './run-plan';
 
 const NAMES = Object.keys(AGENTS);
 const write = (id) => ({ write: `${id}.txt`, content: `${id}\n` });
@@ -17,6 +19,7 @@ const ERRORS = {
   'a usage limit': {
     reply: refusal(429, 'insufficient_quota', 'You exceeded your current quota'),
     cause: /reached a usage limit/,
+    waits: true,
   },
   'a refused key': {
     reply: refusal(401, 'authentication_error', 'Refused'),
@@ -67,12 +70,13 @@ for (const [agent, { replyUSD }] of Object.entries(AGENTS)) {
       assert.ok(keptBy(2).includes('2.txt') && !keptBy(2).includes('late.txt'));
     });
 
-    for (const { id, what, cause } of errors) {
-      it(`fails a task on ${what}, with that cause and the cost so far`, () => {
-        const failed = run.eventOf(id, 'task.failed');
-        assert.match(failed.error_message, cause);
-        assert.match(run.tasks[id - 1].error, cause);
-        assertCost(failed.actual_cost_usd, replyUSD);
+    for (const { id, what, cause, waits } of errors) {
+      it(`${waits ? 'holds' : 'fails'} a task on ${what}, with that cause and the cost so far`, () => {
+        const ended = run.eventOf(id, waits ? 'task.waiting' : 'task.failed');
+        const { error, waiting } = run.tasks[id - 1];
+        assert.match(waits ? ended.message : ended.error_message, cause);
+        assert.match(waits ? waiting.message : error, cause);
+        assertCost(ended.actual_cost_usd, replyUSD);
         assert.ok(keptBy(id).includes(`${id}.txt`));
       });
     }
@@ -82,26 +86,32 @@ for (const [agent, { replyUSD }] of Object.entries(AGENTS)) {
       assertCost(run.costUSD, (3 + 4 + errors.length) * replyUSD);
       assert.deepEqual(processesIn(run.root), []);
     });
+  });
+}
 
-    it('leaves no process behind on timeout', async function () {
-      this.timeout(600_000);
-      const stubborn = `trap '' TERM; echo up > started; sleep 602`;
-      const waits = Array.from({ length: 20 }, (_, i) => ({ run: `sleep ${604 + i}` }));
-      const steps = { 1: [{ run: `nohup sh -c "${stubborn}" & sleep 603` }, ...waits] };
-      // The time must be enough for the agent to reach its command, however loaded the machine is.
-      for (let perSubagentTimeoutMs = 5000; ; perSubagentTimeoutMs *= 2) {
-        const { tasks, root, eventOf } = await runPlan(planOf(task(1)), steps, {
-          planloom: { agent, killGraceMs: 500 },
-          concurrency: { perSubagentTimeoutMs },
-        });
+// The agents that speak ACP meet their timeout in acp.test.ts.
+describeWithAgents('a run whose real agent passes its timeout', function () {
+  this.timeout(600_000);
+  const waits = Array.from({ length: 20 }, (_, i) => ({ run: `sleep ${604 + i}` }));
+
+  for (const agent of ['claude', 'codex']) {
+    it(`leaves no process of ${agent} behind`, () =>
+      withEnoughTime(5000, async (perSubagentTimeoutMs) => {
+        const { tasks, root, eventOf } = await runPlan(
+          planOf(task(1)),
+          { 1: [HANGS, ...waits] },
+          {
+            planloom: { agent, killGraceMs: 500 },
+            concurrency: { perSubagentTimeoutMs },
+          },
+        );
         assert.equal(tasks[0].errorType, 'timeout');
         assert.equal(eventOf('1', 'task.timeout').timeout_ms, perSubagentTimeoutMs);
         assert.deepEqual(processesIn(root), []);
-        if (readdirSync(tasks[0].worktree).includes('started')) break;
-      }
-    });
-  });
-}
+        return readdirSync(tasks[0].worktree).includes('1.txt');
+      }));
+  }
+});
 
 describeWithAgents('a run with all three real agents', function () {
   this.timeout(600_000);
@@ -155,14 +165,20 @@ describeWithAgents('a run with all three real agents', function () {
 describeWithAgents('a run whose real agent reaches a usage limit', function () {
   this.timeout(600_000);
 
-  it('spends no retry on it, and finishes with --retry, both attempts paid for', async () => {
+  it('spends no retry on it, and finishes on a clean start, both attempts paid for', async () => {
     const [agent] = NAMES;
     const limited = { 1: [{ write: 'draft', content: 'draft' }, ERRORS['a usage limit'].reply] };
-    const halted = await runPlan(planOf(task(1)), limited, { planloom: { agent, retries: 1 } });
-    assert.deepEqual([halted.status, halted.tasks[0].attempt], ['halted', 1]);
-    const run = await halted.resume(['--retry', '1'], { 1: [write(1)] });
-    assert.equal(run.status, 'succeeded', run.stderr);
-    assert.equal(run.git('show', `${run.savedWork[0].ref}:draft`), 'draft');
-    assertCost(run.costUSD, 3 * AGENTS[agent].replyUSD);
+    await withPlan(planOf(task(1)), limited, { planloom: { agent, retries: 1 } }, async (user) => {
+      const { halt, tasks } = await user.run();
+      assert.deepEqual(
+        [halt.reason, tasks[0].waiting.until, tasks[0].attempt],
+        ['waiting', null, 1],
+      );
+      user.script({ 1: [write(1)] });
+      const run = await user.planloom('task', 'retry', '1');
+      assert.equal(run.status, 'succeeded', run.stderr);
+      assert.equal(run.git('show', `${run.savedWork[0].ref}:draft`), 'draft');
+      assertCost(run.costUSD, 3 * AGENTS[agent].replyUSD);
+    });
   });
 });

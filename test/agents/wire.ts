@@ -7,6 +7,10 @@ export const CODE_TOOL = 'exec';
 
 const REFUSAL = /refusal-(\d+)/;
 
+/** In a refusal, stands for a moment shortly after it is sent, in seconds since 1970. */
+export const SOON = 1234567890;
+const soon = () => String(Math.ceil(Date.now() / 1000) + 3);
+
 /**
  * Stands before the mock model, for what that cannot send: a refusal with its own headers and
  * fields, and Codex's free-form tool calls. It also keeps each request as it was sent.
@@ -23,7 +27,8 @@ export async function startWire(modelUrl) {
       body: body ? asFunctionCalls(body) : undefined,
     });
     const answer = await reply.text();
-    const refusal = !reply.ok && refusals[REFUSAL.exec(answer)?.[1]];
+    const kept = !reply.ok && refusals[REFUSAL.exec(answer)?.[1]];
+    const refusal = kept && JSON.parse(JSON.stringify(kept).replaceAll(String(SOON), soon()));
     response.writeHead(reply.status, {
       'content-type': reply.headers.get('content-type') ?? 'text/plain',
       ...(refusal && { 'retry-after': '1', ...refusal.headers }),

@@ -20,9 +20,13 @@ export interface AgentWork {
   access: 'edit' | 'no-git' | 'read-only';
 }
 
-/** What an adapter needs to carry a session on. The engine only logs it and hands it back. */
+/** What an adapter needs to carry a session on. The engine logs it and hands it back. */
 export interface AgentSession {
   id: string;
+  /** Where its latest turn ran. */
+  folder?: string;
+  /** What the attempt has used so far, which a cap in tokens bounds. */
+  tokens?: number;
   /** How full the model's context is, where the agent says. */
   contextTokens?: number;
   contextWindow?: number;

@@ -24,6 +24,10 @@ export const runsScripts = (name: string) => name === SHELL;
 export const mustReport = (name: string, config: Config) =>
   agentFor(name, settingsOf(name, config)) !== undefined;
 
+/** Whether the agent can take a session from one task's worktree to the next. */
+export const movesSessions = (name: string, config: Config) =>
+  agentFor(name, settingsOf(name, config))?.movesSessions === true;
+
 /** The agents known by name that are installed. */
 export const installedAgents = (config: Config) =>
   [...KNOWN].flatMap(([name, { program }]) =>

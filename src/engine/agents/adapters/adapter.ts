@@ -35,9 +35,11 @@ export interface Session {
 }
 
 /** One start of an agent. `args` holds the user's own too. */
-export type Launch = { args: string[] } & Partial<
-  Pick<Session, 'env' | 'read' | 'readError' | 'poll' | 'close'>
->;
+export type Launch = {
+  args: string[];
+  /** Over ACP: called once the agent is up, before it is asked to load this session. */
+  beforeLoad?(session: string): void;
+} & Partial<Pick<Session, 'env' | 'read' | 'readError' | 'poll' | 'close'>>;
 
 /** An agent that holds a session with a model. Add one as a file here, and a line in `known.ts`. */
 export interface Agent extends AgentIdentity {
@@ -63,6 +65,8 @@ export interface Agent extends AgentIdentity {
   refuses?(path: string): boolean;
   /** The inherited variables that would tie it to the user's editor or checkout. */
   unset?: RegExp;
+  /** Whether it can carry a session on in another folder. Others may work on in the first. */
+  movesSessions?: boolean;
   /** The arguments that open a session for a person. */
   open?(session: string): string[];
   /** Carries on `job.work.resume`, if there is one. By default an agent gets the user's `args`. */

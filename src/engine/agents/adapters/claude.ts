@@ -24,6 +24,7 @@ export const claude: Agent = {
     'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
   fixed: { network: true },
   metered: true,
+  movesSessions: true,
   pricesItself: (model = 'default') =>
     /^(default|best|fable|opus|sonnet|haiku|opusplan)(\[1m\])?$/.test(model),
   refuses: (path) => /(^|\/)\.(git|claude|vscode|husky|idea)(\/|$)/i.test(path) && !canUnlock(path),

@@ -15,6 +15,7 @@ export const codex: Agent = {
     "Runs in Codex's own sandbox: reads anywhere, and writes only in its worktree and the temporary folder.",
   fixed: { read: true, skills: true },
   metered: true,
+  movesSessions: true,
   refuses: (path) => /^\.(git|codex|agents|aws)(\/|$)/i.test(path),
   // Its daemon would outlive the terminal, standing in the worktree.
   open: (session) => ['resume', session, '--no-daemon'],

@@ -6,7 +6,7 @@ import { unique } from '../../base/collections';
 import { abilitiesOf } from '../abilities';
 import type { AgentWork } from '../agent';
 import { acpAgent } from './acp/agent';
-import { followGeminiUsage } from './gemini-usage';
+import { followGeminiUsage, moveChat } from './gemini-chats';
 import { deniedGitCommands } from './git-commands';
 
 const PROTECTED_FOLDER = /(^|\/)(\.git|node_modules)(\/|$)/i;
@@ -24,6 +24,7 @@ export const gemini = acpAgent({
     'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
   fixed: { read: false, network: true },
   metered: true,
+  movesSessions: true,
   unmetered:
     'It does not report the small calls with which it picks a model, shortens its context or reads a web page, so no cap counts those.',
   refuses: (path) => PROTECTED_FOLDER.test(path) || ENV_FILE.test(path),
@@ -49,6 +50,7 @@ export const gemini = acpAgent({
       ],
       // Only this loads the project's own settings, with its MCP servers and skills.
       env: work.access === 'read-only' ? {} : { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
+      beforeLoad: (session) => moveChat(home, session, cwd),
       poll: followGeminiUsage(transcript, home),
     };
   },

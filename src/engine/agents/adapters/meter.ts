@@ -15,7 +15,7 @@ export class Meter {
     private readonly report: Reporter,
   ) {
     this.ledger = new Ledger(pricing);
-    this.earlierTokens = Number(thread.resumed?.tokens ?? 0);
+    this.earlierTokens = thread.resumed?.tokens ?? 0;
     this.count();
   }
 

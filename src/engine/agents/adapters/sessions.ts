@@ -1,7 +1,8 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import type { AgentJob } from '../agent';
 import { loadPricing } from '../pricing';
-import type { Agent, Launch, Session, Step } from './adapter';
+import type { AcpTurn } from './acp/client';
+import type { Launch, Session, Step } from './adapter';
 import { agentFor, SHELL, unsetFor } from './known';
 import { commandSession, shellSession } from './plain';
 import type { Reporter } from './reporter';
@@ -17,6 +18,8 @@ export async function openSession(
   if (!agent) return name === SHELL ? shellSession(job, report) : commandSession(job, report);
 
   const transcript = new Transcript(agent, job, report, await loadPricing(settings.prices));
+  const { folder = job.cwd } = transcript.thread.resumed ?? {};
+  if (folder !== job.cwd && !agent.movesSessions) transcript.startAfresh();
   const start = (): Launch =>
     agent.start?.({ ...job, work: transcript.thread.work }, transcript, env) ?? {
       args: settings.args ?? [],
@@ -37,7 +40,11 @@ export async function openSession(
   };
   if (agent.acp) {
     const acp = agent.acp.filter((arg) => !command.includes(arg));
-    return overAcp(session, [...command, ...acp, ...launch.args], agent, job, transcript);
+    // The SDK is slow to load, and most jobs have no use for it.
+    const { AcpTurn } = await import('./acp/client');
+    const turn = new AcpTurn(agent, job, transcript, launch);
+    const step = { label: agent.title, argv: [...command, ...acp, ...launch.args] };
+    return overAcp(session, step, turn, transcript);
   }
 
   const step = (): Step => ({
@@ -54,19 +61,15 @@ export async function openSession(
   return { ...session, steps: [step()] };
 }
 
-async function overAcp(
+function overAcp(
   session: Omit<Session, 'steps'>,
-  argv: string[],
-  agent: Agent,
-  job: AgentJob,
+  step: Step,
+  turn: AcpTurn,
   transcript: Transcript,
-): Promise<Session> {
-  // The SDK is slow to load, and most jobs have no use for it.
-  const { AcpTurn } = await import('./acp/client');
-  const turn = new AcpTurn(agent, job, transcript);
+): Session {
   return {
     ...session,
-    steps: [{ label: agent.title, argv, stdin: (input) => turn.talk(input) }],
+    steps: [{ ...step, stdin: (input) => turn.talk(input) }],
     read: transcript.events<AnyMessage>((message) => turn.receive(message)),
     cancel: () => turn.cancel(),
     close() {

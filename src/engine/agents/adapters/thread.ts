@@ -39,8 +39,8 @@ export class Thread {
     this.work = { ...this.work, resume: undefined };
   }
 
-  began(id: string): void {
-    this.session ??= { ...this.resumed, id };
+  began(id: string, folder: string): void {
+    this.session ??= { ...this.resumed, id, folder };
     this.remember({});
   }
 

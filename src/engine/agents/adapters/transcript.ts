@@ -41,7 +41,7 @@ export class Transcript {
   }
 
   began(session: string): void {
-    this.thread.began(session);
+    this.thread.began(session, this.job.cwd);
     this.meter.count();
   }
 

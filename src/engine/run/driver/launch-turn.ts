@@ -10,7 +10,9 @@ import { agentJob, sharedWorktree } from '../storage/paths';
 import { planDocuments } from './plan-documents';
 
 export function launchTurn(run: Run, site: JobSite, capUSD: number | null): Promise<void> {
-  const { task, turns, session } = site.task;
+  const { task, turns, starts } = site.task;
+  // A session can outlast an attempt, and a cap in tokens does not.
+  const session = site.task.session && { ...site.task.session, ...(starts === 1 && { tokens: 0 }) };
   const isShared = site.cwd === sharedWorktree(run.state);
   const documents = planDocuments(run);
   const exchange = turns.map((turn) => ({ message: toldIn(turn), answer: answerIn(turn) }));

@@ -1,4 +1,4 @@
-import { runsScripts } from '../../agents/inspect';
+import { movesSessions, runsScripts } from '../../agents/inspect';
 import { formatCost, formatDuration } from '../../base/format';
 import { BUILT_IN_AGENT_NAMES } from '../../plan/config/config-schema';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -85,7 +85,9 @@ export function reviewOffer(
 }
 
 export function sessionOffer({ config }: RunSpec, tasks: RunTask[]): Offer[] {
-  const chained = tasks.filter((task) => task.mustReport && task.needs.length > 0 && isShort(task));
+  const chained = tasks.filter(
+    (task) => movesSessions(task.agent, config) && task.needs.length > 0 && isShort(task),
+  );
   if (config.planloom.continueSessions || chained.length < LEAST_SHORT_TASKS) return [];
   const detail = `${chained.length} short tasks can carry on the session of the task before them, and spare a cold start.`;
   return [setting('continueSessions', true, 'Continue sessions', detail)];

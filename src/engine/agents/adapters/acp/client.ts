@@ -13,7 +13,7 @@ import {
   type SessionConfigOption,
 } from '@agentclientprotocol/sdk';
 import type { AgentJob } from '../../agent';
-import type { Agent } from '../adapter';
+import type { Agent, Launch } from '../adapter';
 import type { AgentError } from '../failures';
 import type { Transcript } from '../transcript';
 import { errorOf, WHY_STOPPED } from './errors';
@@ -37,6 +37,7 @@ export class AcpTurn {
     private readonly agent: Agent,
     private readonly job: AgentJob,
     private readonly transcript: Transcript,
+    private readonly launch: Launch,
   ) {}
 
   receive(message: AnyMessage): void {
@@ -104,6 +105,7 @@ export class AcpTurn {
     if (sessionId) {
       const method = can?.loadSession ? 'session/load' : 'session/resume';
       try {
+        this.launch.beforeLoad?.(sessionId);
         return { ...(await agent.request(method, { ...place, sessionId })), sessionId };
       } catch (error) {
         this.transcript.report.note(errorOf(error).message);

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import { followJsonLines, pathsIn } from './json-lines';
 import type { Transcript } from './transcript';
 
@@ -21,6 +22,18 @@ export const followGeminiUsage = (transcript: Transcript, home: string) =>
       transcript.meter.used(id, model, { input, output, cacheRead: cached, cacheWrite: 0 });
     },
   );
+
+/** Gemini CLI files a chat under the folder where it began, and loads it in no other. */
+export function moveChat(home: string, session: string, cwd: string): void {
+  const project = pathsIn(join(home, 'tmp')).find((folder) => {
+    const marker = join(folder, '.project_root');
+    return existsSync(marker) && relative(readFileSync(marker, 'utf8').trim(), cwd) === '';
+  });
+  if (!project) return;
+  mkdirSync(join(project, 'chats'), { recursive: true });
+  for (const chat of chatsOf(home, session))
+    renameSync(chat, join(project, 'chats', basename(chat)));
+}
 
 const chatsOf = (home: string, session: string | undefined) =>
   (session ? pathsIn(join(home, 'tmp')) : [])
