@@ -1,27 +1,29 @@
+import { loadavg } from 'node:os';
 import { planOf, task } from '../test/cli/support';
 import { lacking, openHost } from '../test/runners/hosts';
 import { HOLD, projectOn, RUN } from '../test/runners/support';
-import { medianOf } from './figures';
+import { median } from './figures';
 
-const CHAIN = 6;
-const ROUNDS = 3;
+const CHAIN = 10;
 const AT_ONCE = 24;
 const TARGET_SECONDS = { local: null, docker: 3, kubernetes: 8 };
 
 const idsUpTo = (count: number) => Array.from({ length: count }, (_, at) => at + 1);
-const secondsSince = (start: number) => Math.round((performance.now() - start) / 100) / 10;
+const toSeconds = (ms: number) => Math.round(ms / 100) / 10;
+const secondsSince = (start: number) => toSeconds(performance.now() - start);
 
 function requireSuccess({ code, stderr }) {
   if (code !== 0) throw new Error(`The run did not succeed:\n${stderr}`);
 }
 
-/** The seconds from starting `planloom run` to its exit, for tasks that do nothing, one after another. */
-async function timeChain(host, count: number): Promise<number> {
+/** Tasks that only write a file, one after another: the median time from one's start to the next's. */
+async function timeChain(host): Promise<number> {
   const local = host.runner === 'local' && { planloom: { runners: {} } };
-  const repo = projectOn(host, planOf(...idsUpTo(count).map((id) => task(id))), { ...local });
-  const start = performance.now();
-  requireSuccess(await repo.cli(...RUN));
-  return secondsSince(start);
+  const repo = projectOn(host, planOf(...idsUpTo(CHAIN).map((id) => task(id))), { ...local });
+  const result = await repo.cli(...RUN);
+  requireSuccess(result);
+  const starts = result.json.tasks.map(({ startedAt }) => Date.parse(startedAt));
+  return toSeconds(median(starts.slice(1).map((start, at) => start - starts[at])));
 }
 
 /** No task is let go before all are running, so they truly overlap. */
@@ -50,13 +52,10 @@ export async function benchRunners(): Promise<void> {
     }
     const host = target ? await openHost(runner) : { runner, close() {} };
     try {
-      const one = await medianOf(ROUNDS, () => timeChain(host, 1));
-      const many = await medianOf(ROUNDS, () => timeChain(host, CHAIN));
-      const each = Number(((many - one) / (CHAIN - 1)).toFixed(1));
       rows[runner] = {
-        'each task, s': each,
+        'each task, s': await timeChain(host),
         ...(target && { 'aim, s': target }),
-        'a whole run of one task, s': one,
+        'load then': Number(loadavg()[0].toFixed(1)),
         ...(target && (await timeCrowd(host))),
       };
     } finally {

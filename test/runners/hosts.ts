@@ -7,8 +7,11 @@ import { promisify } from 'node:util';
 import { scratchFolder } from '../support/repo';
 import { until } from '../support/until';
 
+/** An image with git, Node.js, bash and Claude Code, already on the engine and the nodes. */
 export const IMAGE = process.env.PLANLOOM_TEST_IMAGE;
+/** The engine, as `unix://PATH`. */
 const DOCKER_HOST = process.env.PLANLOOM_TEST_DOCKER_HOST;
+/** With the context, a cluster with two schedulable nodes, in which the tests may make namespaces. */
 const KUBECONFIG = process.env.PLANLOOM_TEST_KUBECONFIG;
 const CONTEXT = process.env.PLANLOOM_TEST_CONTEXT;
 
