@@ -53,6 +53,8 @@ describeInEditor('by keyboard alone', (open) => {
     await press('Enter');
 
     await window.mergeAction('Accept Task 1').waitFor();
+    // The merge editor gets the keyboard last of all, which would close the palette.
+    await window.page.locator('.merge-editor .result .monaco-editor.focused').waitFor();
     await command('Merge Editor: Accept All Combination');
     await window.page.getByText('0 Conflicts Remaining').waitFor();
     await press('ControlOrMeta+Enter');

@@ -10,6 +10,7 @@ import { keyOf, type WaitingModel, type WaitingRequest } from './messages';
 import { WaitNotices } from './notices';
 
 const DRAFTS = 'planloom.draftAnswers';
+const HAS_WAITING = 'planloom.hasWaiting';
 
 /** False if the text was not sent. */
 type Tell = (view: RunView, task: string, text: string) => Promise<boolean>;
@@ -46,11 +47,15 @@ export class WaitingView implements vscode.Disposable {
   }
 
   async reveal({ view, task }: { view: RunView; task: { id: string } }) {
+    this.notices.follow(this.runs);
     this.notices.clear();
     const count = (this.focus?.count ?? 0) + 1;
     this.focus = { key: keyOf({ run: view.run, task: task.id }), count };
-    await vscode.commands.executeCommand('planloom.waiting.focus');
     this.draw();
+    if (!this.focus) return;
+    // In a window that has only now read the runs, the view is not there to focus before this.
+    await vscode.commands.executeCommand('setContext', HAS_WAITING, true);
+    await vscode.commands.executeCommand('planloom.waiting.focus');
   }
 
   dispose() {
@@ -67,7 +72,7 @@ export class WaitingView implements vscode.Disposable {
     const look = JSON.stringify([cards, this.focus]);
     if (look === this.shown) return;
     this.shown = look;
-    setContext('planloom.hasWaiting', cards.length > 0);
+    setContext(HAS_WAITING, cards.length > 0);
     inBackground('Storing that a task waits', this.storage.update(SOMEONE_WAITS, cards.length > 0));
     this.show?.({ cards, drafts: this.drafts, focus: this.focus });
   }
