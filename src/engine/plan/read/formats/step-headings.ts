@@ -83,11 +83,15 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const steps = of('step');
   const phases = of('phase').filter((node) => !isUnder(node, 'step'));
   const numbered = of('number');
-  // "2.1" or "2a" under "Phase 2" is a step. "1." under it is one of its files or parts.
-  const inPhases = numbered.filter(
-    ({ task, above: [up] }) =>
-      up?.kind === 'phase' && task?.id.replace(/[a-z]$/, '.').startsWith(`${up.task?.id}.`),
-  );
+  // "2.1" under "Phase 2" is a step. "1." under it is one of its files or parts, and so is "2a"
+  // if the phase opens with text of its own.
+  const isBare = ({ heading, end }: Node) =>
+    within(document.lines, { start: heading.end, end })[0]?.text.startsWith('#');
+  const inPhases = numbered.filter(({ task, above: [up] }) => {
+    if (up?.kind !== 'phase' || !task) return false;
+    const id = isBare(up) ? task.id.replace(/[a-z]$/, '.') : task.id;
+    return id.startsWith(`${up.task?.id}.`);
+  });
   const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
   const holders = new Set(leaves.flatMap(({ above }) => above));
   const called = new Set([...leaves, ...phases.filter((phase) => !holders.has(phase))]);
