@@ -9,7 +9,7 @@ export interface Site {
   /** Aborted when the job is no longer wanted. */
   signal: AbortSignal;
   /** Told why the job has not started yet. */
-  onWait(reason: string): void;
+  onWait: (reason: string) => void;
 }
 
 /**
