@@ -88,6 +88,20 @@ describe('pull requests, through the real gh', () => {
     assert.deepEqual(unannounced, ['main']);
   });
 
+  it("a follow-up reaches its workstream's pull request, and no other", async () => {
+    const repo = await hosted(pair(EACH, { sh: 'echo $PLANLOOM_TURN >> b.txt' }));
+    assertExit(await repo.cli('run', 'plan.md', '--yes'), 0);
+    const other = github.remote('rev-parse', 'feature/plan-a');
+    const told = await repo.cli('task', 'tell', '2', 'Once more');
+    assertExit(told, 0);
+    assert.equal(github.remote('show', 'feature/plan-b:b.txt'), '1\n2', told.stdout);
+    assert.deepEqual(
+      github.pulls.map((pull) => commitsIn(pull).length),
+      [1, 2],
+    );
+    assert.equal(github.remote('rev-parse', 'feature/plan-a'), other);
+  });
+
   it('a resume opens none twice, even one that the log never heard of', async () => {
     const repo = await hosted(pair(EACH));
     const running = repo.start('run', 'plan.md', '--yes');

@@ -63,8 +63,11 @@ async function stageAll(git: Git, { without = [], withIgnored }: Choice): Promis
   await addAll(git, unknown);
   await unstage(git, without);
   if (withIgnored) {
-    const options = ['--others', '--ignored', '--exclude-standard', '--directory'];
-    await stageFiles(git, withIgnored(await git.list(['ls-files', '-z', ...options])));
+    // Before git 2.32, `ls-files --directory` overlooks a new folder that holds only ignored files.
+    const options = ['-uall', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
+    const entries = await git.list(['status', '--porcelain', '-z', ...options]);
+    const ignored = entries.flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
+    await stageFiles(git, withIgnored(ignored));
   }
   const known = (await git.list(['ls-files', '-z', '--stage']))
     .filter((line) => line.startsWith(SUBMODULE))

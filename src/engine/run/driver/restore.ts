@@ -8,14 +8,20 @@ import type { Run } from '../context/run';
 import type { Lock } from '../storage/lock';
 import { eventsFile, jobsFolder, makeIgnoredFolder } from '../storage/paths';
 
+const DELETING_MS = 1000;
+
 const hasWorktrees = (folder: string) => entriesOf(folder).length > 0;
 
 /** Gives a function to call often, which puts the run's files back if they are gone. */
 export function restorer(run: Run, lock: Lock): () => void {
   const { folder, state, journal, repository } = run;
   let restoredAt = -Infinity;
+  let goneAt: number | undefined;
   const restore = () => {
     const isGone = !existsSync(eventsFile(folder));
+    goneAt = isGone ? (goneAt ?? performance.now()) : undefined;
+    // A new file would make a `git clean` that is still at work there fail.
+    if (goneAt && existsSync(dirname(folder)) && performance.now() - goneAt < DELETING_MS) return;
     if (isGone) restoredAt = performance.now();
     // It must have been read before it is deleted.
     const { planText } = run;

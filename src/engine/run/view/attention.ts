@@ -41,7 +41,7 @@ export function attention({ tasks, notes }: RunView): Attention[] {
     ...of(
       'partial',
       ({ id, partial }) =>
-        partial && `Task ${id} was taken as it stood: its agent had not said that it was done.`,
+        partial && `Task ${id} was taken as it stood, on your word, and may be incomplete.`,
     ),
     ...of(
       'denied',

@@ -27,6 +27,7 @@ import { setUpPaths } from './left-out';
 import { refuseConflicts } from './markers';
 import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
 import { rewrite } from './rewrite';
+import { statsOf } from './set-up-output';
 import type { Collected } from './task-worktree';
 import { mendBare } from './watch/settings';
 
@@ -44,6 +45,7 @@ export async function collectCommits(
   message?: string,
 ): Promise<Collected> {
   const { folder, base, branch } = checkout;
+  requireWorktree(folder);
   const git = gitOnDisk(run.repository, folder);
   removeStaleLocks(run.repository, folder, branch);
   await mendBare(run);
@@ -91,6 +93,14 @@ export async function collectCommits(
   const changes = only?.changes ?? (await changesBetween(git, base, tip));
   refuseNested(task, await unreachablePointers(git, changes));
   return { folder, base, tip, commits, changed: pathsOf(changes) };
+}
+
+function requireWorktree(folder: string): void {
+  if (statsOf(join(folder, '.git'))?.isFile()) return;
+  const message = existsSync(folder)
+    ? `The .git file in ${folder} was removed or replaced, so that is no longer a worktree. Its files are saved when the task runs again.`
+    : `The worktree ${folder} was deleted while the agent was at work.`;
+  throw new TaskFailure('other', message);
 }
 
 async function absentFrom(git: Git, sha: string, paths: string[]): Promise<string[]> {

@@ -58,8 +58,8 @@ function agent(id: number, random: Random) {
   const sh = [
     // What the task before left in this worktree would show here.
     `{ git status --porcelain -uall --ignored; git ls-files -v | grep -v '^H'; } >> "$SIGNALS/inherited" || true`,
-    '[ ! -e "$(git rev-parse --git-dir)/logs/used" ] || echo x >> "$SIGNALS/reused"',
-    'touch "$(git rev-parse --git-dir)/logs/used"',
+    // Git names a worktree's own folder after the first task that had it.
+    `[ "$(basename "$(git rev-parse --git-dir)")" = ${id} ] || echo x >> "$SIGNALS/reused"`,
     ...steps,
     `touch ${id}.done; git add --force ${id}.done`,
     // Git's own verdict on which of them are ignored and untracked.

@@ -137,6 +137,15 @@ describe('the result names what an agent did to', () => {
   });
 });
 
+describe('a task fails with the cause when its worktree', () => {
+  for (const [how, [sh, message]] of Object.entries({
+    'is deleted': ['rm -rf "$PWD"', /was deleted while/],
+    'becomes a repository of its own': ['rm .git; git init -q', /\.git file .* or replaced/],
+  } as const)) {
+    it(how, async () => assert.match((await doing(sh).run()).tasks[0].error, message));
+  }
+});
+
 describe("the user's own work during a run", () => {
   it('halts nothing, and what was there before gets no note', async () => {
     const project = doing(`${giveSignal('up')}\n${awaitSignal('go')}`);

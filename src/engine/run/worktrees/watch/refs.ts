@@ -16,13 +16,17 @@ export async function readRefs({ git, state: { spec } }: Run): Promise<RefsState
   const made = workstreamBranches(spec).flatMap(({ head, combined }) => [head, combined ?? head]);
   const own = new Set([STASH, ...[spec.branch, ...made].map(branchRef)]);
   const found = await listRefs(git, 'refs/heads', 'refs/tags', STASH);
-  const users = found.filter(({ name }) => !own.has(name) && !name.startsWith('refs/heads/autopilot/'));
+  const users = found.filter(
+    ({ name }) => !own.has(name) && !name.startsWith('refs/heads/autopilot/'),
+  );
   const entries = found.some(({ name }) => name === STASH)
     ? await git.list(['log', '-g', '--format=%H %gs', STASH, '--'])
     : [];
   return {
     refs: Object.fromEntries(users.map(({ name, sha }) => [name, sha])),
-    stash: entries.map((line) => line.split(/ (.*)/)).map(([sha = '', subject = '']) => ({ sha, subject })),
+    stash: entries
+      .map((line) => line.split(/ (.*)/))
+      .map(([sha = '', subject = '']) => ({ sha, subject })),
   };
 }
 
@@ -47,7 +51,9 @@ async function reportMoves(run: Run, before: RefsState['refs'], now: RefsState['
     }
   }
   if (moves.length > 0) {
-    run.note(`Your branches or tags changed during the run: ${listOf(moves)}. If you did not do that, an agent did.`);
+    run.note(
+      `Your branches or tags changed during the run: ${listOf(moves)}. If you did not do that, an agent did.`,
+    );
   }
 }
 
@@ -64,10 +70,16 @@ async function reportStash(run: Run, before: RefsState['stash'], now: RefsState[
       `Your stash lost ${count(taken.length, 'change')} during the run. If an agent popped one, it may have landed with that task. Each is saved; \`git stash store ${first.sha.slice(0, 12)}\` puts back the newest.`,
     );
   }
-  const prefix = taskBranch(run.id, '');
-  const left = now.filter(missingFrom(before)).filter(({ subject }) => subject.includes(prefix));
-  if (left.length > 0) {
-    const branches = left.map(({ subject }) => subject.slice(subject.indexOf(prefix)).replace(/:.*/, ''));
-    run.note(`An agent left work in your stash, from ${listOf(branches)}. That work has not landed.`);
+  const madeOn = new Set(
+    now.filter(missingFrom(before)).map(({ subject }) => /on (\S+):/i.exec(subject)?.[1]),
+  );
+  // Older versions of git give only the last part of the branch's name.
+  const branches = run.state.spec.tasks.flatMap(({ slug }) =>
+    madeOn.has(slug) || madeOn.has(taskBranch(run.id, slug)) ? taskBranch(run.id, slug) : [],
+  );
+  if (branches.length > 0) {
+    run.note(
+      `An agent left work in your stash, from ${listOf(branches)}. That work has not landed.`,
+    );
   }
 }
