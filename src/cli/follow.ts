@@ -20,7 +20,7 @@ export async function followRun(start: () => Promise<RunHandle>, options: { json
     tell([`Run ${handle.run} is under way.`]);
     const questions = new Questions();
     for (let task; (task = await untilEndOrQuestion(handle, questions));) {
-      handle = (await answer(handle, questions, task)) ?? handle;
+      handle = (await answer(handle, questions, task, signal)) ?? handle;
       if (signal.aborted) handle.cancel();
     }
     return handle.finished;
@@ -56,14 +56,19 @@ async function untilEndOrQuestion(handle: RunHandle, questions: Questions) {
 const POLL_MS = 500;
 
 /** Gives a new handle if the run had halted meanwhile, and the answer has resumed it. */
-async function answer(handle: RunHandle, questions: Questions, task: TaskView) {
+async function answer(
+  handle: RunHandle,
+  questions: Questions,
+  task: TaskView,
+  signal: AbortSignal,
+) {
   const { run, folder, spec } = handle.view();
   const answeredElsewhere = new AbortController();
   const poll = setInterval(() => {
     if (!questions.isOpen(task, viewOfFolder(folder))) answeredElsewhere.abort();
   }, POLL_MS);
   const command = await questions
-    .ask(task, answeredElsewhere.signal)
+    .ask(task, AbortSignal.any([signal, answeredElsewhere.signal]))
     .finally(() => clearInterval(poll));
   try {
     return command && (await steer(spec.checkout, run, [command], { approve: approveChanges }));

@@ -27,13 +27,10 @@ export class MoneyAudit {
     demand(this.reserved.has(id), 'an agent starts without a reservation');
     this.unsettled.set(id, agent);
     const turns = kind === 'turn' ? (this.attempts.get(id) ?? []) : [];
-    const costs = turns.map(({ costUSD }) => costUSD);
+    const costs = turns.map(({ costUSD }) => costUSD ?? 0);
     const cap = this.spec().config.budgets.perSubagentUSD ?? Infinity;
     const allowed = costs.reduce((a, b) => a + b, capUSD ?? Infinity);
-    demand(
-      costs.includes(null) || allowed <= cap + SLACK,
-      'turns together may pass perSubagentUSD',
-    );
+    demand(allowed <= cap + SLACK, 'turns together may pass perSubagentUSD');
     if (kind === 'turn') this.attempts.set(id, [...turns, agent]);
   }
 

@@ -135,7 +135,7 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     'gives each turn a cap of its own',
     {
       decide(decide, state, activity) {
-        for (const task of state.tasks.values()) task.attemptUSD = 0;
+        for (const task of state.tasks.values()) task.knownAttemptUSD = 0;
         return decide(state, activity);
       },
     },

@@ -10,8 +10,8 @@ import { saveVersions } from './versions';
 
 /** The landed tasks that changed these paths, less those that the task started from. */
 export function rivalsOf(state: RunState, task: TaskState, paths: string[]): TaskState[] {
-  const rivals = tasksWith(state, 'merged').filter(({ completed }) =>
-    completed?.changed_files.some((path) => paths.includes(path)),
+  const rivals = tasksWith(state, 'merged').filter(({ landedFiles }) =>
+    landedFiles.some((path) => paths.includes(path)),
   );
   const unseen = rivals.filter((rival) => !task.task.needs.some(({ id }) => id === rival.task.id));
   return unseen.length > 0 ? unseen : rivals;

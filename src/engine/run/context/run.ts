@@ -44,7 +44,8 @@ export class Run {
   readonly worktreesSetUp = new Set<string>();
   private readonly background = new Set<Promise<void>>();
   private readonly plans = new Map<string, string>();
-  private included: Promise<string[]> | undefined;
+  /** By the patterns, which an amendment may change. */
+  private readonly included = new Map<string, Promise<string[]>>();
 
   constructor(
     repository: Repository,
@@ -85,12 +86,14 @@ export class Run {
   includedFiles(): Promise<string[]> {
     const { checkout, include } = this.state.spec;
     const own = [worktreesRoot(this.repository, this.config), stateFolderOf(this.repository)];
-    return (this.included ??= ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
-      const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));
-      for (const path of [...atTheTop, ...paths]) this.secrets.learn(join(checkout, path));
-      hideFromLog(this.secrets.all());
-      return paths;
-    }));
+    return entryOf(this.included, include.join('\n'), () =>
+      ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
+        const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));
+        for (const path of [...atTheTop, ...paths]) this.secrets.learn(join(checkout, path));
+        hideFromLog(this.secrets.all());
+        return paths;
+      }),
+    );
   }
 
   /** Work off the critical path. If it fails, the clean-up at the run's end does it again. */

@@ -20,7 +20,7 @@ export const passesCap = ({ budgets }: Config, usd: number | null) =>
 
 /** What `perSubagentUSD` leaves for the task's next job. Its turns share one cap; a review has its own. */
 export const capLeftUSD = ({ budgets }: Config, task: TaskState) =>
-  roundUSD((budgets.perSubagentUSD ?? Infinity) - (isReviewed(task) ? 0 : (task.attemptUSD ?? 0)));
+  roundUSD((budgets.perSubagentUSD ?? Infinity) - (isReviewed(task) ? 0 : task.knownAttemptUSD));
 
 const isReviewed = ({ status }: TaskState) => status === 'completed';
 

@@ -1,5 +1,5 @@
 // How turns begin and end, and what one hands to the next.
-import { totalUSD } from '../../base/money';
+import { roundUSD, totalUSD } from '../../base/money';
 import type { EventOf, Logged, Reply, ResetReason } from './events';
 import { restarted } from './fresh-task';
 import { afterFailure } from './messages';
@@ -58,6 +58,7 @@ export function endTurn(task: TaskState, event: TurnEnd): void {
   turn.reply = reply ?? null;
   task.session = reply?.session ?? task.session;
   task.attemptUSD = totalUSD([task.attemptUSD, costUSD]);
+  task.knownAttemptUSD = roundUSD(task.knownAttemptUSD + (costUSD ?? 0));
   if (turn.told.some(({ cause }) => cause === 'rebase')) {
     task.wastedUSD = totalUSD([task.wastedUSD, costUSD]);
   }
@@ -76,6 +77,8 @@ export function goOn(task: TaskState, message: Message): void {
   if (status === 'merged') {
     const next = { followUp: [], retriesUsed: 0, started: null, partial: false };
     Object.assign(task, next, { goesOn: task.attempt > 0, earlyOn: new Map() });
+    // An earlier follow-up may have been left out halfway.
+    Object.assign(task, { carry: null, replays: false, resolving: [] });
     task.review.rounds = 0;
   } else if (completed && (conflict || message.cause === 'rebase')) {
     task.carry = { base_sha: completed.base_sha, tip_sha: completed.task_branch_tip_sha };
@@ -101,10 +104,10 @@ export function reset(task: TaskState, reason: ResetReason): void {
     undoTurn(task);
     task.spans.pop();
     task.status = 'pending';
-    if (!task.goesOn) Object.assign(task, { started: null, startedAt: null });
+    if (!task.goesOn && !task.carry) Object.assign(task, { started: null, startedAt: null });
   } else if (reason === 'retry' && failure) {
-    const { lastFailure, resolving, earlyOn } = task;
-    const kept = { turns, session, sessionTasks, lastFailure, resolving, earlyOn };
+    const { started, lastFailure, resolving, earlyOn } = task;
+    const kept = { started, turns, session, sessionTasks, lastFailure, resolving, earlyOn };
     Object.assign(task, restarted(task), kept, {
       retriesUsed: retriesUsed + 1,
       carry: failure.carry,

@@ -4,7 +4,7 @@ import type { EventOf, Logged, RunEvent } from './events';
 import { applyToTask, settle } from './fold-task';
 import { countingOn, freshTask, keepsProgress } from './fresh-task';
 import type { RunSpec, RunTask } from './spec';
-import { taskIn, type RunState, type TaskState } from './state';
+import { hasLanded, taskIn, type RunState, type TaskState } from './state';
 
 export function fold(events: Logged[]): RunState {
   const [first] = events;
@@ -120,7 +120,10 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
 }
 
 function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
-  if (state.halt?.reason === 'paused') state.only = null;
+  // A pause that the user asked for may have come before the chosen tasks had all landed.
+  const isLeft = (task: TaskState) => state.only?.has(task.task.id) && !hasLanded(task);
+  const pausedEarly = state.pausing && [...state.tasks.values()].some(isLeft);
+  if (state.halt?.reason === 'paused' && !pausedEarly) state.only = null;
   Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null, pausing: false });
   state.tipSha = event.feature_branch_sha;
   for (const task of state.tasks.values()) {

@@ -11,6 +11,7 @@ export const freshTask = (task: RunTask): TaskState => ({
   reservation: null,
   overBudget: false,
   attemptUSD: 0,
+  knownAttemptUSD: 0,
   earlierUSD: 0,
   started: null,
   completed: null,
@@ -64,6 +65,8 @@ export function restarted(old: TaskState): TaskState {
   const fresh = countingOn(old, old.task);
   return {
     ...fresh,
+    // A merge may have ticked it in the plan since it landed.
+    status: 'pending',
     ...{ reservation, wastedUSD, followUp, landed, landedFiles, landedTip, spans },
     earlierUSD: totalUSD([old.earlierUSD, old.attemptUSD]),
     review: { ...fresh.review, costUSD: old.review.costUSD },
@@ -71,6 +74,7 @@ export function restarted(old: TaskState): TaskState {
   };
 }
 
-/** In a changed plan a task is known by its id and its text. Ticking it off by hand skips it. */
+/** In a changed plan a task is known by its id and its text. Ticking it off skips it, unless it has landed. */
 export const keepsProgress = (old: TaskState, next: RunTask) =>
-  old.task.textHash === next.textHash && (old.status === 'merged' || old.task.done === next.done);
+  old.task.textHash === next.textHash &&
+  (old.status === 'merged' || old.followUp !== null || old.task.done === next.done);

@@ -67,13 +67,12 @@ function join(state: RunState, activity: Activity): Action | null {
     const isHeld = task.review.state !== 'none' && config.planloom.review?.agent === HUMAN;
     const isCollected = (working.get(task.task.id)?.kind ?? 'review') === 'review';
     if (task === commanded || isHeld || !isCollected || isQueued(activity, task)) return false;
+    // It gets a turn once its review has ended.
+    if (working.has(task.task.id) && mustLookAgain(state, task)) return false;
     return needsOf(state, task).every((need) => hasLanded(need) || soundCandidate(activity, need));
   });
   if (!task) return null;
-  if (
-    !working.has(task.task.id) &&
-    needsOf(state, task).some((n) => n.leftOut && task.earlyOn.has(n.task.id))
-  ) {
+  if (mustLookAgain(state, task)) {
     return record({
       event: 'task.told',
       task_id: task.task.id,
@@ -83,6 +82,17 @@ function join(state: RunState, activity: Activity): Action | null {
   }
   return { kind: 'rebase', task, after: queue.findLast(isSound) ?? null };
 }
+
+/**
+ * Whether an early start has misled the task in a way that no rebase would show: a need was left out,
+ * or the task only checked work that has changed since.
+ */
+const mustLookAgain = (state: RunState, task: TaskState) =>
+  needsOf(state, task).some(({ task: { id }, leftOut, completed }) => {
+    const hasChanged = completed?.task_branch_tip_sha !== task.earlyOn.get(id);
+    const onlyChecked = task.completed?.commit_shas.length === 0;
+    return task.earlyOn.has(id) && (leftOut || (onlyChecked && hasChanged));
+  });
 
 const soundCandidate = ({ queue }: Activity, task: TaskState) =>
   queue.find((candidate) => candidate.task === task && isSound(candidate));

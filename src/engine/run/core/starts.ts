@@ -88,7 +88,8 @@ export function sessionToContinue({ spec, tasks }: RunState, task: TaskState): s
     return undefined;
   return needs.findLast(({ id }) => {
     const need = tasks.get(id);
-    if (!need?.session || need.task.agent !== agent || need.task.role !== role) return false;
+    if (!need?.session || need.leftOut || need.task.agent !== agent || need.task.role !== role)
+      return false;
     const { contextTokens, contextWindow } = need.session;
     const isFull = Number(contextTokens) > Number(contextWindow) * MOST_OF_THE_CONTEXT;
     return !isFull && need.sessionTasks < MOST_TASKS_IN_A_SESSION;

@@ -36,7 +36,7 @@ export function whyRefusedTo(
   switch (kind) {
     case 'tell':
       if (isManual) return 'is for a person, so it has no agent to tell. Accept it or skip it.';
-      return task.attempt > 0 && (task.attemptUSD ?? 0) >= cap
+      return task.attempt > 0 && task.knownAttemptUSD >= cap
         ? `has spent its perSubagentUSD of ${formatCost(cap)}. Raise that, or accept or retry the task.`
         : null;
     case 'accept':

@@ -64,8 +64,10 @@ export interface TaskState {
   retriesUsed: number;
   reservation: Reservation | null;
   overBudget: boolean;
-  /** This attempt's ended turns, which `perSubagentUSD` bounds together. */
+  /** This attempt's ended turns. */
   attemptUSD: number | null;
+  /** Those whose cost is known, which `perSubagentUSD` bounds together. */
+  knownAttemptUSD: number;
   earlierUSD: number | null;
   started: EventOf<'task.started'> | null;
   completed: EventOf<'task.completed'> | null;

@@ -138,7 +138,7 @@ function unlessDone({ task, turns }: TaskState, ending: Ending): Event | null {
 
 function failureIn(config: Config, task: TaskState, { end, costUSD }: JobOutcome & JobStatus) {
   const overspent = (limit: string) => {
-    const spent = formatCost(costUSD && costUSD + (task.attemptUSD ?? 0));
+    const spent = formatCost(costUSD && costUSD + task.knownAttemptUSD);
     return new TaskFailure('budget_exceeded', `The agent spent ${spent}, past ${limit}.`);
   };
   if (roundUSD(costUSD ?? 0) > capLeftUSD(config, task)) {

@@ -6,6 +6,7 @@ import { covers } from '../../plan/paths';
 import type { Run } from '../context/run';
 import { everyTaskEver, type RunState, type TaskState } from '../core/state';
 import { sharedWorktree } from '../storage/paths';
+import { startOf } from './task-worktree';
 
 /** A commit that may explain a change. With `scopeOf`, only a change in that task's scope. */
 interface Account {
@@ -23,7 +24,8 @@ export function unsaved(run: Run, tree: string, changes: Change[]): Promise<Chan
   const shas = tasksInSharedWorktree(run.state).flatMap(({ completed, started }) =>
     [completed?.task_branch_tip_sha ?? [], started?.base_sha ?? []].flat(),
   );
-  const accounts = unique([run.state.tipSha, ...shas]).map((sha) => ({ sha }));
+  const landings = everyTaskEver(run.state).flatMap(({ landed }) => landed.slice(-1));
+  const accounts = unique([run.state.tipSha, ...shas, ...landings]).map((sha) => ({ sha }));
   return notFoundIn(accounts, run, tree, changes);
 }
 
@@ -33,12 +35,8 @@ export async function unexplained(run: Run, task: TaskState, tree: string, chang
   const { state, git } = run;
   const accounts: Account[] = [{ sha: state.tipSha }];
   for (const other of tasksInSharedWorktree(state)) {
-    const { started, startedAt, completed } = other;
-    if (other === task) continue;
-    if (started && (startedAt ?? '') >= (task.startedAt ?? '')) {
-      accounts.push({ sha: started.base_sha });
-    }
-    if (!completed) continue;
+    const { completed } = other;
+    if (other === task || !completed) continue;
     // After a conflict, the worktree holds the task's work as it was saved before the resolution.
     const saved = state.saved.flatMap(({ of_task, ref }) => (of_task === other.task.id ? ref : []));
     const earlier = saved.length > 0 ? await listRefs(git, ...saved) : [];
@@ -46,7 +44,16 @@ export async function unexplained(run: Run, task: TaskState, tree: string, chang
       accounts.push({ sha, scopeOf: other });
     }
   }
-  return notFoundIn(accounts, run, tree, changes);
+  const left = await notFoundIn(accounts, run, tree, changes);
+  if (left.length === 0) return left;
+  // Each start syncs the worktree to the branch as it is then.
+  const since = await git.list(['rev-list', `${startOf(task).base}..${state.tipSha}`, '--']);
+  return notFoundIn(
+    since.slice(1).map((sha) => ({ sha })),
+    run,
+    tree,
+    left,
+  );
 }
 
 /** Most recently started first. */

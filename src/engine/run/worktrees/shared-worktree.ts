@@ -98,23 +98,26 @@ export class SharedWorktree implements TaskWorktree {
   private async prepare(site: JobSite): Promise<void> {
     const { run, folder } = this;
     const { task } = site;
+    // Work that goes on keeps its base, so that a clash with what has landed since is a conflict.
     const { base } = startOf(task);
+    const tip = task.carry ? run.state.tipSha : base;
     if (task.attempt > 1) {
       await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
     }
-    if (isWorktree(run.repository, folder)) await this.sync(task, base);
+    if (isWorktree(run.repository, folder)) await this.sync(task, tip);
     else {
       // Recreating the worktree would delete the files of running agents, so this task fails instead.
       if (this.othersAtWork(task)) await checkIsolation(run, folder);
       await this.remove();
       await this.pool.take(folder, base);
+      if (task.carry) await this.sync(task, tip);
     }
     const setUpAt = run.state.setUps.get(folder)?.base_sha;
     const stale =
       !run.worktreesSetUp.has(folder) ||
-      (setUpAt && (await dependenciesChanged(run.git, setUpAt, base)));
+      (setUpAt && (await dependenciesChanged(run.git, setUpAt, tip)));
     // Running `setup` again would replace dependencies that a running agent is using.
-    if (stale && !this.othersAtWork(task)) await setUpWorktree(run, site, base);
+    if (stale && !this.othersAtWork(task)) await setUpWorktree(run, site, tip);
     await checkIsolation(run, folder);
   }
 
@@ -142,27 +145,35 @@ export class SharedWorktree implements TaskWorktree {
     }
   }
 
-  /** Brings to `base` every path that no other unlanded task may have written. */
+  /** Brings to `base` every path that no unlanded task may have written. */
   private async sync(task: TaskState, base: string): Promise<void> {
     const { run, folder } = this;
     const { tree, changes } = await this.read(base);
-    const keepsOwn = task.carry;
-    const free = this.outside([...this.claimants(task), ...(keepsOwn ? [task] : [])], changes);
-    const unknown = new Set(await unsaved(run, tree, free));
+    const { carry } = task;
+    const free = this.outside([...this.claimants(task), ...(carry ? [task] : [])], changes);
+    // After a failed `verify`, the task's scope goes on from the commit that failed.
+    const rebased = carry?.tip_sha ?? tree;
+    const sinceRebase = rebased === tree ? [] : await changesBetween(run.git, rebased, tree);
+    const behind = sinceRebase.filter(({ path }) => this.inScope(task, path));
+    const unknown = new Set(await unsaved(run, tree, [...free, ...behind]));
     // An out-of-scope change may be a running agent's. It is left in place, to fail that task.
     const stays = (change: Change) =>
       unknown.has(change) && this.othersAtWork(task) && !this.inScope(task, change.path);
     const stale = free.filter((change) => !stays(change));
-    if (stale.some((change) => unknown.has(change))) {
+    if ([...stale, ...behind].some((change) => unknown.has(change))) {
       await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
     }
     const git = run.git.at(folder).with({ env: { GIT_LITERAL_PATHSPECS: '1' } });
-    if (stale.length > 0) {
+    for (const [source, outdated] of [
+      [base, stale],
+      [rebased, behind],
+    ] as const) {
+      if (outdated.length === 0) continue;
       await withPrivateIndex(git, null, async (scratch) => {
         await scratch.run(['read-tree', tree]);
         const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-        const input = pathsOf(stale).join('\0');
-        await scratch.run(['restore', `--source=${base}`, '--worktree', ...from], { input });
+        const input = pathsOf(outdated).join('\0');
+        await scratch.run(['restore', `--source=${source}`, '--worktree', ...from], { input });
       });
     }
     // Only so that `git status` and `git diff` make sense to an agent.

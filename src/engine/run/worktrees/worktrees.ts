@@ -1,7 +1,7 @@
 import { entryOf } from '../../base/collections';
 import type { Run } from '../context/run';
 import { landsInParallel } from '../core/landing-queue';
-import type { TaskState } from '../core/state';
+import { hasLanded, type RunState, type TaskState } from '../core/state';
 import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
 import { Integration } from './integration';
 import { OwnWorktrees } from './own-worktrees';
@@ -9,6 +9,22 @@ import { WorktreePool } from './pool';
 import { ReviewWorktrees } from './review-worktrees';
 import { SharedWorktree } from './shared-worktree';
 import type { TaskWorktree } from './task-worktree';
+
+/**
+ * Work goes on in the worktree that holds it. A scope in the shared one holds one task's work at a
+ * time, so a follow-up beside a later task of its workstream gets a worktree of its own.
+ */
+function usesShared(state: RunState, task: TaskState): boolean {
+  const { isolation, workstream } = task.task;
+  if (isolation !== 'in-process') return false;
+  if (task.carry) return task.started?.worktree_path !== ownWorktree(state, task);
+  const holdsScope = (other: TaskState) =>
+    other !== task &&
+    other.task.workstream === workstream &&
+    other.attempt > 0 &&
+    !hasLanded(other);
+  return ![...state.tasks.values()].some(holdsScope);
+}
 
 /** All the worktrees of one run. */
 export class Worktrees {
@@ -33,14 +49,11 @@ export class Worktrees {
   /** Where a task's next turn is to start, and from which commit. */
   startFor(task: TaskState, earlyBase?: string): { folder: string; base: string } {
     const { state } = this.run;
-    const { carry, replays, started } = task;
+    const { carry, replays } = task;
     const own = ownWorktree(state, task);
     if (replays) return { folder: own, base: state.tipSha };
-    // After a conflict, a task of the shared worktree goes on in one of its own.
-    if (task.task.isolation === 'in-process' && !(carry && started?.worktree_path === own)) {
-      return { folder: sharedWorktree(state), base: state.tipSha };
-    }
-    return { folder: own, base: carry?.base_sha ?? earlyBase ?? state.tipSha };
+    const folder = usesShared(state, task) ? sharedWorktree(state) : own;
+    return { folder, base: carry?.base_sha ?? earlyBase ?? state.tipSha };
   }
 
   /** Where `verify` runs in this slot. */

@@ -91,6 +91,23 @@ describe('checks off the critical path', () => {
     assert.match(readFileSync(view.report, 'utf8'), /Starting early wasted \$0\.50/);
   });
 
+  it('has an early check look again at work that has changed', async () => {
+    const project = steerable(
+      planOf(
+        task(1, { sh: byTurn('echo bad > 1.txt', 'echo good > 1.txt') }),
+        task(2, { files: ['None'], sh: 'cat 1.txt >> "$SIGNALS/early"' }),
+      ),
+      {
+        planloom: {
+          verify: `${awaitSignal('early')}; ! grep -qs bad 1.txt`,
+          ...{ startEarly: true, retries: 1 },
+        },
+      },
+    );
+    assertSucceeded(await project.run());
+    assert.equal(project.mark('early'), 'bad\ngood\n');
+  });
+
   it('keeps early work whose need never lands', async () => {
     const project = early('true', { keepGoing: true });
     const view = await project.run();

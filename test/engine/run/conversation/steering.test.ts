@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { amendRun, proposeAmendment } from '../../../../src/engine/run/operations/amend';
+import { mergeRun } from '../../../../src/engine/run/operations/merge';
 import { haltedRunOf } from '../../../../src/engine/run/operations/runs';
+import { steer } from '../../../../src/engine/run/operations/steer';
 import { authorOfLine, taskChanges } from '../../../../src/engine/run/view/changes';
 import {
   afterLanding,
@@ -15,7 +17,7 @@ import {
   task,
   taskOf,
 } from '../support';
-import { byTurn, steerable, untilState } from './support';
+import { ask, byTurn, steerable, untilState } from './support';
 
 /** Writes half of its work, and hangs in its first turn. */
 const halfway = (id) =>
@@ -109,6 +111,19 @@ describe('steering', () => {
     assert.equal(await authorOfLine(view, view.tipSha, 'plan.md', 1), null);
   });
 
+  it('answers and retries a follow-up after a merge has ticked the plan', async () => {
+    const sh = byTurn('echo one >> 1.txt', ask('Which?'), 'false');
+    const project = steerable(planOf(task(1, { sh })));
+    await project.run();
+    await mergeRun(project.root);
+    await project.steer({ kind: 'tell', task: '1', text: 'Add a line' });
+    const answer = [{ kind: 'tell', task: '1', text: 'Any' }];
+    const handle = await steer(project.root, undefined, answer, { approve: () => true });
+    assert.equal(taskOf(await handle.finished, 1).turn, 3);
+    assertSucceeded(await project.steer({ kind: 'retry', task: '1' }));
+    assert.equal(project.show('1.txt'), 'one\none');
+  });
+
   it("has a task's agent resolve its conflict, with the other task's intent", async () => {
     const resolve = `grep -q '<<<<<<<' deps.lock; printf '1\\n2\\n' > deps.lock`;
     const second = byTurn(`${afterLanding(1)}; echo 2 | tee 2.txt > deps.lock`, 'true', resolve);
@@ -155,6 +170,34 @@ describe('steering', () => {
       ['1.txt', '2.txt', '3.txt'].map((file) => project.show(file)),
       ['half', 'new', '3'],
     );
+  });
+
+  it('gives later tasks the files that an amendment includes', async () => {
+    const project = steerable(
+      planOf(halfway(1), task(2, { needs: 'Task 1', sh: 'cp local 2.txt' })),
+      {
+        files: { '.gitignore': 'local\n' },
+      },
+    );
+    project.write({ local: 'mine' });
+    const handle = await project.start();
+    await project.signalled('1');
+    project.configure({ planloom: { worktrees: { include: ['local'] } } });
+    await amendRun(await proposeAmendment(project.root));
+    project.signal('go');
+    assertSucceeded(await handle.finished);
+    assert.equal(project.show('2.txt'), 'mine');
+  });
+
+  it('keeps to the chosen tasks across a pause', async () => {
+    const later = [2, 3].map((id) => task(id, { needs: 'Task 1' }));
+    const project = steerable(planOf(halfway(1), ...later));
+    const handle = await project.start({ only: ['2'] });
+    await project.signalled('1');
+    await project.send({ kind: 'pause' });
+    project.signal('go');
+    await handle.finished;
+    assert.deepEqual(statesOf(await project.resume()), { 1: 'merged', 2: 'merged', 3: 'pending' });
   });
 
   it('widens no cap without an approval', async () => {

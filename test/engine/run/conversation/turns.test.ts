@@ -133,6 +133,18 @@ describe('a turn', () => {
     await assert.rejects(project.send(more), /has spent its perSubagentUSD/);
   });
 
+  it('stays under that cap after a turn whose cost is unknown', async () => {
+    const paid = `${say({ cost_usd: 0.6 })}; ${ask('More?')}`;
+    const project = steerable(planOf(task(1)), {
+      sh: byTurn(paid, ask('More?'), paid),
+      budgets: { perSubagentUSD: 1 },
+    });
+    await project.run();
+    const more = { kind: 'tell', task: '1', text: 'More' };
+    assert.equal(taskOf(await project.steer(more), 1).costUSD, null);
+    assert.equal(taskOf(await project.steer(more), 1).errorType, 'budget_exceeded');
+  });
+
   it('hears that verify fails without the task too', async () => {
     const project = steerable(planOf(task(1)), {
       sh: WRITE,
