@@ -40,7 +40,8 @@ async function resumesInstead(halted: RunView, yes = false): Promise<boolean> {
   tell([
     `Run ${halted.run} of this plan has halted, with ${landedOf(halted)} tasks landed. A new run pays for those again.`,
   ]);
-  if (!yes && canAsk()) return (await askApproval('Resume it instead? [y/N] ')) === 'y';
+  if (!yes && canAsk())
+    return (await askApproval('Resume it instead, with its own options? [y/N] ')) === 'y';
   tell([`To go on with it instead: planloom run resume ${halted.run}`, '']);
   return false;
 }

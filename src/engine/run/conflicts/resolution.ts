@@ -17,6 +17,9 @@ import { conflictFiles } from './files';
 import { recordConflict } from './record';
 import { hasMarkersLeft } from './versions';
 
+/** The user's settings must not have a rebase of the engine's touch their stash or their branches. */
+export const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
+
 /** What keeps a conflicting task from another try at landing, if anything. */
 export async function obstacleTo(
   repository: Repository,

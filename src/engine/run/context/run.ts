@@ -13,7 +13,7 @@ import type { RunState } from '../core/state';
 import { GitLock } from '../storage/git-lock';
 import type { Journal } from '../storage/journal';
 import { firstSlotOf } from '../storage/lock';
-import { stateFolderOf, storedPlan, worktreesRoot } from '../storage/paths';
+import { ownFolders, storedPlan } from '../storage/paths';
 import { Secrets } from './secrets';
 
 /** Marks a run's git processes, so that a resume can end those that outlived their engine. */
@@ -85,7 +85,7 @@ export class Run {
   /** The checkout's ignored files that each worktree gets. Their values become secrets. */
   includedFiles(): Promise<string[]> {
     const { checkout, include } = this.state.spec;
-    const own = [worktreesRoot(this.repository, this.config), stateFolderOf(this.repository)];
+    const own = ownFolders(this.repository, this.config);
     return entryOf(this.included, include.join('\n'), () =>
       ignoredFiles(this.git.at(checkout), include, own).then((paths) => {
         const atTheTop = readdirSync(checkout).filter((name) => name.startsWith('.env'));

@@ -35,7 +35,7 @@ export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState):
 const FURTHER_TURN_SHARE = 0.25;
 
 /** What the task's next turn or review is expected to cost. */
-export function nextEstimateUSD({ spec }: RunState, task: TaskState): number {
+function nextEstimateUSD({ spec }: RunState, task: TaskState): number {
   const { estimateUSD } = task.task;
   if (!isReviewed(task) && !task.goesOn) return estimateUSD;
   const usd = isReviewed(task) ? (spec.reviewEstimateUSD ?? 0) : estimateUSD * FURTHER_TURN_SHARE;

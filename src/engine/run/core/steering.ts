@@ -1,5 +1,6 @@
 // Turns each command into one event: its effect, or its refusal.
 import { formatCost } from '../../base/format';
+import { Refusal } from '../../base/refusal';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { record, type Action, type Activity } from './activity';
 import { amended, whyNotAmended } from './amendment';
@@ -8,7 +9,7 @@ import type { Event } from './events';
 import type { RunState, TaskState } from './state';
 
 /** Why a command would change nothing now. Null when it would take effect. */
-export function whyRefused(state: RunState, command: Command | Amendment): string | null {
+function whyRefused(state: RunState, command: Command | Amendment): string | null {
   if (command.kind === 'pause') return null;
   if (command.kind === 'amend') return whyNotAmended(state, command.spec);
   const task = state.tasks.get(command.task);
@@ -16,6 +17,12 @@ export function whyRefused(state: RunState, command: Command | Amendment): strin
   if (command.kind === 'tell' && !command.text.trim()) return 'The message is empty.';
   const cause = whyRefusedTo(state, task, command.kind);
   return cause && `Task ${command.task} ${cause}`;
+}
+
+/** Refuses, with each cause, unless all of the commands would take effect now. */
+export function requireEffect(state: RunState, commands: (Command | Amendment)[]): void {
+  const causes = commands.flatMap((command) => whyRefused(state, command) ?? []);
+  if (causes.length > 0) throw new Refusal(causes.map((message) => ({ message })));
 }
 
 /** Completes "Task 3 …". */
@@ -57,7 +64,7 @@ export function whyRefusedTo(
 }
 
 /** A run that is stopping its agents leaves commands to the resume that their sender then makes. */
-export const nextCommand = ({ halt, commands }: RunState, activity: Activity) =>
+const nextCommand = ({ halt, commands }: RunState, activity: Activity) =>
   activity.error !== null || (halt && halt.reason !== 'conflict')
     ? undefined
     : activity.commands.find(({ id }) => !commands.has(id));

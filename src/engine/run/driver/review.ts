@@ -62,8 +62,9 @@ export async function followReview(
 }
 
 function outcomeOf(status: JobStatus, { review }: TaskState, now: number): Outcome {
-  // It counts, since a reviewer that is evicted every time would otherwise be paid for without end.
-  const message = interruptionOf(status);
+  // It counts, since a reviewer that is lost every time would otherwise be paid for without end.
+  const hasDied = status.state === 'lost' && status.costUSD !== 0;
+  const message = hasDied ? "The reviewer's supervisor died." : interruptionOf(status);
   if (message) return { verdict: 'failed', message };
   if (status.state !== 'ended' || status.end.kind === 'stopped') return { verdict: 'stopped' };
   const { end, answer } = status;

@@ -6,7 +6,7 @@ import { isAncestor, isPushed } from '../../git/refs';
 import { unmergedStages } from '../../git/replay';
 import { unfinishedOperation } from '../../git/worktrees';
 import { conflictFiles } from '../conflicts/files';
-import { commitStoppedStep } from '../conflicts/resolution';
+import { commitStoppedStep, REBASE_CONFIG } from '../conflicts/resolution';
 import { hasMarkersLeft } from '../conflicts/versions';
 import type { Run } from '../context/run';
 import { hasLanded } from '../core/state';
@@ -18,8 +18,6 @@ import { dropMerge, hasResolution, makeWorktree } from './worktree';
 interface Stop {
   obstacle: string;
 }
-
-const CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
 
 /**
  * Gives a commit with the work of `tip` on top of `onto`, and moves no branch. At a conflict it
@@ -69,7 +67,7 @@ async function commandFor({ git, state }: Run, head: string, onto: string) {
 
 async function step(run: Run, git: Git, command: string[], onto: string): Promise<Stop | null> {
   try {
-    await git.run(command, { config: CONFIG });
+    await git.run(command, { config: REBASE_CONFIG });
     return null;
   } catch (error) {
     const stop = error instanceof GitError && (await stopIfUnmerged(run, git, onto));

@@ -52,8 +52,8 @@ async function renderReport({ id, git, state }: Run, all: string[], range: strin
   const paths = all.slice(0, MOST_ROWS);
   const log = ['log', `-${MOST_ROWS}`, '--no-merges', '--format=%h %s (%an)', range, '--'];
   const commits = await git.list([...log, ...paths], { env: { GIT_LITERAL_PATHSPECS: '1' } });
-  const tasks = tasksWith(state, 'merged').filter(({ completed }) =>
-    completed?.changed_files.some((path) => paths.includes(path)),
+  const tasks = tasksWith(state, 'merged').filter(({ landedFiles }) =>
+    landedFiles.some((path) => paths.includes(path)),
   );
   const commands = [
     ['git', '-C', worktree, 'add', '--all'],

@@ -46,7 +46,7 @@ export async function proposeInit(path: string): Promise<InitProposal> {
   return { checkout, text, found, settings };
 }
 
-export const withSettings = (text: string, settings: Setting[]) =>
+const withSettings = (text: string, settings: Setting[]) =>
   settings.reduce((edited, { key, value }) => withSetting(edited, key.split('.'), value), text);
 
 const configOf = ({ text, settings }: InitProposal) =>

@@ -8,6 +8,7 @@ import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { consentToDrop, describeDrops, unchosenDrops } from '../conflicts/dropped-edits';
 import { conflictFiles, withStates } from '../conflicts/files';
 import { rivalsOf } from '../conflicts/record';
+import { REBASE_CONFIG } from '../conflicts/resolution';
 import { hasMarkersLeft, SIDES } from '../conflicts/versions';
 import type { TaskState } from '../core/state';
 import { readBaseConflict } from '../merging/conflict';
@@ -17,8 +18,6 @@ import { BASE_CONFLICT, type Conflict, type ConflictFile, type Resolution } from
 
 /** Two clicks in quick succession must not race on one index. */
 const queue = createQueue();
-
-const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
 
 /** Lays a conflict out for review. The first call starts the rebase in the task's kept worktree. */
 export const readConflict = (path: string, runId: string, taskId: string): Promise<Conflict> =>

@@ -17,7 +17,7 @@ import {
 } from '../core/resume';
 import type { RunSpec } from '../core/spec';
 import { taskIn, tasksWith } from '../core/state';
-import { whyRefused } from '../core/steering';
+import { requireEffect } from '../core/steering';
 import { collect } from '../driver/collect';
 import { drive } from '../driver/drive';
 import { requireInPlace, resumeRequest, takeOver } from '../driver/take-over';
@@ -140,8 +140,7 @@ function requireObeyed(
   const trial = readState(run.folder) ?? run.state;
   const reapproval: Event[] = spec ? [{ event: 'run.reapproved', spec, plan_copy: '' }] : [];
   for (const event of [...events, ...reapproval]) apply(trial, stamp(event, run.id, trial.seq + 1));
-  const refusals = commands.flatMap((command) => whyRefused(trial, command) ?? []);
-  if (refusals.length > 0) throw new Refusal(refusals.map((message) => ({ message })));
+  requireEffect(trial, commands);
 }
 
 async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {

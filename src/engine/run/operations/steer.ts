@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
 import { obstacleTo } from '../conflicts/resolution';
 import type { Amendment, Command } from '../core/command';
-import { whyRefused } from '../core/steering';
+import { requireEffect } from '../core/steering';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
 import { findRun, hasEngine, type StoredRun } from '../storage/runs';
@@ -56,8 +56,7 @@ async function handOver<T extends Command | Amendment>(
   const inbox = new Inbox(folder);
   const now = readState(folder) ?? state;
   // While it halts, what is running now may be interrupted by the time that it matters.
-  const refusals = now.halt ? [] : commands.flatMap((command) => whyRefused(now, command) ?? []);
-  if (refusals.length > 0) throw new Refusal(refusals.map((message) => ({ message })));
+  if (!now.halt) requireEffect(now, commands);
 
   const sent = new Map(commands.map((command) => [inbox.send(command), command]));
   const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;

@@ -12,7 +12,7 @@ import { isInstalled } from '../../platform/environment';
 import type { Config } from '../../plan/config/config';
 import { pythonLinks } from '../context/python-source';
 import { usesContainers } from '../core/runner';
-import { stateFolderOf, worktreesRoot } from '../storage/paths';
+import { ownFolders, worktreesRoot } from '../storage/paths';
 
 export interface Finding {
   name: string;
@@ -123,8 +123,7 @@ const worktrees: Check = (repository, { config }) => {
 
 const include: Check = async (repository, { config, include: patterns }) => {
   if (patterns.length === 0) return ok('No ignored file is copied into worktrees.');
-  const own = [worktreesRoot(repository, config), stateFolderOf(repository)];
-  const files = await ignoredFiles(repository.git, patterns, own);
+  const files = await ignoredFiles(repository.git, patterns, ownFolders(repository, config));
   return files.length > 0
     ? ok(`Each worktree gets ${listOf(files)}.`)
     : warning(

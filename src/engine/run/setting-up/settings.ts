@@ -7,7 +7,7 @@ import type { Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
 import { findRoot } from '../../plan/disk/context';
 import { suggestSetup } from '../proposing/suggest-setup';
-import { stateFolderOf, worktreesRoot } from '../storage/paths';
+import { ownFolders } from '../storage/paths';
 import { recognise } from './recognise';
 
 export interface Setting {
@@ -39,8 +39,7 @@ function rootFor({ home, commonDir, checkout }: Repository): string {
 /** The settings that suit this repository, less those that its config `text` has already. */
 export async function proposeSettings(repository: Repository, config: Config, text: string) {
   const { tools, setup, verify } = await recognise(repository);
-  const own = [worktreesRoot(repository, config), stateFolderOf(repository)];
-  const local = await ignoredFiles(repository.git, LOCAL_FILES, own);
+  const local = await ignoredFiles(repository.git, LOCAL_FILES, ownFolders(repository, config));
   const include = unique(local.map((path) => basename(path))).sort();
   const hasCap = Object.keys(config.budgets).some((key) =>
     /^per(Run|Phase|Subagent)USD$/.test(key),

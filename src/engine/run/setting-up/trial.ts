@@ -24,7 +24,7 @@ import { logTail, stopJob, watchJob } from '../../jobs/watch';
 import type { Config } from '../../plan/config/config';
 import { isTestFile } from '../../plan/infer/mentioned-paths';
 import { Secrets } from '../context/secrets';
-import { stateFolderOf, worktreesRoot } from '../storage/paths';
+import { ownFolders, worktreesRoot } from '../storage/paths';
 
 export interface Tried {
   name: 'setup' | 'verify';
@@ -100,7 +100,7 @@ export async function tryCommands(
   try {
     await registerWorktree(repository, cwd, 'HEAD');
     await checkOut(git, 'HEAD');
-    included = await ignoredFiles(repository.git, include, [root, stateFolderOf(repository)]);
+    included = await ignoredFiles(repository.git, include, ownFolders(repository, config));
     for (const path of included) secrets.learn(join(checkout, path));
     await copyFiles(checkout, cwd, included);
     await fillSubmodules(git, checkout, new Map());

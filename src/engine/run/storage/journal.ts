@@ -1,3 +1,4 @@
+import { debug } from '../../base/log';
 import { messageOf, Refusal } from '../../base/refusal';
 import { SCHEMA_VERSION, type Event, type EventOf, type Logged } from '../core/events';
 import { apply, fold } from '../core/fold';
@@ -7,7 +8,7 @@ import { eventsFile } from './paths';
 import { upgrade, type Stored } from './upgrade';
 
 /** A run's events, in the format of this release. */
-export const readEvents = (runFolder: string): Logged[] =>
+const readEvents = (runFolder: string): Logged[] =>
   readLog<Stored>(eventsFile(runFolder)).map((event) => upgrade(event));
 
 /** Null when not even the first event was written. */
@@ -66,7 +67,8 @@ export class Journal {
   recordOrRemember(event: Event): void {
     try {
       this.record(event);
-    } catch {
+    } catch (error) {
+      debug(`${event.event} could not be logged`, error);
       this.close();
       apply(this.state, stamp(event, this.state.run, this.state.seq + 1));
       this.onEvent();

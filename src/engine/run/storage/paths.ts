@@ -40,6 +40,12 @@ export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config:
     config.planloom.worktrees.root.replace(/^~(?=$|[\\/])/, homedir),
   );
 
+/** Planloom's folders, which git ignores, and which hold no file of the user's to copy. */
+export const ownFolders = (repository: Repository, config: Config) => [
+  worktreesRoot(repository, config),
+  stateFolderOf(repository),
+];
+
 export const ownWorktree = (state: RunState, { task }: TaskState) =>
   join(state.worktreesPath, task.slug);
 export const reviewWorktree = (state: RunState, { task }: TaskState) =>

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { debug } from '../../base/log';
 import { Refusal } from '../../base/refusal';
 import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf, isFolder } from '../../git/worktrees';
@@ -30,7 +31,8 @@ export function runFolders(root: string): string[] {
 export function readableState(folder: string): RunState | null {
   try {
     return readState(folder);
-  } catch {
+  } catch (error) {
+    debug(`The run in ${folder} is passed over`, error);
     return null;
   }
 }
