@@ -31,8 +31,9 @@ export async function scene({ open, picture, glance }) {
 
   await openWalkthrough(window);
   const start = window.page.getByRole('button', { name: 'New Plan', exact: true });
-  await start.waitFor();
+  await buttonOn(window.page, 'Try a Sample Run').waitFor();
   await glance(window, 'walkthrough');
+  await window.page.getByText('Write a plan').click();
   await start.click();
   await window.page.getByPlaceholder('Export invoices').fill('Export invoices');
   await window.page.keyboard.press('Enter');

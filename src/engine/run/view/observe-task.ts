@@ -13,7 +13,7 @@ import type { Fate } from '../core/resume';
 import { usesContainers } from '../core/runner';
 import { hasLanded, taskIn, type RunState, type TaskState } from '../core/state';
 import { whyRefusedTo } from '../core/steering';
-import { concernsOf, costOf, deniedToolsOf, hasJob } from '../core/task-state';
+import { concernsOf, costOf, deniedToolsOf, hasJob, lastReport } from '../core/task-state';
 import { agentJob, conflictReport, jobsFolder, ownWorktree, runningJob } from '../storage/paths';
 import { replyIn } from './reply';
 import type { TaskView } from './run-view';
@@ -121,9 +121,16 @@ function filesOf({ task, completed, landedFiles }: TaskState) {
 
 function conversationOf(task: TaskState) {
   const { turns, waiting, leftOut, partial, review, completed } = task;
-  const said = turns.map(
-    ({ reply }) => reply?.report?.message ?? (task.task.mustReport ? reply?.answer : undefined),
+  // A question that a later turn has reported on is settled.
+  const asked = turns.findLastIndex(
+    ({ reply }) => reply?.report && reply.report.task_status !== 'done',
   );
+  const since = lastReport(task)?.task_status === 'done' ? asked + 1 : 0;
+  const said = turns
+    .slice(since)
+    .map(
+      ({ reply }) => reply?.report?.message ?? (task.task.mustReport ? reply?.answer : undefined),
+    );
   const missing = completed?.missing_files ?? [];
   return {
     waiting: waiting && { ...waiting },
