@@ -8,7 +8,6 @@ import { problemsIn, Refusal, type Problem } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
 import { headOf, type Repository } from '../../git/repository';
 import { checkPlan } from '../../plan/check';
-import { CONFIG_FILE } from '../../plan/config/config';
 import { critiquePlan } from '../../plan/critique/critique-plan';
 import { findRoot, planContext } from '../../plan/disk/context';
 import type { PlanContext } from '../../plan/graph/graph';
@@ -31,6 +30,7 @@ import { runTasks } from './run-tasks';
 import { asRunnerHasIt, checkRunner } from './runner';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
+import { unseenAmong } from './uncommitted';
 import { ignoredWarnings, runWarnings } from './warnings';
 
 const SHELL_CANNOT_REVIEW =
@@ -172,10 +172,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
       ...(await pushWarnings(repository, spec)),
     ],
     critique: critiquePlan(analysis, context),
-    // The plan and the config are read from the disk, so the run does see their changes.
-    uncommitted: (await status).dirty.filter(
-      (path) => path !== spec.planPath && path !== CONFIG_FILE,
-    ),
+    uncommitted: await unseenAmong(git, (await status).dirty, spec.planPath),
     suggestedSetup,
     forecast,
     // A run under way was offered these at its first gate.
