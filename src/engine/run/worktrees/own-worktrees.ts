@@ -86,9 +86,11 @@ export class OwnWorktrees implements TaskWorktree {
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
     const landed = task.completed?.task_branch_tip_sha;
-    const releasing = removeContainerAt(run, folder).then(() =>
-      this.pool.giveBack(folder, () => saveTaskWork(run, task, reason, landed)),
-    );
+    // The pool must hear of it at once, or the next task would make a new one.
+    const releasing = this.pool.giveBack(folder, async () => {
+      await removeContainerAt(run, folder);
+      return saveTaskWork(run, task, reason, landed);
+    });
     this.releases.set(
       task,
       releasing.catch(() => undefined),
