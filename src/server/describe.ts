@@ -1,4 +1,4 @@
-import { count, listOf, taskLabel, tasksLabel } from '../engine/base/words';
+import { count, listOf, tasksLabel, titleOf } from '../engine/base/words';
 import { describeAllowed, type Schema } from '../engine/base/yaml/schema';
 import type { Graph, GraphTask, Workstream } from '../engine/plan/graph/graph';
 import type { Target } from '../engine/plan/read/references/targets';
@@ -7,9 +7,6 @@ import { escapeMarkdown } from './convert';
 // The Markdown of hovers and of completion details.
 
 const MOST_NEEDS = 12;
-
-export const titleOf = ({ id, name }: Pick<Target, 'id' | 'name'>) =>
-  name ? `${taskLabel(id)}: ${name}` : taskLabel(id);
 
 const strong = (text: string) => `**${escapeMarkdown(text).trim()}**`;
 const fact = (label: string, text: string) => text && `${label}: ${escapeMarkdown(text)}`;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { jsonObjectsIn, type Fields } from '../base/json';
+import { lastObjectWith, type Fields } from '../base/json';
 
 const LONGEST_LINE = 400;
 /** More than anyone would read, and it bounds the work that an answer can cause. */
@@ -23,7 +23,7 @@ export function itemsOf(value: unknown, rejected: string[]): unknown[] {
 
 /** The last JSON object in an agent's answer that has `key`. */
 export function objectIn(answer: string, key: string, agent: string): Fields {
-  const fields = jsonObjectsIn(answer).findLast((object) => key in object);
+  const fields = lastObjectWith(answer, key);
   if (fields) return fields;
   throw invalidAnswer(agent, `it holds no JSON object with "${key}"`, answer);
 }

@@ -1,7 +1,7 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { inspectAgent, runsScripts } from '../agents/inspect';
+import { inspectAgent, runsScripts, settingsOf } from '../agents/inspect';
 import { formatCost, formatDuration, formatTokens } from '../base/format';
 import { Refusal } from '../base/refusal';
 import type { Job, JobProgress, JobStatus } from '../jobs/job';
@@ -31,7 +31,7 @@ export interface Advice {
 export async function ask(request: AdviceRequest, prompt: string) {
   const { agent, context, signal, onProgress = () => {} } = request;
   const { config } = context;
-  const settings = config.planloom.agents[agent] ?? {};
+  const settings = settingsOf(agent, config);
   const capUSD = capOf(config);
   const problem = runsScripts(agent)
     ? 'The shell agent only runs code blocks, so it cannot review a plan. Name another agent.'

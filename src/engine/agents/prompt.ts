@@ -1,4 +1,5 @@
 import { slice, type Span } from '../base/text';
+import { rowsOf } from '../base/words';
 import type { GraphTask } from '../plan/graph/graph';
 import type { AgentWork } from './agent';
 
@@ -22,8 +23,6 @@ export interface PromptParts extends TaskText {
   documents?: string[];
   verify?: string;
 }
-
-const MOST_FILES_LISTED = 50;
 
 export function taskSections({ planText, shared, task }: TaskText): string[] {
   // A task that stands for a whole plan holds the shared text already.
@@ -116,8 +115,5 @@ export const bullets = (items: string[]) =>
 const listed = (label: string, paths: string[]) =>
   paths.length > 0 ? `${label}: ${paths.join(', ')}` : '';
 
-function describeLanded(label: string, files: string[]): string {
-  const more = files.length - MOST_FILES_LISTED;
-  const shown = more > 0 ? [...files.slice(0, MOST_FILES_LISTED), `and ${more} more`] : files;
-  return listed(label, shown) || `${label}: no changes`;
-}
+const describeLanded = (label: string, files: string[]) =>
+  listed(label, rowsOf(files, String)) || `${label}: no changes`;

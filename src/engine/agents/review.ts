@@ -1,5 +1,5 @@
 // What a reviewer is asked, and how its answer is read.
-import { fieldsOf, jsonObjectsIn } from '../base/json';
+import { fieldsOf, lastObjectWith } from '../base/json';
 import { bullets, section, taskSections, type TaskText } from './prompt';
 
 export interface ReviewParts extends TaskText {
@@ -41,7 +41,7 @@ export function buildReviewPrompt(parts: ReviewParts): string {
 
 /** Undefined for an answer that cannot be read, which is never a pass. */
 export function verdictIn(answer: string) {
-  const last = jsonObjectsIn(answer).findLast((fields) => 'verdict' in fields);
+  const last = lastObjectWith(answer, 'verdict');
   const findings = [last?.findings ?? []].flat().slice(0, MOST_FINDINGS).flatMap(findingOf);
   if (last?.verdict === 'pass') return { verdict: 'pass', findings } as const;
   const isChanges = last?.verdict === 'changes' && findings.length > 0;

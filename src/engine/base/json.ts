@@ -6,12 +6,21 @@ export type Fields = Partial<Record<string, unknown>>;
 export const fieldsOf = (value: unknown): Fields =>
   typeof value === 'object' && value !== null ? value : {};
 
-/** The JSON objects in an agent's words, in order. Agents talk around them, and fence them. */
-export function jsonObjectsIn(text: string): Fields[] {
+/**
+ * The last JSON object in an agent's words that has `key`. Agents talk around it, and fence it. An
+ * object inside it does not speak for it, and an earlier one does not stand in if it is broken.
+ */
+export function lastObjectWith(text: string, key: string): Fields | undefined {
   const starts = Array.from(text.matchAll(/\{\s*"/g), ({ index }) => index);
-  return starts
-    .slice(-MOST_OBJECTS)
-    .map((start) => fieldsOf(parsed(upToClosingBrace(text.slice(start)))));
+  let last: Fields | undefined;
+  let end = 0;
+  for (const start of starts.slice(-MOST_OBJECTS)) {
+    if (start < end) continue;
+    const json = upToClosingBrace(text.slice(start));
+    const fields = fieldsOf(parsed(json));
+    if (key in fields) [last, end] = [fields, start + json.length];
+  }
+  return new RegExp(`[{,]\\s*"${key}"\\s*:`).test(text.slice(end)) ? undefined : last;
 }
 
 function upToClosingBrace(text: string): string {

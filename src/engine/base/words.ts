@@ -24,6 +24,9 @@ export function rowsOf<T, Row>(items: T[], rowOf: (item: T) => Row): (Row | stri
 
 export const taskLabel = (id: string) => `Task ${id}`;
 
+export const titleOf = ({ id, name }: { id: string; name: string }) =>
+  name ? `${taskLabel(id)}: ${name}` : taskLabel(id);
+
 export const tasksLabel = (ids: string[]) => `Task${ids.length === 1 ? '' : 's'} ${listOf(ids)}`;
 
 /** From 0, for nothing alike, to 1. Case is ignored. */

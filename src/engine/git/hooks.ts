@@ -34,7 +34,7 @@ function isExecutable(file: string): boolean {
 }
 
 /** The commit hooks that newer versions of git take from `hook.NAME.command`, each with its event. */
-export const configuredHooks = async (repository: Repository) =>
+const configuredHooks = async (repository: Repository) =>
   (await hookSettings(repository)).flatMap(([key = '', event = '']) =>
     key.startsWith('hook.') && COMMIT_HOOKS.includes(event)
       ? { name: key.slice(5, -6), event }

@@ -1,10 +1,9 @@
-import { diagnostic, isError, type Diagnostic, type Fix } from '../base/diagnostic';
-import { Refusal } from '../base/refusal';
+import { diagnostic, isError, type Diagnostic } from '../base/diagnostic';
 import { tasksLabel } from '../base/words';
 import { isOnlyProse } from './graph/choose-mode';
 import type { Analysis, PlanContext } from './graph/graph';
 import { isAnnotated } from './graph/node';
-import { annotatePlan } from './infer/annotate';
+import { annotatePlan, annotatingFix } from './infer/annotate';
 
 /** What becomes of the tasks that declare nothing, in a graph whose other tasks do. */
 export function partlyAnnotated(
@@ -15,7 +14,7 @@ export function partlyAnnotated(
   if (graph.mode !== 'graph' || config.concurrency.assumeIndependentWithoutDependsOn) return [];
   const silent = new Set(plan.tasks.filter((task) => !isAnnotated(task)).map(({ id }) => id));
   const pending = graph.tasks.filter(({ done }) => !done);
-  const fixes = () => annotating(plan.text, context);
+  const fixes = () => annotatingFix(() => annotatePlan(plan.text, context));
   const labelOf = (tasks: { id: string }[]) => tasksLabel(tasks.map(({ id }) => id));
 
   if (isOnlyProse(plan.tasks, config)) {
@@ -42,13 +41,4 @@ export function partlyAnnotated(
   if (!cause || overlooked.length < 2 || loose.length * 2 <= pending.length) return [];
   const message = `This depends_on makes the plan a graph, so ${labelOf(loose)}, which declare nothing, all start at once. Give each a depends_on line.`;
   return [diagnostic('mostly-unannotated', cause.span, message, { fixes })];
-}
-
-function annotating(text: string, context: PlanContext): Fix[] {
-  try {
-    return [{ title: 'Add inferred depends_on', edits: annotatePlan(text, context).edits }];
-  } catch (error) {
-    if (error instanceof Refusal) return [];
-    throw error;
-  }
 }

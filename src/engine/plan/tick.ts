@@ -58,8 +58,13 @@ export function progressFile(
     return path && finished.length === tasks.length ? { path, text } : undefined;
   }
   const names = new Map(finished.map(({ id, name }) => [id, name]));
-  const same = parsePlan(current).tasks.filter(({ id, idSpan, name }) =>
-    idSpan.start < idSpan.end ? names.has(id) : names.get(id) === name,
+  const now = parsePlan(current).tasks;
+  const namesNow = new Set<string | undefined>(now.map(({ name }) => name));
+  // Under a written id a task may have been reworded, unless its old name now has another id.
+  const same = now.filter(
+    ({ id, idSpan, name }) =>
+      names.get(id) === name ||
+      (idSpan.start < idSpan.end && names.has(id) && !namesNow.has(names.get(id))),
   );
   const text = tickSteps(
     current,

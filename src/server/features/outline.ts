@@ -1,9 +1,8 @@
 import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
 import type { Span } from '../../engine/base/text';
-import { count } from '../../engine/base/words';
+import { count, titleOf } from '../../engine/base/words';
 import { targetsOf } from '../../engine/plan/read/references/targets';
 import { toRange } from '../convert';
-import { titleOf } from '../describe';
 import type { OpenPlan } from '../open-files';
 import { writtenWorkstreams } from '../workstreams';
 

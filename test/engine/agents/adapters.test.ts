@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { causeOf, delayIn } from '../../../src/engine/agents/adapters/failures';
+import { closingReportIn } from '../../../src/engine/agents/closing-report';
 import { isAlive } from '../../../src/engine/platform/process';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import { agentWork, processIn, run } from './jobs';
@@ -75,6 +76,25 @@ describe('reading a built-in agent', () => {
       { settings: { prices: { input: 1e6, cacheRead: 2e6, cacheWrite: 3e6, output: 4e6 } } },
     );
     assert.equal(costUSD, 4321);
+  });
+
+  it('keeps the cost of its replies when a crash gives a result of zeros', async () => {
+    const crash = { type: 'result', subtype: 'error_during_execution', total_cost_usd: 0 };
+    const paid = reply('a', 'claude-sonnet-4-5', { input_tokens: 100_000 });
+    const { end, costUSD } = await replay('claude', [paid, crash]);
+    assert.deepEqual([end.cause, costUSD.toFixed(2)], ['crash', '0.30']);
+  });
+
+  it('takes only the last report at its word, and no object inside or before it', () => {
+    const done = '{"task_status":"done"}';
+    const statuses = {
+      [`{"report":${done}}`]: 'done',
+      [`{"task_status":"blocked","parts":[${done}]}`]: 'blocked',
+      [`I hoped for ${done}.\n{"task_status":"failed"}`]: undefined,
+      [`I hoped for ${done}.\n{"task_status":"blocked","message":"No "key""}`]: undefined,
+    };
+    for (const [answer, status] of Object.entries(statuses))
+      assert.equal(closingReportIn(answer)?.task_status, status, answer);
   });
 
   it('holds the priced part of an unknown cost to the cap', async () => {

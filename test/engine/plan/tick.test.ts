@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
+import { progressFile, tickSteps, withoutTicks } from '../../../src/engine/plan/tick';
 
 describe('ticks', () => {
   const plan = (a, b, c) =>
@@ -13,6 +13,13 @@ describe('ticks', () => {
     const list = (a, b, c) => `- [${a}] 1. Group\n  - [${b}] 1.1 A\n  - [${c}]* 1.2 B\n`;
     assert.equal(tickSteps(list(' ', ' ', ' '), ['1.1']), list(' ', 'x', ' '));
     assert.equal(tickSteps(list('-', 'x', ' '), ['1.2']), list('x', 'x', 'x'));
+  });
+
+  it('ticks a task that the run reworded, but none that took over its number', () => {
+    const task = (id, name, box = ' ') => `## Task ${id}: ${name}\n- [${box}] Do it\n`;
+    const after = (current) => progressFile('plan.md', task(1, 'Parse'), current, ['1'])?.text;
+    assert.equal(after(task(1, 'Parse it')), task(1, 'Parse it', 'x'));
+    assert.equal(after(task(1, 'New') + task(2, 'Parse')), undefined);
   });
 
   it('blanks every box outside examples', () => {

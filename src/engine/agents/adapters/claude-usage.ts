@@ -44,9 +44,11 @@ export function settle(transcript: Transcript, usages: ModelUsages, totalUSD?: n
   const usd = totalUSD ?? models.reduce((sum, [, used]) => sum + (used.costUSD ?? NaN), 0);
   // For a model that it does not know, it gives a guess.
   const isGuess = Number.isNaN(usd) || models.some(([, used]) => used.costBasis === 'unknown');
+  // The result of a crash may be all zeros, which must not erase the replies that were counted.
+  const isBlank = models.length === 0 && usd === 0;
   transcript.meter.usedInAll(
     new Map(models.map(([model, used]) => [model, totalsOf(used)])),
-    isGuess || transcript.thread.work.settings.prices ? undefined : usd,
+    isGuess || isBlank || transcript.thread.work.settings.prices ? undefined : usd,
   );
 }
 

@@ -1,4 +1,5 @@
 import { sep } from 'node:path';
+import { messageOf } from '../../base/refusal';
 import { execSync } from '../../platform/exec';
 import type { JobEnd, AgentJob } from '../agent';
 import { closingReportIn } from '../closing-report';
@@ -52,9 +53,9 @@ export class Transcript {
       if (!event) return this.aside(line);
       try {
         read(event);
-      } catch {
+      } catch (error) {
         // Another version of the agent may shape an event differently, which is no reason to end it.
-        this.report.note(`Planloom could not read this: ${line}`);
+        this.report.note(`Planloom could not read this (${messageOf(error)}): ${line}`);
       }
     };
   }

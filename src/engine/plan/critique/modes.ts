@@ -2,9 +2,8 @@ import { isError, type Fix } from '../../base/diagnostic';
 import { applyEdits } from '../../base/text';
 import { taskLabel } from '../../base/words';
 import { analyzePlan, fixWorks } from '../analyze';
-import { chooseMode } from '../graph/choose-mode';
+import { chooseMode, declaresOrder } from '../graph/choose-mode';
 import type { Analysis, Mode, PlanContext } from '../graph/graph';
-import { isAnnotated } from '../graph/node';
 import { parsePlan } from '../parse';
 import { disjointGroups, guessedOrder } from './groups';
 import { plainEdits, soloEdits, teamEdits } from './switch';
@@ -41,7 +40,11 @@ export function modeChoices(analysis: Analysis, context: PlanContext) {
   }
 
   const waves = once(() => (graph.mode === 'team' ? [] : disjointGroups(plan, context)));
-  const plainMode = chooseMode(undefined, plan.tasks.some(isAnnotated), context.config).mode;
+  const plainMode = chooseMode(
+    undefined,
+    declaresOrder(plan.tasks, context.config),
+    context.config,
+  ).mode;
   const keptSection = () =>
     `The Execution Mode section holds more than the mode, and that would be lost. To run in ${plainMode} mode, delete it yourself.`;
   return {

@@ -6,6 +6,7 @@ import { leavesOf, resolveReference } from '../read/references/targets';
 import { removeReference } from './edits';
 import type { PlanContext } from './graph';
 import type { Link, TaskNode } from './node';
+import { passedOver } from './passed-over';
 import { checkAnnotation } from './reference-checks';
 
 const FORMAT_REASONS: Partial<Record<FormatName, string>> = {
@@ -35,6 +36,7 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
         for (const need of needs) link(node, need, { why, span: reference.span, remove });
       }
     }
+    diagnostics.push(...passedOver(plan, node.task));
     for (const need of formatNeeds) {
       link(node, need, {
         why: FORMAT_REASONS[plan.format] ?? "the plan's layout puts it first",

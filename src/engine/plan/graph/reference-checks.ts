@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
-import { byLikeness, listOf, taskLabel, tasksLabel } from '../../base/words';
+import { byLikeness, listOf, taskLabel, tasksLabel, titleOf } from '../../base/words';
 import type { Annotation, Plan, TaskReference } from '../plan';
 import {
   answersTo,
@@ -44,8 +44,6 @@ function brokenRange(plan: Plan, annotation: Annotation, members: TaskReference[
   const message = `This range holds ${tasksLabel(missing.map(({ id = '' }) => id))}, which this plan does not have. Correct its ends.`;
   return diagnostic('unknown-task', first.span, message, { fixes });
 }
-
-const titleOf = ({ id, name }: Target) => (name ? `${taskLabel(id)}: ${name}` : taskLabel(id));
 
 const pointTo = (target: Target) => ({ span: target.heading, message: titleOf(target) });
 

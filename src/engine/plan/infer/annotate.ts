@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections';
-import type { DiagnosticCode } from '../../base/diagnostic';
+import type { DiagnosticCode, Fix } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits, type TextEdit } from '../../base/text';
 import { taskLabel } from '../../base/words';
@@ -53,6 +53,16 @@ export function writeDraft(draft: Draft, before: Analysis, context: PlanContext)
     throw new Refusal(problems);
   }
   return { text, edits, tiersBefore: before.graph.tiers, tiersAfter: after.graph.tiers };
+}
+
+/** The quick fix that makes these edits. None where annotating is refused. */
+export function annotatingFix(annotate: () => Annotated): Fix[] {
+  try {
+    return [{ title: 'Add inferred depends_on', edits: annotate().edits }];
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
+  }
 }
 
 const cyclesIn = ({ diagnostics }: Analysis) => diagnostics.filter(({ code }) => code === 'cycle');

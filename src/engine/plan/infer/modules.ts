@@ -17,7 +17,7 @@ const SOURCE_FILE =
   /(\.d)?\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|rs|go|java|kt|scala|php|dart|h|hpp|proto|json|s?css|less|svg)$/;
 
 /** What other files call this one. Go imports a folder, and Sass drops the `_` of a partial. */
-export const moduleOf = (path: string) =>
+const moduleOf = (path: string) =>
   path.endsWith('.go')
     ? posix.dirname(path)
     : path

@@ -1,10 +1,8 @@
-import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
-import { Refusal } from '../../base/refusal';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { count } from '../../base/words';
 import type { Analysis, PlanContext } from '../graph/graph';
 import { levelsOf } from '../graph/order';
-import { draftFor, writeDraft } from './annotate';
-import type { Draft } from './draft';
+import { annotatingFix, draftFor, writeDraft } from './annotate';
 
 /** Says what annotating would gain, for a plan that is sequential only for want of annotations. */
 export function sequentialPlan(analysis: Analysis, context: PlanContext): Diagnostic[] {
@@ -28,17 +26,6 @@ export function sequentialPlan(analysis: Analysis, context: PlanContext): Diagno
       ? `With inferred depends_on lines they would run in ${count(tiers, 'tier')}.`
       : 'Each seems to need the one before it, so inferred depends_on lines would gain nothing.';
   const message = `No task has depends_on, so these ${pending.length} tasks run one at a time. ${gain}`;
-  const fixes = () => annotating(draft, analysis, context);
+  const fixes = () => annotatingFix(() => writeDraft(draft, analysis, context));
   return [diagnostic('sequential-plan', first.heading, message, { fixes })];
-}
-
-function annotating(draft: Draft, analysis: Analysis, context: PlanContext): Fix[] {
-  try {
-    return [
-      { title: 'Add inferred depends_on', edits: writeDraft(draft, analysis, context).edits },
-    ];
-  } catch (error) {
-    if (error instanceof Refusal) return [];
-    throw error;
-  }
 }

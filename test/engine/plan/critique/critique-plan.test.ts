@@ -152,6 +152,11 @@ describe('the critique', () => {
     assert.deepEqual([kept.fix, /holds more than the mode/.test(kept.whyNot)], [null, true]);
   });
 
+  it('offers no graph to a plan whose one line of prose leaves it sequential', () => {
+    const text = '## Task 1: A\n## Task 2: B\nDepends on: Task 1\n## Task 3: C\n## Task 4: D\n';
+    assert.deepEqual(critique(text).modes[0], { mode: 'sequential', fix: null, whyNot: null });
+  });
+
   it('says so where only a guess at the order rules out a team', () => {
     const { modes, reasons } = critique(
       plan(task('1: Apples', 'Create a/a.ts'), task('2: Pears', 'Create b/b.ts')),

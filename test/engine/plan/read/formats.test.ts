@@ -289,6 +289,24 @@ describe('steps, phases and numbered parts', () => {
     assert.deepEqual(doneIn(text), [true, true, true, true, false, false]);
   });
 
+  it('takes no tick or status of the product for a finished mark', () => {
+    const steps = (titles) => lines(...titles.map((title, at) => `## Step ${at + 1}: ${title}`));
+    const open = [
+      'Show ✓ beside finished rows',
+      'Add ✅/❌ icons',
+      'Print `[x]`',
+      'Add toggle(done)',
+      'Set the status to DONE',
+      'Add the model\n- status: done or open',
+      'Add the table\n- **Status:** done | pending',
+    ];
+    const ticked = tickSteps(steps(open), idsOf(steps(open)));
+    assert.deepEqual([...new Set(doneIn(steps(open)))], [false]);
+    assert.equal(parsePlan(ticked).tasks[0].name, open[0]);
+    assert.deepEqual([...new Set(doneIn(ticked))], [true]);
+    assert.deepEqual(doneIn(steps(['✅ add it', 'B ✅ done in a1b2c3'])), [true, true]);
+  });
+
   it('follows a dependency on a step', () => {
     const text = lines(
       '## Step 1: A',

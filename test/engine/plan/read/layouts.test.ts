@@ -16,6 +16,8 @@ describe('dependencies laid out in other ways', () => {
     [['**Dependencies:** 1 ✅, 2 ✅'], ['1 2']],
     [['**Depends on:** Tasks 1 and 2 must be merged'], ['1 2']],
     [['**Depends on:** Task 1, 3 new tables'], ['1']],
+    [['**depends_on:** Task 1: Parse blocks, Task 2: Render'], ['1 2']],
+    [['**depends_on:** Task 1 before merging and Task 2'], ['1 2']],
     [['#### Dependencies', '- Task 1', '- Task 2 (its types)'], ['1 2']],
     [['#### Dependencies', '- **Blocked by:** Task 1', '- **Blocks:** Task 2'], ['1']],
     [['#### Dependencies', '- zod 3', '- react'], []],

@@ -33,6 +33,16 @@ describe('a line that nearly declares a dependency', () => {
     });
   }
 
+  it('names a task that the line mentions to no effect, but none in a remark', () => {
+    for (const joint of [' as well as', '.', ' |', ' ->']) {
+      const text = third(`> Task 1${joint} Task 2`);
+      assert.deepEqual(check(text).marks, ['unread-dependency Task 2'], joint);
+      assert.deepEqual(needs(fixed(text, 'unread-dependency')), ['1', '2']);
+    }
+    for (const remark of ['(like Task 2)', '— as Task 2 does', 'but not Task 2'])
+      assert.deepEqual(check(third(`> Task 1 ${remark}`)).marks, [], remark);
+  });
+
   it('is no sentence', () => {
     for (const line of ['After Task 1, look again.', 'Requires 2 tables.', 'Defends Task 1.'])
       assert.deepEqual(check(third(line)).marks, []);
@@ -40,6 +50,7 @@ describe('a line that nearly declares a dependency', () => {
 
   it('loses no task to a missing comma or a "none"', () => {
     assert.deepEqual(needs(third('> Task 1 Task 2')), ['1', '2']);
+    assert.deepEqual(needs(third('> Task 1 (types) Task 2 (data)')), ['1', '2']);
     assert.deepEqual(needs(third('Depends on: none, Task 1')), ['1']);
     assert.deepEqual(check(third('> none, Task 1')).marks, ['unknown-task none']);
   });

@@ -67,12 +67,15 @@ describe('a review', () => {
     assert.deepEqual(verdictIn(fenced).findings, [
       { file: null, line: null, message: 'Add a test' },
     ]);
+    const itemised = { verdict: 'changes', findings: ['A stub'], checks: [{ verdict: 'pass' }] };
+    assert.equal(verdictIn(JSON.stringify(itemised)).verdict, 'changes');
     for (const answer of [
       '',
       'pass',
       '{"verdict":"PASSED"}',
       '{"verdict":"changes"}',
       '{"verdict":"pass"',
+      'I cannot say {"verdict":"pass"}. {"verdict":"changes","findings":["It prints "x""]}',
     ]) {
       assert.equal(verdictIn(answer), undefined, answer);
     }

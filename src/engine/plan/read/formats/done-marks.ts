@@ -5,24 +5,44 @@ import { noSpan, type Section } from './section';
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
 const WORD = '(?:done|completed?|finished|已完成|完了)';
 const MARK = new RegExp(
-  `(?:${TICK} *)?(?:[(\\[（]${WORD}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
-  'iu',
+  `(?:${TICK} *)?(?:(?<![a-z])[(\\[（]${WORD}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
+  'giu',
 );
+/** Not "done when…", and not a list of a field's values, as in "done | pending". */
 const STATUS = new RegExp(
-  `^\\W{0,4}(?:${TICK}|${WORD}(?![\\w ]*\\b(?:when|after|once)\\b)(?!\\w))`,
+  `^\\W{0,4}(?:${TICK}|${WORD}(?![\\w ]*\\b(?:when|after|once)\\b)(?!\\w|\\W{0,3}(?:[|/]|or )))`,
   'iu',
 );
+/** Not "Set the status to DONE". */
+const SHOUTED = /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
+/** All that stands before a step's name, such as "### Step 2:". */
+const LABEL = /^\P{L}*(?:\p{L}+ ?(?:\d[\d.]*[a-z]?|[A-Z])\P{L}*)?$/u;
+const SENTENCE_GOES_ON = new RegExp(`^ *(?!${WORD})[a-z/]`);
 
-export const hasDoneMark = (title: string) =>
-  MARK.test(title) || /\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/.test(title);
+/** A tick that is quoted, or inside a sentence such as "Show ✓ beside each row", is about the product. */
+function markIn(title: string) {
+  const unquoted = title.replace(/`[^`]*`|"[^"]*"/g, ({ length }) => 'q'.repeat(length));
+  return [...unquoted.matchAll(MARK)].find(
+    ({ 0: mark, index }) =>
+      LABEL.test(unquoted.slice(0, index)) ||
+      !(unquoted[index - 1] === '/' || SENTENCE_GOES_ON.test(unquoted.slice(index + mark.length))),
+  );
+}
 
-export const withoutDoneMark = (name: string) => name.replace(MARK, '').trim();
+export const hasDoneMark = (title: string) => markIn(title) !== undefined || SHOUTED.test(title);
+
+export function withoutDoneMark(name: string): string {
+  const mark = markIn(name);
+  return (mark ? name.slice(0, mark.index) + name.slice(mark.index + mark[0].length) : name).trim();
+}
 
 /** For a step with no box: it is finished if its first line or its Status says so, and is ticked with ✅. */
 export function withDoneMark(section: Section, [first, ...rest]: Line[]): void {
   if (!first) return;
-  const mark = MARK.exec(first.text);
+  const mark = markIn(first.text);
+  // A bare `status:` in lower case is a field of the product's data.
   const says = (line: Line) =>
+    !/^[-*+ ]*(?<!\*\*)status:/.test(line.text) &&
     fieldsOf(line).some(({ label, value }) => label === 'status' && STATUS.test(value));
   section.name = withoutDoneMark(section.name);
   section.doneMark = mark

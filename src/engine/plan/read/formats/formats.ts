@@ -12,7 +12,7 @@ import { taskMasterJson } from './task-master-json';
 import { taskMasterText } from './task-master-text';
 
 /** The first that fits a file reads it, so the most distinctive come first. */
-export const FORMATS: Format[] = [
+const FORMATS: Format[] = [
   taskMasterJson,
   taskMasterText,
   cursor,

@@ -12,13 +12,14 @@ const JOINED = new RegExp(
   `(?:${wholeWord(JOINING_WORDS)}|/)(?= {0,40}(?:${REFERENCE_WORD}|${TASK_ID}))|(?<=, {1,4})and `,
   'gi',
 );
-/** The space in "Task 1 Task 2", but not in "Phase 1 Task 2". */
+/** The space in "Task 1 Task 2", also after a blanked aside, but not in "Phase 1 Task 2". */
 const UNJOINED = new RegExp(
-  `(?<=(?:${REFERENCE_WORD}${TASK_ID}|\\bT\\d{1,4}) {0,4}) (?=${REFERENCE_WORD}\\d|T\\d)`,
+  ` (?=${REFERENCE_WORD}\\d|T\\d)(?<=(?:${REFERENCE_WORD}${TASK_ID}|\\bT\\d{1,4}) {1,200})`,
   'gi',
 );
+/** "but not Task 2", and the list after it. In "Task 1: Parse blocks, Task 2" the word is part of a name. */
 const DISCLAIMED = new RegExp(
-  `${wholeWord(DISCLAIMING_WORDS)}[^;]{0,40}?(?:${REFERENCE_WORD}|T)\\d[^;]*`,
+  `${wholeWord(DISCLAIMING_WORDS)}(?:(?! and )[^;,，、]){0,40}?(?:${REFERENCE_WORD}|T)\\d[^;]*`,
   'gi',
 );
 
@@ -37,6 +38,12 @@ export function referenceItems(value: string, offset: number): Spanned<string>[]
     return /[\p{L}\p{N}]/u.test(item) ? { value: item, span } : [];
   });
 }
+
+/** A dependency line with what is plainly no dependency blanked: asides, comments and disclaimers. */
+export const withoutRemarks = (value: string) =>
+  withoutAsides(value)
+    .replace(/(?<=\S) (?:[-–—#] |<!--)[^;\n]*/g, spaces)
+    .replace(DISCLAIMED, spaces);
 
 function withoutAsides(value: string): string {
   let text = value;
