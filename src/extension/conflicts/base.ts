@@ -1,23 +1,14 @@
 // A run's merge into its base branch, and the review of a conflict with that base.
-import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { mergeRun } from '../../engine/run/operations/merge';
-import { BASE_CONFLICT, type Conflict } from '../../engine/run/view/conflict';
+import { BASE_CONFLICT } from '../../engine/run/view/conflict';
 import type { RunView } from '../../engine/run/view/run-view';
 import { inBackground } from '../background';
-import { documentUri } from '../documents/documents';
-import { BEHIND, PREVIEW } from '../documents/report';
+import { baseReportUri, BEHIND, PREVIEW } from '../documents/report';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { showDiffs } from './diffs';
 import { showConflictNotice } from './notice';
-
-export const baseReportUri = ({ run, report }: Conflict) =>
-  documentUri('Conflict with the base.md', {
-    file: report,
-    savedAt: statSync(report, { throwIfNoEntry: false })?.mtimeMs,
-    conflict: { run, task: BASE_CONFLICT },
-  });
 
 /** Merges, or goes on with a merge whose conflict has been resolved. It does not wait for a click. */
 export async function mergeAndReview(services: Services, { run, spec, branch }: RunView) {

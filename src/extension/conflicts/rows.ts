@@ -2,12 +2,11 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { BASE_CONFLICT, type Conflict } from '../../engine/run/view/conflict';
 import type { RunView } from '../../engine/run/view/run-view';
-import { PREVIEW } from '../documents/report';
+import { baseReportUri, PREVIEW } from '../documents/report';
 import { iconOf, TASK_LOOKS } from '../run-model/appearance';
 import type { Row } from '../run-model/nodes';
 import { joined } from '../run-model/summary';
 import { plain } from '../text';
-import { baseReportUri } from './base';
 import type { ConflictStore, FileInConflict } from './store';
 import { describeClash, isMergeable, landedName } from './versions';
 

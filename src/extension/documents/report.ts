@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { BASE_CONFLICT, type Conflict } from '../../engine/run/view/conflict';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { documentUri } from './documents';
 
@@ -7,6 +8,13 @@ import { documentUri } from './documents';
 export const BEHIND = { background: true, preserveFocus: true };
 
 export const PREVIEW = 'vscode.markdown.preview.editor';
+
+export const baseReportUri = ({ run, report }: Conflict) =>
+  documentUri('Conflict with the base.md', {
+    file: report,
+    savedAt: statSync(report, { throwIfNoEntry: false })?.mtimeMs,
+    conflict: { run, task: BASE_CONFLICT },
+  });
 
 const preview = (uri: vscode.Uri, options = {}) =>
   vscode.commands.executeCommand('vscode.openWith', uri, PREVIEW, {
