@@ -117,4 +117,3 @@ export function removeStaleLocks(repository: Repository, folder: string, branch?
   if (branch) locks.push(join(repository.commonDir, 'refs/heads', `${branch}.lock`));
   for (const lock of locks) if (existsSync(lock)) rmSync(lock);
 }
-

@@ -15,7 +15,8 @@ describe('removing a worktree', () => {
     chmodSync(join(parent, 'tree/cache'), 0o555);
     // Root overrides modes, so its `rm` runs without that right.
     const rm = String(execFileSync('sh', ['-c', 'command -v rm'])).trim();
-    const limit = process.getuid() === 0 ? 'setpriv --bounding-set=-dac_override,-dac_read_search' : '';
+    const limit =
+      process.getuid() === 0 ? 'setpriv --bounding-set=-dac_override,-dac_read_search' : '';
     const bin = scratchFolder();
     writeScript(bin, 'rm', `${limit} ${rm} "$@" || { touch "${parent}/refused"; exit 1; }`);
     await withEnv({ PATH: `${bin}:${process.env.PATH}` }, () =>

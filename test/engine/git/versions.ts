@@ -41,7 +41,10 @@ export function describeOnGit(version: string, refFormat: 'files' | 'reftable') 
       const mocha = require.resolve('mocha/bin/mocha.js');
       spawnSync(process.execPath, [mocha, ...options, ...FILES], { env, stdio: ['ignore', 1, 2] });
       const { passes, failures } = JSON.parse(readFileSync(output, 'utf8'));
-      assert.deepEqual(failures.map(({ fullTitle, err }) => `${fullTitle}: ${err.message}`), []);
+      assert.deepEqual(
+        failures.map(({ fullTitle, err }) => `${fullTitle}: ${err.message}`),
+        [],
+      );
       assert.ok(passes.length >= AT_LEAST, `Only ${passes.length} tests ran.`);
     });
   });

@@ -4,7 +4,18 @@ import { dirname, join, sep } from 'node:path';
 import { ACP_TOOLS, hasTools, installAcpTools, installTools } from '../../agents/tools';
 import * as editor from '../../vscode/harness/programs';
 import { ghFolder } from '../github';
-import { canHaveGit, ensureGitCrypt, ensurePython, gitFromConda, hasGit, NEWEST_GIT, OLDEST_GIT, ensureLfs, ensureSshKeygen, hasProgram } from '../programs';
+import {
+  canHaveGit,
+  ensureGitCrypt,
+  ensurePython,
+  gitFromConda,
+  hasGit,
+  NEWEST_GIT,
+  OLDEST_GIT,
+  ensureLfs,
+  ensureSshKeygen,
+  hasProgram,
+} from '../programs';
 
 /** A file needs a program if it, or a helper that it imports, calls the function `usedThrough`. */
 const PROGRAMS = [

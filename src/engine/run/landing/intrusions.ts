@@ -7,7 +7,8 @@ import type { RunState } from '../core/state';
 import { keepCommit } from '../worktrees/save';
 
 /** An entry in HEAD's log that made a commit, unlike one that only went to it. */
-const MADE_HERE = /^(commit|cherry-pick|revert|am\b|rebase.*\((pick|continue|squash|fixup|reword)\))|Merge made by/;
+const MADE_HERE =
+  /^(commit|cherry-pick|revert|am\b|rebase.*\((pick|continue|squash|fixup|reword)\))|Merge made by/;
 
 export const isRunsOwn = ({ worktreesPath }: RunState, folder: string) =>
   pathWithin(worktreesPath, folder) !== null;

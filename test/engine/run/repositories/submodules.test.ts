@@ -122,7 +122,7 @@ describe('Git LFS', () => {
 describe('git-crypt', () => {
   it('gives agents and verify the plain text, and lands it encrypted', async function () {
     if (!ensureGitCrypt()) {
-      console.log("      Skipped: git-crypt is missing, and can be had only as root with apt-get.");
+      console.log('      Skipped: git-crypt is missing, and can be had only as root with apt-get.');
       this.skip();
     }
     const project = engineProject(planOf(task(1, { sh: 'cat a.key a.key > b.key' })), {

@@ -104,7 +104,8 @@ describe('verify', () => {
   });
 
   const installing = {
-    setup: 'mkdir node_modules; ! grep broken package.json && cp package.json node_modules/installed',
+    setup:
+      'mkdir node_modules; ! grep broken package.json && cp package.json node_modules/installed',
     verify: 'cmp package.json node_modules/installed',
   };
   const manifest = { 'package.json': 'one\n', '.gitignore': 'node_modules\n' };
