@@ -37,9 +37,8 @@ for (const [agent, reviewer] of Object.entries(REVIEWERS)) {
       this.timeout(1_200_000);
       const plan = planOf(task(1), task(2, { needs: 'None' }));
       const config = {
-        planloom: { agent, review: { agent: reviewer } },
         // With one slot, task 2 can start only once task 1 waits.
-        concurrency: { providerRateLimitConcurrency: 1 },
+        planloom: { agent, review: { agent: reviewer }, providerRateLimitConcurrency: 1 },
         // Claude Code tells the time of a reset only to a subscriber.
         subscribed: agent === 'claude',
         scripts: REVIEWS,

@@ -6,6 +6,7 @@ import { processesIn } from './offline';
 import { withPlan } from './run-plan';
 
 // The agents draw only the cells that change, so these are of letters that no screen has before.
+// A text may also be drawn over several frames, so the person waits for its last letter.
 const [STUCK, WISH, GRANTED] = ['αβγδ', 'ζηθξ', 'φχψω'];
 
 const SECOND = [
@@ -25,10 +26,10 @@ const ENTER = { keys: '\r' };
 const ASKS = { claude: 'Yes', gemini: 'Allow' };
 
 const dialogueWith = (agent) => [
-  { shows: STUCK, keys: WISH },
-  { shows: WISH, ...ENTER },
+  { shows: STUCK.at(-1), keys: WISH },
+  { shows: WISH.at(-1), ...ENTER },
   ...(ASKS[agent] ? [{ shows: ASKS[agent], ...ENTER }] : []),
-  { shows: GRANTED, keys: '/exit' },
+  { shows: GRANTED.at(-1), keys: '/exit' },
   ENTER,
 ];
 

@@ -17,8 +17,8 @@ describe('planloom task open, with agents that keep no session', () => {
     repo = project(
       planOf(
         task(1),
-        task(2, { sh: `${meet('go')}\n${ASK}` }),
-        task(3),
+        task(2, { needs: 'Task 1', sh: `${meet('go')}\n${ASK}` }),
+        task(3, { needs: 'Task 2' }),
         task(4, { needs: 'None\n\n**agent:** human' }),
       ),
     );

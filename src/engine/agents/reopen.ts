@@ -7,7 +7,8 @@ import { settingsOf } from './inspect';
 const agentOf = (name: string, config: Config) => agentFor(name, settingsOf(name, config));
 
 /** Whether the agent has sessions that a person can open. */
-export const canReopen = (name: string, config: Config) => Boolean(agentOf(name, config)?.open);
+export const canReopen = (name: string, config: Config) =>
+  agentOf(name, config)?.open !== undefined;
 
 /** How a person gets into an agent's session. With no session, it is their own shell. */
 export function reopen(name: string, config: Config, session: string | null) {
