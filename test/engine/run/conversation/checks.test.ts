@@ -108,6 +108,22 @@ describe('checks off the critical path', () => {
     assert.equal(project.mark('early'), 'bad\ngood\n');
   });
 
+  it('tells an early task that its need was left out during its review', async () => {
+    const judge = agentOf(
+      `${giveSignal('review-$PLANLOOM_TASK_ID')}; ${awaitSignal('go')}; ${say({ verdict: 'pass' })}`,
+    );
+    const project = steerable(planOf(task(1, { needs: 'none' }), task(2, { needs: 'Task 1' })), {
+      sh: 'touch $PLANLOOM_TASK_ID.txt',
+      planloom: { startEarly: true, review: { agent: 'judge' }, agents: { judge } },
+    });
+    const handle = await project.start();
+    await project.signalled('review-2');
+    await project.send({ kind: 'skip', task: '1' });
+    project.signal('go');
+    assertSucceeded(await handle.finished);
+    assert.match(project.mark('prompt-2-2'), /has changed or was left out/);
+  });
+
   it('keeps early work whose need never lands', async () => {
     const project = early('true', { keepGoing: true });
     const view = await project.run();
