@@ -52,6 +52,12 @@ describe('a review', () => {
     assert.equal(taskOf(view, 1).turn, 1);
   });
 
+  it('whose supervisor dies each time is paid for only twice', async () => {
+    const project = reviewed('echo >> "$SIGNALS/paid"; kill -9 $PPID');
+    assert.match(taskOf(await project.run(), 1).waiting.message, /supervisor died/);
+    assert.equal(project.mark('paid'), '\n\n');
+  });
+
   it('by a human holds each task, and takes their edits', async () => {
     const project = reviewed('false', { agent: 'human' });
     const { waiting, worktree } = taskOf(await project.run(), 1);
