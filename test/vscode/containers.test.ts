@@ -30,6 +30,7 @@ describeOn('kubernetes', 'a run on a cluster', () => {
         await window.row(new RegExp(`^Task 1: Brew, running.* on ${node}`)).waitFor();
         await window.rowAction(/^Task 1/, 'Open Terminal in Container');
         await window.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
+        await window.page.locator('.xterm-rows', { hasText: /[#$]\s*$/ }).waitFor();
         await window.page.keyboard.type('echo inside > 1.txt; touch /tmp/go\n');
         await window.row(/^Shop, finished/).waitFor();
         assert.equal(repo.git('show', `${BRANCH}:1.txt`), 'inside');
