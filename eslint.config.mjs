@@ -16,7 +16,19 @@ export default tseslint.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/no-non-null-assertion': 'error' },
   },
-  { files: pure, rules: { 'no-restricted-globals': ['error', 'Date', 'process', 'performance'] } },
+  {
+    files: pure,
+    rules: {
+      'no-restricted-globals': ['error', 'process', 'performance'],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Identifier[name="Date"]:not(MemberExpression[property.name="parse"] > *)',
+          message: 'Pure code reads no clock. It may only parse a time that it was given.',
+        },
+      ],
+    },
+  },
   {
     files: ['src/{extension,server,cli}/**'],
     rules: {
