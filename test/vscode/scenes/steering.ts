@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { buttonOn, openGate, pageOf } from '../harness/pages';
 import { approve, gate } from '../harness/plans';
 import { byTurn, report, talkingRepo } from '../harness/talking';
@@ -33,10 +34,19 @@ export async function scene({ open, glance }) {
   await approve(window);
 
   await window.statusItem('needs you').click();
-  const cards = await pageOf(window, 'waiting');
+  await pageOf(window, 'waiting');
   await window.lens('Answer').waitFor();
   await glance(window, 'question');
+  const plan = readFileSync(repo.path('plan.md'), 'utf8');
+  repo.write({ 'plan.md': `${plan}\nUse the good cups.\n` });
+  await window.lens('Apply my edits to the run').click();
+  const amendment = await pageOf(window, 'approval');
+  await amendment.getByRole('region', { name: 'What changes' }).waitFor();
+  await glance(window, 'amendment');
+  await buttonOn(amendment, 'Decline').click();
+  repo.write({ 'plan.md': plan });
   held.open();
+  const cards = await pageOf(window, 'waiting');
   await cards.locator('textarea').fill('Seconds.');
   await buttonOn(cards, 'Send').click();
 

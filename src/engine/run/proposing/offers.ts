@@ -49,11 +49,11 @@ export function forecastOf(spec: RunSpec, tasks: RunTask[], history: TaskState[]
   const slots = Math.max(2, spec.concurrency);
   const [bySlots, byStart] = [saving({ verifySlots: slots }), saving({ startEarly: true })];
   if (bySlots !== null) {
-    const detail = `Each runs in a worktree of its own, so your tests must take their ports from PLANLOOM_SLOT.${bySlots}`;
+    const detail = `Finished tasks need not queue for verify, if your tests take their ports from PLANLOOM_SLOT.${bySlots}`;
     offers.push(setting('verifySlots', slots, `Verify up to ${slots} tasks at once`, detail));
   }
   if (byStart !== null) {
-    const detail = `A task starts on its needs' work while that is still checked. If a need then changes, this can waste money.${byStart}`;
+    const detail = `A task can start on its needs' work while that is still checked. If a need then changes, this can waste money.${byStart}`;
     offers.push(setting('startEarly', true, 'Start tasks early', detail));
   }
   const forecast: Forecast = {
@@ -78,7 +78,7 @@ export function reviewOffer(
   // Another vendor's model is less likely to share the author's blind spots.
   const agent = installed.find((name) => !authors.includes(name)) ?? installed[0];
   if (!agent) return [];
-  const detail = `Findings go back to the task's agent before it lands. Adds about ${formatCost(tasks.length * reviewUSD(agent))}.`;
+  const detail = `A reviewer can send findings back to a task's agent before it lands. Adds about ${formatCost(tasks.length * reviewUSD(agent))}.`;
   return [
     { ...setting('review.agent', agent, `Have ${agent} review each task`, detail), id: 'review' },
   ];
