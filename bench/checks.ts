@@ -11,9 +11,9 @@ import { eventsOfLastRun, lowerBound, repositoryWith, timeRun, type TimedTask } 
 
 const SLOTS = 4;
 const GRAPHS = 20;
-const [LEAST_TASKS, MOST_TASKS] = [6, 12];
-/** The runs mostly sleep, so this many share the machine. That can only make a ratio worse. */
-const AT_ONCE = Number(process.env.PLANLOOM_BENCH_AT_ONCE ?? 2);
+const LEAST_TASKS = 6;
+/** The runs mostly sleep, so several share the machine. That can only add to a wall time. */
+const AT_ONCE = { passing: 2, failingPairs: 4 };
 
 interface Checks {
   /** Seconds, for each task. */
@@ -76,26 +76,32 @@ async function benchShapesWithVerify(): Promise<void> {
   console.table(rows);
 }
 
-async function measureGraph(tasks: TimedTask[], seed: number) {
-  const checks = {
-    verify: ({ seconds }) => seconds / 4,
-    review: ({ seconds }) => seconds / 2,
-    slots: SLOTS,
+const CHECKS = {
+  verify: ({ seconds }) => seconds / 4,
+  review: ({ seconds }) => seconds / 2,
+  slots: SLOTS,
+};
+
+async function measurePassing(tasks: TimedTask[]) {
+  const { seconds } = await runWith(tasks, CHECKS, true);
+  const work = tasks.reduce((sum, task) => sum + task.seconds, 0);
+  return {
+    overBound: seconds / (lowerBound(tasks, SLOTS) + work / tasks.length / 2),
+    overSerial: (work * 1.75) / seconds,
   };
+}
+
+async function measureFailing(tasks: TimedTask[], seed: number) {
   const random = seeded(seed);
   const failing = tasks.flatMap((_, at) =>
     ['verify', 'review'].flatMap((kind) => (random.chance(0.2) ? `${kind}-${at + 1}` : [])),
   );
-  const clean = await runWith(tasks, checks, true);
   const [on, off] = await Promise.all(
-    [true, false].map((isOn) => runWith(tasks, { ...checks, failing }, isOn)),
+    [true, false].map((isOn) => runWith(tasks, { ...CHECKS, failing }, isOn)),
   );
-  const work = tasks.reduce((sum, { seconds }) => sum + seconds, 0);
   const count = ({ events }, name: string, cause?: string) =>
     events.filter((event) => event.event === name && event.cause === cause).length;
   return {
-    overBound: clean.seconds / (lowerBound(tasks, SLOTS) + work / tasks.length / 2),
-    overSerial: (work * 1.75) / clean.seconds,
     onOverOff: off.seconds / on.seconds,
     wastedTurns: count(on, 'task.told', 'rebase'),
     turns: count(on, 'task.started'),
@@ -104,31 +110,39 @@ async function measureGraph(tasks: TimedTask[], seed: number) {
   };
 }
 
+/** The largest graphs start first, so that none is left to run alone at the end. */
+async function measureAll(graphs: TimedTask[][], atOnce: number, measure) {
+  const left = [...graphs.entries()].sort(([, a], [, b]) => b.length - a.length);
+  const results = [];
+  const worker = async () => {
+    for (let next; (next = left.shift());) results.push(await measure(next[1], next[0] + 1));
+  };
+  await Promise.all(Array.from({ length: atOnce }, worker));
+  return results;
+}
+
+function spread(results, key: string) {
+  const values = results.map((result) => result[key]);
+  return {
+    median: times(median(values)),
+    least: times(Math.min(...values)),
+    most: times(Math.max(...values)),
+  };
+}
+
 /** Prints what `verifySlots` and `startEarly` hide of the checks. */
 export async function benchChecks(): Promise<void> {
   await benchShapesWithVerify();
   if (!hasCorpus) return console.log('The graphs need the plan corpus in ../shared/corpus.');
-  const fits = ({ length }: TimedTask[]) => length >= LEAST_TASKS && length <= MOST_TASKS;
-  const left = [...corpusGraphs(GRAPHS, fits).entries()];
-  const results = [];
-  const worker = async () => {
-    for (let next; (next = left.shift());) results.push(await measureGraph(next[1], next[0] + 1));
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, worker));
-  const spread = (key: string) => {
-    const values = results.map((result) => result[key]);
-    return {
-      median: times(median(values)),
-      least: times(Math.min(...values)),
-      most: times(Math.max(...values)),
-    };
-  };
+  const graphs = corpusGraphs(GRAPHS, ({ length }) => length >= LEAST_TASKS);
+  const passing = await measureAll(graphs, AT_ONCE.passing, measurePassing);
   console.table({
-    'Over the bound plus one review (target 1.10x)': spread('overBound'),
-    'Faster than one task at a time (target 2x)': spread('overSerial'),
-    'With failing checks, faster than both off': spread('onOverOff'),
+    'Over the bound plus one review (target 1.10x)': spread(passing, 'overBound'),
+    'Faster than one task at a time (target 2x)': spread(passing, 'overSerial'),
   });
-  const sum = (key: string) => results.reduce((total, result) => total + result[key], 0);
+  const failing = await measureAll(graphs, AT_ONCE.failingPairs, measureFailing);
+  console.table({ 'With failing checks, faster than both off': spread(failing, 'onOverOff') });
+  const sum = (key: string) => failing.reduce((total, result) => total + result[key], 0);
   console.log(
     `With failing checks, wasted: ${sum('wastedTurns')} of ${sum('turns')} turns, and ${sum('extraVerifies')} of ${sum('verifies')} runs of verify.`,
   );

@@ -4,12 +4,9 @@ import { defaultConfig } from '../src/engine/plan/config/parse-config';
 import { annotatePlan } from '../src/engine/plan/infer/annotate';
 import { corpusPlans } from '../test/support/corpus';
 import { seeded } from '../test/support/random';
-import { median, times } from './figures';
-import { lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
+import { lowerBound, type TimedTask } from './timed-run';
 
 const SEED = 1;
-/** Each graph takes about half a minute, so a run of all would take hours. */
-const SAMPLE = 9;
 
 const context = { config: defaultConfig() };
 
@@ -29,34 +26,19 @@ function graphOf(text: string, seed: number): TimedTask[] {
   }
 }
 
-/** A seeded sample of the corpus graphs that `fits` takes. */
+const widthOf = (tasks: TimedTask[]) => lowerBound(tasks, 1) / lowerBound(tasks, Infinity);
+
+/** Evenly spaced from the narrowest graph that `fits` takes to the widest, so that it is like the whole. */
 export function corpusGraphs(size: number, fits: (tasks: TimedTask[]) => boolean): TimedTask[][] {
   const graphs = corpusPlans('plans')
     .map(({ text }, at) => graphOf(text, SEED + at))
-    .filter(fits);
+    .filter(fits)
+    .sort((a, b) => widthOf(a) - widthOf(b));
   const total = graphs.length;
-  const random = seeded(SEED);
-  const sample = Array.from({ length: size }, () =>
-    graphs.splice(random.int(0, graphs.length - 1), 1).at(0),
+  const sample = Array.from(
+    { length: size },
+    (_, at) => graphs[Math.floor(((at + 0.5) * total) / size)],
   );
   console.log(`${size} of ${total} graphs, with ${sample.map((g) => g.length).join(', ')} tasks.`);
   return sample;
-}
-
-/** Prints the wall time over the lower bound for a seeded sample of the corpus graphs. */
-export async function benchCorpusGraphs(): Promise<void> {
-  const sample = corpusGraphs(SAMPLE, (tasks) => tasks.length > 1);
-  const rows = {};
-  for (const slots of [3, 8]) {
-    const ratios: number[] = [];
-    for (const tasks of sample) {
-      ratios.push((await timeRun(repositoryWith(tasks).root, slots)) / lowerBound(tasks, slots));
-    }
-    rows[`${slots} slots`] = {
-      median: times(median(ratios)),
-      best: times(Math.min(...ratios)),
-      worst: times(Math.max(...ratios)),
-    };
-  }
-  console.table(rows);
 }

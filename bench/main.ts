@@ -1,7 +1,6 @@
 import { hasCorpus } from '../test/support/corpus';
 import { benchAnnotate } from './annotate';
 import { benchChecks } from './checks';
-import { benchCorpusGraphs } from './corpus-graphs';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
 import { benchPlans } from './plans';
@@ -14,7 +13,6 @@ const onCorpus = (bench: () => unknown) => () =>
 
 const BENCHMARKS = {
   shapes: benchShapes,
-  graphs: onCorpus(benchCorpusGraphs),
   checks: benchChecks,
   overhead: benchOverhead,
   plans: benchPlans,
