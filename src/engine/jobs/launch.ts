@@ -8,6 +8,7 @@ import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order } from './job';
 import { readRecord, writeRecord } from './records';
 import type { Runner } from './runner';
+import { justLaunched } from './watch';
 
 export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');
@@ -86,6 +87,7 @@ class Supervisor {
       if (this.id) {
         // The record comes first: whenever this process dies, no job can start that has none.
         writeRecord(job.folder, 'supervisor', this.id);
+        justLaunched.set(job.folder, this.id);
         const order: Order = { job, engineEnv: inheritedEnvironment() };
         this.child.stdin.write(`${JSON.stringify(order)}\n`);
       } else this.close();

@@ -96,7 +96,7 @@ export async function supervise(order: Order, processes: Processes, interruption
     return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
   };
   // The outcome would be lost in a folder that the engine has yet to put back.
-  while (!existsSync(job.folder) && missed++ < MOST_MISSED) await sleep(250);
+  for (let looks = 0; !existsSync(job.folder) && looks < MOST_MISSED; looks++) await sleep(250);
   recorder.close(endOf());
 }
 

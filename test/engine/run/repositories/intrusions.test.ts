@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { startJob } from '../../../../src/engine/jobs/launch';
+import { watchJob } from '../../../../src/engine/jobs/watch';
 import { until } from '../../../support/until';
-import { scratchFolder } from '../../../support/repo';
+import { scratchFolder, writeFiles } from '../../../support/repo';
 import { afterLanding, assertSucceeded, awaitSignal, engineProject, giveSignal } from '../support';
 import { eventsOf, planOf, statesOf, task } from '../support';
 import { addHook } from './support';
@@ -168,6 +170,18 @@ describe("the user's own work during a run", () => {
     project.git('stash', '-q', '--all');
     project.signal('go');
     assertSucceeded(await handle.finished);
+  });
+
+  it("may delete a job's folder before the engine watches it", async () => {
+    const cwd = scratchFolder();
+    const folder = join(cwd, 'job');
+    const work = { kind: 'command-line', line: 'touch up; until [ -e go ]; do sleep 0.05; done' };
+    await startJob({ folder, cwd, work, env: {}, capUSD: null, timeoutMs: 60_000, killGraceMs: 9 });
+    await until('the job', () => existsSync(join(cwd, 'up')));
+    rmSync(folder, { recursive: true });
+    const watching = watchJob(folder, () => {});
+    writeFiles(cwd, { go: '' });
+    assert.equal((await watching).end.kind, 'succeeded');
   });
 
   it('may be `git clean -xdf`, which the run outlasts', async () => {
