@@ -121,6 +121,8 @@ async function measureAll(graphs: TimedTask[][], atOnce: number, measure) {
   return results;
 }
 
+const sample = () => corpusGraphs(GRAPHS, ({ length }) => length >= LEAST_TASKS);
+
 function spread(results, key: string) {
   const values = results.map((result) => result[key]);
   return {
@@ -134,13 +136,16 @@ function spread(results, key: string) {
 export async function benchChecks(): Promise<void> {
   await benchShapesWithVerify();
   if (!hasCorpus) return console.log('The graphs need the plan corpus in ../shared/corpus.');
-  const graphs = corpusGraphs(GRAPHS, ({ length }) => length >= LEAST_TASKS);
-  const passing = await measureAll(graphs, AT_ONCE.passing, measurePassing);
+  const passing = await measureAll(sample(), AT_ONCE.passing, measurePassing);
   console.table({
     'Over the bound plus one review (target 1.10x)': spread(passing, 'overBound'),
     'Faster than one task at a time (target 2x)': spread(passing, 'overSerial'),
   });
-  const failing = await measureAll(graphs, AT_ONCE.failingPairs, measureFailing);
+}
+
+/** Prints what the two settings gain and waste when one check in five fails once. */
+export async function benchFailingChecks(): Promise<void> {
+  const failing = await measureAll(sample(), AT_ONCE.failingPairs, measureFailing);
   console.table({ 'With failing checks, faster than both off': spread(failing, 'onOverOff') });
   const sum = (key: string) => failing.reduce((total, result) => total + result[key], 0);
   console.log(

@@ -1,6 +1,6 @@
 import { hasCorpus } from '../test/support/corpus';
 import { benchAnnotate } from './annotate';
-import { benchChecks } from './checks';
+import { benchChecks, benchFailingChecks } from './checks';
 import { benchEvents } from './events';
 import { benchOverhead } from './overhead';
 import { benchPlans } from './plans';
@@ -14,6 +14,7 @@ const onCorpus = (bench: () => unknown) => () =>
 const BENCHMARKS = {
   shapes: benchShapes,
   checks: benchChecks,
+  failing: onCorpus(benchFailingChecks),
   overhead: benchOverhead,
   plans: benchPlans,
   runners: benchRunners,

@@ -40,7 +40,8 @@ describeInEditor('the approval gate', (open) => {
       .notification(/plan\.md:\d+: .*9/)
       .getByRole('button', { name: 'Go to Problem' })
       .click();
-    await window.statusItem(`Ln ${lineOf(PLAN, '**depends_on:** Task 1')},`).waitFor();
+    // The cursor was on that line already, so only its column shows that it has moved.
+    await window.statusItem(`Ln ${lineOf(PLAN, '**depends_on:** Task 1')}, Col 25`).waitFor();
     assertNothingStarted(repo);
     for (const key of ['End', 'Backspace', '2']) await keyboard.press(key);
     await squiggle.waitFor({ state: 'detached' });
