@@ -165,8 +165,8 @@ export class Auditor {
         return void Object.assign(books, { isTouched: true, hasCompleted: false });
       }
       case 'task.completed':
-        // With no turn at its end, this follows the user's own choice.
-        if (!event.reply) books.isVouchedFor = true;
+        // With no turn at its end, this follows the user's own choice, and holds their own edits.
+        if (!event.reply) Object.assign(books, { isVouchedFor: true, review: undefined });
         return void (books.hasCompleted = true);
       case 'task.merged':
         return event.commit_shas.length === 0 ? this.landed(id, null) : undefined;

@@ -55,7 +55,7 @@ describeInEditor(
         '14 Add the store for refunds',
         '7 Add the schema for refunds',
         'src/refunds/store.ts',
-        'writer\nworktree',
+        'writer\nworktree\nMake manual',
         '$0.50',
       ]);
       await decline(window, gate);

@@ -75,10 +75,11 @@ const SCRIPTS = {
 
 async function answer(window, question, text) {
   await window
-    .notification(question)
-    .getByRole('button', { name: named('Answer') })
+    .notification('has a question')
+    .getByRole('link', { name: named('Answer') })
     .click();
   const card = await pageOf(window, 'waiting');
+  await card.getByText(question).waitFor();
   await card.locator('textarea').fill(text);
   await buttonOn(card, named('Send')).click();
 }

@@ -60,7 +60,6 @@ describe('a supervised job', () => {
       '{"task_status":"done"}',
       '{"task_status":"question","message":"Why?","cost_usd":2}',
       'Print {"task_status":"blocked"} if you are.',
-      '{"task_status":"finished"}',
     ];
     const { report, costUSD } = await run(
       nodeAgent(`console.log(${JSON.stringify(lines.join('\n'))})`),

@@ -112,7 +112,11 @@ function complete({ spec }: RunState, task: TaskState, event: Logged<EventOf<'ta
   endTurn(task, event);
   // A person's own acceptance or resolution needs no reviewer.
   const isJudged = accepted || status === 'conflict' || !spec.config.planloom.review;
-  Object.assign(task.review, { state: isJudged ? 'none' : 'due', failures: 0 });
+  // Work that was stopped and is taken up unchanged keeps its verdict.
+  const isSame =
+    status !== 'running' && completed?.task_branch_tip_sha === event.task_branch_tip_sha;
+  if (isJudged || !isSame)
+    Object.assign(task.review, { state: isJudged ? 'none' : 'due', failures: 0 });
   // A resolved conflict has put the worktree on a later base.
   if (started && task.task.isolation === 'worktree') {
     task.started = { ...started, base_sha: event.base_sha };

@@ -60,8 +60,7 @@ export function realEffects(run: Run, worktrees: Worktrees): Effects {
       await worktrees.own.prepared.stop();
       // A task that did not land may have left its commits on the branch.
       if (outcome === 'halted') await reclaimBranch(run).catch(logFailure('Reading the branch'));
-      await watch.report();
-      return finish(run, worktrees, outcome, isCancelled);
+      return finish(run, worktrees, watch, outcome, isCancelled);
     },
   };
 }

@@ -69,7 +69,11 @@ export async function collectCommits(
   if (uncommitted.length > 0) {
     await stageAll(git, status);
     await stageFiles(git, forced);
-    await commitStaged(run, task, git, { leftOut: new Set(status.dirty.filter(leftOut)), message });
+    await commitStaged(run, task, git, {
+      leftOut: new Set(status.dirty.filter(leftOut)),
+      message,
+      hasCommits: status.head !== base,
+    });
   }
   const landing = new Set(forced);
   noteIgnored(

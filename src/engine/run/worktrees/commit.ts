@@ -10,17 +10,21 @@ import type { Run } from '../context/run';
 import { usesContainers } from '../core/runner';
 import type { TaskState } from '../core/state';
 
-/** The first is used unless a hook refuses it. The last suits Conventional Commits. */
+/**
+ * The first is used unless a hook refuses it. The last suits Conventional Commits. Where the task
+ * `hasCommits`, one of those bears the plan's message already.
+ */
 export function commitMessages(
   run: Run,
   state: TaskState,
   fromAgent?: string,
+  hasCommits = false,
 ): [string, ...string[]] {
   const { id, name } = state.task;
   const title = name || id;
   const offered = [
     fromAgent,
-    state.task.commitMessage,
+    hasCommits ? undefined : state.task.commitMessage,
     run.config.planloom.commitMessage?.replace(/\{(id|name)\}/g, (_, key) =>
       key === 'id' ? id : title,
     ),
@@ -30,7 +34,12 @@ export function commitMessages(
     .toLowerCase()
     .slice(0, 65)
     .replace(/[.\s]+$/, '')}`;
-  const [first = own, ...rest] = unique([...offered, own, conventional]);
+  const [first = own, ...rest] = unique([
+    ...offered,
+    own,
+    state.task.commitMessage ?? own,
+    conventional,
+  ]);
   return [first, ...rest];
 }
 
@@ -39,7 +48,11 @@ export async function commitStaged(
   run: Run,
   task: TaskState,
   git: Git,
-  { leftOut, message }: { leftOut: Set<string>; message?: string },
+  {
+    leftOut,
+    message,
+    hasCommits,
+  }: { leftOut: Set<string>; message?: string; hasCommits?: boolean },
 ) {
   if (leftOut.size > 0) {
     const staged = await changesBetween(git, 'HEAD', await git.run(['write-tree']));
@@ -49,7 +62,7 @@ export async function commitStaged(
     );
   }
   const { repository, config } = run;
-  const messages = commitMessages(run, task, message);
+  const messages = commitMessages(run, task, message, hasCommits);
   try {
     // A hook may be a file that the agent wrote, which must not run outside its container.
     if (!usesContainers(config) && (await runsCommitHooks(repository, git))) {

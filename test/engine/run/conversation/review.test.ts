@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { verdictIn } from '../../../../src/engine/agents/review';
-import { assertSucceeded, planOf, task, taskOf } from '../support';
+import { until } from '../../../support/until';
+import { assertSucceeded, awaitSignal, eventsOf, planOf, task, taskOf } from '../support';
 import { agentOf, byTurn, say, steerable } from './support';
 
 const FINDING = { file: '1.txt', line: 1, message: 'It is a stub' };
@@ -56,6 +57,20 @@ describe('a review', () => {
     const project = reviewed('echo >> "$SIGNALS/paid"; kill -9 $PPID');
     assert.match(taskOf(await project.run(), 1).waiting.message, /supervisor died/);
     assert.equal(project.mark('paid'), '\n\n');
+  });
+
+  it('is not paid for again when its task is stopped and taken up unchanged', async () => {
+    const judge = agentOf(`echo >> "$SIGNALS/reviews"; ${say({ verdict: 'pass' })}`);
+    const project = steerable(planOf(task(1)), {
+      planloom: { verify: awaitSignal('go'), review: { agent: 'judge' }, agents: { judge } },
+    });
+    const handle = await project.start();
+    await until('the verdict', () => eventsOf(handle.view(), 'task.reviewed').length > 0);
+    await project.send({ kind: 'stop', task: '1' });
+    await handle.finished;
+    project.signal('go');
+    assertSucceeded(await project.resume({ confirmInterrupted: ['1'], keepPartial: true }));
+    assert.equal(project.mark('reviews'), '\n');
   });
 
   it('by a human holds each task, and takes their edits', async () => {
