@@ -161,7 +161,10 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     spec,
     agents,
     estimateUSD,
-    estimates: agents.map(({ name }) => estimateOf(name)),
+    // A reviewer's is given with the review.
+    estimates: agents.flatMap(({ name }) =>
+      spec.tasks.some(({ agent }) => agent === name) ? estimateOf(name) : [],
+    ),
     warnings: [
       ...settings.warnings,
       ...problemsIn(planFile, planText, warned),
