@@ -6,9 +6,8 @@ import { debug } from '../base/log';
 import { inheritedEnvironment } from '../platform/environment';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order } from './job';
-import { readRecord, writeRecord } from './records';
+import { justLaunched, readRecord, writeRecord } from './records';
 import type { Runner } from './runner';
-import { justLaunched } from './watch';
 
 export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');

@@ -20,6 +20,9 @@ interface Records {
   outcome: JobOutcome;
 }
 
+/** By folder, the supervisors of jobs that are not watched yet. A job can outrun its watcher. */
+export const justLaunched = new Map<string, ProcessId>();
+
 /** The path of the job's readable log. */
 export const jobLog = (folder: string) => join(folder, 'output.log');
 

@@ -1,9 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
 import { debug } from '../base/log';
 import { Family } from '../platform/family';
-import { isAlive, signalProcess, type ProcessId } from '../platform/process';
+import { isAlive, signalProcess } from '../platform/process';
 import type { JobProgress, JobStatus } from './job';
-import { jobLog, readRecord, watchRecords, writeRecord } from './records';
+import { jobLog, justLaunched, readRecord, watchRecords, writeRecord } from './records';
 
 const isRemote = (folder: string) => readRecord(folder, 'remote') !== undefined;
 
@@ -29,9 +29,6 @@ export function readJob(folder: string): JobStatus {
 }
 
 const DELETING_MS = 200;
-
-/** By folder, the supervisors of jobs that are not watched yet. A job can outrun its watcher. */
-export const justLaunched = new Map<string, ProcessId>();
 
 /** Like `readJob`, but a job whose folder is deleted under it is not lost while its supervisor lives. */
 function restoringReader(folder: string): () => JobStatus {
