@@ -172,9 +172,25 @@ describe('reading a built-in agent', () => {
       'API Error: 529 Overloaded': 'api-error',
       'Prompt is too long': 'api-error',
       'Context limit reached': 'api-error',
+      'Invalid API key · Please run /login': 'not-logged-in',
+      'Quota exceeded for metric: example.test/requests_per_minute': 'rate-limit',
+      'Check your plan and billing details at https://example.test/account': 'usage-limit',
     };
     for (const [message, cause] of Object.entries(causes)) {
       assert.equal(causeOf({ message, otherwise: 'api-error' }), cause, message);
     }
+  });
+
+  it("takes no word of the user's paths, tools or disk for a provider's", () => {
+    const crashes = [
+      "Error: ENOENT: no such file or directory, open 'src/billing/quota.ts'",
+      'Cannot read C:\\shop\\authentication\\rate-limit.ts',
+      'Error: EDQUOT: disk quota exceeded, write',
+    ];
+    for (const message of crashes) {
+      assert.equal(causeOf({ message, otherwise: 'crash' }), 'crash', message);
+    }
+    const denied = { message: 'mcp__billing__refund', otherwise: 'tools-denied' };
+    assert.equal(causeOf(denied), 'tools-denied');
   });
 });

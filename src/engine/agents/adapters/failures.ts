@@ -20,20 +20,24 @@ export interface AgentError {
 const NOT_LOGGED_IN =
   /not logged in|\/login|(log|sign) ?in again|unauthorized|unauthenticated|authentication|invalid.{0,12}key|key (is )?not valid|set an auth method|(missing|must specify).*_API_KEY|token.{0,20}(expired|revoked)/i;
 const USAGE_LIMIT =
-  /(?<!not your )(usage|spend|session|weekly|daily).limit|hit your.{0,20}limit|hour limit|per.?day|quota|credit balance|out of credits|billing/i;
+  /(?<!not your )(usage|spend|session|weekly|daily).limit|hit your.{0,20}limit|hour limit|per.?day|(?<!disk )quota|credit balance|out of credits|billing/i;
 const RATE_LIMIT = /rate.limit|resource.exhausted|too many requests|\(429\)/i;
 /** Providers also call a limit of one minute a quota. */
 const SHORT = /per.?min|\b[RT]PM\b|retry in [\d.]+ ?m?s\b/i;
 const LONGEST_RATE_LIMIT_MS = 5 * 60_000;
+/** A crash may name `src/billing/quota.ts`, whose words are the user's and not a provider's. */
+const PATH = /[\w.@-]{1,100}(?:[\\/]+[\w.@-]+)+/g;
 
 export function causeOf({ message, status, resetsAt, otherwise }: AgentError): FailureCause {
+  if (otherwise === 'tools-denied') return otherwise;
   if (resetsAt || status === 402) return 'usage-limit';
-  const usage = USAGE_LIMIT.test(message);
-  if (usage || status === 429 || RATE_LIMIT.test(message)) {
+  const words = message.replace(PATH, '');
+  const usage = USAGE_LIMIT.test(words);
+  if (usage || status === 429 || RATE_LIMIT.test(words)) {
     if ((delayIn(message) ?? 0) > LONGEST_RATE_LIMIT_MS) return 'usage-limit';
     return usage && !SHORT.test(message) ? 'usage-limit' : 'rate-limit';
   }
-  return status === 401 || NOT_LOGGED_IN.test(message) ? 'not-logged-in' : otherwise;
+  return status === 401 || NOT_LOGGED_IN.test(words) ? 'not-logged-in' : otherwise;
 }
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
