@@ -24,9 +24,14 @@ export function amended({ tasks }: RunState, next: RunSpec): RunSpec {
   const asItWas = (task: RunTask): RunTask => {
     const old = started(task.id);
     if (!old) return task;
-    const { textHash, done, agent, role, mustReport, isolation, estimateUSD } = old;
+    const { done, isolation } = old;
     const needs = old.needs.filter(({ id }) => started(id));
-    return { ...task, textHash, done, agent, role, mustReport, isolation, estimateUSD, needs };
+    return { ...task, ...briefOf(old), done, isolation, needs, onRestart: briefOf(task) };
   };
   return { ...next, tasks: next.tasks.map(asItWas) };
+}
+
+/** What is asked, and of whom. */
+function briefOf({ textHash, agent, role, mustReport, estimateUSD }: RunTask) {
+  return { textHash, agent, role, mustReport, estimateUSD };
 }

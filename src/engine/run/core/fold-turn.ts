@@ -114,5 +114,8 @@ export function reset(task: TaskState, reason: ResetReason): void {
       messages: [afterFailure(failure)],
     });
     task.review.rounds = review.rounds;
-  } else Object.assign(task, restarted(task), { lastFailure: failure });
+  } else {
+    const amended = { ...task.task, ...task.task.onRestart };
+    Object.assign(task, restarted(task), { task: amended, lastFailure: failure });
+  }
 }

@@ -16,6 +16,8 @@ export interface RunTask extends GraphTask {
   estimateMs?: number;
   /** Whether its agent must end each turn with a closing report. */
   mustReport?: boolean;
+  /** What an amendment gave it after it had started. A clean start takes that up. */
+  onRestart?: Pick<RunTask, 'textHash' | 'agent' | 'role' | 'mustReport' | 'estimateUSD'>;
 }
 
 /** Everything that was approved. The run stores it in its log, and executes nothing else. */

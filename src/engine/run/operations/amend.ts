@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { hasStarted, whyNotAmended } from '../core/amendment';
 import type { RunSpec, RunTask } from '../core/spec';
-import type { RunState } from '../core/state';
+import type { RunState, TaskState } from '../core/state';
 import { findRun } from '../storage/runs';
 import type { RunHandle } from '../view/handle';
 import type { Proposal } from '../view/proposal';
@@ -49,8 +49,7 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
     const change = old ? changeIn(old.task, task) : `is new: ${task.name}`;
     if (!change) continue;
     if (!old || !hasStarted(old)) changes.push(`Task ${task.id} ${change}.`);
-    else
-      ignored.push(`Task ${task.id} ${change}, but it has started. Tell its agent, or retry it.`);
+    else ignored.push(`Task ${task.id} ${change}, but it has started.${wayOn(old, task)}`);
   }
   const kept = new Set(next.tasks.map(({ id }) => id));
   for (const id of tasks.keys()) if (!kept.has(id)) changes.push(`Task ${id} is removed.`);
@@ -64,6 +63,16 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
   if (changes.length + ignored.length === 0)
     changes.push('Only the text around the tasks changes.');
   return { changes, ignored };
+}
+
+/** A started task keeps its needs and its tick whatever is done to it. */
+function wayOn({ task: old, status }: TaskState, task: RunTask): string {
+  const ways = [
+    old.textHash !== task.textHash && old.agent === task.agent && 'Tell its agent what changed.',
+    old.textHash !== task.textHash && status !== 'merged' && 'A retry takes the new text.',
+    old.done !== task.done && task.done && status !== 'merged' && 'Skip it, if it is not wanted.',
+  ];
+  return ways.map((way) => (way ? ` ${way}` : '')).join('');
 }
 
 function changeIn(old: RunTask, task: RunTask): string | null {

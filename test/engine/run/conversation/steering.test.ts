@@ -17,7 +17,7 @@ import {
   task,
   taskOf,
 } from '../support';
-import { ask, byTurn, steerable, untilState } from './support';
+import { agentOf, ask, byTurn, steerable, untilState } from './support';
 
 /** Writes half of its work, and hangs in its first turn. */
 const halfway = (id) =>
@@ -170,6 +170,27 @@ describe('steering', () => {
       ['1.txt', '2.txt', '3.txt'].map((file) => project.show(file)),
       ['half', 'new', '3'],
     );
+  });
+
+  it('retries a started task with its amended text and agent, and never pays for it again', async () => {
+    const later = task(2, { needs: 'Task 1' });
+    const project = steerable(planOf(halfway(1), later), {
+      planloom: { agents: { other: agentOf('echo other > 1.txt') } },
+    });
+    const handle = await project.start();
+    await project.signalled('1');
+    const rewritten = task(1, { needs: 'none\n\n**agent:** other' });
+    project.write({ 'plan.md': planOf(rewritten, later) });
+    const amendment = await proposeAmendment(project.root);
+    assert.match(amendment.ignored[0], /goes to other, but it has started\. A retry takes the new/);
+    await amendRun(amendment);
+    await project.send({ kind: 'retry', task: '1' });
+    assertSucceeded(await handle.finished);
+    assert.equal(project.show('1.txt'), 'other');
+
+    project.write({ 'plan.md': planOf(rewritten, later, task(3, { needs: 'Task 2' })) });
+    const next = await proposeAmendment(project.root);
+    assert.deepEqual([next.changes, next.ignored], [['Task 3 is new: Write 3.'], []]);
   });
 
   it('gives later tasks the files that an amendment includes', async () => {
