@@ -28,13 +28,16 @@ const lettersOf = (text: string) => text.toLowerCase().replace(/[-_]/g, '');
  * that exists it must name the file, so that a mistyped path there is still found.
  */
 export function scaffolding(plan: Plan, files: RepositoryFiles) {
-  let commands: string[][] | undefined;
+  let commands: { command: string; at: number }[] | undefined;
   return (path: string, index: number): boolean => {
-    commands ??= plan.tasks.map((task) => (task.done ? [] : generatorsIn(plan, task)));
+    commands ??= plan.tasks.flatMap((task, at) =>
+      task.done ? [] : generatorsIn(plan, task).map((command) => ({ command, at })),
+    );
+    if (commands.length === 0) return false;
     const folder = posix.dirname(path);
     const isOpen = folder === '.' || !files.exists(folder);
     const [stem = ''] = lettersOf(posix.basename(path)).split('.');
     const makes = (command: string) => isOpen || lettersOf(command).split(/\W+/).includes(stem);
-    return commands.some((own, at) => at <= index && own.some(makes));
+    return commands.some(({ command, at }) => at <= index && makes(command));
   };
 }

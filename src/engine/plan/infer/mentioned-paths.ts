@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { unique } from '../../base/collections';
 import { quotedIn, cached } from './scan';
 
@@ -23,13 +24,13 @@ export const pathsInProse = cached((scan) => {
 
 export const pathsInCode = cached(({ code }) => pathsIn(code));
 
-export const baseName = (path: string) => path.replace(/\/$/, '').split('/').at(-1) ?? path;
+export const baseName = (path: string) => posix.basename(path);
 
 /** The name of a file without its extensions. An `index` file goes by its folder's name. */
 export function stemOf(path: string): string {
-  const [stem = ''] = baseName(path).split('.');
-  const folder = path.split('/').at(-2);
-  return /^(index|mod|__init__|page|route|SKILL)$/.test(stem) ? (folder ?? '') : stem;
+  const [stem = ''] = baseName(path).split('.', 1);
+  const isIndex = /^(index|mod|__init__|page|route|SKILL)$/.test(stem);
+  return isIndex ? (path.split('/').at(-2) ?? '') : stem;
 }
 
 /** Whether both can name one file, given that people leave out leading folders. */

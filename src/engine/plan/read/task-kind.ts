@@ -42,6 +42,11 @@ const MANUAL_NAME = pattern(
 const SAYS_HUMAN =
   /\b(?:this|it)(?: task| step)? (?:must be|has to be|can only be) (?:done|performed|run|carried out) (?:manually|by hand|by (?:a|the) (?:human|person|user))|\b(?:a human|a person) (?:must|has to) (?:do|perform|run|carry out) (?:this|it)\b|\bthis(?: task| step)? (?:requires a human|is a manual (?:step|task))|\bhuman action required\b|必须人工执行/i;
 
+/** Spares most text the long patterns, which are slow even to compile. */
+const MENTIONS_PERSON = /manua|human|person|user|hand|[手人수]|ручн/i;
+
+const isManualName = (text: string) => MENTIONS_PERSON.test(text) && MANUAL_NAME.test(text);
+
 const BUILDS = /^\W*(?:add|create|write|implement|build|update|document|fix|refactor|remove)\b/i;
 
 /** A Files list that names source code shows work for an agent, whatever the task is called. */
@@ -52,9 +57,9 @@ const listsCode = ({ files, filesList }: Task) =>
 /** `headings` are those of its phase and groups: all under "Manual testing" is manual. */
 export function readsAsManual(task: Task, lines: Line[], headings: string[]): boolean {
   if (listsCode(task)) return false;
-  if (MANUAL_NAME.test(task.name)) return !BUILDS.test(task.name);
+  if (isManualName(task.name)) return !BUILDS.test(task.name);
   if (BUILDS.test(task.name)) return false;
-  const isPlainly = (heading: string) => MANUAL_NAME.test(heading) && !/ and |&/.test(heading);
+  const isPlainly = (heading: string) => isManualName(heading) && !/ and |&/.test(heading);
   return headings.some(isPlainly) || lines.some(({ text }) => SAYS_HUMAN.test(text));
 }
 
@@ -75,9 +80,6 @@ export function withManualSteps(steps: Step[], lines: Line[]): Step[] {
   if (manual.size === steps.length) return steps;
   return steps.map((step) => (manual.has(step) ? { ...step, manual: true } : step));
 }
-
-/** Spares most lines the long patterns. */
-const MENTIONS_PERSON = /manua|human|person|user|hand|[手人수]|ручн/i;
 
 const isManualStep = (text: string) =>
   (MANUAL_NAME.test(text) || SAYS_HUMAN.test(text)) &&
