@@ -18,7 +18,7 @@ export class Integration {
 
   /** Puts it at `sha` with nothing else in it but ignored files. */
   async at(sha: string): Promise<Git> {
-    await this.make();
+    await this.make(sha);
     const git = this.run.git.at(this.folder);
     const was = this.cleanAt;
     this.cleanAt = null;
@@ -35,10 +35,9 @@ export class Integration {
     if (git.cwd === this.folder) this.cleanAt = sha;
   }
 
-  private make(): Promise<void> {
-    const { tipSha } = this.run.state;
+  private make(sha: string): Promise<void> {
     return (this.made ??= removeWorktree(this.run.repository, this.folder)
-      .then(() => this.pool.take(this.folder, tipSha))
-      .then(() => void (this.cleanAt = tipSha)));
+      .then(() => this.pool.take(this.folder, sha))
+      .then(() => void (this.cleanAt = sha)));
   }
 }
