@@ -83,7 +83,7 @@ export async function runUpTo(services: Services, given: PlanArgument, id?: stri
   const plan = await choosePlan(given);
   if (!plan) return;
   const items = tasksLeftIn(plan);
-  id ??= await pick(items, NONE_LEFT);
+  id ??= await pick('Run up to which task?', items, NONE_LEFT);
   if (id === undefined) return;
   const ids = items.map(({ value }) => value);
   const only = ids.slice(0, ids.indexOf(id) + 1);

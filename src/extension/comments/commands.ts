@@ -28,7 +28,7 @@ async function recipientOf(view: RunView, uri: vscode.Uri, line: number) {
     description: 'No agent wrote this line. Send the comment to this one',
     value: task.id,
   }));
-  return pick(items, 'No task of this run has an agent to tell.');
+  return pick('Which task is the comment for?', items, 'No task of this run has an agent to tell.');
 }
 
 /** False if the user did not say whom it is for. */

@@ -29,6 +29,6 @@ export const onFile = (act: (services: Services, target: FileInConflict) => unkn
       description: plain(target.conflict.branches?.task ?? taskTitle(target.conflict.task)),
       value: target,
     }));
-    const target = await pick(items, 'There is no open conflict here.');
+    const target = await pick('Which file?', items, 'There is no open conflict here.');
     return target && act(services, target);
   });

@@ -48,13 +48,14 @@ const NO_TASK: Record<TaskAbility, string> = {
 
 /** Asks only where there is a choice, or `always`. `none` is the refusal when there is nothing to choose. */
 export async function pick<T>(
+  placeHolder: string,
   items: (vscode.QuickPickItem & { value: T })[],
   none: string,
   always = false,
 ) {
   if (!items.length) throw new Refusal(none);
   if (items.length === 1 && !always) return items[0]?.value;
-  const options = { matchOnDescription: true, matchOnDetail: true, placeHolder: 'Which one?' };
+  const options = { matchOnDescription: true, matchOnDetail: true, placeHolder };
   return (await vscode.window.showQuickPick(items, options))?.value;
 }
 
@@ -81,7 +82,7 @@ export const onRun = (
       detail: plain(view.branch),
       value: view,
     }));
-    const view = await pick(items, NO_RUN[ability], lostItsRow(args));
+    const view = await pick('Which run?', items, NO_RUN[ability], lostItsRow(args));
     return view && act(services, view);
   });
 
@@ -101,6 +102,6 @@ export const onTask = (
           value: { view, task },
         })),
     );
-    const target = await pick(items, NO_TASK[ability], lostItsRow(args));
+    const target = await pick('Which task?', items, NO_TASK[ability], lostItsRow(args));
     return target && act(services, target);
   });

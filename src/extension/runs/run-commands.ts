@@ -60,7 +60,7 @@ export async function pullRequest({ runs }: Services, view: RunView) {
 function chooseFolder() {
   const folders = vscode.workspace.workspaceFolders ?? [];
   const items = folders.map(({ name, uri }) => ({ label: plain(name), value: uri.fsPath }));
-  return pick(items, 'Open a folder in a git repository first.');
+  return pick('Which folder?', items, 'Open a folder in a git repository first.');
 }
 
 export async function releaseLock() {
