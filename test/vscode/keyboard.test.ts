@@ -1,47 +1,18 @@
 import assert from 'node:assert/strict';
-import { until } from '../support/until';
+import { keysOf } from './harness/keys';
 import { pageOf } from './harness/pages';
 import { clashingRepo } from './harness/plans';
 import { describeInEditor } from './harness/suite';
 import { byTurn, report, talkingRepo } from './harness/talking';
-
-/** The window as someone with no mouse has it. */
-function keysOf(window) {
-  const { keyboard } = window.page;
-  const isFocused = (locator) =>
-    locator.evaluate(
-      (element) =>
-        element === document.activeElement ||
-        element.id === document.activeElement?.getAttribute('aria-activedescendant'),
-    );
-  async function enter(choice, patience) {
-    await choice.and(window.page.locator('.focused')).waitFor(patience);
-    await keyboard.press('Enter');
-  }
-  return {
-    enter,
-    command: (title) => window.quickOpen(`>${title}`, title, enter),
-    press: (key) => keyboard.press(key),
-    /** Presses `key` until the focus is on `locator`. */
-    async reach(locator, key) {
-      await locator.waitFor();
-      await until(`the focus on ${locator}`, async () => {
-        if (await isFocused(locator)) return true;
-        await keyboard.press(key);
-      });
-    },
-  };
-}
 
 describeInEditor('by keyboard alone', (open) => {
   it('goes from a plan through a conflict to the finished run', async () => {
     const add = (word) => `echo ${word} >> menu.txt`;
     const repo = clashingRepo({ 'menu.txt': 'bread\n' }, add('tea'), add('cake'));
     const window = await open(repo.root);
-    const { press, reach, enter, command } = keysOf(window);
+    const { press, reach, openFile, command } = keysOf(window);
 
-    await window.quickOpen('plan.md', 'plan.md', enter);
-    await window.editorText('Shop').waitFor();
+    await openFile('plan.md');
     await command('Planloom: Run Plan Concurrently');
     await reach(window.webview.getByRole('button', { name: /^Approve/ }), 'Tab');
     await press('Enter');

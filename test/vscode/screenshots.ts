@@ -4,42 +4,35 @@ import { readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCodeServer } from './harness/code-server';
+import { openAllGates } from './harness/plans';
 import { projectRoot } from './harness/programs';
 import { packagedExtension } from './harness/vsix';
 
-/** Each theme's name in the palette, and the class that the workbench has once it is applied. */
+/** What the system says for each theme, and the class that the workbench has once it follows. */
 const THEMES = {
-  dark: ['Dark Modern', 'vs-dark'],
-  light: ['Light Modern', 'vs'],
-  contrast: ['Dark High Contrast', 'hc-black'],
+  light: [{ colorScheme: 'light', forcedColors: 'none' }, 'vs'],
+  contrast: [{ colorScheme: 'dark', forcedColors: 'active' }, 'hc-black'],
+  dark: [{ colorScheme: 'dark', forcedColors: 'none' }, 'vs-dark'],
 };
 
 const settings = {
-  'workbench.colorTheme': THEMES.dark[0],
-  'window.autoDetectColorScheme': false,
+  // The palette, which is the other way to a theme, cannot open over a dialog.
+  'window.autoDetectColorScheme': true,
+  'workbench.preferredDarkColorTheme': 'Dark Modern',
+  'workbench.preferredLightColorTheme': 'Light Modern',
   'breadcrumbs.enabled': false,
   'editor.stickyScroll.enabled': false,
   'git.enabled': false,
 };
 
-async function setTheme(window, theme) {
-  const [name, className] = THEMES[theme];
-  await window.command('Preferences: Color Theme');
-  await window.page.getByPlaceholder('Select Color Theme').fill(name);
-  await window.choice(name).click();
-  await window.page.locator(`.monaco-workbench.${className}`).waitFor();
-}
+const prepare = (page) => page.emulateMedia(THEMES.dark[0]);
 
-async function inEachTheme(window, name) {
-  const saveAs = (theme) => save(window.page, `.cache/screenshots/${name}-${theme}.png`);
-  await saveAs('dark');
-  // VS Code draws these itself, and the palette cannot open over them.
-  if (await window.page.locator('.monaco-dialog-box, .quick-input-widget:visible').count()) return;
-  for (const theme of ['light', 'contrast']) {
-    await setTheme(window, theme);
-    await saveAs(theme);
+async function inEachTheme({ page }, name) {
+  for (const [theme, [media, className]] of Object.entries(THEMES)) {
+    await page.emulateMedia(media);
+    await page.locator(`.monaco-workbench.${className}`).waitFor();
+    await save(page, `.cache/screenshots/${name}-${theme}.png`);
   }
-  await setTheme(window, 'dark');
 }
 
 async function main() {
@@ -50,7 +43,7 @@ async function main() {
 
   const stage = {
     async open(folder, size = {}) {
-      windows.push(await server.open(folder, { settings, ...size }));
+      windows.push(await server.open(folder, { settings, prepare, ...size }));
       return windows.at(-1);
     },
     /** A picture for the docs. */
@@ -72,7 +65,11 @@ async function main() {
       await scene(stage);
       for (const window of windows.splice(0)) await window.close();
     }
+  } catch (error) {
+    if (windows.length > 0) await save(windows.at(-1).page, '.cache/failures/scene.png');
+    throw error;
   } finally {
+    openAllGates();
     await server.close();
   }
 }

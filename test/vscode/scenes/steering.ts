@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { buttonOn, openGate, pageOf } from '../harness/pages';
-import { approve, gate } from '../harness/plans';
+import { keysOf } from '../harness/keys';
+import { buttonOn, pageOf } from '../harness/pages';
+import { gate } from '../harness/plans';
 import { byTurn, report, talkingRepo } from '../harness/talking';
 
-/** A run that asks, is reviewed line by line, ends with a concern, and gives the next a forecast. */
+/** By keyboard: a run that asks, is reviewed, ends with a concern, and gives the next a forecast. */
 export async function scene({ open, glance }) {
   const held = gate();
   const message = 'Should `brew()` take minutes or seconds?\nIts two callers disagree.';
@@ -27,46 +28,68 @@ export async function scene({ open, glance }) {
     },
   );
   const window = await open(repo.root, { height: 1000 });
-  await window.openFile('plan.md');
-  const page = await openGate(window);
-  await buttonOn(page, 'Make manual: Task 3').click();
+  const { keyboard } = window.page;
+  const keys = keysOf(window);
+  await keys.openFile('plan.md');
+  await keys.command('Planloom: Run Plan Concurrently');
+  const page = await pageOf(window, 'approval');
+  await keys.use(buttonOn(page, 'Make manual: Task 3'));
   await page.getByRole('region', { name: 'Manual tasks' }).waitFor();
-  await approve(window);
+  await glance(window, 'manual');
+  await keys.use(buttonOn(page, 'Approve and run'), 'Shift+Tab');
 
-  await window.statusItem('needs you').click();
-  await pageOf(window, 'waiting');
-  await window.lens('Answer').waitFor();
+  await window.statusItem('needs you').waitFor();
+  await keys.command('Planloom: Answer Task');
+  await (await pageOf(window, 'waiting')).locator('textarea:focus').waitFor();
+  await keyboard.type('Seconds.');
   await glance(window, 'question');
   const plan = readFileSync(repo.path('plan.md'), 'utf8');
   repo.write({ 'plan.md': `${plan}\nUse the good cups.\n` });
-  await window.lens('Apply my edits to the run').click();
+  await window.lens('Apply my edits to the run').waitFor();
+  await keys.command('Planloom: Apply My Edits to the Run');
   const amendment = await pageOf(window, 'approval');
   await amendment.getByRole('region', { name: 'What changes' }).waitFor();
+  await keys.reach(buttonOn(amendment, 'Decline'), 'Tab');
   await glance(window, 'amendment');
-  await buttonOn(amendment, 'Decline').click();
+  await keys.press('Enter');
   repo.write({ 'plan.md': plan });
   held.open();
-  const cards = await pageOf(window, 'waiting');
-  await cards.locator('textarea').fill('Seconds.');
-  await buttonOn(cards, 'Send').click();
+  await keys.command('Planloom: Answer Task');
+  await (await pageOf(window, 'waiting')).locator('textarea:focus').waitFor();
+  await keys.press('ControlOrMeta+Enter');
 
-  await window.row(/^Task 1: .*needs your review/).click();
-  await buttonOn(await pageOf(window, 'waiting'), 'Show Changes').click();
-  await window.comment('leaves', 'Name the kind.');
+  await keys.openRow(/^Task 1: .*needs your review/);
+  await keys.use(buttonOn(await pageOf(window, 'waiting'), 'Show Changes'));
+  await window.page.locator('.editor.modified .monaco-editor.focused').waitFor();
+  await keys.press('ArrowDown');
+  await keys.command('Planloom: Comment on This Line');
+  await window.page.locator('.quick-input-title', { hasText: '1.txt:' }).waitFor();
+  await keyboard.type('Name the kind.\n');
   await window.draft('Draft for Task 1').waitFor();
   await glance(window, 'review');
 
-  await window.rowAction(/^Task 1: Brew the tea,/, 'Accept Task');
-  await window.row(/^Task 3: Taste it, is for you/).waitFor();
-  await buttonOn(await pageOf(window, 'waiting'), 'Mark as Done').click();
+  await keys.rowAction(/^Task 1: Brew the tea,/, 'Accept Task');
+  await keys.openRow(/^Task 3: Taste it, is for you/);
+  await keys.reach(buttonOn(await pageOf(window, 'waiting'), 'Mark as Done'), 'Tab');
+  await glance(window, 'by-hand');
+  await keys.press('Enter');
   await window.row(/^Shop, finished/).waitFor();
-  await window.command('View: Close Editor');
-  await window.command('Planloom: Show Graph');
-  await buttonOn(await pageOf(window, 'graph'), 'Run').click();
-  await glance(window, 'last-step');
+  await keys.command('View: Close All Editors');
+  await keys.openFile('plan.md');
+  await keys.command('Planloom: Show Graph');
+  const graph = await pageOf(window, 'graph');
+  await keys.command('View: Focus Second Editor Group');
+  await keys.use(buttonOn(graph, 'Run'));
+  await glance(window, 'timeline');
 
-  await window.command('View: Close All Editors');
-  await window.openFile('plan.md');
-  await openGate(window);
+  await keys.command('View: Close All Editors');
+  await keys.command('Notifications: Clear All Notifications');
+  repo.write({ 'plan.md': plan.replace(/\*\*agent:\*\* human\n+/, '') });
+  await keys.openFile('plan.md');
+  await keys.command('Planloom: Run Plan Concurrently');
+  const next = await pageOf(window, 'approval');
+  await keys.reach(buttonOn(next, 'Start tasks early'), 'Tab');
   await glance(window, 'offers');
+  await keys.press('Enter');
+  await next.locator('[data-gate="open"] dd', { hasText: 'this can waste money' }).waitFor();
 }
