@@ -1,4 +1,11 @@
-import { readFileSync, renameSync, watch, writeFileSync, type FSWatcher } from 'node:fs';
+import {
+  existsSync,
+  readFileSync,
+  renameSync,
+  watch,
+  writeFileSync,
+  type FSWatcher,
+} from 'node:fs';
 import { join } from 'node:path';
 import { debug } from '../base/log';
 import type { FamilyTraits } from '../platform/family';
@@ -48,6 +55,12 @@ export function readRecord<Name extends keyof Records>(
     throw error;
   }
 }
+
+/** A folder alone proves nothing: its engine may have died before it wrote the first record. */
+export const wasLaunched = (folder: string) =>
+  ['supervisor', 'remote', 'processes', 'outcome'].some((name) =>
+    existsSync(join(folder, `${name}.json`)),
+  );
 
 const POLL_MS = 250;
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readJob } from '../../../src/engine/jobs/watch';
 import { showRun } from '../../../src/engine/run/operations/runs';
@@ -89,6 +89,20 @@ describe('a run whose engine died while an agent was at work', () => {
     repo.go();
     assertExit(await repo.cli(...RESUME, '--confirm-interrupted-tasks', '1', '--keep-partial'), 0);
     await assertLandedOnce(repo, 'half');
+  });
+
+  it('asks nothing about an agent whose folder was made, but which was never launched', async () => {
+    const plan = planOf(task(1, { sh: 'echo whole >> 1.txt' }));
+    const config = configOf({ planloom: { setup: meet('go') } });
+    const repo = project(plan, { 'guardrail.config.yaml': config });
+    const engine = repo.start(...RUN);
+    await repo.started('1');
+    engine.child.kill('SIGKILL');
+    await engine.finished;
+    mkdirSync(join((await showRun(repo.root)).folder, 'logs', '1_agent-1'));
+    writeFiles(repo.signals, { go: '' });
+    assertExit(await repo.cli(...RESUME), 0);
+    assert.equal(repo.git('show', 'feature/plan:1.txt'), 'whole');
   });
 
   it('can be cancelled, which stops the agent and frees the lock', async () => {

@@ -4,7 +4,7 @@ import { unique } from '../../base/collections';
 import { totalUSD } from '../../base/money';
 import { listOf } from '../../base/words';
 import type { JobProgress } from '../../jobs/job';
-import { jobLog, readRecord } from '../../jobs/records';
+import { jobLog, readRecord, wasLaunched } from '../../jobs/records';
 import { readContainer } from '../../jobs/runners/container';
 import { readJob } from '../../jobs/watch';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -29,7 +29,7 @@ export interface Engine {
 /** What became of a task that the log last saw running, now that no engine follows it. */
 export function fateOf(folder: string, task: TaskState): Fate {
   const job = agentJob(folder, task);
-  if (!existsSync(job)) return { kind: 'unstarted' };
+  if (!wasLaunched(job)) return { kind: 'unstarted' };
   const status = readJob(job);
   const cutShort =
     status.state === 'lost' || (status.state === 'ended' && status.end.kind === 'stopped');
