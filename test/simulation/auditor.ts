@@ -188,7 +188,10 @@ export class Auditor {
         return void Object.assign(books, { isSettled: true, wasSettled: true });
       case 'task.reset':
         if (event.reason === 'unstarted') return;
-        if (event.reason !== 'retry') books.holdsWork = false;
+        if (event.reason !== 'retry') {
+          books.holdsWork = false;
+          this.tasks.set(id, { ...task, ...task.onRestart });
+        }
         return void Object.assign(books, {
           turn: undefined,
           isSettled: false,

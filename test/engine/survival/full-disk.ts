@@ -76,8 +76,11 @@ async function fillAndRecover(seed) {
     assertExit(await goOn(), 0);
     assertNoLoss();
     assertValidEvents(project.events());
-    for (const id of [1, 2, 3]) {
-      assert.match(project.git('show', `feature/plan:${id}.txt`), /^\d first (\d+)\n\d second \1$/);
+    for (const id of ['1', '2', '3']) {
+      // A task that was told to go on keeps what it had written. Any other starts clean.
+      const wentOn = project.events().some((e) => e.event === 'task.told' && e.task_id === id);
+      const lines = project.git('show', `feature/plan:${id}.txt`).split('\n');
+      assert.match(lines.slice(wentOn ? -2 : 0).join('\n'), /^\d first (\d+)\n\d second \1$/);
     }
   });
   project.remove();
