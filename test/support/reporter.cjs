@@ -4,7 +4,9 @@ module.exports = class extends require('mocha').reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
     // The full errors come only at the end, which a long run may be slow to reach.
-    runner.on('fail', (_test, error) => console.log(`      ${String(error).split('\n', 1)[0]}`));
+    runner.on('fail', (_test, { message = '' }) =>
+      console.log(`      ${message.split('\n', 1)[0]}`),
+    );
   }
 
   epilogue() {

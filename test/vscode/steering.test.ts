@@ -248,12 +248,13 @@ describeInEditor('steering a run', (open) => {
     ];
     const repo = planRepo(
       [
-        { name: 'Brew', script: 'touch 1.txt' },
+        // As long as its check, so that an early start is worth offering on any machine.
+        { name: 'Brew', script: 'sleep 2\ntouch 1.txt' },
         { name: 'Steep', script: `${held.wait}\ntouch 2.txt`, needs: 'Task 1' },
       ],
       {
         'dishes.md': planOf(chain).replace('Shop', 'Dishes'),
-        'guardrail.config.yaml': `${CONFIG}  verify: sleep 1\n`,
+        'guardrail.config.yaml': `${CONFIG}  verify: sleep 2\n`,
       },
     );
     const window = await open(repo.root);
@@ -273,11 +274,12 @@ describeInEditor('steering a run', (open) => {
     await page.getByText(/^Only Tasks 1(,| and) 2\./).waitFor();
     await page
       .getByRole('status')
-      .getByText(/· about \d/)
+      .getByText(/· only 2 now · .*· about \d/)
       .waitFor();
-    await page.getByText(/one task at a time, going by 1 earlier task/).waitFor();
+    await page.getByText(/About [\d.]+ s, going by 1 earlier task/).waitFor();
     await buttonOn(page, 'Start tasks early').click();
     await page.locator('[data-gate="open"] dd', { hasText: 'this can waste money' }).waitFor();
+    await page.getByText(/one task at a time, going by 1 earlier task/).waitFor();
     async function name(branch) {
       await buttonOn(page, 'Rename the branch').click();
       await window.page.locator('.quick-input-title', { hasText: 'Branch' }).waitFor();

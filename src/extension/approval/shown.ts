@@ -26,6 +26,7 @@ function summaryOf(spec: RunSpec, { estimateUSD, forecast }: Proposal) {
   const { runner = 'local' } = spec.config.planloom;
   return joined(
     describeShape(spec),
+    spec.only && `only ${spec.only.length} now`,
     runner !== 'local' && `runs on ${runner}`,
     `estimate ${formatCost(estimateUSD)}`,
     forecast && `about ${formatDuration(forecast.wallMs)}`,

@@ -7,7 +7,7 @@ import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
 import type { RunSpec } from '../core/spec';
 import { describeRunner } from './describe-runner';
-import type { Estimate, Proposal } from './proposal';
+import type { Estimate, Forecast, Proposal } from './proposal';
 
 export interface Fact {
   label: string;
@@ -78,10 +78,7 @@ export function describeProposal({
       ...estimates.map(describeEstimate),
       ...describeCaps(spec),
     ],
-    Time: [
-      forecast !== null &&
-        `About ${formatDuration(forecast.wallMs)}, against ${formatDuration(forecast.oneAtATimeMs)} one task at a time, going by ${count(forecast.tasks, 'earlier task')} in this repository.`,
-    ],
+    Time: [forecast !== null && describeForecast(forecast)],
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
       retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
@@ -116,6 +113,12 @@ function describeEstimate({ agent, usd, source, tasks, capped }: Estimate): stri
     'no-model': 'since it calls no model',
   }[source];
   return `${formatCost(usd)} a task for ${agent}, ${basis}${capped ? ', lowered to the cap' : ''}.`;
+}
+
+function describeForecast({ wallMs, oneAtATimeMs, tasks }: Forecast): string {
+  const [wall, serial] = [formatDuration(wallMs), formatDuration(oneAtATimeMs)];
+  const against = wall === serial ? '' : `, against ${serial} one task at a time`;
+  return `About ${wall}${against}, going by ${count(tasks, 'earlier task')} in this repository.`;
 }
 
 /** The cap in tokens to offer, if some agent's model may have no price. */
