@@ -124,7 +124,7 @@ describeInEditor('steering a run', (open) => {
 
     await window.command('Planloom: Run Plan Concurrently');
     await window.answer('Resume');
-    await finished(window);
+    await window.row(/^Shop, finished · 3\/4/).waitFor();
     assert.equal(repo.onBranch('4.txt'), 'on a tray');
     assert.doesNotMatch(repo.git('ls-tree', '--name-only', BRANCH), /3\.txt/);
   });
@@ -179,7 +179,10 @@ describeInEditor('steering a run', (open) => {
     const finding = { file: '1.txt', line: 1, message: MARKUP };
     const repo = talkingRepo(
       [
-        { name: 'Brew', script: 'echo tea > 1.txt\necho boiling' },
+        {
+          name: 'Brew',
+          script: `echo tea > 1.txt\necho boiling\n${report({ task_status: 'done', concerns: ['No milk'] })}`,
+        },
         { name: 'Taste', script: 'touch 2.txt' },
       ],
       {
@@ -205,12 +208,16 @@ describeInEditor('steering a run', (open) => {
     writeFileSync(file, stringify(config));
     await runInEditor(window);
 
+    await window.row(/^Shop, waiting/).waitFor();
     await window.row(/^Task 1: Brew, needs your review/).click();
+    await window.row('Concern: No milk').waitFor();
+    assert.equal(await window.row(/^Task 1: No milk/).count(), 0);
     const cards = await pageOf(window, 'waiting');
     await cards.getByRole('listitem').getByText(`1.txt:1: ${MARKUP}`).waitFor();
     assert.equal(await cards.getByText(MARKUP).count(), 1);
     await buttonOn(cards, 'Show Changes').click();
     await window.draft(MARKUP).waitFor();
+    await window.row(/^Task 2: Taste, is for you to do$/).waitFor();
     await buttonOn(cards, 'Mark as Done').click();
     await window.row(/^Task 2: Taste, done by hand/).waitFor();
     await buttonOn(cards, 'Accept').click();
@@ -233,6 +240,7 @@ describeInEditor('steering a run', (open) => {
     await window.command('Planloom: Show Graph');
     const graph = await pageOf(window, 'graph');
     await buttonOn(graph, 'Run').click();
+    await graph.getByText('done by hand').waitFor();
     const timeline = graph.getByRole('region', { name: 'Timeline' });
     for (const kind of ['Agent', 'Review', 'Verify', 'Waiting']) {
       await timeline.getByTitle('Brew').getByTitle(kind).first().waitFor();

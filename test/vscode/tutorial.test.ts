@@ -181,6 +181,10 @@ describeInEditor(
       await window.command('Planloom: Run Plan Concurrently');
       await pressInWholeToast(/No agent was found.*guardrail\.config\.yaml/, 'Set Up an Agent');
       await window.webview.getByText('claude auth login').first().waitFor();
+      await window.command('Planloom: Check What a Run Needs');
+      await window.choice(/agent/).and(page.locator('[data-index="0"]')).click();
+      await window.dialog.getByText(/No agent was found.*guardrail\.config\.yaml/).waitFor();
+      await window.answer('OK');
 
       install(claudeAt(model.url, { loggedIn: false }));
       await window.openFile('plan.md');

@@ -5,8 +5,8 @@ import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
 import type { RunView } from '../../engine/run/view/run-view';
 import { timeAtWork } from '../../engine/run/view/time-spent';
-import { progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
-import { costOf, joined } from '../run-model/summary';
+import { progressOf, runLook } from '../run-model/appearance';
+import { costOf, joined, stateWord } from '../run-model/summary';
 import { drawingOf } from './drawing';
 import type { GraphModel } from './messages';
 
@@ -41,7 +41,7 @@ export function runContent(view: RunView, now: number): Content {
   const tasks = view.tasks.map((task) => ({
     id: task.id,
     state: task.state,
-    label: TASK_LOOKS[task.state].word,
+    label: stateWord(task),
     note: task.error ?? (task.state === 'running' ? task.activity : null),
     time: task.startedAt
       ? { ...stretch(task.startedAt, task.endedAt), label: timeAtWork(task) ?? '' }

@@ -46,7 +46,8 @@ export function runLook({ status, halt, pausing }: RunView): Look {
 export const iconOf = ({ icon, color }: Omit<Look, 'word'>) =>
   new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
 
-export const isDone = ({ state }: TaskView) => state === 'merged' || state === 'skipped';
+const isDone = ({ state, leftOut }: TaskView) =>
+  state === 'merged' || (state === 'skipped' && !leftOut);
 
 export const progressOf = (tasks: TaskView[]) => `${tasks.filter(isDone).length}/${tasks.length}`;
 

@@ -29,15 +29,19 @@ export function waitWords({ reason, until }: NonNullable<TaskView['waiting']>) {
   return WAIT_WORDS[reason] + (time ? `, and goes on at ${time}` : '');
 }
 
+/** Short enough for a node of the graph. */
+export function stateWord({ state, reviewing, leftOut, manual, noChanges }: TaskView): string {
+  if (reviewing) return 'in review';
+  if (leftOut) return 'left out';
+  if (state === 'merged' && manual) return 'done by hand';
+  return state === 'merged' && noChanges ? 'no changes' : TASK_LOOKS[state].word;
+}
+
 function stateOf(task: TaskView, { status }: RunView): string {
   const { state, errorType, waitingFor } = task;
   if (task.waiting) return waitWords(task.waiting);
-  if (task.reviewing) return 'in review';
-  if (task.leftOut) return 'left out';
-  if (state === 'merged' && task.manual) return 'done by hand';
-  if (state === 'merged' && task.noChanges) return 'no changes';
   if (state === 'failed' && errorType) return `failed: ${errorType.replaceAll('_', ' ')}`;
-  if (state !== 'pending') return TASK_LOOKS[state].word;
+  if (state !== 'pending') return stateWord(task);
   if (task.overBudget) return 'waits for budget';
   if (waitingFor.length) return `waits for ${waitingFor.map(({ id }) => id).join(', ')}`;
   return status === 'running' ? 'waits for a slot' : 'not started';

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { attention } from '../../engine/run/view/attention';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { awaitsPerson } from '../run-model/abilities';
 import { iconOf } from '../run-model/appearance';
 import type { Row, RunNode } from '../run-model/nodes';
 import { describeFinding } from '../run-model/summary';
@@ -24,9 +25,10 @@ function remarkRow(node: RunNode, icon: string, text: string, command: string): 
 
 export function attentionRows(view: RunView): Row[] {
   if (view.status === 'running') return [];
-  // A waiting task's own row stands above these.
+  // A waiting task's own rows stand above these.
+  const above = new Set(view.tasks.filter(awaitsPerson).map(({ id }): string | null => id));
   return attention(view)
-    .filter(({ kind }) => kind !== 'waiting')
+    .filter(({ kind, taskId }) => kind !== 'waiting' && !above.has(taskId))
     .map(({ text }, remark) => remarkRow({ run: view.run, remark }, 'warning', text, 'openReport'));
 }
 

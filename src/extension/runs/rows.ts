@@ -19,7 +19,7 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
   const { id, name, state, activity, waiting, message } = task;
   const node = { run: view.run, task: id };
   const said = state === 'running' ? activity : (waiting?.message ?? message);
-  const description = plain(joined(taskSummary(task, view), said));
+  const description = plain(joined(taskSummary(task, view), said !== name && said));
   const conflict = state === 'conflict' && conflicts.get(view.run, id);
   return {
     node,

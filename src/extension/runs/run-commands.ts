@@ -76,9 +76,18 @@ export async function checkSetup() {
   const folder = await chooseFolder();
   if (!folder) return;
   const icons = { ok: 'pass', warning: 'warning', error: 'error' };
-  const items = (await busy(() => doctor(folder))).map(({ name, status, message }) => ({
-    label: `$(${icons[status]}) ${plain(name)}`,
-    detail: plain(message),
-  }));
-  await vscode.window.showQuickPick(items, { title: 'What a Run Needs' });
+  const checks = await busy(() => doctor(folder));
+  // The list has no colours, so what is wrong comes first.
+  const items = (['error', 'warning', 'ok'] as const)
+    .flatMap((wanted) => checks.filter(({ status }) => status === wanted))
+    .map(({ name, status, message }) => ({
+      label: `$(${icons[status]}) ${plain(name)}`,
+      detail: plain(message),
+    }));
+  const placeHolder = 'Choose a line to read all of it';
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: 'What a Run Needs',
+    placeHolder,
+  });
+  if (chosen) await vscode.window.showInformationMessage(chosen.detail, { modal: true });
 }

@@ -32,7 +32,9 @@ export async function scene({ open, glance }) {
   await keys.command('Planloom: Check What a Run Needs');
   await window.page.locator('.quick-input-title', { hasText: 'What a Run Needs' }).waitFor();
   await glance(window, 'doctor');
-  await keys.press('Escape');
+  await keys.press('Enter');
+  await window.dialog.getByText('was not found').waitFor();
+  await keys.answer('OK');
 
   repo.commit({ [CONFIG]: agents(['sh', '-c', 'echo 2.1.0']) }, 'Name the agent');
   await keys.command('Planloom: Set Up This Repository');

@@ -58,6 +58,7 @@ export async function scene({ open, glance }) {
   await (await pageOf(window, 'waiting')).locator('textarea:focus').waitFor();
   await keys.press('ControlOrMeta+Enter');
 
+  await window.row(/^Task 1: .*needs your review/).waitFor();
   await keys.openRow(/^Task 1: .*needs your review/);
   await keys.use(buttonOn(await pageOf(window, 'waiting'), 'Show Changes'));
   await window.page.locator('.editor.modified .monaco-editor.focused').waitFor();
@@ -69,6 +70,7 @@ export async function scene({ open, glance }) {
   await glance(window, 'review');
 
   await keys.rowAction(/^Task 1: Brew the tea,/, 'Accept Task');
+  await window.row(/^Task 3: Taste it, is for you/).waitFor();
   await keys.openRow(/^Task 3: Taste it, is for you/);
   await keys.reach(buttonOn(await pageOf(window, 'waiting'), 'Mark as Done'), 'Tab');
   await glance(window, 'by-hand');
@@ -78,7 +80,7 @@ export async function scene({ open, glance }) {
   await keys.openFile('plan.md');
   await keys.command('Planloom: Show Graph');
   const graph = await pageOf(window, 'graph');
-  await keys.command('View: Focus Second Editor Group');
+  await keys.command('View: Focus Next Editor Group');
   await keys.use(buttonOn(graph, 'Run'));
   await glance(window, 'timeline');
 

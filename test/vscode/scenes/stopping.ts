@@ -75,6 +75,6 @@ export async function scene({ open, glance }) {
   await window.notification('The run halted').waitFor();
   await glance(window, 'failed');
   await keys.command('Planloom: Go On with Task');
-  await window.row(/^Shop, (finished|paused)/).waitFor();
+  await window.row(/^Shop, finished/).waitFor();
   await glance(window, 'left-out');
 }

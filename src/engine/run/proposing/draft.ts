@@ -88,7 +88,9 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
   );
-  const only = overrides.only && !earlier ? tasksNamedBy(overrides.only, tasks) : undefined;
+  const named = overrides.only && !earlier ? tasksNamedBy(overrides.only, tasks) : undefined;
+  // With every task named, there is nothing to pause before.
+  const only = named?.length === toRun.length ? undefined : named;
   const reviewer = config.planloom.review?.agent ?? HUMAN;
   const names = unique([...toRun.map(({ agent }) => agent), reviewer]).filter(
     (name) => name !== HUMAN,

@@ -243,4 +243,11 @@ describe('steering', () => {
     );
     assertSucceeded(await project.resume());
   });
+
+  it('promises no pause when the named tasks need all the others', async () => {
+    const project = steerable(planOf(task(1, { needs: 'none' }), task(2, { needs: 'Task 1' })));
+    const view = await (await project.start({ only: ['2'] })).finished;
+    assertSucceeded(view);
+    assert.equal(view.spec.only, undefined);
+  });
 });
