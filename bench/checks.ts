@@ -6,7 +6,7 @@ import { hasCorpus } from '../test/support/corpus';
 import { seeded } from '../test/support/random';
 import { scratchFolder } from '../test/support/repo';
 import { corpusGraphs } from './corpus-graphs';
-import { median, times } from './figures';
+import { median, medianOf, times } from './figures';
 import { eventsOfLastRun, lowerBound, repositoryWith, timeRun, type TimedTask } from './timed-run';
 
 const SLOTS = 4;
@@ -69,8 +69,9 @@ async function benchShapesWithVerify(): Promise<void> {
   const rows = {};
   for (const [name, { tasks, slots }] of Object.entries(SHAPES)) {
     const bound = lowerBound(tasks, slots) + 3;
-    const ratio = async (isOn: boolean) =>
-      times((await runWith(tasks, { verify: () => 3, slots }, isOn)).seconds / bound);
+    const seconds = async (isOn: boolean) =>
+      (await runWith(tasks, { verify: () => 3, slots }, isOn)).seconds;
+    const ratio = async (isOn: boolean) => times((await medianOf(3, () => seconds(isOn))) / bound);
     rows[name] = { 'both on (target 1.15x)': await ratio(true), 'both off': await ratio(false) };
   }
   console.table(rows);
