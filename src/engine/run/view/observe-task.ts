@@ -69,7 +69,10 @@ export function observeTask(
   const activity = progress?.activity ?? null;
   const costUSD = totalUSD([costOf(task), progress ? progress.costUSD : 0]);
   return {
-    ...{ id, name, workstream, agent },
+    id,
+    name,
+    workstream,
+    agent,
     state: status,
     errorType: failure?.type ?? null,
     error: failure?.message ?? null,
@@ -93,14 +96,14 @@ export function observeTask(
     agentLog,
     conflictReport: status === 'conflict' ? conflictReport(folder, task) : null,
     conflictingPaths: (status === 'conflict' && task.conflict?.conflicting_paths) || [],
-    ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
-    ...filesOf(task),
-    ...conversationOf(task),
     session: (!reviewing && progress?.session) || task.session || null,
     reviewing,
     commands: COMMANDS.filter((kind) => !whyRefusedTo(state, { ...task, status }, kind)),
     spans: task.spans.map((span) => ({ ...span })),
     wastedUSD: task.earlyOn.size > 0 && task.leftOut ? costUSD : task.wastedUSD,
+    ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
+    ...filesOf(task),
+    ...conversationOf(task),
   };
 }
 
@@ -144,6 +147,8 @@ function conversationOf(task: TaskState) {
     deniedTools: deniedToolsOf(task),
     turn: turns.length,
     manual: task.task.agent === HUMAN,
-    ...{ leftOut, partial, findings: review.findings },
+    leftOut,
+    partial,
+    findings: review.findings,
   };
 }
