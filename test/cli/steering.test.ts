@@ -46,6 +46,7 @@ describe('steering, on the command line', () => {
       [paused.json.halt.reason, statesOf(paused.json)],
       ['paused', { 1: 'skipped', 2: 'pending', 3: 'pending' }],
     );
+    assert.match((await repo.cli('runs', 'list')).stdout, / 0 of 3 /);
   });
 
   it('asks there and then in a terminal (Linux)', async function () {

@@ -1,7 +1,7 @@
 import { formatCost } from '../../engine/base/format';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { clip, columnsOf, indent, table } from './layout';
-import { elapsed, isDone, landedOf, stateWord, taskRemark, taskRow } from './tasks';
+import { elapsed, landedOf, stateWord, taskRemark, taskRow } from './tasks';
 import { render, styled, tell, type Line } from './terminal';
 
 export interface Progress {
@@ -46,8 +46,8 @@ async function liveTable(view: () => RunView, clock: Clock): Promise<Progress> {
 
 /** Fits the window: where the tasks do not all fit, those that are under way come first. */
 function frame(run: RunView, time: string, window: NodeJS.WriteStream): Line[] {
-  const rank = (task: TaskView) =>
-    isDone(task) ? 2 : task.state === 'pending' ? 1 : task.waiting ? -1 : 0;
+  const rank = ({ state, waiting }: TaskView) =>
+    state === 'merged' || state === 'skipped' ? 2 : state === 'pending' ? 1 : waiting ? -1 : 0;
   const room = Math.max(1, (window.rows || 24) - 4);
   const shown = new Set(run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
   const totals = [

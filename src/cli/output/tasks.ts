@@ -1,4 +1,5 @@
 import { formatCost, formatDuration } from '../../engine/base/format';
+import { doneCount } from '../../engine/run/view/done';
 import type { RunStatus, TaskStatus, RunView, TaskView } from '../../engine/run/view/run-view';
 import { timeAtWork } from '../../engine/run/view/time-spent';
 import { styled, type Part, type Style } from './terminal';
@@ -25,9 +26,7 @@ export const stateWord = ({ state }: TaskView) => styled(STATES[state].style, ST
 
 export const statusWord = (status: RunStatus) => styled(STATUS_STYLES[status], status);
 
-export const isDone = ({ state }: TaskView) => state === 'merged' || state === 'skipped';
-
-export const landedOf = ({ tasks }: RunView) => `${tasks.filter(isDone).length} of ${tasks.length}`;
+export const landedOf = ({ tasks }: RunView) => `${doneCount(tasks)} of ${tasks.length}`;
 
 /** The time from start to end, or to now for what is still going. */
 export const elapsed = (startedAt: string, endedAt: string | null) =>

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { doneCount } from '../../engine/run/view/done';
 import type { RunView, TaskView, TaskStatus } from '../../engine/run/view/run-view';
 
 interface Look {
@@ -46,10 +47,7 @@ export function runLook({ status, halt, pausing }: RunView): Look {
 export const iconOf = ({ icon, color }: Omit<Look, 'word'>) =>
   new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
 
-const isDone = ({ state, leftOut }: TaskView) =>
-  state === 'merged' || (state === 'skipped' && !leftOut);
-
-export const progressOf = (tasks: TaskView[]) => `${tasks.filter(isDone).length}/${tasks.length}`;
+export const progressOf = (tasks: TaskView[]) => `${doneCount(tasks)}/${tasks.length}`;
 
 export const taskTitle = ({ id, name }: { id: string; name: string }) =>
   name && name !== id ? `Task ${id}: ${name}` : `Task ${id}`;
