@@ -33,6 +33,8 @@ export const justLaunched = new Map<string, ProcessId>();
 /** The path of the job's readable log. */
 export const jobLog = (folder: string) => join(folder, 'output.log');
 
+const recordFile = (folder: string, name: keyof Records) => join(folder, `${name}.json`);
+
 export function writeRecord<Name extends keyof Records>(
   folder: string,
   name: Name,
@@ -40,7 +42,7 @@ export function writeRecord<Name extends keyof Records>(
 ): void {
   const draft = join(folder, `${name}.${process.pid}.draft`);
   writeFileSync(draft, JSON.stringify(value));
-  renameSync(draft, join(folder, `${name}.json`));
+  renameSync(draft, recordFile(folder, name));
 }
 
 export function readRecord<Name extends keyof Records>(
@@ -48,7 +50,7 @@ export function readRecord<Name extends keyof Records>(
   name: Name,
 ): Records[Name] | undefined {
   try {
-    return JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8')) as Records[Name];
+    return JSON.parse(readFileSync(recordFile(folder, name), 'utf8')) as Records[Name];
   } catch (error) {
     // A power cut can leave a record empty, which says as much as a missing one.
     if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT') return;
@@ -58,8 +60,8 @@ export function readRecord<Name extends keyof Records>(
 
 /** A folder alone proves nothing: its engine may have died before it wrote the first record. */
 export const wasLaunched = (folder: string) =>
-  ['supervisor', 'remote', 'processes', 'outcome'].some((name) =>
-    existsSync(join(folder, `${name}.json`)),
+  (['supervisor', 'remote', 'processes', 'outcome'] as const).some((name) =>
+    existsSync(recordFile(folder, name)),
   );
 
 const POLL_MS = 250;
