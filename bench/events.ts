@@ -1,6 +1,4 @@
 import { writeFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { idleActivity } from '../src/engine/run/core/activity';
 import { completion } from '../src/engine/run/core/completion';
 import { decide } from '../src/engine/run/core/decide';
@@ -12,6 +10,7 @@ import { observe } from '../src/engine/run/view/observe';
 import { viewOfFolder } from '../src/engine/run/view/runs';
 import { stamped, startOf } from '../test/simulation/events';
 import { shaOf, specOf, taskOf } from '../test/simulation/specs';
+import { collectGarbage } from '../test/support/garbage';
 import { scratchFolder } from '../test/support/repo';
 import { medianOf, times } from './figures';
 
@@ -19,9 +18,6 @@ const SIZES = [10_000, 100_000];
 const EVENTS_PER_TASK = 6;
 const SLOTS = 8;
 const REPEATS = 9;
-
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc') as () => void;
 
 /** The log of a run that the real `decide` takes to its end, with agents that take no time. */
 function runOf(events: number): Logged[] {

@@ -10,18 +10,16 @@ describeInEditor('by keyboard alone', (open) => {
     const add = (word) => `echo ${word} >> menu.txt`;
     const repo = clashingRepo({ 'menu.txt': 'bread\n' }, add('tea'), add('cake'));
     const window = await open(repo.root);
-    const { press, reach, openFile, command } = keysOf(window);
+    const { press, reach, use, openFile, rowAction, command } = keysOf(window);
 
     await openFile('plan.md');
     await command('Planloom: Run Plan Concurrently');
-    await reach(window.webview.getByRole('button', { name: /^Approve/ }), 'Tab');
-    await press('Enter');
+    await use(window.webview.getByRole('button', { name: /^Approve/ }));
 
     await window.notification('conflicts with').waitFor();
     await command('Planloom: Focus on Runs View');
     await reach(window.row(/^menu\.txt/), 'ArrowDown');
-    await reach(window.row(/^menu\.txt/).getByRole('button', { name: 'Resolve Conflict' }), 'Tab');
-    await press('Enter');
+    await use(window.row(/^menu\.txt/).getByRole('button', { name: 'Resolve Conflict' }));
 
     await window.mergeAction('Accept Task 1').waitFor();
     // The merge editor gets the keyboard last of all, which would close the palette.
@@ -32,12 +30,7 @@ describeInEditor('by keyboard alone', (open) => {
     await window.row(/^Shop, finished/).waitFor();
     assert.equal(repo.onBranch('menu.txt'), 'bread\ntea\ncake');
 
-    await command('Planloom: Focus on Runs View');
-    await press('Home');
-    await reach(window.row(/^Task 2/), 'ArrowDown');
-    await press('Shift+F10');
-    await reach(window.page.getByRole('menuitem', { name: 'Show Task Changes' }), 'ArrowDown');
-    await press('Enter');
+    await rowAction(/^Task 2/, 'Show Task Changes');
     await window.tab(/Task 2: Add cake/).waitFor();
   });
 
@@ -48,7 +41,7 @@ describeInEditor('by keyboard alone', (open) => {
     assert.equal((await repo.startInTerminal().finished).code, 1);
     const window = await open(repo.root);
     const { page } = window;
-    const { press, reach, command } = keysOf(window);
+    const { press, openRow, command } = keysOf(window);
 
     await command('Planloom: Answer Task');
     await (await pageOf(window, 'waiting')).locator('textarea:focus').waitFor();
@@ -67,10 +60,7 @@ describeInEditor('by keyboard alone', (open) => {
     await window.row(/^Task 1: Brew, landed · turn 3/).waitFor();
     await window.row(/^Shop, finished/).waitFor();
 
-    await command('Planloom: Focus on Runs View');
-    await press('Home');
-    await reach(window.row(/^Merge into main/), 'ArrowDown');
-    await press('Enter');
+    await openRow(/^Merge into main/);
     await window.dialog.locator('.monaco-button:focus', { hasText: 'Merge' }).waitFor();
     await press('Enter');
     await window.row('Merged into main').waitFor();

@@ -4,6 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCodeServer } from './harness/code-server';
+import { keysOf } from './harness/keys';
 import { openAllGates } from './harness/plans';
 import { projectRoot } from './harness/programs';
 import { packagedExtension } from './harness/vsix';
@@ -56,6 +57,12 @@ async function main() {
     },
     /** A step that is only looked at. */
     glance: (window, name) => values.themes && inEachTheme(window, name),
+    /** A dialog that is looked at, and then answered by keyboard. */
+    async dialog(window, name, answer) {
+      await window.dialog.getByRole('button', { name: answer, exact: true }).waitFor();
+      await stage.glance(window, name);
+      await keysOf(window).answer(answer);
+    },
   };
 
   try {

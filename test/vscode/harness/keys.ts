@@ -42,7 +42,10 @@ export function keysOf(window) {
   }
 
   return {
-    ...{ press, command, reach, use, reachRow },
+    press,
+    command,
+    reach,
+    use,
     async openFile(name) {
       await window.quickOpen(name, name, enter);
       await window.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();

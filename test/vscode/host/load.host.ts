@@ -3,9 +3,8 @@ import { execFile } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
+import { collectGarbage } from '../../support/garbage';
 import { writeFiles } from '../../support/repo';
 import { until } from '../../support/until';
 import { gate, planOf } from '../harness/plans';
@@ -14,9 +13,6 @@ import { extension, root, show } from './support';
 const MB = 1024 * 1024;
 const LONG_MS = 400_000;
 const { executeCommand } = vscode.commands;
-
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc');
 
 const used = () => process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
 

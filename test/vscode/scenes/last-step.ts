@@ -2,7 +2,7 @@ import { keysOf } from '../harness/keys';
 import { clashingRepo } from '../harness/plans';
 
 /** By keyboard: a finished run meets a base that has moved, and is merged through a conflict. */
-export async function scene({ open, glance }) {
+export async function scene({ open, glance, dialog }) {
   const repo = clashingRepo({ 'menu.txt': 'bread\n' }, 'echo tea >> menu.txt', 'true');
   await repo.startInTerminal().finished;
   repo.commit({ 'menu.txt': 'bread\nsoup\n' }, 'Add soup');
@@ -12,13 +12,9 @@ export async function scene({ open, glance }) {
   await keys.command('Planloom: Focus on Runs View');
   await window.row(/^Shop, finished/).waitFor();
   await keys.openRow('Open a pull request');
-  await window.dialog.waitFor();
-  await glance(window, 'pull-request');
-  await keys.answer('Cancel');
+  await dialog(window, 'pull-request', 'Cancel');
   await keys.openRow(/^Merge into main/);
-  await window.dialog.waitFor();
-  await glance(window, 'merge-question');
-  await keys.answer('Merge');
+  await dialog(window, 'merge-question', 'Merge');
   await window.notification('conflicts with').waitFor();
   await glance(window, 'base-conflict');
   await keys.openRow('What changed on each side');

@@ -4,7 +4,7 @@ import { BRANCH, gate } from '../harness/plans';
 import { byTurn, talkingRepo } from '../harness/talking';
 
 /** By keyboard: a run is paused, an agent resolves its conflict, and a failed task is mended by hand. */
-export async function scene({ open, glance }) {
+export async function scene({ open, glance, dialog }) {
   const held = gate();
   const afterTea = `until git cat-file -e ${BRANCH}:1.txt; do sleep 0.1; done`;
   const repo = talkingRepo(
@@ -43,7 +43,5 @@ export async function scene({ open, glance }) {
   await keys.answer('Accept');
   await window.row(/^Shop, finished/).waitFor();
   await keys.command('Planloom: Clean Up Run');
-  await window.dialog.waitFor();
-  await glance(window, 'clean-up');
-  await keys.answer('Cancel');
+  await dialog(window, 'clean-up', 'Cancel');
 }

@@ -12,7 +12,7 @@ const PLAN = `# Greet
 `;
 
 /** By keyboard: a missing agent, a first config, and a checklist at the gate with an agent's limits. */
-export async function scene({ open, glance }) {
+export async function scene({ open, glance, dialog }) {
   const agents = (command) =>
     `configVersion: 1\nplanloom:\n  agent: claude\n  agents:\n    claude:\n      command: ${JSON.stringify(command)}\n`;
   const repo = scratchRepo({
@@ -42,8 +42,7 @@ export async function scene({ open, glance }) {
   await glance(window, 'set-up');
   await keys.press('Enter');
   await window.dialog.getByText('verify passed').waitFor();
-  await glance(window, 'set-up-tried');
-  await keys.answer('Write');
+  await dialog(window, 'set-up-tried', 'Write');
   await window.tab(CONFIG).waitFor();
   repo.commit({ [CONFIG]: readFileSync(repo.path(CONFIG), 'utf8') }, 'Set up Planloom');
 

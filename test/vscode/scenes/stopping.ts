@@ -4,7 +4,7 @@ import { gate, planOf } from '../harness/plans';
 import { byTurn, talkingRepo } from '../harness/talking';
 
 /** By keyboard: some tasks of a plan are told, stopped, skipped, cancelled and resumed. */
-export async function scene({ open, glance }) {
+export async function scene({ open, glance, dialog }) {
   const held = gate();
   const slow = (id) => `echo half > ${id}.txt\necho 'Waiting for the kettle'\n${held.wait}`;
   const repo = talkingRepo(
@@ -19,11 +19,6 @@ export async function scene({ open, glance }) {
   const window = await open(repo.root);
   const { keyboard } = window.page;
   const keys = keysOf(window);
-  async function dialog(name, answer) {
-    await window.dialog.waitFor();
-    await glance(window, name);
-    await keys.answer(answer);
-  }
 
   await keys.openFile('plan.md');
   await keys.command('Planloom: Run Some Tasks');
@@ -45,7 +40,7 @@ export async function scene({ open, glance }) {
 
   await keys.openFile('dishes.md');
   await keys.command('Planloom: Run Plan Concurrently');
-  await dialog('alongside', 'Cancel');
+  await dialog(window, 'alongside', 'Cancel');
   await keys.openFile('plan.md');
   await keys.rowAction(/^Task 1/, 'Tell Task');
   await window.page.locator('.quick-input-title', { hasText: 'Tell Task 1' }).waitFor();
@@ -59,19 +54,19 @@ export async function scene({ open, glance }) {
   await glance(window, 'which-task');
   await keys.choose('Task 2');
   await keys.rowAction(/^Task 2: .*interrupted/, 'Accept Task');
-  await dialog('accept', 'Cancel');
+  await dialog(window, 'accept', 'Cancel');
   await keys.rowAction(/^Task 3/, 'Skip Task');
-  await dialog('skip', 'Skip');
+  await dialog(window, 'skip', 'Skip');
   await window.row(/^Task 3: .*left out/).waitFor();
   await keys.command('Planloom: Cancel Run');
-  await dialog('cancel', 'Stop Agents');
+  await dialog(window, 'cancel', 'Stop Agents');
   await window.row(/^Shop, cancelled/).waitFor();
 
   held.open();
   await keys.command('Planloom: Run Plan Concurrently');
-  await dialog('unfinished', 'Resume');
+  await dialog(window, 'unfinished', 'Resume');
   await window.dialog.getByText('interrupted').waitFor();
-  await dialog('interrupted', 'Go On');
+  await dialog(window, 'interrupted', 'Go On');
   await window.notification('The run halted').waitFor();
   await glance(window, 'failed');
   await keys.command('Planloom: Go On with Task');
