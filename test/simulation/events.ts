@@ -12,7 +12,7 @@ export const startOf = (spec: RunSpec) =>
   }) as const;
 
 export const stamped = (event, seq, now = 0) => ({
-  schema_version: 2,
+  schema_version: 3,
   ts: new Date(now).toISOString(),
   runId: RUN_ID,
   seq,

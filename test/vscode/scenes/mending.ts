@@ -12,7 +12,10 @@ export async function scene({ open, glance, dialog }) {
       { name: 'Add tea', script: `${held.wait}\ntouch 1.txt\necho tea >> menu.txt` },
       {
         name: 'Add cake',
-        script: byTurn(`${afterTea}\ntouch 2.txt\necho cake >> menu.txt`, 'echo both > menu.txt'),
+        script: byTurn(
+          `${afterTea}\ntouch 2.txt\necho cake >> menu.txt`,
+          "printf 'bread\\ntea\\ncake\\n' > menu.txt",
+        ),
       },
       { name: 'Serve', script: 'exit 1', needs: 'Task 2' },
     ],

@@ -4,7 +4,7 @@ import type { RunSpec } from './spec';
 
 export interface Envelope {
   /** A resumed run may hold events of several versions. */
-  schema_version: 1 | 2;
+  schema_version: 1 | 2 | 3;
   /** When it was logged, in UTC. */
   ts: string;
   /** A ULID. */
@@ -220,7 +220,7 @@ export interface TaskMerged {
   commit_shas: string[];
   verified?: Verified;
 }
-/** The task's commits conflict with what has landed. */
+/** The task's commits conflict with what has landed. With a cost, it also ends the turn whose resolution was rejected. */
 export interface TaskMergeConflict {
   event: 'task.merge_conflict';
   task_id: string;
@@ -231,6 +231,13 @@ export interface TaskMergeConflict {
   conflict_report_path: string;
   /** The feature tip that it was tried on. */
   onto_sha: string;
+  /** Why the last resolution was not accepted. */
+  rejection?: string;
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
+  actual_cost_usd?: number | null;
+  /** When the agent ended, in UTC. A resume may log that long after. */
+  agent_ended_at?: string;
+  reply?: Reply;
 }
 export interface IndexStage {
   path: string;

@@ -14,7 +14,7 @@ export type {
 } from './events.generated';
 
 /** Raising it takes a step in `storage/upgrade.ts`. */
-export const SCHEMA_VERSION = 2 satisfies Envelope['schema_version'];
+export const SCHEMA_VERSION = 3 satisfies Envelope['schema_version'];
 
 export type EventOf<Name extends Event['event']> = Extract<Event, { event: Name }>;
 export type TaskEvent = Extract<Event, { task_id: string }>;

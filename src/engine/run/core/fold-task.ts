@@ -76,6 +76,9 @@ export function applyToTask(state: RunState, task: TaskState, event: Logged<Task
         messages: [],
       });
     case 'task.merge_conflict':
+      endTurn(task, event);
+      task.completed ??= task.unresolved?.completed ?? null;
+      task.resolving = [];
       return void Object.assign(task, { status: 'conflict', conflict: event, accepted: false });
     case 'task.merged':
       task.status = 'merged';

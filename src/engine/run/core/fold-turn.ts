@@ -84,6 +84,7 @@ export function goOn(task: TaskState, message: Message): void {
     task.carry = { base_sha: completed.base_sha, tip_sha: completed.task_branch_tip_sha };
     Object.assign(task, { goesOn: true, replays: true, earlyOn: new Map() });
     task.resolving = conflict?.conflicting_paths ?? [];
+    task.unresolved = conflict && { conflict, completed };
   } else if (started && task.turns.length > 0 && status !== 'pending') {
     // A `verify` that failed on a later tip may fail only there.
     const movedOn = failure?.carry && failure.carry.base_sha !== started.base_sha;
@@ -107,7 +108,16 @@ export function reset(task: TaskState, reason: ResetReason): void {
     if (!task.goesOn && !task.carry) Object.assign(task, { started: null, startedAt: null });
   } else if (reason === 'retry' && failure) {
     const { started, lastFailure, resolving, earlyOn } = task;
-    const kept = { started, turns, session, sessionTasks, lastFailure, resolving, earlyOn };
+    const kept = {
+      started,
+      turns,
+      session,
+      sessionTasks,
+      lastFailure,
+      resolving,
+      earlyOn,
+      unresolved: task.unresolved,
+    };
     Object.assign(task, restarted(task), kept, {
       retriesUsed: retriesUsed + 1,
       carry: failure.carry,

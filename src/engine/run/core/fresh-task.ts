@@ -27,6 +27,7 @@ export const freshTask = (task: RunTask): TaskState => ({
   carry: null,
   replays: false,
   resolving: [],
+  unresolved: null,
   earlyOn: new Map(),
   wastedUSD: 0,
   review: {

@@ -92,6 +92,11 @@ export interface TaskState {
   replays: boolean;
   /** The paths of a conflict that its agent was asked to resolve. */
   resolving: string[];
+  /** That conflict and the work that met it, which come back if the resolution is rejected. */
+  unresolved: {
+    conflict: EventOf<'task.merge_conflict'>;
+    completed: EventOf<'task.completed'>;
+  } | null;
   /** The unlanded tasks that it started on, each with its tip at that moment. */
   earlyOn: Map<string, string | undefined>;
   /** What the turns cost that only its early start made necessary. */

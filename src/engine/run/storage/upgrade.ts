@@ -14,8 +14,9 @@ export type Stored = Record<string, unknown>;
  * event inside `run.branch_moving`, which has no common fields. A new config key needs no step.
  */
 export const STEPS: Record<number, (event: Stored) => Stored> = {
-  // Version 2 only adds events, and fields that may be absent.
+  // Versions 2 and 3 only add events, and fields that may be absent.
   1: (event) => event,
+  2: (event) => event,
 };
 
 const EVENT_NAMES = new Set(eventsSchema.oneOf.map(({ $ref }) => $ref.replace('#/$defs/', '')));

@@ -75,7 +75,11 @@ export function observeTask(
     agent,
     state: status,
     errorType: failure?.type ?? null,
-    error: failure?.message ?? null,
+    error:
+      failure?.message ??
+      (task.conflict?.rejection
+        ? `The conflict is not resolved: ${task.conflict.rejection}.`
+        : null),
     waitingFor: needs.filter((need) => !hasLanded(taskIn(state, need.id))),
     overBudget: task.overBudget,
     attempt: task.attempt,

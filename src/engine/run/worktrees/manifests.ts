@@ -29,6 +29,8 @@ export const INSTALLERS: Record<string, string>[] = [
 
 const LOCKFILES = new Set(INSTALLERS.flatMap((installers) => Object.keys(installers)));
 
+export const isLockfile = (path: string) => LOCKFILES.has(basename(path));
+
 const MANIFEST =
   /^(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|requirements.*\.(txt|in)|environment\.ya?ml|Pipfile|Gemfile|Podfile|composer\.json|Cargo\.toml|go\.(mod|work)|mix\.exs|pubspec\.yaml|Package\.swift|pom\.xml|.*\.(gradle(\.kts)?|[cf]sproj|gemspec|prisma|patch|lock|lockfile)|\.gitmodules)$/;
 
