@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { formatTokens } from '../engine/base/format';
 import { applyEdits, type TextEdit } from '../engine/base/text';
+import { formatTokens } from '../engine/base/words';
 import { withSetting } from '../engine/plan/config/edit';
 import { loadConfig } from '../engine/plan/disk/config-file';
 import { annotationOffer } from '../engine/run/operations/annotation-offer';

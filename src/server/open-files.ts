@@ -8,9 +8,8 @@ import { checkPlan } from '../engine/plan/check';
 import { CONFIG_FILE } from '../engine/plan/config/config';
 import { defaultConfig, parseConfig } from '../engine/plan/config/parse-config';
 import { looksLikePlan } from '../engine/plan/detect';
-import { readConfig } from '../engine/plan/disk/config-file';
+import { lostOrders, readConfig } from '../engine/plan/disk/config-file';
 import { configFolder, planContext } from '../engine/plan/disk/context';
-import { lostOrders } from '../engine/plan/disk/sequential';
 import type { Analysis, PlanContext } from '../engine/plan/graph/graph';
 
 export interface OpenPlan extends Analysis {

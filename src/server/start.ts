@@ -7,15 +7,13 @@ import {
   type TextDocumentPositionParams,
 } from 'vscode-languageserver/node';
 import { debug, setLogSink } from '../engine/base/log';
-import { codeActions } from './features/code-actions';
 import { codeLenses } from './features/code-lens';
 import { complete, TRIGGER_CHARACTERS } from './features/completion';
-import { definition } from './features/definition';
+import { codeActions } from './features/diagnostics';
 import { hover } from './features/hover';
 import { inlayHints } from './features/inlay-hints';
-import { links } from './features/links';
+import { definition, links, references } from './features/navigation';
 import { outline } from './features/outline';
-import { references } from './features/references';
 import { prepareRename, rename } from './features/rename';
 import { keepChecked } from './live';
 import { OpenFiles, type OpenFile, type OpenPlan } from './open-files';

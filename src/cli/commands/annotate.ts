@@ -1,6 +1,5 @@
 import { isError } from '../../engine/base/diagnostic';
-import { formatCost } from '../../engine/base/format';
-import { count } from '../../engine/base/words';
+import { count, formatCost } from '../../engine/base/words';
 import { analyzeForAnnotating, annotatePlan } from '../../engine/plan/infer/annotate';
 import { askAgent } from '../ask-agent';
 import { printable, tell } from '../output/terminal';

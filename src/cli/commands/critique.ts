@@ -1,6 +1,5 @@
-import { formatCost } from '../../engine/base/format';
-import { critiquePlan } from '../../engine/plan/critique/critique-plan';
-import { judgeable } from '../../engine/plan/critique/judgeable';
+import { formatCost } from '../../engine/base/words';
+import { critiquePlan, judgeable } from '../../engine/plan/critique/critique-plan';
 import type { ModeAdvice } from '../../engine/run/operations/advise-on-mode';
 import { askAgent } from '../ask-agent';
 import { columnsOf, section } from '../output/layout';

@@ -1,5 +1,5 @@
-import { formatCost } from '../../engine/base/format';
 import { messageOf } from '../../engine/base/refusal';
+import { formatCost } from '../../engine/base/words';
 import { listRuns } from '../../engine/run/operations/runs';
 import type { RunView } from '../../engine/run/view/run-view';
 import { problemLine } from '../output/diagnostics';

@@ -1,5 +1,5 @@
 import type { Schema } from '../../engine/base/yaml/schema';
-import { configSchema } from '../../engine/plan/config/config-schema';
+import { configSchema } from '../../engine/plan/config/parse-config';
 import { indent, paragraph, section } from './layout';
 import { render, styled, type Line } from './terminal';
 

@@ -1,4 +1,4 @@
-import { formatCost } from '../../engine/base/format';
+import { formatCost } from '../../engine/base/words';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { clip, columnsOf, indent, table } from './layout';
 import { elapsed, landedOf, stateWord, taskRemark, taskRow } from './tasks';

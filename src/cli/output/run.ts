@@ -1,5 +1,4 @@
-import { formatCost } from '../../engine/base/format';
-import { listOf, rowsOf } from '../../engine/base/words';
+import { formatCost, listOf, rowsOf } from '../../engine/base/words';
 import { attention } from '../../engine/run/view/attention';
 import { baseStatus } from '../../engine/run/view/base-status';
 import { breakdown, canMerge, nextSteps } from '../../engine/run/view/next-steps';

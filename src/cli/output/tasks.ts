@@ -1,6 +1,6 @@
-import { formatCost, formatDuration } from '../../engine/base/format';
+import { formatCost, formatDuration } from '../../engine/base/words';
 import { doneCount } from '../../engine/run/view/done';
-import type { RunStatus, TaskStatus, RunView, TaskView } from '../../engine/run/view/run-view';
+import type { RunStatus, RunView, TaskStatus, TaskView } from '../../engine/run/view/run-view';
 import { timeAtWork } from '../../engine/run/view/time-spent';
 import { styled, type Part, type Style } from './terminal';
 

@@ -1,5 +1,5 @@
-import { formatTokens } from '../base/format';
 import { Refusal } from '../base/refusal';
+import { formatTokens } from '../base/words';
 import type { AgentSettings } from '../plan/config/config';
 import type { Agent } from './adapters/adapter';
 import { KNOWN } from './adapters/known';

@@ -1,11 +1,10 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import { listOf } from '../base/words';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../plan/config/config';
-import { isInstalled } from '../platform/environment';
-import { posixShell } from '../platform/shell';
-import { describeAbilities } from './abilities';
-import { agentFor, KNOWN, SHELL } from './adapters/known';
-import type { AgentInfo } from './agent';
+import { inheritedEnvironment, isInstalled } from '../platform/environment';
+import { posixShell, userShell } from '../platform/shell';
+import { agentFor, KNOWN, SHELL, unsetFor } from './adapters/known';
+import { describeAbilities, type AgentInfo } from './agent';
 import { capsOf } from './caps';
 
 export const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
@@ -108,4 +107,28 @@ export function protectedWriteWarning(
   const refused = writes.filter((path) => agent?.refuses?.(path));
   if (!agent || refused.length === 0) return null;
   return `${agent.title} refuses to edit ${listOf(refused)} with nobody there to confirm it, so the task may fail. Give it to another agent.`;
+}
+
+const agentOf = (name: string, config: Config) => agentFor(name, settingsOf(name, config));
+
+/** Whether the agent has sessions that a person can open. */
+export const canReopen = (name: string, config: Config) =>
+  agentOf(name, config)?.open !== undefined;
+
+/** How a person gets into an agent's session. With no session, it is their own shell. */
+export function reopen(name: string, config: Config, session: string | null) {
+  const agent = agentOf(name, config);
+  const env = inheritedEnvironment();
+  if (!agent?.open || session === null) return { command: [userShell()], env };
+  // The user's `args` are left out, since they were written for its headless mode.
+  const { command = [agent.program], model } = settingsOf(name, config);
+  const unset = unsetFor(agent, env);
+  return {
+    command: [
+      ...command.filter((word) => !agent.acp?.includes(word)),
+      ...agent.open(session),
+      ...(model ? ['--model', model] : []),
+    ],
+    env: Object.fromEntries(Object.entries(env).filter(([variable]) => !(variable in unset))),
+  };
 }

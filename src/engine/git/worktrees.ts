@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { makeRemovable, removeFolder } from '../platform/disk';
 import { inheritedEnvironment } from '../platform/environment';
 import { execSync } from '../platform/exec';
-import { makeRemovable, removeFolder } from '../platform/remove';
 import type { Git } from './git';
 import type { Repository } from './repository';
 
@@ -116,4 +116,25 @@ export function removeStaleLocks(repository: Repository, folder: string, branch?
   const locks = admin ? [join(admin, 'index.lock'), join(admin, 'HEAD.lock')] : [];
   if (branch) locks.push(join(repository.commonDir, 'refs/heads', `${branch}.lock`));
   for (const lock of locks) if (existsSync(lock)) rmSync(lock);
+}
+
+/** The files in which a rebase or a bisection names the branches that it will move or return to. */
+const BRANCH_NAMED_IN = {
+  'rebase-merge/head-name': 'rebased',
+  'rebase-merge/update-refs': 'rebased',
+  'rebase-apply/head-name': 'rebased',
+  BISECT_START: 'bisected',
+};
+
+/** Where a branch is being rebased or bisected. HEAD is detached there, so no ref says so. */
+export function busyWith(repository: Repository, branch: string) {
+  const main = { folder: repository.home, admin: repository.commonDir };
+  for (const { folder, admin } of [main, ...linkedWorktrees(repository)]) {
+    for (const [name, how] of Object.entries(BRANCH_NAMED_IN)) {
+      const file = join(admin, name);
+      const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
+      if (lines.includes(branch) || lines.includes(`refs/heads/${branch}`)) return { folder, how };
+    }
+  }
+  return null;
 }

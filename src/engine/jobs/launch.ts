@@ -5,9 +5,8 @@ import { join, parse, resolve } from 'node:path';
 import { debug } from '../base/log';
 import { inheritedEnvironment } from '../platform/environment';
 import { identify, isAlive, type ProcessId } from '../platform/process';
-import { FREE, TAKEN, type Job, type Order } from './job';
+import { FREE, TAKEN, type Job, type Order, type Runner } from './job';
 import { justLaunched, readRecord, writeRecord } from './records';
-import type { Runner } from './runner';
 
 export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');

@@ -10,8 +10,7 @@ import { join } from 'node:path';
 import { debug } from '../base/log';
 import type { FamilyTraits } from '../platform/family';
 import type { ProcessId } from '../platform/process';
-import type { JobOutcome, JobProgress } from './job';
-import type { Site } from './runner';
+import type { JobOutcome, JobProgress, Site } from './job';
 
 /** The files in a job's folder, through which engines and its supervisor talk. */
 interface Records {

@@ -2,7 +2,7 @@ import { Refusal as EngineRefusal } from '../base/refusal';
 import { checkPlan as check } from '../plan/check';
 import { configWarnings, planContext } from '../plan/disk/context';
 import { readPlanFile } from '../plan/disk/plan-file';
-import { effectiveConcurrency } from '../plan/graph/concurrency';
+import { effectiveConcurrency } from '../plan/graph/shape';
 import { cancelRun as cancel } from '../run/operations/cancel';
 import { listRuns as list, showRun as show } from '../run/operations/runs';
 import { checkJson } from '../run/view/check-json';

@@ -1,15 +1,37 @@
-import { unique, uniqueBy } from '../base/collections';
+import { groupBy, unique, uniqueBy } from '../base/collections';
 import { diagnostic, isError, type Diagnostic, type Fix } from '../base/diagnostic';
 import { applyEdits } from '../base/text';
+import { taskLabel } from '../base/words';
 import { buildGraph } from './build-graph';
 import { modeAdvice } from './critique/gain';
-import { duplicateTasks } from './graph/duplicates';
 import { lineEnd } from './graph/edits';
 import type { Analysis, PlanContext } from './graph/graph';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
+import { nextFreeId } from './read/free-id';
+import { targetsOf } from './read/references/targets';
 import { readExecutionMode } from './team/block';
+
+export function duplicateTasks(plan: Plan): Diagnostic[] {
+  const byId = groupBy(targetsOf(plan), ({ id }) => id);
+  return [...byId].flatMap(([id, [first, ...repeats]]) =>
+    repeats.map(({ idSpan }) =>
+      diagnostic(
+        'duplicate-task',
+        idSpan,
+        `There is already a ${taskLabel(id)}. Give this task an id of its own.`,
+        {
+          related: first ? [{ span: first.heading, message: `The first ${taskLabel(id)}` }] : [],
+          fixes: () => {
+            const free = nextFreeId(id, byId);
+            return [{ title: `Renumber to ${free}`, edits: [{ span: idSpan, text: free }] }];
+          },
+        },
+      ),
+    ),
+  );
+}
 
 /** A GSD plan with its summary beside it has run. */
 function withSummary(plan: Plan, { planPath = '', files }: PlanContext): Plan {

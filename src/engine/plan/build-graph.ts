@@ -1,28 +1,33 @@
 import { groupBy, uniqueBy } from '../base/collections';
 import type { Diagnostic } from '../base/diagnostic';
 import { chooseMode, declaresOrder, isOnlyProse } from './graph/choose-mode';
-import { effectiveConcurrency } from './graph/concurrency';
-import { createsLinks } from './graph/creates';
 import { breakCycles } from './graph/cycles';
 import { declaredLinks } from './graph/declared';
 import { barriers, fileOverlaps, pathProblems } from './graph/file-checks';
-import type { Graph, Mode, PlanContext } from './graph/graph';
-import { graphTaskOf, listsFiles } from './graph/graph-task';
-import { chain, settleOrder, implicitLinks, type Overlap } from './graph/implicit-edges';
 import {
   isAnnotated,
   isPending,
   nodeOf,
+  type Graph,
   type Link,
+  type Mode,
+  type PlanContext,
   type TaskNode,
   type Vertex,
-} from './graph/node';
-import { tiersOf } from './graph/shape';
+} from './graph/graph';
+import { graphTaskOf, listsFiles } from './graph/graph-task';
+import {
+  chain,
+  createsLinks,
+  implicitLinks,
+  settleOrder,
+  type Overlap,
+} from './graph/implicit-edges';
+import { effectiveConcurrency, tiersOf } from './graph/shape';
 import type { Plan } from './plan';
 import type { ExecutionMode } from './team/block';
 import { planTask } from './team/stand-ins';
-import { formTeam, type Team } from './team/team';
-import { blockerLinks, workstreamLinks } from './team/team-links';
+import { blockerLinks, formTeam, workstreamLinks, type Team } from './team/team';
 
 /** The graph of a plan under `block`, which need not be the plan's own. */
 export function buildGraph(

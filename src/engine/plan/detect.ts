@@ -3,13 +3,14 @@ import { likenessToPlan } from './read/formats/signs';
 import { isTooLong } from './read/limits';
 import { readDocument, titlesIn, type Document } from './read/markdown/document';
 import { readTaskTitle } from './read/markdown/task-heading';
-import { anyOf, wholeWord } from './read/patterns';
 import {
+  anyOf,
   FILES_LABELS,
   OTHER_DOCUMENT_WORDS,
   PLAN_TITLE_WORDS,
   REQUIREMENTS_LABELS,
   STRICT_DEPENDENCY_LABELS,
+  wholeWord,
 } from './read/vocabulary';
 
 const PLAN_TITLE = new RegExp(wholeWord(PLAN_TITLE_WORDS), 'i');

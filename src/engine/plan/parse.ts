@@ -1,5 +1,5 @@
 import { diagnostic } from '../base/diagnostic';
-import { looksLikePlan, isPlan } from './detect';
+import { isPlan, looksLikePlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
 import { findLayout } from './read/formats/formats';
 import { likenessToPlan } from './read/formats/signs';
@@ -8,11 +8,11 @@ import { entryAllowance, isTooLong, TooLarge } from './read/limits';
 import { brokenFenceWarnings } from './read/markdown/broken-fences';
 import { readDocument } from './read/markdown/document';
 import { findHeadings } from './read/markdown/outline';
-import { plainText } from './read/patterns';
-import { unreadDependencies } from './read/references/near-misses';
+import { unreadDependencies } from './read/references/reference-items';
 import { sharedSpans } from './read/shared-text';
 import { readTasks } from './read/tasks';
 import { unreadTasks } from './read/unread-tasks';
+import { plainText } from './read/vocabulary';
 
 /** Never throws: any text reads as a plan, if only as one with no tasks. */
 export function parsePlan(text: string): Plan {

@@ -5,8 +5,8 @@ import { parsePlan } from './parse';
 import type { Step, Task } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
 import { readDocument } from './read/markdown/document';
+import { stepsIn } from './read/markdown/fields';
 import { within } from './read/markdown/lines';
-import { stepsIn } from './read/markdown/steps';
 
 const tick = (steps: Step[]): TextEdit[] =>
   steps.flatMap(({ box, ticked }) => (ticked ? [] : { span: box, text: 'x' }));

@@ -1,5 +1,7 @@
-import { statfsSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, renameSync, statfsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { debug } from '../base/log';
+import { exec } from './exec';
 
 /** Below this a disk counts as full. A failed write frees its space, so zero is seldom seen. */
 const LEAST_FREE_BYTES = 2 ** 20;
@@ -19,4 +21,62 @@ function isFull(folder: string): boolean {
 export function fullDiskAmong(...folders: string[]): string | null {
   const folder = folders.find(isFull);
   return folder ? `The disk that holds ${folder} is full.` : null;
+}
+
+/**
+ * Deletes links, never what they point to. On a large checkout `rm` takes half of Node's CPU time,
+ * and none of the engine's thread. `git worktree remove` would follow a Windows junction.
+ */
+export async function removeFolder(folder: string, aside: string): Promise<void> {
+  if (process.platform === 'win32') {
+    return rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  // `rm` can outlive its engine, and must not reach what a resume puts at `folder`.
+  renameSync(folder, aside);
+  const remove = () => exec('rm', ['-rf', '--', aside], { cleanup: false });
+  await remove().catch(() => makeRemovable(aside).then(remove));
+}
+
+/** Opens up read-only folders, such as Go's module cache. Files stay: they may be hard links. */
+export async function makeRemovable(folder: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const open = ['-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';'];
+  await exec('find', [folder, ...open], { reject: false });
+}
+
+// What would come along if a folder were handed to someone else.
+
+/**
+ * Whether a process, such as a terminal's shell, stands in the folder or below it. It would follow
+ * the folder to a new name. Windows refuses such a rename by itself.
+ */
+export async function isOccupied(folder: string): Promise<boolean> {
+  if (process.platform === 'win32') return false;
+  return (await workingDirectories()).some((cwd) => `${cwd}/`.startsWith(`${folder}/`));
+}
+
+async function workingDirectories(): Promise<string[]> {
+  if (process.platform !== 'linux') {
+    const { stdout } = await exec('lsof', ['-w', '-n', '-d', 'cwd', '-Fn']);
+    return stdout.split('\n').flatMap((line) => (line.startsWith('n') ? line.slice(1) : []));
+  }
+  return readdirSync('/proc')
+    .filter(Number)
+    .flatMap((pid) => {
+      try {
+        return readlinkSync(`/proc/${pid}/cwd`);
+      } catch {
+        // It has ended, or is another user's.
+        return [];
+      }
+    });
+}
+
+/** Whether it holds what git neither shows nor cleans: something read-only, or an inner `.git`. */
+export async function hasHiddenLeftovers(folder: string, skipped: string[]): Promise<boolean> {
+  if (process.platform === 'win32') return false;
+  const prune = skipped.flatMap((name) => ['-name', name, '-prune', '-o']);
+  const odd = ['(', '-path', './*/.git', '-o', '!', '-perm', '-200', ')', '-print'];
+  return (await exec('find', ['.', ...prune, ...odd], { cwd: folder })).stdout !== '';
 }

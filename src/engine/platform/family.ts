@@ -1,7 +1,5 @@
-import { markedOrphans } from './marker';
-import { endProcesses, withDescendants, type ProcessId } from './process';
-import type { ProcessRow } from './process-row';
-import { processTable } from './process-table';
+import { endProcesses, markedOrphans, withDescendants, type ProcessId } from './process';
+import { processTable, type ProcessRow } from './process-table';
 
 /** What identifies a family. It is stored, so that another process can find and end the family. */
 export interface FamilyTraits {

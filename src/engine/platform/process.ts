@@ -1,9 +1,106 @@
+import { readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { debug, logFailure } from '../base/log';
 import { execSync } from './exec';
-import { markedOrphans } from './marker';
-import type { ProcessRow } from './process-row';
-import { processTable, windows } from './process-table';
-import { isBornBy, Sightings } from './sightings';
+import { processTable, windows, type ProcessRow } from './process-table';
+
+/**
+ * Those of `candidates` that have lost their parent and hold `NAME=value` in their environment.
+ * The variable alone proves nothing: an editor, a daemon or the user may have been handed a copy of
+ * an environment, and start a process of their own with it.
+ */
+export function markedOrphans(entry: string, candidates: ProcessRow[], all: ProcessRow[]) {
+  if (candidates.length === 0) return [];
+  const marked = processTable.holding(entry, candidates);
+  const hasOutsideParent = ({ parent }: ProcessRow) =>
+    parent !== 1 && all.some(({ pid }) => pid === parent) && parent !== reaper();
+  return marked.filter((row) => !hasOutsideParent(row));
+}
+
+let reaperPid: number | undefined;
+
+/** The pid that adopts orphans, which is not always 1. Linux has no query for it, so one is made. */
+function reaper(): number | undefined {
+  if (reaperPid !== undefined || process.platform !== 'linux') return reaperPid;
+  const { stdout } = execSync('/bin/sh', ['-c', 'sleep 60 >&- 2>&- & echo $!'], { reject: false });
+  const [orphan] = processTable.list(Number(stdout));
+  if (orphan) process.kill(orphan.pid, 'SIGKILL');
+  return (reaperPid = orphan?.parent);
+}
+
+/** How long a process counts as the same while its pid exists, before it is looked at again. */
+const FRESH_MS = 10_000;
+
+export interface SlowTable {
+  list(): ProcessRow[];
+  listInBackground(): Promise<ProcessRow[]>;
+}
+
+/** Windows counts in steps of 100 ns from 1601. */
+const toFileTime = (ms: number) => (ms + 11_644_473_600_000) * 10_000;
+/** Two clocks on Windows may differ by one tick. */
+const TICK_MS = 16;
+
+export const isBornBy = ({ born }: Pick<ProcessRow, 'born'>, start: string) =>
+  born <= Number(start);
+
+/**
+ * Tells whether a pid that exists is still the process that it was, where each look starts
+ * PowerShell. Only the first sight of an old process blocks; after that, looks are in the background.
+ */
+export class Sightings {
+  /** The processes of the latest look, and those that were known to be alive since. */
+  private births = new Map<number, number>();
+  private lookedAt = -Infinity;
+  private isLooking = false;
+
+  constructor(
+    private readonly table: SlowTable,
+    private readonly now = Date.now,
+  ) {}
+
+  /** Identifies a process that is alive now, with no look: a later holder of its pid is younger. */
+  sight(pid: number): { pid: number; start: string } {
+    const latest = toFileTime(this.now() + TICK_MS);
+    this.births.set(pid, latest);
+    return { pid, start: BigInt(latest).toString() };
+  }
+
+  isSame(pid: number, start: string): boolean {
+    const now = this.now();
+    const isFresh = Math.abs(toFileTime(now) - Number(start)) < FRESH_MS * 10_000;
+    if (isFresh && toFileTime(this.lookedAt) < Number(start)) {
+      this.births.set(pid, Number(start));
+      return true;
+    }
+    const matches = () => isBornBy({ born: this.births.get(pid) ?? Infinity }, start);
+    if (matches()) {
+      if (now - this.lookedAt > FRESH_MS) this.lookInBackground();
+      return true;
+    }
+    // A look that was taken while the process lived would have found it.
+    if (toFileTime(this.lookedAt) < Number(start)) this.remember(this.table.list(), now);
+    return matches();
+  }
+
+  private lookInBackground(): void {
+    if (this.isLooking) return;
+    this.isLooking = true;
+    const asked = this.now();
+    void this.table
+      .listInBackground()
+      .then((rows) => this.remember(rows, asked))
+      .catch(logFailure('Listing the processes'))
+      .finally(() => (this.isLooking = false));
+  }
+
+  private remember(rows: ProcessRow[], asked: number): void {
+    if (asked < this.lookedAt) return;
+    const younger = [...this.births].filter(([, born]) => born > toFileTime(asked));
+    this.births = new Map([...younger, ...rows.map(({ pid, born }) => [pid, born] as const)]);
+    this.lookedAt = asked;
+  }
+}
 
 /** Identifies one process, which a pid alone cannot, since pids are reused. It is stored as JSON. */
 export interface ProcessId {
@@ -118,3 +215,28 @@ function send(pid: number, signal: NodeJS.Signals | 0): string | undefined {
 
 /** Whether a child gets a session of its own. On Windows that would open a console window. */
 export const OWN_GROUP = process.platform !== 'win32';
+
+let known: { name: string | undefined } | undefined;
+
+/**
+ * Names the set of processes that this one can see, whatever the machine is called: a Mac takes a
+ * new hostname from each network. Undefined on Windows, where only its user renames a machine.
+ */
+export const processSpace = () => (known ??= { name: lookUp() }).name;
+
+function lookUp(): string | undefined {
+  try {
+    if (process.platform === 'linux') {
+      // Containers share the kernel's boot id, but not their pids.
+      const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+      return `${boot}/${readlinkSync('/proc/self/ns/pid')}`;
+    }
+    if (process.platform === 'darwin') {
+      const { stdout } = execSync('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice']);
+      return /"IOPlatformUUID" = "(.+)"/.exec(stdout)?.[1];
+    }
+  } catch (error) {
+    debug('Only its hostname identifies this machine', error);
+  }
+  return undefined;
+}

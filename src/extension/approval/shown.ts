@@ -1,4 +1,4 @@
-import { formatCost, formatDuration } from '../../engine/base/format';
+import { formatCost, formatDuration } from '../../engine/base/words';
 import { HUMAN } from '../../engine/plan/graph/graph-task';
 import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
 import { advisorIn } from '../../engine/run/operations/advisor';
@@ -6,7 +6,7 @@ import { annotationOffer } from '../../engine/run/operations/annotation-offer';
 import { offersInit } from '../../engine/run/operations/init';
 import { withLandedDone } from '../../engine/run/operations/propose';
 import { capTokensOffer, describeProposal } from '../../engine/run/view/describe-proposal';
-import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
+import type { Proposal, RunSpec } from '../../engine/run/view/proposal';
 import { drawingOf } from '../graph/drawing';
 import { joined } from '../run-model/summary';
 import { agentFor } from './edits';

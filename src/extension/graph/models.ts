@@ -1,6 +1,6 @@
 import { isError } from '../../engine/base/diagnostic';
-import { formatDuration } from '../../engine/base/format';
 import { positionsIn } from '../../engine/base/text';
+import { formatDuration } from '../../engine/base/words';
 import type { Analysis } from '../../engine/plan/graph/graph';
 import { describeShape } from '../../engine/plan/graph/shape';
 import type { RunView } from '../../engine/run/view/run-view';

@@ -1,4 +1,4 @@
-import { formatCost } from '../../engine/base/format';
+import { formatCost } from '../../engine/base/words';
 import type { NamedTask, Notes } from './messages';
 
 /** What an agent said, what it cost, and the parts of its answer that did not hold up. */

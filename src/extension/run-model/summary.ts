@@ -1,5 +1,5 @@
 // The words beside a run or a task, wherever it is shown.
-import { formatCost, formatDuration } from '../../engine/base/format';
+import { formatCost, formatDuration } from '../../engine/base/words';
 import type { RunView, TaskView } from '../../engine/run/view/run-view';
 import { timeAtWork } from '../../engine/run/view/time-spent';
 import { progressOf, runLook, TASK_LOOKS } from './appearance';

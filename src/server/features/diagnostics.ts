@@ -1,11 +1,33 @@
-import { DiagnosticSeverity, type Diagnostic as ProtocolDiagnostic } from 'vscode-languageserver';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  CodeActionKind,
+  DiagnosticSeverity,
+  type CodeAction,
+  type CodeActionParams,
+  type Diagnostic as ProtocolDiagnostic,
+} from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import type { Diagnostic } from '../../engine/base/diagnostic';
 import { CONFIG_FILE } from '../../engine/plan/config/config';
-import { toLocation, toRange } from '../convert';
-import { docsLink } from '../docs';
+import { toLocation, toRange, toWorkspaceEdit } from '../convert';
 import type { OpenFile, OpenPlan } from '../open-files';
+import { ANNOTATE_PLAN } from '../protocol';
+
+// The bundle is in dist/, beside docs/, in both the extension and the npm package.
+const PAGE = join(__dirname, '..', 'docs', 'diagnostics.md');
+
+let lines: string[] | undefined;
+
+/** The code's section. VS Code opens a local file at `#L12`, and ignores a heading's anchor. */
+export function docsLink(code: string, byLine: boolean): string {
+  lines ??= existsSync(PAGE) ? readFileSync(PAGE, 'utf8').split('\n') : [];
+  const index = byLine ? lines.findIndex((line) => /^#+ `?([\w-]+)/.exec(line)?.[1] === code) : -1;
+  return URI.file(PAGE)
+    .with({ fragment: index < 0 ? code : `L${index + 1}` })
+    .toString();
+}
 
 const SEVERITIES = {
   error: DiagnosticSeverity.Error,
@@ -63,4 +85,33 @@ function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDia
       }),
     },
   ];
+}
+
+/** Caps the fixes worked out at once, for when a whole plan is selected. */
+const MOST_DIAGNOSTICS = 20;
+
+export function codeActions(
+  { document, diagnostics }: OpenFile,
+  { range, context }: CodeActionParams,
+  canPreview: boolean,
+): CodeAction[] {
+  if (context.only && !context.only.includes(CodeActionKind.QuickFix)) return [];
+  const [start, end] = [document.offsetAt(range.start), document.offsetAt(range.end)];
+  return diagnostics
+    .filter(({ span }) => span.start <= end && start <= span.end)
+    .slice(0, MOST_DIAGNOSTICS)
+    .flatMap((found) => actionsFor(found, document, canPreview));
+}
+
+function actionsFor(found: Diagnostic, document: TextDocument, canPreview: boolean): CodeAction[] {
+  const shared = { kind: CodeActionKind.QuickFix, diagnostics: [toDiagnostic(document, found)] };
+  const edits = found
+    .fixes()
+    .map(({ title, edits }) => ({ ...shared, title, edit: toWorkspaceEdit(document, edits) }));
+  if (!canPreview || found.code !== 'sequential-plan' || edits.length === 0) {
+    return edits.map((action) => ({ ...action, isPreferred: edits.length === 1 }));
+  }
+  const title = 'Preview inferred depends_on';
+  const command = { title, command: ANNOTATE_PLAN, arguments: [document.uri] };
+  return [{ ...shared, title, command, isPreferred: true }, ...edits];
 }

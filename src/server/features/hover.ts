@@ -6,8 +6,7 @@ import { toRange } from '../convert';
 import { describeSetting, describeTarget, describeWorkstream } from '../describe';
 import { occurrencesAt } from '../occurrences';
 import type { OpenFile, OpenPlan } from '../open-files';
-import { yamlBlockAt } from '../yaml-block';
-import { yamlCursor } from '../yaml-cursor';
+import { yamlBlockAt, yamlCursor } from '../yaml-cursor';
 
 type Found = { value: string; span: Span } | undefined;
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { applyChanges } from '../../../src/engine/advice/edge-changes';
+import { applyChanges } from '../../../src/engine/advice/answer';
 import {
   analyzeForAnnotating,
   annotatePlan,

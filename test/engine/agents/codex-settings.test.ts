@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { settingsFor } from '../../../src/engine/agents/adapters/codex-settings';
+import { settingsFor } from '../../../src/engine/agents/adapters/codex';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import { agentWork } from './jobs';
 

@@ -9,8 +9,7 @@ import {
   mustReport,
   protectedWriteWarning,
 } from '../../../src/engine/agents/inspect';
-import { BUILT_IN_AGENT_NAMES } from '../../../src/engine/plan/config/config-schema';
-import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
+import { BUILT_IN_AGENT_NAMES, defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { scratchFolder, writeFiles } from '../../support/repo';
 
 function configWith(planloom = {}) {

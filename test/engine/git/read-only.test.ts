@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeFolder } from '../../../src/engine/platform/remove';
+import { removeFolder } from '../../../src/engine/platform/disk';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import { withEnv, writeScript } from '../run/repositories/support';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import schema from '../../../schemas/config.schema.json';
 import { defaultsOf } from '../../../src/engine/base/yaml/schema';
-import { jobManifest } from '../../../src/engine/jobs/runners/hosts/manifest';
+import { jobManifest } from '../../../src/engine/jobs/runners/hosts/kubernetes';
 import { withOverrides } from '../../../src/engine/run/proposing/settings';
 import { assertExit, planOf, project, task } from '../../cli/support';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setImmediate as turn } from 'node:timers/promises';
-import { Sightings } from '../../../src/engine/platform/sightings';
+import { Sightings } from '../../../src/engine/platform/process';
 
 const MINUTE = 60_000;
 

@@ -1,14 +1,243 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, sep } from 'node:path';
 import { HAS_POWERSHELL } from '../../platform/shell';
-import { abilitiesOf } from '../abilities';
-import type { AgentJob } from '../agent';
-import type { Agent } from './adapter';
-import { readClaudeEvents } from './claude-events';
-import { followClaudeRecords } from './claude-usage';
-import { deniedGitCommands } from './git-commands';
-import { pathsIn } from './json-lines';
+import { abilitiesOf, type AgentJob } from '../agent';
+import type { Tokens } from '../pricing';
+import { deniedGitCommands, type Agent } from './adapter';
+import { followJsonLines, pathsIn } from './json-lines';
+import type { Transcript } from './transcript';
+
+export type Usage = Partial<
+  Record<
+    `${'input' | 'output' | 'cache_read_input' | 'cache_creation_input'}_tokens`,
+    number | null
+  >
+> & { cache_creation?: { ephemeral_1h_input_tokens?: number } | null };
+
+type Kind = 'input' | 'output' | `cache${'Read' | 'Creation' | 'CreationEphemeral1h'}Input`;
+type ModelUsage = { costBasis?: string; costUSD?: number; contextWindow?: number } & Partial<
+  Record<`${Kind}Tokens`, number>
+>;
+export type ModelUsages = Record<string, ModelUsage>;
+
+export function tokensOf(usage: Usage = {}): Tokens {
+  const cacheRead = usage.cache_read_input_tokens ?? 0;
+  const cacheWrite = usage.cache_creation_input_tokens ?? 0;
+  return {
+    input: (usage.input_tokens ?? 0) + cacheRead + cacheWrite,
+    output: usage.output_tokens ?? 0,
+    cacheRead,
+    cacheWrite,
+    cacheWrite1h: usage.cache_creation?.ephemeral_1h_input_tokens,
+  };
+}
+
+const totalsOf = (used: ModelUsage) =>
+  tokensOf({
+    input_tokens: used.inputTokens,
+    output_tokens: used.outputTokens,
+    cache_read_input_tokens: used.cacheReadInputTokens,
+    cache_creation_input_tokens: used.cacheCreationInputTokens,
+    cache_creation: { ephemeral_1h_input_tokens: used.cacheCreationEphemeral1hInputTokens },
+  });
+
+/** Takes one turn's closing totals. Claude Code's own cost counts, unless the user gave prices. */
+export function settle(transcript: Transcript, usages: ModelUsages, totalUSD?: number): void {
+  const models = Object.entries(usages);
+  const usd = totalUSD ?? models.reduce((sum, [, used]) => sum + (used.costUSD ?? NaN), 0);
+  // For a model that it does not know, it gives a guess.
+  const isGuess = Number.isNaN(usd) || models.some(([, used]) => used.costBasis === 'unknown');
+  // The result of a crash may be all zeros, which must not erase the replies that were counted.
+  const isBlank = models.length === 0 && usd === 0;
+  transcript.meter.usedInAll(
+    new Map(models.map(([model, used]) => [model, totalsOf(used)])),
+    isGuess || isBlank || transcript.thread.work.settings.prices ? undefined : usd,
+  );
+}
+
+interface Entry {
+  type: string;
+  timestamp?: string;
+  message?: { id?: string; model?: string; usage?: Usage };
+  totalCostUSD?: number;
+  hasUnknownModelCost?: boolean;
+}
+
+/** Reads what is not on stdout: the replies of a skill that forks, and the cost of a stopped turn. */
+export function followClaudeRecords(transcript: Transcript, home: string) {
+  const recordsOf = (session: string | undefined) =>
+    (session ? pathsIn(join(home, 'projects')) : [])
+      .map((project) => join(project, `${session}.jsonl`))
+      .filter((file) => existsSync(file));
+  /** The session's running total, which Claude Code writes as it exits. */
+  const costOf = (session: string | undefined) => {
+    let last: Entry | undefined;
+    const keep = (entry: Entry) => entry.type === 'cost-state' && (last = entry);
+    followJsonLines<Entry>(() => recordsOf(session), keep)();
+    return last?.hasUnknownModelCost ? NaN : (last?.totalCostUSD ?? 0);
+  };
+  const paidUSD = costOf(transcript.thread.resumed?.id);
+  let record: string | undefined;
+  const subagents = () => {
+    record ??= recordsOf(transcript.thread.id)[0];
+    const files = record ? pathsIn(record.replace(/\.jsonl$/, '/subagents')) : [];
+    return files.filter((file) => file.endsWith('.jsonl'));
+  };
+  const follow = followJsonLines<Entry>(
+    subagents,
+    ({ timestamp, message }) => {
+      if (
+        message?.id &&
+        message.model &&
+        message.usage &&
+        transcript.thread.isOfThisTurn(timestamp)
+      )
+        transcript.meter.used(message.id, message.model, tokensOf(message.usage));
+    },
+    { more: true },
+  );
+  return {
+    // The result's totals hold these replies too.
+    poll: () => void (transcript.hasResult || follow()),
+    close() {
+      if (transcript.hasResult || transcript.thread.work.settings.prices) return;
+      const usd = costOf(transcript.thread.id) - paidUSD;
+      if (usd > 0) transcript.meter.pricedAt(usd);
+    },
+  };
+}
+
+interface Block {
+  type: string;
+  text?: string;
+  id?: string;
+  name?: string;
+  input?: Record<string, unknown>;
+  tool_use_id?: string;
+  content?: string | Block[];
+  is_error?: boolean;
+}
+
+interface Message {
+  id: string;
+  model: string;
+  content?: string | Block[];
+  usage?: Usage;
+}
+
+interface Result {
+  type: 'result';
+  subtype?: string;
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  api_error_status?: number | null;
+  total_cost_usd?: number;
+  /** Like the cost, these cover the whole session. */
+  modelUsage?: ModelUsages;
+  model_usage_since_last_result?: ModelUsages;
+  permission_denials?: { tool_name: string }[];
+}
+
+type Event =
+  | { type: 'system'; subtype: 'init'; model: string; session_id?: string }
+  | { type: 'rate_limit_event'; rate_limit_info: { status: string; resetsAt?: number } }
+  | { type: 'system'; subtype: 'api_retry'; attempt: number; max_retries: number; error: string }
+  | {
+      type: 'system';
+      subtype: 'permission_denied';
+      tool_name: string;
+      tool_use_id: string;
+      message?: string;
+    }
+  | { type: 'stream_event'; event: { type: string; message?: Message; usage?: Usage } }
+  | { type: 'assistant' | 'user'; message: Message; error?: string }
+  | Result;
+
+export function readClaudeEvents(transcript: Transcript) {
+  const calls = new Map<string | undefined, string | undefined>();
+  let reply: Message | undefined;
+  let lastReplyWasError = false;
+  let resetsAt: number | undefined;
+
+  const readBlock = ({ type, text, id, name, input, tool_use_id, content, is_error }: Block) => {
+    if (type === 'text') transcript.said(text ?? '');
+    if (type === 'tool_use') {
+      calls.set(id, name);
+      transcript.called(
+        name ?? '',
+        input?.command ?? input?.file_path ?? input?.pattern ?? input?.url,
+      );
+    }
+    const tool = type === 'tool_result' && calls.get(tool_use_id);
+    if (tool)
+      transcript.ran((is_error || tool === 'Bash') && typeof content === 'string' ? content : '');
+  };
+
+  return transcript.events<Event>((event) => {
+    if (event.type === 'result') {
+      readResult(event, transcript, lastReplyWasError, resetsAt);
+    } else if (event.type === 'rate_limit_event') {
+      const limit = event.rate_limit_info;
+      resetsAt = limit.status === 'rejected' ? limit.resetsAt : undefined;
+    } else if (event.type === 'stream_event') {
+      // The true count of output tokens comes only with a reply's last delta.
+      const { message, usage } = event.event;
+      const counts = Object.entries(usage ?? {}).filter(([, count]) => count);
+      reply =
+        message ??
+        (reply && { ...reply, usage: { ...reply.usage, ...Object.fromEntries(counts) } });
+      if (!reply || !(message ?? usage)) return;
+      const tokens = tokensOf(reply.usage);
+      transcript.thread.remember({ contextTokens: tokens.input + tokens.output });
+      transcript.meter.used(reply.id, reply.model, tokens);
+    } else if (event.type === 'assistant' || event.type === 'user') {
+      const { content } = event.message;
+      if (event.type === 'assistant') lastReplyWasError = Boolean(event.error);
+      for (const block of Array.isArray(content) && !event.error ? content : []) {
+        if (event.type === 'assistant' || block.type === 'tool_result') readBlock(block);
+      }
+    } else if (event.type === 'system' && event.subtype === 'init') {
+      if (event.session_id) transcript.began(event.session_id);
+      transcript.report.say(`Started with ${event.model}`);
+    } else if (event.type === 'system' && event.subtype === 'api_retry') {
+      transcript.report.say(
+        `Retrying after ${event.error} (${event.attempt}/${event.max_retries})`,
+      );
+    } else if (event.type === 'system' && event.subtype === 'permission_denied') {
+      calls.delete(event.tool_use_id);
+      transcript.denied(event.tool_name, event.message);
+    }
+  });
+}
+
+function readResult(
+  result: Result,
+  transcript: Transcript,
+  afterError: boolean,
+  resetsAt?: number,
+) {
+  const { subtype = 'success', modelUsage = {}, model_usage_since_last_result: own } = result;
+  if (!transcript.thread.resumed) settle(transcript, modelUsage, result.total_cost_usd);
+  else if (own) settle(transcript, own);
+  const windows = Object.values(modelUsage).flatMap(({ contextWindow }) => contextWindow ?? []);
+  if (windows.length > 0) transcript.thread.remember({ contextWindow: Math.max(...windows) });
+  for (const { tool_name } of result.permission_denials ?? []) transcript.denied(tool_name);
+
+  if (subtype === 'error_max_budget_usd') return transcript.conclude('over-cap');
+  // An API error has the subtype `success` too.
+  if (subtype !== 'success' || result.is_error || afterError) {
+    return transcript.conclude({
+      message: result.result || result.errors?.join(' ') || subtype,
+      status: result.api_error_status,
+      resetsAt: subtype === 'success' ? resetsAt : undefined,
+      otherwise: subtype === 'success' ? 'api-error' : 'crash',
+    });
+  }
+  if (result.result) transcript.answered(result.result);
+  transcript.conclude('done');
+}
 
 /** These multiply a task's cost, leave the worktree or outlast the task. */
 const WITHHELD = ['Agent', 'Workflow', 'EnterWorktree', 'CronCreate', 'ScheduleWakeup'];

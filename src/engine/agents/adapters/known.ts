@@ -3,11 +3,32 @@ import { acpAgent } from './acp/agent';
 import type { Agent } from './adapter';
 import { claude } from './claude';
 import { codex } from './codex';
-import { copilot } from './copilot';
-import { cursor } from './cursor';
 import { gemini } from './gemini';
-import { goose } from './goose';
 import { opencode } from './opencode';
+
+export const copilot = acpAgent({
+  title: 'Copilot CLI',
+  program: 'copilot',
+  acp: ['--acp'],
+  install: 'with `npm install -g @github/copilot`',
+  login: 'run `copilot` and sign in',
+  ambiguous: true,
+});
+
+export const cursor = acpAgent({
+  title: 'Cursor',
+  program: 'cursor-agent',
+  acp: ['acp'],
+  login: 'run `cursor-agent` and sign in',
+});
+
+export const goose = acpAgent({
+  title: 'Goose',
+  program: 'goose',
+  acp: ['acp'],
+  login: 'run `goose` and set up a provider',
+  ambiguous: true,
+});
 
 const DRIVEN = { claude, codex, gemini };
 

@@ -1,8 +1,6 @@
-import { abilitiesOf } from '../abilities';
-import type { AgentWork } from '../agent';
-import { acpAgent } from './acp/agent';
-import { PROTECTED_FOLDERS } from './acp/permissions';
-import { deniedGitCommands } from './git-commands';
+import { abilitiesOf, type AgentWork } from '../agent';
+import { acpAgent, PROTECTED_FOLDERS } from './acp/agent';
+import { deniedGitCommands } from './adapter';
 
 export const opencode = acpAgent({
   title: 'OpenCode',

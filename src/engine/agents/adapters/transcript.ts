@@ -1,14 +1,119 @@
 import { sep } from 'node:path';
 import { messageOf } from '../../base/refusal';
 import { execSync } from '../../platform/exec';
-import type { JobEnd, AgentJob } from '../agent';
-import { closingReportIn } from '../closing-report';
-import type { Pricing } from '../pricing';
+import type { AgentJob, AgentSession, AgentWork, JobEnd } from '../agent';
+import { Ledger, type Pricing, type Tokens } from '../pricing';
+import { closingReportIn, withRole } from '../prompt';
 import { failure, type AgentError, type AgentIdentity } from './failures';
 import { parseJsonLine } from './json-lines';
-import { Meter } from './meter';
 import type { Reporter } from './reporter';
-import { Thread } from './thread';
+
+/** Which session a turn belongs to, and so what the agent must be told. */
+export class Thread {
+  /** An agent's own records hold its earlier turns too, and those are older than this. */
+  private readonly since = new Date().toISOString();
+  private session: AgentSession | undefined;
+
+  /** `work` loses its `resume` once that has failed. */
+  constructor(
+    public work: AgentWork,
+    private readonly report: Reporter,
+  ) {}
+
+  get prompt(): string {
+    // A leading `/` or `$` would be taken for one of the agent's own commands.
+    return this.work.resume?.message.replace(/^(?=\s*[/$])/, 'Message: ') ?? withRole(this.work);
+  }
+
+  get id(): string | undefined {
+    return this.session?.id;
+  }
+
+  get resumed(): AgentSession | undefined {
+    return this.work.resume?.session;
+  }
+
+  /** Whether the session that is to be carried on has yet to open. */
+  get isOpening(): boolean {
+    return this.resumed !== undefined && !this.session;
+  }
+
+  isOfThisTurn = (timestamp = '') => !this.resumed || timestamp >= this.since;
+
+  startAfresh(): void {
+    this.report.say('Its session cannot be continued, so a new one gets the exchange so far.');
+    this.work = { ...this.work, resume: undefined };
+  }
+
+  began(id: string, folder: string): void {
+    this.session ??= { ...this.resumed, id, folder };
+    this.remember({});
+  }
+
+  /** Adds to what the next turn is told of this session. */
+  remember(facts: Partial<AgentSession>): void {
+    if (this.session) this.report.inSession(Object.assign(this.session, facts));
+  }
+}
+
+/** Counts what one turn uses, and tells the supervisor, which holds it to its caps. */
+export class Meter {
+  private readonly ledger: Ledger;
+  private readonly earlierTokens: number;
+  private moreTokens = 0;
+  private hasSpent = false;
+
+  constructor(
+    pricing: Pricing,
+    private readonly thread: Thread,
+    private readonly report: Reporter,
+  ) {
+    this.ledger = new Ledger(pricing);
+    this.earlierTokens = thread.resumed?.tokens ?? 0;
+    this.count();
+  }
+
+  get isUnused(): boolean {
+    return !this.hasSpent && this.moreTokens === 0;
+  }
+
+  spent(usd: number, complete = true): void {
+    this.hasSpent = true;
+    this.report.spent(usd, complete);
+  }
+
+  used(reply: string, model: string, tokens: Tokens): void {
+    this.ledger.record(reply, model, tokens);
+    this.count();
+    this.spent(...this.ledger.total());
+  }
+
+  /** The agent's closing totals for this turn, with its own figure for their cost if that counts. */
+  usedInAll(totals: Map<string, Tokens>, usd?: number): void {
+    this.ledger.settle(totals);
+    this.count();
+    if (usd === undefined) this.spent(...this.ledger.total());
+    else this.spent(usd);
+  }
+
+  /** The agent's own figure for a turn that was cut short. It may lack the reply that was under way. */
+  pricedAt(usd: number): void {
+    this.spent(Math.max(usd, this.ledger.total()[0]));
+  }
+
+  /** Tokens that cannot be priced, since neither their model nor their kind is known. */
+  usedAtLeast(tokens: number): void {
+    this.moreTokens += tokens;
+    this.count();
+  }
+
+  /** Passes on the tokens of the whole attempt, which outlast a session that is started afresh. */
+  count(): void {
+    const tokens = this.earlierTokens + this.ledger.tokens() + this.moreTokens;
+    this.thread.remember({ tokens });
+    this.report.usedTokens(tokens);
+  }
+}
 
 const OUTPUT_LINES = 20;
 

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { entriesOf } from '../../git/worktrees';
-import type { HostSettings, Placement } from './hosts/host';
+import { ROOT, type HostSettings, type Placement } from './hosts/host';
 import type { Scope } from './protocol';
 import type { Work } from './work';
 
@@ -57,3 +57,18 @@ export const hasWorktree = (container: Container) =>
   existsSync(container.cwd) &&
   existsSync(markerOf(container)) &&
   readFileSync(markerOf(container), 'utf8') === container.name;
+
+/** Paths in a container. They are POSIX paths, whatever the engine runs on. */
+export const INSIDE = {
+  programs: `${ROOT}/bin`,
+  /** A bare clone, of which `worktree` is a linked worktree, as it is of the user's repository. */
+  git: `${ROOT}/git`,
+  worktree: `${ROOT}/work`,
+  jobs: `${ROOT}/jobs`,
+  readable: `${ROOT}/readable`,
+  /** For a user whose own home cannot be written. */
+  home: `${ROOT}/home`,
+};
+
+/** The ignore rule that matches this one path. */
+export const patternFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;

@@ -1,5 +1,6 @@
 // The engine's end of the connection to a container.
 
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import type { Writable } from 'node:stream';
@@ -8,12 +9,12 @@ import { spawn } from 'cross-spawn';
 import { debug } from '../../base/log';
 import { messageOf } from '../../base/refusal';
 import { OWN_GROUP } from '../../platform/process';
+import { RunnerError, type Site } from '../job';
 import { bundles } from '../launch';
-import { RunnerError, type Site } from '../runner';
+import { INSIDE } from './container';
 import { lastWords, NoAnswer, type HostSettings, type Placement } from './hosts/host';
 import { hostOf } from './hosts/hosts';
-import { INSIDE } from './layout';
-import { HEARTBEAT_MS, receive, type Reply } from './protocol';
+import { HEARTBEAT_MS, receive, send, type Reply } from './protocol';
 
 const PROGRAMS = ['remote.js', 'supervisor.js', 'prices.js'];
 /** A connection can die without a word, as when a laptop changes networks. */
@@ -161,4 +162,25 @@ export async function install(container: Reachable, signal?: AbortSignal): Promi
   const files = PROGRAMS.map((name) => [name, readFileSync(join(bundles, name), 'utf8')]);
   const begin = (input: Writable) => void input.end(JSON.stringify(Object.fromEntries(files)));
   await exchange(container, { begin, signal }, ['node', '-e', INSTALL]);
+}
+
+const LIFE_MS = 15 * 60_000;
+
+/** Starts a container as a run would, and removes it. Gives those of the programs that it lacks. */
+export async function missingInImage(host: HostSettings, programs: string[]): Promise<string[]> {
+  const name = `planloom-doctor-${randomBytes(4).toString('hex')}`;
+  try {
+    const placement = await hostOf(host).create(
+      { name, run: name, lifeMs: LIFE_MS },
+      { signal: new AbortController().signal, onWait() {}, makeRoom: () => Promise.resolve(false) },
+    );
+    const container = { name, host, placement };
+    await install(container);
+    const { missing = [] } = await exchange(container, {
+      begin: (input) => send(input, { type: 'find', programs }),
+    });
+    return missing;
+  } finally {
+    await hostOf(host).remove([name]);
+  }
 }

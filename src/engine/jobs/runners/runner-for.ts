@@ -1,6 +1,6 @@
 import type { Config } from '../../plan/config/config';
+import type { Runner } from '../job';
 import { localRunner } from '../launch';
-import type { Runner } from '../runner';
 import { ContainerRunner, type RunFacts } from './container-runner';
 import { hostSettings } from './hosts/hosts';
 

@@ -10,9 +10,37 @@ import { OWN_GROUP } from '../../platform/process';
 import { processTable } from '../../platform/process-table';
 import type { Job } from '../job';
 import { writeRecord } from '../records';
-import { readLines, type LineReader } from './lines';
-import { bestEffort } from './log-file';
-import type { Recorder } from './recorder';
+import { bestEffort, type Recorder } from './recorder';
+
+/** Readline would hold an endless line until the supervisor ran out of memory. */
+const LONGEST_LINE = 16_000_000;
+
+export interface LineReader {
+  /** Resolves when every writer has closed the stream. */
+  closed: Promise<void>;
+  /** Passes on a last line that has no end. */
+  flush(): void;
+}
+
+export function readLines(stream: Readable, onLine: (line: string) => void): LineReader {
+  let partial = '';
+  const flush = () => {
+    if (partial) emit(partial);
+    partial = '';
+  };
+  // A progress bar redraws itself after a carriage return; its last state is the one to keep.
+  const emit = (line: string) => onLine(line.split('\r').findLast(Boolean) ?? '');
+  stream.setEncoding('utf8').on('data', (chunk: string) => {
+    const [first = '', ...more] = chunk.split('\n');
+    partial += first;
+    for (const next of more) {
+      emit(partial);
+      partial = next;
+    }
+    if (partial.length > LONGEST_LINE) flush();
+  });
+  return { closed: new Promise((resolve) => stream.on('close', resolve)), flush };
+}
 
 const SCAN_MS = 400;
 /** How long to read on when a pipe is held by a process that could not be ended. */

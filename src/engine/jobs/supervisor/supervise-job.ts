@@ -1,16 +1,14 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../../agents/adapters/adapter';
-import { commandLineSession, plainVerdict } from '../../agents/adapters/plain';
-import { openSession } from '../../agents/adapters/sessions';
+import { commandLineSession, openSession, plainVerdict } from '../../agents/adapters/sessions';
 import type { JobEnd } from '../../agents/agent';
 import { messageOf } from '../../base/refusal';
 import { secretsIn } from '../../base/secrets';
 import type { Order } from '../job';
 import { readRecord, watchRecords } from '../records';
-import { bestEffort } from './log-file';
 import type { Processes } from './processes';
-import { Recorder } from './recorder';
+import { bestEffort, Recorder } from './recorder';
 
 /** How long an agent may take to exit after its result. */
 const LINGER_MS = 2000;

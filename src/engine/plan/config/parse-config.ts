@@ -1,9 +1,123 @@
-import { isError, type Diagnostic } from '../../base/diagnostic';
-import { defaultsOf } from '../../base/yaml/schema';
-import { validateYaml } from '../../base/yaml/validate';
+import schema from '../../../../schemas/config.schema.json';
+import { diagnostic, isError, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { lineEnding, type Span } from '../../base/text';
+import { nearestName } from '../../base/words';
+import { defaultsOf, schemaAt, type Schema } from '../../base/yaml/schema';
+import { changeTo, homeOf, validateYaml, type Validated } from '../../base/yaml/validate';
 import type { Config } from './config';
-import { configSchema } from './config-schema';
-import { strayKeys, unknownAgents } from './slips';
+
+export const configSchema: Schema = schema;
+
+export const BUILT_IN_AGENT_NAMES = schema.properties.planloom.properties.agent.examples;
+
+// Mistakes that a schema cannot see, since any name is allowed in these places.
+
+/** The top level and `budgets` accept other tools' keys, but a slip there would drop a limit. */
+export function strayKeys(text: string, source: Validated<Config>): Diagnostic[] {
+  const { data, has, keySpanOf } = source;
+  const inBlock = (block: unknown, path: string[]) => {
+    const known = Object.keys(schemaAt(configSchema, path)?.properties ?? {});
+    return Object.keys(mapOf(block)).flatMap((key) => {
+      if (known.includes(key)) return [];
+      const span = keySpanOf([...path, key]);
+      const ignored = (advice: string, fixes: () => Fix[]) =>
+        diagnostic('config-ignored-key', span, `Planloom ignores "${key}" here. ${advice}`, {
+          fixes,
+        });
+      const renameTo = (name: string | undefined) => () =>
+        name && !has([...path, name]) ? [changeTo(span, name)] : [];
+      const parts = key.split('.');
+      if (path.length === 0 && parts.length > 1 && known.includes(parts[0] ?? '')) {
+        return ignored(
+          `A dot does not nest a key: write ${parts.slice(1).join('.')} under ${parts[0]}.`,
+          () => nest(text, source, key),
+        );
+      }
+      const near = nearestName(key, known, 0.25);
+      if (near && path.length > 0) {
+        return diagnostic('config-schema', span, `Unknown key "${key}". Did you mean ${near}?`, {
+          fixes: renameTo(near),
+        });
+      }
+      if (near) return ignored(`Did you mean ${near}?`, renameTo(near));
+      const home = homeOf(key, configSchema);
+      if (home) return ignored(`Move it under ${home}.`, () => []);
+      const cap = capMeantBy(key);
+      if (!cap) return [];
+      return path.length > 0
+        ? ignored(`It caps nothing. Did you mean ${cap}?`, renameTo(cap))
+        : ignored(`It caps nothing. Did you mean ${cap}, under budgets?`, () => []);
+    });
+  };
+  return [...inBlock(data, []), ...inBlock(mapOf(data).budgets, ['budgets'])];
+}
+
+/** The cap that a key such as `perTaskUSD` or `maxCostUSD` is meant to be. */
+function capMeantBy(key: string): string | undefined {
+  if (!/usd$/i.test(key)) return undefined;
+  if (/task|agent|attempt/i.test(key)) return 'perSubagentUSD';
+  return /^(?:max|total|cap|budget|limit|cost)|run|plan/i.test(key) &&
+    !/da(?:y|ily)|week|month/i.test(key)
+    ? 'perRunUSD'
+    : undefined;
+}
+
+/** Moves `budgets.perRunUSD: 5` under `budgets`, where the file is in block style. */
+function nest(
+  text: string,
+  { data, has, keySpanOf, spanOf }: Validated<Config>,
+  key: string,
+): Fix[] {
+  const [block = '', name = '', deeper] = key.split('.');
+  const [span, eol] = [keySpanOf([key]), lineEnding(text)];
+  const leadOf = ({ start }: Span) =>
+    text.slice(text.lastIndexOf('\n', start) + 1, start).replace('\uFEFF', '');
+  const title = `Move it under ${block}`;
+  if (deeper !== undefined || leadOf(span) !== '' || has([block, name])) return [];
+  if (!has([block])) return [{ title, edits: [{ span, text: `${block}:${eol}  ${name}` }] }];
+  const sibling = Object.keys(mapOf(mapOf(data)[block])).find((other) => has([block, other]));
+  const at = sibling === undefined ? undefined : keySpanOf([block, sibling]);
+  if (!at || leadOf(at).trim() !== '') return [];
+  const valueEnd = spanOf([key]).end;
+  const end = valueEnd + text.slice(valueEnd).search(/\r|\n|$/);
+  const moved = `${name}${text.slice(span.end, end)}${eol}${leadOf(at)}`;
+  const removal = {
+    span: { start: span.start, end: Math.min(text.length, end + eol.length) },
+    text: '',
+  };
+  return [{ title, edits: [removal, { span: { start: at.start, end: at.start }, text: moved }] }];
+}
+
+const mapOf = (value: unknown) =>
+  (typeof value === 'object' && value && !Array.isArray(value) ? value : {}) as Record<
+    string,
+    unknown
+  >;
+
+/** Reads the data even where it fails the schema, so that one error does not hide another. */
+export function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnostic[] {
+  const planloom = mapOf(mapOf(data).planloom);
+  const [agent, agents] = [planloom.agent, mapOf(planloom.agents)];
+  const unknown = (name: string, span: Span, names: string[], otherwise: string) => {
+    if (names.includes(name)) return [];
+    const near = nearestName(name, names, 0.4);
+    const advice = near ? `Did you mean ${near}?` : otherwise;
+    const fixes = () => (near ? [changeTo(span, near)] : []);
+    return [diagnostic('config-schema', span, `There is no agent "${name}". ${advice}`, { fixes })];
+  };
+  const all = [...new Set([...BUILT_IN_AGENT_NAMES, ...Object.keys(agents)])];
+  const own = 'An agent of your own needs a command.';
+  return [
+    ...(typeof agent !== 'string' || agent === ''
+      ? []
+      : unknown(agent, spanOf(['planloom', 'agent']), all, `The agents are ${all.join(', ')}.`)),
+    ...Object.entries(agents).flatMap(([name, settings]) =>
+      mapOf(settings).command !== undefined
+        ? []
+        : unknown(name, keySpanOf(['planloom', 'agents', name]), BUILT_IN_AGENT_NAMES, own),
+    ),
+  ];
+}
 
 export const defaultConfig = () => defaultsOf(configSchema) as unknown as Config;
 

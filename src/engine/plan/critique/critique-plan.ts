@@ -1,10 +1,75 @@
 import { isError, type DiagnosticCode, type Fix } from '../../base/diagnostic';
-import { count, listOf } from '../../base/words';
-import type { Analysis, Graph, PlanContext } from '../graph/graph';
+import { problemsIn, Refusal } from '../../base/refusal';
+import { applyEdits } from '../../base/text';
+import { count, listOf, taskLabel } from '../../base/words';
+import { analyzePlan, fixWorks } from '../analyze';
+import { chooseMode, declaresOrder } from '../graph/choose-mode';
+import type { Analysis, Graph, Mode, PlanContext } from '../graph/graph';
 import { describeShape, tiersOf } from '../graph/shape';
-import { allowsTeam, describeGroups, whyNoGain } from './gain';
-import type { Wave } from './groups';
-import { modeChoices, type ModeChoice, type ModeChoices } from './modes';
+import { parsePlan } from '../parse';
+import { allowsTeam, describeGroups, plainEdits, soloEdits, teamEdits, whyNoGain } from './gain';
+import { disjointGroups, guessedOrder, type Wave } from './groups';
+
+/** A mode, with the edit that puts the plan in it or the reason that there is none. */
+export interface ModeChoice {
+  mode: Mode;
+  /** Both are null for the mode that the plan is in. */
+  fix: Fix | null;
+  whyNot: string | null;
+}
+
+/** The three modes of a plan. Each is worked out on first use, since that reads the plan again. */
+export function modeChoices(analysis: Analysis, context: PlanContext) {
+  const { plan, graph } = analysis;
+
+  function choice(mode: Mode, edits: () => Fix[], whyNoEdit: () => string): ModeChoice {
+    if (mode === graph.mode) return { mode, fix: null, whyNot: null };
+    const [fix] = edits();
+    if (!fix) return { mode, fix: null, whyNot: whyNoEdit() };
+    if (fixWorks(fix, analysis, context)) return { mode, fix, whyNot: null };
+    const switched = analyzePlan(parsePlan(applyEdits(plan.text, fix.edits)), context);
+    const error = switched.diagnostics.find(isError)?.message;
+    return { mode, fix: null, whyNot: `In ${mode} mode the plan would have an error. ${error}` };
+  }
+
+  function whyNoTeam() {
+    const guess = guessedOrder(plan, context);
+    if (!guess) {
+      return 'These tasks do not fall into waves of groups that share no file and no dependency, which a team needs.';
+    }
+    const [task, need] = [taskLabel(guess.task), taskLabel(guess.need)];
+    return `${task} says too little to show that it is independent of ${need}, so their order is kept. Give the tasks \`depends_on\` lines.`;
+  }
+
+  const waves = once(() => (graph.mode === 'team' ? [] : disjointGroups(plan, context)));
+  const plainMode = chooseMode(
+    undefined,
+    declaresOrder(plan.tasks, context.config),
+    context.config,
+  ).mode;
+  const keptSection = () =>
+    `The Execution Mode section holds more than the mode, and that would be lost. To run in ${plainMode} mode, delete it yourself.`;
+  return {
+    waves,
+    /** The mode that the plan has with no Execution Mode section: graph or sequential. */
+    plain: once(() => choice(plainMode, () => plainEdits(plan), keptSection)),
+    solo: once(() =>
+      choice(
+        'solo',
+        () => soloEdits(plan),
+        () => 'The Execution Mode block has an error.',
+      ),
+    ),
+    team: once(() => choice('team', () => teamEdits(plan, waves(), context), whyNoTeam)),
+  };
+}
+
+export type ModeChoices = ReturnType<typeof modeChoices>;
+
+function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => (made ??= [make()])[0];
+}
 
 /** The mechanical verdict on a plan's solo or team call. */
 export interface Critique {
@@ -144,3 +209,14 @@ function judgeOthers(graph: Graph, choices: ModeChoices, context: PlanContext): 
 
 const describeGain = (tasks: number, rounds: number) =>
   `If tasks take equally long, the team takes about ${count(rounds, 'round')} and solo takes ${tasks}.`;
+
+/** With these there is no graph to judge. Other errors, such as overlapping scopes, are the subject. */
+const UNREADABLE: DiagnosticCode[] = ['no-tasks', 'too-large', 'mode-syntax', 'mode-schema'];
+
+/** The plan's analysis. It refuses a plan that has no graph. */
+export function judgeable(file: string, text: string, context: PlanContext): Analysis {
+  const analysis = analyzePlan(parsePlan(text), context);
+  const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.includes(code));
+  if (fatal.length > 0) throw new Refusal(problemsIn(file, text, fatal));
+  return analysis;
+}

@@ -1,12 +1,134 @@
-import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { uniqueBy } from '../../base/collections';
+import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { lineEnding, slice, type TextEdit } from '../../base/text';
 import { listOf, tasksLabel } from '../../base/words';
-import { effectiveConcurrency } from '../graph/concurrency';
-import type { Graph, PlanContext } from '../graph/graph';
-import { tiersOf } from '../graph/shape';
+import { buildGraph } from '../build-graph';
+import { insertAt, lineEnd } from '../graph/edits';
+import type { Graph, GraphTask, PlanContext } from '../graph/graph';
+import { effectiveConcurrency, tiersOf } from '../graph/shape';
+import { pathKey, ROOT } from '../paths';
 import type { Plan } from '../plan';
-import { goSolo, type ExecutionMode } from '../team/block';
+import { readDocument } from '../read/markdown/document';
+import { lineStart } from '../read/markdown/lines';
+import { goSolo, readExecutionMode, yamlText, type ExecutionMode } from '../team/block';
 import { disjointGroups, type Wave } from './groups';
-import { teamEdits } from './switch';
+
+// The edits that change a plan's mode. Their callers check that the result is valid.
+
+export function soloEdits(plan: Plan): Fix[] {
+  const { block } = readExecutionMode(plan);
+  if (block) return block.mode === 'team' ? [goSolo(block)] : [];
+  const edits = [newSection(plan, ['mode: solo'])];
+  return plan.executionModeSection ? [] : [{ title: 'Go solo', edits }];
+}
+
+/** Removes a section that says only `mode: solo`, so that the plan's own dependencies decide again. */
+export function plainEdits({ text, executionModeSection: section }: Plan): Fix[] {
+  const onlySolo = /^#.*\s+(?:(?:`{3,}|~{3,})\w*\s+)?mode: *solo\s*(?:`{3,}|~{3,})?\s*$/;
+  if (!section || !onlySolo.test(slice(text, section.span))) return [];
+  const start = lineEnd(text, text.slice(0, section.span.start).trimEnd().length);
+  const span = { start: Math.min(start, section.span.start), end: section.span.end };
+  return [{ title: 'Remove the Execution Mode section', edits: [{ span, text: '' }] }];
+}
+
+/** Workstreams that the user wrote are never replaced. Where there are none, `waves` become them. */
+export function teamEdits(plan: Plan, waves: Wave[], context: PlanContext): Fix[] {
+  const { block } = readExecutionMode(plan);
+  if (plan.executionModeSection && block?.mode !== 'solo') return [];
+  if (block && block.workstreams.length > 0) return [ownTeam(plan, block, context)];
+  if (waves.length === 0) return [];
+  const lines = workstreamLines(waves);
+  const edits = block
+    ? intoBlock(plan, block, lines)
+    : [newSection(plan, ['mode: team', ...lines])];
+  return [{ title: 'Write the team block', edits }];
+}
+
+/** Turns the block's own workstreams on, and adds one for the tasks that none of them holds. */
+function ownTeam(plan: Plan, block: ExecutionMode, context: PlanContext): Fix {
+  const edits = [{ span: block.modeSpan, text: 'team' }];
+  const { tasks } = buildGraph(plan, { ...block, mode: 'team' }, context).graph;
+  const strays = tasks.filter(({ done, workstream }) => !done && workstream === null);
+  const last = block.workstreams.at(-1)?.span;
+  if (strays.length === 0 || !last) return { title: 'Go team', edits };
+
+  const { text } = plan;
+  const ids = strays.map(({ id }) => id);
+  const name = freeName(nameOf(strays), new Set(block.workstreams.map(({ id }) => id.value)));
+  const entry = `{ id: ${yamlText(name)}, scope: ${list(writesOf(strays))}, isolation: worktree, tasks: ${list(ids)} }`;
+  const bullet = /^ *- +$/.exec(text.slice(lineStart(text, last.start), last.start))?.[0];
+  const added = bullet
+    ? insertAt(lineEnd(text, last.end), lineEnding(text) + bullet + entry)
+    : insertAt(last.end, `, ${entry}`);
+  return { title: `Go team, with a workstream for ${tasksLabel(ids)}`, edits: [...edits, added] };
+}
+
+const list = (items: string[]) => `[${items.map(yamlText).join(', ')}]`;
+
+const writesOf = (tasks: GraphTask[]) =>
+  uniqueBy(
+    tasks.flatMap(({ writes }) => writes),
+    pathKey,
+  );
+
+function newSection({ text }: Plan, yaml: string[]): TextEdit {
+  // A fence that is never closed would swallow the section.
+  const last = readDocument(text).fences.at(-1);
+  const unclosed = last && !last.close ? /`{3,}|~{3,}/.exec(slice(text, last)) : null;
+  const lines = [...(unclosed ?? []), '', '## Execution Mode', '', '```yaml', ...yaml, '```', ''];
+  const eol = lineEnding(text);
+  return insertAt(text.length, (text.endsWith('\n') ? '' : eol) + lines.join(eol));
+}
+
+function intoBlock(plan: Plan, block: ExecutionMode, lines: string[]): TextEdit[] {
+  const { text, executionModeSection: { yaml } = { yaml: block.modeSpan } } = plan;
+  const written = slice(text, yaml);
+  const start = yaml.start + written.search(/\S/);
+  const end = yaml.start + written.trimEnd().length;
+  const newLine = lineEnding(text) + text.slice(lineStart(text, start), start);
+  const { source, modeSpan, prStrategy } = block;
+  if (!source.has(['workstreams']) && !source.has(['team']) && text[start] !== '{') {
+    return [{ span: modeSpan, text: 'team' }, insertAt(end, newLine + lines.join(newLine))];
+  }
+  const comments = written.match(/(?<=^|\s)#.*/g) ?? [];
+  const head = [...comments, 'mode: team', ...(prStrategy ? [`pr_strategy: ${prStrategy}`] : [])];
+  return [{ span: { start, end }, text: [...head, ...lines].join(newLine) }];
+}
+
+function workstreamLines(waves: Wave[]): string[] {
+  const [lines, taken] = [['workstreams:'], new Set<string>()];
+  let blockers: string[] = [];
+  for (const wave of waves) {
+    blockers = wave.map((tasks) => {
+      const id = freeName(nameOf(tasks), taken);
+      const writesAnywhere = wave.length === 1 && tasks.some(({ writes }) => writes.length === 0);
+      lines.push(
+        `  - id: ${yamlText(id)}`,
+        `    scope: ${list(writesAnywhere ? [ROOT] : writesOf(tasks))}`,
+        // An agent may write more than its task lists, which only a worktree keeps apart.
+        '    isolation: worktree',
+        ...(blockers.length > 0 ? [`    blocked_by: ${list(blockers)}`] : []),
+        `    tasks: ${list(tasks.map((task) => task.id))}`,
+      );
+      return id;
+    });
+  }
+  return lines;
+}
+
+/** A workstream's name, made from that of its first task. */
+function nameOf([first]: GraphTask[]): string {
+  const words = first?.name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const telling = words.filter((word) => !/^(a|an|the|and|of|to|for|in|into|with)$/.test(word));
+  return telling.slice(0, 3).join('-').slice(0, 32) || 'workstream';
+}
+
+function freeName(name: string, taken: Set<string>): string {
+  let free = name;
+  for (let number = 2; taken.has(free); number++) free = `${name}-${number}`;
+  taken.add(free);
+  return free;
+}
 
 /** Why this team saves no time, if it saves none. */
 export function whyNoGain({ tasks, workstreams, concurrency }: Graph): string | undefined {

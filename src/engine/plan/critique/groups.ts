@@ -1,9 +1,8 @@
 import { groupBy } from '../../base/collections';
 import { buildGraph } from '../build-graph';
-import { WAVE_LIMIT } from '../graph/concurrency';
-import type { GraphTask, PlanContext } from '../graph/graph';
-import { needsIn } from '../graph/node';
+import { needsIn, type GraphTask, type PlanContext } from '../graph/graph';
 import { ancestryOf, componentsOf, needsFirst } from '../graph/order';
+import { WAVE_LIMIT } from '../graph/shape';
 import { inferDraft, type Draft } from '../infer/draft';
 import { provenNeeds } from '../infer/infer';
 import type { Plan } from '../plan';

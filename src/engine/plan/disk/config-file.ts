@@ -1,10 +1,61 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, join, posix, resolve } from 'node:path';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
-import { messageOf } from '../../base/refusal';
+import { messageOf, Refusal } from '../../base/refusal';
+import { byLikeness, nearestName, taskLabel } from '../../base/words';
+import { readYaml } from '../../base/yaml/source';
+import { changeTo } from '../../base/yaml/validate';
 import { CONFIG_FILE, type Config } from '../config/config';
 import { defaultConfig, parseConfig } from '../config/parse-config';
-import { lostOrders } from './sequential';
+import { parsePlan } from '../parse';
+import { normalizePath } from '../paths';
+import { resolveReference } from '../read/references/targets';
+import { yamlText } from '../team/block';
+import { readPlanFile } from './plan-file';
+
+/** The entries of the config's `sequential` that order nothing, since their plan or task is not there. */
+export function lostOrders(root: string, text: string): Diagnostic[] {
+  if (!text.includes('sequential')) return [];
+  const { itemsAt, spanOf, writtenAt } = readYaml(text, { start: 0, end: text.length });
+  return itemsAt(['planloom', 'sequential']).flatMap((entry) => {
+    const written = writtenAt([...entry, 'plan']);
+    if (written === undefined) return [];
+    const path = normalizePath(written, root);
+    const plan = planAt(resolve(root, path));
+    if (!plan) {
+      const span = spanOf([...entry, 'plan']);
+      const message = `There is no plan ${written}, so this entry orders nothing. Give its path from the repository's root, or remove the entry.`;
+      const fixes = () => nearestFiles(root, path).map((near) => changeTo(span, yamlText(near)));
+      return diagnostic('config-ignored-key', span, message, { fixes });
+    }
+    return itemsAt([...entry, 'tasks']).flatMap((item) => {
+      const id = writtenAt(item);
+      if (id === undefined || resolveReference(plan, { id, name: undefined }).length > 0) return [];
+      const span = spanOf(item);
+      const message = `${written} has no task with the id "${id}", so its order is not kept. List the id alone, as 3 for ${taskLabel('3')}.`;
+      const fixes = () =>
+        byLikeness(id, plan.tasks, (task) => task.id)
+          .slice(0, 3)
+          .map((task) => changeTo(span, yamlText(task.id)));
+      return diagnostic('config-ignored-key', span, message, { fixes });
+    });
+  });
+}
+
+function planAt(file: string) {
+  try {
+    return parsePlan(readPlanFile(file));
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+function nearestFiles(root: string, path: string): string[] {
+  const folder = `${dirname(resolve(root, path))}/`;
+  const near = existsSync(folder) && nearestName(posix.basename(path), readdirSync(folder));
+  return near ? [posix.join(posix.dirname(path), near)] : [];
+}
 
 export interface LoadedConfig {
   config: Config;

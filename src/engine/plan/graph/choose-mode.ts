@@ -1,7 +1,6 @@
 import type { Config } from '../config/config';
 import type { Task } from '../plan';
-import type { Graph } from './graph';
-import { isAnnotated } from './node';
+import { isAnnotated, type Graph } from './graph';
 
 /** How a plan runs. Nothing runs side by side unless the plan or the config asks for it. */
 export function chooseMode(

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
-import { needsIn, type Link, type Vertex } from './node';
+import { needsIn, type Link, type Vertex } from './graph';
 import { componentsOf } from './order';
 
 const MOST_SHOWN = 20;

@@ -4,8 +4,7 @@ import { isGlob, isOutsideRepository, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
 import { commitMessageIn } from '../read/commit-message';
 import { readsAsCheck } from '../read/task-kind';
-import type { GraphTask } from './graph';
-import type { Link, TaskNode } from './node';
+import type { GraphTask, Link, TaskNode } from './graph';
 
 export const HUMAN = 'human';
 

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { count } from '../../base/words';
-import type { Graph } from './graph';
+import type { Graph, Mode } from './graph';
 import { levelsOf } from './order';
 
 /** A need that is not among the tasks is ignored, so a caller can leave out what has landed. */
@@ -61,4 +61,29 @@ export function describeShape({ mode, tasks, workstreams, concurrency }: Graph):
     return `${size}, ${count(workstreams.length, 'workstream')} in ${waves}, ${pace}`;
   }
   return serial ? `${size}, ${pace}` : `${size} in ${count(tiers.length, 'tier')}, ${pace}`;
+}
+
+/** The most workstreams in one wave, and so the most agents that a team runs at once. */
+export const WAVE_LIMIT = 4;
+
+export interface ConcurrencyLimits {
+  maxParallelSubagents: number;
+  providerRateLimitConcurrency?: number;
+  /** The tasks that are left to run. */
+  taskCount: number;
+  /** `graph` unless given. */
+  mode?: Mode;
+}
+
+const MODE_LIMITS = { sequential: 1, solo: 1, team: WAVE_LIMIT, graph: Infinity };
+
+/** How many agents run at once: the lowest of the limits, and at least 1. */
+export function effectiveConcurrency({
+  maxParallelSubagents,
+  providerRateLimitConcurrency = Infinity,
+  taskCount,
+  mode = 'graph',
+}: ConcurrencyLimits): number {
+  const limits = [maxParallelSubagents, providerRateLimitConcurrency, taskCount, MODE_LIMITS[mode]];
+  return Math.max(1, Math.min(...limits));
 }

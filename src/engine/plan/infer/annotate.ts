@@ -1,11 +1,12 @@
 import { groupBy } from '../../base/collections';
-import type { DiagnosticCode, Fix } from '../../base/diagnostic';
+import { diagnostic, type Diagnostic, type DiagnosticCode, type Fix } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits, type TextEdit } from '../../base/text';
-import { taskLabel } from '../../base/words';
+import { count, taskLabel } from '../../base/words';
 import { analyzePlan } from '../analyze';
 import { annotationLine } from '../graph/edits';
 import type { Analysis, PlanContext } from '../graph/graph';
+import { levelsOf } from '../graph/order';
 import { parsePlan } from '../parse';
 import type { Plan } from '../plan';
 import { inferDraft, settle, type Draft } from './draft';
@@ -81,4 +82,30 @@ function linesFor(draft: Draft, plan: Plan): TextEdit[] {
     const none = index === 0 ? 'none (comes first)' : 'none (uses nothing from above)';
     return annotationLine(plan, task, value || none);
   });
+}
+
+/** Says what annotating would gain, for a plan that is sequential only for want of annotations. */
+export function sequentialPlan(analysis: Analysis, context: PlanContext): Diagnostic[] {
+  const pending = analysis.graph.tasks.filter(({ done }) => !done);
+  const [first] = pending;
+  if (!first || pending.length < 2 || context.config.concurrency.maxParallelSubagents === 1)
+    return [];
+
+  const draft = draftFor(analysis, context);
+  const needsOf = ({ id, needs }: typeof first) => [
+    ...(draft.get(id)?.keys() ?? []),
+    ...needs.filter(({ reason }) => reason === 'declared').map((need) => need.id),
+  ];
+  const needs = new Map(pending.map((task) => [task.id, needsOf(task)]));
+  const levels = levelsOf([...needs.keys()], (id) => needs.get(id) ?? []);
+  // A task on a cycle, which the config's `sequential` can make, has no level.
+  const tiers = new Set(levels.values()).size + pending.length - levels.size;
+
+  const gain =
+    tiers < pending.length
+      ? `With inferred depends_on lines they would run in ${count(tiers, 'tier')}.`
+      : 'Each seems to need the one before it, so inferred depends_on lines would gain nothing.';
+  const message = `No task has depends_on, so these ${pending.length} tasks run one at a time. ${gain}`;
+  const fixes = () => annotatingFix(() => writeDraft(draft, analysis, context));
+  return [diagnostic('sequential-plan', first.heading, message, { fixes })];
 }

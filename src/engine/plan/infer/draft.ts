@@ -1,7 +1,6 @@
-import { createsLinks } from '../graph/creates';
 import { declaredLinks } from '../graph/declared';
-import type { PlanContext } from '../graph/graph';
-import { isAnnotated, needsIn, nodeOf, type TaskNode } from '../graph/node';
+import { isAnnotated, needsIn, nodeOf, type PlanContext, type TaskNode } from '../graph/graph';
+import { createsLinks } from '../graph/implicit-edges';
 import { Ancestry, componentsOf, needsFirst } from '../graph/order';
 import type { Plan } from '../plan';
 import { inferNeeds } from './infer';

@@ -1,25 +1,27 @@
-import type { PlanContext } from '../graph/graph';
-import type { Plan } from '../plan';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { slice, type Span } from '../../base/text';
+import { taskLabel } from '../../base/words';
+import { addDependency } from '../graph/edits';
+import type { Analysis, PlanContext } from '../graph/graph';
+import { ancestryOf, needsFirst } from '../graph/order';
+import type { Plan, Task } from '../plan';
 import { Checkout } from './checkout';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
-import type { Evidence, Links, Needs, Subject } from './evidence';
-import { consumes } from './signals/consumes';
-import { declarations } from './signals/declarations';
-import { fileMentions, topics } from './signals/file-mentions';
-import { existingImports, imports } from './signals/imports';
+import type { Evidence, Links, Needs, Proof, Subject } from './evidence';
+import { consumes, existingImports, imports, removals, symbols } from './signals/code';
+import {
+  fileMentions,
+  folders,
+  sharedFiles,
+  testedFiles,
+  topics,
+  unknownFiles,
+} from './signals/files';
 import { installs } from './signals/installs';
-import { phases } from './signals/phases';
-import { removals } from './signals/removals';
+import { phases, setUp, wiring, wrapUp } from './signals/position';
 import { routes } from './signals/routes';
 import { migrations, schema } from './signals/schema';
-import { setUp } from './signals/set-up';
-import { folders, sharedFiles } from './signals/shared-files';
-import { symbols } from './signals/symbols';
-import { taskMentions } from './signals/task-mentions';
-import { testedFiles } from './signals/tested-files';
-import { unknownFiles } from './signals/unknown-files';
-import { wiring } from './signals/wiring';
-import { wrapUp } from './signals/wrap-up';
+import { declarations, taskMentions } from './signals/task-mentions';
 import { subjectsOf } from './subjects';
 
 // The most telling come first, since an edge shows the first reason found for it.
@@ -77,4 +79,53 @@ export function provenNeeds(plan: Plan, context: PlanContext): Evidence[] {
   return [imports, consumes, installs, fileMentions, taskMentions]
     .flatMap((signal) => [...signal(subjects, plan, checkout)])
     .filter(({ proof }) => proof !== undefined);
+}
+
+/** Warns where a task would run beside one whose output it provably uses. */
+export function hiddenDependencies({ plan, graph }: Analysis, context: PlanContext): Diagnostic[] {
+  const pending = graph.tasks.filter(({ done }) => !done);
+  const needs = new Map(pending.map((task) => [task.id, task.needs.map(({ id }) => id)]));
+  const needsOf = (id: string) => needs.get(id) ?? [];
+  const ancestry = ancestryOf(needsFirst([...needs.keys()], needsOf), needsOf);
+
+  const unordered = provenNeeds(plan, context).filter(({ subject, need }) => {
+    const [a, b] = [subject.task.id, need.task.id];
+    return needs.has(a) && needs.has(b) && !ancestry.follows(a, b) && !ancestry.follows(b, a);
+  });
+  // The latest need first: waiting for it may cover an earlier one.
+  unordered.sort((a, b) => a.subject.index - b.subject.index || b.need.index - a.need.index);
+  const reported = new Map<string, string[]>();
+  return unordered.flatMap((evidence) => {
+    const [id, need] = [evidence.subject.task.id, evidence.need.task.id];
+    const others = reported.get(id) ?? [];
+    const covered = others.some((other) => other === need || ancestry.follows(other, need));
+    if (covered || others.length >= MOST_FOR_A_TASK) return [];
+    reported.set(id, [...others, need]);
+    return warningFor(evidence, plan);
+  });
+}
+
+/** "After Tasks 1-900" should not bury the editor. The rest show once these are mended. */
+const MOST_FOR_A_TASK = 10;
+
+function warningFor({ subject, need, reason, proof }: Evidence, plan: Plan): Diagnostic {
+  const [label, needLabel] = [taskLabel(subject.task.id), taskLabel(need.task.id)];
+  const claim =
+    proof?.claim ?? (reason.includes('`') ? `${reason.replaceAll('`', '')} from` : 'builds on');
+  const message = `${label} ${claim} ${needLabel}, but would run beside it. Add ${needLabel} to its depends_on.`;
+  const title = `Make ${label} depend on ${needLabel}`;
+  return diagnostic('hidden-dependency', spanOf(proof, subject.task, plan.text), message, {
+    related: [{ span: need.task.heading, message: `${needLabel}: ${need.task.name}` }],
+    fixes: () => [{ title, edits: addDependency(plan, subject.task.id, need.task.id) }],
+  });
+}
+
+function spanOf(proof: Proof | undefined, { body, heading }: Task, text: string): Span {
+  if (!proof) return heading;
+  const { words, after = '' } = proof;
+  const section = slice(text, body);
+  const lead = section.includes(after + words) ? after + words : after;
+  const offset = section.indexOf(words, section.indexOf(lead) + after.length);
+  const start = body.start + offset;
+  return offset === -1 ? heading : { start, end: start + words.length };
 }

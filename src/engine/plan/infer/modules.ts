@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { unique } from '../../base/collections';
 import type { Checkout } from './checkout';
+import { WrittenFiles, type WrittenFile } from './evidence';
 import { baseName, endAlike } from './mentioned-paths';
 import { cached, captures, quotedIn } from './scan';
-import { WrittenFiles, type WrittenFile } from './written-files';
 
 // Reads the imports of the common languages, and finds the files that they mean.
 

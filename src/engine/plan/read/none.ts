@@ -1,6 +1,5 @@
 import { TASK_WORD } from './markdown/task-heading';
-import { wholeWord } from './patterns';
-import { EXCEPTING_WORDS, NONE_WORDS } from './vocabulary';
+import { EXCEPTING_WORDS, NONE_WORDS, wholeWord } from './vocabulary';
 
 const NONE = `^[\\s*_\`"(（]{0,4}${wholeWord(NONE_WORDS)}`;
 const STARTS_WITH_NONE = new RegExp(`${NONE}(?![-./]\\w)`, 'i');

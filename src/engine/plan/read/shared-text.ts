@@ -3,8 +3,7 @@ import type { Layout } from './formats/plan-format';
 import type { Document } from './markdown/document';
 import { trimmed } from './markdown/lines';
 import type { Heading } from './markdown/task-heading';
-import { wholeWord } from './patterns';
-import { SHARED_SECTION_WORDS } from './vocabulary';
+import { SHARED_SECTION_WORDS, wholeWord } from './vocabulary';
 
 const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
 

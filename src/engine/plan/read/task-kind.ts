@@ -2,7 +2,7 @@ import type { Spanned } from '../../base/text';
 import type { Step, Task } from '../plan';
 import { BULLET, fieldsOf } from './markdown/fields';
 import { spanAt, within, type Line } from './markdown/lines';
-import { plainText } from './patterns';
+import { plainText } from './vocabulary';
 
 // Who a task is for, and whether it only checks. Both err towards an ordinary task: products have
 // features called "Manual review queue" and "Validate the form".

@@ -4,7 +4,7 @@ import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import type { Span, Spanned } from '../../base/text';
 import type { Schema, YamlPath } from '../../base/yaml/schema';
 import { validateYaml, type Validated } from '../../base/yaml/validate';
-import type { Isolation, PrStrategy } from '../graph/graph';
+import type { Isolation, Link, PrStrategy, TaskNode, Vertex, Workstream } from '../graph/graph';
 import type { Plan } from '../plan';
 import type { RawBlock, RawWorkstream } from './block.generated';
 
@@ -125,3 +125,16 @@ export const goSolo = ({ modeSpan }: Pick<ExecutionMode, 'modeSpan'>): Fix => ({
   title: 'Go solo',
   edits: [{ span: modeSpan, text: 'solo' }],
 });
+
+/** A workstream while its graph is being built. */
+export interface WorkstreamNode extends Vertex {
+  label: string;
+  written: WrittenWorkstream;
+  /** Normalized. */
+  paths: Spanned<string>[];
+  /** In written order. */
+  members: TaskNode[];
+  /** The workstreams that it waits for, with any cycle already broken. */
+  blockers: Link<WorkstreamNode>[];
+  workstream: Workstream;
+}

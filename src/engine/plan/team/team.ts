@@ -1,20 +1,71 @@
-import { unique } from '../../base/collections';
+import { groupBy, unique, uniqueBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import type { Spanned } from '../../base/text';
 import { outside } from '../graph/file-checks';
-import type { PlanContext } from '../graph/graph';
-import { idsOf, nodeOf, type TaskNode } from '../graph/node';
+import {
+  idsOf,
+  isPending,
+  nodeOf,
+  type Link,
+  type PlanContext,
+  type TaskNode,
+  type Vertex,
+} from '../graph/graph';
+import { chain } from '../graph/implicit-edges';
+import { needsFirst } from '../graph/order';
 import { PathIndex } from '../graph/path-index';
-import { covers, isOutsideRepository } from '../paths';
+import { covers, isGlob, isOutsideRepository, normalizePath, ROOT } from '../paths';
 import type { Plan } from '../plan';
+import { expandBraces, isSurelyPath, looksLikePath } from '../read/files/path-shape';
 import { TooLarge } from '../read/limits';
 import { assignTasks } from './assign';
-import type { ExecutionMode, WrittenWorkstream } from './block';
+import type { ExecutionMode, WorkstreamNode, WrittenWorkstream } from './block';
 import { listEditor } from './list-edits';
-import { scopePaths } from './scope';
-import { scopeOverlaps } from './scope-overlap';
 import { workstreamTasks } from './stand-ins';
-import { arrangeWaves } from './waves';
-import type { WorkstreamNode } from './workstream-node';
+import { arrangeWaves, blockersOf, scopeOverlaps } from './waves';
+
+const NO_PATH = /^(n\/a|none|tbd|todo|unknown|\?+|-|\.{3}|…)$/i;
+const SPACED_PATH = /^[\w.-]+\/(?:[\p{L}\p{N}_/-]*[\p{L}\p{N}] )+[\p{L}\p{N}_-]+(?:\.\w+|\/)$/u;
+
+interface Surroundings {
+  root: string | undefined;
+  /** Whether the scope is a YAML list, where one word is a path. */
+  inList: boolean;
+  /** Whether the repository or a task has a path, which tells the folder `docs` from the word. */
+  isKnown: (path: string) => boolean;
+}
+
+/** The paths in a scope. An entry may be one path, several, or prose. May throw `TooLarge`. */
+export function scopePaths(
+  entries: Spanned<string>[],
+  { root, inList, isKnown }: Surroundings,
+): Spanned<string>[] {
+  const normalize = (written: string) => normalizePath(written, root);
+  return entries.flatMap(({ value, span }) => {
+    const entry = value.trim();
+    if (entry === '') return [];
+    const words = entry
+      .split(/\s+|[,;](?![^{]*\})/)
+      .map((word) => word.replace(/^\(([^)]*)$|^([^(]*)\)$|^\((.*)\)$/, '$1$2$3'))
+      .map((word) => word.replace(/^[`'"]+|[`'"]+[.:]?$|(?<=\w)[.:]$/g, ''))
+      .filter((word) => word !== '');
+    const isProse = entry.split(/[,;](?![^{]*\})/).length < words.length;
+    const isPath = (word: string) =>
+      isProse
+        ? isSurelyPath(word) || (word.includes('/') && isKnown(normalize(word)))
+        : isGlob(word) ||
+          word === ROOT ||
+          looksLikePath(word) ||
+          inList ||
+          isKnown(normalize(word));
+    // A path with a space in it, such as `docs/User Guide.md`.
+    const isOnePath = isProse && (isKnown(normalize(entry)) || SPACED_PATH.test(entry));
+    const paths = isOnePath ? [entry] : words.filter((word) => !NO_PATH.test(word) && isPath(word));
+    return paths
+      .flatMap((path) => expandBraces(path, span))
+      .map((p) => ({ value: normalize(p), span }));
+  });
+}
 
 export interface Team {
   streams: WorkstreamNode[];
@@ -114,4 +165,51 @@ function scopeProblems(
   return paths.flatMap(({ value, span }) =>
     isOutsideRepository(value) ? outside(value, span) : [],
   );
+}
+
+/**
+ * Puts all of a workstream's tasks after all of its blockers', before the order inside either is known.
+ * A gate at each end of a workstream keeps that linear.
+ */
+export function blockerLinks(streams: WorkstreamNode[]) {
+  const ends = new Map(streams.map((stream) => [stream, { start: {}, end: {} }]));
+  const links: Link<Vertex>[] = [];
+  for (const [{ members, blockers }, { start, end }] of ends) {
+    const inside = { reason: 'order', why: '' } as const;
+    links.push({ from: end, need: start, ...inside });
+    for (const node of members) {
+      links.push({ from: node, need: start, ...inside }, { from: end, need: node, ...inside });
+    }
+    for (const link of blockers) {
+      links.push({ ...link, from: start, need: ends.get(link.need)?.end ?? end });
+    }
+  }
+  const gates = needsFirst(streams, blockersOf).flatMap((stream): Vertex[] =>
+    Object.values(ends.get(stream) ?? {}),
+  );
+  return { gates, links };
+}
+
+/** Each workstream's tasks in turn, the first of them after the last of each blocker. */
+export function workstreamLinks({ streams, streamOf }: Team, order: TaskNode[]): Link[] {
+  const membersOf = groupBy(order, (node) => streamOf.get(node));
+  const place = new Map(order.map((node, index) => [node, index]));
+  const lastOf = new Map<WorkstreamNode, TaskNode[]>();
+  return needsFirst(streams, blockersOf).flatMap((stream) => {
+    const members = membersOf.get(stream) ?? [];
+    const { links, last } = chain(members, `workstream ${stream.label} runs its tasks in order`);
+    const waits = uniqueBy(
+      stream.blockers.flatMap(({ need, why }) =>
+        (lastOf.get(need) ?? []).map((n) => ({ need: n, why })),
+      ),
+      ({ need }) => need,
+    );
+    // Those that wait for a finished workstream wait for its blockers instead.
+    lastOf.set(stream, last ? [last] : waits.map(({ need }) => need));
+    const from = members.find(isPending);
+    if (!from) return links;
+    // Only after a cycle was broken can a blocker come later.
+    const earlier = waits.filter(({ need }) => (place.get(need) ?? 0) < (place.get(from) ?? 0));
+    return [...earlier.map((wait): Link => ({ from, reason: 'declared', ...wait })), ...links];
+  });
 }

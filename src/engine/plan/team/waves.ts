@@ -1,13 +1,16 @@
 import { entryOf, groupBy, unique } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import type { Span } from '../../base/text';
 import { byLikeness, listOf } from '../../base/words';
-import { WAVE_LIMIT } from '../graph/concurrency';
 import { breakCycles } from '../graph/cycles';
-import type { Link } from '../graph/node';
-import { levelsOf, needsFirst } from '../graph/order';
-import { yamlText } from './block';
+import type { Link } from '../graph/graph';
+import { sharedPath } from '../graph/implicit-edges';
+import { ancestryOf, levelsOf, needsFirst } from '../graph/order';
+import { PathIndex } from '../graph/path-index';
+import { WAVE_LIMIT } from '../graph/shape';
+import { covers } from '../paths';
+import { goSolo, yamlText, type ExecutionMode, type WorkstreamNode } from './block';
 import type { ListEditor } from './list-edits';
-import type { WorkstreamNode } from './workstream-node';
 
 export const blockersOf = ({ blockers }: WorkstreamNode) => blockers.map(({ need }) => need);
 
@@ -88,4 +91,38 @@ function sequenceExtras(streams: WorkstreamNode[], editor: ListEditor) {
     waveOf.set(stream, wave);
     return blocker ? editor.add(stream.written, 'blocked_by', [blocker.label]) : [];
   });
+}
+
+/** Workstreams that share a path and could run together. Reported on the later one's entry. */
+export function scopeOverlaps(streams: WorkstreamNode[], block: ExecutionMode, editor: ListEditor) {
+  const order = needsFirst(streams, blockersOf);
+  const ancestry = ancestryOf(order, blockersOf);
+  const latest = new PathIndex<{ stream: WorkstreamNode; span: Span }>();
+  const diagnostics: Diagnostic[] = [];
+  for (const stream of order) {
+    for (const { value: path, span } of stream.paths) {
+      const met = latest.overlapping(path).filter(({ value }) => value.stream !== stream);
+      const clashes = met.filter(({ value }) => !ancestry.follows(stream, value.stream));
+      for (const entry of met) if (covers(path, entry.path)) latest.remove(entry);
+      latest.add(path, { stream, span });
+      const [first] = clashes;
+      if (!first) continue;
+
+      const others = unique(clashes.map(({ value }) => value.stream.label));
+      const message = `Workstreams ${listOf([...others, stream.label])} share ${sharedPath(path, first.path)}, and nothing orders them. Add blocked_by, narrow a scope, or go solo.`;
+      const related = clashes.slice(0, 5).map(({ path: theirs, value }) => ({
+        span: value.span,
+        message: `The scope of ${value.stream.label} holds ${theirs}`,
+      }));
+      const fixes = () => [
+        {
+          title: `Add blocked_by: ${listOf(others)}`,
+          edits: editor.add(stream.written, 'blocked_by', others),
+        },
+        goSolo(block),
+      ];
+      diagnostics.push(diagnostic('scope-overlap', span, message, { related, fixes }));
+    }
+  }
+  return diagnostics;
 }

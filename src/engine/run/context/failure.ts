@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/refusal';
-import { RunnerError } from '../../jobs/runner';
+import { RunnerError } from '../../jobs/job';
 import { fullDiskAmong } from '../../platform/disk';
 import type { Ending } from '../core/completion';
 import type { Carry, Event, Verified } from '../core/events';

@@ -1,8 +1,14 @@
 import { basename, join } from 'node:path';
 import { ulid } from 'ulid';
-import { formatDuration } from '../../base/format';
-import { interruptionOf, type Job, type JobProgress, type JobStatus } from '../../jobs/job';
-import { RunnerError, type Site } from '../../jobs/runner';
+import { formatDuration } from '../../base/words';
+import {
+  interruptionOf,
+  RunnerError,
+  type Job,
+  type JobProgress,
+  type JobStatus,
+  type Site,
+} from '../../jobs/job';
 import { logTail, stopJob, watchJob } from '../../jobs/watch';
 import { usesContainers } from '../core/runner';
 import type { TaskState } from '../core/state';

@@ -1,4 +1,4 @@
-import type { Runner } from '../../jobs/runner';
+import type { Runner } from '../../jobs/job';
 import { containersOf, hasWorktree } from '../../jobs/runners/container';
 import { fetchLast, isInUse, release } from '../../jobs/runners/release';
 import { runnerFor } from '../../jobs/runners/runner-for';

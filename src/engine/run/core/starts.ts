@@ -1,5 +1,5 @@
 // Which task gets the next turn.
-import { formatCost } from '../../base/format';
+import { formatCost } from '../../base/words';
 import { isInFlight, lowestFree, record, slotsOf, type Action, type Activity } from './activity';
 import { canAfford, capLeftUSD, passesCap, release, reserve } from './budget';
 import type { Event } from './events';

@@ -1,6 +1,6 @@
 // Turns each command into one event: its effect, or its refusal.
-import { formatCost } from '../../base/format';
 import { Refusal } from '../../base/refusal';
+import { formatCost } from '../../base/words';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { record, type Action, type Activity } from './activity';
 import { amended, whyNotAmended } from './amendment';

@@ -1,7 +1,6 @@
 import { verdictIn } from '../../agents/review';
 import { messageOf } from '../../base/refusal';
-import { interruptionOf, type JobStatus } from '../../jobs/job';
-import { RunnerError } from '../../jobs/runner';
+import { interruptionOf, RunnerError, type JobStatus } from '../../jobs/job';
 import { Stopped } from '../context/failure';
 import { supervisorCapUSD } from '../core/budget';
 import type { EventOf } from '../core/events';

@@ -1,5 +1,5 @@
-import { formatCost, formatDuration, formatTokens } from '../../base/format';
 import { roundUSD } from '../../base/money';
+import { formatCost, formatDuration, formatTokens } from '../../base/words';
 import type { JobOutcome, JobStatus } from '../../jobs/job';
 import type { Config } from '../../plan/config/config';
 import { asTaskFailure, carryOn, failureEvent, Stopped, TaskFailure } from '../context/failure';

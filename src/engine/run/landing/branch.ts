@@ -1,14 +1,14 @@
+import { entryOf } from '../../base/collections';
+import { createQueue, type Queue } from '../../base/queue';
 import { Refusal } from '../../base/refusal';
 import { GitError, type Git } from '../../git/git';
 import { branchRef, isAncestor, readBranch, swapRef, type Ref } from '../../git/refs';
+import { busyWith } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
 import type { BranchEvent } from '../core/events';
 import type { RunState } from '../core/state';
 import { isRunsOwn, reclaim } from './intrusions';
-import { busyWith } from '../../git/busy';
-import { entryOf } from '../../base/collections';
-import { createQueue, type Queue } from '../../base/queue';
 
 /** The run's own worktrees are nobody's checkout. */
 function refuseCheckedOut(state: RunState, { checkedOutIn }: Ref): void {

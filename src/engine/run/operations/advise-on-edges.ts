@@ -1,7 +1,11 @@
-import { advicePrompt } from '../../advice/advice-prompt';
-import { invalidAnswer, itemsOf, objectIn } from '../../advice/answer';
-import { ask, type Advice, type AdviceRequest } from '../../advice/ask';
-import { applyChanges, type EdgeChange } from '../../advice/edge-changes';
+import {
+  applyChanges,
+  invalidAnswer,
+  itemsOf,
+  objectIn,
+  type EdgeChange,
+} from '../../advice/answer';
+import { advicePrompt, ask, type Advice, type AdviceRequest } from '../../advice/ask';
 import { Refusal } from '../../base/refusal';
 import {
   analyzeForAnnotating,

@@ -1,9 +1,13 @@
-import { advicePrompt } from '../../advice/advice-prompt';
-import { invalidAnswer, itemsOf, lineOf, objectIn } from '../../advice/answer';
-import { ask, type Advice, type AdviceRequest } from '../../advice/ask';
-import { scopeChanges, type ScopeChange } from '../../advice/scope-changes';
-import { critiquePlan, type Critique } from '../../plan/critique/critique-plan';
-import { judgeable } from '../../plan/critique/judgeable';
+import {
+  invalidAnswer,
+  itemsOf,
+  lineOf,
+  objectIn,
+  scopeChanges,
+  type ScopeChange,
+} from '../../advice/answer';
+import { advicePrompt, ask, type Advice, type AdviceRequest } from '../../advice/ask';
+import { critiquePlan, judgeable, type Critique } from '../../plan/critique/critique-plan';
 import type { Graph } from '../../plan/graph/graph';
 
 export interface ModeAdvice extends Pick<Critique, 'verdict' | 'summary' | 'reasons'>, Advice {

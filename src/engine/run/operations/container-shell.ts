@@ -1,7 +1,6 @@
 import { Refusal } from '../../base/refusal';
-import { containerFile, readContainer } from '../../jobs/runners/container';
+import { containerFile, INSIDE, readContainer } from '../../jobs/runners/container';
 import { hostOf } from '../../jobs/runners/hosts/hosts';
-import { INSIDE } from '../../jobs/runners/layout';
 import type { RunView } from '../view/run-view';
 
 const SHELL = `cd ${INSIDE.worktree}; exec "$(command -v bash || echo sh)"`;

@@ -1,5 +1,4 @@
-import { inspectAgent } from '../../agents/inspect';
-import { canReopen, reopen } from '../../agents/reopen';
+import { canReopen, inspectAgent, reopen } from '../../agents/inspect';
 import { Refusal } from '../../base/refusal';
 import { quoteCommand } from '../../platform/shell';
 import { whyNotOpened, type Opening } from '../view/opening';

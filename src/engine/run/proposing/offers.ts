@@ -1,6 +1,6 @@
 import { movesSessions, runsScripts } from '../../agents/inspect';
-import { formatCost, formatDuration } from '../../base/format';
-import { BUILT_IN_AGENT_NAMES } from '../../plan/config/config-schema';
+import { formatCost, formatDuration } from '../../base/words';
+import { BUILT_IN_AGENT_NAMES } from '../../plan/config/parse-config';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { isInstalled } from '../../platform/environment';
 import type { RunSpec, RunTask } from '../core/spec';

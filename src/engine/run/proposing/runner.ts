@@ -5,8 +5,8 @@ import { messageOf } from '../../base/refusal';
 import { listOf } from '../../base/words';
 import { hasSubmodules } from '../../git/submodules';
 import { hostOf, hostSettings } from '../../jobs/runners/hosts/hosts';
+import { missingInImage } from '../../jobs/runners/link';
 import { programsFor } from '../../jobs/runners/programs';
-import { missingInImage } from '../../jobs/runners/trial';
 import type { Config } from '../../plan/config/config';
 import { error, ok, warning, type Finding } from './machine';
 

@@ -1,14 +1,13 @@
 import { protectedWriteWarning, runsScripts } from '../../agents/inspect';
 import { unique } from '../../base/collections';
-import { listOf } from '../../base/words';
+import type { Problem } from '../../base/refusal';
+import { formatCost, listOf } from '../../base/words';
 import type { Git } from '../../git/git';
 import { ignoreRules } from '../../git/ignored-files';
 import { isGlob, isOutsideRepository, ROOT } from '../../plan/paths';
-import { landsThoughIgnored } from '../worktrees/named-ignored';
-import { formatCost } from '../../base/format';
-import type { Problem } from '../../base/refusal';
 import { passesCap, runLimitUSD } from '../core/budget';
 import type { RunSpec, RunTask } from '../core/spec';
+import { landsThoughIgnored } from '../worktrees/named-ignored';
 
 /** What is likely to go wrong in this run, beyond what is wrong with its plan. */
 export function runWarnings(

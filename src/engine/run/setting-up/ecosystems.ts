@@ -1,4 +1,4 @@
-import { PYTHON, unsetCommand, VENV_PYTHON } from '../../platform/commands';
+import { PYTHON, unsetCommand, VENV_PYTHON } from '../../platform/shell';
 import { INSTALLERS } from '../worktrees/manifests';
 
 /** A folder's tracked files, since a worktree has no others. Paths are relative to it. */

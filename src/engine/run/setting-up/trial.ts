@@ -11,8 +11,8 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { ulid } from 'ulid';
-import { formatDuration } from '../../base/format';
 import { Refusal } from '../../base/refusal';
+import { formatDuration } from '../../base/words';
 import { copyFiles, ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { fillSubmodules } from '../../git/submodules';

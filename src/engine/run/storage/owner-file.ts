@@ -1,8 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { identify, isAlive, type ProcessId } from '../../platform/process';
-import { processSpace } from '../../platform/process-space';
+import { identify, isAlive, processSpace, type ProcessId } from '../../platform/process';
 
 /** A file that one process owns, and that names it. */
 export interface OwnerFile<Details> {

@@ -1,6 +1,6 @@
 import eventsSchema from '../../../../schemas/events.schema.json';
 import { schemaAt, type YamlPath } from '../../base/yaml/schema';
-import { configSchema } from '../../plan/config/config-schema';
+import { configSchema } from '../../plan/config/parse-config';
 import { SCHEMA_VERSION, type Logged } from '../core/events';
 
 /** A line of a log, as any release may have written it. */

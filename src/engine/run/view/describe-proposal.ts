@@ -1,6 +1,5 @@
 import type { AgentInfo } from '../../agents/agent';
-import { formatCost, formatDuration } from '../../base/format';
-import { count, listOf, tasksLabel } from '../../base/words';
+import { count, formatCost, formatDuration, listOf, tasksLabel } from '../../base/words';
 import { CONFIG_FILE } from '../../plan/config/config';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { quoteCommand } from '../../platform/shell';

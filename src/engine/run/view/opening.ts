@@ -1,4 +1,4 @@
-import { canReopen } from '../../agents/reopen';
+import { canReopen } from '../../agents/inspect';
 import { usesContainers } from '../core/runner';
 import type { RunView, TaskView } from './run-view';
 

@@ -1,4 +1,3 @@
-import { formatCost, formatDuration } from '../../base/format';
 import {
   block,
   bullets,
@@ -10,7 +9,7 @@ import {
   table,
   taskTitle,
 } from '../../base/markdown';
-import { listOf, rowsOf } from '../../base/words';
+import { formatCost, formatDuration, listOf, rowsOf } from '../../base/words';
 import { attention, type Attention } from './attention';
 import type { BaseStatus } from './base-status';
 import { nextSteps } from './next-steps';

@@ -1,5 +1,5 @@
-import { formatCost, formatDuration } from '../../base/format';
 import { totalUSD } from '../../base/money';
+import { formatCost, formatDuration } from '../../base/words';
 import type { TaskView } from './run-view';
 
 const KINDS = { agent: 'Agents', review: 'Reviews', verify: 'Verify', wait: 'Waiting' } as const;

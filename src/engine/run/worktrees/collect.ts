@@ -12,9 +12,8 @@ import {
   type Status,
 } from '../../git/changes';
 import type { Git } from '../../git/git';
-import { gitOnDisk, statusOnDisk } from '../../git/on-disk';
 import { branchRef, isAncestor } from '../../git/refs';
-import { snapshot } from '../../git/snapshot';
+import { gitOnDisk, snapshot, statusOnDisk } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
 import { lacksSignature, stageFiles } from '../../git/trees';
 import { removeStaleLocks, unfinishedOperation } from '../../git/worktrees';

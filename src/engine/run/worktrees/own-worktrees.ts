@@ -1,8 +1,8 @@
-import { applyWithMarkers } from '../../git/apply-with-markers';
 import { readBranch } from '../../git/refs';
+import { applyWithMarkers } from '../../git/replay';
 import {
-  isWorktree,
   checkOut,
+  isWorktree,
   removeStaleLocks,
   removeWorktree,
   unfinishedOperation,
@@ -17,7 +17,7 @@ import { collectCommits } from './collect';
 import type { WorktreePool } from './pool';
 import { PreparedWorktrees } from './prepared';
 import { saveTaskWork } from './save';
-import { setUpWorktree, checkIsolation } from './set-up';
+import { checkIsolation, setUpWorktree } from './set-up';
 import { startOf, type TaskWorktree } from './task-worktree';
 
 /** A worktree and a branch for each task. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ulid } from 'ulid';
 import { debug, logFailure } from '../../base/log';
-import { gitOnDisk } from '../../git/on-disk';
+import { gitOnDisk } from '../../git/snapshot';
 import { hasSubmodules } from '../../git/submodules';
 import {
   adminFolderOf,
@@ -13,7 +13,7 @@ import {
   registerWorktree,
   removeWorktree,
 } from '../../git/worktrees';
-import { hasHiddenLeftovers, isOccupied } from '../../platform/folder-use';
+import { hasHiddenLeftovers, isOccupied } from '../../platform/disk';
 import type { Run } from '../context/run';
 import { tasksWith } from '../core/state';
 import { spareWorktree } from '../storage/paths';

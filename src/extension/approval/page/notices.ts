@@ -1,5 +1,4 @@
-import { formatTokens } from '../../../engine/base/format';
-import { count } from '../../../engine/base/words';
+import { count, formatTokens } from '../../../engine/base/words';
 import { button, html, list, prose, type Child } from '../../webview/page/dom';
 import type { ApprovalRequest, ShownProblem, ShownProposal, TaskRow } from '../messages';
 

@@ -1,14 +1,78 @@
-import { InsertTextFormat, MarkupKind, type CompletionItem } from 'vscode-languageserver';
+import {
+  CompletionItemKind,
+  InsertTextFormat,
+  MarkupKind,
+  type CompletionItem,
+} from 'vscode-languageserver';
+import { contains, lineEnding } from '../../../engine/base/text';
+import type { Plan } from '../../../engine/plan/plan';
 import { lineStart } from '../../../engine/plan/read/markdown/lines';
 import { TASK_WORD } from '../../../engine/plan/read/markdown/task-heading';
+import { targetsOf } from '../../../engine/plan/read/references/targets';
 import { toRange } from '../../convert';
-import type { OpenFile } from '../../open-files';
-import { yamlBlockAt } from '../../yaml-block';
+import type { OpenFile, OpenPlan } from '../../open-files';
+import { yamlBlockAt } from '../../yaml-cursor';
 import { listedPaths } from './paths';
 import { settings } from './settings';
-import { snippets } from './snippets';
 import type { Suggestion } from './suggestion';
 import { taskReferences } from './task-references';
+
+/** What can start on an empty line: a task, the lines that this task lacks, or the team block. */
+export function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestion[] {
+  const task = plan.tasks.find(({ body }) => contains(body, offset));
+  const alone =
+    /^(?:#+ ?|\*\*)?\w*$/.test(before) &&
+    /^\s*?(?:\n|$)/.test(plan.text.slice(offset, offset + 100));
+  if (
+    !alone ||
+    plan.format !== 'markdown' ||
+    task?.codeBlocks.some(({ span }) => contains(span, offset))
+  )
+    return [];
+  const snippet = (label: string, lines: string[], continues = false): Suggestion => ({
+    label,
+    kind: CompletionItemKind.Snippet,
+    filterText: `${lines[0]} ${label}`,
+    text: lines.join(lineEnding(plan.text)),
+    span: { start: offset - before.length, end: offset },
+    isSnippet: true,
+    continues,
+  });
+  const files = ['**Files:**', '- ${2|Create,Modify,Test,Delete|}: `${3:path}`'];
+  // One `depends_on` makes a whole plan concurrent, so a snippet must not bring in the first.
+  const isAnnotated = plan.tasks.some(({ annotations }) => annotations.length > 0);
+  const needs = isAnnotated ? ['**depends_on:** ${4:none}', ''] : [];
+  return [
+    snippet('New task', [
+      `${nextHeading(plan)}: \${1:Name}`,
+      '',
+      ...files,
+      '',
+      ...needs,
+      '- [ ] **Step 1: ${5:What to do}**',
+    ]),
+    ...(task && !task.filesList ? [snippet('Files', files)] : []),
+    ...(task?.annotations.length === 0 ? [snippet('depends_on', ['**depends_on:** '], true)] : []),
+    ...(plan.executionModeSection
+      ? []
+      : [
+          snippet('Execution Mode', ['## Execution Mode', '', '```yaml', 'mode: ${1:solo}', '```']),
+        ]),
+  ];
+}
+
+/** At the level of the last task, with the next free id in its series: 3 after 2, and 1.3 after 1.2. */
+function nextHeading(plan: Plan): string {
+  const last = plan.tasks.at(-1);
+  const marks =
+    (last && /^#+/.exec(plan.text.slice(last.heading.start, last.idSpan.start))?.[0]) ?? '###';
+  const [, series = '', number = '0'] = /^(.*?)(\d+)\D*$/.exec(last?.id ?? '') ?? [];
+  const taken = new Set(targetsOf(plan).map(({ id }) => id));
+  let next = Number(number) + 1;
+  const idOf = (value: number) => series + String(value).padStart(number.length, '0');
+  while (taken.has(idOf(next))) next++;
+  return `${marks} Task ${idOf(next)}`;
+}
 
 export const TRIGGER_CHARACTERS = [' ', '`', '/', '['];
 

@@ -2,8 +2,11 @@ import assert from 'node:assert/strict';
 import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import { applyEdits, slice } from '../../../../src/engine/base/text';
-import { configSchema } from '../../../../src/engine/plan/config/config-schema';
-import { defaultConfig, parseConfig } from '../../../../src/engine/plan/config/parse-config';
+import {
+  configSchema,
+  defaultConfig,
+  parseConfig,
+} from '../../../../src/engine/plan/config/parse-config';
 
 const problems = (text) =>
   parseConfig(text).diagnostics.map(({ code, span, message }) => [

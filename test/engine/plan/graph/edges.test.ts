@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { effectiveConcurrency } from '../../../../src/engine/plan/graph/concurrency';
 import {
   criticalPath,
   describeShape,
+  effectiveConcurrency,
   remainingLengths,
 } from '../../../../src/engine/plan/graph/shape';
 import { check, DONE, plan, task } from '../plans';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { isError } from '../../../../src/engine/base/diagnostic';
 import { parsePlan } from '../../../../src/engine/plan/parse';
-import { plainText } from '../../../../src/engine/plan/read/patterns';
+import { plainText } from '../../../../src/engine/plan/read/vocabulary';
 import { tickSteps } from '../../../../src/engine/plan/tick';
 import { describeCorpus, readCorpus } from '../../../support/corpus';
 import { check } from '../plans';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { applyEdits, slice } from '../../../../src/engine/base/text';
 import { checkPlan } from '../../../../src/engine/plan/check';
 import { parseConfig } from '../../../../src/engine/plan/config/parse-config';
-import { lostOrders } from '../../../../src/engine/plan/disk/sequential';
+import { lostOrders } from '../../../../src/engine/plan/disk/config-file';
 import { parsePlan } from '../../../../src/engine/plan/parse';
 import { scratchFolder, writeFiles } from '../../../support/repo';
 import { check, contextOf, fixed, plan, task } from '../plans';

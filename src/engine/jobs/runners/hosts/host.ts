@@ -1,7 +1,7 @@
 import type { Config } from '../../../plan/config/config';
 import { exec } from '../../../platform/exec';
 import { OWN_GROUP } from '../../../platform/process';
-import { RunnerError } from '../../runner';
+import { RunnerError } from '../../job';
 
 type Runners = NonNullable<Config['planloom']['runners']>;
 export type DockerSettings = NonNullable<Runners['docker']>;

@@ -1,5 +1,5 @@
 import { CONFIG_FILE, type Config } from '../../../plan/config/config';
-import { RunnerError } from '../../runner';
+import { RunnerError } from '../../job';
 import { dockerHost } from './docker';
 import type { Host, HostSettings } from './host';
 import { kubernetesHost } from './kubernetes';

@@ -1,18 +1,153 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../base/refusal';
 import { listOf } from '../../../base/words';
-import { RunnerError } from '../../runner';
-import { callClient, RUN_LABEL, type Host, type HostSettings, type Waiting } from './host';
-import { CONTAINER, jobManifest, NAME_LABEL } from './manifest';
+import { RunnerError } from '../../job';
+import { SECRET_PREFIX } from '../protocol';
 import {
-  describe,
-  isRunning,
-  whatEnded,
-  whyUnschedulable,
-  whyUnstartable,
-  type JobAndPod,
-  type Resource,
-} from './pod-status';
+  callClient,
+  keeperArgs,
+  ROOT,
+  RUN_LABEL,
+  type Host,
+  type HostSettings,
+  type KubernetesSettings,
+  type NewContainer,
+  type Waiting,
+} from './host';
+
+export const CONTAINER = 'task';
+export const NAME_LABEL = 'planloom.container';
+
+/** The Job that holds one container. It holds no variable's value: those go through `exec`. */
+export function jobManifest({ name, run, lifeMs }: NewContainer, settings: KubernetesSettings) {
+  const { image, secret, pod = {} } = settings;
+  const labels = { [RUN_LABEL]: run, [NAME_LABEL]: name };
+  const secretRef = { name: secret };
+  const own = {
+    restartPolicy: 'Never',
+    terminationGracePeriodSeconds: 2,
+    enableServiceLinks: false,
+    // The pod's first process then collects the orphans that agents leave.
+    shareProcessNamespace: true,
+    volumes: [{ name: 'planloom', emptyDir: {} }],
+    containers: [
+      {
+        name: CONTAINER,
+        image,
+        command: ['node', ...keeperArgs(lifeMs)],
+        volumeMounts: [{ name: 'planloom', mountPath: ROOT }],
+        envFrom: secret ? [{ secretRef }, { secretRef, prefix: SECRET_PREFIX }] : [],
+      },
+    ],
+  };
+  const disrupted = { action: 'FailJob', onPodConditions: [{ type: 'DisruptionTarget' }] };
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, labels },
+    spec: {
+      // A second pod would have none of the first one's files.
+      backoffLimit: 0,
+      // This rule changes nothing but the Job's message, which outlasts an evicted pod.
+      podFailurePolicy: { rules: [disrupted] },
+      activeDeadlineSeconds: Math.ceil(lifeMs / 1000),
+      ttlSecondsAfterFinished: 3600,
+      template: {
+        metadata: { labels },
+        spec: { ...(merge(own, pod) as object), automountServiceAccountToken: false },
+      },
+    },
+  };
+}
+
+const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Maps merge by key, and lists by `name`. A container with no name is the task's. */
+function merge(own: unknown, theirs: unknown, key = ''): unknown {
+  if (isMap(own) && isMap(theirs)) {
+    const merged = Object.entries(theirs).map(([at, value]) => [at, merge(own[at], value, at)]);
+    return { ...own, ...(Object.fromEntries(merged) as object) };
+  }
+  if (!Array.isArray(own) || !Array.isArray(theirs) || !theirs.every(isMap)) return theirs;
+  const items = [...(own as unknown[])];
+  for (const item of theirs) {
+    const name = item.name ?? (key === 'containers' ? CONTAINER : null);
+    const at = items.findIndex((other) => isMap(other) && other.name === name);
+    if (at < 0) items.push(item);
+    else items[at] = merge(items[at], item);
+  }
+  return items;
+}
+
+// Reads what Kubernetes says of a Job and its pod.
+
+interface Reason {
+  reason?: string;
+  message?: string;
+}
+
+interface ContainerStatus {
+  name: string;
+  state?: { running?: object; waiting?: Reason; terminated?: Reason };
+}
+
+/** A Job or a pod. */
+export interface Resource {
+  kind: string;
+  metadata: { name: string; labels?: Record<string, string>; deletionTimestamp?: string };
+  spec: { nodeName?: string };
+  status?: Reason & {
+    phase?: string;
+    conditions?: (Reason & { type: string; status: string })[];
+    containerStatuses?: ContainerStatus[];
+    initContainerStatuses?: ContainerStatus[];
+  };
+}
+
+export interface JobAndPod {
+  job?: Resource;
+  pod?: Resource;
+}
+
+/** Kubernetes would go on trying these for ever. */
+const HOPELESS = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainer|Crash)/;
+
+export const describe = ({ reason, message }: Reason) =>
+  [reason, message].filter(Boolean).join(': ');
+
+const conditionOf = (resource: Resource | undefined, type: string, status = 'True') =>
+  resource?.status?.conditions?.find((found) => found.type === type && found.status === status);
+
+const stateOf = (pod?: Resource) =>
+  pod?.status?.containerStatuses?.find(({ name }) => name === CONTAINER)?.state;
+
+export const isRunning = (pod: Resource) => stateOf(pod)?.running !== undefined;
+
+export const whyUnschedulable = (pod?: Resource) =>
+  conditionOf(pod, 'PodScheduled', 'False')?.message;
+
+export function whyUnstartable(pod?: Resource): string | undefined {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
+  const waiting = [...initContainerStatuses, ...containerStatuses]
+    .map(({ state }) => state?.waiting)
+    .find((found) => HOPELESS.test(found?.reason ?? ''));
+  return waiting && describe(waiting);
+}
+
+/** What ended the pod, as the rest of a sentence that begins with it. Null if nothing has. */
+export function whatEnded({ job, pod }: JobAndPod): string | null {
+  const failure = conditionOf(job, 'FailureTarget') ?? conditionOf(job, 'Failed');
+  const disruption = conditionOf(pod, 'DisruptionTarget');
+  if (disruption) return `was evicted (${describe(disruption)})`;
+  if (pod?.status?.reason === 'Evicted') return `was evicted (${pod.status.message})`;
+  if (failure?.reason === 'PodFailurePolicy') return 'was evicted';
+  if (failure?.reason === 'DeadlineExceeded') return "reached its Job's deadline";
+  if (!job || job.metadata.deletionTimestamp) return 'was deleted, with its Job';
+  if (pod ? pod.metadata.deletionTimestamp : failure) return 'was deleted';
+  const ended = stateOf(pod)?.terminated ?? (pod?.status?.phase === 'Failed' && pod.status);
+  return ended ? `has ended (${describe(ended)})` : null;
+}
 
 /** The same as examples/runners/role.yaml grants. */
 const PERMISSIONS = [

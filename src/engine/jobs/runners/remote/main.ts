@@ -1,11 +1,188 @@
 // Planloom's program in a container. Each `exec` of it answers one request, and any `stop` after it.
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { debug } from '../../../base/log';
+import { createQueue } from '../../../base/queue';
 import { messageOf } from '../../../base/refusal';
+import { Git } from '../../../git/git';
+import type { Repository } from '../../../git/repository';
+import { deleteUntracked, removeStaleLocks, unfinishedOperation } from '../../../git/worktrees';
 import { isInstalled } from '../../../platform/environment';
-import { stopJob } from '../../watch';
-import { HEARTBEAT_MS, receive, send, type Reply, type Request } from '../protocol';
-import { hasUntracked } from './clone';
-import { follow, sendWork } from './follow';
-import { start } from './start';
+import type { JobStatus } from '../../job';
+import { startJob } from '../../launch';
+import { jobLog, readRecord } from '../../records';
+import { stopJob, watchJob } from '../../watch';
+import { INSIDE } from '../container';
+import { programsFor } from '../programs';
+import {
+  HEARTBEAT_MS,
+  receive,
+  SECRET_PREFIX,
+  send,
+  type Clone,
+  type Files,
+  type Reply,
+  type Request,
+  type Scope,
+} from '../protocol';
+import { isSameWork, WorkTree, type Work } from '../work';
+
+const git = new Git(INSIDE.git);
+export const repository: Repository = {
+  checkout: INSIDE.worktree,
+  commonDir: INSIDE.git,
+  home: INSIDE.git,
+  git,
+  queue: createQueue(),
+};
+
+export const workTree = (scope: Scope) => new WorkTree(repository, INSIDE.worktree, scope);
+
+export function writeFiles(folder: string, files: Files): void {
+  for (const [path, { base64, mode }] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    rmSync(join(folder, path), { force: true });
+    writeFileSync(join(folder, path), base64, { encoding: 'base64', mode });
+  }
+}
+
+/** Makes the container's worktree the same as the engine's. */
+export async function takeWork(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
+  const { clone, scope, work, spared, included } = request;
+  if (clone) await makeClone(clone, work, pack);
+  else await git.run(['index-pack', '--stdin'], { input: pack });
+  removeStaleLocks(repository, INSIDE.worktree, scope.branch ?? undefined);
+  const tree = workTree(scope);
+  if (spared) await deleteUntracked(tree.git, spared);
+  const current = await tree.read();
+  await tree.move(current, work);
+  if (clone) await tree.putHead(work, scope.branch);
+  writeFiles(INSIDE.worktree, included);
+}
+
+async function makeClone({ config, exclude, shallow }: Clone, { head }: Work, pack: Buffer) {
+  // A connection that was cut may have left half of one.
+  for (const left of [INSIDE.git, INSIDE.worktree]) rmSync(left, { recursive: true, force: true });
+  mkdirSync(join(INSIDE.git, 'info'), { recursive: true });
+  const format = head.length === 64 ? 'sha256' : 'sha1';
+  await git.run(['init', '--quiet', '--bare', `--object-format=${format}`]);
+  writeFileSync(join(INSIDE.git, 'info/exclude'), exclude);
+  if (shallow) writeFileSync(join(INSIDE.git, 'shallow'), shallow);
+  for (const [key, value] of Object.entries(config)) await git.run(['config', key, value]);
+  await git.run(['index-pack', '--stdin'], { input: pack });
+  await git.run(['worktree', 'add', '--quiet', '--detach', INSIDE.worktree, head]);
+}
+
+export async function hasUntracked(spared: string[]): Promise<boolean> {
+  const query = ['ls-files', '--others', '--directory', '--no-empty-directory'];
+  const excludes = spared.map((pattern) => `--exclude=${pattern}`);
+  return (await git.at(INSIDE.worktree).run([...query, ...excludes])) !== '';
+}
+
+/** A shorter value is too likely to be an ordinary word or number. */
+const SHORTEST_HIDDEN = 8;
+
+/** Starts a job under a supervisor of its own, as on the user's machine. It may be asked twice. */
+export async function start(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
+  const { job, given, readable } = request;
+  if (readRecord(job.folder, 'supervisor')) return;
+  const values = Object.values(given);
+  for (const [name, value = ''] of Object.entries(process.env)) {
+    if (!name.startsWith(SECRET_PREFIX)) continue;
+    values.push(value);
+    delete process.env[name];
+  }
+  Object.assign(process.env, given, { HOME: writableHome(given.HOME ?? process.env.HOME) });
+  const { work } = job;
+  const programs = work.kind === 'agent' ? programsFor(work.agent, work.settings) : [];
+  const missing = ['git', ...programs].find((program) => !isInstalled(program));
+  if (missing) throw new Error(`Its image has no "${missing}".`);
+
+  await takeWork(request, pack);
+  writeFiles(INSIDE.readable, readable);
+  const hidden = values.filter((value) => value.length >= SHORTEST_HIDDEN);
+  await startJob({ ...job, secrets: [...(job.secrets ?? []), ...hidden] });
+}
+
+/** Agents keep their sessions there. A user that the image does not list has none. */
+function writableHome(home = INSIDE.home): string {
+  try {
+    accessSync(home, constants.W_OK);
+    return home;
+  } catch {
+    mkdirSync(INSIDE.home, { recursive: true });
+    return INSIDE.home;
+  }
+}
+
+const NEWS_MS = 200;
+const FETCH_MS = 5000;
+
+/** Sends the worktree's state if it has changed, and gives it. */
+export async function sendWork(scope: Scope, since: Work): Promise<Work> {
+  const tree = workTree(scope);
+  const work = await tree.read();
+  if (isSameWork(work, since)) return since;
+  send(process.stdout, { type: 'work', work }, await tree.pack(work, since));
+  return work;
+}
+
+/** Sends a job's log, progress and work as they grow, and gives its end after the last of them. */
+export async function follow(
+  request: Request & { type: 'follow' },
+): Promise<JobStatus | undefined> {
+  const { folder, scope } = request;
+  // The order never came, so the worktree is older than the engine's, and must not be sent.
+  if (!readRecord(folder, 'supervisor')) return undefined;
+  let { logBytes, since } = request;
+  let told = '';
+  const sendNews = async () => {
+    const log = jobLog(folder);
+    const more = existsSync(log) && (await buffer(createReadStream(log, { start: logBytes })));
+    if (more && more.length > 0) {
+      send(process.stdout, { type: 'log' }, more);
+      logBytes += more.length;
+    }
+    const progress = readRecord(folder, 'progress');
+    if (!progress || JSON.stringify(progress) === told) return;
+    told = JSON.stringify(progress);
+    send(process.stdout, { type: 'progress', progress });
+  };
+
+  const ended = new AbortController();
+  const repeat = async (delayMs: number, step: () => Promise<unknown>) => {
+    for (let wait = delayMs; await sleep(wait, true, ended).catch(() => false);) {
+      const began = performance.now();
+      // The agent may be in the middle of a git command. The last step, below, must succeed.
+      await step().catch((error: unknown) => debug('A step is left for the next round', error));
+      wait = Math.max(delayMs, 4 * (performance.now() - began));
+    }
+  };
+  await sendNews();
+  const [status] = await Promise.all([
+    watchJob(folder, () => {}).finally(() => ended.abort()),
+    repeat(NEWS_MS, sendNews),
+    repeat(FETCH_MS, async () => (since = await sendWork(scope, since))),
+  ]);
+  await sendNews();
+  await sendWork(scope, since);
+
+  // Only the files of such an operation reach the engine, which would take them for finished work.
+  const operation = unfinishedOperation(repository, INSIDE.worktree);
+  if (!operation || status.state !== 'ended' || status.end.kind !== 'succeeded') return status;
+  const message = `The agent left a ${operation} unfinished.`;
+  return { ...status, end: { kind: 'failed', cause: 'crash', message } };
+}
 
 async function answer(request: Request, body: Buffer): Promise<Reply> {
   switch (request.type) {

@@ -1,17 +1,89 @@
 import type { Span } from '../../../base/text';
-import type { FileEntry, Task } from '../../plan';
+import type { FileAction, FileEntry, Task } from '../../plan';
 import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
+import type { Fence } from '../markdown/fences';
 import { BULLET, fieldsOf, labelsOf, listUnder } from '../markdown/fields';
-import type { Field, Line } from '../markdown/lines';
+import { lineEnd, lineFrom, lineStart, within, type Field, type Line } from '../markdown/lines';
 import { saysNoFiles } from '../none';
-import { wholeWord } from '../patterns';
-import { FILES_LABELS, FILES_QUALIFIERS } from '../vocabulary';
-import { pathsFencedUnder } from './fenced-lists';
-import { readFileEntry } from './file-entry';
-import { readList } from './list-items';
-import { looksLikePath } from './path-shape';
-import { actionOf, isVerb, VERB } from './verbs';
+import {
+  FILES_LABELS,
+  FILES_QUALIFIERS,
+  LOOSE_DEPENDENCY_LABELS,
+  REMARK_LABELS,
+  STRICT_DEPENDENCY_LABELS,
+  wholeWord,
+} from '../vocabulary';
+import { actionOf, isVerb, readFileEntry, VERB } from './file-entry';
+import { isSurelyPath, looksLikePath } from './path-shape';
+
+/** A fence right under `label` whose every line starts with a path. Those of a drawn tree do not. */
+export function pathsFencedUnder({ source, fences }: Document, label: Line) {
+  const [fence] = within(fences, { start: label.end, end: label.end + 40 });
+  const isNext = fence && source.slice(label.end, fence.start).trim() === '';
+  if (!isNext || !/^(?:te?xt|plain(?:text)?)?$/.test(fence.open.info)) return undefined;
+  const lines = linesInside(source, fence);
+  const isList = lines.every(({ text }) => isSurelyPath(text.replace(/ .*/, '')));
+  return isList && lines.length > 0 ? { lines, end: fence.end } : undefined;
+}
+
+function linesInside(source: string, { open, close }: Fence): Line[] {
+  const lines: Line[] = [];
+  const end = close ? lineStart(source, close.start) : 0;
+  for (let from = lineEnd(source, open.end) + 1; from < end; from = lineEnd(source, from) + 1) {
+    lines.push(lineFrom(source, from));
+  }
+  return lines.filter(({ text }) => text !== '');
+}
+
+const OTHER_LABELS = new Set([
+  ...REMARK_LABELS,
+  ...STRICT_DEPENDENCY_LABELS,
+  ...LOOSE_DEPENDENCY_LABELS,
+]);
+
+/** The bullets, lines or table rows under a Files label. `given` is the label's own verb. */
+export function readList(list: Line[], given: FileAction | undefined, spend: Spend): FileEntry[] {
+  let parent: { indent: number; action: FileAction | undefined; hasPaths: boolean } | undefined;
+  return list.flatMap((line) => {
+    if (line.text.startsWith('|')) return readRow(line, given, spend);
+    const bullet = BULLET.exec(line.text)?.[0] ?? '';
+    const above = parent && bullet && line.indent > parent.indent ? parent : undefined;
+    const [first] = fieldsOf(line);
+    const field =
+      first?.start === line.start + bullet.length && !/\w[./]\w+\.\w|^\S+\.\w+$/.test(first.label)
+        ? first
+        : undefined;
+    if (field && OTHER_LABELS.has(field.label)) return [];
+    const own = field && actionOf(field.label);
+    // What is nested under a path describes the change, unless it has a verb of its own.
+    if (above?.hasPaths && !own) return [];
+    const action = own ?? above?.action ?? given;
+    const start = field?.valueStart ?? line.start + bullet.length;
+    const entries = readFileEntry(line.text.slice(start - line.start), start, action, spend);
+    if (!above)
+      parent = {
+        indent: line.indent,
+        action: entries.at(-1)?.action ?? action,
+        hasPaths: entries.length > 0,
+      };
+    // A line such as "Create:" heads the bullets after it, though they are not indented.
+    if (!bullet && field?.value === '') parent = { indent: -1, action, hasPaths: false };
+    return entries;
+  });
+}
+
+/** The first cell that holds a path, with the verb of any cell that is only a verb. */
+function readRow({ text, start }: Line, given: FileAction | undefined, spend: Spend): FileEntry[] {
+  const cells = [...text.matchAll(/[^|]+/g)];
+  const verbs = cells.filter(([cell]) => /^[\s*]*[\p{L}-]+[\s*]*$/u.test(cell));
+  const action = actionOf(verbs.join(' ')) ?? given;
+  for (const cell of cells) {
+    const entries = readFileEntry(cell[0], start + cell.index, action, spend);
+    if (entries.length > 0) return entries;
+  }
+  return [];
+}
 
 type Files = Pick<Task, 'files' | 'filesList'>;
 

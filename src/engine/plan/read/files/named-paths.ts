@@ -4,10 +4,8 @@ import { BULLET } from '../markdown/fields';
 import type { Line } from '../markdown/lines';
 import { tokenize, type Token } from '../markdown/tokens';
 import { CITING_WORDS } from '../vocabulary';
-import { entriesOf, pathIn } from './file-entry';
-import { isSurelyPath } from './path-shape';
-import { splitUnspaced } from './unspaced';
-import { actionOf } from './verbs';
+import { actionOf, entriesOf, pathIn } from './file-entry';
+import { isSurelyPath, splitUnspaced } from './path-shape';
 
 /** The documents that a `tasks.md` is drawn from, which its tasks cite. */
 const SOURCE_DOCUMENT =

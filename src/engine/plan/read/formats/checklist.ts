@@ -1,8 +1,14 @@
 import { within, type Line } from '../markdown/lines';
-import { doneByOwnBox, numberedItems, outerBoxes } from './boxes';
+import {
+  allowsLooseTasks,
+  doneByOwnBox,
+  LISTED_STEP,
+  listedSteps,
+  numberedItems,
+  outerBoxes,
+} from './boxes';
 import { withDoneMark } from './done-marks';
 import { listSections } from './list-sections';
-import { allowsLooseTasks, LISTED_STEP, listedSteps } from './loose';
 import type { Format, Layout, Outline } from './plan-format';
 import { BOX } from './signs';
 

@@ -1,12 +1,17 @@
 import { slice } from '../../../base/text';
 import { checkTaskCount } from '../limits';
 import type { Document } from '../markdown/document';
-import { lineStart, linesOf, spanAt, spanOf, type Line } from '../markdown/lines';
-import { plainText } from '../patterns';
-import type { Format } from './plan-format';
-import { bareSection, noSpan, type Section } from './section';
+import { linesOf, lineStart, spanAt, spanOf, type Line } from '../markdown/lines';
+import { plainText } from '../vocabulary';
+import {
+  bareSection,
+  cancelledTask,
+  isCancelled,
+  noSpan,
+  type Format,
+  type Section,
+} from './plan-format';
 import { cursorFrontMatter } from './signs';
-import { cancelledTask, isCancelled } from './statuses';
 
 // Read by its lines: agents write this front matter too, and leave colons in it unquoted, which a
 // YAML parser refuses.

@@ -1,6 +1,6 @@
 import { fieldsOf } from '../markdown/fields';
 import { spanAt, type Line } from '../markdown/lines';
-import { noSpan, type Section } from './section';
+import { noSpan, type Section } from './plan-format';
 
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
 const WORD = '(?:done|completed?|finished|已完成|完了)';

@@ -3,13 +3,11 @@ import { checklist, numberedList } from './checklist';
 import { cursor } from './cursor';
 import { gsd } from './gsd';
 import { kiro, openspec } from './kiro';
+import { BOLD_TASKS, speckit, speckitHeadings, taskList } from './list-format';
 import type { Format, NamedLayout, Outline } from './plan-format';
-import { speckit, speckitHeadings } from './speckit';
 import { stepHeadings } from './step-headings';
 import { taskHeadings } from './task-headings';
-import { BOLD_TASKS, taskList } from './task-list';
-import { taskMasterJson } from './task-master-json';
-import { taskMasterText } from './task-master-text';
+import { taskMasterJson, taskMasterText } from './task-master';
 
 /** The first that fits a file reads it, so the most distinctive come first. */
 const FORMATS: Format[] = [

@@ -8,9 +8,8 @@ import type { Document } from '../markdown/document';
 import { lineEnd, lineFrom, spanAt, spanOf, trimmed, within } from '../markdown/lines';
 import { readTaskTitle } from '../markdown/task-heading';
 import { saysNoFiles } from '../none';
-import { plainText } from '../patterns';
-import type { Format } from './plan-format';
-import { bareSection, noSpan, type Section } from './section';
+import { plainText } from '../vocabulary';
+import { bareSection, noSpan, type Format, type Section } from './plan-format';
 import { gsdTags, TASK_TAG } from './signs';
 
 /** GSD: `<task type="auto">` with `<name>` and `<files>`. A checkpoint is for a person. */

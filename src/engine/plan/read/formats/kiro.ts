@@ -1,11 +1,17 @@
 import { slice } from '../../../base/text';
-import { actionOf } from '../files/verbs';
+import { actionOf } from '../files/file-entry';
 import type { Document } from '../markdown/document';
 import { within, type Line } from '../markdown/lines';
 import { batchesByMark, listLayout } from './list-format';
 import type { ListItem, ListSyntax } from './list-sections';
-import type { Format, Layout, Outline } from './plan-format';
-import { groupsOf, isLeaf, type Section } from './section';
+import {
+  groupsOf,
+  isLeaf,
+  type Format,
+  type Layout,
+  type Outline,
+  type Section,
+} from './plan-format';
 import { isOpenSpec, KIRO_ID, kiroItems } from './signs';
 
 const isUnder = (above: ListItem, item: ListItem) => item.id.startsWith(`${above.id}.`);

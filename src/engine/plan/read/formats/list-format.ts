@@ -1,7 +1,9 @@
+import { slice } from '../../../base/text';
 import { within } from '../markdown/lines';
+import { TAGS } from '../markdown/task-heading';
 import { listSections, type ListItem, type ListSyntax } from './list-sections';
-import type { Layout, Outline } from './plan-format';
-import type { Section } from './section';
+import { isLeaf, type Format, type Layout, type Outline, type Section } from './plan-format';
+import { BOLD_TASK_FINDERS, specKitItems, taskItems } from './signs';
 
 export const isNested = (above: ListItem, item: ListItem) =>
   item.line.indent > above.line.indent + 1;
@@ -35,3 +37,51 @@ export function batchesByMark(
   }
   return batches;
 }
+
+const SYNTAX = { holds: isNested, marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/ };
+
+const listOfTasks = (findItems: typeof taskItems): Format => ({
+  name: 'markdown',
+  read: (outline) =>
+    outline.headed.length > 0
+      ? undefined
+      : listLayout(outline, findItems(outline.document.lines), SYNTAX),
+});
+
+/** A plain plan with no task headings: `- [ ] **Task 2:** Name`. What is nested is a step. */
+export const taskList = listOfTasks(taskItems);
+
+/** `**Task 2: Name**` as a line of its own, or else as a plain bullet. */
+export const BOLD_TASKS = BOLD_TASK_FINDERS.map(listOfTasks);
+
+const marks = new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`);
+
+/** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
+export const speckit: Format = {
+  name: 'speckit',
+  read(outline) {
+    const layout = listLayout(outline, specKitItems(outline.document.lines), {
+      holds: isNested,
+      marks,
+    });
+    return layout && inOrder(outline, layout.sections);
+  },
+};
+
+/** Older Spec Kit files give each task a heading. */
+export const speckitHeadings: Format = {
+  name: 'speckit',
+  read: (outline) =>
+    outline.headed.length > 0 &&
+    outline.headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)))
+      ? inOrder(outline, outline.headed)
+      : undefined,
+};
+
+const inOrder = ({ document }: Outline, sections: Section[]): Layout => ({
+  sections,
+  pathsInProse: true,
+  batches: batchesByMark(sections.filter(isLeaf), ({ heading }) =>
+    /\[P\]/i.test(slice(document.prose, heading)),
+  ),
+});

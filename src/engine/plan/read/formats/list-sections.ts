@@ -4,9 +4,8 @@ import type { Document } from '../markdown/document';
 import { lineStart, spanOf, within, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { unwrap } from '../markdown/wrapped';
-import { anyOf, plainText } from '../patterns';
-import { CHECKPOINT_WORDS } from '../vocabulary';
-import { groupsOf, openSection, placeUnder, type Section, type Above } from './section';
+import { anyOf, CHECKPOINT_WORDS, plainText } from '../vocabulary';
+import { groupsOf, openSection, placeUnder, type Above, type Section } from './plan-format';
 
 /** A task written as `- [ ] ID name`. */
 export interface ListItem {

@@ -1,10 +1,77 @@
-import type { Diagnostic } from '../../../base/diagnostic';
-import type { Span } from '../../../base/text';
-import type { FormatName } from '../../plan';
+import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
+import type { Span, Spanned } from '../../../base/text';
+import { taskLabel } from '../../../base/words';
+import type { FormatName, Task, TaskHeading } from '../../plan';
 import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
+import { spanOf, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
-import type { Section } from './section';
+import { plainText } from '../vocabulary';
+
+/** Where a task or a group stands, as each format finds it. */
+export interface Section extends TaskHeading {
+  parent: Section | undefined;
+  children: Section[];
+  phase: Spanned<string> | undefined;
+  /** The openings of the phases that it stands in. */
+  context: Span[];
+  /** Later sections that add to it. */
+  amendments: Span[];
+  stated?: Stated;
+}
+
+/** What a format says of a task in a syntax of its own. It outranks what the task's lines say. */
+export interface Stated extends Partial<
+  Pick<Task, 'files' | 'filesList' | 'steps' | 'done' | 'readsAsManual' | 'formatNeeds' | 'slot'>
+> {
+  /** The task's text, where that is not simply its lines of Markdown. The first is its heading. */
+  lines?: Line[];
+}
+
+/** A section under no heading. */
+export const bareSection = (
+  found: Omit<Section, 'children' | 'amendments' | 'phase' | 'context'>,
+) => openSection({ ...found, phase: undefined, context: [] });
+
+/** The place of an id that is not written. */
+export const noSpan = (start: number): Span => ({ start, end: start });
+
+/** Makes a section, as the last child of its parent. */
+export function openSection(found: Omit<Section, 'children' | 'amendments'>): Section {
+  const section: Section = { ...found, children: [], amendments: [] };
+  found.parent?.children.push(section);
+  return section;
+}
+
+export const isLeaf = ({ children }: Section) => children.length === 0;
+
+export const leavesOf = (section: Section): Section[] =>
+  isLeaf(section) ? [section] : section.children.flatMap(leavesOf);
+
+/** The nearest first. */
+export const groupsOf = ({ parent }: Section): Section[] =>
+  parent ? [parent, ...groupsOf(parent)] : [];
+
+/** A section's own text: for a group, what stands above its first task. */
+export const openingOf = ({ body, children }: Section): Span => ({
+  start: body.start,
+  end: children[0]?.body.start ?? body.end,
+});
+
+/** A heading that is no task, with its text above the next heading or task. */
+export interface Above {
+  heading: Heading;
+  opening: Span;
+}
+
+/** `headings` run from the outermost to the nearest. */
+export function placeUnder(headings: Above[]): Pick<Section, 'phase' | 'context'> {
+  const nearest = headings.at(-1)?.heading;
+  return {
+    phase: nearest && { value: plainText(nearest.title), span: spanOf(nearest) },
+    context: headings.map(({ opening }) => opening),
+  };
+}
 
 /** What sets one tool's plans apart. What a task's own lines say is read alike in all. */
 export interface Format {
@@ -36,3 +103,8 @@ export interface Layout {
 }
 
 export type NamedLayout = Layout & Pick<Format, 'name'>;
+
+export const isCancelled = (status: string) => /^\W*cancell?ed\b/i.test(status);
+
+export const cancelledTask = ({ id, heading }: Pick<Section, 'id' | 'heading'>) =>
+  diagnostic('cancelled-task', heading, `${taskLabel(id)} is cancelled, so it will not run.`);

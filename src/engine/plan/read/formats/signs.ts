@@ -2,8 +2,7 @@ import type { Span } from '../../../base/text';
 import { titlesIn, type Document } from '../markdown/document';
 import { spanAt, within, type Line } from '../markdown/lines';
 import { readTaskTitle, SPECKIT_ID, TASK_ID, TASK_WORD } from '../markdown/task-heading';
-import { anyOf } from '../patterns';
-import { PHASE_WORDS, STEP_WORDS } from '../vocabulary';
+import { anyOf, PHASE_WORDS, STEP_WORDS } from '../vocabulary';
 import type { ListItem } from './list-sections';
 
 // What each format is known by. These stand apart from the readers because every editor window

@@ -1,10 +1,8 @@
 import { checkTaskCount } from '../limits';
 import { lineStart, spanOf } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
-import { wholeWord } from '../patterns';
-import { TASK_PART_WORDS } from '../vocabulary';
-import type { Format } from './plan-format';
-import { openSection, placeUnder, type Above, type Section } from './section';
+import { TASK_PART_WORDS, wholeWord } from '../vocabulary';
+import { openSection, placeUnder, type Above, type Format, type Section } from './plan-format';
 
 const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
 

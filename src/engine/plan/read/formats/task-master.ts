@@ -1,13 +1,29 @@
+import {
+  parseTree,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser/lib/esm/main.js';
 import { unique } from '../../../base/collections';
 import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
-import type { Spanned } from '../../../base/text';
+import type { Span, Spanned } from '../../../base/text';
 import { taskLabel } from '../../../base/words';
 import type { Slot, TaskHeading } from '../../plan';
 import { checkTaskCount, type Spend } from '../limits';
-import type { Line } from '../markdown/lines';
-import type { Layout } from './plan-format';
-import { bareSection, isLeaf, leavesOf, type Section } from './section';
-import { cancelledTask, isCancelled } from './statuses';
+import type { Document } from '../markdown/document';
+import { LONGEST_LINE, spanAt, spanOf, type Line } from '../markdown/lines';
+import {
+  bareSection,
+  cancelledTask,
+  isCancelled,
+  isLeaf,
+  leavesOf,
+  noSpan,
+  type Format,
+  type Layout,
+  type Section,
+} from './plan-format';
+import { isJsonWithTasks, isTaskFile } from './signs';
 
 /** A task or a subtask, as either of Task Master's files gives it. Its id is as written. */
 export interface Entry extends TaskHeading {
@@ -103,4 +119,209 @@ export function taskMasterLayout(
     leaf.stated = { ...leaf.stated, formatNeeds };
   }
   return { sections, diagnostics, pathsInProse: true };
+}
+
+/** Task Master's `tasks.json`: `tasks` at the top or, in newer files, under a tag. */
+export const taskMasterJson: Format = {
+  name: 'taskmaster',
+  read({ document, spend }) {
+    if (!isJsonWithTasks(document)) return undefined;
+    const errors: ParseError[] = [];
+    const root = parse(document.source, errors);
+    const [error] = errors;
+    if (error || !root) return invalid(error, document.source.length);
+    const tags = (root.children ?? []).flatMap(({ children: [key, value] = [] }) =>
+      key && items(value, 'tasks').length > 0 ? { key, value } : [],
+    );
+    const tag = tags.find(({ key }) => key.value === 'master') ?? tags[0];
+    const tasks = items(at(root, 'tasks') ? root : tag?.value, 'tasks');
+    const isTaskMaster = tasks.some((task) => at(task, 'title'));
+    const layout = taskMasterLayout(isTaskMaster ? entriesOf(document, tasks, true) : [], spend);
+    for (const { key } of tags.filter((other) => other !== tag)) {
+      const message = `Only the tag "${String(tag?.key.value)}" is read, so the tasks of "${String(key.value)}" will not run. To run them, copy this tag to a file of its own.`;
+      layout.diagnostics.push(diagnostic('unread-task', nodeSpan(key), message));
+    }
+    return { ...layout, frame: { shared: [] } };
+  },
+};
+
+function parse(source: string, errors: ParseError[]) {
+  try {
+    return parseTree(source, errors, { allowTrailingComma: true });
+  } catch (error) {
+    // The parser recurses, so nesting without end overflows the stack.
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function invalid(error: ParseError | undefined, length: number): Layout {
+  const cause = error
+    ? printParseErrorCode(error.error)
+        .replace(/\B[A-Z]/g, ' $&')
+        .toLowerCase()
+    : 'it is nested too deeply';
+  const start = Math.min(error?.offset ?? 0, length - 1);
+  const span = { start, end: Math.min(length, start + Math.max(1, error?.length ?? 0)) };
+  const diagnostics = [diagnostic('plan-syntax', span, `This is not valid JSON: ${cause}.`)];
+  return { sections: [], frame: { shared: [] }, diagnostics };
+}
+
+const nodeSpan = ({ offset, length }: Node): Span => ({ start: offset, end: offset + length });
+const inQuotes = (node: Node): Span =>
+  node.type === 'string'
+    ? { start: node.offset + 1, end: node.offset + node.length - 1 }
+    : nodeSpan(node);
+
+const at = (object: Node | undefined, key: string) =>
+  object?.type === 'object'
+    ? object.children?.find(({ children }) => children?.[0]?.value === key)?.children?.[1]
+    : undefined;
+
+function items(object: Node | undefined, key: string): Node[] {
+  const list = at(object, key);
+  return list?.type === 'array' ? (list.children ?? []) : [];
+}
+
+function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
+  const { text } = document;
+  // As written, so that subtask 2.10 is not taken for 2.1. No subtask has the number 0.
+  const written = (node: Node) =>
+    text.slice(inQuotes(node).start, inQuotes(node).end).replace(/\.0$/, '');
+  return tasks.flatMap((task, index) => {
+    const first = task.type === 'object' ? task.children?.[0] : undefined;
+    if (!first) return [];
+    const [id, title, status] = ['id', 'title', 'status'].map((key) => at(task, key));
+    const prose = ['description', 'details', 'testStrategy']
+      .flatMap((key) => at(task, key) ?? [])
+      .filter(({ type }) => type === 'string');
+    const gap = text.slice(task.offset + 1, first.offset).replace(/\r\n?/g, '\n');
+    const newKey = (pair: string) => `${pair},${gap.trim() === '' ? gap : ' '}`;
+    const [described] = prose;
+    return {
+      id: id ? written(id) : String(index + 1),
+      idSpan: id ? inQuotes(id) : noSpan(task.offset),
+      name: String(title?.value ?? '').replace(/\s+/g, ' '),
+      heading: nodeSpan(title?.parent ?? first),
+      body: nodeSpan(task),
+      status: String(status?.value ?? ''),
+      doneMark: status
+        ? { span: nodeSpan(status), text: '"done"' }
+        : { span: noSpan(first.offset), text: newKey('"status": "done"') },
+      dependencies: items(task, 'dependencies').map((node) => ({
+        value: written(node),
+        span: nodeSpan(node),
+      })),
+      lines: [title ?? first, ...prose].flatMap((node) => linesIn(document, inQuotes(node))),
+      slot: described
+        ? { at: inQuotes(described).end, form: '\\n**{label}:** {value}', quoted: true }
+        : { at: first.offset, form: newKey('"description": "**{label}:** {value}"'), quoted: true },
+      subtasks: isTop ? entriesOf(document, items(task, 'subtasks'), false) : [],
+    };
+  });
+}
+
+/** The lines of a JSON string, less its code blocks. Other escapes become spaces, so that offsets hold. */
+function linesIn({ source }: Document, { start, end }: Span): Line[] {
+  const plain = source
+    .slice(start, end)
+    .replace(/\\(?:u[\da-f]{4}|.)/gi, (escape) =>
+      escape === '\\n' ? ' \n' : ' '.repeat(escape.length),
+    );
+  let fenced = false;
+  return [...plain.matchAll(/\S(?:.*\S)?/g)].flatMap(({ 0: text, index }) => {
+    if (text.startsWith('```')) fenced = !fenced;
+    const line = {
+      start: start + index,
+      end: start + index + text.length,
+      indent: 0,
+      fields: undefined,
+    };
+    return fenced ? [] : { ...line, text: text.slice(0, LONGEST_LINE) };
+  });
+}
+
+const SUBTASK = /^(#{2,3} )([\w.-]+?)\. (.*?)(?: \[([\w-]+)\])?$/;
+const DEPENDENCIES = /^(?:#{1,3} |\*\*)Dependencies:/;
+
+/** Task Master's `task_006.txt`: one task, with subtasks such as `## 1. Title [pending]`. */
+export const taskMasterText: Format = {
+  name: 'taskmaster',
+  read({ document, spend }) {
+    if (!isTaskFile(document)) return undefined;
+    const { lines, source } = document;
+    // A task's details may have numbered headings, which no status or Dependencies follows.
+    const starts = lines.flatMap(({ text }, index) => {
+      const match = SUBTASK.exec(text);
+      const next = lines.slice(index + 1, index + 3);
+      const isSubtask =
+        match &&
+        (match[4] ?? next.some((line) => /^\*\*Status|^### Dependencies:/.test(line.text)));
+      return isSubtask ? index : [];
+    });
+    const parts = [0, ...starts].map((from, index) => lines.slice(from, starts[index]));
+    const [task, ...subtasks] = parts.flatMap((own, index) =>
+      entryOf(own, parts[index + 1]?.[0]?.start ?? source.length),
+    );
+    if (!task) return undefined;
+    const whole = {
+      ...task,
+      body: { ...task.body, end: source.length },
+      dependencies: [],
+      subtasks,
+    };
+    const layout = taskMasterLayout([whole], spend);
+    const [other] = task.dependencies;
+    const message =
+      'These tasks are in other files, and a run of this one does not wait for them. Run them first, or run tasks.json.';
+    if (other) layout.diagnostics.push(diagnostic('outside-dependency', other.span, message));
+    return { ...layout, frame: { title: task.name, shared: [] } };
+  },
+};
+
+function fieldIn(lines: Line[], label: string) {
+  const pattern = new RegExp(`^(?:#{1,3} |\\*\\*)${label}:(?:\\*\\*)? *`);
+  for (const { text, start } of lines) {
+    const lead = pattern.exec(text)?.[0];
+    const value = text.slice(lead?.length);
+    if (lead) return { value, span: spanAt(start + lead.length, value) };
+  }
+  return undefined;
+}
+
+function entryOf(lines: Line[], end: number): Entry[] {
+  const [first] = lines;
+  if (!first) return [];
+  const [, hashes = '', number = '', title, mark] = SUBTASK.exec(first.text) ?? [];
+  const id = fieldIn([first], 'Task ID') ?? {
+    value: number,
+    span: spanAt(first.start + hashes.length, number),
+  };
+  const status = mark
+    ? { value: mark, span: spanAt(first.end - mark.length - 1, mark) }
+    : fieldIn(lines, 'Status');
+  const needs = fieldIn(lines, 'Dependencies');
+  const dependencies = [...(needs?.value.matchAll(/\d[\w.-]*/g) ?? [])].map(
+    ({ 0: value, index }) => ({
+      value,
+      span: spanAt((needs?.span.start ?? 0) + index, value),
+    }),
+  );
+  return [
+    {
+      id: id.value,
+      idSpan: id.span,
+      name: title ?? fieldIn(lines, 'Title')?.value ?? '',
+      heading: spanOf(first),
+      body: { start: first.start, end },
+      status: status?.value ?? '',
+      doneMark: status
+        ? { span: status.span, text: 'done' }
+        : { span: noSpan(first.end), text: '\n# Status: done' },
+      dependencies,
+      lines: lines.filter(({ text }) => !DEPENDENCIES.test(text)),
+      slot: { at: first.end, form: '\n**{label}:** {value}' },
+      subtasks: [],
+    },
+  ];
 }

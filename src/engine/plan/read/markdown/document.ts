@@ -1,8 +1,111 @@
-import type { Span } from '../../../base/text';
+import { slice, type Span } from '../../../base/text';
 import type { ExecutionModeSection } from '../../plan';
-import { findExecutionMode } from './execution-mode';
+import { anyOf, EXECUTION_MODE_TITLES } from '../vocabulary';
 import { findFences, type Fence } from './fences';
-import { blank, isAdjacent, linesOf, normalize, within, type Line } from './lines';
+import {
+  blank,
+  isAdjacent,
+  lineEnd,
+  lineFrom,
+  linesOf,
+  lineStart,
+  normalize,
+  spanOf,
+  trimmed,
+  within,
+  type Line,
+} from './lines';
+
+interface Views {
+  source: string;
+  prose: string;
+  lines: Line[];
+  fences: Fence[];
+}
+
+const HEADING = new RegExp(
+  `^#{1,6} [^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_ \\t#]{0,20}(?:[(:—–][^\\n]{0,60})?$`,
+  'iu',
+);
+const KEY = /^[ \t]{0,8}(?:mode|team|workstreams|pr_strategy)[ \t]{0,8}:/im;
+const YAML_LINE = /^(?:[a-z_-]+:|- |#|[\]}])/;
+
+/** A section under that heading with none of the keys is prose about something else. */
+export function findExecutionMode(views: Views): ExecutionModeSection | undefined {
+  const { source, prose, lines, fences } = views;
+  let searched = 0;
+  for (const line of lines) {
+    if (line.start < searched || !HEADING.test(line.text)) continue;
+    searched = nextHeading(prose, line.end);
+    const section = underHeading(views, spanOf(line), { start: line.end, end: searched });
+    if (section) return section;
+  }
+  for (const fence of fences) {
+    const { start, end } = trimmed(source, contentOf(source, fence));
+    const first = start < end && source[start] === '#' ? lineFrom(source, start) : undefined;
+    const section = first && HEADING.test(first.text) && insideFence(views, spanOf(first), fence);
+    if (section) return section;
+  }
+  return undefined;
+}
+
+function nextHeading(prose: string, from: number): number {
+  const pattern = /^ {0,3}#{2,6}[ \t]/gm;
+  pattern.lastIndex = from;
+  return pattern.exec(prose)?.index ?? prose.length;
+}
+
+function contentOf(source: string, fence: Fence, after = fence.open.end): Span {
+  const end = fence.close ? lineStart(source, fence.close.start) : fence.end;
+  return { start: Math.min(lineEnd(source, after) + 1, end), end };
+}
+
+/** A section written inside a fence. One that a task's steps follow is only an example. */
+function insideFence(
+  { source, prose }: Views,
+  heading: Span,
+  fence: Fence,
+): ExecutionModeSection | undefined {
+  const yaml = contentOf(source, fence, heading.end);
+  if (!KEY.test(slice(source, yaml)) || /^ {0,8}(?:```|~~~)/m.test(slice(source, yaml)))
+    return undefined;
+  const [after = ''] = prose.slice(fence.end, fence.end + 2000).split(/^ {0,3}#{1,6} /m);
+  return /^ *(?:[-*+] \[.\]|\*\*Step)/m.test(after)
+    ? undefined
+    : { heading, span: spanOf(fence), yaml };
+}
+
+function underHeading(
+  { source, prose, fences, ...views }: Views,
+  heading: Span,
+  rest: Span,
+): ExecutionModeSection | undefined {
+  const lines = within(views.lines, rest);
+  const first = lines.findIndex(({ text }) => KEY.test(text));
+  const inside = within(fences, rest);
+  const fence =
+    inside.find((each) => KEY.test(slice(source, contentOf(source, each)))) ??
+    inside.find(({ open }) => first < 0 && /^ya?ml/i.test(open.info));
+  if (fence)
+    return {
+      heading,
+      span: { start: heading.start, end: fence.end },
+      yaml: contentOf(source, fence),
+    };
+  if (first < 0) return undefined;
+
+  const stop = lines.findIndex(
+    ({ text, indent }, index) => index > first && indent === 0 && !YAML_LINE.test(text),
+  );
+  const block = lines.slice(first, stop < 0 ? undefined : stop);
+  // A closing line that starts with `#` is the next heading, not a comment.
+  const end = block.findLast(({ text }) => !text.startsWith('#'))?.end ?? rest.end;
+  return {
+    heading,
+    span: { start: heading.start, end },
+    yaml: { start: lineStart(prose, block[0]?.start ?? end), end },
+  };
+}
 
 /** Three views of one text, all with the same offsets. */
 export interface Document {

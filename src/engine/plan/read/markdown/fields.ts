@@ -1,3 +1,4 @@
+import type { Step } from '../../plan';
 import type { Field, Line } from './lines';
 
 export const BULLET = /^(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?/;
@@ -77,4 +78,18 @@ export function listUnder(lines: Line[], index: number, belongs?: (line: Line) =
     if (!isBullet && (followsBullets || !belongs?.(line))) break;
   }
   return list;
+}
+
+/** `[-]` and `[~]` mark work begun or put off, which is not done. */
+const STEP = /^((?:[-*+]|\d{1,9}[.)])[ \t]+\[)[ xX~-]\](?!\()/;
+
+export function stepsIn(lines: Line[]): Step[] {
+  const steps: Step[] = [];
+  for (const { text, start } of lines) {
+    const lead = STEP.exec(text)?.[1];
+    if (!lead) continue;
+    const box = { start: start + lead.length, end: start + lead.length + 1 };
+    steps.push({ box, ticked: 'xX'.includes(text.charAt(lead.length)) });
+  }
+  return steps;
 }

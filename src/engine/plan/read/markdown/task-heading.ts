@@ -1,7 +1,6 @@
 import type { Span } from '../../../base/text';
 import type { TaskHeading } from '../../plan';
-import { anyOf, plainText } from '../patterns';
-import { PHASE_WORDS, TASK_QUALIFIERS, TASK_WORDS } from '../vocabulary';
+import { anyOf, PHASE_WORDS, plainText, TASK_QUALIFIERS, TASK_WORDS } from '../vocabulary';
 import { spanAt } from './lines';
 
 /** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`, `AUTH-1`. */

@@ -1,12 +1,105 @@
-import type { Spanned } from '../../../base/text';
-import type { TaskReference } from '../../plan';
-import { spanAt } from '../markdown/lines';
+import type { Span, Spanned } from '../../../base/text';
+import type { Annotation, TaskReference } from '../../plan';
+import { MAX_TASKS, type Spend } from '../limits';
+import { BULLET, labelsOf, listUnder } from '../markdown/fields';
+import { spanAt, type Field, type Line } from '../markdown/lines';
 import { LETTER_ID, PHASE, SPECKIT_ID, TASK_ID } from '../markdown/task-heading';
-import { plainText, wholeWord } from '../patterns';
-import { ALL_EARLIER_PHRASES, PREVIOUS_TASK_PHRASES } from '../vocabulary';
-import { referencesTo, unwritten, writtenId, type WrittenId } from './id-references';
+import { saysNoDependencies } from '../none';
+import {
+  ALL_EARLIER_PHRASES,
+  LOOSE_DEPENDENCY_LABELS,
+  plainText,
+  PREVIOUS_TASK_PHRASES,
+  RANGE_WORDS,
+  STRICT_DEPENDENCY_LABELS,
+  wholeWord,
+} from '../vocabulary';
 import { REFERENCE_WORD, referenceItems } from './reference-items';
 import type { Surroundings } from './surroundings';
+
+const ID = `(?:${TASK_ID}|${LETTER_ID})(?![A-Za-z\\d]|\\.\\d)`;
+const TO = ` {0,40}(?:[-–—~～]|\\.{2,3}|${wholeWord(RANGE_WORDS)}) {0,40}`;
+const WRITTEN = new RegExp(
+  `^(?:${PHASE} {1,4}(?=${REFERENCE_WORD}))?(${REFERENCE_WORD}|#)?(${ID})(?:${TO}(?:${REFERENCE_WORD})?(${ID}))?`,
+  'id',
+);
+
+/** "3", "Task 3", "Phase 2 Task 3" or "Tasks 1-3", at the start of an item. */
+export interface WrittenId {
+  phase: string | undefined;
+  hasTaskWord: boolean;
+  first: Spanned<string>;
+  last: Spanned<string> | undefined;
+  span: Span;
+  /** What follows it in the item. */
+  rest: string;
+}
+
+export function writtenId({ value, span }: Spanned<string>): WrittenId | undefined {
+  const match = WRITTEN.exec(value);
+  const group = (index: number) => {
+    const [id, at] = [match?.[index], match?.indices?.[index]?.[0] ?? 0];
+    return id && /\d|^[^a-z]+$/.test(id)
+      ? { value: id, span: spanAt(span.start + at, id) }
+      : undefined;
+  };
+  const [first, to] = [group(3), group(4)];
+  if (!match || !first) return undefined;
+  // In "Task 1 - A parser" and "Task 2 - 3 endpoints", the dash starts a comment.
+  const alike = to && /\d/.test(to.value) === /\d/.test(first.value);
+  const commented =
+    to && / [-–—] $/.test(value.slice(0, to.span.start - span.start)) && to.span.end < span.end;
+  const last = alike && !commented ? to : undefined;
+  const { end } = (last ?? first).span;
+  return {
+    phase: match[1],
+    hasTaskWord: Boolean(match[2]),
+    first,
+    last,
+    span: { start: span.start, end },
+    rest: value.slice(end - span.start),
+  };
+}
+
+export const unwritten = (ids: string[], span: Span): TaskReference[] =>
+  ids.map((id) => ({ id, idSpan: undefined, name: undefined, span }));
+
+export function referencesTo(
+  { first, last, span, rest }: WrittenId,
+  plan: Surroundings,
+): TaskReference[] {
+  const to = (id: Spanned<string>) => ({ ...plan.resolve(id), name: undefined, span });
+  // "Tasks 2.x" means 2.1, 2.2 and so on.
+  const stem = /^(.+\.)x$/i.exec(first.value)?.[1];
+  const members =
+    stem && !plan.has(first.value) ? plan.earlier().filter((id) => id.startsWith(stem)) : [];
+  if (members.length > 0) return unwritten(members, span);
+  if (!last) {
+    const name = /^ *[:：] *(\S.*)/.exec(rest)?.[1];
+    return [
+      name
+        ? { ...to(first), name: plainText(name), span: { ...span, end: span.end + rest.length } }
+        : to(first),
+    ];
+  }
+  const hyphenated = `${first.value}-${last.value}`;
+  if (plan.has(hyphenated))
+    return [to({ value: hyphenated, span: { start: first.span.start, end: span.end } })];
+  const [from, until] = [to(first), to(last)];
+  const inner = plan.between(from.id, until.id) ?? counted(from.id, until.id);
+  return [from, ...unwritten(inner, span), until];
+}
+
+/** The ids strictly between `2.1` and `2.4`, by counting. */
+function counted(first: string, last: string): string[] {
+  const [, stem = '', from = ''] = /^(.*?)(\d+)$/.exec(first) ?? [];
+  const length = Number(last.slice(stem.length)) - Number(from) - 1;
+  if (!from || !last.startsWith(stem) || !(length <= MAX_TASKS)) return [];
+  return Array.from(
+    { length },
+    (_, index) => stem + String(Number(from) + index + 1).padStart(from.length, '0'),
+  );
+}
 
 const MENTION = new RegExp(`(?<![A-Za-z])(?:${REFERENCE_WORD}${TASK_ID}|${SPECKIT_ID})`, 'i');
 const TASK_LEAD = /^task +/i;
@@ -93,4 +186,69 @@ function inWords({ value, span }: Spanned<string>, plan: Surroundings): TaskRefe
   if (ALL_EARLIER.test(value)) return unwritten(plan.earlier(), span);
   if (PREVIOUS.test(value)) return unwritten(plan.earlier().slice(-1), span);
   return unwritten(plan.inPhase(BY_PHASE.exec(value)?.[1] ?? ''), span);
+}
+
+const IN_A_SENTENCE =
+  /(\b(?:depends(?: +on)?|deps?|blocked +by|requires|after)[*:]{0,3} +|(?<!不)(?:依赖于?|依賴|依存)[:： ]*|[(（](?=[^()（）]{4,80}(?:に依存|完了後|完成后)[)）]))(T-?\d{3}[^;()）\]]*)/gi;
+
+/** Spec Kit's "(depends on T012, T013)", which needs no colon. */
+export function dependenciesInSentence(
+  { text, start }: Line,
+  plan: Surroundings,
+  spend: Spend,
+): Annotation[] {
+  return [...text.matchAll(IN_A_SENTENCE)].flatMap(({ 1: label = '', 2: rest = '', index }) => {
+    const value = spanAt(start + index + label.length, rest.trimEnd());
+    const references = readReferences(rest, value.start, plan, false);
+    spend(references.length, value);
+    return references.length > 0
+      ? { span: { start: start + index, end: value.end }, value, references, strict: false }
+      : [];
+  });
+}
+
+const LABELS = new Set([...STRICT_DEPENDENCY_LABELS, ...LOOSE_DEPENDENCY_LABELS]);
+const isLabel = ({ label }: Field) => LABELS.has(label);
+
+export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend): Annotation[] {
+  return lines.flatMap((line, index) =>
+    labelsOf(line)
+      .filter(isLabel)
+      .flatMap((field) => {
+        const strict = STRICT_DEPENDENCY_LABELS.includes(field.label);
+        if (!strict && plan.isAlone) return [];
+        const parts = field.value
+          ? [{ text: field.value, start: field.valueStart }]
+          : valueUnder(lines, index).map(afterBullet);
+        const references = parts.flatMap(({ text, start }) =>
+          saysNoDependencies(text) ? [] : readReferences(text, start, plan, strict),
+        );
+        const none = parts.length > 0 && parts.every(({ text }) => saysNoDependencies(text));
+        if (references.length === 0 && !none && !strict) return [];
+        const last = parts.at(-1);
+        const end = last ? last.start + last.text.length : field.end;
+        const span = { start: field.start, end };
+        spend(references.length, span);
+        return { span, value: { start: parts[0]?.start ?? end, end }, references, strict };
+      }),
+  );
+}
+
+const STARTS_WITH_TASK = new RegExp(`^${REFERENCE_WORD}\\d`, 'i');
+
+/** The list under a label with nothing beside it, or the one line that plainly answers it. */
+function valueUnder(lines: Line[], index: number): Line[] {
+  const next = lines[index + 1];
+  const answers =
+    next &&
+    !next.text.startsWith('*') &&
+    !BULLET.test(next.text) &&
+    (STARTS_WITH_TASK.test(next.text) || saysNoDependencies(next.text));
+  // A bullet with a label of its own is read in its turn.
+  return answers ? [next] : listUnder(lines, index).filter((line) => !labelsOf(line).some(isLabel));
+}
+
+function afterBullet({ text, start }: Line) {
+  const { length } = BULLET.exec(text)?.[0] ?? '';
+  return { text: text.slice(length), start: start + length };
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../../../base/collections';
 import type { Span, Spanned } from '../../../base/text';
 import { EMPTY_PLAN, type FormatName } from '../../plan';
-import { groupsOf, isLeaf, type Section } from '../formats/section';
+import { groupsOf, isLeaf, type Section } from '../formats/plan-format';
 import { PHASE } from '../markdown/task-heading';
 import { targetsNamed } from './targets';
 

@@ -1,0 +1,129 @@
+import { isLinked, type Links, type Signal, type Subject } from '../evidence';
+import { onlyTests, showsCode } from '../subjects';
+
+/** Sections with these names are meant to run side by side. */
+const TRACK = /\b(track|(work)?stream|stream)\b/i;
+/** Past this, a line for each task of the phase before would be unreadable. */
+const WIDEST = 20;
+
+const DECLARATIONS =
+  /(^|[/._-])(types?|models?|domain|schemas?|config|entities|migrations?|constants)[/._-]/i;
+
+/** Other code builds on types, schemas and settings, which seldom build on it. */
+const onlyDeclares = ({ listsFiles, writes }: Subject) =>
+  listsFiles && writes.length > 0 && writes.every((path) => DECLARATIONS.test(path));
+
+/** Task 2.1 is in phase 2, whatever heading stands above it. */
+function phaseOf({ task: { id, phase } }: Subject) {
+  if (phase && TRACK.test(phase.value)) return TRACK;
+  return /^\w+(?=\.)/.exec(id)?.[0] ?? phase?.span.start;
+}
+
+function needsAreKnown(subject: Subject, before: Subject[], links: Links): boolean {
+  if (subject.listsFiles && links.get(subject)?.some((need) => before.includes(need))) return true;
+  if (isLinked(subject, links) && (showsCode(subject) || onlyTests(subject))) return true;
+  return onlyDeclares(subject) && !before.some(onlyDeclares);
+}
+
+/** A task waits for the whole of the phase before its own, unless its text shows what it needs. */
+export const phases = (links: Links): Signal =>
+  function* (subjects) {
+    let [before, current] = [[] as Subject[], [] as Subject[]];
+    for (const subject of subjects) {
+      if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
+        // Nothing builds on a test.
+        const work = current.filter((task) => !onlyTests(task));
+        [before, current] = [work.length > 0 ? work : current, []];
+      }
+      current.push(subject);
+      if (needsAreKnown(subject, before, links)) continue;
+      for (const need of before) yield { subject, need, reason: 'is in a later phase' };
+      if (before.length > WIDEST) before = [subject];
+    }
+  };
+
+const SET_UP =
+  /\b(set[ -]?up|scaffold\w*|bootstrap\w*|skeleton|framework|boilerplate|initiali[sz]e|pre-?flight|prerequisites?|foundations?|establish|install|(add|update|upgrade)\b.{0,40}\bdependenc(y|ies)|(create|make)\b.{0,30}\b(branch|worktree|project|package|crate|workspace|structure))\b|初始化|脚手架|セットアップ/i;
+const MANIFEST = /(^|\/)(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|pom\.xml|Gemfile)$/;
+
+const setsUp = ({ task, index, creates, writes }: Subject) =>
+  SET_UP.test(task.name) ||
+  /^0\b/.test(task.id) ||
+  (index === 0 && /\bbaseline\b/i.test(task.name)) ||
+  (index === 0 ? writes : creates).some((path) => MANIFEST.test(path));
+
+/** Every task waits for the set-up tasks before it, which keep their own order. */
+export const setUp: Signal = function* (subjects) {
+  let need: Subject | undefined;
+  for (const subject of subjects) {
+    if (need) yield { subject, need, reason: 'follows set-up' };
+    if (setsUp(subject)) need = subject;
+  }
+};
+
+const WIRES =
+  /\b(wire|wiring|integrate|connect|mount|orchestrat\w+|assemble|entry ?point|(hook|plug)\b.*\b(up|in|into))\b|^integration\b/i;
+
+/** A task that joins parts together, with no code to show which, waits for all the work before it. */
+export const wiring: Signal = function* (subjects) {
+  let from = 0;
+  for (const subject of subjects) {
+    if (!WIRES.test(subject.task.name) || showsCode(subject) || onlyTests(subject)) continue;
+    for (const need of subjects.slice(from, subject.index)) {
+      if (!onlyTests(need)) yield { subject, need, reason: 'wires up earlier work' };
+    }
+    from = subject.index;
+  }
+};
+
+const CHECKPOINT =
+  /^(verif(y|ication)|validate|checkpoint|gate|final\w*|run (all|the full|full)|full (regression|test|suite))\b/i;
+// Earlier in a plan, these words are more often about the product: "Add manual retries".
+const LATE_CHECK =
+  /^(run|confirm|check|review)\b|\b(final|manual(ly)?|smoke|e2e|end[- ]to[- ]end|acceptance|self-review|verification|sanity|QA)\b|验证|验收|検証|最終/i;
+const LATE_RELEASE =
+  /^(release|publish|deploy|ship|push|commit|clean[ -]?up|wrap[ -]?up)\b|\b(bump|PR|pull request|CI|docker\w*|deployment)\b/i;
+const DOCS =
+  /\b(docs|documentation|ADRs?|readme|changelog|release notes|guide)\b|^document\b|文档|ドキュメント/i;
+const LATE_DOCS = /\b(changeset|openapi|swagger|postman|polish)\b/i;
+
+const TESTS = /\btest(s|ing)?\b|测试|テスト/i;
+
+/** Were every closing test of a very long plan to look this far back, the work would be quadratic. */
+const LONGEST_REACH = 50;
+
+function roleOf(subject: Subject, total: number, links: Links) {
+  const { task, index, listsFiles } = subject;
+  const { name } = task;
+  const late = index >= Math.min(total - 2, total * 0.75);
+  if (CHECKPOINT.test(name) || (late && LATE_CHECK.test(name))) return 'checks';
+  if (late && LATE_RELEASE.test(name)) return 'wraps up';
+  if (DOCS.test(name) || (late && LATE_DOCS.test(name))) return 'documents';
+  const isAimed = listsFiles && isLinked(subject, links) && !/integration/i.test(name);
+  return late && TESTS.test(name) && !isAimed ? 'tests' : undefined;
+}
+
+/**
+ * A check or a release waits for all before it, and holds back the rest. Documentation and closing
+ * tests wait for all but tests, and hold back nothing.
+ */
+export const wrapUp = (links: Links): Signal =>
+  function* (subjects) {
+    let checkpoint: Subject | undefined;
+    /** The latest task that waits for all the work before it. */
+    let cover: Subject | undefined;
+    for (const subject of subjects) {
+      const role = roleOf(subject, subjects.length, links);
+      const holds = role === 'checks' || role === 'wraps up';
+      if (role) {
+        const from = (holds ? checkpoint : cover)?.index ?? 0;
+        for (const need of subjects.slice(from, subject.index)) {
+          if (!holds && need !== cover && onlyTests(need)) continue;
+          yield { subject, need, reason: `${role} earlier work` };
+        }
+        if (holds || !onlyTests(subject) || subject.index - from > LONGEST_REACH) cover = subject;
+      }
+      if (checkpoint) yield { subject, need: checkpoint, reason: 'follows a checkpoint' };
+      if (holds) checkpoint = subject;
+    }
+  };
