@@ -26,6 +26,6 @@ export const toWorkspaceEdit = (document: TextDocument, edits: TextEdit[]): Work
   changes: { [document.uri]: edits.map((edit) => toEdit(document, edit)) },
 });
 
-/** A plan's text stays text in a hover: no links, images, HTML or icons. */
+/** Escapes plan text for a hover, so that it cannot become a link, image, HTML or icon. */
 export const escapeMarkdown = (text: string) =>
   text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&#|~$!@]|:(?=\/\/)|(?<=www)\./g, '\\$&');

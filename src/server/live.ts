@@ -13,7 +13,7 @@ import { diagnostics } from './features/diagnostics';
 import type { OpenFiles, OpenPlan } from './open-files';
 import { CHOSE_PLAN, isExtension } from './protocol';
 
-/** A checkout or an install changes thousands of files: one check follows them all. */
+/** Debounces disk changes, since a checkout or an install changes thousands of files. */
 const DISK_PAUSE_MS = 200;
 const LONGEST_REST_MS = 500;
 /** Folders whose files no plan names, and which change all the time. */
@@ -40,8 +40,8 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
   }
 
   /**
-   * Only when they differ. Each refresh makes VS Code put off drawing any lens, so the files that a
-   * run keeps making would freeze them all.
+   * Refreshes the code lenses only if they changed. Each refresh makes VS Code delay drawing them,
+   * so the files that a run keeps creating would freeze them all.
    */
   function refreshLenses(plan: OpenPlan) {
     const lenses = JSON.stringify(codeLenses(plan));
@@ -64,7 +64,10 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     if (file?.kind === 'plan' && file.configFolder) await watchConfigIn(file.configFolder);
   }
 
-  /** After a check the server rests for as long as it took, so that keystrokes do not queue up. */
+  /**
+   * Schedules a check. After each one the server pauses for as long as it took, so that keystrokes
+   * do not queue up.
+   */
   function checkSoon(uri: string) {
     if (due.has(uri)) return;
     due.add(uri);

@@ -21,7 +21,7 @@ export interface OpenPlan extends Analysis {
   configFolder: string | undefined;
 }
 
-export interface OpenConfig {
+interface OpenConfig {
   kind: 'config';
   document: TextDocument;
   diagnostics: Diagnostic[];

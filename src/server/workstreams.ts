@@ -6,7 +6,7 @@ import type { Plan } from '../engine/plan/plan';
 import type { ListKey } from '../engine/plan/team/block';
 
 /** The names in a workstream's entry. Spans leave out quotes. */
-export interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {
+interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {
   id: Spanned<string>;
   span: Span;
 }

@@ -20,8 +20,8 @@ const MARK = 'planloomCursor';
 const isWordCharacter = (character: string) => /[^\s,:#'"[\]{}]/.test(character);
 
 /**
- * Where the cursor stands in YAML that may be half typed. The word under it is swapped for a
- * mark, so that the real parser decides what the indentation and brackets mean.
+ * Locates the cursor in YAML that may be half typed. The word under it is replaced by a marker, so
+ * that the real parser interprets the indentation and brackets.
  */
 export function yamlCursor(
   text: string,

@@ -2,14 +2,17 @@ import { stripVTControlCharacters } from 'node:util';
 import { fieldsOf, lastObjectWith, type Fields } from '../base/json';
 import { taskLabel } from '../base/words';
 import type { Analysis, Graph, PlanContext } from '../plan/graph/graph';
-import { explicitNeedsIn, settle, type Draft } from '../plan/infer/draft';
+import { explicitNeedsIn, reduceDraft, type Draft } from '../plan/infer/draft';
 import { covers, isOutsideRepository, normalizePath, overlaps } from '../plan/paths';
 
 const LONGEST_LINE = 400;
-/** More than anyone would read, and it bounds the work that an answer can cause. */
+/** Limits the work that one answer can cause. Nobody would read a longer list. */
 const MOST_ITEMS = 200;
 
-/** An agent's text as one plain line. Empty for anything but text or a number, which may be an id. */
+/**
+ * Returns an agent's text as one plain line. A number is accepted, since it may be an id. Any other
+ * value gives an empty string.
+ */
 export function lineOf(value: unknown): string {
   if (typeof value !== 'string' && typeof value !== 'number') return '';
   const line = stripVTControlCharacters(String(value))
@@ -54,7 +57,10 @@ interface Setting {
 
 const LONGEST_REASON = 120;
 
-/** Makes each sound change in `draft` and returns those. Says in `rejected` why not the others. */
+/**
+ * Applies each valid change to `draft` and returns those. Adds a reason to `rejected` for each of
+ * the others.
+ */
 export function applyChanges(items: unknown[], setting: Setting): EdgeChange[] {
   const { draft, rejected } = setting;
   const changes = items.flatMap((item, index) => {
@@ -63,7 +69,7 @@ export function applyChanges(items: unknown[], setting: Setting): EdgeChange[] {
     return change ?? [];
   });
   const objectionTo = objections(setting);
-  // Removals first, so that an edge can be turned round.
+  // Removals are applied first, so that an edge can be reversed.
   const inOrder = changes.sort((a, b) => b.action.localeCompare(a.action));
   return inOrder.filter((change) => {
     const { task, need, action, reason } = change;
@@ -86,13 +92,19 @@ function changeOf(item: unknown): EdgeChange | undefined {
   return { task, need, action, reason };
 }
 
-/** It goes between parentheses in the plan, where it must not read as a reference or as markup. */
+/**
+ * Formats a reason to go between parentheses in the plan, where it must not parse as a reference or
+ * as markup.
+ */
 const asComment = (reason: string) =>
   `reviewed: ${lineOf(reason.replace(/[()（）[\]<>*`|\\]/g, ' ').slice(0, LONGEST_REASON))}`;
 
 function objections({ draft, analysis: { plan, graph }, context }: Setting) {
   const tasks = new Map(graph.tasks.map((task) => [task.id, task]));
-  const [explicitNeeds, written] = [explicitNeedsIn(plan, context), settle(draft, plan, context)];
+  const [explicitNeeds, written] = [
+    explicitNeedsIn(plan, context),
+    reduceDraft(draft, plan, context),
+  ];
   const follows = (id: string, earlier: string) => {
     const reached = new Set([id]);
     for (const next of reached) {
@@ -126,7 +138,10 @@ export interface ScopeChange {
   reason: string;
 }
 
-/** The proposed changes that make sense for this plan. Says in `rejected` why not the others. */
+/**
+ * Returns the proposed changes that are valid for this plan. Adds a reason to `rejected` for each
+ * of the others.
+ */
 export function scopeChanges(
   items: unknown[],
   { workstreams }: Graph,

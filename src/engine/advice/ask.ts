@@ -12,10 +12,10 @@ import type { Config } from '../plan/config/config';
 import type { PlanContext } from '../plan/graph/graph';
 
 /**
- * A throwaway clone of `HEAD`, or an empty repository where the plan is in none. Not every agent
- * can be held to reading, so none is started in the user's checkout.
+ * Makes a throwaway clone of `HEAD`, or an empty repository if the plan is not in one. Not every
+ * agent can be made read-only, so none is started in the user's checkout.
  */
-export async function copyRepository(root: string | undefined, folder: string): Promise<void> {
+async function copyRepository(root: string | undefined, folder: string): Promise<void> {
   const git = new Git(dirname(folder), { env: { GIT_LFS_SKIP_SMUDGE: '1' } });
   if (root === undefined) return void (await git.run(['init', '--quiet', folder]));
   await git.run(['clone', '--quiet', '--shared', '--origin', 'origin', '--', root, folder]);
@@ -88,7 +88,7 @@ export async function ask(request: AdviceRequest, prompt: string) {
 
 const CANCELLED = 'The review was cancelled.';
 
-/** Asking for advice is one agent and a whole run at once, so the lowest budget binds. */
+/** A request for advice counts as both one agent and a whole run, so the lowest budget applies. */
 function capOf({ budgets }: Config): number | null {
   const caps = [budgets.perSubagentUSD, budgets.perRunUSD, budgets.perPhaseUSD].filter(
     (cap) => typeof cap === 'number',

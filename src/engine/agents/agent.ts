@@ -6,9 +6,11 @@ export interface AgentWork {
   kind: 'agent';
   agent: string;
   settings: AgentSettings;
-  /** Whole: the first prompt, then the exchange so far, then this turn's message. */
+  /** The complete prompt: the first prompt, the conversation so far, and this turn's message. */
   prompt: string;
-  /** The session to carry on, with only this message. Where that fails, the agent gets `prompt`. */
+  /**
+   * The session to resume and the message to send it. If resuming fails, the agent gets `prompt`.
+   */
   resume?: { session: AgentSession; message: string };
   /** Files outside the worktree that the agent must be able to read. */
   readable?: string[];
@@ -21,12 +23,12 @@ export interface AgentWork {
   access: 'edit' | 'no-git' | 'read-only';
 }
 
-/** What an adapter needs to carry a session on. The engine logs it and hands it back. */
+/** What an adapter needs to resume a session. The engine logs it and passes it back. */
 export interface AgentSession {
   id: string;
   /** Where its latest turn ran. */
   folder?: string;
-  /** What the attempt has used so far, which a cap in tokens bounds. */
+  /** The tokens that the attempt has used so far, which `capTokens` limits. */
   tokens?: number;
   /** How full the model's context is, where the agent says. */
   contextTokens?: number;
@@ -39,7 +41,7 @@ export interface ClosingReport {
   task_status: 'done' | 'question' | 'blocked';
   message?: string;
   concerns?: string[];
-  /** For the tasks that need this one. */
+  /** Notes for the tasks that depend on this one. */
   notes?: string;
   commit_message?: string;
 }
@@ -105,7 +107,10 @@ const NAMES: Record<Ability, string> = {
   network: 'the network in its commands',
 };
 
-/** For the proposal: what an agent will lack, and what it keeps although the config says no. */
+/**
+ * Describes, for the proposal, the abilities that an agent lacks and those that the config cannot
+ * turn off.
+ */
 export function describeAbilities(settings: AgentSettings, fixed: Partial<Abilities>): string[] {
   const has = { ...abilitiesOf({ settings, access: 'edit' }), ...fixed };
   const named = (test: (ability: Ability) => boolean) =>

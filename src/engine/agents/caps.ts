@@ -10,7 +10,7 @@ import { loadPricing } from './pricing';
 const SUGGESTED_TOKENS = 5_000_000;
 const SAMPLE = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
 
-/** The agents' settings, with this cap for each metered one that has none. */
+/** Returns the agents' settings with this token cap added to each metered agent that has none. */
 export function withCapTokens(agents: Record<string, AgentSettings>, capTokens: number) {
   if (!Number.isInteger(capTokens) || capTokens < 1)
     throw new Refusal('A cap in tokens must be a whole number, from 1 up.');
@@ -19,7 +19,10 @@ export function withCapTokens(agents: Record<string, AgentSettings>, capTokens: 
   return { ...agents, ...Object.fromEntries(capped) };
 }
 
-/** For the proposal: which caps hold on an agent, and the one in tokens to offer in their place. */
+/**
+ * Describes, for the proposal, which caps cannot be enforced on an agent, and suggests a token cap
+ * instead.
+ */
 export async function capsOf(
   name: string,
   agent: Agent,

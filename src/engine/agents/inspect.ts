@@ -10,6 +10,8 @@ import { capsOf } from './caps';
 export const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
   (Object.hasOwn(planloom.agents, name) && planloom.agents[name]) || {};
 
+const agentOf = (name: string, config: Config) => agentFor(name, settingsOf(name, config));
+
 const agentNames = (config: Config) => [
   ...new Set([...KNOWN.keys(), SHELL, ...Object.keys(config.planloom.agents)]),
 ];
@@ -19,13 +21,15 @@ export const isAgentName = (name: string, config: Config) => agentNames(config).
 /** Whether the agent runs the plan's own code blocks, and calls no model. */
 export const runsScripts = (name: string) => name === SHELL;
 
-/** A `shell` or `command` agent may leave the closing report out: its exit code then says enough. */
-export const mustReport = (name: string, config: Config) =>
-  agentFor(name, settingsOf(name, config)) !== undefined;
+/**
+ * Whether the agent must give a closing report. For a `shell` or `command` agent, the exit code is
+ * enough.
+ */
+export const mustReport = (name: string, config: Config) => agentOf(name, config) !== undefined;
 
 /** Whether the agent can take a session from one task's worktree to the next. */
 export const movesSessions = (name: string, config: Config) =>
-  agentFor(name, settingsOf(name, config))?.movesSessions === true;
+  agentOf(name, config)?.movesSessions === true;
 
 /** The agents known by name that are installed. */
 export const installedAgents = (config: Config) =>
@@ -33,11 +37,14 @@ export const installedAgents = (config: Config) =>
     isInstalled(settingsOf(name, config).command?.[0] ?? program) ? name : [],
   );
 
-/** The one that the config names, or else the first known agent that is installed. */
+/** Returns the agent that the config names, or else the first known agent that is installed. */
 export const defaultAgent = (config: Config): string | undefined =>
   config.planloom.agent ?? installedAgents(config).find((name) => !KNOWN.get(name)?.ambiguous);
 
-/** Starts nothing. A command given by a relative path is checked only if the `checkout` is known. */
+/**
+ * Describes an agent without starting it. A relative command is checked only if `checkout` is
+ * given.
+ */
 export async function inspectAgent(
   name: string,
   config: Config,
@@ -70,7 +77,7 @@ export async function inspectAgent(
     return {
       ...plain,
       problem: missing(settings.command?.[0] ?? agent.program, advice),
-      billedKeys: setAmong(agent.keys),
+      billedKeys: setVariablesAmong(agent.keys),
       ...(await capsOf(name, agent, settings)),
       permissions: [
         agent.permissions,
@@ -87,14 +94,16 @@ export async function inspectAgent(
       : `There is no agent "${name}". Choose from ${agentNames(config)
           .filter((other) => other !== name)
           .join(', ')}, or set ${commandKey}.`,
-    billedKeys: setAmong(undefined),
+    billedKeys: setVariablesAmong(undefined),
     capCaveat: `A cap holds for "${name}" only if it prints its cost so far, as {"cost_usd": 0.25}.`,
     permissions: 'Runs as you, with no restriction.',
   };
 }
 
-/** Where nothing says which provider an agent calls, it may bill any key. */
-const setAmong = (keys = [...KNOWN.values()].flatMap((agent) => agent.keys ?? [])) =>
+/**
+ * Returns the API key variables that are set. An agent with no known provider may bill any of them.
+ */
+const setVariablesAmong = (keys = [...KNOWN.values()].flatMap((agent) => agent.keys ?? [])) =>
   keys.filter((key) => process.env[key]);
 
 /** For the proposal: the declared writes that the agent's own safeguards will refuse. */
@@ -109,13 +118,14 @@ export function protectedWriteWarning(
   return `${agent.title} refuses to edit ${listOf(refused)} with nobody there to confirm it, so the task may fail. Give it to another agent.`;
 }
 
-const agentOf = (name: string, config: Config) => agentFor(name, settingsOf(name, config));
-
 /** Whether the agent has sessions that a person can open. */
 export const canReopen = (name: string, config: Config) =>
   agentOf(name, config)?.open !== undefined;
 
-/** How a person gets into an agent's session. With no session, it is their own shell. */
+/**
+ * Returns the command with which a person opens an agent's session, or their shell if there is no
+ * session.
+ */
 export function reopen(name: string, config: Config, session: string | null) {
   const agent = agentOf(name, config);
   const env = inheritedEnvironment();

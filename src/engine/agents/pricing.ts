@@ -16,7 +16,7 @@ export type Pricing = (model: string, tokens: Tokens) => number | null;
 /** Bedrock and Vertex have model ids of their own, and prices too. */
 const HOSTS = Object.entries({ aws: /(^|[./])(anthropic|openai|amazon|meta)\./, google: /@\d{8}/ });
 
-/** By the user's prices, or else by the list prices that ship with Planloom. */
+/** Loads the user's configured prices, or else the list prices that ship with Planloom. */
 export async function loadPricing(prices: AgentSettings['prices']): Promise<Pricing> {
   if (prices) {
     return (_, { input, output, cacheRead, cacheWrite, cacheWrite1h = 0 }) =>
@@ -27,7 +27,7 @@ export async function loadPricing(prices: AgentSettings['prices']): Promise<Pric
         output * prices.output) /
       1e6;
   }
-  // Large, and most jobs have no use for it.
+  // The price list is loaded lazily, because it is large and most jobs do not need it.
   const { calcPrice } = await import('@pydantic/genai-prices');
   return (model, { input, output, cacheRead, cacheWrite, cacheWrite1h = 0 }) => {
     const usage = {
@@ -57,15 +57,18 @@ export class Ledger {
   /** A reply may be recorded again, as its counts grow. */
   record(id: string, model: string, tokens: Tokens): void {
     if (tokens.input + tokens.output === 0) return;
-    // Counts that contradict each other must not price a reply below nothing.
+    // Inconsistent counts must not give a reply a negative price.
     const input = Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite);
     const cacheWrite1h = Math.min(tokens.cacheWrite1h ?? 0, tokens.cacheWrite);
     const usd = this.pricing(model, { ...tokens, input, cacheWrite1h });
     this.replies.set(id, { model, tokens, usd });
   }
 
-  /** Takes the agent's closing totals for each model, which also count calls that it never showed. */
-  settle(totals: Map<string, Tokens>): void {
+  /**
+   * Adjusts the ledger to the agent's final totals for each model, which include calls that it
+   * never showed.
+   */
+  reconcile(totals: Map<string, Tokens>): void {
     if (totals.size === 0) return;
     for (const [id, { model }] of this.replies) if (!totals.has(model)) this.replies.delete(id);
     for (const [model, total] of totals) {
@@ -87,7 +90,7 @@ export class Ledger {
     );
   }
 
-  /** The sum of what has a price, and whether that is everything. */
+  /** Returns the total cost of the priced replies, and whether every reply has a price. */
   total(): [usd: number, complete: boolean] {
     const costs = [...this.replies.values()].map(({ usd }) => usd);
     return [costs.reduce<number>((sum, usd) => sum + (usd ?? 0), 0), !costs.includes(null)];

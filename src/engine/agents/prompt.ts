@@ -10,12 +10,12 @@ export interface TaskText {
   task: GraphTask;
 }
 
-export interface PromptParts extends TaskText {
+interface PromptParts extends TaskText {
   /** The paths that its workstream may change, if it has one with a known scope. */
   scope: string[] | null;
-  /** The work of the tasks that it needs, with what their agents noted for it. */
+  /** The work of the task's dependencies, with the notes that their agents left for it. */
   landed: { id: string; name: string; files: string[]; notes?: string }[];
-  /** The tasks that it needs, but that the user left out. */
+  /** The task's dependencies that the user left out of the run. */
   leftOut?: { id: string; name: string }[];
   sharedWorktree: boolean;
   /** Why the last attempt failed, with its output. */
@@ -26,7 +26,7 @@ export interface PromptParts extends TaskText {
 }
 
 export function taskSections({ planText, shared, task }: TaskText): string[] {
-  // A task that stands for a whole plan holds the shared text already.
+  // When the task is the whole plan, its body already contains the shared text.
   const context = [...shared, ...task.context]
     .filter(({ start, end }) => start < task.body.start || end > task.body.end)
     .map((span) => slice(planText, span).trim())
@@ -76,7 +76,9 @@ export function buildPrompt(parts: PromptParts): string {
     .concat('\n');
 }
 
-/** The first prompt and all that followed, for an agent that does not have the session. */
+/**
+ * Appends the conversation so far to the first prompt, for an agent that cannot resume the session.
+ */
 export function withExchange(prompt: string, turns: { message: string; answer: string }[]): string {
   const exchange = turns.flatMap(({ message, answer }) => [
     section('message-to-you', message),
@@ -102,7 +104,8 @@ function rules({ sharedWorktree, failure, verify }: PromptParts): string[] {
     'If you need a port, add $PLANLOOM_SLOT to its number. Whatever you leave running is stopped.',
     failure ? 'Mend the cause of the failure above. Do not weaken a check to make it pass.' : '',
     verify ? `Before your work lands, this command must pass: ${verify}` : '',
-    // This form is no JSON, so that an answer which repeats the prompt is no report.
+    // The template is deliberately invalid JSON, so that an echo of the prompt is not read as a
+    // report.
     'End your final message with a closing report, as one line of JSON: {"task_status": "done" or "question" or "blocked", "message": TEXT, "concerns": [TEXT], "notes": TEXT, "commit_message": TEXT}. Only task_status is required.',
     'Say "done" only if all of the task is there, with no stub and no skipped test. Say "question" if you need an answer, and "blocked" if you cannot go on or a person must do a step: a person then reads your message, and you carry on here. Put doubts under "concerns", and what later tasks must know under "notes".',
   ];
@@ -123,7 +126,9 @@ const STATUSES = ['done', 'question', 'blocked'] as const;
 
 const textOf = (value: unknown) => (typeof value === 'string' && value.trim()) || undefined;
 
-/** The last closing report in an agent's words. Undefined if that one cannot be read. */
+/**
+ * Returns the last closing report in an agent's output, or undefined if that report is malformed.
+ */
 export function closingReportIn(text: string): ClosingReport | undefined {
   const fields = lastObjectWith(text, 'task_status') ?? {};
   const task_status = STATUSES.find((status) => status === fields.task_status);

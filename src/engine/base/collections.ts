@@ -1,4 +1,4 @@
-/** The value under `key`, made first if there is none. */
+/** Returns the value under `key`, creating it first if there is none. */
 export function entryOf<K, V>(
   map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
   key: K,

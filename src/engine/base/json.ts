@@ -7,8 +7,9 @@ export const fieldsOf = (value: unknown): Fields =>
   typeof value === 'object' && value !== null ? value : {};
 
 /**
- * The last JSON object in an agent's words that has `key`. Agents talk around it, and fence it. An
- * object inside it does not speak for it, and an earlier one does not stand in if it is broken.
+ * Returns the last JSON object in an agent's output that has `key`, ignoring prose and code fences.
+ * Objects nested in it do not count. If the last one is malformed, the result is undefined, not an
+ * earlier one.
  */
 export function lastObjectWith(text: string, key: string): Fields | undefined {
   const starts = Array.from(text.matchAll(/\{\s*"/g), ({ index }) => index);

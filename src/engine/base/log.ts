@@ -3,7 +3,7 @@
 import { HIDDEN, secretsIn } from './secrets';
 
 /** `failed` is set for a line that reports an error. */
-export type LogSink = (line: string, failed: boolean) => void;
+type LogSink = (line: string, failed: boolean) => void;
 
 let sink: LogSink | undefined;
 const secrets = new Set<string>();

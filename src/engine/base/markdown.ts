@@ -2,7 +2,7 @@ const oneLine = (text: string) => text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
 const longestTicks = (text: string) =>
   (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
 
-/** Users' text, so that it stays text: no link, image, HTML, mention or table cell comes of it. */
+/** Escapes user text, so that it cannot become a link, image, HTML, mention or table cell. */
 export const plain = (text: string) =>
   oneLine(text)
     .trim()

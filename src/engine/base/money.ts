@@ -1,7 +1,7 @@
-/** Sums of cents drift in binary, and a drift must not decide whether a task fits. */
+/** Rounds away floating-point error, which must not decide whether a task fits a budget. */
 export const roundUSD = (usd: number) => Math.round(usd * 1e6) / 1e6;
 
-/** One unknown part makes the whole unknown. */
+/** Adds up costs. The total is unknown (null) if any part is. */
 export const totalUSD = (parts: (number | null)[]) =>
   parts.reduce<number | null>(
     (sum, part) => (sum === null || part === null ? null : roundUSD(sum + part)),

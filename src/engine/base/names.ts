@@ -8,7 +8,9 @@ export const safeName = (text: string, length: number) =>
     .replace(/^[-.]+|[-.]+$/g, '')
     .replace(/\.lock$/i, '-lock');
 
-/** The plan's file name less its date. Latin letters lose their accents, and other scripts stay. */
+/**
+ * The plan's file name without its date. Latin letters lose their accents, and other scripts stay.
+ */
 export function topicOf(fileName: string): string {
   const topic = fileName
     .replace(/\.(md|markdown)$/i, '')

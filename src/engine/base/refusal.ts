@@ -1,7 +1,7 @@
 import type { Diagnostic } from './diagnostic';
 import { positionsIn, type Position } from './text';
 
-/** A cause, with its place when it has one. */
+/** One reason for a refusal, with its location if it has one. */
 export interface Problem {
   message: string;
   code?: string;

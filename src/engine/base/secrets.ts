@@ -1,9 +1,9 @@
-/** Stands in for a secret in all that Planloom writes. */
+/** Replaces a secret in everything that Planloom writes. */
 export const HIDDEN = '[hidden]';
 
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)/i;
 /** A shorter value is too likely to be an ordinary word or number. */
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 
 /** The values of the variables that are named like secrets. */
 export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
@@ -15,10 +15,16 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
-/** Such as `claude` or `shop_dev`, which paths and names often hold by chance. */
+/**
+ * Matches short values such as `claude` or `shop_dev`, which often occur in paths and names by
+ * chance.
+ */
 const SHORT_NAME = /^([a-z]{1,12}([_-]?\d{1,2}|[_-][a-z]{1,12})?|\d+)$/i;
 
-/** Not as part of a longer name or of a path. It may be a URL's host, or follow JSON's `\n`. */
+/**
+ * A pattern for `name` when it is not part of a longer name or a path. It may be a URL's host, or
+ * follow JSON's `\n`.
+ */
 const alone = (name: string) =>
   String.raw`(?<![\w./\\-])${name}(?![\w/]|[.-]\w)|(?<=\\[nt]|://)${name}\b`;
 
@@ -28,7 +34,7 @@ const alone = (name: string) =>
  */
 export function hider(values: Iterable<string>, own: string[] = []): (text: string) => string {
   const kept = new Set(own.filter(Boolean));
-  // Longest first, since one may hold another.
+  // The longest values are matched first, since one may contain another.
   const patterns = [...new Set([...values, ...kept])]
     .sort((a, b) => b.length - a.length)
     .map((text) => (SHORT_NAME.test(text) ? alone(text) : escaped(text)));

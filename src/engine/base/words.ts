@@ -29,11 +29,11 @@ export const titleOf = ({ id, name }: { id: string; name: string }) =>
 
 export const tasksLabel = (ids: string[]) => `Task${ids.length === 1 ? '' : 's'} ${listOf(ids)}`;
 
-/** From 0, for nothing alike, to 1. Case is ignored. */
+/** Case-insensitive similarity, from 0 (nothing in common) to 1 (equal). */
 export const similarity = (a: string, b: string) =>
   1 - distance(a.toLowerCase(), b.toLowerCase()) / Math.max(a.length, b.length, 1);
 
-/** The likest first. Ties keep their order. */
+/** Sorts the items by similarity to `word`, most similar first. Ties keep their order. */
 export function byLikeness<T>(word: string, items: T[], textOf: (item: T) => string): T[] {
   return items
     .map((item) => ({ item, score: similarity(word, textOf(item)) }))

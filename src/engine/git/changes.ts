@@ -17,13 +17,13 @@ export interface Commit {
   /** Name, address and time, as a commit holds them. */
   author: string;
   message: string;
-  /** Against its first parent. */
+  /** The changes relative to its first parent. */
   changes: Change[];
 }
 
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
-/** What decoding leaves of bytes that are not UTF-8. */
+/** The replacement character, which decoding leaves in place of bytes that are not UTF-8. */
 export const UNDECODED = '\uFFFD';
 
 const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
@@ -35,7 +35,7 @@ function changeOf(header: string, path: string): Change {
   return { path, mode, sha, before: { path, mode: oldMode, sha: oldSha } };
 }
 
-/** Between two commits or trees. */
+/** Lists the changes between two commits or trees. */
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
   if (from === to) return [];
   const fields = await git.list(['diff-tree', '-r', ...RAW, from, to]);
@@ -66,12 +66,15 @@ export interface Status {
   branch: string | null;
   /** Changed and untracked paths. A repository inside the worktree ends in `/`. */
   dirty: string[];
-  /** Those of them that are new or modified files, and not staged. Null if any other is unstaged. */
+  /**
+   * The dirty paths that are new or modified files and are not staged. Null if there is any other
+   * kind of unstaged change, such as a deletion.
+   */
   unstagedFiles: string[] | null;
   /** Submodules with changes that they have not committed. */
   dirtySubmodules: string[];
   unmerged: string[];
-  /** If asked for: what an ignore rule matches. A folder ends in `/`, and stands for all in it. */
+  /** The ignored paths, if requested. A folder ends in `/` and covers everything in it. */
   ignored: string[];
 }
 
@@ -120,7 +123,7 @@ export async function statusOf(
   return status;
 }
 
-/** Does what `git add --all` does, but where it can, without scanning the worktree again. */
+/** Does the same as `git add --all`, but avoids scanning the worktree again where it can. */
 export function stageAll(git: Git, { unstagedFiles }: Status): Promise<string> {
   const input = unstagedFiles?.map((path) => `${path}\0`).join('');
   if (input === undefined || input.includes(UNDECODED)) return git.run(['add', '--all']);

@@ -6,13 +6,13 @@ import { inheritedEnvironment } from '../platform/environment';
 import { exec } from '../platform/exec';
 import { killGroup, OWN_GROUP } from '../platform/process';
 
-// The two ways to run one git command. Both go by the exit code alone.
+// Git exited with an error. Only the exit code decides this, never the output.
 
 export class GitError extends Error {
   override readonly name = 'GitError';
 }
 
-export interface GitCommand {
+interface GitCommand {
   cwd: string;
   args: string[];
   /** `key=value` settings, as for `git -c`. */
@@ -28,7 +28,7 @@ export interface GitCommand {
 const LINGER_MS = 250;
 
 /** Git gets a session of its own, so nothing can prompt and Ctrl-C cannot cut a write short. */
-export async function runWithExeca(command: GitCommand): Promise<Buffer> {
+async function runWithExeca(command: GitCommand): Promise<Buffer> {
   const { cwd, args, config, env, input, hooks, timeoutMs } = command;
   const flags = config.flatMap((setting) => ['-c', setting]);
   const git = exec('git', ['-C', resolve(cwd), ...flags, ...args], {
@@ -62,7 +62,7 @@ export async function runWithExeca(command: GitCommand): Promise<Buffer> {
 }
 
 /** Git stays in the engine's session, so this suits only a command that is safe to interrupt. */
-export async function runWithSimpleGit(command: GitCommand): Promise<Buffer> {
+async function runWithSimpleGit(command: GitCommand): Promise<Buffer> {
   const { cwd, args, config, input, hooks, timeoutMs } = command;
   // Without this, ssh would ask for a passphrase on the engine's terminal.
   const env = { ...command.env, SSH_ASKPASS_REQUIRE: 'force' };
@@ -75,7 +75,7 @@ export async function runWithSimpleGit(command: GitCommand): Promise<Buffer> {
       abort,
       input: () => input,
       completion: { onExit: hooks && LINGER_MS },
-      // By default, a failure that prints nothing to stderr counts as success.
+      // By default, simple-git treats a failure that prints nothing to stderr as success.
       errors: (error, { exitCode, stdErr, stdOut }) =>
         exitCode === 0 ? error : new Error(Buffer.concat([...stdErr, ...stdOut]).toString()),
       // The environment is the user's own and the settings are the engine's, so both are trusted.
@@ -96,7 +96,7 @@ function failure({ args, timeoutMs }: GitCommand, output: string, timedOut: bool
   return new GitError(`git ${args[0]} ${how}:\n${output}`.trim());
 }
 
-export interface GitOptions {
+interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   config?: Record<string, string>;
@@ -133,7 +133,7 @@ const CONFIG = {
   'submodule.recurse': 'false',
 };
 
-/** The hooks that the engine's commands could set off. */
+/** The hooks that the engine's commands could trigger. */
 const EVENTS = [
   ...['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit', 'post-checkout'],
   ...['pre-merge-commit', 'post-merge', 'pre-rebase', 'post-rewrite', 'pre-push'],
@@ -146,7 +146,7 @@ const NO_HOOKS = {
   ...Object.fromEntries(EVENTS.map((event) => [`hook.${event}.enabled`, 'false'])),
 };
 
-/** Headless git in one folder. It goes by the exit code alone, and never waits for a person. */
+/** Runs git non-interactively in one folder. Only the exit code decides success. */
 export class Git {
   constructor(
     readonly cwd: string,

@@ -49,16 +49,17 @@ export const runsCommitHooks = async (repository: Repository, worktree: Git) =>
 export class MessageRefused extends GitError {}
 
 /**
- * In a linked worktree, git tells hooks where the repository is. A hook whose tests run `git init`
- * or `git add` in a folder of their own would then do that to the user's repository.
+ * In a linked worktree, git sets these variables for hooks. They are unset, because a hook whose
+ * tests run `git init` or `git add` in their own folder would otherwise change the user's
+ * repository.
  */
 const UNSET = 'unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_CONFIG_PARAMETERS';
 const forSh = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /**
- * Commits what is staged, with the user's hooks, and the first of the messages that they take. A
- * hook that mends files and then fails, as formatters do, gets what a person would give it: the
- * mended files, and a second try.
+ * Commits what is staged with the user's hooks, using the first of the messages that they accept.
+ * If a hook fixes files and then fails, as formatters do, the fixed files are staged and the commit
+ * is retried once.
  */
 export async function commitWithHooks(
   repository: Repository,
@@ -87,16 +88,19 @@ export async function commitWithHooks(
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const staged = new Set(await names('--cached'));
-    const mended = (await names()).filter((path) => staged.has(path));
-    if (mended.length === 0) throw error;
-    await git.run(['update-index', '-z', '--remove', '--stdin'], { input: mended.join('\0') });
+    const fixed = (await names()).filter((path) => staged.has(path));
+    if (fixed.length === 0) throw error;
+    await git.run(['update-index', '-z', '--remove', '--stdin'], { input: fixed.join('\0') });
     await commit();
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** The settings with which each hook runs as in the main checkout, and `commit-msg` marks a refusal. */
+/**
+ * Returns git settings that run each hook as in the main checkout. A failing `commit-msg` hook
+ * creates the file `refused`.
+ */
 async function wrapHooks(repository: Repository, git: Git, folder: string, refused: string) {
   const wrapped = (event: string, command: string) =>
     `${UNSET}; ${command} "$@"${event === 'commit-msg' ? ` || { : > ${forSh(refused)}; exit 1; }` : ''}`;

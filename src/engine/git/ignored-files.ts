@@ -7,7 +7,7 @@ import { isFolder } from './worktrees';
 /** A `.env` in one of these belongs to some package, not to the user. */
 const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'site-packages'];
 
-/** The path from `folder` to what lies in it. Null for what does not. */
+/** Returns `path` relative to `folder`, or null if it is outside. */
 export function pathWithin(folder: string, path: string): string | null {
   const within = relative(folder, path).replaceAll('\\', '/');
   return /^\.\.($|\/)/.test(within) || isAbsolute(within) ? null : within;
@@ -49,8 +49,8 @@ export async function ignoreRules(git: Git, paths: string[]): Promise<Map<string
 }
 
 /**
- * Never over what is there. A link stays one if its target is in the worktree too. Otherwise it is
- * copied as its content, so that no write goes through it.
+ * Copies files without overwriting any. A symlink stays a symlink if its target is in the worktree
+ * too. Otherwise its content is copied, so that no write can escape through it.
  */
 export async function copyFiles(from: string, to: string, paths: string[]): Promise<void> {
   const links: string[] = [];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unique } from '../base/collections';
 import { covers, overlaps } from '../plan/paths';
 
-/** What tools write. A plan that names `src/` does not mean the caches in it. */
+/** Matches build output and caches. A plan that names `src/` does not mean the caches in it. */
 export const GENERATED =
   /(^|\/)(node_modules|\.?venv|site-packages|__pycache__|dist|build|out|target|obj|coverage|\.[\w-]*cache|\.(next|nuxt|turbo|svelte-kit|gradle|tox|git|DS_Store)|[^/]*\.(egg-info|tsbuildinfo|pyc))(\/|$)/;
 

@@ -25,7 +25,7 @@ export const readBranch = async (git: Git, branch: string) =>
 export const swapRef = (git: Git, ref: string, from: string | null, to: string) =>
   git.run(['update-ref', '-m', 'planloom', ref, to, from ?? '']);
 
-/** Each only if it is still where it was seen. */
+/** Deletes the refs, provided that they still point to the given commits. */
 export async function deleteRefs(git: Git, refs: Ref[]): Promise<void> {
   const input = refs.map(({ name, sha }) => `delete ${name} ${sha}\n`).join('');
   if (input) await git.run(['update-ref', '--stdin'], { input });
@@ -34,6 +34,6 @@ export async function deleteRefs(git: Git, refs: Ref[]): Promise<void> {
 export const isAncestor = async (git: Git, ancestor: string, of: string) =>
   ancestor === of || (await git.ask(['merge-base', '--is-ancestor', ancestor, of])) !== null;
 
-/** Whether a remote-tracking branch holds the commit. */
+/** Whether a remote-tracking branch contains the commit. */
 export const isPushed = async (git: Git, sha: string) =>
   Boolean(await git.ask(['for-each-ref', '--count=1', '--contains', sha, 'refs/remotes']));

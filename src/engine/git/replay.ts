@@ -37,8 +37,8 @@ export async function conflictIn(git: Git): Promise<MergeConflict | null> {
 }
 
 /**
- * Cherry-picks onto HEAD, oldest first. A merge counts as its change to its first parent, and a
- * change that is there already is passed over. At a conflict it stops, and leaves it in place.
+ * Cherry-picks onto HEAD, oldest first. A merge is applied as its diff from its first parent, and a
+ * change that is already present is skipped. Stops at a conflict and leaves it in place.
  */
 export async function replay(git: Git, commits: string[]): Promise<MergeConflict | null> {
   for (const sha of commits) {
@@ -57,7 +57,10 @@ export async function replay(git: Git, commits: string[]): Promise<MergeConflict
   return null;
 }
 
-/** In one process, and one new commit for each given. Null at a conflict. */
+/**
+ * Cherry-picks in one process, making exactly one new commit for each one given. Returns null on a
+ * conflict.
+ */
 export async function replayExactly(git: Git, onto: string, commits: string[]) {
   const input = commits.join('\n');
   if ((await git.ask([...PICK, '--keep-redundant-commits', '--stdin'], { input })) === null) {

@@ -9,7 +9,7 @@ export interface Repository {
   checkout: string;
   /** The git folder that all worktrees share. */
   commonDir: string;
-  /** The same folder from every worktree: the main checkout, if there is a way to find it. */
+  /** The main checkout, if it can be found. This is the same folder from every worktree. */
   home: string;
   git: Git;
   /** Serialises adding, moving and removing worktrees, which race in git. */

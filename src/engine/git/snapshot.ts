@@ -7,22 +7,23 @@ import type { Repository } from './repository';
 import { stageFiles, unstage, withPrivateIndex } from './trees';
 import { adminFolderOf } from './worktrees';
 
-// Makes git see a worktree as it is on disk, whatever its index and the config say.
-
-/** Git in a worktree, less the settings with which it would overlook an edit. */
+/** Returns git for a worktree, overriding any settings that would make it miss an edit on disk. */
 export function gitOnDisk({ git }: Repository, folder: string): Git {
   const config = {
     'core.sparseCheckout': 'false',
     'core.trustctime': 'true',
     'core.checkStat': 'default',
     'core.untrackedCache': 'false',
-    ...abilitiesOf(folder),
+    ...fileSystemSettings(folder),
   };
   return git.at(folder).with({ config });
 }
 
-/** What the disk tells apart, tried on the worktree's `.git` as `git init` tries it. */
-function abilitiesOf(folder: string): Record<string, string> {
+/**
+ * Probes whether the file system keeps modes and is case-sensitive, as `git init` does, and returns
+ * the matching settings.
+ */
+function fileSystemSettings(folder: string): Record<string, string> {
   const file = join(folder, '.git');
   try {
     const { mode } = statSync(file);
@@ -34,12 +35,12 @@ function abilitiesOf(folder: string): Record<string, string> {
       ...(!existsSync(join(folder, '.GIT')) && { 'core.ignoreCase': 'false' }),
     };
   } catch {
-    // The file is gone, or the disk refuses modes. The config stands.
+    // The file is gone, or the file system does not support modes, so the config is left as it is.
     return {};
   }
 }
 
-export interface Revealed {
+interface Revealed {
   /** Whether a bit was cleared. */
   any: boolean;
   /** The paths of conflicts that `git add` has marked as resolved. */
@@ -47,8 +48,8 @@ export interface Revealed {
 }
 
 /** Clears the `assume-unchanged` and `skip-worktree` bits, except on what a sparse checkout omits. */
-export async function clearIndexBits(repository: Repository, git: Git): Promise<Revealed> {
-  // Latin-1 gives back every byte of a name as it was.
+async function clearIndexBits(repository: Repository, git: Git): Promise<Revealed> {
+  // Decoding as Latin-1 preserves every byte of a file name.
   const listing = await git.bytes(['ls-files', '-z', '-v', '--cached', '--resolve-undo']);
   const marked = listing.toString('latin1').match(/(?<=^|\0)[hsSU] [^\0]+/g) ?? [];
   if (marked.length === 0) return { any: false, resolved: [] };
@@ -86,23 +87,23 @@ export async function statusOnDisk(
 /** In a shared worktree, files come and go while git reads them. */
 const ADD_ATTEMPTS = 5;
 
-export interface Snapshot {
+interface Snapshot {
   tree: string;
-  /** Folders that are repositories of their own, of which `tree` holds a pointer at most. */
+  /** Nested repositories. `tree` has at most a gitlink for each, not its files. */
   nested: string[];
 }
 
 interface Choice {
   tracked: string | null;
   without?: string[];
-  /** Given the ignored files and folders, picks the files to take all the same. */
+  /** Given the ignored files and folders, returns the files to include anyway. */
   withIgnored?: (ignored: string[]) => string[];
 }
 
 /**
- * All that a worktree holds, ignored files aside, as a tree. It writes nothing there, and works
- * even if an agent broke the worktree's `.git`. `tracked` is the commit whose files count as
- * tracked when the worktree has no index that git can read.
+ * Writes all of a worktree's files, except ignored ones, as a tree. It changes nothing in the
+ * worktree, and works even if an agent broke its `.git`. `tracked` is the commit whose files count
+ * as tracked when the worktree has no readable index.
  */
 export async function snapshot(
   repository: Repository,
@@ -162,7 +163,10 @@ async function addAll(git: Git, except: string[]): Promise<void> {
   }
 }
 
-/** The tree with the files of these nested repositories in it, where a pointer would lose them. */
+/**
+ * Returns the tree with the files of these nested repositories added, since a gitlink would lose
+ * them.
+ */
 export function withNestedFiles(
   repository: Repository,
   folder: string,

@@ -7,11 +7,10 @@ import { isPushed } from './refs';
 export const hasSubmodules = (folder: string) => existsSync(join(folder, '.gitmodules'));
 
 /**
- * Fills a worktree's submodules, from the user's own copy where there is one. It does without
- * `submodule init`, which would write the user's config.
- *
- * One that cannot be reached stays empty if the user does without it too. `unreachable` collects
- * the user's folders for those, with the cause, so that each is tried once.
+ * Checks out a worktree's submodules, from the user's own copy where there is one. It avoids
+ * `submodule init`, which would write the user's config. An unreachable submodule stays empty if
+ * the user has not checked it out either. `unreachable` maps the user's folder for each of those to
+ * the cause, so that each is tried once.
  */
 export async function fillSubmodules(
   git: Git,

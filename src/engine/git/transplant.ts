@@ -10,9 +10,9 @@ const foldersOf = (path: string) => [...path.matchAll(/\//g)].map((at) => path.s
 const isSame = (a: Entry, b: Entry) => a.mode === b.mode && a.sha === b.sha;
 
 /**
- * Whether cherry-picks of `commits`, after the changes in `earlier`, would have nothing to merge:
- * each finds its files as its own parent had them. A deletion may be half of a rename, so it
- * is left to git.
+ * Whether `commits` can be cherry-picked after the changes in `earlier` without any merging,
+ * because each finds its files as its own parent had them. A deletion may be half of a rename, so
+ * it is left to git.
  */
 export function needsNoMerging(earlier: Change[], commits: Commit[]): boolean {
   const held = new Map<string, Entry>();
@@ -28,7 +28,10 @@ type Draft = Pick<Commit, 'author' | 'message'> & { changes: Entry[] };
 
 const committers = new WeakMap<Repository, Promise<string | null>>();
 
-/** Null where commits are signed, which `fast-import` cannot do. */
+/**
+ * Returns the committer's identity, or null if commits must be signed, which `fast-import` cannot
+ * do.
+ */
 const committerOf = (repository: Repository) =>
   entryOf(committers, repository, async () => {
     const { git } = repository;
@@ -40,8 +43,8 @@ const committerOf = (repository: Repository) =>
   });
 
 /**
- * Copies commits that need no merging onto `onto`, with no worktree and in one process, whatever
- * the repository's size. Null if only a cherry-pick can keep all that they hold.
+ * Copies commits that need no merging onto `onto`, in one process and without a worktree, so the
+ * repository's size does not matter. Returns null if only a cherry-pick can copy them faithfully.
  */
 export async function transplant(repository: Repository, onto: string, commits: Draft[]) {
   const ident = await committerOf(repository);

@@ -48,7 +48,7 @@ export const overlay = (outer: Git, treeish: string, entries: Entry[]) =>
 export const signsCommits = async (git: Git) =>
   (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
 
-export interface NewCommit {
+interface NewCommit {
   tree: string;
   parents: string[];
   message: string;
@@ -76,10 +76,12 @@ async function authorship(git: Git, sha: string) {
 export const messagesOf = (git: Git, ...revisions: string[]) =>
   git.run(['log', '--reverse', '--no-notes', '--format=%B', ...revisions, '--']);
 
-/** Whether commits are to be signed, and one on the first-parent chain of `base..tip` is not. */
+/**
+ * Whether signing is required and a commit on the first-parent chain of `base..tip` is unsigned.
+ */
 export async function lacksSignature(git: Git, base: string, tip: string): Promise<boolean> {
   if (base === tip || !(await signsCommits(git))) return false;
   const commits = await git.run(['rev-list', '--first-parent', '--header', `${base}..${tip}`]);
-  // Each line of a message is indented, so none passes for a header.
+  // Message lines are indented, so none can be mistaken for a header.
   return commits.split('\0').some((commit) => commit && !/^gpgsig(-sha256)? /m.test(commit));
 }

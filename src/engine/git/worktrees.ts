@@ -37,9 +37,9 @@ export function isWorktree(repository: Repository, folder: string): boolean {
 }
 
 const NEW_WORKTREE = {
-  // A sparse worktree would pass over what an agent writes outside its patterns.
+  // In a sparse worktree, git would ignore what an agent writes outside the patterns.
   'core.sparseCheckout': 'false',
-  // The log of its HEAD says which commits were made in it.
+  // The reflog of its HEAD shows which commits were made in it.
   'core.logAllRefUpdates': 'true',
 };
 
@@ -58,11 +58,11 @@ export async function registerWorktree(repository: Repository, folder: string, s
 export const moveWorktree = ({ git, queue }: Repository, from: string, to: string) =>
   queue(() => git.run(['worktree', 'move', from, to]));
 
-/** Overwrites what the worktree holds. */
+/** Checks out a commit, discarding any changes in the worktree. */
 export const checkOut = (git: Git, sha: string, branch: string | null = null) =>
   git.run(['checkout', '-q', '--force', ...(branch ? ['-B', branch] : ['--detach']), sha, '--']);
 
-/** Deletes all that is not tracked, ignored files too, but for what matches a `keep` pattern. */
+/** Deletes all untracked and ignored files, except those that match a `keep` pattern. */
 export async function deleteUntracked(git: Git, keep: string[]): Promise<void> {
   const clean = ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)];
   if ((await git.ask(clean)) !== null) return;
@@ -74,8 +74,9 @@ export async function deleteUntracked(git: Git, keep: string[]): Promise<void> {
 export const SCRATCH_PREFIX = '_';
 
 /**
- * Git is left only its record to delete, since it would follow a Windows junction among the files.
- * `worktree prune` is never used: it would also drop the user's worktrees on an unmounted disk.
+ * Deletes the files first and lets git remove only its record, because git would follow a Windows
+ * junction. `worktree prune` is never used: it would also drop the user's worktrees on an unmounted
+ * disk.
  */
 export async function removeWorktree(repository: Repository, folder: string): Promise<void> {
   await removeFolder(folder, join(dirname(folder), SCRATCH_PREFIX + randomUUID().slice(0, 8)));
@@ -110,7 +111,9 @@ function hasRef(admin: string, ref: string): boolean {
   return !execSync('git', ['--git-dir', admin, 'rev-parse', '--verify', ref], options).failed;
 }
 
-/** For a worktree in which nothing runs any more: a killed git leaves these behind. */
+/**
+ * Removes the lock files that a killed git leaves behind. Nothing may be running in the worktree.
+ */
 export function removeStaleLocks(repository: Repository, folder: string, branch?: string): void {
   const admin = adminFolderOf(repository, folder);
   const locks = admin ? [join(admin, 'index.lock'), join(admin, 'HEAD.lock')] : [];
@@ -126,7 +129,10 @@ const BRANCH_NAMED_IN = {
   BISECT_START: 'bisected',
 };
 
-/** Where a branch is being rebased or bisected. HEAD is detached there, so no ref says so. */
+/**
+ * Finds the worktree in which a branch is being rebased or bisected. HEAD is detached there, so the
+ * refs do not show it.
+ */
 export function busyWith(repository: Repository, branch: string) {
   const main = { folder: repository.home, admin: repository.commonDir };
   for (const { folder, admin } of [main, ...linkedWorktrees(repository)]) {

@@ -34,7 +34,7 @@ export interface JobOutcome extends JobProgress {
   interruption?: string;
 }
 
-/** `lost`: no supervisor lives and none recorded an end, or the job never started. */
+/** `lost` means that the supervisor died without recording an outcome, or the job never started. */
 export type JobStatus =
   ({ state: 'running' | 'lost' } & JobProgress) | ({ state: 'ended' } & JobOutcome);
 
@@ -47,7 +47,10 @@ export interface Order {
   engineEnv: NodeJS.ProcessEnv;
 }
 
-/** A supervisor's answers, one character each: it has the job; it is ready for another. */
+/**
+ * A supervisor's one-character replies: `TAKEN` when it has the job, `FREE` when it can take
+ * another.
+ */
 export const TAKEN = 't';
 export const FREE = 'f';
 
@@ -59,26 +62,32 @@ export interface Site {
   writes: string[];
   /** Aborted when the job is no longer wanted. */
   signal: AbortSignal;
-  /** Told why the job has not started yet. */
+  /** Called with the reason why the job has not started yet. */
   onWait: (reason: string) => void;
 }
 
 /**
- * Where jobs run. A job that has started is known by its folder alone, whichever its runner:
- * `readJob`, `watchJob` and `stopJob` take it from there.
+ * Where jobs run. Once a job has started, `readJob`, `watchJob` and `stopJob` need only its folder,
+ * whichever runner started it.
  */
 export interface Runner {
-  /** Makes a place for the worktree's jobs. `isBare` if it lacks what `setup` left in an earlier one. */
+  /**
+   * Prepares a place to run the worktree's jobs. `isBare` means that `setup` has not run there,
+   * even if it ran in an earlier place.
+   */
   prepare(site: Site): Promise<{ isBare: boolean }>;
   start(job: Job, site: Site): Promise<void>;
   /** For a runner with its own copy of the worktree, which alone holds the ignored files. */
   copy?: {
-    /** Has the next job find no untracked file there, but those that match `spared`. */
+    /** Deletes the untracked files before the next job, except those that match `spared`. */
     deleteUntracked(cwd: string, spared: string[]): void;
-    /** Whether it has an untracked file that is not included, and does not match `spared`. */
+    /**
+     * Whether the copy has an untracked file, other than included files and those that match
+     * `spared`.
+     */
     hasUntracked(cwd: string, spared: string[]): Promise<boolean>;
   };
 }
 
-/** The runner cannot do its part. That is no failure of a task: the run halts, and can be resumed. */
+/** The runner itself failed. This does not fail a task: the run halts, and can be resumed. */
 export class RunnerError extends Error {}

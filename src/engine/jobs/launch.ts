@@ -14,10 +14,10 @@ const script = join(bundles, 'supervisor.js');
 /** How long an idle supervisor is kept: long enough for the next task to start after a landing. */
 const IDLE_MS = 20_000;
 
-/** Starting Node costs more than all else that a supervisor does, so each takes job after job. */
+/** Idle supervisors are reused, because starting Node is the most expensive thing that they do. */
 const idle: Supervisor[] = [];
 
-/** Has `count` supervisors ready for the jobs to come. Those that get none leave by themselves. */
+/** Starts supervisors until `count` are idle. Those that get no job exit by themselves. */
 export function prestartSupervisor(count = 1): void {
   while (idle.length < count && existsSync(script)) new Supervisor().markIdle();
 }
@@ -40,7 +40,10 @@ export const localRunner: Runner = {
   start: startJob,
 };
 
-/** The engine's end of a supervisor, which leaves when it has no job and its stdin is closed. */
+/**
+ * The engine's handle on a supervisor process, which exits when it has no job and its stdin is
+ * closed.
+ */
 class Supervisor {
   private readonly child = spawnSupervisor();
   readonly id: ProcessId | null = this.child.pid ? identify(this.child.pid) : null;
@@ -69,7 +72,7 @@ class Supervisor {
       if (answers.includes(TAKEN)) this.onAnswer(null);
       if (answers.includes(FREE)) this.markIdle();
     });
-    this.holdOpen(false);
+    this.keepProcessAlive(false);
   }
 
   markIdle(): void {
@@ -79,11 +82,11 @@ class Supervisor {
 
   async take(job: Job): Promise<void> {
     this.markBusy();
-    const answer = new Promise<string | null>((settle) => (this.onAnswer = settle));
-    this.holdOpen(true);
+    const answer = new Promise<string | null>((done) => (this.onAnswer = done));
+    this.keepProcessAlive(true);
     try {
       if (this.id) {
-        // The record comes first: whenever this process dies, no job can start that has none.
+        // The record is written first, so that a crash can never leave a running job without one.
         writeRecord(job.folder, 'supervisor', this.id);
         justLaunched.set(job.folder, this.id);
         const order: Order = { job, engineEnv: inheritedEnvironment() };
@@ -95,7 +98,7 @@ class Supervisor {
       this.close();
       throw error;
     } finally {
-      this.holdOpen(false);
+      this.keepProcessAlive(false);
     }
   }
 
@@ -109,22 +112,23 @@ class Supervisor {
     this.child.stdin.destroy();
   }
 
-  /** Whether the supervisor keeps this process from exiting. */
-  private holdOpen(hold: boolean): void {
+  /** Sets whether the supervisor keeps this process from exiting. */
+  private keepProcessAlive(keep: boolean): void {
     const { child } = this;
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) {
-      if (hold) handle.ref();
+      if (keep) handle.ref();
       else handle.unref();
     }
   }
 }
 
-/** Not through execa, whose subprocess is a promise of its end: this one outlives the engine. */
+/** This avoids execa, which waits for a subprocess to end. A supervisor outlives the engine. */
 function spawnSupervisor(): ChildProcessWithoutNullStreams {
-  // Node's own variables are meant for the user's programs. Extra certificates double its start.
+  // `NODE_*` variables are meant for the user's programs. Loading extra certificates would double
+  // the supervisor's start-up time.
   const inherited = Object.entries(process.env).filter(([name]) => !/^NODE_/i.test(name));
   return spawn(process.execPath, [script], {
-    // Windows cannot remove a folder that a process stands in.
+    // Windows cannot remove a process's working directory.
     cwd: parse(script).root,
     // In the desktop editor, `execPath` is Electron.
     env: { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1' },

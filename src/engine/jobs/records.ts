@@ -26,7 +26,10 @@ interface Records {
   outcome: JobOutcome;
 }
 
-/** By folder, the supervisors of jobs that are not watched yet. A job can outrun its watcher. */
+/**
+ * The supervisors of jobs that are not watched yet, by folder. A job can finish before its watcher
+ * starts.
+ */
 export const justLaunched = new Map<string, ProcessId>();
 
 /** The path of the job's readable log. */
@@ -51,13 +54,16 @@ export function readRecord<Name extends keyof Records>(
   try {
     return JSON.parse(readFileSync(recordFile(folder, name), 'utf8')) as Records[Name];
   } catch (error) {
-    // A power cut can leave a record empty, which says as much as a missing one.
+    // A power cut can leave a record empty, which is treated as missing.
     if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT') return;
     throw error;
   }
 }
 
-/** A folder alone proves nothing: its engine may have died before it wrote the first record. */
+/**
+ * Whether the job has a record. A folder is not enough, since the engine may have died right after
+ * creating it.
+ */
 export const wasLaunched = (folder: string) =>
   (['supervisor', 'remote', 'processes', 'outcome'] as const).some((name) =>
     existsSync(recordFile(folder, name)),
@@ -65,11 +71,14 @@ export const wasLaunched = (folder: string) =>
 
 const POLL_MS = 250;
 
-/** Calls back when one of the records is written, and now and then anyway. Returns how to stop. */
+/**
+ * Calls `listener` when one of the records is written, and also periodically. Returns a function
+ * that stops watching.
+ */
 export function watchRecords(folder: string, names: (keyof Records)[], listener: () => void) {
   const timer = setInterval(listener, POLL_MS);
   let watcher: FSWatcher | undefined;
-  // The system is out of watches, or the disk has none. The timer is enough.
+  // The system may be out of watches, or the file system may not support them. Polling is enough.
   const onError = (error: unknown) => {
     debug(`${folder} cannot be watched, so it is polled`, error);
     watcher?.close();

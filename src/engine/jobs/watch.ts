@@ -11,7 +11,7 @@ const isRemote = (folder: string) => readRecord(folder, 'remote') !== undefined;
 const mirrorOf = async (folder: string, signal?: AbortSignal) =>
   (await import('./runners/mirror')).mirrorOf(folder, signal);
 
-/** Reads only the job's folder, wherever it runs. */
+/** Reads a job's status from its folder, whether it runs locally or in a container. */
 export function readJob(folder: string): JobStatus {
   const ended = (): JobStatus | undefined => {
     const outcome = readRecord(folder, 'outcome');
@@ -22,7 +22,7 @@ export function readJob(folder: string): JobStatus {
     // A job in a container runs until its container says otherwise.
     const alive = supervisor ? isAlive(supervisor) : isRemote(folder);
     const progress = readRecord(folder, 'progress') ?? { costUSD: null, activity: null };
-    // The supervisor may have recorded the end and left since the first look.
+    // The supervisor may have recorded the outcome and exited since the first read.
     return ended() ?? { state: alive ? 'running' : 'lost', ...progress };
   };
   return ended() ?? unfinished();
@@ -30,7 +30,7 @@ export function readJob(folder: string): JobStatus {
 
 const DELETING_MS = 200;
 
-/** Like `readJob`, but a job whose folder is deleted under it is not lost while its supervisor lives. */
+/** Like `readJob`, but restores the job's folder if it is deleted while the supervisor is alive. */
 function restoringReader(folder: string): () => JobStatus {
   const supervisor = readRecord(folder, 'supervisor') ?? justLaunched.get(folder);
   justLaunched.delete(folder);
@@ -43,11 +43,11 @@ function restoringReader(folder: string): () => JobStatus {
       goneAt = undefined;
       return status;
     }
-    // A new file would make a `git clean` that is still at work fail.
+    // Wait before restoring, since a new file would make a running `git clean` fail.
     goneAt ??= performance.now();
     if (performance.now() - goneAt < DELETING_MS) return { ...status, state: 'running' };
     try {
-      // The folder above is its owner's to put back. Until then, this fails.
+      // This fails until the parent folder has been restored by its owner.
       if (!existsSync(folder)) mkdirSync(folder);
       writeRecord(folder, 'supervisor', supervisor);
       if (processes) writeRecord(folder, 'processes', processes);
@@ -59,8 +59,8 @@ function restoringReader(folder: string): () => JobStatus {
 }
 
 /**
- * Resolves when the job has ended or is lost, and none of its processes is left. When `signal`
- * aborts it resolves with the status of that moment, and the job goes on. It rejects if the job's
+ * Resolves when the job has ended or is lost, and all of its processes have exited. If `signal`
+ * aborts, it resolves with the current status and the job continues. It rejects if the job's
  * container cannot be reached.
  */
 export async function watchJob(
@@ -96,7 +96,7 @@ export async function watchJob(
   }
 }
 
-/** Resolves once none of the job's processes is left, whatever state it was in. */
+/** Stops the job, whatever its state, and resolves once all of its processes have exited. */
 export async function stopJob(folder: string): Promise<void> {
   const isRunning = readJob(folder).state === 'running';
   if (isRunning && isRemote(folder)) (await mirrorOf(folder)).stop();
@@ -104,7 +104,7 @@ export async function stopJob(folder: string): Promise<void> {
     try {
       writeRecord(folder, 'stop', true);
     } catch (error) {
-      // The disk is probably full, but a signal needs no room.
+      // The disk is probably full, so send a signal instead.
       debug(`The stop request for ${folder} could not be written`, error);
       const supervisor = readRecord(folder, 'supervisor');
       if (supervisor) signalProcess(supervisor, 'SIGTERM');
@@ -113,7 +113,7 @@ export async function stopJob(folder: string): Promise<void> {
   await watchJob(folder, () => {});
 }
 
-/** With its supervisor gone, nothing holds a job to its limits. */
+/** Kills the processes of a job whose supervisor is gone, since nothing enforces its limits. */
 async function endAbandoned(folder: string): Promise<void> {
   const processes = readRecord(folder, 'processes');
   if (processes) await new Family(processes).end(processes.killGraceMs);

@@ -13,7 +13,7 @@ import { nextFreeId } from './read/free-id';
 import { targetsOf } from './read/references/targets';
 import { readExecutionMode } from './team/block';
 
-export function duplicateTasks(plan: Plan): Diagnostic[] {
+function duplicateTasks(plan: Plan): Diagnostic[] {
   const byId = groupBy(targetsOf(plan), ({ id }) => id);
   return [...byId].flatMap(([id, [first, ...repeats]]) =>
     repeats.map(({ idSpan }) =>
@@ -33,7 +33,7 @@ export function duplicateTasks(plan: Plan): Diagnostic[] {
   );
 }
 
-/** A GSD plan with its summary beside it has run. */
+/** Marks every task as done if this is a GSD plan whose summary file exists. */
 function withSummary(plan: Plan, { planPath = '', files }: PlanContext): Plan {
   const summary = plan.format === 'gsd' ? summaryPathOf(planPath) : undefined;
   if (!summary || !files?.exists(summary)) return plan;
@@ -52,8 +52,8 @@ export function analyzePlan(written: Plan, context: PlanContext): Analysis {
 }
 
 /**
- * Tries a fix. It works if the plan then has no more errors of any kind than it has now, and is
- * rid of `target`: an edge that is there for two reasons, say, survives the removal of one.
+ * Whether a fix removes `target` without adding errors of any kind. For example, removing one
+ * reason for an edge does not help if the edge has two.
  */
 export function fixWorks(
   fix: Fix,
@@ -87,12 +87,15 @@ function examine(plan: Plan, context: PlanContext): Analysis {
     ...duplicateTasks(plan),
     ...inGraph,
   ];
-  // The tasks of a group share its Files list and its annotation, and so their faults.
+  // The tasks of a group share its Files list and annotation, so they would repeat its diagnostics.
   const diagnostics = uniqueBy(found, ({ span, message }) => `${span.start} ${message}`);
   return { plan, graph, diagnostics };
 }
 
-/** Fixes of these codes make hidden text readable, so new errors after them are not their fault. */
+/**
+ * Fixes for these codes make more of the plan readable, so they may reveal errors and are not
+ * tested.
+ */
 const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
 
 /** Keeps, of each diagnostic's fixes, those that `fixWorks` accepts. */

@@ -20,7 +20,7 @@ import {
   chain,
   createsLinks,
   implicitLinks,
-  settleOrder,
+  chooseOrder,
   type Overlap,
 } from './graph/implicit-edges';
 import { effectiveConcurrency, tiersOf } from './graph/shape';
@@ -99,7 +99,9 @@ export function buildGraph(
 
 const isSerial = (mode: Mode) => mode === 'sequential' || mode === 'solo';
 
-/** Picks one order that the explicit links allow, then adds the implicit links along it. */
+/**
+ * Picks one order that satisfies the explicit links, then adds the implicit links in that order.
+ */
 function connect(nodes: TaskNode[], stated: Link[], mode: Mode, team: Team | undefined) {
   const blockers = blockerLinks(team?.streams ?? []);
   const vertices: Vertex[] = [...nodes, ...blockers.gates];
@@ -113,13 +115,13 @@ function connect(nodes: TaskNode[], stated: Link[], mode: Mode, team: Team | und
       ...(isSerial(mode) ? [] : implicitLinks(nodes, [], mode === 'graph').links),
       ...(team?.streams.flatMap(({ members }) => chain(members, '').links) ?? []),
     ];
-    const settled = settleOrder(vertices, explicit.links, preferred);
+    const settled = chooseOrder(vertices, explicit.links, preferred);
     order = settled.filter((vertex): vertex is TaskNode => 'task' in vertex);
   }
 
   const oneAtATime = isSerial(mode) ? chain(order, 'the plan runs one task at a time').links : [];
   const streams = team ? workstreamLinks(team, order) : [];
-  // Solo and team declare an order. A sequential plan only falls back on one.
+  // Solo and team modes declare an order. In a sequential plan, the order is only a fallback.
   const ordered = [...given, ...streams, ...(mode === 'solo' ? oneAtATime : [])];
   const { links, overlaps } = implicitLinks(order, ordered, mode === 'graph');
   return {
@@ -139,7 +141,7 @@ function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Tea
         !(file.action === 'create' && warned.has(write.file.span)) &&
         // Tasks that inherit one Files list from their group are meant to run in turn.
         write.file.span.start !== file.span.start &&
-        // Between known scopes, it is a scope-overlap or an out-of-scope.
+        // If both scopes are known, this is reported as `scope-overlap` or `out-of-scope` instead.
         (isUnscoped(node) || isUnscoped(write.node)),
     );
     return left.length > 0 ? { node, file, earlier: left } : [];

@@ -7,8 +7,8 @@ import { annotatePlan, annotatingFix, sequentialPlan } from './infer/annotate';
 import { hiddenDependencies } from './infer/infer';
 import { parsePlan } from './parse';
 
-/** What becomes of the tasks that declare nothing, in a graph whose other tasks do. */
-export function partlyAnnotated(
+/** Warns about the tasks that declare no dependencies, in a graph whose other tasks do. */
+function partlyAnnotated(
   { plan, graph, diagnostics }: Analysis,
   context: PlanContext,
 ): Diagnostic[] {
@@ -26,7 +26,7 @@ export function partlyAnnotated(
       .slice(0, 1)
       .map(({ heading }) => diagnostic('sequential-plan', heading, message, { fixes }));
   }
-  // Until its references are mended, it is not known which tasks the author has named.
+  // Until the references are fixed, it is not known which tasks the author has named.
   if (diagnostics.some((found) => isError(found) || found.code === 'name-mismatch')) return [];
   const waiting = new Set(pending.map(({ id }) => id));
   const loose = pending.filter(
@@ -52,10 +52,13 @@ export function checkPlan(text: string, context: PlanContext): Analysis {
   return { ...analysis, diagnostics: [...analysis.diagnostics, ...inferred].sort(byPosition) };
 }
 
-/** What the evidence behind `annotatePlan` says about a plan as it stands. */
+/**
+ * The diagnostics that come from dependency inference, which uses the same evidence as
+ * `annotatePlan`.
+ */
 function inferenceDiagnostics(analysis: Analysis, context: PlanContext): Diagnostic[] {
   const { graph, diagnostics } = analysis;
-  // Until these are mended, the graph is not the one that the author means.
+  // Until these errors are fixed, the graph is not the one that the author intended.
   if (diagnostics.some(({ code }) => code === 'duplicate-task' || code === 'cycle')) return [];
   if (graph.mode === 'sequential') return sequentialPlan(analysis, context);
   return graph.mode === 'solo'

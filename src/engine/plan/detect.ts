@@ -33,14 +33,20 @@ export const isOtherPlanFile = (path: string) =>
 
 const PLAN_PATH = /(?:^|[/._-])plan\.md$|\/plans\/[^/]+$|\/openspec\/changes\/.+\/tasks\.md$/i;
 
-/** A text past the limit is judged by this much of it. */
+/** Only this much of an oversized text is examined. */
 const SAMPLE_LENGTH = 500_000;
 
-/** Whether the editor takes a file for a plan unasked. `path` has forward slashes. Loads no Markdown parser. */
+/**
+ * Whether the editor should treat a file as a plan automatically. `path` has forward slashes. This
+ * loads no Markdown parser.
+ */
 export const looksLikePlan = (text: string, path = ''): boolean =>
   isPlan(readDocument(isTooLong(text) ? text.slice(0, SAMPLE_LENGTH) : text), path);
 
-/** Lessons number their tasks and READMEs their to-dos, so tasks alone do not make a plan. */
+/**
+ * Whether a document is a plan. Numbered tasks are not enough, since tutorials and READMEs have
+ * them too.
+ */
 export function isPlan(document: Document, path = ''): boolean {
   const { source, lines, executionMode } = document;
   if (executionMode && OUR_MODE.test(slice(source, executionMode.yaml))) return true;

@@ -14,7 +14,7 @@ import { readTasks } from './read/tasks';
 import { unreadTasks } from './read/unread-tasks';
 import { plainText } from './read/vocabulary';
 
-/** Never throws: any text reads as a plan, if only as one with no tasks. */
+/** Parses a plan. It never throws: text that is not a plan gives a plan with no tasks. */
 export function parsePlan(text: string): Plan {
   try {
     return readPlan(text);

@@ -20,7 +20,10 @@ export const isOutsideRepository = (path: string) =>
 /** Only `*` and `?` are special: `[id]` and `(group)` are names that web frameworks use. */
 export const isGlob = (path: string) => /[*?]/.test(path);
 
-/** Equal for two spellings of one path, as on a case-blind disk. */
+/**
+ * A key for comparing paths case-insensitively, ignoring Unicode normalization and a trailing
+ * slash.
+ */
 export const pathKey = (path: string) => fold(path).replace(/\/$/, '');
 
 export const segmentsOf = (path: string) => (path === ROOT ? [] : pathKey(path).split('/'));
@@ -30,7 +33,7 @@ export function covers(pattern: string, path: string): boolean {
   const [outer, inner] = [partsOf(pattern), partsOf(path)];
   if (!outer.glob) return inner.prefix.startsWith(outer.prefix);
   const named = path.endsWith('/') ? inner.withContents : inner.segments;
-  return endAlike(outer, inner) && alignPaths(outer.withContents, named, false);
+  return endAlike(outer, inner) && segmentsMatch(outer.withContents, named, false);
 }
 
 /** Whether some file could lie within both. */
@@ -39,15 +42,15 @@ export function overlaps(a: string, b: string): boolean {
   if (!left.glob && right.prefix.startsWith(left.prefix)) return true;
   if (!right.glob && left.prefix.startsWith(right.prefix)) return true;
   if (!left.glob && !right.glob) return false;
-  return endAlike(left, right) && alignPaths(left.withContents, right.withContents, true);
+  return endAlike(left, right) && segmentsMatch(left.withContents, right.withContents, true);
 }
 
 const composed = (path: string) => (/[^ -~]/.test(path) ? path.normalize('NFC') : path);
 const fold = (path: string) => composed(path).toLowerCase();
 
-type Parts = ReturnType<typeof takeApart>;
+type Parts = ReturnType<typeof parsePath>;
 
-function takeApart(path: string) {
+function parsePath(path: string) {
   const [glob, segments] = [isGlob(path), segmentsOf(path)];
   const name = path.slice(path.lastIndexOf('/') + 1);
   // `src/api` and `packages/*` are taken for folders; `Makefile`, `a.ts` and `*.ts` are not.
@@ -68,21 +71,27 @@ const cache = new Map<string, Parts>();
 /** Cached, since one glob is compared with every path beneath its folder. */
 function partsOf(path: string): Parts {
   if (cache.size > CACHE_SIZE) cache.clear();
-  return entryOf(cache, path, () => takeApart(path));
+  return entryOf(cache, path, () => parsePath(path));
 }
 
 const endAlike = (a: Parts, b: Parts) => a.ending.endsWith(b.ending) || b.ending.endsWith(a.ending);
 
-const alignPaths = (a: string[], b: string[], mutual: boolean) =>
-  align(a, b, '**', mutual, (left, right) =>
-    align(left, right, '*', mutual, (x, y) => x === y || x === '?' || (mutual && y === '?')),
+const segmentsMatch = (a: string[], b: string[], mutual: boolean) =>
+  wildcardsMatch(a, b, '**', mutual, (left, right) =>
+    wildcardsMatch(
+      left,
+      right,
+      '*',
+      mutual,
+      (x, y) => x === y || x === '?' || (mutual && y === '?'),
+    ),
   );
 
 /**
- * Whether `a` can spell `b`, where `star` in `a` (and in `b`, if `mutual`) stands for any run.
- * A glob library matches a name, and cannot compare two globs.
+ * Whether pattern `a` can match `b`, where `star` in `a` (and in `b`, if `mutual`) matches any
+ * sequence. Glob libraries match a glob against a name, and cannot compare two globs.
  */
-function align(
+function wildcardsMatch(
   a: string | string[],
   b: string | string[],
   star: string,

@@ -39,7 +39,7 @@ export interface TaskHeading {
   heading: Span;
   /** From the heading to the end of the task's section. */
   body: Span;
-  /** Where a format with no boxes says that it is finished, and what to write there. */
+  /** For a format without checkboxes, the edit that marks the task as finished. */
   doneMark?: TextEdit;
 }
 
@@ -49,7 +49,7 @@ export interface TaskGroup extends TaskHeading {
 }
 
 export interface Task extends TaskHeading {
-  /** Other text that its agent needs: the openings of its groups and its phase, and amendments. */
+  /** Other text that its agent needs: the introductions of its groups and phase, and amendments. */
   context: Span[];
   /** A leaf with no Files list has its group's. */
   files: FileEntry[];
@@ -87,7 +87,10 @@ export interface Slot {
 export type FileAction = 'create' | 'modify' | 'delete' | 'test' | 'write' | 'read';
 
 export interface FileEntry {
-  /** As written, less any line suffix, with braces expanded. May be a directory or a glob. */
+  /**
+   * The path as written, without any line suffix and with braces expanded. May be a directory or a
+   * glob.
+   */
   path: string;
   /** `write` is any verb that does not say whether the file exists. All but `read` write. */
   action: FileAction;

@@ -36,8 +36,9 @@ export function tickSteps(text: string, taskIds: Iterable<string>): string {
 }
 
 /**
- * The file that records these tasks as finished, or nothing if that would change none. `current`
- * is the plan as the run left it, where a task may have moved and so have another's number.
+ * Returns the file update that records these tasks as finished, or undefined if nothing would
+ * change. `current` is the plan as the run left it, in which tasks may have been moved and
+ * renumbered.
  */
 export function progressFile(
   planPath: string,
@@ -60,7 +61,8 @@ export function progressFile(
   const names = new Map(finished.map(({ id, name }) => [id, name]));
   const now = parsePlan(current).tasks;
   const namesNow = new Set<string | undefined>(now.map(({ name }) => name));
-  // Under a written id a task may have been reworded, unless its old name now has another id.
+  // A task with an explicit id still matches after being renamed, unless its old name now has
+  // another id.
   const same = now.filter(
     ({ id, idSpan, name }) =>
       names.get(id) === name ||
@@ -73,7 +75,10 @@ export function progressFile(
   return text === current ? undefined : { path: planPath, text };
 }
 
-/** The text with every box and status blank, for telling progress from an edit. Offsets hold, and examples keep their ticks. */
+/**
+ * Blanks every checkbox and status, so that progress can be told from an edit. Offsets are
+ * preserved, and code examples keep their ticks.
+ */
 export function withoutTicks(text: string): string {
   const { tasks, groups } = parsePlan(text);
   const marks = [...tasks, ...groups].flatMap(({ doneMark }) => doneMark?.span ?? []);

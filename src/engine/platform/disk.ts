@@ -17,39 +17,45 @@ function isFull(folder: string): boolean {
   }
 }
 
-/** Git and agents often fail on a full disk without saying why. Null when all these have room. */
+/**
+ * Returns a message if one of the folders is on a full disk, or else null. Git and agents often
+ * fail there without saying why.
+ */
 export function fullDiskAmong(...folders: string[]): string | null {
   const folder = folders.find(isFull);
   return folder ? `The disk that holds ${folder} is full.` : null;
 }
 
 /**
- * Deletes links, never what they point to. On a large checkout `rm` takes half of Node's CPU time,
- * and none of the engine's thread. `git worktree remove` would follow a Windows junction.
+ * Removes a folder, deleting symlinks but never their targets. On a large checkout, `rm` takes half
+ * the CPU time that Node would, and none on the engine's thread. `git worktree remove` would follow
+ * a Windows junction.
  */
 export async function removeFolder(folder: string, aside: string): Promise<void> {
   if (process.platform === 'win32') {
     return rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
   if (!lstatSync(folder, { throwIfNoEntry: false })) return;
-  // `rm` can outlive its engine, and must not reach what a resume puts at `folder`.
+  // The folder is renamed first, since `rm` can outlive its engine and must not delete what a
+  // resume puts at `folder`.
   renameSync(folder, aside);
   const remove = () => exec('rm', ['-rf', '--', aside], { cleanup: false });
   await remove().catch(() => makeRemovable(aside).then(remove));
 }
 
-/** Opens up read-only folders, such as Go's module cache. Files stay: they may be hard links. */
+/**
+ * Makes read-only folders, such as Go's module cache, writable. Files keep their modes, since they
+ * may be hard links.
+ */
 export async function makeRemovable(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   const open = ['-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';'];
   await exec('find', [folder, ...open], { reject: false });
 }
 
-// What would come along if a folder were handed to someone else.
-
 /**
- * Whether a process, such as a terminal's shell, stands in the folder or below it. It would follow
- * the folder to a new name. Windows refuses such a rename by itself.
+ * Whether a process, such as a terminal's shell, has its working directory in the folder. It would
+ * follow the folder through a rename. Windows refuses such a rename by itself.
  */
 export async function isOccupied(folder: string): Promise<boolean> {
   if (process.platform === 'win32') return false;
@@ -73,7 +79,10 @@ async function workingDirectories(): Promise<string[]> {
     });
 }
 
-/** Whether it holds what git neither shows nor cleans: something read-only, or an inner `.git`. */
+/**
+ * Whether the folder contains something that git neither shows nor cleans: a read-only file, or a
+ * nested `.git`.
+ */
 export async function hasHiddenLeftovers(folder: string, skipped: string[]): Promise<boolean> {
   if (process.platform === 'win32') return false;
   const prune = skipped.flatMap((name) => ['-name', name, '-prune', '-o']);

@@ -1,6 +1,9 @@
 import which from 'which';
 
-/** Left by whatever started the engine. The git ones would point a child at the user's checkout. */
+/**
+ * Variables left by whatever started the engine. The git ones would point a child at the user's
+ * checkout.
+ */
 const NOT_INHERITED =
   /^(ELECTRON_RUN_AS_NODE|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY))$/i;
 

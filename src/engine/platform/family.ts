@@ -3,7 +3,9 @@ import { processTable, type ProcessRow } from './process-table';
 
 /** What identifies a family. It is stored, so that another process can find and end the family. */
 export interface FamilyTraits {
-  /** Unique. It goes into a variable's name, not its value, so that families can nest. */
+  /**
+   * A unique id. It goes in the marker variable's name, not its value, so that families can nest.
+   */
   id: string;
   /** No process that started before this time is a member. */
   notBefore: number;
@@ -11,9 +13,9 @@ export interface FamilyTraits {
 }
 
 /**
- * The processes that descend from some commands, each of which was started in a session of its own.
- * A descendant can leave its session, drop its environment or lose its parent, so each trait serves
- * where another fails. In doubt, a process is an outsider.
+ * The processes descended from a job's commands, each of which was started in its own session. A
+ * descendant can leave its session, clear its environment or lose its parent, so all three are used
+ * to track it. When in doubt, a process is not a member.
  */
 export class Family {
   /** The sessions that members started, and that still had members at the last scan. */
@@ -29,8 +31,8 @@ export class Family {
   }
 
   /**
-   * Takes in a process that the caller has just started in a new session. The caller looks at the
-   * members as soon as it exits, since its number can then be given out again.
+   * Adds a process that the caller has just started in a new session. The caller must call
+   * `members` as soon as it exits, since its pid can then be reused.
    */
   adopt(pid: number): void {
     const [row] = processTable.list(pid);
@@ -57,7 +59,7 @@ export class Family {
     const orphans = markedOrphans(`${this.marker}=1`, maybeOrphans, rows);
     traced.push(...withDescendants(orphans, strangers));
 
-    // A session that a member still lives in cannot have passed to anyone else.
+    // A session id cannot be reused while a member is still in that session.
     const ours = traced.filter(({ pid, session }) => pid === session || this.sessions.has(session));
     this.sessions = new Set(processTable.hasSessions ? ours.map(({ session }) => session) : []);
     const members = withDescendants(
@@ -68,7 +70,7 @@ export class Family {
     return members;
   }
 
-  /** Resolves, once all are gone, with the last signal that was needed. */
+  /** Kills all members, and resolves with the last signal that was needed once they are gone. */
   end(graceMs: number): Promise<NodeJS.Signals> {
     return endProcesses(() => this.members(), graceMs);
   }

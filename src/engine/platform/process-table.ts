@@ -4,7 +4,7 @@ import { exec, execSync } from './exec';
 /** A live process. One that has exited and awaits its parent is not listed. */
 export interface ProcessRow {
   pid: number;
-  /** Opaque. Tells this process from another that had or will have its pid. */
+  /** An opaque start time, which distinguishes this process from others with the same pid. */
   start: string;
   /** Grows with the start time, in the system's own unit. */
   born: number;
@@ -13,8 +13,8 @@ export interface ProcessRow {
   session: number;
 }
 
-export interface ProcessTable {
-  /** Whether a session keeps its number from being given out again while it has a member. */
+interface ProcessTable {
+  /** Whether a session's id is protected from reuse while the session has a member. */
   hasSessions: boolean;
   /** Every process, or only the one with this pid. */
   list(pid?: number): ProcessRow[];
@@ -29,7 +29,7 @@ const SURVEY_KEEPS_MS = 1000;
 
 let previous = { at: -Infinity, lastPid: NaN, rows: new Map<number, ProcessRow>() };
 
-export const linux: ProcessTable = {
+const linux: ProcessTable = {
   hasSessions: true,
   list: (only) => (only === undefined ? allPids() : [only]).flatMap((pid) => readRow(pid) ?? []),
 
@@ -131,7 +131,7 @@ const bsd: ProcessTable = {
         .filter((words) => `${words.join(' ')} `.includes(` ${entry} `))
         .map(([pid]) => Number(pid));
     const anywhere = showing('-AEww');
-    // It prints the arguments and the environment as one, and an argument is no marker.
+    // `ps -E` prints arguments and environment together, so matches in the arguments are excluded.
     const inArguments = anywhere.length > 0 ? showing('-Aww') : [];
     return rows.filter(({ pid }) => anywhere.includes(pid) && !inArguments.includes(pid));
   },

@@ -19,7 +19,10 @@ export function markedOrphans(entry: string, candidates: ProcessRow[], all: Proc
 
 let reaperPid: number | undefined;
 
-/** The pid that adopts orphans, which is not always 1. Linux has no query for it, so one is made. */
+/**
+ * The pid that adopts orphans, which is not always 1. Linux cannot be asked for it, so this creates
+ * an orphan and reads its parent.
+ */
 function reaper(): number | undefined {
   if (reaperPid !== undefined || process.platform !== 'linux') return reaperPid;
   const { stdout } = execSync('/bin/sh', ['-c', 'sleep 60 >&- 2>&- & echo $!'], { reject: false });
@@ -28,10 +31,10 @@ function reaper(): number | undefined {
   return (reaperPid = orphan?.parent);
 }
 
-/** How long a process counts as the same while its pid exists, before it is looked at again. */
+/** How long an existing pid is assumed to be the same process before it is checked again. */
 const FRESH_MS = 10_000;
 
-export interface SlowTable {
+interface SlowTable {
   list(): ProcessRow[];
   listInBackground(): Promise<ProcessRow[]>;
 }
@@ -41,15 +44,16 @@ const toFileTime = (ms: number) => (ms + 11_644_473_600_000) * 10_000;
 /** Two clocks on Windows may differ by one tick. */
 const TICK_MS = 16;
 
-export const isBornBy = ({ born }: Pick<ProcessRow, 'born'>, start: string) =>
-  born <= Number(start);
+const isBornBy = ({ born }: Pick<ProcessRow, 'born'>, start: string) => born <= Number(start);
 
 /**
- * Tells whether a pid that exists is still the process that it was, where each look starts
- * PowerShell. Only the first sight of an old process blocks; after that, looks are in the background.
+ * Tells whether a pid still belongs to the same process on Windows, where listing processes starts
+ * PowerShell. Only the first check of an old process blocks. Later listings run in the background.
  */
 export class Sightings {
-  /** The processes of the latest look, and those that were known to be alive since. */
+  /**
+   * The start times of the processes in the latest listing, and of those known to be alive since.
+   */
   private births = new Map<number, number>();
   private lookedAt = -Infinity;
   private isLooking = false;
@@ -59,7 +63,10 @@ export class Sightings {
     private readonly now = Date.now,
   ) {}
 
-  /** Identifies a process that is alive now, with no look: a later holder of its pid is younger. */
+  /**
+   * Identifies a live process without a listing. Any later process with its pid will have a later
+   * start time.
+   */
   sight(pid: number): { pid: number; start: string } {
     const latest = toFileTime(this.now() + TICK_MS);
     this.births.set(pid, latest);
@@ -78,7 +85,8 @@ export class Sightings {
       if (now - this.lookedAt > FRESH_MS) this.lookInBackground();
       return true;
     }
-    // A look that was taken while the process lived would have found it.
+    // A listing taken while the process was alive would have included it, so only an older one is
+    // refreshed.
     if (toFileTime(this.lookedAt) < Number(start)) this.remember(this.table.list(), now);
     return matches();
   }
@@ -108,7 +116,7 @@ export interface ProcessId {
   start: string;
 }
 
-/** Set on Windows, where a look at a process takes about a second. */
+/** Set on Windows, where listing processes takes about a second. */
 const sightings = process.platform === 'win32' ? new Sightings(windows) : null;
 
 /** Null when no live process has this pid. */
@@ -132,7 +140,7 @@ export function isAlive({ pid, start }: ProcessId): boolean {
   return alive;
 }
 
-/** Costs no more than a system call, but cannot tell a reused pid or an uncollected exit. */
+/** Whether the pid exists. This is one system call, but cannot detect a reused pid or a zombie. */
 const exists = (pid: number) => Number.isInteger(pid) && pid > 0 && send(pid, 0) !== 'ESRCH';
 
 /** Signals the group that `pid` leads. On Windows, ends its process tree. */
@@ -151,7 +159,7 @@ export function signalProcess({ pid, start }: ProcessId, signal: NodeJS.Signals)
 
 /** Ends the orphans whose environment holds this marker, with their descendants, and waits. */
 export async function endMarked(envName: string, value: string): Promise<void> {
-  // Windows shows no markers, so a look would find nothing.
+  // Windows does not expose other processes' environments, so no marker could be found.
   if (sightings) return;
   await endProcesses(() => {
     const rows = processTable.list();
@@ -174,8 +182,8 @@ export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): Proces
 }
 
 /**
- * SIGTERM to all that `find` gives, then SIGKILL once the grace time is over, until it gives none.
- * Resolves with the last signal that was needed.
+ * Sends SIGTERM to the processes that `find` returns, then SIGKILL after the grace period, until it
+ * returns none. Resolves with the last signal that was needed.
  */
 export async function endProcesses(
   find: () => ProcessRow[],
@@ -203,7 +211,7 @@ export async function endProcesses(
   return signal;
 }
 
-/** Gives the error's code, if any. */
+/** Sends a signal, and returns the error code if that fails. */
 function send(pid: number, signal: NodeJS.Signals | 0): string | undefined {
   try {
     process.kill(pid, signal);
@@ -219,8 +227,8 @@ export const OWN_GROUP = process.platform !== 'win32';
 let known: { name: string | undefined } | undefined;
 
 /**
- * Names the set of processes that this one can see, whatever the machine is called: a Mac takes a
- * new hostname from each network. Undefined on Windows, where only its user renames a machine.
+ * Identifies this machine's pid namespace without its hostname, which on a Mac changes with the
+ * network. Undefined on Windows, where only the user renames a machine.
  */
 export const processSpace = () => (known ??= { name: lookUp() }).name;
 

@@ -21,7 +21,7 @@ const PAGE = join(__dirname, '..', 'docs', 'diagnostics.md');
 let lines: string[] | undefined;
 
 /** The code's section. VS Code opens a local file at `#L12`, and ignores a heading's anchor. */
-export function docsLink(code: string, byLine: boolean): string {
+function docsLink(code: string, byLine: boolean): string {
   lines ??= existsSync(PAGE) ? readFileSync(PAGE, 'utf8').split('\n') : [];
   const index = byLine ? lines.findIndex((line) => /^#+ `?([\w-]+)/.exec(line)?.[1] === code) : -1;
   return URI.file(PAGE)
@@ -51,7 +51,7 @@ export function diagnostics(file: OpenFile, linkByLine: boolean): ProtocolDiagno
   }));
 }
 
-export const toDiagnostic = (document: TextDocument, found: Diagnostic): ProtocolDiagnostic => ({
+const toDiagnostic = (document: TextDocument, found: Diagnostic): ProtocolDiagnostic => ({
   source: 'planloom',
   code: found.code,
   severity: SEVERITIES[found.severity],

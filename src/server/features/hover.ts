@@ -12,7 +12,8 @@ type Found = { value: string; span: Span } | undefined;
 
 export function hover(file: OpenFile, offset: number): Hover | null {
   const found =
-    (file.kind === 'plan' ? onName(file, offset) : undefined) ?? onSetting(file, offset);
+    (file.kind === 'plan' ? describeNameAt(file, offset) : undefined) ??
+    describeSettingAt(file, offset);
   if (!found?.value) return null;
   return {
     contents: { kind: MarkupKind.Markdown, value: found.value },
@@ -20,7 +21,7 @@ export function hover(file: OpenFile, offset: number): Hover | null {
   };
 }
 
-function onName({ plan, graph }: OpenPlan, offset: number): Found {
+function describeNameAt({ plan, graph }: OpenPlan, offset: number): Found {
   const { here } = occurrencesAt(plan, offset);
   if (!here) return undefined;
   if (here.kind === 'workstream') {
@@ -32,7 +33,7 @@ function onName({ plan, graph }: OpenPlan, offset: number): Found {
   return target && { value: describeTarget(target, graph), span: here.span };
 }
 
-function onSetting(file: OpenFile, offset: number): Found {
+function describeSettingAt(file: OpenFile, offset: number): Found {
   const text = file.document.getText();
   const block = yamlBlockAt(file, offset);
   const cursor = block && yamlCursor(text, block.span, offset, block.schema);

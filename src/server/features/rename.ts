@@ -27,7 +27,10 @@ export function prepareRename(
   return here?.idSpan ? { range: toRange(open.document, here.idSpan), placeholder: here.id } : null;
 }
 
-/** The result is read back first: a rename that would change the plan's order is refused. */
+/**
+ * Renames a task or a workstream. The result is parsed first, and a rename that would change the
+ * plan's order is refused.
+ */
 export function rename(
   { plan, document, context }: OpenPlan,
   offset: number,
@@ -49,13 +52,13 @@ export function rename(
     ({ start }) => start,
   ).map((span) => ({ span, text: id }));
   const newId = (kind: string, old: string) => (kind === here.kind && old === here.id ? id : old);
-  const holds = (edits: TextEdit[]) => {
+  const preservesMeaning = (edits: TextEdit[]) => {
     const after = parsePlan(applyEdits(plan.text, edits));
     return isDuplicate
       ? occurrencesIn(after).some((other) => other.declares && other.id === id)
       : meaningOf(after, (_, same) => same) === meaningOf(plan, newId);
   };
-  const edits = [direct, withRangesSpeltOut(direct, every, newId)].find(holds);
+  const edits = [direct, withRangesSpeltOut(direct, every, newId)].find(preservesMeaning);
   if (!edits) {
     const examples = here.kind === 'task' ? '7, 2.1, 3a or A1' : 'api or web-app';
     throw refuse(
@@ -83,7 +86,10 @@ const meaningOf = (plan: Plan, newId: NewId) =>
     readExecutionMode(plan).diagnostics.length,
   ]);
 
-/** "Tasks 1-3" cannot end in every id, but "Task 1, Task 2, Task A" can. */
+/**
+ * Expands the affected ranges into lists, since a range such as "Tasks 1-3" cannot end in an id
+ * like `A`.
+ */
 function withRangesSpeltOut(edits: TextEdit[], every: Occurrence[], newId: NewId): TextEdit[] {
   const sharing = groupBy(every, ({ span }) => span.start);
   return uniqueBy(

@@ -38,21 +38,21 @@ describe('pricing', () => {
     ledger.record('a', 'main', tokens(10, 1));
     ledger.record('a', 'main', tokens(10, 5));
     assert.deepEqual(ledger.total(), [15, true]);
-    ledger.settle(new Map(Object.entries({ main: tokens(12, 5), router: tokens(100) })));
+    ledger.reconcile(new Map(Object.entries({ main: tokens(12, 5), router: tokens(100) })));
     assert.deepEqual(ledger.total(), [117, true]);
   });
 
   it('does not count twice a model that the totals call by another name', async () => {
     const ledger = new Ledger(await loadPricing(DOLLAR_A_TOKEN));
     ledger.record('a', 'main-preview', tokens(10));
-    ledger.settle(new Map([['main', tokens(10)]]));
+    ledger.reconcile(new Map([['main', tokens(10)]]));
     assert.deepEqual(ledger.total(), [10, true]);
   });
 
   it('does not price many short prompts at the rate of one long one', async () => {
     const ledger = new Ledger(await loadPricing(undefined));
     for (const id of 'abc') ledger.record(id, 'gemini-2.5-pro', tokens(100_000));
-    ledger.settle(new Map([['gemini-2.5-pro', tokens(300_000)]]));
+    ledger.reconcile(new Map([['gemini-2.5-pro', tokens(300_000)]]));
     assert.equal(ledger.total()[0].toFixed(4), '0.3750');
   });
 });

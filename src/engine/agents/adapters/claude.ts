@@ -8,7 +8,7 @@ import { deniedGitCommands, type Agent } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
 import type { Transcript } from './transcript';
 
-export type Usage = Partial<
+type Usage = Partial<
   Record<
     `${'input' | 'output' | 'cache_read_input' | 'cache_creation_input'}_tokens`,
     number | null
@@ -19,9 +19,9 @@ type Kind = 'input' | 'output' | `cache${'Read' | 'Creation' | 'CreationEphemera
 type ModelUsage = { costBasis?: string; costUSD?: number; contextWindow?: number } & Partial<
   Record<`${Kind}Tokens`, number>
 >;
-export type ModelUsages = Record<string, ModelUsage>;
+type ModelUsages = Record<string, ModelUsage>;
 
-export function tokensOf(usage: Usage = {}): Tokens {
+function tokensOf(usage: Usage = {}): Tokens {
   const cacheRead = usage.cache_read_input_tokens ?? 0;
   const cacheWrite = usage.cache_creation_input_tokens ?? 0;
   return {
@@ -42,11 +42,13 @@ const totalsOf = (used: ModelUsage) =>
     cache_creation: { ephemeral_1h_input_tokens: used.cacheCreationEphemeral1hInputTokens },
   });
 
-/** Takes one turn's closing totals. Claude Code's own cost counts, unless the user gave prices. */
-export function settle(transcript: Transcript, usages: ModelUsages, totalUSD?: number): void {
+/**
+ * Records one turn's final totals. Uses Claude Code's own cost unless the user configured prices.
+ */
+function recordTotals(transcript: Transcript, usages: ModelUsages, totalUSD?: number): void {
   const models = Object.entries(usages);
   const usd = totalUSD ?? models.reduce((sum, [, used]) => sum + (used.costUSD ?? NaN), 0);
-  // For a model that it does not know, it gives a guess.
+  // Claude Code guesses the cost of a model that it does not know.
   const isGuess = Number.isNaN(usd) || models.some(([, used]) => used.costBasis === 'unknown');
   // The result of a crash may be all zeros, which must not erase the replies that were counted.
   const isBlank = models.length === 0 && usd === 0;
@@ -64,8 +66,11 @@ interface Entry {
   hasUnknownModelCost?: boolean;
 }
 
-/** Reads what is not on stdout: the replies of a skill that forks, and the cost of a stopped turn. */
-export function followClaudeRecords(transcript: Transcript, home: string) {
+/**
+ * Reads Claude Code's session files for usage that is not on stdout: the replies of a forked skill,
+ * and the cost of a stopped turn.
+ */
+function followClaudeRecords(transcript: Transcript, home: string) {
   const recordsOf = (session: string | undefined) =>
     (session ? pathsIn(join(home, 'projects')) : [])
       .map((project) => join(project, `${session}.jsonl`))
@@ -98,7 +103,7 @@ export function followClaudeRecords(transcript: Transcript, home: string) {
     { more: true },
   );
   return {
-    // The result's totals hold these replies too.
+    // Polling stops at the result, whose totals already include these replies.
     poll: () => void (transcript.hasResult || follow()),
     close() {
       if (transcript.hasResult || transcript.thread.work.settings.prices) return;
@@ -155,7 +160,7 @@ type Event =
   | { type: 'assistant' | 'user'; message: Message; error?: string }
   | Result;
 
-export function readClaudeEvents(transcript: Transcript) {
+function readClaudeEvents(transcript: Transcript) {
   const calls = new Map<string | undefined, string | undefined>();
   let reply: Message | undefined;
   let lastReplyWasError = false;
@@ -219,8 +224,8 @@ function readResult(
   resetsAt?: number,
 ) {
   const { subtype = 'success', modelUsage = {}, model_usage_since_last_result: own } = result;
-  if (!transcript.thread.resumed) settle(transcript, modelUsage, result.total_cost_usd);
-  else if (own) settle(transcript, own);
+  if (!transcript.thread.resumed) recordTotals(transcript, modelUsage, result.total_cost_usd);
+  else if (own) recordTotals(transcript, own);
   const windows = Object.values(modelUsage).flatMap(({ contextWindow }) => contextWindow ?? []);
   if (windows.length > 0) transcript.thread.remember({ contextWindow: Math.max(...windows) });
   for (const { tool_name } of result.permission_denials ?? []) transcript.denied(tool_name);
@@ -239,7 +244,10 @@ function readResult(
   transcript.conclude('done');
 }
 
-/** These multiply a task's cost, leave the worktree or outlast the task. */
+/**
+ * Tools that are disabled because they multiply a task's cost, leave the worktree or outlive the
+ * task.
+ */
 const WITHHELD = ['Agent', 'Workflow', 'EnterWorktree', 'CronCreate', 'ScheduleWakeup'];
 const SHELLS = HAS_POWERSHELL ? ['Bash', 'PowerShell'] : ['Bash'];
 
@@ -268,7 +276,8 @@ export const claude: Agent = {
       args: [
         ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
         ...permissionArgs(job),
-        // It goes by its own prices, so it must not overrule the user's.
+        // Claude Code enforces a budget by its own prices, so it gets none if the user configured
+        // prices.
         ...(job.capUSD && !settings.prices ? ['--max-budget-usd', String(job.capUSD)] : []),
         // It refuses to start with a role that it does not know.
         ...(role && knownRoles(join(job.cwd, '.claude'), home).includes(role)
@@ -278,7 +287,7 @@ export const claude: Agent = {
         ...(settings.args ?? []),
         ...(settings.model ? ['--model', settings.model] : []),
       ],
-      // So that its result means that all of its work is over.
+      // Without background tasks, the result event means that all of the work is finished.
       env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
       read: readClaudeEvents(transcript),
       ...followClaudeRecords(transcript, home),
@@ -295,8 +304,8 @@ function permissionArgs({ folder, work }: AgentJob): string[] {
   // Not `--add-dir`, which would let it edit there too.
   const reading = read ? ['Read'] : (work.readable ?? []).map((path) => `Read(${ruleFor(path)})`);
   const hooks = [
-    ...(isReview ? [] : unlocking(work.writes.filter(canUnlock))),
-    // No allow rule can stand for every server.
+    ...(isReview ? [] : unlockHooks(work.writes.filter(canUnlock))),
+    // No allow rule can match every MCP server, so a hook approves their tools.
     ...(mcp ? [{ matcher: 'mcp__.*', hooks: [ALLOW] }] : []),
   ];
   const settings = join(folder, 'claude-settings.json');
@@ -318,11 +327,14 @@ function permissionArgs({ folder, work }: AgentJob): string[] {
   ];
 }
 
-/** An absolute path as a rule spells it: `//home/a`, and `//c/a` for `C:\a`. */
+/** Formats an absolute path for a permission rule: `//home/a`, or `//c/a` for `C:\a`. */
 const ruleFor = (path: string) =>
   `/${path.replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`).replaceAll(sep, '/')}`;
 
-/** A dotted path inside the worktree, outside `.git`, that a permission rule can spell. */
+/**
+ * Whether this is a dotfile path in the worktree, outside `.git`, that a permission rule can
+ * express.
+ */
 const canUnlock = (path: string) =>
   /(^|\/)\.\w/.test(path) &&
   /^[\w.*][\w.*@+/ -]*$/.test(path) &&
@@ -334,8 +346,8 @@ const ALLOW = {
   command: `echo '${JSON.stringify({ hookSpecificOutput: ANSWER })}'`,
 };
 
-/** No allow rule opens a protected path. A hook that answers the question for that one path does. */
-function unlocking(paths: string[]) {
+/** Allow rules cannot unlock a protected path, so these hooks approve the request for each one. */
+function unlockHooks(paths: string[]) {
   const patterns = paths.map((path) => `./${path.replace(/\/$/, '/**')}`);
   return ['Write', 'Edit'].map((tool) => ({
     matcher: tool,

@@ -9,14 +9,15 @@ import type { Agent } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
 import type { Transcript } from './transcript';
 
-/** What Planloom overrides of Codex's settings for one job. None of it is saved. */
+/** The Codex settings that Planloom overrides for one job. They are not saved. */
 export function settingsFor({ cwd, work }: AgentJob, home: string): string[] {
   const { web, mcp, network } = abilitiesOf(work);
   const user = readConfig(home);
   const trust = Object.entries(fieldsOf(user.projects))
     .filter(([project]) => `${cwd}${sep}`.startsWith(`${project}${sep}`))
     .map(([, project]) => fieldsOf(project).trust_level);
-  // Codex loads a project's own settings only if it is trusted. The user's "no" stands.
+  // Codex loads a project's own settings only if it is trusted. An explicit `untrusted` is
+  // respected.
   const loadsProject = !trust.includes('untrusted') && (mcp || trust.includes('trusted'));
   const project = loadsProject ? readConfig(join(cwd, '.codex')) : {};
   const servers = Object.entries({
@@ -31,7 +32,7 @@ export function settingsFor({ cwd, work }: AgentJob, home: string): string[] {
     );
   return [
     'approval_policy=never',
-    // Sub-agents would spend out of the cap's sight. Which key removes them depends on the model.
+    // The cap cannot count what sub-agents spend. Which key disables them depends on the model.
     ...['features.multi_agent=false', 'agents.enabled=false'],
     // On Windows a sandbox must be chosen, or else nothing can be written. This one needs no set-up.
     !fieldsOf(user.windows).sandbox && 'windows.sandbox=unelevated',
@@ -97,12 +98,15 @@ interface RolloutEntry {
   };
 }
 
-/** The last is where the system allows no sandbox: Codex then runs nothing, and carries on. */
+/**
+ * Matches a sandbox denial. `bwrap:` appears where the system allows no sandbox, in which case
+ * Codex continues without running any command.
+ */
 const BLOCKED = /^.*(Read-only file system|Operation not permitted|bwrap:).*/m;
 /** The second form comes from models that call their tools through JavaScript. */
 const FAILED = /^Process exited with code [1-9]|"exit_code":[1-9]/m;
 
-export function readCodexEvents(transcript: Transcript, sessions: string) {
+function readCodexEvents(transcript: Transcript, sessions: string) {
   let model = transcript.thread.work.settings.model ?? '';
   let resetsAt: number | undefined;
   let failed: string | undefined;
@@ -219,7 +223,7 @@ export const codex: Agent = {
   metered: true,
   movesSessions: true,
   refuses: (path) => /^\.(git|codex|agents|aws)(\/|$)/i.test(path),
-  // Its daemon would outlive the terminal, standing in the worktree.
+  // Without `--no-daemon`, a daemon would outlive the terminal and keep the worktree in use.
   open: (session) => ['resume', session, '--no-daemon'],
 
   start(job, transcript, env) {

@@ -1,6 +1,6 @@
 import type { FailureCause, JobEnd } from '../agent';
 
-/** What a message about an agent's failure says of the agent. */
+/** The details of an agent that its failure messages need. */
 export interface AgentIdentity {
   title: string;
   /** Completes "To log in, …". */
@@ -11,9 +11,11 @@ export interface AgentIdentity {
 export interface AgentError {
   message: string;
   status?: number | null;
-  /** When the usage limit that it has reached resets, in seconds since 1970, if it gave that as data. */
+  /**
+   * When the usage limit resets, in Unix seconds, if the agent reported that as structured data.
+   */
   resetsAt?: number;
-  /** What it is when neither words nor status say more. */
+  /** The cause to assume when neither the message nor the status identifies one. */
   otherwise: FailureCause;
 }
 
@@ -22,10 +24,12 @@ const NOT_LOGGED_IN =
 const USAGE_LIMIT =
   /(?<!not your )(usage|spend|session|weekly|daily).limit|hit your.{0,20}limit|hour limit|per.?day|(?<!disk )quota|credit balance|out of credits|billing/i;
 const RATE_LIMIT = /rate.limit|resource.exhausted|too many requests|\(429\)/i;
-/** Providers also call a limit of one minute a quota. */
+/** Recognises short-term rate limits, which providers also call quotas. */
 const SHORT = /per.?min|\b[RT]PM\b|retry in [\d.]+ ?m?s\b/i;
 const LONGEST_RATE_LIMIT_MS = 5 * 60_000;
-/** A crash may name `src/billing/quota.ts`, whose words are the user's and not a provider's. */
+/**
+ * Paths are removed before matching, so that `src/billing/quota.ts` is not read as a quota error.
+ */
 const PATH = /[\w.@-]{1,100}(?:[\\/]+[\w.@-]+)+/g;
 
 export function causeOf({ message, status, resetsAt, otherwise }: AgentError): FailureCause {

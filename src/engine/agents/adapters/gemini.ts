@@ -17,7 +17,7 @@ interface ChatEntry {
 }
 
 /** Until a turn is over, Gemini CLI's usage is only in its record of the chat. */
-export const followGeminiUsage = (transcript: Transcript, home: string) =>
+const followGeminiUsage = (transcript: Transcript, home: string) =>
   followJsonLines<ChatEntry>(
     () => chatsOf(home, transcript.thread.id),
     ({ id, timestamp, model, tokens }) => {
@@ -29,8 +29,11 @@ export const followGeminiUsage = (transcript: Transcript, home: string) =>
     },
   );
 
-/** Gemini CLI files a chat under the folder where it began, and loads it in no other. */
-export function moveChat(home: string, session: string, cwd: string): void {
+/**
+ * Moves a chat to `cwd`'s project. Gemini CLI loads a chat only in the folder that it is filed
+ * under.
+ */
+function moveChat(home: string, session: string, cwd: string): void {
   const project = pathsIn(join(home, 'tmp')).find((folder) => {
     const marker = join(folder, '.project_root');
     return existsSync(marker) && relative(readFileSync(marker, 'utf8').trim(), cwd) === '';
@@ -49,7 +52,7 @@ const chatsOf = (home: string, session: string | undefined) =>
 const PROTECTED_FOLDER = /(^|\/)(\.git|node_modules)(\/|$)/i;
 const ENV_FILE = /(^|\/)\.env(\.(?!example$|sample$|template$|dist$)[^/]*)?$/i;
 
-/** Over ACP, since it rewrites each `@word` of a prompt that comes on its stdin. */
+/** Gemini CLI is driven over ACP, because it rewrites each `@word` in a prompt on stdin. */
 export const gemini = acpAgent({
   title: 'Gemini CLI',
   program: 'gemini',
@@ -74,7 +77,7 @@ export const gemini = acpAgent({
     const policy = join(folder, 'gemini-policy.toml');
     writeFileSync(policy, stringify({ rule: rulesFor(work) }));
     const { args = [], model } = work.settings;
-    // It splits a value at commas.
+    // Gemini CLI splits option values at commas, so such a path is made relative.
     const asValue = (path: string) => (path.includes(',') ? relative(cwd, path) : path);
     const readable = unique((work.readable ?? []).map(dirname));
     return {
@@ -93,13 +96,16 @@ export const gemini = acpAgent({
   },
 });
 
-/** Denials hold whatever the user's settings allow. For all that no rule settles, it asks. */
+/**
+ * Builds the policy. Denials override the user's settings, and the agent asks about whatever no
+ * rule covers.
+ */
 function rulesFor(work: AgentWork): object[] {
   const { web, mcp, skills } = abilitiesOf(work);
   const deny = { decision: 'deny', priority: 999 };
   const edits = ['write_file', 'replace'];
   const withheld = [
-    // Sub-agents spend out of the cap's sight, and leaving plan mode would allow every tool.
+    // The cap cannot count what sub-agents spend, and leaving plan mode would allow every tool.
     ...['invoke_agent', 'enter_plan_mode', 'ask_user'],
     ...(work.access === 'read-only' ? ['run_shell_command', ...edits] : []),
     ...(web ? [] : ['web_fetch', 'google_web_search']),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { entryOf } from '../../base/collections';
 
-/** Undefined for a line that is no JSON object. */
+/** Returns undefined if the line is not a JSON object. */
 export function parseJsonLine<T extends object>(line: string): T | undefined {
   if (!line.trimStart().startsWith('{')) return undefined;
   try {
@@ -14,8 +14,8 @@ export function parseJsonLine<T extends object>(line: string): T | undefined {
 }
 
 /**
- * Follows the files that an agent appends to. Each call reads the lines that are new. Once `find`
- * has given a file it is asked again only if `more` may come.
+ * Returns a function that reads the lines appended to an agent's files since its last call. After
+ * `find` has returned a file, it is called again only if `more` is set.
  */
 export function followJsonLines<T extends object>(
   find: () => string[],

@@ -6,7 +6,7 @@ import { codex } from './codex';
 import { gemini } from './gemini';
 import { opencode } from './opencode';
 
-export const copilot = acpAgent({
+const copilot = acpAgent({
   title: 'Copilot CLI',
   program: 'copilot',
   acp: ['--acp'],
@@ -15,14 +15,14 @@ export const copilot = acpAgent({
   ambiguous: true,
 });
 
-export const cursor = acpAgent({
+const cursor = acpAgent({
   title: 'Cursor',
   program: 'cursor-agent',
   acp: ['acp'],
   login: 'run `cursor-agent` and sign in',
 });
 
-export const goose = acpAgent({
+const goose = acpAgent({
   title: 'Goose',
   program: 'goose',
   acp: ['acp'],
@@ -39,8 +39,8 @@ export const KNOWN = new Map(Object.entries({ ...DRIVEN, opencode, cursor, copil
 export const SHELL = 'shell';
 
 /**
- * Undefined for `shell` and for a plain command. A `command` replaces the executable of the first
- * three. Under any other name it is a plain command, unless its `protocol` says otherwise.
+ * Returns undefined for `shell` and for a plain command. For claude, codex and gemini, `command`
+ * replaces the executable. For any other name it is a plain command, unless `protocol` is set.
  */
 export function agentFor(name: string, { command, protocol }: AgentSettings): Agent | undefined {
   const known = KNOWN.get(name);
@@ -50,7 +50,7 @@ export function agentFor(name: string, { command, protocol }: AgentSettings): Ag
   return known?.acp ? known : acpAgent({ title: `The agent "${name}"`, program: name, acp: [] });
 }
 
-/** Removes, when laid over `env`, the variables that the agent must not inherit. */
+/** Returns overrides for `env` that remove the variables that the agent must not inherit. */
 export function unsetFor({ unset }: Agent, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const names = Object.keys(env).filter((name) => unset?.test(name));
   return Object.fromEntries(names.map((name) => [name, undefined]));

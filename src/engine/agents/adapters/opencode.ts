@@ -25,8 +25,8 @@ export const opencode = acpAgent({
 });
 
 /**
- * It asks for almost nothing by default. Each key ends in `*` so that it is added after the user's
- * rules for that tool, and does not replace them.
+ * OpenCode asks for almost no permissions by default. Each key ends in `*` so that it is added
+ * after the user's rules for that tool, and does not replace them.
  */
 function permissionsFor(work: AgentWork) {
   const { web, mcp, skills } = abilitiesOf(work);

@@ -2,11 +2,14 @@ import type { AgentSession, ClosingReport } from '../agent';
 
 /** What an adapter tells the supervisor as it reads its agent's output. */
 export interface Reporter {
-  /** For the log, and shown as what the agent did last. */
+  /** Logs the text and shows it as the agent's latest activity. */
   say(text: string): void;
-  /** For the log alone. */
+  /** Only logs the text. */
   note(text: string): void;
-  /** This job's cost so far. When some has no price, it counts against the cap but shows as unknown. */
+  /**
+   * Reports the job's cost so far. An incomplete cost counts against the cap but is shown as
+   * unknown.
+   */
   spent(usd: number, complete?: boolean): void;
   /** The tokens of the whole attempt so far, those of its earlier turns included. */
   usedTokens(tokens: number): void;

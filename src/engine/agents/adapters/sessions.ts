@@ -21,7 +21,7 @@ export function commandLineSession(line: string, report: Reporter): Session {
   };
 }
 
-export function shellSession({ folder, work }: AgentJob, report: Reporter): Session {
+function shellSession({ folder, work }: AgentJob, report: Reporter): Session {
   report.spent(0);
   if (work.scripts.length === 0) report.say('The task has no sh or bash code block to run.');
   const steps = work.scripts.map(({ language, code }, index) => {
@@ -34,7 +34,7 @@ export function shellSession({ folder, work }: AgentJob, report: Reporter): Sess
 
 const LONGEST_ANSWER = 100_000;
 
-export function commandSession({ work }: AgentJob, report: Reporter): Session {
+function commandSession({ work }: AgentJob, report: Reporter): Session {
   const { command = [], args = [] } = work.settings;
   if (command.length === 0) throw new Error(`The agent "${work.agent}" has no command.`);
   let answer = '';
@@ -54,7 +54,7 @@ export function commandSession({ work }: AgentJob, report: Reporter): Session {
   };
 }
 
-/** The verdict on a program that tells nothing but its exit code. */
+/** Decides how a job ended when its program reports only an exit code. */
 export function plainVerdict(failedExit: string | null, stderr: string): JobEnd {
   if (failedExit === null) return { kind: 'succeeded' };
   const lastWords = stderr.trimEnd().split('\n').at(-1);
@@ -62,7 +62,7 @@ export function plainVerdict(failedExit: string | null, stderr: string): JobEnd 
   return { kind: 'failed', cause: 'crash', message };
 }
 
-/** Takes a line that holds the cost so far, a closing report, or both. */
+/** Reads a line that contains the cost so far, a closing report, or both. */
 function readData(line: string, report: Reporter): 'cost' | 'report' | undefined {
   const fields = /cost_usd|task_status/.test(line) ? parseJsonLine<Fields>(line) : undefined;
   const cost = fields?.cost_usd;
@@ -75,7 +75,7 @@ function readData(line: string, report: Reporter): 'cost' | 'report' | undefined
   return closing ? 'report' : 'cost';
 }
 
-/** A line that was meant as a report must not pass for none, which would mean `done`. */
+/** Treats a malformed report as `blocked`. Ignoring it would make the task count as `done`. */
 function brokenReport(line: string): ClosingReport | undefined {
   if (!/^\s*(\{.*)?"task_status"\s*:/.test(line)) return undefined;
   const rule = 'It must be one line of JSON, whose task_status is done, question or blocked';
@@ -151,7 +151,7 @@ function overAcp(
       turn.close();
       session.close?.();
     },
-    // How it leaves once its turn is over says nothing about the turn.
+    // Once the turn has a result, the process's exit code is ignored.
     verdict: (failedExit, stderr) =>
       transcript.verdict(transcript.hasResult ? null : failedExit, stderr),
   };

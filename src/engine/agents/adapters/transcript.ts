@@ -9,12 +9,12 @@ import { parseJsonLine } from './json-lines';
 import type { Reporter } from './reporter';
 
 /** Which session a turn belongs to, and so what the agent must be told. */
-export class Thread {
-  /** An agent's own records hold its earlier turns too, and those are older than this. */
+class Thread {
+  /** When this turn began. Older entries in the agent's session files belong to earlier turns. */
   private readonly since = new Date().toISOString();
   private session: AgentSession | undefined;
 
-  /** `work` loses its `resume` once that has failed. */
+  /** `work.resume` is cleared if the session cannot be resumed. */
   constructor(
     public work: AgentWork,
     private readonly report: Reporter,
@@ -33,7 +33,7 @@ export class Thread {
     return this.work.resume?.session;
   }
 
-  /** Whether the session that is to be carried on has yet to open. */
+  /** Whether a session is being resumed and has not opened yet. */
   get isOpening(): boolean {
     return this.resumed !== undefined && !this.session;
   }
@@ -50,14 +50,16 @@ export class Thread {
     this.remember({});
   }
 
-  /** Adds to what the next turn is told of this session. */
+  /** Records facts about the session, which the next turn receives. */
   remember(facts: Partial<AgentSession>): void {
     if (this.session) this.report.inSession(Object.assign(this.session, facts));
   }
 }
 
-/** Counts what one turn uses, and tells the supervisor, which holds it to its caps. */
-export class Meter {
+/**
+ * Counts one turn's tokens and cost, and reports them to the supervisor, which enforces the caps.
+ */
+class Meter {
   private readonly ledger: Ledger;
   private readonly earlierTokens: number;
   private moreTokens = 0;
@@ -88,15 +90,21 @@ export class Meter {
     this.spent(...this.ledger.total());
   }
 
-  /** The agent's closing totals for this turn, with its own figure for their cost if that counts. */
+  /**
+   * Records the agent's final totals for this turn. `usd` is its own cost figure, if that is to be
+   * used.
+   */
   usedInAll(totals: Map<string, Tokens>, usd?: number): void {
-    this.ledger.settle(totals);
+    this.ledger.reconcile(totals);
     this.count();
     if (usd === undefined) this.spent(...this.ledger.total());
     else this.spent(usd);
   }
 
-  /** The agent's own figure for a turn that was cut short. It may lack the reply that was under way. */
+  /**
+   * Records the agent's own cost for an interrupted turn. It may omit the reply that was in
+   * progress.
+   */
   pricedAt(usd: number): void {
     this.spent(Math.max(usd, this.ledger.total()[0]));
   }
@@ -107,7 +115,7 @@ export class Meter {
     this.count();
   }
 
-  /** Passes on the tokens of the whole attempt, which outlast a session that is started afresh. */
+  /** Reports the tokens of the whole attempt, including those of a session that was replaced. */
   count(): void {
     const tokens = this.earlierTokens + this.ledger.tokens() + this.moreTokens;
     this.thread.remember({ tokens });
@@ -159,13 +167,16 @@ export class Transcript {
       try {
         read(event);
       } catch (error) {
-        // Another version of the agent may shape an event differently, which is no reason to end it.
+        // Another version of the agent may format an event differently, which should not end the
+        // job.
         this.report.note(`Planloom could not read this (${messageOf(error)}): ${line}`);
       }
     };
   }
 
-  /** A line that is no event. A retry is shown, since it would otherwise look like a hang. */
+  /**
+   * Logs a line that is not an event. A retry is shown, since it would otherwise look like a hang.
+   */
   aside(line: string): void {
     if (/retrying|reconnecting/i.test(line)) this.report.say(line);
     else if (line.trim() && !/^\s+at /.test(line)) this.report.note(line);
@@ -211,7 +222,7 @@ export class Transcript {
     this.result = result;
     const report = result === 'done' && closingReportIn(this.finalMessage);
     if (report) this.report.reported(report);
-    // A program that fails to open its session exits, and is then started afresh.
+    // An agent that fails to resume its session exits and is restarted, so its job is not over yet.
     if (this.agent.acp || !this.thread.isOpening) this.report.concluded();
   }
 
@@ -227,14 +238,14 @@ export class Transcript {
     if (typeof result === 'object') return failure(agent, result);
     if (!result || failedExit) {
       const exit = failedExit?.replace(agent.title, 'it') ?? 'it exited without a result';
-      return failure(agent, { message: `${exit}. ${complaintIn(stderr)}`, otherwise: 'crash' });
+      return failure(agent, { message: `${exit}. ${errorLineIn(stderr)}`, otherwise: 'crash' });
     }
-    if (!this.wasPowerless()) return { kind: 'succeeded' };
+    if (!this.wasDeniedEverything()) return { kind: 'succeeded' };
     return failure(agent, { message: [...this.deniedTools].join(', '), otherwise: 'tools-denied' });
   }
 
-  /** Whether it claims a result although every tool was denied and nothing has changed. */
-  private wasPowerless(): boolean {
+  /** Whether the agent claims success although every tool was denied and nothing has changed. */
+  private wasDeniedEverything(): boolean {
     const { access, resume } = this.job.work;
     // A review needs no tool, and a later turn may have nothing left to do.
     if (this.deniedTools.size === 0 || this.usedATool || access === 'read-only' || resume)
@@ -246,8 +257,8 @@ export class Transcript {
   }
 }
 
-/** The cause is often followed by a stack trace or a page of help. */
-function complaintIn(stderr: string): string {
+/** Finds the error in stderr, where it is often followed by a stack trace or a page of help. */
+function errorLineIn(stderr: string): string {
   const lines = stderr.split('\n').filter((line) => /^\S/.test(line));
   return lines.findLast((line) => /error|unknown/i.test(line)) ?? lines.slice(-3).join(' ');
 }

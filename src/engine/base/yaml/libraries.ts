@@ -2,6 +2,6 @@
 import type * as Ajv from 'ajv';
 import type * as Yaml from 'yaml';
 
-// Loaded on first use: most commands meet no YAML, and should not pay for these at start-up.
+// These libraries are loaded on first use, since most commands read no YAML and should start fast.
 export const yaml = () => require('yaml') as typeof Yaml;
 export const ajv = () => require('ajv') as typeof Ajv;

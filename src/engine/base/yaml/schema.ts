@@ -33,7 +33,7 @@ export function schemaAt(root: Schema, path: YamlPath): Schema | undefined {
   }, resolve(root));
 }
 
-/** What an empty document means. */
+/** Returns the schema's defaults, which are the value of an empty document. */
 export function defaultsOf({ properties = {} }: Schema): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(properties)

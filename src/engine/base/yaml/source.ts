@@ -7,7 +7,7 @@ import type { YamlPath } from './schema';
 const MAX_LENGTH = 100_000;
 const MAX_ALIASES = 200;
 
-const PLAINER: Partial<Record<ErrorCode, string>> = {
+const PLAIN_MESSAGES: Partial<Record<ErrorCode, string>> = {
   DUPLICATE_KEY: 'this key appears twice in its block',
   MULTIPLE_DOCS: 'a second document starts here',
   NON_STRING_KEY: 'a key must be plain text',
@@ -24,20 +24,20 @@ export const parseYaml = (source: string): Document.Parsed =>
     logLevel: 'error',
   });
 
-/** The data that `source` stands for, or the first reason why it has none. */
-export function evaluateYaml(source: string): {
+/** Parses `source` and returns its data, or the first error. */
+function evaluateYaml(source: string): {
   document: Document.Parsed;
   data?: unknown;
   faults: Fault[];
 } {
-  const refusal = refuse(source);
+  const refusal = precheck(source);
   const document = parseYaml(refusal ? '' : source);
   return { document, ...(refusal ? { faults: [refusal] } : evaluate(document)) };
 }
 
 type Fault = Span & { message: string };
 
-function refuse(source: string): Fault | undefined {
+function precheck(source: string): Fault | undefined {
   const at = (message: string) => ({ start: 0, end: 0, message });
   if (source.length > MAX_LENGTH) {
     return at(`This YAML is too large: the limit is ${MAX_LENGTH / 1000} KB.`);
@@ -48,10 +48,10 @@ function refuse(source: string): Fault | undefined {
 }
 
 function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] } {
-  // Errors after the first are mostly its echoes.
+  // Only the first error is reported, since later ones are mostly caused by it.
   const [error] = document.errors;
   if (error) {
-    const message = PLAINER[error.code] ?? error.message;
+    const message = PLAIN_MESSAGES[error.code] ?? error.message;
     return { faults: [{ start: error.pos[0], end: error.pos[1], message: invalid(message) }] };
   }
   const aliases: Alias[] = [];
@@ -86,7 +86,7 @@ export interface YamlSource {
   /** Undefined when there are `errors`; null when the slice is empty. */
   data: unknown;
   errors: { span: Span; message: string }[];
-  /** Whether `path` was written, and is no default. */
+  /** Whether `path` is written in the text, as opposed to filled in by a default. */
   has: (path: YamlPath) => boolean;
   /** The path of each item of the list at `path`. */
   itemsAt: (path: YamlPath) => YamlPath[];

@@ -6,7 +6,7 @@ import { ajv } from './libraries';
 import { describeAllowed, schemaAt, typesOf, type Schema, type YamlPath } from './schema';
 import { readYaml, type YamlSource } from './source';
 
-export interface Explanation {
+interface Explanation {
   span: Span;
   message: string;
   fixes: Fix[];
@@ -27,8 +27,8 @@ export function homeOf(key: string, { properties = {} }: Schema): string | undef
   return undefined;
 }
 
-/** Puts one of Ajv's errors in plain words, on the token at fault. */
-export function explain(error: ErrorObject, root: Schema, source: YamlSource): Explanation {
+/** Rewrites one of Ajv's errors in plain words, and locates the offending token. */
+function explain(error: ErrorObject, root: Schema, source: YamlSource): Explanation {
   const path = pathOf(error.instancePath, source.data);
   const schema: Schema = { ...schemaAt(root, path), ...error.parentSchema };
   const { additionalProperty, missingProperty, limit } = error.params as Record<string, string>;
@@ -145,8 +145,8 @@ export function validateYaml<T>(
 }
 
 /**
- * Where YAML and its writer disagree: a block or list with nothing under it is empty, not null,
- * and a number where text is allowed keeps its spelling, so that task `1.10` is not task `1.1`.
+ * Corrects two YAML surprises. A block or list with nothing under it becomes empty instead of null.
+ * A number where text is allowed keeps its spelling, so that task `1.10` is not task `1.1`.
  */
 function asIntended(value: unknown, path: YamlPath, root: Schema, source: YamlSource): unknown {
   const schema = schemaAt(root, path);
@@ -171,7 +171,7 @@ function asIntended(value: unknown, path: YamlPath, root: Schema, source: YamlSo
 const validators = new WeakMap<Schema, ValidateFunction>();
 
 function validatorFor(schema: Schema): ValidateFunction {
-  // The tests check the schemas themselves, which spares every start the meta-schema.
+  // The tests validate the schemas themselves, so start-up can skip loading the meta-schema.
   const validate =
     validators.get(schema) ??
     new (ajv().Ajv)({

@@ -29,12 +29,10 @@ import {
 } from './container';
 import type { HostSettings } from './hosts/host';
 import { hostOf, variablesNamed } from './hosts/hosts';
-import { despiteCuts, exchange, Gone, install, Unreachable } from './link';
+import { withReconnects, exchange, Gone, install, Unreachable } from './link';
 import { fetchWork, folderInside, workTreeOf } from './mirror';
 import { send, type Clone, type Files } from './protocol';
 import { inUse, isBeingRemoved, isBusy, release } from './release';
-
-// All that goes into a container besides the commits: nothing else of the user's does.
 
 const textOf = (file: string) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 
@@ -50,11 +48,14 @@ function filesAt(source: string, path: string): Files {
 const all = (lists: Files[]): Files =>
   Object.fromEntries(lists.flatMap(Object.entries<Files[string]>));
 
-/** The included files come from the checkout: in a worktree, an agent could have left a link. */
-export const includedFiles = (checkout: string, paths: string[]) =>
+/**
+ * Reads the included files from the checkout, because in a worktree an agent could have replaced
+ * one with a symlink.
+ */
+const includedFiles = (checkout: string, paths: string[]) =>
   all(paths.map((path) => filesAt(join(checkout, path), path)));
 
-export async function cloneOf(git: Git, commonDir: string, included: Files): Promise<Clone> {
+async function cloneOf(git: Git, commonDir: string, included: Files): Promise<Clone> {
   const [identity, ownRules] = await Promise.all([
     git.run(['var', 'GIT_AUTHOR_IDENT']),
     git.ask(['config', '--path', 'core.excludesFile']),
@@ -69,9 +70,9 @@ export async function cloneOf(git: Git, commonDir: string, included: Files): Pro
   };
 }
 
-/** The job with the container's paths, and the files that its prompt names. */
-export function jobInside(job: Job, sent: { given: Record<string, string>; included: Files }) {
-  // The engine knows more secrets than the container was given, and must not hand it those.
+/** Translates a job to the container's paths, and collects the files that its prompt names. */
+function jobInside(job: Job, sent: { given: Record<string, string>; included: Files }) {
+  // The engine knows secrets that the container was not given, and must not leak those to it.
   const texts = [
     ...Object.values(sent.given),
     ...Object.values(sent.included).map(({ base64 }) => Buffer.from(base64, 'base64')),
@@ -101,8 +102,11 @@ export function jobInside(job: Job, sent: { given: Record<string, string>; inclu
 }
 
 const HOUR_MS = 3_600_000;
-/** How long a container outlasts its first job's limit: finished work waits there for a shut laptop. */
-const HOLD_MS = 24 * HOUR_MS;
+/**
+ * How long a container lives past its first job's time limit, so that finished work survives while
+ * the user's laptop is closed.
+ */
+const RETENTION_MS = 24 * HOUR_MS;
 /** A container that has been idle for less is probably between two jobs. */
 const IDLE_MS = 10_000;
 
@@ -116,7 +120,7 @@ export interface RunFacts {
   included(): Promise<string[]>;
 }
 
-/** The names of the containers that wait for room. */
+/** The names of the containers that are waiting for capacity on the host. */
 const shortOfRoom = new Set<string>();
 
 /** Runs each worktree's jobs in a container of its own, on a Docker engine or a cluster. */
@@ -131,8 +135,9 @@ export class ContainerRunner implements Runner {
     if (earlier?.job && isBusy(earlier)) await stopJob(earlier.job);
     const current = this.containerFor(site.cwd);
     if (current && (await this.isUsable(current, site))) return { isBare: !current.isSetUp };
-    await despiteCuts(this.host, site, async () => {
-      // Also that of an earlier worktree in this place, and one that a cut left half made.
+    await withReconnects(this.host, site, async () => {
+      // This removes the container of an earlier worktree at this path, and any that a lost
+      // connection left half created.
       await release(containersOf(this.run.folder).filter(({ cwd }) => cwd === site.cwd));
       site.onWait('Starting a container');
       await this.create(site);
@@ -185,7 +190,7 @@ export class ContainerRunner implements Runner {
     };
     signal.throwIfAborted();
 
-    // The records come first: whenever this process dies, no job can start that has none.
+    // The records are written first, so that a crash can never leave a running job without them.
     mkdirSync(job.folder, { recursive: true });
     const { runner } = this.host;
     const node = container.placement?.node ?? null;
@@ -199,10 +204,11 @@ export class ContainerRunner implements Runner {
         begin: (input) => send(input, { type: 'start', ...request }, pack),
       });
     } catch (error) {
-      // Whoever follows the job finds its container gone, and says so.
+      // The job's watcher will find that the container is gone, and report it.
       if (error instanceof Gone) return;
       if (error instanceof Unreachable) throw error;
-      // It may hold anything now, but no work of its own: `prepare` has fetched that.
+      // The container's state is now unknown, so it is abandoned. `prepare` has already fetched its
+      // work.
       saveContainer({ ...container, placement: null });
       rmSync(job.folder, { recursive: true });
       throw error;
@@ -235,7 +241,7 @@ export class ContainerRunner implements Runner {
     const name = `planloom-${words.toLowerCase().replace(/[^a-z\d]+/g, '-')}`;
     const admin = adminFolderOf(repository, cwd);
     if (!admin) throw new Error(`${cwd} is not a worktree.`);
-    const lifeMs = longestJobMs + HOLD_MS;
+    const lifeMs = longestJobMs + RETENTION_MS;
     const container: Container = {
       ...{ name, file: containerFile(folder, name), host: this.host },
       ...{ cwd, admin, commonDir: repository.commonDir, expires: Date.now() + lifeMs },
@@ -258,7 +264,9 @@ export class ContainerRunner implements Runner {
     }
   }
 
-  /** Gives up an idle container, whose worktree gets a new one when it needs one. */
+  /**
+   * Frees capacity by removing an idle container. Its worktree gets a new one when it needs one.
+   */
   private async makeRoom(name: string): Promise<boolean> {
     shortOfRoom.add(name);
     const holders = containersOf(this.run.folder).filter((other) => !shortOfRoom.has(other.name));

@@ -20,10 +20,12 @@ export interface Container {
   expires: number;
   /** Null until it runs, and once it is gone. */
   placement: Placement | null;
-  /** The work that both sides last had. Null before its first job. */
+  /** The work as of the last sync with the container. Null before its first job. */
   synced: { scope: Scope; work: Work } | null;
   isSetUp: boolean;
-  /** Set when its next job must find no untracked file but those that match one of these. */
+  /**
+   * If set, the untracked files that match none of these patterns are deleted before the next job.
+   */
   spared?: string[];
   /** The folder of its latest job. */
   job: string | null;

@@ -17,25 +17,25 @@ import { hostOf } from './hosts/hosts';
 import { HEARTBEAT_MS, receive, send, type Reply } from './protocol';
 
 const PROGRAMS = ['remote.js', 'supervisor.js', 'prices.js'];
-/** A connection can die without a word, as when a laptop changes networks. */
+/** A connection can drop silently, as when a laptop changes networks. */
 const SILENCE_MS = 10 * HEARTBEAT_MS;
 const RECONNECT_MS = 120_000;
 const LONGEST_PAUSE_MS = 5000;
 
 /** The container's files are gone for good. */
 export class Gone extends RunnerError {}
-/** The host gives no answer, so the container may be at work. */
+/** The host does not respond, so the container may still be working. */
 export class Unreachable extends RunnerError {}
-class Cut extends Error {}
+class Disconnected extends Error {}
 
-export interface Reachable {
+interface Reachable {
   name: string;
   host: HostSettings;
   placement: Placement | null;
 }
 
-/** A request and its replies. It is begun again after a cut, so it must be safe to repeat. */
-export interface Exchange {
+/** A request and its replies. It is resent after a lost connection, so it must be idempotent. */
+interface Exchange {
   begin(input: Writable): void;
   onReply?(reply: Reply, body: Buffer): Promise<void> | void;
   /** Told why the connection is down, and null when it is back. */
@@ -43,7 +43,10 @@ export interface Exchange {
   signal?: AbortSignal;
 }
 
-/** Gives the last reply. Throws `Gone`, or else the cause once the host has been silent too long. */
+/**
+ * Sends a request and returns the final reply, reconnecting as needed. Throws `Gone` if the
+ * container is gone, or `Unreachable` if the host stays silent too long.
+ */
 export async function exchange(
   container: Reachable,
   talk: Exchange,
@@ -62,7 +65,7 @@ export async function exchange(
       return await connect(command, container, talk, onHeard);
     } catch (error) {
       talk.signal?.throwIfAborted();
-      if (!(error instanceof Cut)) throw error;
+      if (!(error instanceof Disconnected)) throw error;
       debug(`The connection to ${name} was cut`, error);
       giveUpAt = Math.min(giveUpAt, Date.now() + (host.reconnectMs ?? RECONNECT_MS));
       let cause = error.message;
@@ -82,8 +85,10 @@ export async function exchange(
 const pauseAfter = (failures: number, signal?: AbortSignal) =>
   sleep(Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS), null, { signal });
 
-/** Repeats a step that calls the host's client, for as long as a cut connection is given to heal. */
-export async function despiteCuts(
+/**
+ * Retries a step that calls the host's client, until the time allowed for reconnecting has passed.
+ */
+export async function withReconnects(
   host: HostSettings,
   { signal, onWait }: Pick<Site, 'signal' | 'onWait'>,
   step: () => Promise<void>,
@@ -100,7 +105,7 @@ export async function despiteCuts(
   }
 }
 
-/** Not through execa, which would hold all that a long job prints. */
+/** This avoids execa, which would buffer all of a long job's output. */
 async function connect(
   [program = '', ...args]: string[],
   { name, host }: Reachable,
@@ -111,7 +116,8 @@ async function connect(
   const client = spawn(program, args, {
     cwd: parse(process.execPath).root,
     env: { ...process.env, ...host.clientEnv },
-    // Ctrl-C must not reach it: it carries the request to stop, and the last of the work.
+    // Ctrl-C must not kill the client, which still has to deliver the stop request and the final
+    // work.
     detached: OWN_GROUP,
     windowsHide: true,
   });
@@ -133,9 +139,10 @@ async function connect(
       await talk.onReply?.(reply, body);
     }
     await closed;
-    throw new Cut(lastWords(stderr) || 'The connection was cut.');
+    throw new Disconnected(lastWords(stderr) || 'The connection was cut.');
   } finally {
-    // At the end of its input the program leaves, and then the client. The timer stays for one that does not.
+    // Closing stdin ends the remote program, and then the client. The timer kills a client that
+    // does not exit.
     client.stdin.end();
     silence.unref();
     void closed.then(() => clearTimeout(silence));
@@ -143,7 +150,7 @@ async function connect(
   }
 }
 
-/** Runs in the container before anything of Planloom's is there. */
+/** A bootstrap script that runs in the container before Planloom's programs are installed. */
 const INSTALL = `
 const fs = require('fs'), parts = [];
 const say = (message) => console.log(JSON.stringify({ message, bytes: 0 }));
@@ -157,7 +164,9 @@ process.stdin.on('data', (part) => parts.push(part)).on('end', () => {
   } catch (error) { say({ type: 'error', message: error.message }); }
 });`.replaceAll('\n', ' ');
 
-/** Copies the supervisor in, so that a job's limits hold without the engine. */
+/**
+ * Copies the supervisor into the container, so that a job's limits are enforced without the engine.
+ */
 export async function install(container: Reachable, signal?: AbortSignal): Promise<void> {
   const files = PROGRAMS.map((name) => [name, readFileSync(join(bundles, name), 'utf8')]);
   const begin = (input: Writable) => void input.end(JSON.stringify(Object.fromEntries(files)));
@@ -166,7 +175,7 @@ export async function install(container: Reachable, signal?: AbortSignal): Promi
 
 const LIFE_MS = 15 * 60_000;
 
-/** Starts a container as a run would, and removes it. Gives those of the programs that it lacks. */
+/** Starts a trial container, returns the programs that it lacks, and removes it. */
 export async function missingInImage(host: HostSettings, programs: string[]): Promise<string[]> {
   const name = `planloom-doctor-${randomBytes(4).toString('hex')}`;
   try {

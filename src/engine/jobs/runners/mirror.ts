@@ -1,4 +1,5 @@
-// Keeps a remote job's folder and its local worktree current, so that all else can read them as a local job's.
+// Mirrors a remote job's folder and worktree locally, so that other code can treat it as a local
+// job.
 import { appendFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Writable } from 'node:stream';
@@ -22,7 +23,10 @@ function repositoryOf({ cwd, commonDir }: Container) {
 export const workTreeOf = (container: Container, scope: Scope) =>
   new WorkTree(repositoryOf(container), container.cwd, scope);
 
-/** The record moves on only after the worktree has, so a crash between them repeats the step. */
+/**
+ * Applies a container's work to the local worktree. The record is updated last, so the step is
+ * repeated after a crash.
+ */
 async function takeWork(container: Container, reply: Reply, pack: Buffer): Promise<void> {
   if (reply.type !== 'work' || !container.synced || !hasWorktree(container)) return;
   const { scope, work } = container.synced;
@@ -104,7 +108,7 @@ class Mirror {
   private async statusFrom(container: Container): Promise<JobStatus | undefined> {
     const { folder, signal } = this;
     const log = jobLog(folder);
-    // Only an engine writes this worktree, and the last may have been killed doing so.
+    // Only an engine writes this worktree, so any lock was left by one that was killed.
     const branch = container.synced?.scope.branch ?? undefined;
     removeStaleLocks(repositoryOf(container), container.cwd, branch);
     const { status } = await exchange(container, {
@@ -130,7 +134,10 @@ class Mirror {
     return status;
   }
 
-  /** No fault of the job's, so it ends as one that was stopped, with the last work that was fetched. */
+  /**
+   * Records the job as stopped, not failed, since it was not at fault. The last fetched work is
+   * kept.
+   */
   private interrupt(cause: string): void {
     appendFileSync(jobLog(this.folder), `${cause}\n`);
     writeRecord(this.folder, 'outcome', {

@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { Job, JobProgress, JobStatus } from '../job';
 import type { Work } from './work';
 
-/** A pod gets its Secret a second time under this prefix, which tells what values to hide. */
+/** A pod gets its Secret a second time under this prefix, which identifies the values to mask. */
 export const SECRET_PREFIX = 'PLANLOOM_HIDE_';
 
 export const HEARTBEAT_MS = 3000;
@@ -32,7 +32,7 @@ export type Request =
   | {
       type: 'start';
       job: Job;
-      /** The variables that the config lets in. */
+      /** The environment variables that the config passes into the container. */
       given: Record<string, string>;
       readable: Files;
       /** If set, the untracked files that match none of these are deleted first. */

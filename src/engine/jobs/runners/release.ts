@@ -7,7 +7,7 @@ import { hostOf } from './hosts/hosts';
 import { Gone } from './link';
 import { fetchWork } from './mirror';
 
-/** By the record's path. Whoever asks for a removal that is under way waits for that one. */
+/** The removals in progress, by the record's path. A second request waits for the first. */
 const removals = new Map<string, Promise<void>>();
 
 /** The names of the containers that are starting, or about to get a job. */
@@ -35,7 +35,7 @@ async function remove(containers: Container[]): Promise<void> {
     await hostOf(JSON.parse(key) as Container['host']).remove(group.map(({ name }) => name));
     for (const container of group) {
       rmSync(container.file, { force: true });
-      // This records its end.
+      // Stopping the job records its outcome.
       if (container.job && isBusy(container)) await stopJob(container.job);
     }
   }
@@ -43,7 +43,10 @@ async function remove(containers: Container[]): Promise<void> {
   if (failure) throw failure.reason;
 }
 
-/** Stops the container's job, if it has one running, and fetches all that may be someone's work. */
+/**
+ * Stops the container's job, if one is running, and fetches any work that is not yet in the local
+ * worktree.
+ */
 export async function fetchLast(recorded: Container): Promise<void> {
   // A worktree is removed only once its work has landed or been saved.
   if (!hasWorktree(recorded)) return;

@@ -72,14 +72,14 @@ export class WorkTree {
     return withNestedFiles(repository, folder, { tree, nested: made });
   }
 
-  /** The objects of `work` that a side which has `known` lacks. */
+  /** Packs the objects of `work` that are not reachable from `known`. */
   pack(work: Work, known: Work | null): Promise<Buffer> {
     const revisions = [...objectsOf(work), ...(known ? objectsOf(known) : []).map((o) => `^${o}`)];
     const args = ['pack-objects', '--revs', '--stdout', '--quiet', '--delta-base-offset'];
     return this.git.bytes(args, { input: `${revisions.join('\n')}\n` });
   }
 
-  /** Takes in what a container sent, which an agent could have forged. */
+  /** Validates and unpacks what a container sent, which an agent could have forged. */
   async unpack(work: Work, pack: Buffer): Promise<void> {
     if (!objectsOf(work).every((sha) => /^[0-9a-f]{40,64}$/.test(sha))) {
       throw new Error('The container named its work with something other than object ids.');
@@ -87,7 +87,10 @@ export class WorkTree {
     await this.git.run(['unpack-objects', '-q', '--strict'], { input: pack });
   }
 
-  /** Changes only what differs between the two, so an edit by hand to another file stays. */
+  /**
+   * Updates the worktree from one state to another. Only the differences are applied, so manual
+   * edits to other files are kept.
+   */
   async move(from: Work, to: Work): Promise<void> {
     const { git, scope } = this;
     const changes = await changesBetween(git, from.files, to.files);

@@ -25,18 +25,22 @@ async function main(): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
     process.on(signal, () => onTrouble({ limit: 'stopped' }));
   }
-  // Whatever goes wrong in here, a job's processes must not be left to themselves.
+  // Even after an unexpected error, the job's processes must be stopped.
   process.on('uncaughtException', (error) => onTrouble({ error }));
 
   let text = '';
   for await (const chunk of process.stdin.setEncoding('utf8')) {
-    // An order ends with its line, and the next is not sent before this one is done.
+    // Each order is one line, and the next is not sent until this one is done.
     text += chunk as string;
     if (!text.endsWith('\n')) continue;
     const order = JSON.parse(text) as Order;
     text = '';
     const processes = new Processes(openPipes());
-    const supervising = supervise(order, processes, new Promise((settle) => (interrupt = settle)));
+    const supervising = supervise(
+      order,
+      processes,
+      new Promise((resolve) => (interrupt = resolve)),
+    );
     process.stdout.write(TAKEN);
     await supervising;
     interrupt = undefined;
@@ -45,7 +49,7 @@ async function main(): Promise<void> {
   }
 }
 
-// Exits outright, since something beyond reach may still hold a pipe open.
+// The exit is explicit, since a process that could not be killed may still hold a pipe open.
 void main()
   .catch((error: unknown) => process.stderr.write(String(error)))
   .finally(() => process.exit());

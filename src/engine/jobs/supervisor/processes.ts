@@ -12,17 +12,17 @@ import type { Job } from '../job';
 import { writeRecord } from '../records';
 import { bestEffort, type Recorder } from './recorder';
 
-/** Readline would hold an endless line until the supervisor ran out of memory. */
+/** Limits a line's length. Node's readline would buffer an endless line until memory ran out. */
 const LONGEST_LINE = 16_000_000;
 
-export interface LineReader {
+interface LineReader {
   /** Resolves when every writer has closed the stream. */
   closed: Promise<void>;
-  /** Passes on a last line that has no end. */
+  /** Emits a final line that has no line ending. */
   flush(): void;
 }
 
-export function readLines(stream: Readable, onLine: (line: string) => void): LineReader {
+function readLines(stream: Readable, onLine: (line: string) => void): LineReader {
   let partial = '';
   const flush = () => {
     if (partial) emit(partial);
@@ -43,10 +43,10 @@ export function readLines(stream: Readable, onLine: (line: string) => void): Lin
 }
 
 const SCAN_MS = 400;
-/** How long to read on when a pipe is held by a process that could not be ended. */
+/** How long to keep reading when a pipe is held open by a process that could not be killed. */
 const DRAIN_MS = 500;
 
-/** A process's exit can be heard of before its last lines are read. */
+/** A process's exit event can arrive before its last lines are read. */
 const LAST_OUTPUT_MS = 20;
 
 const notBefore = processTable.list(process.pid)[0]?.born ?? Number.MAX_SAFE_INTEGER;
@@ -66,7 +66,7 @@ export class Processes {
 
   constructor(private readonly pipes: OutputPipe[]) {}
 
-  /** Resolves with a sentence on the step that failed, or with null. */
+  /** Runs the session's steps. Resolves with a description of the step that failed, or null. */
   async run(job: Job, session: Session, env: NodeJS.ProcessEnv, recorder: Recorder) {
     if (!existsSync(job.cwd)) throw new Error(`The folder ${job.cwd} does not exist.`);
     if (this.ending) return null;
@@ -115,7 +115,9 @@ export class Processes {
     return null;
   }
 
-  /** Ends whatever still runs and reads the last output. Gives the last signal that was needed. */
+  /**
+   * Kills whatever still runs and reads the last output. Returns the last signal that was needed.
+   */
   async end(graceMs: number): Promise<NodeJS.Signals> {
     this.ending = true;
     clearTimeout(this.scanTimer);
@@ -134,7 +136,8 @@ export class Processes {
   private start({ argv, stdin, verbatim }: Step, job: Job, env: NodeJS.ProcessEnv) {
     const [program = '', ...args] = argv;
     const prompt = join(job.folder, 'prompt.md');
-    // From a file, it reaches a program however late that reads, and stays for the user to see.
+    // The prompt is passed as a file, so that a program can read it at any time and the user can
+    // see it later.
     if (typeof stdin === 'string') writeFileSync(prompt, stdin);
     const input = typeof stdin === 'string' ? openSync(prompt, 'r') : stdin ? 'pipe' : 'ignore';
     const child = spawn(program, args, {
@@ -146,7 +149,8 @@ export class Processes {
       windowsVerbatimArguments: verbatim,
     });
     if (typeof input === 'number') closeSync(input);
-    // A write fails once it has exited, and its exit says more.
+    // A write fails once the child has exited. That error is ignored, since the exit code says
+    // more.
     if (typeof stdin === 'function' && child.stdin) stdin(child.stdin.on('error', () => {}));
     return child;
   }

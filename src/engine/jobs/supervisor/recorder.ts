@@ -6,7 +6,10 @@ import { debug } from '../../base/log';
 import { hider } from '../../base/secrets';
 import { jobLog, writeRecord } from '../records';
 
-/** A full disk or a removed folder must not end the watch over a job's limits. */
+/**
+ * Logs and ignores an error. A full disk or a removed folder must not stop a job's limits from
+ * being enforced.
+ */
 export function bestEffort(write: () => void): void {
   try {
     write();
@@ -19,7 +22,7 @@ const LONGEST_HEAD = 20_000_000;
 const LONGEST_TAIL = 100_000;
 
 /** Keeps the start and the end of output that would otherwise fill the disk. */
-export class LogFile {
+class LogFile {
   private written = 0;
   private pending = '';
   private skipped = false;
@@ -55,9 +58,9 @@ const LONGEST_MESSAGE = 1000;
 const STDERR_TAIL = 16_000;
 const ACTIVITY_DELAY_MS = 100;
 
-/** Keeps what is known of a job, and writes it to the job's folder with no secret in it. */
+/** Tracks a job's progress, and writes it to the job's folder with secrets masked. */
 export class Recorder implements Reporter {
-  /** What is known to be spent, even while the whole cost is not. */
+  /** The cost known so far, which is a lower bound when the total is unknown. */
   leastUSD = 0;
   tokens = 0;
   hasConcluded = false;
@@ -81,7 +84,7 @@ export class Recorder implements Reporter {
     cwd: string,
   ) {
     this.log = new LogFile(jobLog(folder));
-    // Output is read by the line, so a secret of several lines is hidden by the line.
+    // Output is read line by line, so each line of a multi-line secret is masked separately.
     const lines = secrets.flatMap((secret) => secret.split(/\r?\n/));
     const values = lines.filter((line) => line.trim().length > 3);
     this.hide = hider(values, [folder, cwd]);

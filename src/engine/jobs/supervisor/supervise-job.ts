@@ -12,20 +12,23 @@ import { bestEffort, Recorder } from './recorder';
 
 /** How long an agent may take to exit after its result. */
 const LINGER_MS = 2000;
-/** How long an agent that can be asked to stop has, before it gets a signal. */
+/** How long an agent has to honour a cancel request before it gets a signal. */
 const CANCEL_MS = 1000;
-/** Looks for a deleted folder, four to a second. */
+/**
+ * How many checks in a row, at four per second, may find the job's folder missing before giving up.
+ */
 const MOST_MISSED = 12;
 const POLL_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Limit = 'timeout' | 'over-cap' | 'stopped';
-/** `exit` is a sentence on the step that failed, or null. */
+/** Why a job is ending. `exit` describes the step that failed, or is null if none did. */
 export type Cause = { limit: Limit } | { exit: string | null } | { error: unknown };
 
 /**
- * Runs the job within its limits, ends what it leaves behind, and records how it ended.
- * `interruption` is what befalls the supervisor itself, and ends the job too.
+ * Runs the job within its limits, kills any processes that it leaves, and records the outcome.
+ * `interruption` resolves on a signal or an error in the supervisor itself, which also ends the
+ * job.
  */
 export async function supervise(order: Order, processes: Processes, interruption: Promise<Cause>) {
   const { job } = order;
@@ -44,7 +47,8 @@ export async function supervise(order: Order, processes: Processes, interruption
 
   const cause = await new Promise<Cause>((finish) => {
     const stopIfAsked = () => {
-      // Without its folder, no command can reach the job. A live engine puts that back.
+      // Without its folder the job cannot receive a stop request. A live engine restores the
+      // folder.
       missed = existsSync(job.folder) ? 0 : missed + 1;
       if (missed > MOST_MISSED || readRecord(job.folder, 'stop')) finish({ limit: 'stopped' });
     };
@@ -61,7 +65,7 @@ export async function supervise(order: Order, processes: Processes, interruption
         job.work.kind === 'command-line'
           ? commandLineSession(job.work.line, recorder)
           : await openSession({ ...job, work: job.work }, env, recorder));
-      // An attempt that is past its cap in tokens gets no further turn.
+      // An attempt that is over its token cap gets no further turn.
       if (over || overTokens()) return null;
       if (opened.poll) timers.push(setInterval(poll, POLL_MS));
       return processes.run(job, opened, { ...env, ...opened.env }, recorder);
@@ -83,7 +87,7 @@ export async function supervise(order: Order, processes: Processes, interruption
   bestEffort(() => session?.close?.());
 
   const endOf = (): JobEnd => {
-    // A result that was given in time stands, however long the process lingered.
+    // A result that arrived in time counts, even if the process then ran into a limit.
     const limit = 'limit' in cause && !recorder.hasConcluded ? cause.limit : undefined;
     if (limit === 'timeout') return { kind: limit, signal };
     if (limit === 'stopped') return { kind: limit };
@@ -93,7 +97,7 @@ export async function supervise(order: Order, processes: Processes, interruption
     const exit = 'exit' in cause ? cause.exit : null;
     return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
   };
-  // The outcome would be lost in a folder that the engine has yet to put back.
+  // Wait for the engine to restore a deleted folder, or the outcome would be lost.
   for (let looks = 0; !existsSync(job.folder) && looks < MOST_MISSED; looks++) await sleep(250);
   recorder.close(endOf());
 }

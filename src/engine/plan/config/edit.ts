@@ -7,7 +7,8 @@ import { entryAt, parseYaml } from '../../base/yaml/source';
 import { CONFIG_FILE } from './config';
 import { parseConfig } from './parse-config';
 
-// These add text in the file's own style and leave the rest alone, since other tools share it.
+// Edits to the config keep the file's style and leave the rest untouched, since other tools share
+// it.
 
 /**
  * The config with `value` at `path`, such as `['planloom', 'worktrees', 'root']`. A list that only
@@ -54,7 +55,10 @@ const withValue = (data: unknown, [key, ...rest]: readonly string[], value: unkn
 function setting(text: string, path: readonly string[], value: unknown): TextEdit {
   const { isMap, isSeq } = yaml();
   const document = parseYaml(text);
-  /** What the first `depth` keys must lead to, with all that an alias or a merge key gave them. */
+  /**
+   * The new value at the first `depth` keys, including whatever an alias or a merge key
+   * contributed.
+   */
   const wanted = (depth: number) =>
     withValue(valueAt(document.toJS(), path.slice(0, depth)), path.slice(depth), value);
 
@@ -78,7 +82,7 @@ function setting(text: string, path: readonly string[], value: unknown): TextEdi
 function replace(text: string, node: Node, value: unknown): TextEdit {
   const [start = 0, end = 0] = node.range ?? [];
   const old = text.slice(start, end);
-  // A list of dashes may stand in its key's column, where no other value can.
+  // A block list may start in its key's column, but the value that replaces it must be indented.
   const before = text[start - 1] === ':' || old.startsWith('- ') ? ' ' : '';
   const after = text[end] === '#' ? ' ' : '';
   const span = { start, end: start + old.trimEnd().length };
@@ -92,7 +96,7 @@ function append(text: string, collection: Node & { flow?: boolean }, more: objec
     const { column } = positionsIn(text)(start);
     return linesAt(text, end, ' '.repeat(column - 1), more);
   }
-  // At the front of a flow collection, no trailing comma or comment can be in the way.
+  // Insert at the front of a flow collection, where no trailing comma or comment can interfere.
   const isEmpty = text.slice(start + 1, end - 1).trim() === '';
   const added = inline(more).slice(1, -1).trim();
   return { span: { start: start + 1, end: start + 1 }, text: isEmpty ? added : ` ${added},` };
@@ -117,7 +121,8 @@ function render(value: unknown, style: 'block' | 'flow'): string {
   const document = new (yaml().Document)(value);
   yaml().visit(document, {
     Seq(key, list) {
-      // Items that are added to a list of dashes need their dashes.
+      // Nested lists of scalars are written inline. A top-level list stays in block style, to
+      // extend an existing one.
       if (key !== null && list.items.every(yaml().isScalar)) list.flow = true;
     },
     Scalar(_, scalar) {

@@ -10,10 +10,11 @@ export const configSchema: Schema = schema;
 
 export const BUILT_IN_AGENT_NAMES = schema.properties.planloom.properties.agent.examples;
 
-// Mistakes that a schema cannot see, since any name is allowed in these places.
-
-/** The top level and `budgets` accept other tools' keys, but a slip there would drop a limit. */
-export function strayKeys(text: string, source: Validated<Config>): Diagnostic[] {
+/**
+ * Reports likely typos at the top level and under `budgets`. The schema allows other tools' keys
+ * there, so a misspelt limit would be ignored silently.
+ */
+function strayKeys(text: string, source: Validated<Config>): Diagnostic[] {
   const { data, has, keySpanOf } = source;
   const inBlock = (block: unknown, path: string[]) => {
     const known = Object.keys(schemaAt(configSchema, path)?.properties ?? {});
@@ -94,8 +95,11 @@ const mapOf = (value: unknown) =>
     unknown
   >;
 
-/** Reads the data even where it fails the schema, so that one error does not hide another. */
-export function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnostic[] {
+/**
+ * Reports unknown agent names, even if the config fails the schema, so that one error does not hide
+ * another.
+ */
+function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnostic[] {
   const planloom = mapOf(mapOf(data).planloom);
   const [agent, agents] = [planloom.agent, mapOf(planloom.agents)];
   const unknown = (name: string, span: Span, names: string[], otherwise: string) => {

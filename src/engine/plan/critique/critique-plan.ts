@@ -11,15 +11,18 @@ import { allowsTeam, describeGroups, plainEdits, soloEdits, teamEdits, whyNoGain
 import { disjointGroups, guessedOrder, type Wave } from './groups';
 
 /** A mode, with the edit that puts the plan in it or the reason that there is none. */
-export interface ModeChoice {
+interface ModeChoice {
   mode: Mode;
   /** Both are null for the mode that the plan is in. */
   fix: Fix | null;
   whyNot: string | null;
 }
 
-/** The three modes of a plan. Each is worked out on first use, since that reads the plan again. */
-export function modeChoices(analysis: Analysis, context: PlanContext) {
+/**
+ * The three modes that a plan can switch to. Each is computed lazily, since that parses the plan
+ * again.
+ */
+function modeChoices(analysis: Analysis, context: PlanContext) {
   const { plan, graph } = analysis;
 
   function choice(mode: Mode, edits: () => Fix[], whyNoEdit: () => string): ModeChoice {
@@ -64,22 +67,25 @@ export function modeChoices(analysis: Analysis, context: PlanContext) {
   };
 }
 
-export type ModeChoices = ReturnType<typeof modeChoices>;
+type ModeChoices = ReturnType<typeof modeChoices>;
 
 function once<T>(make: () => T): () => T {
   let made: [T] | undefined;
   return () => (made ??= [make()])[0];
 }
 
-/** The mechanical verdict on a plan's solo or team call. */
+/** The rule-based verdict on whether a plan should run solo or as a team. */
 export interface Critique {
   verdict: 'keep' | 'go-solo' | 'go-team';
   /** One sentence. */
   summary: string;
   reasons: string[];
-  /** The edit that follows the verdict. */
+  /** The edit that applies the verdict. */
   fix: Fix | null;
-  /** The edits that switch the plan at the gate. Null where it is so already, or cannot be. */
+  /**
+   * The edits that switch the plan's mode before approval. Null if it is in that mode already, or
+   * cannot be.
+   */
   toSolo: Fix | null;
   toTeam: Fix | null;
   /** Graph or sequential, then solo, then team. */
@@ -90,7 +96,10 @@ type Judgement = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
 
 const MOST_REASONS = 5;
 
-/** Overlap means not a team; no wall-clock gain means solo; disjoint groups could be a team. */
+/**
+ * Advises solo if workstreams overlap or a team would save no time, and a team if there are
+ * disjoint groups.
+ */
 export function critiquePlan(analysis: Analysis, context: PlanContext): Critique {
   const { graph } = analysis;
   const choices = modeChoices(analysis, context);
@@ -210,10 +219,13 @@ function judgeOthers(graph: Graph, choices: ModeChoices, context: PlanContext): 
 const describeGain = (tasks: number, rounds: number) =>
   `If tasks take equally long, the team takes about ${count(rounds, 'round')} and solo takes ${tasks}.`;
 
-/** With these there is no graph to judge. Other errors, such as overlapping scopes, are the subject. */
+/**
+ * These errors leave no graph to critique. Others, such as overlapping scopes, are part of the
+ * critique.
+ */
 const UNREADABLE: DiagnosticCode[] = ['no-tasks', 'too-large', 'mode-syntax', 'mode-schema'];
 
-/** The plan's analysis. It refuses a plan that has no graph. */
+/** Analyzes a plan for a critique. Throws a `Refusal` if the plan has no graph. */
 export function judgeable(file: string, text: string, context: PlanContext): Analysis {
   const analysis = analyzePlan(parsePlan(text), context);
   const fatal = analysis.diagnostics.filter(({ code }) => UNREADABLE.includes(code));

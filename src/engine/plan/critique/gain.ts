@@ -13,7 +13,8 @@ import { lineStart } from '../read/markdown/lines';
 import { goSolo, readExecutionMode, yamlText, type ExecutionMode } from '../team/block';
 import { disjointGroups, type Wave } from './groups';
 
-// The edits that change a plan's mode. Their callers check that the result is valid.
+// The edits that switch a plan to solo mode. For every mode, the caller checks that the result is
+// valid.
 
 export function soloEdits(plan: Plan): Fix[] {
   const { block } = readExecutionMode(plan);
@@ -44,7 +45,10 @@ export function teamEdits(plan: Plan, waves: Wave[], context: PlanContext): Fix[
   return [{ title: 'Write the team block', edits }];
 }
 
-/** Turns the block's own workstreams on, and adds one for the tasks that none of them holds. */
+/**
+ * Switches to the block's existing workstreams, and adds one for any tasks that are in none of
+ * them.
+ */
 function ownTeam(plan: Plan, block: ExecutionMode, context: PlanContext): Fix {
   const edits = [{ span: block.modeSpan, text: 'team' }];
   const { tasks } = buildGraph(plan, { ...block, mode: 'team' }, context).graph;
@@ -105,7 +109,7 @@ function workstreamLines(waves: Wave[]): string[] {
       lines.push(
         `  - id: ${yamlText(id)}`,
         `    scope: ${list(writesAnywhere ? [ROOT] : writesOf(tasks))}`,
-        // An agent may write more than its task lists, which only a worktree keeps apart.
+        // An agent may write more files than its task lists, and only a worktree isolates those.
         '    isolation: worktree',
         ...(blockers.length > 0 ? [`    blocked_by: ${list(blockers)}`] : []),
         `    tasks: ${list(tasks.map((task) => task.id))}`,

@@ -16,7 +16,7 @@ export function disjointGroups(
   context: PlanContext,
   draft = inferDraft(plan, context),
 ): Wave[] {
-  const { tasks, needsOf } = unconstrained(plan, context, draft);
+  const { tasks, needsOf } = realDependencies(plan, context, draft);
   const order = needsFirst(tasks, needsOf);
   const waves: Wave[] = [];
   for (const stage of stagesOf(order, needsOf)) {
@@ -28,7 +28,10 @@ export function disjointGroups(
   return waves.some((wave) => wave.length > 1) ? waves : [];
 }
 
-/** A pair of tasks whose order is kept for want of evidence, if only such pairs rule out a team. */
+/**
+ * Returns a pair of tasks that are ordered only for lack of evidence, if only such pairs prevent a
+ * team.
+ */
 export function guessedOrder(plan: Plan, context: PlanContext) {
   const draft = inferDraft(plan, context);
   const done = new Set(plan.tasks.filter((task) => task.done).map(({ id }) => id));
@@ -42,8 +45,11 @@ export function guessedOrder(plan: Plan, context: PlanContext) {
 
 type NeedsOf = (task: GraphTask) => GraphTask[];
 
-/** What must come before what, whichever mode the plan is in. */
-function unconstrained(plan: Plan, context: PlanContext, draft: Draft) {
+/**
+ * Returns the pending tasks and their real dependencies, ignoring the order that the plan's mode
+ * imposes.
+ */
+function realDependencies(plan: Plan, context: PlanContext, draft: Draft) {
   const concurrency = {
     ...context.config.concurrency,
     maxParallelSubagents: WAVE_LIMIT,
@@ -58,7 +64,7 @@ function unconstrained(plan: Plan, context: PlanContext, draft: Draft) {
     return from && need ? { from, need } : [];
   };
   const known = tasks.flatMap(({ id, needs }) => needs.flatMap((need) => link(id, need.id)));
-  // Tasks that share no file are still no independent pair if one uses what the other makes.
+  // Tasks that share no file still depend on each other if one uses what the other creates.
   const inferred = [
     ...[...draft].flatMap(([id, needs]) => [...needs.keys()].flatMap((need) => link(id, need))),
     ...provenNeeds(plan, context).flatMap(({ subject, need }) =>
@@ -72,7 +78,7 @@ function unconstrained(plan: Plan, context: PlanContext, draft: Draft) {
   return { tasks, needsOf: needsIn([...known, ...acyclic]) };
 }
 
-/** Cuts the order wherever every later task waits for every earlier one. */
+/** Splits the order into stages wherever every later task waits for every earlier one. */
 function stagesOf(order: GraphTask[], needsOf: NeedsOf): GraphTask[][] {
   const ancestry = ancestryOf(order, needsOf);
   const stages: GraphTask[][] = [];

@@ -13,7 +13,10 @@ import { resolveReference } from '../read/references/targets';
 import { yamlText } from '../team/block';
 import { readPlanFile } from './plan-file';
 
-/** The entries of the config's `sequential` that order nothing, since their plan or task is not there. */
+/**
+ * Reports the entries of the config's `sequential` that have no effect, because their plan or task
+ * does not exist.
+ */
 export function lostOrders(root: string, text: string): Diagnostic[] {
   if (!text.includes('sequential')) return [];
   const { itemsAt, spanOf, writtenAt } = readYaml(text, { start: 0, end: text.length });
@@ -57,7 +60,7 @@ function nearestFiles(root: string, path: string): string[] {
   return near ? [posix.join(posix.dirname(path), near)] : [];
 }
 
-export interface LoadedConfig {
+interface LoadedConfig {
   config: Config;
   file: string;
   /** Empty when there is no file. */
@@ -72,7 +75,10 @@ export function loadConfig(root: string): LoadedConfig {
   return { ...read, diagnostics: [...read.diagnostics, ...lostOrders(root, read.text)] };
 }
 
-/** The config by itself, which is quick enough for every keystroke. */
+/**
+ * Reads the config without checking the plans that it names, which is fast enough for every
+ * keystroke.
+ */
 export function readConfig(root: string): LoadedConfig {
   const file = join(root, CONFIG_FILE);
   let text: string;
@@ -86,7 +92,10 @@ export function readConfig(root: string): LoadedConfig {
   return { ...parseConfig(text), file, text };
 }
 
-/** Undefined when there simply is no config. One that is passed over would drop its caps. */
+/**
+ * Explains why the config could not be read, since ignoring it would drop its caps. Undefined if
+ * there is no config.
+ */
 function whyUnread(file: string, error: unknown): string | undefined {
   if ((error as NodeJS.ErrnoException).code !== 'ENOENT') {
     return `The file cannot be read: ${messageOf(error)}`;

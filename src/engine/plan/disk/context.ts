@@ -10,7 +10,7 @@ import { loadConfig, readConfig } from './config-file';
 /** The root of the checkout that holds `path`, which may be a file or a folder. */
 export const findRoot = (path: string) => nearestFolder(isCheckout, resolve(path));
 
-/** To git, as here, an empty `.git` folder is no repository. */
+/** Like git, this does not count an empty `.git` folder as a repository. */
 function isCheckout(folder: string): boolean {
   const git = join(folder, '.git');
   return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, 'HEAD')));
@@ -73,7 +73,7 @@ function filesOnDisk(root: string): RepositoryFiles {
   };
 }
 
-/** In bytes. A larger file is data or a bundle, and would hold up a keystroke. */
+/** In bytes. A larger file is data or a bundle, and reading it would slow down typing. */
 const LARGEST_SOURCE = 200_000;
 const MOST_SOURCES = 1000;
 

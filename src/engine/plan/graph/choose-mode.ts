@@ -30,8 +30,8 @@ export function chooseMode(
 }
 
 /**
- * Whether the only annotations are lines of prose such as "Depends on". Their author has not said
- * that a task without one is independent, so such a task keeps its place in the written order.
+ * Whether the only annotations are lines of prose such as "Depends on". In that case a task without
+ * one is not assumed to be independent, and keeps its place in the written order.
  */
 export const isOnlyProse = (tasks: Task[], { concurrency }: Config) =>
   !concurrency.assumeIndependentWithoutDependsOn &&

@@ -18,14 +18,20 @@ import {
 import { addDependency, removeReference, replaceReferences } from './edits';
 import type { Link, PlanContext, TaskNode } from './graph';
 
-/** A phase in front, the first group, may mean a task of another plan. */
+/**
+ * Matches a mention of a task. The first group is a leading phase, which may mean a task in another
+ * plan.
+ */
 const MENTION = new RegExp(
   `(?:${PHASE} +)?(?<![A-Za-z])(?:${REFERENCE_WORD}(${TASK_ID})|(${SPECKIT_ID}))`,
   'gi',
 );
 
-/** Warns of an earlier task that a dependency line names to no effect, as in "Task 1 as well as Task 2". */
-export function passedOver(plan: Plan, task: Task): Diagnostic[] {
+/**
+ * Warns when a dependency line names an earlier task that is not parsed as a dependency, as in
+ * "Task 1 as well as Task 2".
+ */
+function ignoredMentions(plan: Plan, task: Task): Diagnostic[] {
   const references = task.annotations.flatMap((annotation) => annotation.references);
   const read = new Set(
     references.flatMap((each) => resolveReference(plan, each)).flatMap(leavesOf),
@@ -48,8 +54,10 @@ export function passedOver(plan: Plan, task: Task): Diagnostic[] {
   );
 }
 
-/** What each reference of `owner`'s annotation means, and a diagnostic where that is unclear. */
-export function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {
+/**
+ * Resolves each reference in `owner`'s annotation, and reports those that are unknown or ambiguous.
+ */
+function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {
   const diagnostics: Diagnostic[] = [];
   const written = [...groupBy(annotation.references, ({ span }) => span.start).values()];
   const targets = written.flatMap((members) => {
@@ -166,7 +174,7 @@ function nearestTargets(
     targets.filter((t) => !leavesOf(t).includes(owner) && !listed.includes(t));
   const named = others(name === undefined ? [] : targetsNamed(plan, name));
   if (named.length > 0) return named.slice(0, 3);
-  // Of equally near tasks, the one just above is the likeliest to be meant.
+  // Among equally similar tasks, prefer the one just above the owner.
   const all = targetsOf(plan);
   const place = all.findIndex((target) => target.id === owner);
   const candidates = others([...all.slice(0, place).reverse(), ...all.slice(place)]);
@@ -201,7 +209,7 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
         for (const need of needs) link(node, need, { why, span: reference.span, remove });
       }
     }
-    diagnostics.push(...passedOver(plan, node.task));
+    diagnostics.push(...ignoredMentions(plan, node.task));
     for (const need of formatNeeds) {
       link(node, need, {
         why: FORMAT_REASONS[plan.format] ?? "the plan's layout puts it first",

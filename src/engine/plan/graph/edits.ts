@@ -108,7 +108,7 @@ export function replaceReferences(
   return [{ span: { start, end }, text: '' }];
 }
 
-/** A reference with the marks that close it and the comment in parentheses that follows it. */
+/** Extends a reference's span over its closing Markdown marks and any comment in parentheses. */
 function withComment(text: string, { start, end }: Span): Span {
   // A quote that the reference did not open ends a JSON or YAML string, which edits must stay inside.
   const ownsQuote = /(?<!: )"$/.test(text.slice(Math.max(0, start - 3), start));

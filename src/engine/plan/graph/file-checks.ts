@@ -39,10 +39,11 @@ const generatorsIn = ({ text }: Plan, { body }: Task) =>
 const lettersOf = (text: string) => text.toLowerCase().replace(/[-_]/g, '');
 
 /**
- * Whether a generator, run by the task at `index` or one before it, may make the file. In a folder
- * that exists it must name the file, so that a mistyped path there is still found.
+ * Returns a test of whether a generator command, in the task at `index` or an earlier one, may
+ * create a file. In an existing folder the command must name the file, so that typos there are
+ * still reported.
  */
-export function scaffolding(plan: Plan, files: RepositoryFiles) {
+function scaffolding(plan: Plan, files: RepositoryFiles) {
   let commands: { command: string; at: number }[] | undefined;
   return (path: string, index: number): boolean => {
     commands ??= plan.tasks.flatMap((task, at) =>
@@ -111,7 +112,8 @@ export function pathProblems(plan: Plan, nodes: TaskNode[], files?: RepositoryFi
     if (!files || action !== 'modify' || isGlob(path) || files.exists(path)) return [];
     if (index.overlapsAny(path) || isScaffolded?.(path, node.index)) return [];
     const message = `${path} does not exist, and no task creates it. Correct the path, or list it under Create.`;
-    const fixes = () => nearestPaths(path, madePaths, files).flatMap((p) => respell(plan, file, p));
+    const fixes = () =>
+      nearestPaths(path, madePaths, files).flatMap((p) => correctPathFix(plan, file, p));
     return diagnostic('missing-file', span, message, { fixes });
   };
   return nodes
@@ -134,7 +136,7 @@ function nearestPaths(path: string, made: string[], files: RepositoryFiles): str
 }
 
 /** The fix that corrects a path. None for one expanded from braces, which has no text to replace. */
-function respell({ text }: Plan, { span, path }: FileEntry, better: string): Fix[] {
+function correctPathFix({ text }: Plan, { span, path }: FileEntry, better: string): Fix[] {
   const offset = slice(text, span).replaceAll('\\', '/').indexOf(path);
   if (offset === -1) return [];
   const start = span.start + offset;

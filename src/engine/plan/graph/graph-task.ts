@@ -17,7 +17,10 @@ export const pathsInside = (files: FileEntry[]) =>
     pathKey,
   );
 
-/** Of several links to one task, the first gives the reason. */
+/**
+ * Builds a task of the graph. If there are several links to one dependency, the first supplies the
+ * reason.
+ */
 export function graphTaskOf(
   { task, writes, reads }: TaskNode,
   links: Link[],

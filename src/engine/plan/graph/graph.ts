@@ -26,7 +26,9 @@ export interface GraphTask {
   heading: Span;
   /** The text that its agent is asked to carry out. */
   body: Span;
-  /** The openings of its groups and its phase, and its amendments, which its agent is told first. */
+  /**
+   * Text that its agent gets first: the introductions of its groups and phase, and its amendments.
+   */
   context: Span[];
   /** Repository-relative, with forward slashes and no `./`. May be directories or globs. */
   writes: string[];
@@ -40,7 +42,9 @@ export interface GraphTask {
   mayChangeNothing: 'yes' | 'unless-denied' | 'no';
   /** As written in `**agent:** NAME`. Other tools' plans put a role there, such as `backend-dev`. */
   namedAgent?: string;
-  /** For a person: its agent is `human`, or it names none and plainly reads so. */
+  /**
+   * The task is for a person: its agent is `human`, or it names no agent and its wording says so.
+   */
   manual?: boolean;
   /** It only checks the work so far, so it may well change nothing. */
   isCheck?: boolean;
@@ -103,7 +107,10 @@ export interface Analysis {
   diagnostics: Diagnostic[];
 }
 
-/** A task, a workstream, or an unlabelled gate that only carries edges and is in no message. */
+/**
+ * A task, a workstream, or a gate: an unlabelled node that only carries edges and never appears in
+ * a message.
+ */
 export interface Vertex {
   label?: string;
 }
@@ -117,7 +124,10 @@ export interface TaskNode extends Vertex {
   /** With normalized paths. */
   writes: FileEntry[];
   reads: FileEntry[];
-  /** It declares nothing, in a plan whose other tasks do so only in prose. */
+  /**
+   * The task declares no dependencies and the others do so only in prose, so it stays in written
+   * order.
+   */
   keepsPlace?: boolean;
 }
 

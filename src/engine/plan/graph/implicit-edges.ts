@@ -13,9 +13,9 @@ import {
 import { Ancestry, componentsOf, needsFirst } from './order';
 import { PathIndex } from './path-index';
 
-// Implicit edges are those that nobody wrote: two tasks write one file, or a task lists no files.
-// They all follow one order of the tasks, which obeys the explicit edges, so none closes a cycle.
-// A done task holds nobody back, so two pending tasks are never ordered through it.
+// Implicit edges are added when two tasks write one file, or a task lists no files. They all follow
+// one order of the tasks, which respects the explicit edges, so they cannot form a cycle. A done
+// task blocks nothing, so two pending tasks are never ordered through it.
 
 export interface Write {
   node: TaskNode;
@@ -35,7 +35,7 @@ export const isBarrier = ({ task }: TaskNode) =>
  * An order that obeys every `explicit` link, and each `preferred` one that lies on no cycle.
  * If 1 and 2 write one file, 1 is preferred first; if 1 also depends on 2, the order is 2, 1.
  */
-export function settleOrder<T>(vertices: T[], explicit: Link<T>[], preferred: Link<T>[]): T[] {
+export function chooseOrder<T>(vertices: T[], explicit: Link<T>[], preferred: Link<T>[]): T[] {
   const [explicitNeeds, allNeeds] = [needsIn(explicit), needsIn([...explicit, ...preferred])];
   const components = componentsOf(vertices, allNeeds);
   const members = groupBy(vertices, (vertex) => components.get(vertex));
@@ -94,7 +94,8 @@ export function implicitLinks(order: TaskNode[], given: Link[], withBarriers: bo
       for (const write of earlier) {
         wait(write.node, 'overlap', `both write ${sharedPath(file.path, write.file.path)}`);
       }
-      // A write that this one covers can be forgotten: later tasks wait for this one, and so for it.
+      // A write that this one covers can be dropped: later tasks wait for this one, and so
+      // transitively for it.
       for (const entry of met) if (covers(file.path, entry.path)) latestWrites.remove(entry);
       latestWrites.add(file.path, { node, file, place });
     }
@@ -120,8 +121,8 @@ export function implicitLinks(order: TaskNode[], given: Link[], withBarriers: bo
 export const sharedPath = (a: string, b: string) => (covers(b, a) ? a : b);
 
 /**
- * A task that changes a file waits for the one that creates it. With `writtenOrder`, an edge that
- * points down the plan is a warning instead.
+ * Makes a task that changes a file wait for the task that creates it. With `writtenOrder`, a
+ * dependency on a later task is a warning instead.
  */
 export function createsLinks(nodes: TaskNode[], writtenOrder: boolean, files?: RepositoryFiles) {
   const [links, diagnostics] = [[] as Link[], [] as Diagnostic[]];
@@ -144,7 +145,7 @@ export function createsLinks(nodes: TaskNode[], writtenOrder: boolean, files?: R
         links.push(edge(latest.node));
         continue;
       }
-      // Any verb but Modify may bring the file into being, or says that it is there already.
+      // Any verb except Modify may create the file, or implies that it exists already.
       mayExist ||= file.action !== 'modify' || !isPending(node);
       if (mayExist || files?.exists(file.path)) continue;
       if (!writtenOrder) links.push(edge(first.node));

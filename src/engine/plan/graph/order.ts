@@ -1,9 +1,12 @@
 import { entryOf } from '../../base/collections';
 
 /** For each node, the nodes that must come first. Nothing here recurses: chains can be long. */
-export type NeedsOf<T> = (node: T) => Iterable<T>;
+type NeedsOf<T> = (node: T) => Iterable<T>;
 
-/** The given order, except that a node waits until its needs are placed. Leaves out cycles. */
+/**
+ * A stable topological sort: keeps the given order, except that a node follows its dependencies.
+ * Nodes on or after a cycle are omitted.
+ */
 export function needsFirst<T>(nodes: readonly T[], needsOf: NeedsOf<T>): T[] {
   const slots = nodes.map((node, index) => ({ node, index, waiting: 0, next: [] as number[] }));
   const slotOf = new Map(slots.map((slot) => [slot.node, slot]));
@@ -68,7 +71,10 @@ export function componentsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T
   return components;
 }
 
-/** The transitive needs of each node, as bits. Add all of a node's needs before its dependents'. */
+/**
+ * The transitive dependencies of each node, as bit sets. Add all of a node's edges before those of
+ * its dependents.
+ */
 export class Ancestry<T> {
   private readonly rows: Map<T, { index: number; bits: Int32Array }>;
 
@@ -93,7 +99,7 @@ export class Ancestry<T> {
     bits[from.index >> 5] = (bits[from.index >> 5] ?? 0) | (1 << from.index);
   }
 
-  /** The length of the longest start of the order whose every node `node` waits for. */
+  /** The length of the longest prefix of the order in which `node` waits for every node. */
   prefixBefore(node: T): number {
     const bits = this.rows.get(node)?.bits ?? Int32Array.of(0);
     const word = bits.findIndex((value) => value !== -1);

@@ -1,7 +1,7 @@
 import { entryOf } from '../../base/collections';
 import { isGlob, overlaps, segmentsOf } from '../paths';
 
-export interface PathEntry<T> {
+interface PathEntry<T> {
   path: string;
   value: T;
 }

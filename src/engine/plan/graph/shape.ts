@@ -3,7 +3,10 @@ import { count } from '../../base/words';
 import type { Graph, Mode } from './graph';
 import { levelsOf } from './order';
 
-/** A need that is not among the tasks is ignored, so a caller can leave out what has landed. */
+/**
+ * A dependency that is not among the tasks is ignored, so a caller can leave out tasks that have
+ * landed.
+ */
 type Tasks = readonly { id: string; needs: readonly (string | { id: string })[] }[];
 
 const edgesOf = (tasks: Tasks) =>
@@ -66,7 +69,7 @@ export function describeShape({ mode, tasks, workstreams, concurrency }: Graph):
 /** The most workstreams in one wave, and so the most agents that a team runs at once. */
 export const WAVE_LIMIT = 4;
 
-export interface ConcurrencyLimits {
+interface ConcurrencyLimits {
   maxParallelSubagents: number;
   providerRateLimitConcurrency?: number;
   /** The tasks that are left to run. */

@@ -9,7 +9,7 @@ import type { Analysis, PlanContext } from '../graph/graph';
 import { levelsOf } from '../graph/order';
 import { parsePlan } from '../parse';
 import type { Plan } from '../plan';
-import { inferDraft, settle, type Draft } from './draft';
+import { inferDraft, reduceDraft, type Draft } from './draft';
 
 export interface Annotated {
   text: string;
@@ -41,10 +41,10 @@ export const draftFor = ({ plan, graph }: Analysis, context: PlanContext): Draft
 
 export function writeDraft(draft: Draft, before: Analysis, context: PlanContext): Annotated {
   const { plan } = before;
-  const edits = linesFor(settle(draft, plan, context), plan);
+  const edits = linesFor(reduceDraft(draft, plan, context), plan);
   const text = applyEdits(plan.text, edits);
   const after = edits.length > 0 ? analyzePlan(parsePlan(text), context) : before;
-  // Written order hides a cycle among `creates` edges, and any annotation brings it out.
+  // Sequential mode hides a cycle among `creates` edges, which any annotation exposes.
   const cycles = cyclesIn(after);
   if (cycles.length > cyclesIn(before).length) {
     const problems = cycles.map(({ code, message }) => ({
@@ -84,7 +84,10 @@ function linesFor(draft: Draft, plan: Plan): TextEdit[] {
   });
 }
 
-/** Says what annotating would gain, for a plan that is sequential only for want of annotations. */
+/**
+ * Reports what annotating would gain, for a plan that is sequential only because it has no
+ * annotations.
+ */
 export function sequentialPlan(analysis: Analysis, context: PlanContext): Diagnostic[] {
   const pending = analysis.graph.tasks.filter(({ done }) => !done);
   const [first] = pending;

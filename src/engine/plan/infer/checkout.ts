@@ -7,14 +7,14 @@ import { identifiersIn } from './identifiers';
 import { cached, type Scan } from './scan';
 
 /** A prefix that a bundler reads as a folder, such as `~ui/` for `src/components/`. */
-export interface Alias {
+interface Alias {
   prefix: string;
   target: string;
 }
 
 const ALIAS_FILES = ['tsconfig.json', 'tsconfig.base.json', 'tsconfig.app.json', 'jsconfig.json'];
 
-/** Each keystroke asks the disk whether these changed, so a huge plan gets only its first ones. */
+/** Every keystroke checks these files for changes, so only this many are read for a huge plan. */
 const MOST_FILES = 500;
 
 const scans = new WeakMap<object, Scan>();
@@ -30,7 +30,7 @@ const aliasesIn = cached(({ code }) => {
   );
 });
 
-/** What the repository holds already, as far as the files that a plan lists show it. */
+/** The repository's existing code, limited to the files that the plan lists. */
 export class Checkout {
   private readonly sources = new Map<string, Scan | undefined>();
   private readonly aliases = new Map<string, Alias[]>();
@@ -41,7 +41,7 @@ export class Checkout {
     private readonly files: RepositoryFiles | undefined,
   ) {}
 
-  /** A file's text, as the code of a scan. */
+  /** Reads a file as a `Scan` whose `code` is the file's text. */
   source(path: string): Scan | undefined {
     if (this.sources.has(path) || this.sources.size >= MOST_FILES) return this.sources.get(path);
     const isReadable = !isGlob(path) && !isOutsideRepository(path) && this.files?.exists(path);
@@ -51,10 +51,10 @@ export class Checkout {
     return scan;
   }
 
-  /** Whether the name, in this spelling, stands in a file that some task lists. */
+  /** Whether this exact name appears in a file that some task lists. */
   hasName(name: string): boolean {
     this.words ??= unique(this.tasks.flatMap(({ files }) => files.map(({ path }) => path)))
-      // A design note names what is yet to be built.
+      // Documents are skipped, since they name things that do not exist yet.
       .filter((path) => this.files && !/\.(mdx?|txt|rst)$/.test(path))
       .flatMap((path) => this.source(normalizePath(path, this.files?.root)) ?? [])
       .map(wordsIn);
@@ -67,7 +67,7 @@ export class Checkout {
     return source !== undefined && wordsIn(source).has(name);
   }
 
-  /** The aliases that hold in a folder, the nearest first. */
+  /** The import aliases that apply in a folder, nearest first. */
   aliasesAt(folder: string): Alias[] {
     if (!this.files || isOutsideRepository(folder)) return [];
     return entryOf(this.aliases, folder, () => [

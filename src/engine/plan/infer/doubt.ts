@@ -5,10 +5,10 @@ import { showsCode } from './subjects';
 
 /** In characters: about two paragraphs. */
 const DETAILED = 800;
-/** How many needs a task takes on without evidence. More would make its line unreadable. */
+/** The most dependencies that a task gets without evidence. More would make its line unreadable. */
 const MOST_GUESSES = 12;
 
-/** Whether a task says too little to trust that every need of it was found. */
+/** Whether a task has too little detail to be confident that all of its dependencies were found. */
 export const isInDoubt = (subject: Subject, links: Links) => {
   const linked = isLinked(subject, links);
   const { listsFiles, scan } = subject;
@@ -27,11 +27,14 @@ const foldersOf = ({ writes }: Subject) =>
 
 const common = (a: Set<string>, b: Set<string>) => [...a].filter((item) => b.has(item)).length;
 
-/** Two of a series, such as one handler after another. */
+/** Whether two tasks look like parts of a series, such as one handler after another. */
 const areAlike = (a: Subject, b: Subject) =>
   common(wordsIn(a.scan), wordsIn(b.scan)) >= 2 || common(foldersOf(a), foldersOf(b)) >= 1;
 
-/** A task in doubt waits for the one before it or, if the two are alike, for what that one needs. */
+/**
+ * A task with too little detail waits for the previous task or, if the two are alike, for that
+ * task's dependencies.
+ */
 export function needsInDoubt(subject: Subject, previous: Subject, needs: Needs): Evidence[] {
   if (!areAlike(subject, previous)) {
     return [{ subject, need: previous, reason: 'order kept: too little to go on' }];
@@ -42,7 +45,7 @@ export function needsInDoubt(subject: Subject, previous: Subject, needs: Needs):
     .map((need) => ({ subject, need, reason: 'like the task above' }));
 }
 
-/** A task that shows no code also waits for the tasks above it, wherever that costs no tier. */
+/** A task that shows no code also waits for the tasks above it, as long as that adds no tier. */
 export function* needsAtNoCost(subjects: Subject[], needs: Needs): Iterable<Evidence> {
   const tiers = new Map<Subject, number>();
   for (const subject of subjects.filter(({ task }) => !task.done)) {

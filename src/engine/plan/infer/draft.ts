@@ -5,7 +5,10 @@ import { Ancestry, componentsOf, needsFirst } from '../graph/order';
 import type { Plan } from '../plan';
 import { inferNeeds } from './infer';
 
-/** By the id of each task that declares nothing: the ids of the tasks it needs, with the reasons. */
+/**
+ * Inferred dependencies: maps each unannotated task's id to the ids that it depends on, each with a
+ * reason.
+ */
 export type Draft = Map<string, Map<string, string>>;
 
 export function inferDraft(plan: Plan, context: PlanContext): Draft {
@@ -31,12 +34,13 @@ export function explicitNeedsIn(plan: Plan, context: PlanContext): (id: string) 
 }
 
 /** The draft without the edges that would close a cycle, or that the other edges imply. */
-export function settle(draft: Draft, plan: Plan, context: PlanContext): Draft {
+export function reduceDraft(draft: Draft, plan: Plan, context: PlanContext): Draft {
   const ids = plan.tasks.map(({ id }) => id);
   const explicitNeeds = explicitNeedsIn(plan, context);
   const drafted = (id: string) => [...(draft.get(id)?.keys() ?? [])];
 
-  // Inferred edges point up the plan, so only an explicit edge that points down can close a cycle.
+  // Inferred edges point to earlier tasks, so only an explicit edge to a later task can close a
+  // cycle.
   const components = componentsOf(ids, (id) => [...explicitNeeds(id), ...drafted(id)]);
   const explicitPlace = placesIn(needsFirst(ids, explicitNeeds));
   const safe = (id: string) =>
@@ -48,7 +52,7 @@ export function settle(draft: Draft, plan: Plan, context: PlanContext): Draft {
   const order = needsFirst(ids, (id) => [...explicitNeeds(id), ...safe(id)]);
   const place = placesIn(order);
   const done = new Set(plan.tasks.filter((task) => task.done).map(({ id }) => id));
-  // A done task holds nobody back, so two pending tasks are never ordered through it.
+  // A done task blocks nothing, so two pending tasks are never ordered through it.
   const [all, pending] = [new Ancestry(order), new Ancestry(order.filter((id) => !done.has(id)))];
   const settled: Draft = new Map([...draft.keys()].map((id) => [id, new Map<string, string>()]));
   for (const id of order) {

@@ -13,7 +13,7 @@ export interface Subject {
   writes: string[];
   /** The writes that are new files. */
   creates: string[];
-  /** Whether the two lists above are the author's own, and no guess. */
+  /** Whether `writes` and `creates` come from a Files list, as opposed to being guessed. */
   listsFiles: boolean;
 }
 
@@ -30,9 +30,9 @@ export interface Evidence {
 /** The words in a task that prove a need. */
 export interface Proof {
   words: string;
-  /** Text that leads up to them, since the same words may stand earlier and prove nothing there. */
+  /** The text just before `words`, which locates them if they also appear earlier. */
   after?: string;
-  /** What a warning says between the two tasks' names, where the reason would not do. */
+  /** The phrase between the two task names in a warning, if `reason` does not fit there. */
   claim?: string;
 }
 
@@ -56,7 +56,7 @@ export interface WrittenFile {
   creator: Subject | undefined;
 }
 
-/** Looking further back among files of one name would make a long plan quadratic. */
+/** Limits the search among files with the same name, which would be quadratic in a long plan. */
 const MOST_NAMESAKES = 20;
 
 /** The files that the tasks so far write, found by a short name. */

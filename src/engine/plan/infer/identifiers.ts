@@ -1,7 +1,10 @@
 import { unique } from '../../base/collections';
 import { quotedIn, cached } from './scan';
 
-/** Two or more words in one, such as `parsePlan`, `PlanError` or `MAX_TASKS`: no English word. */
+/**
+ * Matches multi-word identifiers such as `parsePlan`, `PlanError` or `MAX_TASKS`, which cannot be
+ * English words.
+ */
 const COMPOUND = /\b(?:[A-Z]*[a-z\d]+[A-Z]|[A-Z]{2,}[a-z]{2}|_*[A-Za-z\d]+_[A-Za-z])\w*/g;
 
 export const compoundsIn = (text: string) => unique(text.match(COMPOUND) ?? []);

@@ -24,7 +24,7 @@ import { migrations, schema } from './signals/schema';
 import { declarations, taskMentions } from './signals/task-mentions';
 import { subjectsOf } from './subjects';
 
-// The most telling come first, since an edge shows the first reason found for it.
+// The strongest signals come first, since an edge shows the first reason found for it.
 const BY_CONTENT = [
   imports,
   consumes,
@@ -92,7 +92,7 @@ export function hiddenDependencies({ plan, graph }: Analysis, context: PlanConte
     const [a, b] = [subject.task.id, need.task.id];
     return needs.has(a) && needs.has(b) && !ancestry.follows(a, b) && !ancestry.follows(b, a);
   });
-  // The latest need first: waiting for it may cover an earlier one.
+  // The latest dependency comes first, since waiting for it may imply the earlier ones.
   unordered.sort((a, b) => a.subject.index - b.subject.index || b.need.index - a.need.index);
   const reported = new Map<string, string[]>();
   return unordered.flatMap((evidence) => {
@@ -105,7 +105,7 @@ export function hiddenDependencies({ plan, graph }: Analysis, context: PlanConte
   });
 }
 
-/** "After Tasks 1-900" should not bury the editor. The rest show once these are mended. */
+/** Keeps "After Tasks 1-900" from flooding the editor. The rest appear once these are fixed. */
 const MOST_FOR_A_TASK = 10;
 
 function warningFor({ subject, need, reason, proof }: Evidence, plan: Plan): Diagnostic {

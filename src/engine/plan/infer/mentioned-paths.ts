@@ -33,7 +33,7 @@ export function stemOf(path: string): string {
   return isIndex ? (path.split('/').at(-2) ?? '') : stem;
 }
 
-/** Whether both can name one file, given that people leave out leading folders. */
+/** Whether both paths could name the same file, given that people omit leading folders. */
 export const endAlike = (a: string, b: string) =>
   `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
 

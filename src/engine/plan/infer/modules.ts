@@ -7,8 +7,8 @@ import { cached, captures, quotedIn } from './scan';
 
 // Reads the imports of the common languages, and finds the files that they mean.
 
-/** One reading of an import. `module` is a path with no extension, which may begin with `./`. */
-export interface Import {
+/** One interpretation of an import. `module` is a path with no extension, which may begin with `./`. */
+interface Import {
   written: string;
   module: string;
 }
@@ -16,7 +16,7 @@ export interface Import {
 const SOURCE_FILE =
   /(\.d)?\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|rs|go|java|kt|scala|php|dart|h|hpp|proto|json|s?css|less|svg)$/;
 
-/** What other files call this one. Go imports a folder, and Sass drops the `_` of a partial. */
+/** The name by which other files import this one. Go imports a folder, and Sass drops a `_`. */
 const moduleOf = (path: string) =>
   path.endsWith('.go')
     ? posix.dirname(path)
@@ -34,7 +34,10 @@ const JOINED =
   /^[ \t]*(?:import (?:static )?([\w.]+)(?: as \w+)?;?[ \t]*(?:#.*)?\r?$|(?:pub )?use ([\w:\\]+)(?:\{([^;]{0,500})\})?)/gm;
 const RUST_MODULE = /^[ \t]*(?:pub(?:\(\w+\))? )?mod (\w+);/gm;
 
-/** Any of the last names may be an item inside a module, and each item may be a module itself. */
+/**
+ * Lists the modules that an import could mean. Its last name may be an item in a module, and each
+ * imported item may itself be a module.
+ */
 function readings(written: string, items = ''): Import[] {
   const dots = /^\.*/.exec(written)?.[0].length ?? 0;
   const start = dots === 0 ? '' : './' + '../'.repeat(dots - 1);
@@ -77,8 +80,8 @@ export class Modules extends WrittenFiles {
   }
 
   /**
-   * The files that an import may mean, in one of the files `from`. They are `exact` where more
-   * than a last name agrees. `own` says that it may as well mean one of `from`.
+   * Finds the files that an import in one of the files `from` could mean. `exact` means that more
+   * than the last name matches. `own` means that it could also be one of `from`.
    */
   find({ module }: Import, from: string[]): { found: WrittenFile[]; exact: boolean; own: boolean } {
     const places = module.startsWith('.')

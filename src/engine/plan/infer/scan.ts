@@ -2,7 +2,10 @@ import { entryOf } from '../../base/collections';
 import { slice, type Span } from '../../base/text';
 import type { Plan, Task } from '../plan';
 
-/** A task's own words, split once. Holds no position, so it outlives edits to other tasks. */
+/**
+ * A task's text, split into prose and code. It has no offsets, so it stays valid when other tasks
+ * are edited.
+ */
 export interface Scan {
   name: string;
   /** Without the heading, the code blocks and the declared dependencies. */
@@ -23,7 +26,7 @@ export function scanTasks({ text, tasks }: Plan): { task: Task; scan: Scan }[] {
   return scanned;
 }
 
-/** Runs `read` once for each scan, which keeps the work of a keystroke to the task being typed in. */
+/** Memoizes `read` per scan, so that a keystroke only reprocesses the task being edited. */
 export function cached<T>(read: (scan: Scan) => T): (scan: Scan) => T {
   const results = new WeakMap<Scan, T>();
   return (scan) => entryOf(results, scan, () => read(scan));
@@ -53,13 +56,19 @@ function around(text: string, { start, end }: Span, holes: Span[]): string[] {
   return starts.map((from, index) => text.slice(from, sorted[index]?.start ?? end));
 }
 
-/** "in parallel with Task 2", "does not need `db.ts`": these say that there is no need. */
+/**
+ * Matches wording that denies a dependency, such as "in parallel with Task 2" or "does not need
+ * `db.ts`".
+ */
 const DENIAL =
   /^\W*parallel|(parallel|concurrent)\w*\W+(with|to)\b|in parallel|concurrently|independent|disjoint|\bunlike\b|\bnothing from\b|(\bnot?|n't|\bnever|\bwithout)( need to)? (depend|wait|need|requir|us|import|touch|modif|edit|chang)|不依赖|并行/i;
-/** "the pattern from Task 2" borrows an idea, and no output. */
+/** Matches wording that borrows an idea but no output, such as "the pattern from Task 2". */
 const LIKENESS = /\b(pattern|same|similar|like|as in|approach|style)\b/i;
 
-/** The words before an offset in its sentence, and what the whole sentence makes of the mention. */
+/**
+ * Returns the sentence's text before `offset`, and whether the sentence denies a dependency or only
+ * draws a comparison.
+ */
 export function sentenceAt(text: string, offset: number) {
   const before =
     text

@@ -32,7 +32,10 @@ export function checkTaskCount(headings: { heading: Span }[]): void {
 
 export type Spend = (entries: number, span: Span) => void;
 
-/** A short line can stand for thousands of entries, so the text's size alone bounds nothing. */
+/**
+ * Limits the total number of paths and references. The text's size does not, since a short line can
+ * expand to thousands.
+ */
 export function entryAllowance(): Spend {
   let left = MAX_ENTRIES;
   return (entries, span) => {

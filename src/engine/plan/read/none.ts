@@ -8,7 +8,10 @@ const ONLY_NONE = new RegExp(
   'iu',
 );
 const EXCEPTION = new RegExp(wholeWord(EXCEPTING_WORDS), 'i');
-const GOES_ON = new RegExp(`${NONE}[*_\`"]{0,4} *[,，、+&] *(?:${TASK_WORD}s? ?|T-?)?\\d`, 'i');
+const LIST_CONTINUES = new RegExp(
+  `${NONE}[*_\`"]{0,4} *[,，、+&] *(?:${TASK_WORD}s? ?|T-?)?\\d`,
+  'i',
+);
 const EMPTY = /^[`*]{0,2}(?:[-–—]|\[ *\])[`*]{0,2}(?: *[(（#].*)?$/;
 
 /** "None", "No file changes". */
@@ -16,5 +19,7 @@ export const saysNoFiles = (text: string) => STARTS_WITH_NONE.test(text) || EMPT
 
 /** "None (can start at once)", but not "No new packages", "None, Task 1" or "None, except Task 2". */
 export const saysNoDependencies = (text: string) =>
-  (ONLY_NONE.test(text) && !GOES_ON.test(text) && !EXCEPTION.test(text.replace(/[(（].*/, ''))) ||
+  (ONLY_NONE.test(text) &&
+    !LIST_CONTINUES.test(text) &&
+    !EXCEPTION.test(text.replace(/[(（].*/, ''))) ||
   EMPTY.test(text);

@@ -19,7 +19,7 @@ export function sharedSpans(
     .filter(({ start, end }) => start < end);
 }
 
-/** All that stands above the first task, then each section of constraints outside the tasks. */
+/** The text above the first task, followed by each section of constraints outside the tasks. */
 function outsideTasks(
   source: string,
   headings: Heading[],

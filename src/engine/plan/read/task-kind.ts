@@ -4,8 +4,8 @@ import { BULLET, fieldsOf } from './markdown/fields';
 import { spanAt, within, type Line } from './markdown/lines';
 import { plainText } from './vocabulary';
 
-// Who a task is for, and whether it only checks. Both err towards an ordinary task: products have
-// features called "Manual review queue" and "Validate the form".
+// Detects manual tasks and check-only tasks. When in doubt, a task is an ordinary one, since
+// products have features called "Manual review queue" and "Validate the form".
 
 /** The name in `**agent:** NAME`. A sentence after that label names no agent. */
 export function agentIn(lines: Line[]): Spanned<string> | undefined {
@@ -42,7 +42,7 @@ const MANUAL_NAME = pattern(
 const SAYS_HUMAN =
   /\b(?:this|it)(?: task| step)? (?:must be|has to be|can only be) (?:done|performed|run|carried out) (?:manually|by hand|by (?:a|the) (?:human|person|user))|\b(?:a human|a person) (?:must|has to) (?:do|perform|run|carry out) (?:this|it)\b|\bthis(?: task| step)? (?:requires a human|is a manual (?:step|task))|\bhuman action required\b|必须人工执行/i;
 
-/** Spares most text the long patterns, which are slow even to compile. */
+/** A quick filter that spares most text the long patterns, which are slow even to compile. */
 const MENTIONS_PERSON = /manua|human|person|user|hand|[手人수]|ручн/i;
 
 const isManualName = (text: string) => MENTIONS_PERSON.test(text) && MANUAL_NAME.test(text);

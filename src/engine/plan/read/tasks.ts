@@ -22,10 +22,10 @@ import { dependenciesInSentence, readAnnotations } from './references/read-refer
 import { surroundingsIn, type Surroundings } from './references/surroundings';
 import { agentIn, readsAsManual, withManualSteps } from './task-kind';
 
-export type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
+type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 
 /** What the lines of one task say. The first is its heading. */
-export function taskContents(
+function taskContents(
   document: Document,
   lines: Line[],
   plan: Surroundings,
@@ -43,13 +43,19 @@ export function taskContents(
   };
 }
 
-/** A path in a dependency's comment is another task's. */
+/**
+ * Drops the lines with dependency annotations, since a path in their comments belongs to another
+ * task.
+ */
 function without(annotations: Task['annotations'], lines: Line[]): Line[] {
   const ends = annotations.map(({ span }) => ({ start: span.end - 1, end: span.end }));
   return lines.filter((line) => within(ends, line).length === 0);
 }
 
-/** "File: a.test.ts", nested in a numbered step, does not speak for the other steps. */
+/**
+ * Whether a Files list is nested in a numbered step, in which case it does not cover the other
+ * steps.
+ */
 function isInStep(list: Span, lines: Line[]): boolean {
   const at = lines.findIndex(({ start }) => start === list.start);
   const indent = lines[at]?.indent ?? 0;
@@ -65,7 +71,7 @@ function withNamed(listed: FileEntry[], lines: Line[], spend: Spend): FileEntry[
 }
 
 /** A checklist's task names its files, and often its dependencies, in its own sentence. */
-export function checklistContents(
+function checklistContents(
   document: Document,
   lines: Line[],
   plan: Surroundings,
@@ -112,7 +118,7 @@ export function readTasks(
   return { tasks: tasksOf(sections.filter(isLeaf)), groups };
 }
 
-/** Whether work under such a heading should run now is for a person to say. */
+/** Tasks under such a heading are manual, so that a person decides whether they should run now. */
 const PUT_OFF =
   /^#+ \P{L}{0,8}(?:deferred|postponed|on hold|won't do|not now)(?: (?:work|items|tasks))?(?: *$| *[(:—–-]| to | until )/iu;
 
@@ -164,7 +170,9 @@ function readTask(
   return task;
 }
 
-/** A task that is commented out lies in the section of the one above, whose agent must not be given it. */
+/**
+ * Trims commented-out tasks from the end of a task's body, so that its agent does not receive them.
+ */
 function withoutCommentedTasks({ source, comments }: Document, body: Span): Span {
   let { end } = body;
   for (const comment of within(comments, body).reverse()) {

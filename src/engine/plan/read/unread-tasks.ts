@@ -16,7 +16,7 @@ const TRACKING =
 const NAMES_A_TASK = new RegExp(`(?:${TASK_WORD}|phase)s? ?\\d|\\b${SPECKIT_ID}`, 'i');
 
 /** One warning for each section whose open boxes belong to no task that runs. */
-export function strayBoxes(
+function strayBoxes(
   document: Document,
   headings: Heading[],
   { sections, name }: NamedLayout,
@@ -53,7 +53,10 @@ export function strayBoxes(
   });
 }
 
-/** Spelled as the nearest task is: a heading above the boxes, or an id in each. */
+/**
+ * The fix that makes checkboxes into tasks, in the nearest task's style: a heading above them, or
+ * an id in each.
+ */
 function makeTask(
   { text, source }: Document,
   sections: Section[],
@@ -91,7 +94,7 @@ const NEARLY_A_TASK = new RegExp(
   'i',
 );
 
-/** Warns of what its author may take for a task, though no run would carry it out. */
+/** Warns about text that looks like a task but would not run. */
 export function unreadTasks(document: Document, headings: Heading[], layout: NamedLayout) {
   const nameless = headingsWithoutId(headings, layout.sections);
   const boxes = strayBoxes(document, headings, layout, (heading) =>

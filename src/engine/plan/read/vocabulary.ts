@@ -17,20 +17,22 @@ export const PHASE_WORDS = words(`
 export const STEP_WORDS = words(`
   step, change, fix, commit, pr, paso, passo, etapa, schritt, шаг, крок, bước, 步骤, 步驟, ステップ`);
 
-/** The numbered parts of a section with one of these in its heading are the work. */
+/** The numbered parts of a section with one of these words in its heading are tasks. */
 export const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
   work, todo, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
   реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
 
-/** Those of a section with one of these explain the work. */
+/**
+ * The numbered parts of a section with one of these words in its heading are background, not tasks.
+ */
 export const BACKGROUND_WORDS = words(`
   context, background, overview, summary, goal, goals, problem, problems, analysis, findings, cause,
   causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
   risk, risks, questions, requirements, assumptions, notes, references, future, out of scope,
   non-goals, edge cases, rollback, 背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
 
-/** The boxes under one of these say how to judge the work, and are no tasks. */
+/** The checkboxes under one of these headings are acceptance criteria, not tasks. */
 export const CRITERIA_WORDS = words(`
   criteria, definition of done, done when, success metrics, remaining work, open questions,
   out of scope, non-goals, qa results, 验收标准, 完成标准, 完了条件, 受け入れ基準`);
@@ -79,7 +81,7 @@ export const VERBS: Record<FileAction, string[]> = {
     参照, 調査, 確認, 検証, 읽기, 참조, 참고, 확인`),
 };
 
-/** After a verb, these turn it into a read: "Do not modify", "No changes". */
+/** Before a verb, these turn it into a read: "Do not modify", "No changes". */
 export const NEGATIONS = words(`no, not, never, don't, не, 不`);
 
 /** Bullets in a Files list that are about something else. */
@@ -88,7 +90,7 @@ export const REMARK_LABELS = words('note, notes, why, reason, warning, expected,
 /** Under these labels, anything that is not "none" must name a task. */
 export const STRICT_DEPENDENCY_LABELS = words('depends_on, depends-on, dependson');
 
-/** Under these, a line may as well list packages. */
+/** Under these labels, a line may list packages instead of tasks. */
 export const LOOSE_DEPENDENCY_LABELS = words(`
   depends on, depends, depend on, dependencies, dependency, deps, blocked by, blocked_by, blocked-by,
   prerequisites, prerequisite, requires, depende de, dependencias, dependências, dépend de,
@@ -113,7 +115,10 @@ export const RANGE_WORDS = words('through, thru, to, bis, 至, 到');
 
 export const EXECUTION_MODE_TITLES = words('execution mode, execution_mode, execution-mode');
 
-/** A section with one of these in its heading is told to every agent, wherever it stands. */
+/**
+ * A section with one of these words in its heading is given to every agent, wherever it is in the
+ * plan.
+ */
 export const SHARED_SECTION_WORDS = words(`
   constraints, conventions, ground rules, global rules, rules, guidelines, invariants, guardrails,
   principles, shared context, shared contract, non-goals, out of scope, notes, restricciones,
@@ -124,7 +129,7 @@ export const BARE_FILE_NAMES = words(`
   Makefile, Dockerfile, Containerfile, Gemfile, Rakefile, Procfile, Justfile, justfile, Jenkinsfile,
   Vagrantfile, Brewfile, Podfile, Pipfile, Caddyfile, LICENSE, NOTICE, CODEOWNERS`);
 
-/** What makes a lone word in running text a file, where `user.name` is not one. */
+/** The extensions that make a word in prose a file name, so that `user.name` is not one. */
 export const FILE_EXTENSIONS = words(`
   ts, tsx, mts, cts, js, jsx, mjs, cjs, json, jsonc, md, mdx, rst, txt, yaml, yml, toml, ini, cfg, conf,
   lock, xml, html, css, scss, less, vue, svelte, astro, py, pyi, ipynb, rb, go, mod, sum, rs, java, kt,
@@ -175,7 +180,9 @@ export const REPORT_WORDS = words(`
   notes, result, results, status, summary, complete, completed, done, review, report, verification,
   checklist, acceptance, details, findings`);
 
-/** Under a heading with one of these, "Task 2" again adds to Task 2 and is no task of its own. */
+/**
+ * Under a heading with one of these words, a second "Task 2" amends Task 2 and is not a new task.
+ */
 export const AMENDMENT_WORDS = words(`
   refinements, amendments, addendum, addenda, errata, corrections, revisions, execution log,
   progress log, execution notes, implementation notes, review notes`);
@@ -202,7 +209,7 @@ export function wholeWord(words: string[]): string {
   return unspaced.length > 0 ? `(?:${bounded}|${anyOf(unspaced)})` : bounded;
 }
 
-/** A line of Markdown as a person would read it out. */
+/** Strips a line of Markdown down to its plain text. */
 export const plainText = (markdown: string) =>
   markdown
     .replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1')

@@ -25,7 +25,7 @@ export function targetsListed(plan: Plan, item: string): Target[] {
 }
 
 /** Which workstream lists each task. */
-export function listedTasks(plan: Plan, streams: WorkstreamNode[], editor: ListEditor) {
+function listedTasks(plan: Plan, streams: WorkstreamNode[], editor: ListEditor) {
   const [owners, diagnostics] = [new Map<string, WorkstreamNode>(), [] as Diagnostic[]];
   for (const stream of streams) {
     for (const item of stream.written.tasks) {
@@ -84,7 +84,8 @@ export function assignTasks(
   const isOpen = ({ written }: WorkstreamNode) => written.tasks.length === 0;
 
   function assignTo(stream: WorkstreamNode, node: TaskNode): Fix {
-    // A list of tasks replaces assignment by scope, so it must name those that the workstream has.
+    // A `tasks` list replaces assignment by scope, so it must also name the workstream's current
+    // tasks.
     const kept = isOpen(stream) ? stream.members.filter(({ index }) => index < nodes.length) : [];
     const ids = idsOf([...kept, node].sort((a, b) => a.index - b.index));
     const beyond = straying(stream, node);

@@ -6,7 +6,7 @@ import { readDocument } from '../read/markdown/document';
 import { findHeadings } from '../read/markdown/outline';
 import type { WrittenWorkstream } from './block';
 
-// The tasks that stand for a solo plan, or a workstream, that has none.
+// Makes the single task of a solo plan that lists none.
 
 export function planTask(plan: Plan): Task {
   const { sections, codeBlocks } = outlineOf(plan);

@@ -31,12 +31,15 @@ interface Surroundings {
   root: string | undefined;
   /** Whether the scope is a YAML list, where one word is a path. */
   inList: boolean;
-  /** Whether the repository or a task has a path, which tells the folder `docs` from the word. */
+  /**
+   * Whether a path exists in the repository or in a task, which distinguishes the folder `docs`
+   * from the word.
+   */
   isKnown: (path: string) => boolean;
 }
 
 /** The paths in a scope. An entry may be one path, several, or prose. May throw `TooLarge`. */
-export function scopePaths(
+function scopePaths(
   entries: Spanned<string>[],
   { root, inList, isKnown }: Surroundings,
 ): Spanned<string>[] {
@@ -168,8 +171,8 @@ function scopeProblems(
 }
 
 /**
- * Puts all of a workstream's tasks after all of its blockers', before the order inside either is known.
- * A gate at each end of a workstream keeps that linear.
+ * Orders all of a workstream's tasks after all of its blockers' tasks, before the order within
+ * either is known. A gate node at each end of a workstream keeps the number of links linear.
  */
 export function blockerLinks(streams: WorkstreamNode[]) {
   const ends = new Map(streams.map((stream) => [stream, { start: {}, end: {} }]));

@@ -24,7 +24,7 @@ export function arrangeWaves(streams: WorkstreamNode[], editor: ListEditor): Dia
     Object.assign(stream.workstream, { wave, blockedBy });
   }
   const faults = [...unknown, ...acyclic.diagnostics];
-  // Until those are mended, the waves are not the ones that were meant.
+  // Until those errors are fixed, the waves are not the intended ones.
   return faults.length > 0 ? faults : largeWaves(streams, editor);
 }
 
@@ -40,7 +40,8 @@ function resolveBlocks(streams: WorkstreamNode[], editor: ListEditor) {
         if (other) {
           const [from, need] = key === 'blocks' ? [other, stream] : [stream, other];
           const why = `workstream ${from.label} is blocked by ${need.label}`;
-          // An edge may be written at both of its ends, and removing it takes both.
+          // An edge may be written in both `blocks` and `blocked_by`, so removing it must remove
+          // both.
           const pair = JSON.stringify([from.label, need.label]);
           const twin = links.get(pair);
           const remove = () => [...(twin?.remove?.() ?? []), ...removeItem()];
@@ -78,7 +79,10 @@ function largeWaves(streams: WorkstreamNode[], editor: ListEditor): Diagnostic[]
   });
 }
 
-/** Moves each workstream that does not fit to the first wave with room, however far that ripples. */
+/**
+ * Moves each workstream that does not fit to the first wave with room, along with any that depend
+ * on it.
+ */
 function sequenceExtras(streams: WorkstreamNode[], editor: ListEditor) {
   const [waves, waveOf] = [new Map<number, WorkstreamNode[]>(), new Map<WorkstreamNode, number>()];
   const at = (wave: number) => entryOf(waves, wave, (): WorkstreamNode[] => []);

@@ -18,7 +18,7 @@ import type { Suggestion } from './suggestion';
 import { taskReferences } from './task-references';
 
 /** What can start on an empty line: a task, the lines that this task lacks, or the team block. */
-export function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestion[] {
+function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestion[] {
   const task = plan.tasks.find(({ body }) => contains(body, offset));
   const alone =
     /^(?:#+ ?|\*\*)?\w*$/.test(before) &&
@@ -39,7 +39,7 @@ export function snippets({ plan }: OpenPlan, offset: number, before: string): Su
     continues,
   });
   const files = ['**Files:**', '- ${2|Create,Modify,Test,Delete|}: `${3:path}`'];
-  // One `depends_on` makes a whole plan concurrent, so a snippet must not bring in the first.
+  // One `depends_on` makes a whole plan concurrent, so a snippet must not add the first one.
   const isAnnotated = plan.tasks.some(({ annotations }) => annotations.length > 0);
   const needs = isAnnotated ? ['**depends_on:** ${4:none}', ''] : [];
   return [

@@ -13,11 +13,7 @@ import { paths } from './paths';
 import type { Suggestion } from './suggestion';
 
 /** The values that no schema can list: agents, paths, tasks and workstreams. */
-export function namesInYaml(
-  file: OpenFile,
-  { path, word }: YamlCursor,
-  offset: number,
-): Suggestion[] {
+function namesInYaml(file: OpenFile, { path, word }: YamlCursor, offset: number): Suggestion[] {
   const key = path.findLast((step) => typeof step === 'string');
   const inList = typeof path.at(-1) === 'number';
   const name = (label: string, detail?: string) => ({

@@ -29,7 +29,7 @@ export function taskReferences(
   const span = { start: offset - typed.length, end: offset + rest.length };
   if (/[-–—]$/.test(plan.text.slice(span.start - 1, span.start))) return [];
 
-  // With a stand-in at the cursor, the graph is the one that a completed line would give.
+  // With a placeholder id at the cursor, the graph is the one that the completed line would give.
   const probed = parsePlan(applyEdits(plan.text, [{ span, text: taskLabel(PROBE_ID) }]));
   const referencesOf = ({ annotations }: (typeof probed.tasks)[number]) =>
     annotations.flatMap(({ references }) => references);

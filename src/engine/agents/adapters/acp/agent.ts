@@ -6,9 +6,11 @@ import { fieldsOf } from '../../../base/json';
 import { abilitiesOf, type AgentJob } from '../../agent';
 import { deniedGitCommandIn, type Agent } from '../adapter';
 
-export const isNeverEdited = (path: string) => /(^|\/)\.git(\/|$)/i.test(path);
+const isNeverEdited = (path: string) => /(^|\/)\.git(\/|$)/i.test(path);
 
-/** What is written here runs later without being asked for: hooks, tasks and agents' settings. */
+/**
+ * Folders of hooks, tasks and agent settings. Files written here later run without confirmation.
+ */
 export const PROTECTED_FOLDERS = 'claude codex gemini opencode cursor vscode idea husky'.split(' ');
 const PROTECTED = new RegExp(`(^|/)\\.(${PROTECTED_FOLDERS.join('|')})(/|$)`, 'i');
 
@@ -81,7 +83,7 @@ export function commandOf({ rawInput, title }: ToolCallUpdate): string {
   return words.join(' ') || (title ?? '');
 }
 
-/** An agent that speaks ACP, with what holds for all of them. */
+/** Defines an agent that speaks ACP, filling in the defaults that all such agents share. */
 export const acpAgent = (
   agent: Pick<Agent, 'title' | 'program'> & { acp: string[] } & Partial<Agent>,
 ): Agent => ({
@@ -89,7 +91,7 @@ export const acpAgent = (
   login: 'start it in a terminal',
   permissions:
     'Runs as you. When it asks, it may edit files in its worktree and run any command, except git push and git stash. What it does without asking is up to its own settings.',
-  // Its own settings decide whether it asks at all.
+  // The agent's own settings decide whether it asks for permission at all.
   fixed: { read: true, web: true, mcp: true, skills: true, network: true },
   refuses: isNeverEdited,
   ...agent,

@@ -26,14 +26,14 @@ import { commandOf, pathsOf, refusalOf } from './agent';
 
 const AUTH_REQUIRED = -32000;
 
-export const WHY_STOPPED: Record<Exclude<StopReason, 'end_turn'>, string> = {
+const WHY_STOPPED: Record<Exclude<StopReason, 'end_turn'>, string> = {
   max_tokens: 'its context is full',
   max_turn_requests: 'it went round in a loop, or made as many requests as one turn may',
   refusal: 'its model refused to go on',
   cancelled: 'it cancelled its own turn',
 };
 
-export function errorOf(error: unknown): AgentError {
+function errorOf(error: unknown): AgentError {
   if (!(error instanceof RequestError)) return { message: messageOf(error), otherwise: 'crash' };
   const { code, message, data } = error;
   return {
@@ -45,19 +45,19 @@ export function errorOf(error: unknown): AgentError {
   };
 }
 
-/** How an agent words a call that its own rules stopped, without asking. */
+/** Matches the error for a tool call that the agent's own rules blocked without asking Planloom. */
 const DENIED_BY_RULE = /denied by policy|rule which prevents you|access denied|not in workspace/i;
 
 /** Reads the updates of one turn into its transcript. */
-export class Updates {
+class Updates {
   private readonly calls = new Map<string, ToolCallUpdate>();
   private readonly shown = new Set<string>();
   private readonly refused = new Set<string>();
   private text = '';
   /** This turn's cost, as the agent last gave it. */
   private turnUSD: number | undefined;
-  /** Whether the agent has done nothing since it gave that. */
-  isPaidUp = false;
+  /** Whether the agent has done nothing since it last reported its cost. */
+  isCostCurrent = false;
 
   /** `paidUSD` is the session's cost before this turn, or null if the adapter meters it instead. */
   constructor(
@@ -66,7 +66,7 @@ export class Updates {
   ) {}
 
   read(update: SessionUpdate): void {
-    if (/^(agent_|tool_call)/.test(update.sessionUpdate)) this.isPaidUp = false;
+    if (/^(agent_|tool_call)/.test(update.sessionUpdate)) this.isCostCurrent = false;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.content.type === 'text') this.text += update.content.text;
@@ -102,13 +102,13 @@ export class Updates {
     this.transcript.denied(toolOf(call), why);
   }
 
-  /** Passes on the message whose chunks have come so far. */
+  /** Emits the message that has been assembled from the chunks so far. */
   flush(): void {
     this.transcript.said(this.text);
     this.text = '';
   }
 
-  /** An agent's figure may leave out the reply that was cut short. */
+  /** Marks the cost as incomplete, since the agent's figure may omit an interrupted reply. */
   markCostUnknown(): void {
     if (this.turnUSD !== undefined) this.transcript.meter.spent(this.turnUSD, false);
   }
@@ -143,10 +143,10 @@ export class Updates {
     transcript.meter.usedAtLeast(used);
     // An agent gives 0 for a model whose price it does not know.
     if (cost?.currency !== 'USD' || cost.amount <= 0) return;
-    // Some agents count from nothing again when they load a session.
+    // Some agents restart their cost at zero when they load a session.
     if (this.turnUSD === undefined && cost.amount < this.paidUSD) this.paidUSD = 0;
     this.turnUSD = cost.amount - this.paidUSD;
-    this.isPaidUp = true;
+    this.isCostCurrent = true;
     transcript.thread.remember({ costUSD: cost.amount });
     transcript.meter.spent(this.turnUSD);
   }
@@ -197,7 +197,7 @@ export class AcpTurn {
 
   async cancel(): Promise<void> {
     this.cancelled = true;
-    this.isCutShort = !this.transcript.hasResult && !this.prompted?.updates.isPaidUp;
+    this.isCutShort = !this.transcript.hasResult && !this.prompted?.updates.isCostCurrent;
     if (this.prompted) await this.prompted.cancel().then(() => this.over);
   }
 
@@ -217,7 +217,7 @@ export class AcpTurn {
       updates: new Updates(transcript, paidUSD),
       cancel: () => agent.notify('session/cancel', { sessionId }),
     };
-    // For the user to see, as a prompt on stdin is.
+    // The prompt is saved for the user to read, as it is for agents that take it on stdin.
     writeFileSync(join(this.job.folder, 'prompt.md'), transcript.thread.prompt);
     const { stopReason } = await agent.request('session/prompt', {
       sessionId,
@@ -267,7 +267,7 @@ export class AcpTurn {
     if (!updates || this.cancelled) return { outcome: { outcome: 'cancelled' } };
     const call = updates.merge(toolCall);
     const optionOf = (wanted: string) => options.find(({ kind }) => kind === wanted)?.optionId;
-    // "Always" would outlast this task, in the user's own settings.
+    // "Always allow" is never chosen, because it would be saved in the user's own settings.
     const allow = optionOf('allow_once');
     const refusal = refusalOf(call, this.job) ?? (allow ? null : 'It cannot be allowed only once.');
     if (refusal) updates.refuse(call, refusal);

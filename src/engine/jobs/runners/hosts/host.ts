@@ -4,7 +4,7 @@ import { OWN_GROUP } from '../../../platform/process';
 import { RunnerError } from '../../job';
 
 type Runners = NonNullable<Config['planloom']['runners']>;
-export type DockerSettings = NonNullable<Runners['docker']>;
+type DockerSettings = NonNullable<Runners['docker']>;
 export type KubernetesSettings = NonNullable<Runners['kubernetes']>;
 
 /** Stored with each container, so that any later process finds it where it was made. */
@@ -16,14 +16,14 @@ export type HostSettings = {
 export interface NewContainer {
   name: string;
   run: string;
-  /** It ends by itself after this long, whatever has become of the engine and the supervisor. */
+  /** The container exits after this long, even if the engine and the supervisor are gone. */
   lifeMs: number;
 }
 
 export interface Waiting {
   signal: AbortSignal;
   onWait(reason: string): void;
-  /** Called while the host has no room. Says whether the run will give some back. */
+  /** Called while the host is out of capacity. Returns whether the run will free some. */
   makeRoom(): Promise<boolean>;
 }
 
@@ -35,7 +35,7 @@ export interface Placement {
 
 /** A Docker engine or a cluster, reached through the user's own client. */
 export interface Host {
-  /** Asks whether containers can be made there, and makes none. Throws the cause if not. */
+  /** Checks that containers can be created, without creating one. Throws if they cannot. */
   check(): Promise<void>;
   /** Resolves once the container runs. */
   create(container: NewContainer, waiting: Waiting): Promise<Placement>;
@@ -43,7 +43,7 @@ export interface Host {
   exec(target: string, argv: string[], options?: { tty: boolean }): string[];
   /** Why the container's files are gone for good, or null while they may be reached. */
   whyGone(name: string): Promise<string | null>;
-  /** Resolves once they are gone, also if they never existed. */
+  /** Removes the containers, and resolves once they are gone. Unknown names are ignored. */
   remove(names: string[]): Promise<void>;
 }
 
@@ -60,14 +60,14 @@ export const keeperArgs = (lifeMs: number) => [
 
 const CLIENT_TIMEOUT_MS = 90_000;
 
-/** The client did not get through to its host, which may soon be back. */
+/** The client could not reach its host. This may be temporary. */
 export class NoAnswer extends RunnerError {}
 
-/** Both clients are written in Go, and exit with 1 whatever went wrong. */
+/** Both clients exit with 1 for every error, so connection errors are recognised by their text. */
 const CONNECTION_ERROR =
   /(cannot|unable to|error during) connect|connection (refused|reset|lost|to the server)|\bEOF\b|broken pipe|dial tcp|timeout exceeded|TLS handshake/i;
 
-/** Runs `docker` or `kubectl`. A failure is told in the client's own words, after `failure`. */
+/** Runs `docker` or `kubectl`. On error, throws `failure` followed by the client's own message. */
 export async function callClient(
   [program = '', ...args]: string[],
   { clientEnv }: HostSettings,

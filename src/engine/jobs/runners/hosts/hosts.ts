@@ -6,7 +6,7 @@ import { kubernetesHost } from './kubernetes';
 
 const CLIENT_VARIABLES = { docker: ['DOCKER_HOST', 'DOCKER_CONTEXT'], kubernetes: ['KUBECONFIG'] };
 
-/** Those of these variables that are set here, with their values. */
+/** Returns the named environment variables that are set, with their values. */
 export const variablesNamed = (names: string[]): Record<string, string> =>
   Object.fromEntries(
     names.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]])),

@@ -15,10 +15,13 @@ import {
   type Waiting,
 } from './host';
 
-export const CONTAINER = 'task';
-export const NAME_LABEL = 'planloom.container';
+const CONTAINER = 'task';
+const NAME_LABEL = 'planloom.container';
 
-/** The Job that holds one container. It holds no variable's value: those go through `exec`. */
+/**
+ * The manifest of the Job for one container. It contains no environment values, which are sent
+ * through `exec`.
+ */
 export function jobManifest({ name, run, lifeMs }: NewContainer, settings: KubernetesSettings) {
   const { image, secret, pod = {} } = settings;
   const labels = { [RUN_LABEL]: run, [NAME_LABEL]: name };
@@ -27,7 +30,7 @@ export function jobManifest({ name, run, lifeMs }: NewContainer, settings: Kuber
     restartPolicy: 'Never',
     terminationGracePeriodSeconds: 2,
     enableServiceLinks: false,
-    // The pod's first process then collects the orphans that agents leave.
+    // The pod's first process then reaps the orphans that agents leave.
     shareProcessNamespace: true,
     volumes: [{ name: 'planloom', emptyDir: {} }],
     containers: [
@@ -80,8 +83,6 @@ function merge(own: unknown, theirs: unknown, key = ''): unknown {
   return items;
 }
 
-// Reads what Kubernetes says of a Job and its pod.
-
 interface Reason {
   reason?: string;
   message?: string;
@@ -93,7 +94,7 @@ interface ContainerStatus {
 }
 
 /** A Job or a pod. */
-export interface Resource {
+interface Resource {
   kind: string;
   metadata: { name: string; labels?: Record<string, string>; deletionTimestamp?: string };
   spec: { nodeName?: string };
@@ -105,16 +106,16 @@ export interface Resource {
   };
 }
 
-export interface JobAndPod {
+interface JobAndPod {
   job?: Resource;
   pod?: Resource;
 }
 
-/** Kubernetes would go on trying these for ever. */
-const HOPELESS = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainer|Crash)/;
+/** Reasons for waiting that will not go away, although Kubernetes would retry forever. */
+const FATAL_REASON =
+  /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainer|Crash)/;
 
-export const describe = ({ reason, message }: Reason) =>
-  [reason, message].filter(Boolean).join(': ');
+const describe = ({ reason, message }: Reason) => [reason, message].filter(Boolean).join(': ');
 
 const conditionOf = (resource: Resource | undefined, type: string, status = 'True') =>
   resource?.status?.conditions?.find((found) => found.type === type && found.status === status);
@@ -122,21 +123,20 @@ const conditionOf = (resource: Resource | undefined, type: string, status = 'Tru
 const stateOf = (pod?: Resource) =>
   pod?.status?.containerStatuses?.find(({ name }) => name === CONTAINER)?.state;
 
-export const isRunning = (pod: Resource) => stateOf(pod)?.running !== undefined;
+const isRunning = (pod: Resource) => stateOf(pod)?.running !== undefined;
 
-export const whyUnschedulable = (pod?: Resource) =>
-  conditionOf(pod, 'PodScheduled', 'False')?.message;
+const whyUnschedulable = (pod?: Resource) => conditionOf(pod, 'PodScheduled', 'False')?.message;
 
-export function whyUnstartable(pod?: Resource): string | undefined {
+function whyUnstartable(pod?: Resource): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
   const waiting = [...initContainerStatuses, ...containerStatuses]
     .map(({ state }) => state?.waiting)
-    .find((found) => HOPELESS.test(found?.reason ?? ''));
+    .find((found) => FATAL_REASON.test(found?.reason ?? ''));
   return waiting && describe(waiting);
 }
 
-/** What ended the pod, as the rest of a sentence that begins with it. Null if nothing has. */
-export function whatEnded({ job, pod }: JobAndPod): string | null {
+/** Describes what ended the pod, completing the sentence "The pod …". Null if it has not ended. */
+function whatEnded({ job, pod }: JobAndPod): string | null {
   const failure = conditionOf(job, 'FailureTarget') ?? conditionOf(job, 'Failed');
   const disruption = conditionOf(pod, 'DisruptionTarget');
   if (disruption) return `was evicted (${describe(disruption)})`;
@@ -159,15 +159,18 @@ const PERMISSIONS = [
 
 const POLL_MS = 300;
 const EVENTS_EVERY_MS = 3000;
-/** How long an obstacle may last that the cluster could lift by itself. */
+/** How long to wait for an obstacle that the cluster might remove by itself. */
 const PATIENCE_MS = 8000;
-/** The same once the run has given room back: a Job retries a refused pod about once a minute. */
+/**
+ * How long to wait after the run has freed capacity. A Job retries a refused pod about once a
+ * minute.
+ */
 const RETRY_PATIENCE_MS = 90_000;
-/** For a new node to join, and a large image to be pulled. */
+/** Allows time for a new node to join and for a large image to be pulled. */
 const LONGEST_START_MS = 10 * 60_000;
 
-/** The containers of a run that are starting share each look at the cluster. */
-const looks = new Map<string, Promise<Resource[]>>();
+/** The pending poll of the cluster for each run, shared by all of its starting containers. */
+const polls = new Map<string, Promise<Resource[]>>();
 
 export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }): Host {
   const { context, namespace, image } = settings;
@@ -186,16 +189,19 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
     return { job, pod };
   };
 
-  /** The list is asked for after this call, so it holds any Job that was made before. */
-  function nextLook(run: string): Promise<Resource[]> {
-    const look =
-      looks.get(run) ??
+  /**
+   * Lists the run's resources. The request is made after this call, so it includes any Job created
+   * before.
+   */
+  function nextPoll(run: string): Promise<Resource[]> {
+    const poll =
+      polls.get(run) ??
       sleep(POLL_MS).then(() => {
-        looks.delete(run);
+        polls.delete(run);
         return labelled(`${RUN_LABEL}=${run}`);
       });
-    looks.set(run, look);
-    return look;
+    polls.set(run, poll);
+    return poll;
   }
 
   async function awaitPod(name: string, run: string, waiting: Waiting) {
@@ -207,7 +213,7 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
     ];
     for (;;) {
       waiting.signal.throwIfAborted();
-      const found = pick(await nextLook(run), name);
+      const found = pick(await nextPoll(run), name);
       const { pod } = found;
       const ended = whatEnded(found);
       if (ended) throw fail(`${ended} before it could be used.`);
@@ -244,7 +250,7 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
         kubectl(['auth', 'can-i', verb, ...what], unreachable).then(
           () => false,
           (error: unknown) => {
-            // It prints "no", and fails.
+            // On a denial, `kubectl auth can-i` prints "no" and exits with an error.
             if (/^no\b(?! such)/.test(messageOf(error).slice(unreachable.length + 2))) return true;
             throw error;
           },

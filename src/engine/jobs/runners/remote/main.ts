@@ -14,6 +14,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { debug } from '../../../base/log';
 import { createQueue } from '../../../base/queue';
 import { messageOf } from '../../../base/refusal';
+import { SHORTEST_SECRET } from '../../../base/secrets';
 import { Git } from '../../../git/git';
 import type { Repository } from '../../../git/repository';
 import { deleteUntracked, removeStaleLocks, unfinishedOperation } from '../../../git/worktrees';
@@ -38,7 +39,7 @@ import {
 import { isSameWork, WorkTree, type Work } from '../work';
 
 const git = new Git(INSIDE.git);
-export const repository: Repository = {
+const repository: Repository = {
   checkout: INSIDE.worktree,
   commonDir: INSIDE.git,
   home: INSIDE.git,
@@ -46,9 +47,9 @@ export const repository: Repository = {
   queue: createQueue(),
 };
 
-export const workTree = (scope: Scope) => new WorkTree(repository, INSIDE.worktree, scope);
+const workTree = (scope: Scope) => new WorkTree(repository, INSIDE.worktree, scope);
 
-export function writeFiles(folder: string, files: Files): void {
+function writeFiles(folder: string, files: Files): void {
   for (const [path, { base64, mode }] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     rmSync(join(folder, path), { force: true });
@@ -57,7 +58,7 @@ export function writeFiles(folder: string, files: Files): void {
 }
 
 /** Makes the container's worktree the same as the engine's. */
-export async function takeWork(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
+async function takeWork(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
   const { clone, scope, work, spared, included } = request;
   if (clone) await makeClone(clone, work, pack);
   else await git.run(['index-pack', '--stdin'], { input: pack });
@@ -71,7 +72,7 @@ export async function takeWork(request: Request & { type: 'start' }, pack: Buffe
 }
 
 async function makeClone({ config, exclude, shallow }: Clone, { head }: Work, pack: Buffer) {
-  // A connection that was cut may have left half of one.
+  // A lost connection may have left a partial clone.
   for (const left of [INSIDE.git, INSIDE.worktree]) rmSync(left, { recursive: true, force: true });
   mkdirSync(join(INSIDE.git, 'info'), { recursive: true });
   const format = head.length === 64 ? 'sha256' : 'sha1';
@@ -83,17 +84,16 @@ async function makeClone({ config, exclude, shallow }: Clone, { head }: Work, pa
   await git.run(['worktree', 'add', '--quiet', '--detach', INSIDE.worktree, head]);
 }
 
-export async function hasUntracked(spared: string[]): Promise<boolean> {
+async function hasUntracked(spared: string[]): Promise<boolean> {
   const query = ['ls-files', '--others', '--directory', '--no-empty-directory'];
   const excludes = spared.map((pattern) => `--exclude=${pattern}`);
   return (await git.at(INSIDE.worktree).run([...query, ...excludes])) !== '';
 }
 
-/** A shorter value is too likely to be an ordinary word or number. */
-const SHORTEST_HIDDEN = 8;
-
-/** Starts a job under a supervisor of its own, as on the user's machine. It may be asked twice. */
-export async function start(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
+/**
+ * Starts a job under its own supervisor, as on the user's machine. A repeated request is ignored.
+ */
+async function start(request: Request & { type: 'start' }, pack: Buffer): Promise<void> {
   const { job, given, readable } = request;
   if (readRecord(job.folder, 'supervisor')) return;
   const values = Object.values(given);
@@ -110,11 +110,14 @@ export async function start(request: Request & { type: 'start' }, pack: Buffer):
 
   await takeWork(request, pack);
   writeFiles(INSIDE.readable, readable);
-  const hidden = values.filter((value) => value.length >= SHORTEST_HIDDEN);
+  const hidden = values.filter((value) => value.length >= SHORTEST_SECRET);
   await startJob({ ...job, secrets: [...(job.secrets ?? []), ...hidden] });
 }
 
-/** Agents keep their sessions there. A user that the image does not list has none. */
+/**
+ * Returns a writable home folder, where agents keep their sessions. A user that the image does not
+ * list has none.
+ */
 function writableHome(home = INSIDE.home): string {
   try {
     accessSync(home, constants.W_OK);
@@ -128,8 +131,8 @@ function writableHome(home = INSIDE.home): string {
 const NEWS_MS = 200;
 const FETCH_MS = 5000;
 
-/** Sends the worktree's state if it has changed, and gives it. */
-export async function sendWork(scope: Scope, since: Work): Promise<Work> {
+/** Sends the worktree's state if it has changed, and returns it. */
+async function sendWork(scope: Scope, since: Work): Promise<Work> {
   const tree = workTree(scope);
   const work = await tree.read();
   if (isSameWork(work, since)) return since;
@@ -137,12 +140,14 @@ export async function sendWork(scope: Scope, since: Work): Promise<Work> {
   return work;
 }
 
-/** Sends a job's log, progress and work as they grow, and gives its end after the last of them. */
-export async function follow(
-  request: Request & { type: 'follow' },
-): Promise<JobStatus | undefined> {
+/**
+ * Streams a job's log, progress and work, and returns its final status after they have all been
+ * sent.
+ */
+async function follow(request: Request & { type: 'follow' }): Promise<JobStatus | undefined> {
   const { folder, scope } = request;
-  // The order never came, so the worktree is older than the engine's, and must not be sent.
+  // The start request never arrived, so this worktree is older than the engine's and must not be
+  // sent.
   if (!readRecord(folder, 'supervisor')) return undefined;
   let { logBytes, since } = request;
   let told = '';
@@ -177,7 +182,8 @@ export async function follow(
   await sendNews();
   await sendWork(scope, since);
 
-  // Only the files of such an operation reach the engine, which would take them for finished work.
+  // Only the files of an unfinished git operation reach the engine, which would mistake them for
+  // finished work.
   const operation = unfinishedOperation(repository, INSIDE.worktree);
   if (!operation || status.state !== 'ended' || status.end.kind !== 'succeeded') return status;
   const message = `The agent left a ${operation} unfinished.`;
@@ -215,5 +221,5 @@ async function main(): Promise<void> {
   }
 }
 
-// The engine has its answer, or is gone. Jobs go on under their supervisors.
+// Stdin has closed, so the engine has its answer or is gone. Jobs continue under their supervisors.
 void main().finally(() => process.exit());

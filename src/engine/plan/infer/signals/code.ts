@@ -40,7 +40,7 @@ const keysIn = cached((scan) => Array.from(namesIn(scan), (name) => ({ name, key
 
 const definedIn = cached(({ code }) => new Set(captures(code, DEFINITION)));
 
-/** Other packages reach a name only once an index file passes it on. */
+/** Other packages can use a name only after an index file re-exports it. */
 const reExportedIn = cached(({ code }) =>
   identifiersIn(captures(code, /^export (?:type )?\{([^{}]*)\} from/gm).join(' ')),
 );
@@ -80,7 +80,7 @@ export const symbols: Signal = function* (subjects, _, checkout) {
 const entry = (label: string) =>
   new RegExp(`^([ \\t]*)(?:[-*] )?\\**${label}\\**[:：].*(?:\\r?\\n\\1[ \\t]+\\S.*)*`, 'gim');
 
-/** Of `parse(text: string): Plan`, only `parse` is what the entry is about. */
+/** Reads the names under a label. From `parse(text: string): Plan` it takes only `parse`. */
 function itemsUnder(label: string) {
   const pattern = entry(label);
   return cached(({ prose }) => {
@@ -136,7 +136,7 @@ export const existingImports: Signal = function* (subjects, _, checkout) {
       for (const imported of source ? importsIn(source) : []) {
         const { found, exact } = modules.find(imported, [own]);
         for (const { path, writer } of exact ? found : []) {
-          // Nothing can depend already on a file that is yet to be made.
+          // Existing code cannot depend on a file that has not been created yet.
           if (!checkout.source(path)) continue;
           const reason = `${quote(baseName(own))} imports ${quote(baseName(path))}`;
           yield { subject, need: writer, reason };

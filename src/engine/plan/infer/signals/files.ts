@@ -21,7 +21,7 @@ const mentionsIn = cached((scan) =>
   })),
 );
 
-function reliesOn({ prose }: Scan, path: string): boolean {
+function mentionIsDependency({ prose }: Scan, path: string): boolean {
   const offset = prose.indexOf(path);
   if (offset === -1) return true;
   const { denies, likens } = sentenceAt(prose, offset);
@@ -41,7 +41,7 @@ export const fileMentions: Signal = function* (subjects) {
           creator?.listsFiles &&
           matches.length === 1 &&
           path !== name &&
-          reliesOn(subject.scan, written);
+          mentionIsDependency(subject.scan, written);
         if (certain) yield { subject, need: creator, reason, proof: { words: written } };
         yield { subject, need: writer, reason };
       }
@@ -50,7 +50,7 @@ export const fileMentions: Signal = function* (subjects) {
   }
 };
 
-/** Each two neighbouring words, whether a space, a dash or a capital parts them. */
+/** Every pair of adjacent words, whether separated by a space, a dash or a capital letter. */
 function pairsIn(text: string): string[] {
   const words = text.match(/[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])|\/|\n/g) ?? [];
   return words.slice(1).map((word, at) => `${words[at]} ${word}`.toLowerCase());

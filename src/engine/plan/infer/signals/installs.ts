@@ -21,7 +21,7 @@ const ECOSYSTEMS = [
   { command: /(?:dart|flutter) pub (?:add|remove)/, files: ['pubspec.yaml', 'pubspec.lock'] },
 ].map(({ command, files }) => ({
   files,
-  // As a line of its own, or after `&&`: not inside a string that the product prints.
+  // Matches a command at the start of a line or after `&&`, but not inside a string.
   pattern: new RegExp(`(?:^[ \\t$]*|&& ?)(${command.source}) ([^\\n&|;#]*)`, 'gm'),
 }));
 

@@ -9,7 +9,7 @@ const WIDEST = 20;
 const DECLARATIONS =
   /(^|[/._-])(types?|models?|domain|schemas?|config|entities|migrations?|constants)[/._-]/i;
 
-/** Other code builds on types, schemas and settings, which seldom build on it. */
+/** Whether a task writes only types, schemas or settings, which seldom depend on other code. */
 const onlyDeclares = ({ listsFiles, writes }: Subject) =>
   listsFiles && writes.length > 0 && writes.every((path) => DECLARATIONS.test(path));
 
@@ -78,7 +78,8 @@ export const wiring: Signal = function* (subjects) {
 
 const CHECKPOINT =
   /^(verif(y|ication)|validate|checkpoint|gate|final\w*|run (all|the full|full)|full (regression|test|suite))\b/i;
-// Earlier in a plan, these words are more often about the product: "Add manual retries".
+// These count only late in a plan. Earlier, they usually describe the product: "Add manual
+// retries".
 const LATE_CHECK =
   /^(run|confirm|check|review)\b|\b(final|manual(ly)?|smoke|e2e|end[- ]to[- ]end|acceptance|self-review|verification|sanity|QA)\b|验证|验收|検証|最終/i;
 const LATE_RELEASE =
@@ -89,7 +90,7 @@ const LATE_DOCS = /\b(changeset|openapi|swagger|postman|polish)\b/i;
 
 const TESTS = /\btest(s|ing)?\b|测试|テスト/i;
 
-/** Were every closing test of a very long plan to look this far back, the work would be quadratic. */
+/** Limits how far back a closing test looks, which would be quadratic in a very long plan. */
 const LONGEST_REACH = 50;
 
 function roleOf(subject: Subject, total: number, links: Links) {
@@ -104,8 +105,8 @@ function roleOf(subject: Subject, total: number, links: Links) {
 }
 
 /**
- * A check or a release waits for all before it, and holds back the rest. Documentation and closing
- * tests wait for all but tests, and hold back nothing.
+ * A check or a release waits for every earlier task and blocks every later one. Documentation and
+ * closing tests wait for every earlier task except tests, and block nothing.
  */
 export const wrapUp = (links: Links): Signal =>
   function* (subjects) {

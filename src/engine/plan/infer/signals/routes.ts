@@ -7,7 +7,7 @@ import { onlyTests } from '../subjects';
 const SERVED =
   /(?:(?:\b(?:app|\w*[rR]outer?s?|server|fastify|mux|bp|[re])(?:\.|::)|@\w+\.|^[ \t]*\.)(?:get|post|put|patch|delete|all|route|handle(?:func)?)|@\w+Mapping)\(\s*['"`](?:[A-Z]+ )?(\/[^'"`\s]*)/gim;
 /** "POST /api/loans", as prose names a route. */
-const SPOKEN = /\b(?:GET|POST|PUT|PATCH|DELETE)`? `?(\/[\w/:{}[\]<>$-]+)/g;
+const IN_PROSE = /\b(?:GET|POST|PUT|PATCH|DELETE)`? `?(\/[\w/:{}[\]<>$-]+)/g;
 /** A string that is a path, or ends in one after a host or a variable. */
 const CALLED = /(?:['"`}]|\/\/[\w.:-]{1,80})(\/[a-z][\w/:{}[\]<>$.%-]{0,200})/g;
 /** Next.js, SvelteKit and Nuxt serve a file at its path. */
@@ -23,20 +23,23 @@ const segmentsOf = (route: string) =>
 
 const nameOf = (segments: string[]) => segments.findLast((segment) => segment !== '*');
 
-/** A router is often mounted under a prefix, which only its callers spell out. */
+/**
+ * Whether a call matches a route. A router is often mounted under a prefix that only its callers
+ * include.
+ */
 const reaches = (called: string[], served: string[]) =>
   served.length <= called.length &&
   served.every((each, at) => each === '*' || each === called.at(at - served.length));
 
 const servedIn = cached(({ code }) => captures(code, SERVED));
-const spokenIn = cached(({ name, prose }) => captures(`${name}\n${prose}`, SPOKEN));
+const describedIn = cached(({ name, prose }) => captures(`${name}\n${prose}`, IN_PROSE));
 const calledIn = cached(({ name, prose, code }) =>
-  unique([SPOKEN, CALLED].flatMap((kind) => captures(`${name}\n${prose}\n${code}`, kind))),
+  unique([IN_PROSE, CALLED].flatMap((kind) => captures(`${name}\n${prose}\n${code}`, kind))),
 );
 
 const MOST_NAMESAKES = 20;
 
-/** A task that calls a route waits for the earlier task that serves it, or first speaks of it. */
+/** A task that calls a route waits for the earlier task that serves it, or first mentions it. */
 export const routes: Signal = function* (subjects) {
   const byName = new Map<string | undefined, { segments: string[]; need: Subject }[]>();
   const serving = (called: string[]) =>
@@ -53,7 +56,7 @@ export const routes: Signal = function* (subjects) {
         yield { subject, need, reason: `calls ${quote(route)}` };
       }
     }
-    const spoken = onlyTests(subject) ? [] : spokenIn(subject.scan);
+    const spoken = onlyTests(subject) ? [] : describedIn(subject.scan);
     const added = [...served, ...spoken.filter((each) => serving(segmentsOf(each)).length === 0)];
     for (const segments of unique(added).map(segmentsOf)) {
       entryOf(byName, nameOf(segments), () => []).push({ segments, need: subject });

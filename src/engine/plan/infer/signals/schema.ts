@@ -54,10 +54,10 @@ const usesIn = cached((scan) => {
   };
 });
 
-/** Until a schema has come, no task's words are worth reading. */
+/** Scanned in place of a task's text until some task has defined a schema, to save work. */
 const UNREAD = { name: '', prose: '', code: '' };
 
-/** Most tables have these, so they point to none. */
+/** Most tables have these columns, so they do not identify one. */
 const COMMON = /^(id|name|type|(created|updated)_?at)$/i;
 
 /** Code waits for the migration or schema that gives it a column or a key. */
@@ -68,7 +68,7 @@ export const schema: Signal = function* (subjects, _, checkout) {
     const { names, tables, upserts } = usesIn(columns.size + keys.size > 0 ? subject.scan : UNREAD);
     for (const key of names) {
       const found = columns.get(key);
-      // A plain word is this column only beside its table.
+      // A column name that is an ordinary word counts only if its table is mentioned too.
       if (found && (compoundsIn(found.column).length > 0 || tables.has(singular(found.table)))) {
         yield { subject, need: found.need, reason: `uses the column ${quote(found.column)}` };
       }

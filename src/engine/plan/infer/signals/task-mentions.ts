@@ -30,7 +30,7 @@ const mentionsIn = cached(({ prose, code }) => {
   });
 });
 
-/** Two tasks keep their order if either speaks of the other. */
+/** Two tasks keep their order if either mentions the other. */
 export const taskMentions: Signal = function* (subjects, plan) {
   const places = new Map(subjects.map(({ task, index }) => [task.id, index]));
   const placesOf = (id: string) =>
@@ -55,7 +55,7 @@ export const taskMentions: Signal = function* (subjects, plan) {
 const DECLARING_FILE = /(^|[/._-])(types?|models?|schemas?|entities)[/._-]/i;
 const DECLARING_NAME = /\b(types|schemas?|interfaces?)\b/i;
 
-/** Were every task to wait for every such one, a long plan's work would be quadratic. */
+/** Limits how many declaring tasks one task waits for, which would be quadratic in a long plan. */
 const MOST = 12;
 
 function declares({ writes, task }: Subject): boolean {

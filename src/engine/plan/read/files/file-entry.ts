@@ -25,7 +25,10 @@ const NEGATED = new RegExp(`^(?:do |does |must )?${wholeWord(NEGATIONS)}`);
 const DENIED_VERB = new RegExp(`${wholeWord(NEGATIONS)} ?${VERB}`, 'g');
 const CONDITIONAL = /\b(?:if|unless|optional(?:ly)?|possibly|maybe)\b/;
 
-/** What words such as "Create or modify" do to a path. Undefined if they hold no verb. */
+/**
+ * The file action that words such as "Create or modify" describe. Undefined if they contain no
+ * verb.
+ */
 export function actionOf(words: string): FileAction | undefined {
   const text = words.normalize().toLowerCase().trim();
   const actions = new Set(
@@ -42,7 +45,7 @@ export function actionOf(words: string): FileAction | undefined {
   return action;
 }
 
-/** Whether a label is one verb and nothing more; of these kinds, if any are given. */
+/** Whether a label is just one verb, of one of `kinds` if any are given. */
 export function isVerb(label: string, ...kinds: FileAction[]): boolean {
   const action = ACTIONS.get(label);
   return action !== undefined && (kinds.length === 0 || kinds.includes(action));
@@ -50,7 +53,9 @@ export function isVerb(label: string, ...kinds: FileAction[]): boolean {
 
 const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
 
-/** The path that a token spells, less any bold marks, line suffix and braces. */
+/**
+ * The file entries for a token, with bold marks and any line suffix removed and braces expanded.
+ */
 export function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
   const path = pathIn(token);
   const span = spanAt(token.start + token.text.indexOf(path), path);
@@ -69,8 +74,9 @@ export const pathIn = ({ kind, text }: Token) =>
   );
 
 /**
- * Reads one entry, such as "Create `a.ts`, `b.ts` (new) - mirrors `c.ts`". Paths run on while
- * commas, arrows or joining words link them; any other word after a path starts a comment.
+ * Reads one entry, such as "Create `a.ts`, `b.ts` (new) - mirrors `c.ts`". The list of paths
+ * continues while commas, arrows or conjunctions link them. Any other word after a path starts a
+ * comment.
  */
 export function readFileEntry(
   text: string,
@@ -79,7 +85,8 @@ export function readFileEntry(
   spend: Spend,
 ): FileEntry[] {
   if (saysNoFiles(text)) return [];
-  // An entry is a path as it stands, unless words run into it from either side.
+  // In scripts without spaces, a token is split only if words are attached to either side of the
+  // path.
   const tokens = tokenize(text, offset).flatMap((token) =>
     runsOn(token) || isVerb(/^\p{Lo}+(?=\w.*[./])/u.exec(token.text)?.[0] ?? '')
       ? splitUnspaced(token)
@@ -141,7 +148,10 @@ function isLike(token: Token, previous: FileEntry | undefined): boolean {
   return extension !== undefined && pathIn(token).endsWith(extension) && couldBePath(pathIn(token));
 }
 
-/** The verb of "(new)" or "(read-only)". A longer remark must be all about reading to mean a read. */
+/**
+ * The action in a remark such as "(new)" or "(read-only)". A longer remark means a read only if all
+ * of its verbs do.
+ */
 function remarkedAction(aside: Token | undefined): FileAction | undefined {
   const opening = aside?.kind === 'aside' ? ONLY_A_VERB.exec(aside.text)?.[0] : undefined;
   const action = opening ? actionOf(opening) : undefined;

@@ -17,8 +17,11 @@ import {
 import { actionOf, isVerb, readFileEntry, VERB } from './file-entry';
 import { isSurelyPath, looksLikePath } from './path-shape';
 
-/** A fence right under `label` whose every line starts with a path. Those of a drawn tree do not. */
-export function pathsFencedUnder({ source, fences }: Document, label: Line) {
+/**
+ * Finds a fence directly under `label` in which every line starts with a path. A directory tree
+ * drawing does not qualify.
+ */
+function pathsFencedUnder({ source, fences }: Document, label: Line) {
   const [fence] = within(fences, { start: label.end, end: label.end + 40 });
   const isNext = fence && source.slice(label.end, fence.start).trim() === '';
   if (!isNext || !/^(?:te?xt|plain(?:text)?)?$/.test(fence.open.info)) return undefined;
@@ -43,7 +46,7 @@ const OTHER_LABELS = new Set([
 ]);
 
 /** The bullets, lines or table rows under a Files label. `given` is the label's own verb. */
-export function readList(list: Line[], given: FileAction | undefined, spend: Spend): FileEntry[] {
+function readList(list: Line[], given: FileAction | undefined, spend: Spend): FileEntry[] {
   let parent: { indent: number; action: FileAction | undefined; hasPaths: boolean } | undefined;
   return list.flatMap((line) => {
     if (line.text.startsWith('|')) return readRow(line, given, spend);
@@ -145,7 +148,10 @@ function readLists(
   return { files, filesList };
 }
 
-/** "- Files modified: a.ts", in the list that a step's sentence opens, is a report to be written. */
+/**
+ * Whether a bullet such as "- Files modified: a.ts" is a template for a report that a step asks
+ * for, and not a Files list.
+ */
 function isReported(lines: Line[], index: number, { label }: Field): boolean {
   if (!/^files \w+ed$/.test(label) || !/^[-*+] +\p{L}/u.test(lines[index]?.text ?? ''))
     return false;
@@ -162,7 +168,10 @@ function readInline({ label, value, valueStart }: Field, spend: Spend): FileEntr
   );
 }
 
-/** Under a label that has its paths beside it, a list is about something else unless its bullets have verbs. */
+/**
+ * Returns the list under a Files label. If the label has paths on its own line, the list counts
+ * only if it starts with a verb or a path.
+ */
 function listAfter(lines: Line[], index: number, hasValue: boolean): Line[] {
   const hasVerb = (line: Line) => isVerb(fieldsOf(line)[0]?.label ?? '');
   if (!hasValue) return listUnder(lines, index, (line) => /^[|`]/.test(line.text) || hasVerb(line));

@@ -11,7 +11,10 @@ import { isSurelyPath, splitUnspaced } from './path-shape';
 const SOURCE_DOCUMENT =
   /^(?:\.\.?\/)?(?:spec|plan|research|data-model|design|requirements|tasks)\.md$/;
 
-/** Unlike `README.md` or `package.json`, these seldom stand both at the root and in a folder. */
+/**
+ * Unlike `README.md` or `package.json`, a source file's name seldom exists both at the root and in
+ * a folder.
+ */
 const SOURCE_FILE = /\.(?!md$|json$|toml$|ya?ml$|txt$|xml$)\w+$/;
 
 /**
@@ -24,7 +27,7 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
   for (const [index, line] of lines.entries()) {
     const tokens = tokenize(line.text, line.start).flatMap(splitUnspaced);
     const words = tokens.filter((token) => token.kind === 'word' && !namesPath(token));
-    // A wrapped line goes on with the sentence above it.
+    // A wrapped line continues the sentence above it.
     if (index === 0 || BULLET.test(line.text)) onlyReads = startsWithReading(words);
     for (const [token, before, aside] of flatten(tokens)) {
       if (!namesPath(token)) continue;

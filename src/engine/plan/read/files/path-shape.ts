@@ -85,7 +85,7 @@ const PATH = new RegExp(
 );
 const ENDS_INSIDE = new RegExp(`\\.[a-z]\\w{0,9}[${CJK}]`, 'u');
 
-/** Whether running text goes on right after a file's extension. */
+/** Whether Chinese, Japanese or Korean text continues directly after a file's extension. */
 export const runsOn = ({ text }: Token) => ENDS_INSIDE.test(text);
 
 /** Splits "cmd/a.goにテストを書く" into the path and the words. */

@@ -8,7 +8,10 @@ import { headingSections } from './task-headings';
 /** The marks after an id, and the acceptance criteria that a task cites. */
 const marks = /^[*\s]*(?:\(ACs?\b[^()]*\))?(?:[:：.)]|[-–—]+)?\s*|\s*[(（]ACs?\b[^()]*[)）]/g;
 
-/** A BMAD story: the outer boxes under "Tasks / Subtasks". Its notes speak of tasks, and hold none. */
+/**
+ * A BMAD story, whose tasks are the outer checkboxes under "Tasks / Subtasks". Its other sections
+ * only mention tasks.
+ */
 export const bmad: Format = {
   name: 'bmad',
   read({ document, headings }) {

@@ -20,11 +20,14 @@ export interface Box {
   line: Line;
   /** The headings and the label above it. */
   titles: string[];
-  /** What the headings and the label above it say that it is. Criteria judge work, and are none. */
+  /**
+   * The checkbox's role, judging by the headings and label above it. Acceptance criteria are not
+   * tasks.
+   */
   kind: 'work' | 'check' | 'criterion';
 }
 
-/** The boxes that are nested in no other box. */
+/** Returns the checkboxes that are not nested in another checkbox. */
 export function outerBoxes(lines: Line[]): Box[] {
   const boxes: Box[] = [];
   let titles: { level: number; text: string }[] = [];
@@ -56,7 +59,10 @@ const WRITTEN_ID = new RegExp(
   'i',
 );
 
-/** Items with the ids that they are written with. One with none, or with a taken one, is given a free number. */
+/**
+ * Gives each item the id that it is written with, or the next free number if that is missing or
+ * taken.
+ */
 export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
   const found = lines.map((line) => {
     const from = lead.exec(line.text)?.[0].length ?? 0;
@@ -85,8 +91,6 @@ export function doneByOwnBox(sections: Section[], { source }: Document): Section
   return sections;
 }
 
-// What the formats share whose tasks are not called tasks.
-
 /** Under an Execution Mode block that lists no tasks, the whole plan or each workstream is the task. */
 export const allowsLooseTasks = ({ source, executionMode }: Document) =>
   !executionMode || /\btasks *:/.test(slice(source, executionMode.yaml));
@@ -94,7 +98,10 @@ export const allowsLooseTasks = ({ source, executionMode }: Document) =>
 const WORK = new RegExp(wholeWord(WORK_WORDS), 'i');
 const BACKGROUND = new RegExp(wholeWord([...BACKGROUND_WORDS, ...CHECKING_WORDS]), 'i');
 
-/** "Design decisions" and "Verification steps" number their parts too, which are not the work. */
+/**
+ * Whether a section is background, like "Design decisions" or "Verification steps", whose numbered
+ * parts are not tasks.
+ */
 export const isBackgroundTitle = (title: string) => BACKGROUND.test(title);
 
 export const isWorkTitle = (title: string) => WORK.test(title) && !isBackgroundTitle(title);

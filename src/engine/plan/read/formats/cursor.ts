@@ -13,8 +13,8 @@ import {
 } from './plan-format';
 import { cursorFrontMatter } from './signs';
 
-// Read by its lines: agents write this front matter too, and leave colons in it unquoted, which a
-// YAML parser refuses.
+// The front matter is read line by line. Agents write it too and leave colons unquoted, which a
+// YAML parser rejects.
 
 /** Cursor's `.plan.md`: the `todos` of its front matter. The body holds their details. */
 export const cursor: Format = {

@@ -14,22 +14,29 @@ const STATUS = new RegExp(
   'iu',
 );
 /** Not "Set the status to DONE". */
-const SHOUTED = /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
+const UPPERCASE_DONE =
+  /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
 /** All that stands before a step's name, such as "### Step 2:". */
 const LABEL = /^\P{L}*(?:\p{L}+ ?(?:\d[\d.]*[a-z]?|[A-Z])\P{L}*)?$/u;
-const SENTENCE_GOES_ON = new RegExp(`^ *(?!${WORD})[a-z/]`);
+const SENTENCE_CONTINUES = new RegExp(`^ *(?!${WORD})[a-z/]`);
 
-/** A tick that is quoted, or inside a sentence such as "Show ✓ beside each row", is about the product. */
+/**
+ * Finds a title's done mark, ignoring one that is quoted or inside a sentence such as "Show ✓
+ * beside each row".
+ */
 function markIn(title: string) {
   const unquoted = title.replace(/`[^`]*`|"[^"]*"/g, ({ length }) => 'q'.repeat(length));
   return [...unquoted.matchAll(MARK)].find(
     ({ 0: mark, index }) =>
       LABEL.test(unquoted.slice(0, index)) ||
-      !(unquoted[index - 1] === '/' || SENTENCE_GOES_ON.test(unquoted.slice(index + mark.length))),
+      !(
+        unquoted[index - 1] === '/' || SENTENCE_CONTINUES.test(unquoted.slice(index + mark.length))
+      ),
   );
 }
 
-export const hasDoneMark = (title: string) => markIn(title) !== undefined || SHOUTED.test(title);
+export const hasDoneMark = (title: string) =>
+  markIn(title) !== undefined || UPPERCASE_DONE.test(title);
 
 export function withoutDoneMark(name: string): string {
   const mark = markIn(name);

@@ -9,7 +9,7 @@ import { stepHeadings } from './step-headings';
 import { taskHeadings } from './task-headings';
 import { taskMasterJson, taskMasterText } from './task-master';
 
-/** The first that fits a file reads it, so the most distinctive come first. */
+/** The first format that matches a file is used, so the most distinctive come first. */
 const FORMATS: Format[] = [
   taskMasterJson,
   taskMasterText,

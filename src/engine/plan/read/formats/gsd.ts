@@ -39,7 +39,10 @@ export const gsd: Format = {
   },
 };
 
-/** A stray fence inside one task runs on into the next. Unlike an example, it meets `</task>` first. */
+/**
+ * Adds the task tags that an unclosed fence hides. Such a fence contains `</task>` before any
+ * `<task>`, unlike an example.
+ */
 function withHiddenTags({ source, fences }: Document, tags: Span[]): Span[] {
   const hidden = (tags.length > 0 ? fences : []).flatMap((fence) => {
     const found = [...slice(source, fence).matchAll(/<\/task>|<task[\s>]/g)];
@@ -104,7 +107,7 @@ function taskAt(document: Document, body: Span, index: number, spend: Spend): Se
   });
 }
 
-/** Separated by commas or lines. Whatever stands there is a path, unless it is a remark. */
+/** Reads a list separated by commas or lines. Every item is a path, unless it is a remark. */
 function filesIn(source: string, span: Span, spend: Spend): FileEntry[] {
   const items = slice(source, span).matchAll(
     /[^\s,-](?:\{[^{}\n]{0,500}\}|\([^()\n]{0,500}\)|[^,\n]){0,1000}/g,

@@ -47,7 +47,9 @@ function batchesIn(document: Document, leaves: Section[]) {
   return leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
 }
 
-/** A list inside a task that starts again at 1, or goes on as 2.1a, holds that task's steps. */
+/**
+ * Drops the items that are steps of a task: a nested list that restarts at 1, or continues as 2.1a.
+ */
 function withoutSteps(items: ListItem[]): ListItem[] {
   let task: ListItem | undefined;
   return items.filter((item) => {
@@ -80,7 +82,10 @@ function withOwnWork(items: ListItem[], lines: Line[]): ListItem[] {
   });
 }
 
-/** The wave of each id. Read by pattern, so that a stray comma does not cost the whole order. */
+/**
+ * Maps each id to its wave. A regular expression is used, so that invalid JSON such as a stray
+ * comma does not lose the order.
+ */
 function readWaves({ source, fences }: Document): Map<string, number> {
   const json = fences
     .map((fence) => slice(source, fence))

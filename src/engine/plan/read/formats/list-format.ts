@@ -5,8 +5,7 @@ import { listSections, type ListItem, type ListSyntax } from './list-sections';
 import { isLeaf, type Format, type Layout, type Outline, type Section } from './plan-format';
 import { BOLD_TASK_FINDERS, specKitItems, taskItems } from './signs';
 
-export const isNested = (above: ListItem, item: ListItem) =>
-  item.line.indent > above.line.indent + 1;
+const isNested = (above: ListItem, item: ListItem) => item.line.indent > above.line.indent + 1;
 
 /** Reads the items as the plan's tasks, unless most are only the steps of tasks with headings. */
 export function listLayout(

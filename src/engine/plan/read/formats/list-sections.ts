@@ -12,7 +12,7 @@ export interface ListItem {
   line: Line;
   id: string;
   idSpan: Span;
-  /** It is work in itself, and no group of the items numbered under it. */
+  /** The item is a task itself, and not just a group of the items numbered under it. */
   standsAlone?: boolean;
 }
 

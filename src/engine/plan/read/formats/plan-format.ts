@@ -8,20 +8,23 @@ import { spanOf, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
 import { plainText } from '../vocabulary';
 
-/** Where a task or a group stands, as each format finds it. */
+/** The location of a task or a group, as a format finds it. */
 export interface Section extends TaskHeading {
   parent: Section | undefined;
   children: Section[];
   phase: Spanned<string> | undefined;
-  /** The openings of the phases that it stands in. */
+  /** The introductions of the phases that contain it. */
   context: Span[];
   /** Later sections that add to it. */
   amendments: Span[];
   stated?: Stated;
 }
 
-/** What a format says of a task in a syntax of its own. It outranks what the task's lines say. */
-export interface Stated extends Partial<
+/**
+ * Task properties that a format states in its own syntax. They override what is parsed from the
+ * task's lines.
+ */
+interface Stated extends Partial<
   Pick<Task, 'files' | 'filesList' | 'steps' | 'done' | 'readsAsManual' | 'formatNeeds' | 'slot'>
 > {
   /** The task's text, where that is not simply its lines of Markdown. The first is its heading. */
@@ -33,7 +36,7 @@ export const bareSection = (
   found: Omit<Section, 'children' | 'amendments' | 'phase' | 'context'>,
 ) => openSection({ ...found, phase: undefined, context: [] });
 
-/** The place of an id that is not written. */
+/** An empty span, for the position of an id that is not written. */
 export const noSpan = (start: number): Span => ({ start, end: start });
 
 /** Makes a section, as the last child of its parent. */
@@ -52,7 +55,7 @@ export const leavesOf = (section: Section): Section[] =>
 export const groupsOf = ({ parent }: Section): Section[] =>
   parent ? [parent, ...groupsOf(parent)] : [];
 
-/** A section's own text: for a group, what stands above its first task. */
+/** A section's own text. For a group, this is the text above its first task. */
 export const openingOf = ({ body, children }: Section): Span => ({
   start: body.start,
   end: children[0]?.body.start ?? body.end,
@@ -73,7 +76,10 @@ export function placeUnder(headings: Above[]): Pick<Section, 'phase' | 'context'
   };
 }
 
-/** What sets one tool's plans apart. What a task's own lines say is read alike in all. */
+/**
+ * Finds the tasks in one tool's plans. The lines within a task are parsed the same way for every
+ * format.
+ */
 export interface Format {
   name: FormatName;
   /** Undefined when the file is not in this format. */
@@ -95,7 +101,7 @@ export interface Layout {
   pathsInProse?: boolean;
   /** Each batch waits for the one before it. Absent when the file says nothing of order. */
   batches?: Section[][];
-  /** What follows the last task holds the details, so every agent is told it. */
+  /** The text after the last task has the details, so every agent gets it. */
   sharesRest?: boolean;
   /** For a file that is not Markdown: its title, and all that every agent is told. */
   frame?: { title?: string; shared: Span[] };

@@ -5,8 +5,8 @@ import { readTaskTitle, SPECKIT_ID, TASK_ID, TASK_WORD } from '../markdown/task-
 import { anyOf, PHASE_WORDS, STEP_WORDS } from '../vocabulary';
 import type { ListItem } from './list-sections';
 
-// What each format is known by. These stand apart from the readers because every editor window
-// loads them, to see whether Planloom is needed at all.
+// How each format is recognised. This is separate from the parsers because every editor window
+// loads it, to decide whether Planloom is needed at all.
 
 // Kiro marks an optional task with a star after its box.
 const LEAD = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
@@ -97,8 +97,8 @@ const NUMBERED = new RegExp(
 );
 
 /**
- * `sure`: no other kind of file is written so. `likely`: it has tasks with ids. `loose`: it has
- * boxes or numbered parts, as a README or a design note may.
+ * How much a document resembles a plan. `sure`: only plans are written this way. `likely`: it has
+ * tasks with ids. `loose`: it has checkboxes or numbered parts, as a README or a design note may.
  */
 export function likenessToPlan(document: Document): 'sure' | 'likely' | 'loose' | undefined {
   const { source, lines } = document;

@@ -31,7 +31,7 @@ const PATTERNS = {
 };
 
 /** A heading, with its place among the others. */
-export interface Node {
+interface Node {
   heading: Heading;
   /** Its section's end. */
   end: number;
@@ -42,7 +42,7 @@ export interface Node {
   task?: NonNullable<Heading['task']>;
 }
 
-export function treeOf(headings: Heading[], { prose }: Document): Node[] {
+function treeOf(headings: Heading[], { prose }: Document): Node[] {
   let open: Node[] = [];
   return headings.map((heading, index) => {
     for (const node of open) if (node.heading.level >= heading.level) node.end = heading.start;
@@ -69,10 +69,10 @@ export function treeOf(headings: Heading[], { prose }: Document): Node[] {
 }
 
 /**
- * A step that is listed in brief and then in full counts once. Numbers that start again get their
- * phase's in front, or else are counted afresh.
+ * Makes the steps' ids unique. A step that is listed in brief and then in full counts once. If the
+ * numbering restarts, ids are prefixed with their phase's, or else renumbered.
  */
-export function withDistinctIds(all: Node[]): Node[] {
+function withDistinctIds(all: Node[]): Node[] {
   const size = ({ heading, end }: Node) => end - heading.start;
   const twins = groupBy(
     all,
@@ -147,13 +147,15 @@ function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
   });
 }
 
-/** The finest headings that are whole pieces of work. None where boxes are the units. */
+/**
+ * The deepest headings that are each a whole piece of work. Empty if the checkboxes are the tasks.
+ */
 function unitsOf(nodes: Node[], document: Document): Node[] {
   const inBackground = ({ above }: Node) =>
     above.some(
       ({ kind, heading }) => (!kind || kind === 'number') && isBackgroundTitle(heading.title),
     );
-  // "Phase 1 rules", beside "Phase 1: Set up", only speaks of that phase.
+  // "Phase 1 rules", next to "Phase 1: Set up", only refers to that phase.
   const keyOf = ({ kind, task }: Node) => `${kind} ${task?.id}`;
   const titled = new Set(nodes.filter(({ task }) => task?.separated).map(keyOf));
   const own = nodes.filter((node) => node.task?.separated === true || !titled.has(keyOf(node)));
@@ -171,11 +173,11 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const numbered = of('number');
   // "2.1" under "Phase 2" is a step. "1." under it is one of its files or parts, and so is "2a"
   // if the phase opens with text of its own.
-  const isBare = ({ heading, end }: Node) =>
+  const hasNoIntro = ({ heading, end }: Node) =>
     within(document.lines, { start: heading.end, end })[0]?.text.startsWith('#');
   const inPhases = numbered.filter(({ task, above: [up] }) => {
     if (up?.kind !== 'phase' || !task) return false;
-    const id = isBare(up) ? task.id.replace(/[a-z]$/, '.') : task.id;
+    const id = hasNoIntro(up) ? task.id.replace(/[a-z]$/, '.') : task.id;
     return id.startsWith(`${up.task?.id}.`);
   });
   const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
@@ -188,7 +190,7 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   return lists.length * 2 >= units.length ? [] : units;
 }
 
-/** The numbered headings under "Changes" and the like; failing such, those that are no background. */
+/** The numbered headings under a title such as "Changes", or else those that are not background. */
 function numberedWork(numbered: Node[], document: Document): Node[] {
   const isWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
   const inWork = numbered.filter(isWork);
@@ -202,7 +204,7 @@ function numberedWork(numbered: Node[], document: Document): Node[] {
   return outer.length > 1 && (inWork.length > 1 || chapters.length < 2) ? outer : [];
 }
 
-/** A heading that only gathers boxes. */
+/** Whether a heading's section is mostly a list of checkboxes. */
 function isList({ heading, end }: Node, { lines, fences }: Document): boolean {
   const span = { start: heading.end, end };
   const own = within(lines, span).filter(

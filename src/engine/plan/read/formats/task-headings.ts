@@ -56,7 +56,10 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
   return sections;
 }
 
-/** "### Step 2" after "### Task 1" goes on with that task, unless tasks stand under it. */
+/**
+ * Whether a heading continues the task above, as "### Step 2" does after "### Task 1" unless it has
+ * tasks under it.
+ */
 const isPartOf = (task: Heading | undefined, heading: Heading, next: Heading | undefined) =>
   task?.level === heading.level &&
   !heading.task &&

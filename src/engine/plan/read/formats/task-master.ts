@@ -35,7 +35,7 @@ export interface Entry extends TaskHeading {
 }
 
 /** Subtasks run in place of their task, as `2.1`, and wait for all that it depends on. */
-export function taskMasterLayout(
+function taskMasterLayout(
   entries: Entry[],
   spend: Spend,
 ): Required<Pick<Layout, 'sections' | 'diagnostics' | 'pathsInProse'>> {
@@ -53,7 +53,7 @@ export function taskMasterLayout(
       return;
     }
     const done = /^(?:done|completed?)$/i.test(status);
-    // Whether work that was put off should run now is for a person to say.
+    // A deferred task is manual, so that a person decides whether it should run now.
     const deferred = (status === 'deferred' || parent?.stated?.readsAsManual) && {
       readsAsManual: true,
     };
@@ -70,8 +70,8 @@ export function taskMasterLayout(
   const byId = new Map(sections.map((section) => [section.id, section]));
   const dependenciesOf = (section: Section) => entryOf.get(section)?.dependencies ?? [];
 
-  // A subtask's bare number is a sibling's. Those that would point ahead are tasks', if its own
-  // task needs one of them too.
+  // In a subtask, a bare number refers to a sibling. If that would be a later sibling and the
+  // parent depends on such a number too, it refers to a top-level task.
   const meaningsOf = (value: string, section: Section) => {
     const { parent, body } = section;
     if (!parent) return [value];
@@ -100,7 +100,8 @@ export function taskMasterLayout(
       return [];
     });
   const needs = new Map(sections.map((section) => [section, resolve(section)]));
-  // Task Master writes an empty list where nobody thought about order, so such siblings keep theirs.
+  // Task Master writes an empty list when no order was specified, so such siblings stay in written
+  // order.
   for (const siblings of [
     sections.filter(({ parent }) => !parent),
     ...sections.map(({ children }) => children),
@@ -221,7 +222,10 @@ function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
   });
 }
 
-/** The lines of a JSON string, less its code blocks. Other escapes become spaces, so that offsets hold. */
+/**
+ * The lines of a JSON string, without its code blocks. Other escapes become spaces, which preserves
+ * offsets.
+ */
 function linesIn({ source }: Document, { start, end }: Span): Line[] {
   const plain = source
     .slice(start, end)

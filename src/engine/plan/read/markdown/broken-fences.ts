@@ -13,7 +13,8 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
   const headings = tasks
     .map(({ id, heading }) => ({ id, ...heading }))
     .sort((a, b) => a.start - b.start);
-  // Most such fences are over before the next task, and then the rest need not be rendered.
+  // Most broken fences end before the next task, so check that cheaply before parsing the whole
+  // document.
   const hidesTask = ({ start, end }: Span, index: number) => {
     const from = headings[index - 1]?.start ?? 0;
     if (within(broken, { start: from, end: start }).length === 0) return false;
@@ -32,7 +33,7 @@ export function brokenFenceWarnings(document: Document, tasks: TaskHeading[]): D
       : `This fence is never closed, so Markdown shows task ${task.id} as code. Close it.`;
     const fix = (): Fix => ({
       title: cause.close ? 'Lengthen the fence' : 'Close the fence',
-      // Another broken fence would pair with the new mark, so all are mended at once.
+      // Another broken fence would pair with the new mark, so all are fixed at once.
       edits: broken.flatMap((fence) => repair(document, fence)),
     });
     return diagnostic('broken-fence', spanOf(cause.open), message, {

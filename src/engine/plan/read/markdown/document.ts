@@ -30,8 +30,11 @@ const HEADING = new RegExp(
 const KEY = /^[ \t]{0,8}(?:mode|team|workstreams|pr_strategy)[ \t]{0,8}:/im;
 const YAML_LINE = /^(?:[a-z_-]+:|- |#|[\]}])/;
 
-/** A section under that heading with none of the keys is prose about something else. */
-export function findExecutionMode(views: Views): ExecutionModeSection | undefined {
+/**
+ * Finds the Execution Mode section. A section with that heading but none of the keys is ignored as
+ * prose.
+ */
+function findExecutionMode(views: Views): ExecutionModeSection | undefined {
   const { source, prose, lines, fences } = views;
   let searched = 0;
   for (const line of lines) {
@@ -110,7 +113,7 @@ function underHeading(
 /** Three views of one text, all with the same offsets. */
 export interface Document {
   text: string;
-  /** With one kind of space and of line ending. */
+  /** The text with its spaces and line endings normalized. */
   source: string;
   /** As `source`, with fences, comments and the Execution Mode's YAML blanked. */
   prose: string;

@@ -3,27 +3,30 @@ import { lineEnd, lineFrom, widthOf } from './lines';
 import { readTaskTitle } from './task-heading';
 
 /** A line that opens or closes a fence. Its span is that of the backticks or tildes. */
-export interface FenceMark extends Span {
+interface FenceMark extends Span {
   marker: string;
   info: string;
   column: number;
-  /** An even number of bare marks follow before the next one with a language, so one is unpaired. */
+  /**
+   * An even number of bare marks follow it before the next mark with a language, so one mark has no
+   * partner.
+   */
   unpaired: boolean;
 }
 
-export interface HeadingLine extends Span {
+interface HeadingLine extends Span {
   id: string;
   level: number;
   /** No later heading of its level has this id. */
   last: boolean;
 }
 
-export type Landmark = FenceMark | HeadingLine;
+type Landmark = FenceMark | HeadingLine;
 
 const LANDMARK = /([ \t>]{0,40}(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?)(`{3,}|~{3,})| {0,3}(#{1,6}) /y;
 
 /** The fence marks and task headings of a text, before it is known which are inside a fence. */
-export function findLandmarks(text: string): Landmark[] {
+function findLandmarks(text: string): Landmark[] {
   const landmarks: Landmark[] = [];
   for (let index = 0; index < text.length; index = lineEnd(text, index) + 1) {
     LANDMARK.lastIndex = index;
@@ -76,7 +79,7 @@ interface Walk {
   nested: FenceMark[];
   /** Where Markdown ends the fence. */
   firstBare?: FenceMark;
-  /** The first task heading on the way that is no example, to judge by its id and level. */
+  /** The first task heading found whose id and level suggest a real task, not an example. */
   nextTask?: HeadingLine;
   anyTask?: HeadingLine;
 }
@@ -88,10 +91,10 @@ const STEP = /\n {0,8}(?:[-*+] \[[ xX]\] |\*\*Step \d)/;
 const MOST_FULL_WALKS = 20;
 
 /**
- * The fences as their author meant them. Markdown ends a fence at the first bare mark, so an
- * example that holds a fence of its own, or one left open, would swallow the tasks after it.
- * Marks are paired like brackets instead: in "```md, ```js, ```, ```" the last closes the first.
- * A fence that finds no partner ends before the next task.
+ * Finds the code fences as their author intended them. Markdown ends a fence at the first bare
+ * mark, so a nested or unclosed fence would swallow the tasks after it. Marks are paired like
+ * brackets instead: in "```md, ```js, ```, ```" the last closes the first. A fence with no partner
+ * ends before the next task.
  */
 export function findFences(text: string): Fence[] {
   const landmarks = findLandmarks(text);
@@ -111,14 +114,14 @@ export function findFences(text: string): Fence[] {
     }
     const walked = walk(landmarks, index, open, continuesPlan, fullWalks < MOST_FULL_WALKS);
     if (!walked.close) fullWalks++;
-    const fence = settle(text, open, walked);
+    const fence = resolveFence(text, open, walked);
     fences.push(fence);
     while ((landmarks[index + 1]?.start ?? Infinity) < fence.end) index++;
   }
   return fences;
 }
 
-function settle(
+function resolveFence(
   text: string,
   open: FenceMark,
   { close, nested, firstBare, nextTask, anyTask }: Walk,

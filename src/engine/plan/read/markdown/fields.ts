@@ -57,8 +57,8 @@ function readFields({ text, start }: Line): Field[] {
 }
 
 /**
- * The list under `lines[index]`: the bullets nested in it, or any bullets if it is no bullet itself.
- * `belongs` lets in lines that have no bullet.
+ * Returns the list under `lines[index]`: its nested bullets, or any following bullets if it is not
+ * a bullet itself. `belongs` admits lines that have no bullet.
  */
 export function listUnder(lines: Line[], index: number, belongs?: (line: Line) => boolean): Line[] {
   const parent = lines[index];

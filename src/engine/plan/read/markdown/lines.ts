@@ -1,7 +1,7 @@
 import type { Span } from '../../../base/text';
 
 export interface Line extends Span {
-  /** From `start` to `end`: the line less its indentation and trailing spaces. */
+  /** The text from `start` to `end`: the line without its indentation and trailing spaces. */
   text: string;
   indent: number;
   /** The cache of `fieldsOf`. */
@@ -23,7 +23,10 @@ const ODD_SPACE = /[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g;
 
 export const spaces = ({ length }: string) => ' '.repeat(length);
 
-/** One kind of space, digit and line ending. Each character becomes one, so every offset holds. */
+/**
+ * Normalizes spaces, digits and line endings. Each character is replaced by exactly one, which
+ * preserves offsets.
+ */
 export function normalize(text: string): string {
   const unix = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
   const result = unix
@@ -81,7 +84,7 @@ export function linesOf(text: string): Line[] {
   return lines;
 }
 
-/** Of spans in order, those that start inside `outer`. */
+/** Returns those of the sorted `spans` that start inside `outer`. */
 export function within<T extends Span>(spans: T[], outer: Span): T[] {
   const firstFrom = (offset: number) => {
     let [low, high] = [0, spans.length];

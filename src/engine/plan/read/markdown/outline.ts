@@ -8,8 +8,10 @@ import { PHASE, readTaskTitle, type Heading } from './task-heading';
 const REPORT = new RegExp(`^${wholeWord(REPORT_WORDS)}`, 'i');
 const AMENDMENTS = new RegExp(`^(?!.*${PHASE}).*${wholeWord(AMENDMENT_WORDS)}`, 'i');
 
-/** Unmarks the headings that only repeat a task's id, such as "Task 2 results". */
-export function withoutEchoes(headings: Heading[]): Heading[] {
+/**
+ * Stops headings that only repeat a task's id, such as "Task 2 results", from counting as tasks.
+ */
+function withoutRepeatedIds(headings: Heading[]): Heading[] {
   const title = numberedTitle(headings);
   const [seen, amendable] = [new Set<string>(), new Set<string>()];
   let current: Heading | undefined;
@@ -31,7 +33,10 @@ export function withoutEchoes(headings: Heading[]): Heading[] {
   });
 }
 
-/** "# Task 7: Exports", over tasks that are not 7.1 and 7.2. */
+/**
+ * Finds a document title that looks like a task: "# Task 7: Exports", above tasks that are not 7.1
+ * and 7.2.
+ */
 function numberedTitle([first, ...others]: Heading[]): Heading | undefined {
   const id = first?.level === 1 ? first.task?.id : undefined;
   const tasks = others.filter(({ task }) => task);
@@ -45,8 +50,8 @@ function numberedTitle([first, ...others]: Heading[]): Heading | undefined {
   return isTitle ? first : undefined;
 }
 
-// Inline marks are most of a parse and none of the structure. An HTML block would hide the
-// headings after a `<details>`.
+// Inline parsing is skipped, since it is slow and does not affect structure. HTML blocks are off,
+// since one would hide the headings after a `<details>`.
 const blockParser = Object.assign(parser.configure({ remove: ['HTMLBlock', 'LinkReference'] }), {
   parseInline: () => [],
 });
@@ -55,13 +60,14 @@ const CONTAINERS = new Set(['Document', 'BulletList', 'OrderedList', 'ListItem']
 
 const ATX = /^#{1,6}(?= |$)/;
 /** Whether these make a heading depends on the lists and paragraphs around them. */
-const DOUBTFUL = /^(?:(?:[-*+]|\d{1,9}[.)])\s+){0,8}#/;
+const MAYBE_HEADING = /^(?:(?:[-*+]|\d{1,9}[.)])\s+){0,8}#/;
 const UNDERLINE = /^(?:=+|-+)$/;
 
 /** The document's own headings: not those inside a quotation. */
 export function findHeadings({ prose, lines }: Document): Heading[] {
   const headings: Heading[] = [];
-  // A heading at the margin ends every block, so only a stretch with a doubtful line is parsed.
+  // An unindented heading ends every block, so only the stretches with an ambiguous line need the
+  // parser.
   let [from, inDoubt] = [0, false];
   const endStretch = (end: number) => {
     if (inDoubt) for (const heading of parsedHeadings(prose, from, end)) headings.push(heading);
@@ -78,14 +84,15 @@ export function findHeadings({ prose, lines }: Document): Heading[] {
     }
     const above = lines[index - 1];
     inDoubt ||=
-      DOUBTFUL.test(text) || (UNDERLINE.test(text) && !!above && isAdjacent(prose, above, line));
+      MAYBE_HEADING.test(text) ||
+      (UNDERLINE.test(text) && !!above && isAdjacent(prose, above, line));
     // "###Task 2" is no heading to Markdown, but it is a task to its author.
     const hashes = indent === 0 && text[0] === '#' && /^#{2,6}(?=\p{L})/u.exec(text)?.[0];
     const heading = hashes && headingAt(prose, start, hashes.length);
     if (heading && heading.task) headings.push(heading);
   }
   endStretch(prose.length);
-  return withoutEchoes(headings.sort((a, b) => a.start - b.start));
+  return withoutRepeatedIds(headings.sort((a, b) => a.start - b.start));
 }
 
 function parsedHeadings(prose: string, start: number, end: number): Heading[] {

@@ -6,7 +6,7 @@ import { spanAt } from './lines';
 /** `0`, `1.2`, `3a`, `A1`, `T-01`, `2.B`, `AUTH-1`. */
 export const TASK_ID =
   '(?:[A-Za-z]{1,4}[-.]?|[A-Za-z]{2,12}-(?:[A-Za-z]{1,12}-)?)?\\d{1,6}(?:_\\d{1,6})?[A-Za-z]?(?:\\.(?:\\d{1,6}[A-Za-z]?|[A-Za-z](?![A-Za-z]))){0,5}';
-/** `B`, `IV` and `三` are words too, so they count only where nothing else could be meant. */
+/** `B`, `IV` and `三` are also words, so they count as ids only where they are unambiguous. */
 export const LETTER_ID = '(?:[IVX]{2,5}|[A-Z]|[一二三四五六七八九十]{1,3})';
 export const SPECKIT_ID = 'T-?\\d{3,4}(?:[.-]?[a-z]\\d?|[A-Z]|[.-]\\d{1,3})?(?![A-Za-z\\d])';
 export const TASK_WORD = anyOf(TASK_WORDS);
@@ -32,7 +32,7 @@ const SEPARATOR = /^[\s*_\]]*(?:([:：.)、|/·]|[-–—]+|$)(?:\*{1,2}(?= ))?)
 export const TAGS = '(?:\\[[\\w ,+/-]{1,20}\\](?!\\()(?:\\*\\*)?[:\\s]*){0,8}(?:[-–—] )?';
 const LEADING_TAGS = new RegExp(`^${TAGS}`);
 
-export interface TaskTitle extends Pick<TaskHeading, 'id' | 'idSpan' | 'name'> {
+interface TaskTitle extends Pick<TaskHeading, 'id' | 'idSpan' | 'name'> {
   /** False for "T001 Create the model". */
   hasTaskWord: boolean;
   /** A colon, a dash or the end follows the id, as it does not in "Task 2 results". */

@@ -25,7 +25,7 @@ const WRITTEN = new RegExp(
 );
 
 /** "3", "Task 3", "Phase 2 Task 3" or "Tasks 1-3", at the start of an item. */
-export interface WrittenId {
+interface WrittenId {
   phase: string | undefined;
   hasTaskWord: boolean;
   first: Spanned<string>;
@@ -35,7 +35,7 @@ export interface WrittenId {
   rest: string;
 }
 
-export function writtenId({ value, span }: Spanned<string>): WrittenId | undefined {
+function writtenId({ value, span }: Spanned<string>): WrittenId | undefined {
   const match = WRITTEN.exec(value);
   const group = (index: number) => {
     const [id, at] = [match?.[index], match?.indices?.[index]?.[0] ?? 0];
@@ -61,13 +61,10 @@ export function writtenId({ value, span }: Spanned<string>): WrittenId | undefin
   };
 }
 
-export const unwritten = (ids: string[], span: Span): TaskReference[] =>
+const unwritten = (ids: string[], span: Span): TaskReference[] =>
   ids.map((id) => ({ id, idSpan: undefined, name: undefined, span }));
 
-export function referencesTo(
-  { first, last, span, rest }: WrittenId,
-  plan: Surroundings,
-): TaskReference[] {
+function referencesTo({ first, last, span, rest }: WrittenId, plan: Surroundings): TaskReference[] {
   const to = (id: Spanned<string>) => ({ ...plan.resolve(id), name: undefined, span });
   // "Tasks 2.x" means 2.1, 2.2 and so on.
   const stem = /^(.+\.)x$/i.exec(first.value)?.[1];
@@ -108,8 +105,11 @@ const BY_PHASE = new RegExp(`^${PHASE}`, 'i');
 const ALL_EARLIER = new RegExp(`^(?:${wholeWord(ALL_EARLIER_PHRASES)}|all$)`, 'i');
 const PREVIOUS = new RegExp(`^${wholeWord(PREVIOUS_TASK_PHRASES)}`, 'i');
 
-/** Unless `strict`, whatever names no task is passed over: it may be a package or a remark. */
-export function readReferences(
+/**
+ * Parses a dependency list. Unless `strict`, an item that names no task is ignored, since it may be
+ * a package or a remark.
+ */
+function readReferences(
   value: string,
   offset: number,
   plan: Surroundings,
@@ -130,7 +130,7 @@ export function readReferences(
       return { id: word, idSpan, name: undefined, span: item.span };
     }
     const written = writtenId(item);
-    // In "Tasks 3 and 4 must be done", the list goes on into the sentence.
+    // In "Tasks 3 and 4 must be done", the list continues into the sentence.
     const listed = inList && written !== undefined && plan.isEarlier(written.first.value);
     inList = false;
     if (written && (listed || meansTask(written, plan, strict, inProse))) {
@@ -150,7 +150,7 @@ export function readReferences(
   });
 }
 
-/** "Step 2" as "Task 2", with offsets kept. A phase that holds steps stays a phase. */
+/** Rewrites "Step 2" as "Task 2", preserving offsets. A phase that contains steps stays a phase. */
 const asTasks = (value: string, plan: Surroundings) =>
   value.replace(/\b(step|phase)s?(?= ?(\d+(?:\.\d+)*))/gi, (word, unit: string, id: string) =>
     plan.has(id) && (/step/i.test(unit) || plan.inPhase(id).length === 0)
@@ -236,7 +236,10 @@ export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend)
 
 const STARTS_WITH_TASK = new RegExp(`^${REFERENCE_WORD}\\d`, 'i');
 
-/** The list under a label with nothing beside it, or the one line that plainly answers it. */
+/**
+ * The value of a label that has nothing beside it: the list below, or a single line that names a
+ * task or says "none".
+ */
 function valueUnder(lines: Line[], index: number): Line[] {
   const next = lines[index + 1];
   const answers =
@@ -244,7 +247,7 @@ function valueUnder(lines: Line[], index: number): Line[] {
     !next.text.startsWith('*') &&
     !BULLET.test(next.text) &&
     (STARTS_WITH_TASK.test(next.text) || saysNoDependencies(next.text));
-  // A bullet with a label of its own is read in its turn.
+  // A bullet with its own dependency label is read separately.
   return answers ? [next] : listUnder(lines, index).filter((line) => !labelsOf(line).some(isLabel));
 }
 

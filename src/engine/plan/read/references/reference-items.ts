@@ -69,9 +69,9 @@ const LINE = new RegExp(
   'i',
 );
 
-/** Warns of each line that nearly declares a dependency, and so would be passed over. */
+/** Warns about each line that looks like a dependency but would be ignored. */
 export function unreadDependencies({ lines }: Document, tasks: Task[]): Diagnostic[] {
-  // A file that is one task speaks of other files.
+  // A file with only one task can refer only to tasks in other files.
   if (tasks.length < 2) return [];
   return tasks.flatMap(({ body, heading, annotations }) =>
     within(lines, { start: heading.end, end: body.end }).flatMap((line) => {
@@ -85,7 +85,8 @@ export function unreadDependencies({ lines }: Document, tasks: Task[]): Diagnost
         ? task !== undefined || isCode
         : task !== undefined && /[:=]/.test(gap) && OTHER_LABELS.test(label);
       if (!isMeant) return [];
-      // Prose stays prose, since a first `depends_on` lets the other tasks run side by side.
+      // A prose label is corrected to a prose label, since a first `depends_on` would make the
+      // other tasks run in parallel.
       const better = isCode ? '**depends_on:**' : '**Depends on:**';
       const span = { start: line.start + from, end: line.start + from + whole.length };
       const message = `This line is not read as a dependency, so the task does not wait for what it names. Start it with ${better}`;

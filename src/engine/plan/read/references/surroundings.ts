@@ -7,7 +7,7 @@ import { targetsNamed } from './targets';
 
 /** The plan's tasks, seen from the one whose references are being read. */
 export interface Surroundings {
-  /** The task is its whole file, so the tasks that it speaks of are in other files. */
+  /** The task is the only one in its file, so any tasks that it mentions are in other files. */
   isAlone: boolean;
   /** The plan's tasks are called steps or phases. */
   countsSteps: boolean;

@@ -8,7 +8,10 @@ const ALIKE = 0.75;
 /** Bounds the names compared for one word, which keeps a long plan from being quadratic. */
 const MOST_CANDIDATES = 100;
 
-/** The tasks and groups that a reference matches: exactly one, when it is sound. An id outranks a name. */
+/**
+ * Returns the tasks and groups that a reference matches, which is exactly one if it is valid. An id
+ * takes precedence over a name.
+ */
 export function resolveReference(
   plan: Plan,
   { id, name }: Pick<TaskReference, 'id' | 'name'>,
@@ -23,7 +26,10 @@ export const leavesOf = (target: Target) => ('leaves' in target ? target.leaves 
 /** Tasks and groups, in written order. */
 export const targetsOf = (plan: Plan) => indexOf(plan).targets;
 
-/** The same name; else the names that hold all its words; else those a few letters off. */
+/**
+ * Finds targets with exactly this name, or else names that contain all of its words, or else names
+ * that are a few letters off.
+ */
 export function targetsNamed(plan: Plan, name: string): Target[] {
   const { byName, byStem } = indexOf(plan);
   const wanted = plain(name);
@@ -35,24 +41,26 @@ export function targetsNamed(plan: Plan, name: string): Target[] {
     .filter((names) => names.length > 0)
     .sort((a, b) => a.length - b.length);
   const candidates = unique(rarest.slice(0, 2).flatMap((names) => names.slice(0, MOST_CANDIDATES)));
-  const holding = candidates.filter((candidate) => holdsWords(candidate, wanted));
-  const names = holding.length > 0 ? holding : likest(candidates, wanted);
+  const holding = candidates.filter((candidate) => containsWords(candidate, wanted));
+  const names = holding.length > 0 ? holding : mostSimilar(candidates, wanted);
   return names.flatMap((match) => byName.get(match) ?? []);
 }
 
-/** Whether `name` is a fair way to call the target, whatever else it may match. */
+/** Whether `name` plausibly refers to the target, whatever else it may match. */
 export function answersTo(target: Target, name: string): boolean {
   const [own, wanted] = [plain(target.name), plain(name)];
-  return holdsWords(own, wanted) || holdsWords(wanted, own);
+  return containsWords(own, wanted) || containsWords(wanted, own);
 }
 
-function likest(names: string[], wanted: string): string[] {
-  const scores = names.map((name) => (holdsWords(wanted, name) ? ALIKE : similarity(name, wanted)));
+function mostSimilar(names: string[], wanted: string): string[] {
+  const scores = names.map((name) =>
+    containsWords(wanted, name) ? ALIKE : similarity(name, wanted),
+  );
   const best = Math.max(ALIKE, ...scores);
   return names.filter((_, index) => scores[index] === best);
 }
 
-const holdsWords = (name: string, words: string) =>
+const containsWords = (name: string, words: string) =>
   words.split(' ').every((word) =>
     // Chinese and Japanese put no space between words.
     /\p{Lo}/u.test(word) ? name.includes(word) : ` ${name} `.includes(` ${word} `),
