@@ -24,17 +24,22 @@ const LAYERS = [
   'run/setting-up',
   'run/driver',
   'run/operations',
-  'library',
+  'api',
 ];
 
 const anyOf = (names) => `(${names.join('|')})`;
 const engine = (...folders) => `^src/engine/${anyOf(folders)}/`;
+const api = (...entries) => `^src/engine/api/${anyOf(entries)}\\.ts$`;
 /** Packages and Node's own modules, by name. */
 const modules = (...names) => `(^|node_modules/(@types/)?)${anyOf(names)}(/|$)`;
 const rule = (name, comment, match) => ({ name, comment, severity: 'error', ...match });
 
 const FRONT_END = `^src/${anyOf(FRONT_ENDS)}/`;
 const LIBRARY_ENTRY = '^src/engine/index\\.ts$';
+const RUNS_SOMETHING = [
+  engine('git', 'jobs', 'run'),
+  modules('child_process', 'execa', 'simple-git'),
+];
 const PURE = engine('base', 'plan(?!/disk/)', 'run/core');
 /** All else that pure code may import. A list of what is allowed also rules out indirect I/O. */
 const WITHOUT_IO = [
@@ -53,9 +58,13 @@ const WITHOUT_IO = [
 
 export default {
   forbidden: [
-    rule('engine-boundary', 'Front ends call operations/ and read view/.', {
-      from: { path: FRONT_END },
-      to: { path: '^src/engine/', pathNot: engine('run/operations', 'run/view', 'plan', 'base') },
+    rule('engine-boundary', "Front ends and the library import only the API's entry modules.", {
+      from: { path: [FRONT_END, LIBRARY_ENTRY] },
+      to: { path: '^src/engine/', pathNot: api('basics', 'log', 'plans', 'runs') },
+    }),
+    rule('light-entries', 'Only the entry for runs may reach git, jobs or processes.', {
+      from: { path: api('basics', 'log', 'plans') },
+      to: { path: RUNS_SOMETHING, reachable: true },
     }),
     rule('engine-knows-no-front-end', 'The engine also runs as a library, with no editor.', {
       from: { path: '^src/engine/' },
@@ -71,10 +80,7 @@ export default {
     }),
     rule('server-runs-nothing', 'The server also works in an untrusted workspace.', {
       from: { path: '^src/server/' },
-      to: {
-        path: [engine('git', 'jobs', 'run'), modules('child_process', 'execa', 'simple-git')],
-        reachable: true,
-      },
+      to: { path: RUNS_SOMETHING, reachable: true },
     }),
     rule('pure', 'base/, plan/ and run/core/ do no I/O. plan/disk/ reads files for them.', {
       from: { path: PURE },

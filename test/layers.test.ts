@@ -9,7 +9,20 @@ const ROOT = join(__dirname, '..');
 
 /** By rule: chains of imports that break it. A name under `src/` is a file, any other a package. */
 const WRONG = {
-  'engine-boundary': ['src/cli → src/engine/git', 'src/extension → src/engine/run/core'],
+  'engine-boundary': [
+    'src/cli → src/engine/git',
+    'src/extension → src/engine/run/core',
+    'src/cli → src/engine/run/operations',
+    'src/extension → src/engine/run/view',
+    'src/server → src/engine/plan',
+    'src/cli → src/engine/base',
+    'src/cli → src/engine/api',
+    'src/engine/index.ts → src/engine/run/operations',
+  ],
+  'light-entries': [
+    'src/engine/api/basics.ts → src/engine/run/view',
+    'src/engine/api/log.ts → src/engine/platform → node:child_process',
+  ],
   'engine-knows-no-front-end': [
     'src/engine/jobs → src/cli/output',
     'src/engine/jobs → vscode',
@@ -40,22 +53,25 @@ const WRONG = {
 };
 
 const RIGHT = [
-  'src/extension → src/engine/run/operations → src/engine/run/driver → src/engine/git → execa',
-  'src/server → src/engine/plan/disk → node:fs',
+  'src/extension → src/engine/api/runs.ts → src/engine/run/operations → src/engine/run/driver → src/engine/git → execa',
+  'src/server → src/engine/api/plans.ts → src/engine/plan/disk → node:fs',
   'src/engine/run/core → src/engine/plan → src/engine/base → yaml',
 ];
 
 /** The files of a chain. Each imports only a type from the next, which is the easiest to miss. */
 function filesOf(chain, number) {
   const links = chain.split(' → ');
-  const fileAt = (index) => `${links[index]}/case${number}-${index}.ts`;
+  const fileAt = (index) =>
+    links[index].endsWith('.ts') ? links[index] : `${links[index]}/case${number}-${index}.ts`;
   const importOf = (from, index) => {
     if (links[index] !== 'back' && !links[index].startsWith('src/')) return links[index];
-    return '../'.repeat(from.split('/').length) + fileAt(links[index] === 'back' ? 0 : index);
+    return '../'.repeat(from.split('/').length - 1) + fileAt(links[index] === 'back' ? 0 : index);
   };
   return links.flatMap((link, index) => {
     if (!link.startsWith('src/')) return [];
-    const text = links[index + 1] ? `import type { T } from '${importOf(link, index + 1)}';` : '';
+    const text = links[index + 1]
+      ? `import type { T } from '${importOf(fileAt(index), index + 1)}';`
+      : '';
     return [[fileAt(index), `${text}\nexport type U = 1;\n`]];
   });
 }

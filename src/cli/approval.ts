@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import { Refusal } from '../engine/base/refusal';
-import type { Proposal } from '../engine/run/view/proposal';
-import { Declined } from './exit';
+import { Refusal } from '../engine/api/basics';
+import type { Proposal } from '../engine/api/runs';
+import { Declined } from './command';
 import { proposalLines } from './output/proposal';
 import { tell } from './output/terminal';
 
@@ -19,7 +19,7 @@ export async function askLine(question: string, signal?: AbortSignal): Promise<s
   return (answer ?? '').trim();
 }
 
-/** Gives the answer in lower case; `y` for yes. */
+/** Returns the answer in lower case; `y` for yes. */
 export async function askApproval(question: string): Promise<string> {
   if (!canAsk()) {
     throw new Refusal('There is no terminal to ask for approval. Pass --yes to approve this run.');

@@ -1,10 +1,11 @@
-import type { AdviceRequest } from '../engine/run/operations/advisor';
-import { interruptible } from './interrupt';
+// Commands import this file only for `--agent`, because it loads the API's entry for runs.
+import { adviseOnEdges, adviseOnMode, type AdviceRequest } from '../engine/api/runs';
+import { interruptible } from './command';
 import { styled, tell } from './output/terminal';
 import type { OpenPlan } from './plan';
 
 /** Asks an agent for its read-only opinion, and says what it is doing meanwhile. */
-export function askAgent<T>(
+function askAgent<T>(
   { text, context }: OpenPlan,
   agent: string,
   advise: (request: AdviceRequest) => Promise<T>,
@@ -24,3 +25,8 @@ export function askAgent<T>(
     }),
   );
 }
+
+export const askAboutEdges = (plan: OpenPlan, agent: string) =>
+  askAgent(plan, agent, adviseOnEdges);
+
+export const askAboutMode = (plan: OpenPlan, agent: string) => askAgent(plan, agent, adviseOnMode);

@@ -1,29 +1,35 @@
-import { Refusal } from '../engine/base/refusal';
-import { steer } from '../engine/run/operations/steer';
-import type { RunHandle } from '../engine/run/view/handle';
-import type { RunView, TaskView } from '../engine/run/view/run-view';
-import { viewOfFolder } from '../engine/run/view/runs';
-import { approveChanges, canAsk } from './approval';
-import { EXIT } from './exit';
-import { interruptible } from './interrupt';
+import { Refusal } from '../engine/api/basics';
+import {
+  describeWait,
+  followRun,
+  showRun,
+  steer,
+  viewOfFolder,
+  type Command,
+  type RunHandle,
+  type RunView,
+  type Start,
+  type TaskCommand,
+  type TaskView,
+} from '../engine/api/runs';
+import { approveChanges, askLine, canAsk } from './approval';
+import { EXIT, interruptible } from './command';
 import { showProgress } from './output/progress';
-import { printRun } from './output/run';
-import { tell } from './output/terminal';
-import { Questions } from './questions';
+import { printRun, runJson } from './output/run';
+import { print, printJson, shortPath, styled, tell } from './output/terminal';
 
 /** Starts or resumes a run, shows its progress, asks its questions, and prints how it ended. */
-export async function followRun(start: () => Promise<RunHandle>, options: { json?: boolean }) {
+export async function showLiveRun(start: Start, options: { json?: boolean }) {
   const view = await interruptible(async (signal) => {
     let handle = await start();
-    if (signal.aborted) handle.cancel();
-    signal.addEventListener('abort', () => handle.cancel());
+    let ended = followRun(handle, { signal });
     tell([`Run ${handle.run} is under way.`]);
     const questions = new Questions();
     for (let task; (task = await untilEndOrQuestion(handle, questions));) {
-      handle = (await answer(handle, questions, task, signal)) ?? handle;
-      if (signal.aborted) handle.cancel();
+      const resumed = await answer(handle, questions, task, signal);
+      if (resumed) [handle, ended] = [resumed, followRun(resumed, { signal })];
     }
-    return handle.finished;
+    return ended;
   });
   tell(['']);
   await printRun(view, options);
@@ -55,7 +61,7 @@ async function untilEndOrQuestion(handle: RunHandle, questions: Questions) {
 
 const POLL_MS = 500;
 
-/** Gives a new handle if the run had halted meanwhile, and the answer has resumed it. */
+/** Returns a new handle if the run had halted meanwhile, and the answer has resumed it. */
 async function answer(
   handle: RunHandle,
   questions: Questions,
@@ -77,4 +83,68 @@ async function answer(
     tell([error.message]);
     return null;
   }
+}
+
+const keyOf = ({ id, spans }: TaskView) => `${id} ${spans.length}`;
+
+/** Puts each waiting task to the user at the terminal, once. */
+class Questions {
+  private readonly asked = new Set<string>();
+
+  next({ tasks, halt }: RunView): TaskView | undefined {
+    if (!canAsk() || (halt && halt.reason !== 'waiting')) return undefined;
+    const isForUser = ({ waiting }: TaskView) =>
+      waiting && waiting.reason !== 'limit' && !waiting.until;
+    return tasks.find((task) => isForUser(task) && !this.asked.has(keyOf(task)));
+  }
+
+  /** Whether the task still waits as it did when it was asked about. */
+  isOpen = (task: TaskView, { tasks }: RunView) =>
+    tasks.some((now) => now.waiting && keyOf(now) === keyOf(task));
+
+  /** Null leaves the task waiting. */
+  async ask(task: TaskView, signal: AbortSignal): Promise<TaskCommand | null> {
+    const { id, manual, worktree } = task;
+    this.asked.add(keyOf(task));
+    tell([
+      '',
+      [styled('yellow', describeWait(task))],
+      ...(worktree ? [[styled('dim', `Its work is in ${shortPath(worktree)}`)]] : []),
+    ]);
+    const how = manual
+      ? 'Type /accept when it is done, or /skip'
+      : 'Answer, or type /accept, /retry or /skip';
+    for (;;) {
+      const text = await askLine(`${how}. Enter leaves it for later.\n> `, signal);
+      if (!text) return null;
+      const kind = task.commands.find((name) => `/${name}` === text);
+      if (kind && kind !== 'tell') return { kind, task: id };
+      if (!manual && !/^\/\w+$/.test(text)) return { kind: 'tell', task: id, text };
+    }
+  }
+}
+
+export interface SteerOptions {
+  run?: string;
+  yes?: boolean;
+  json?: boolean;
+}
+
+/** `done` says what a live run has made of the command. */
+export async function send(command: Command, done: string, options: SteerOptions) {
+  const handle = await steer(process.cwd(), options.run, [command], {
+    approve: (changed) => approveChanges(changed, options.yes),
+  });
+  return followIfResumed(handle, done, options);
+}
+
+export async function followIfResumed(
+  handle: RunHandle | null,
+  done: string,
+  options: SteerOptions,
+) {
+  if (handle) return showLiveRun(() => Promise.resolve(handle), options);
+  if (options.json) printJson(runJson(await showRun({ run: options.run })));
+  else print([done]);
+  return EXIT.done;
 }

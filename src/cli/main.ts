@@ -1,10 +1,10 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
-import { EXIT } from './exit';
+import { EXIT, lazily } from './command';
 import { configHelp } from './output/config-help';
 import { printable } from './output/terminal';
-import { lazily } from './perform';
 
 const DESCRIPTION =
   'Check Markdown plans, run their tasks concurrently in git worktrees, and land them on one linear branch.';
@@ -30,6 +30,14 @@ const taskIds = (value: string, earlier: string[] = []) => [
   ...value.split(',').filter(Boolean),
 ];
 
+const checkCommands = () => import('./commands/check');
+const runCommands = () => import('./commands/run');
+const runsCommands = () => import('./commands/runs');
+const taskCommands = () => import('./commands/task');
+
+/** The editor's own server bundle starts as it loads, and reads `--stdio` from the arguments. */
+const lsp = (): void => void createRequire(__filename)('./server.js');
+
 const program = new Command('planloom')
   .description(DESCRIPTION)
   .version(version)
@@ -44,14 +52,14 @@ program
   .description("propose this repository's config, try it in a scratch worktree, and write it")
   .option('-y, --yes', 'try and write without asking; needed without a terminal')
   .option('--without <key...>', 'leave these proposed keys out, such as startEarly')
-  .action(lazily(() => import('./commands/init')));
+  .action(lazily(() => import('./set-up'), 'init'));
 
 program
   .command('check')
   .description('find the mistakes in plans')
   .argument('<plan...>', 'Markdown plans')
   .option('--json', 'print one line of JSON for each plan')
-  .action(lazily(() => import('./commands/check')));
+  .action(lazily(checkCommands, 'check'));
 
 program
   .command('annotate')
@@ -59,7 +67,7 @@ program
   .argument(...PLAN)
   .option('--write', 'write the lines into the plan')
   .option('--agent <name>', 'ask this agent for a second opinion, read-only')
-  .action(lazily(() => import('./commands/annotate')));
+  .action(lazily(() => import('./commands/annotate'), 'annotate'));
 
 program
   .command('critique')
@@ -67,7 +75,7 @@ program
   .argument(...PLAN)
   .option('--agent <name>', 'also ask this agent, read-only')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/critique')));
+  .action(lazily(() => import('./commands/critique'), 'critique'));
 
 const run = program
   .command('run')
@@ -84,7 +92,7 @@ const run = program
   .option('--alongside', 'run beside another live run')
   .option('--no-pr', 'push nothing and open no pull request')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/run')));
+  .action(lazily(runCommands, 'run'));
 
 run
   .command('resume')
@@ -101,7 +109,7 @@ run
   )
   .option('--keep-partial', 'land what the confirmed tasks left instead')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/run-resume')));
+  .action(lazily(runCommands, 'runResume'));
 
 const task = program.command('task').description('steer one task of a run');
 
@@ -116,7 +124,7 @@ const steering = (name: string, description: string) =>
 
 steering('tell', 'give its agent a further turn: an answer, a correction or a follow-up')
   .argument('<text...>', 'the message')
-  .action(lazily(async () => ({ default: (await import('./commands/task')).tellTask })));
+  .action(lazily(taskCommands, 'taskTell'));
 
 for (const [kind, description] of [
   ['accept', 'verify and land its worktree as it stands, or mark a manual task done'],
@@ -124,9 +132,7 @@ for (const [kind, description] of [
   ['stop', 'stop its agent, and keep its work'],
   ['skip', 'leave it out, unticked'],
 ] as const) {
-  steering(kind, description).action(
-    lazily(async () => ({ default: (await import('./commands/task')).commandFor(kind) })),
-  );
+  steering(kind, description).action(lazily(taskCommands, kind));
 }
 
 task
@@ -135,7 +141,7 @@ task
   .argument('<id>', "the task's id")
   .option('--run <run>', 'a run id (default: the latest)')
   .option('--json', 'only print the command and its folder, as JSON')
-  .action(lazily(() => import('./commands/task-open')));
+  .action(lazily(taskCommands, 'taskOpen'));
 
 const runs = program
   .command('runs')
@@ -145,21 +151,21 @@ runs
   .command('list')
   .description('list the runs, newest first')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-list')));
+  .action(lazily(runsCommands, 'runsList'));
 
 runs
   .command('show')
   .description("show a run's tasks, history, saved work and next steps")
   .argument(...RUN)
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-show')));
+  .action(lazily(runsCommands, 'runsShow'));
 
 runs
   .command('pause')
   .description('start nothing new, and halt once the tasks in flight have landed')
   .argument(...RUN)
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-pause')));
+  .action(lazily(runsCommands, 'runsPause'));
 
 runs
   .command('amend')
@@ -167,14 +173,14 @@ runs
   .argument(...RUN)
   .option('-y, --yes', 'approve without asking')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-amend')));
+  .action(lazily(runsCommands, 'runsAmend'));
 
 runs
   .command('cancel')
   .description('halt a run, whichever process drives it, and keep its work')
   .argument(...RUN)
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-cancel')));
+  .action(lazily(runsCommands, 'runsCancel'));
 
 runs
   .command('merge')
@@ -182,14 +188,14 @@ runs
   .argument(...RUN)
   .option('--drop-edits', "take a conflict's resolution though it drops both sides' edits")
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-merge')));
+  .action(lazily(runsCommands, 'runsMerge'));
 
 runs
   .command('pr')
   .description("push a finished run's branch and open its pull request")
   .argument(...RUN)
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-pr')));
+  .action(lazily(runsCommands, 'runsPr'));
 
 runs
   .command('gc')
@@ -197,33 +203,33 @@ runs
   .argument('[run]', 'only this run')
   .option('--dry-run', 'only say what would be removed')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/runs-gc')));
+  .action(lazily(runsCommands, 'runsGc'));
 
 runs
   .command('cleanup')
   .description('recover from a process that died')
   .requiredOption('--force-unlock', 'remove the lock of a holder that is dead')
-  .action(lazily(() => import('./commands/runs-cleanup')));
+  .action(lazily(runsCommands, 'runsCleanup'));
 
 program
   .command('doctor')
   .description('check git, the config, the agents and the lock')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/doctor')));
+  .action(lazily(() => import('./commands/doctor'), 'doctor'));
 
 program
   .command('lsp')
   .description('start the language server, for any editor')
   .requiredOption('--stdio', 'speak the protocol on stdin and stdout')
   .option('--clientProcessId <pid>', 'end when this process does')
-  .action(lazily(() => import('./commands/lsp')));
+  .action(lazily(() => Promise.resolve({ lsp }), 'lsp'));
 
 program
   .command('hook')
   .description('hooks for coding agents')
   .command('exit-plan-mode')
   .description("check Claude Code's plan before it is shown for approval")
-  .action(lazily(() => import('./commands/hook-exit-plan-mode')));
+  .action(lazily(checkCommands, 'hookExitPlanMode'));
 
 // `config` is a topic for `planloom help`, so it is hidden from the list of commands.
 program

@@ -1,8 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { Refusal } from '../engine/base/refusal';
-import { planContext } from '../engine/plan/disk/context';
-import { readPlanFile } from '../engine/plan/disk/plan-file';
-import type { PlanContext } from '../engine/plan/graph/graph';
+import { Refusal } from '../engine/api/basics';
+import { planContext, readPlanFile, type PlanContext } from '../engine/api/plans';
 
 export interface OpenPlan {
   file: string;

@@ -1,6 +1,4 @@
-import { Refusal } from '../engine/base/refusal';
-import { listOf } from '../engine/base/words';
-import { CONFIG_FILE } from '../engine/plan/config/config';
+import { CONFIG_FILE, listOf, Refusal } from '../engine/api/basics';
 import {
   commandsOf,
   describeValue,
@@ -10,16 +8,17 @@ import {
   writeInit,
   type InitProposal,
   type Tried,
-} from '../engine/run/operations/init';
+} from '../engine/api/runs';
 import { askApproval, canAsk } from './approval';
-import { EXIT } from './exit';
-import { interruptible } from './interrupt';
+import { EXIT, interruptible } from './command';
 import { styled, tell, type Line } from './output/terminal';
 
-export interface InitOptions {
+interface InitOptions {
   yes?: boolean;
   without?: string[];
 }
+
+export const init = (options: InitOptions) => setUp(process.cwd(), options);
 
 /** Shows the settings, and asks before it tries them and again before it writes them. */
 export async function setUp(path: string, options: InitOptions = {}) {

@@ -1,21 +1,59 @@
-// The library. Each export is declared with the types in library/types/, which import nothing of
-// the engine's, so the compiler says when a change inside would break a program outside.
-import { logIfDebugging } from './run/operations/log';
+// The library: the part of the API that docs/library.md documents. The build bundles the
+// declarations of these exports into one file, which refers to no other package.
+import { logIfDebugging } from './api/log';
+import type { TaskView } from './api/runs';
 
+export { Refusal, type Fix, type Problem, type Span } from './api/basics';
+export { checkPlan, computeEffectiveConcurrency } from './api/plans';
+export type {
+  AgentSettings,
+  ConcurrencyLimits,
+  Config,
+  Critique,
+  Edge,
+  Isolation,
+  Mode,
+  PlanCheck,
+  Workstream,
+} from './api/plans';
 export {
+  amendRun,
   cancelRun,
-  checkPlan,
-  computeEffectiveConcurrency,
   listRuns,
-  Refusal,
+  mergeRun,
+  resumeRun,
+  runScheduler,
   showRun,
-} from './library/calls';
-export { amendRun, resumeRun, runScheduler, steerRun } from './library/running';
-export { mergeRun } from './library/merging';
-export type * from './library/types/config';
-export type * from './library/types/options';
-export type * from './library/types/plan';
-export type * from './library/types/proposal';
-export type * from './library/types/run';
+  steerRun,
+} from './api/runs';
+export type {
+  AgentInfo,
+  AmendOptions,
+  Command,
+  ErrorType,
+  Finding,
+  FollowOptions,
+  HaltReason,
+  ListOptions,
+  MergeOptions,
+  MergeResult,
+  Overrides,
+  Proposal,
+  PullRequest,
+  ResumeOptions,
+  RunAddress,
+  RunSpec,
+  RunStatus,
+  RunTask,
+  RunView,
+  SavedWork,
+  SchedulerOptions,
+  SteerOptions,
+  TaskCommand,
+  TaskStatus,
+  TaskView,
+  WaitReason,
+} from './api/runs';
+export type TimeSpan = TaskView['spans'][number];
 
 logIfDebugging();

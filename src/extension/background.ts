@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../engine/base/log';
+import { logFailure } from '../engine/api/log';
 
 /** For work that the user is not waiting on: a failure goes to the diagnostic log. */
 export function inBackground(name: string, work: Thenable<unknown>): void {

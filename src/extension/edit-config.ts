@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE } from '../engine/plan/config/config';
+import { CONFIG_FILE } from '../engine/api/basics';
 import { documentOf, editDocument } from './plans/document';
 
 /** Edits the config in the editor, where it can be undone. Creates the file if there is none. */

@@ -1,34 +1,30 @@
-import { onDidChooseLoosePlan } from './plans/choose';
-
-// The main bundle, which extension.ts loads on demand: the engine, the language client and the UI.
 import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
-import { debug, setLogSink } from '../engine/base/log';
+import { debug, setLogSink } from '../engine/api/log';
 import { commands } from './commands';
+import { restoreGraph } from './commands/index';
 import { commandsOnRuns } from './commands/on-runs';
-import { restoreGraph } from './commands/show-graph';
-import { Drafts } from './comments/drafts';
-import { Threads } from './comments/threads';
+import { Drafts, Threads } from './comments/threads';
 import { ConflictStore } from './conflicts/store';
 import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
-import { documents } from './documents/documents';
-import { followLogs } from './documents/follow-logs';
+import { documents, followLogs } from './documents/documents';
 import { showingErrors } from './errors';
 import { startLanguageClient, treatAsPlan } from './language-client';
+import { onDidChooseLoosePlan } from './plans/choose';
 import { conflictsUnderReview } from './remembered';
 import { Bases } from './run-model/bases';
 import type { RunNode } from './run-model/nodes';
-import { RunPoller } from './run-model/poll';
-import { RunStore } from './run-model/store';
-import { showStatesBesideHeadings } from './runs/headings';
+import { RunPoller, RunStore } from './run-model/store';
 import { showIndicators } from './runs/indicators';
-import { showLenses } from './runs/lenses';
 import { driveRuns } from './runs/lifecycle';
+import { showLenses, showStatesBesideHeadings } from './runs/plan-overlay';
 import { resume } from './runs/resume';
 import { steerRun } from './runs/steer';
 import { RunTree } from './runs/tree';
 import type { Services } from './services';
 import { WaitingView } from './waiting/view';
+
+// The main bundle, which extension.ts loads on demand: the engine, the language client and the UI.
 
 /** What the activation bundle registered with VS Code before this one was loaded. */
 interface Surfaces {

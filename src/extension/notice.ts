@@ -17,7 +17,7 @@ export function showNotice(text: string, label: string, command: string, argumen
   const ended = new Promise<void>((resolve) => (end = resolve));
   const options = { location: vscode.ProgressLocation.Notification, title };
   const shown = vscode.window.withProgress(options, (progress) => {
-    // A full bar stands still, where an empty one would suggest work going on.
+    // A full bar stands still, where an empty one would suggest work in progress.
     progress.report({ increment: 100 });
     return ended;
   });

@@ -1,11 +1,8 @@
 import type { ExtensionContext } from 'vscode';
-import type { steer } from '../engine/run/operations/steer';
-import type { RunView } from '../engine/run/view/run-view';
-import type { Drafts } from './comments/drafts';
-import type { Threads } from './comments/threads';
+import type { RunView, steer } from '../engine/api/runs';
+import type { Drafts, Threads } from './comments/threads';
 import type { ConflictStore } from './conflicts/store';
-import type { RunPoller } from './run-model/poll';
-import type { RunStore } from './run-model/store';
+import type { RunPoller, RunStore } from './run-model/store';
 import type { RunTree } from './runs/tree';
 import type { WaitingView } from './waiting/view';
 
@@ -21,7 +18,7 @@ export interface Services {
   waiting: WaitingView;
   drafts: Drafts;
   threads: Threads;
-  /** Gives commands to a run, and resumes it if it has ended. False if the user declined that. */
+  /** Returns commands to a run, and resumes it if it has ended. False if the user declined that. */
   steer(view: RunView, commands: RunCommand[]): Promise<boolean>;
   /** Resumes a halted run. Without `retry`, it asks which failed tasks to run again. */
   resume(run: string, retry?: string[]): Promise<void>;

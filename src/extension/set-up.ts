@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/refusal';
-import { CONFIG_FILE } from '../engine/plan/config/config';
+import { CONFIG_FILE, Refusal } from '../engine/api/basics';
 import {
   commandsOf,
   describeValue,
@@ -11,7 +10,7 @@ import {
   writeInit,
   type InitProposal,
   type Tried,
-} from '../engine/run/operations/init';
+} from '../engine/api/runs';
 import { inBackground } from './background';
 import { openedAs, save } from './plans/document';
 import { plain } from './text';
@@ -20,7 +19,7 @@ const TITLE = 'Set Up This Repository';
 
 const underWay = new Set<string>();
 
-/** Proposes settings, tries them, and writes those that are approved. Gives the file, if it did. */
+/** Proposes settings, tries them, and writes those that are approved. Returns the file, if it did. */
 export async function setUp(path: string): Promise<string | undefined> {
   const { checkout } = await proposeInit(path);
   if (underWay.has(checkout)) throw new Refusal('This repository is being set up already.');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { clip, paragraph, table } from '../../src/cli/output/layout';
+import { clip, paragraph, table } from '../../src/cli/output/terminal';
 
 const texts = (lines) => lines.map((parts) => parts.join(''));
 

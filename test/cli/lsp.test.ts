@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createMessageConnection } from 'vscode-jsonrpc/node';
+import { createMessageConnection } from 'vscode-languageserver/node';
 import { CLI } from '../support/cli';
 import { planOf, task } from './support';
 

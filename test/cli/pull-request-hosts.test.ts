@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import which from 'which';
-import { parseAddress } from '../../src/engine/run/publishing/address';
+import { parseAddress } from '../../src/engine/run/publishing/github';
 import { hostOnGitHub } from '../support/github';
 import { ensureSshKeygen } from '../support/programs';
 import { scratchFolder } from '../support/repo';

@@ -110,12 +110,10 @@ for (const [origin, specOf] of Object.entries({
         readdirSync(modules).filter((name) => !name.startsWith('.')),
         ['planloom'],
       );
-      const types = join(modules, 'planloom/dist/types/engine');
-      assert.deepEqual(readdirSync(types).sort(), ['index.d.ts', 'library']);
-      for (const file of readdirSync(types, { recursive: true })) {
-        if (file.endsWith('.d.ts'))
-          assert.doesNotMatch(readFileSync(join(types, file), 'utf8'), /['"]\.\.\//, file);
-      }
+      const types = join(modules, 'planloom/dist/types');
+      assert.deepEqual(readdirSync(types), ['index.d.ts']);
+      const declarations = readFileSync(join(types, 'index.d.ts'), 'utf8');
+      assert.doesNotMatch(declarations, /['"]\.\.\/|^import |\bimport\(|^\/\/\/ <reference/m);
     });
 
     it('runs the example with `planloom`', async () => {

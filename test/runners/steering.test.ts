@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { containerShell } from '../../src/engine/run/operations/container-shell';
-import { showRun } from '../../src/engine/run/operations/runs';
 import { quoteCommand } from '../../src/engine/platform/shell';
+import { containerShell } from '../../src/engine/run/operations/open-task';
+import { showRun } from '../../src/engine/run/operations/runs';
 import { assertExit, planOf, statesOf, task, teamOf } from '../cli/support';
 import { describeRunner } from './suite';
 import { RUN } from './support';

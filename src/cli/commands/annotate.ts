@@ -1,11 +1,9 @@
-import { isError } from '../../engine/base/diagnostic';
-import { count, formatCost } from '../../engine/base/words';
-import { analyzeForAnnotating, annotatePlan } from '../../engine/plan/infer/annotate';
-import { askAgent } from '../ask-agent';
+import { count, formatCost, isError } from '../../engine/api/basics';
+import { analyzeForAnnotating, annotatePlan } from '../../engine/api/plans';
 import { printable, tell } from '../output/terminal';
 import { openPlan, rewritePlan, type OpenPlan } from '../plan';
 
-export default async function annotate(file: string, options: { write?: boolean; agent?: string }) {
+export async function annotate(file: string, options: { write?: boolean; agent?: string }) {
   const plan = openPlan(file);
   const errors = analyzeForAnnotating(plan.text, plan.context).diagnostics.filter(isError).length;
   const { text, tiersBefore, tiersAfter } = options.agent
@@ -22,8 +20,8 @@ export default async function annotate(file: string, options: { write?: boolean;
 }
 
 async function withAdvice(plan: OpenPlan, agent: string) {
-  const { adviseOnEdges } = await import('../../engine/run/operations/advise-on-edges');
-  const advice = await askAgent(plan, agent, adviseOnEdges);
+  const { askAboutEdges } = await import('../ask-agent');
+  const advice = await askAboutEdges(plan, agent);
   tell([
     `${agent} made ${count(advice.changes.length, 'change')}. Cost: ${formatCost(advice.costUSD)}.`,
     ...advice.changes.map(

@@ -1,17 +1,20 @@
-import { isError } from '../../engine/base/diagnostic';
-import { Refusal } from '../../engine/base/refusal';
-import { count } from '../../engine/base/words';
-import { checkPlan } from '../../engine/plan/check';
-import { configWarnings, planContext } from '../../engine/plan/disk/context';
-import { readPlanFile } from '../../engine/plan/disk/plan-file';
-import type { Analysis } from '../../engine/plan/graph/graph';
-import { describeShape } from '../../engine/plan/graph/shape';
-import { checkJson } from '../../engine/run/view/check-json';
-import { EXIT, type ExitCode } from '../exit';
+import { basename, join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { count, isError, Refusal } from '../../engine/api/basics';
+import { logFailure } from '../../engine/api/log';
+import {
+  analyzePlanFile,
+  checkPlan,
+  checkPlanText,
+  describeShape,
+  planContext,
+  type Analysis,
+} from '../../engine/api/plans';
+import { EXIT, type ExitCode } from '../command';
 import { diagnosticLines, problemLine } from '../output/diagnostics';
-import { print, printJson, styled, tell, type Line } from '../output/terminal';
+import { print, printable, printJson, styled, tell, type Line } from '../output/terminal';
 
-export default function check(files: string[], { json }: { json?: boolean }): ExitCode {
+export function check(files: string[], { json }: { json?: boolean }): ExitCode {
   const codes = files.map((file) => {
     try {
       return checkFile(file, json);
@@ -26,20 +29,21 @@ export default function check(files: string[], { json }: { json?: boolean }): Ex
 }
 
 function checkFile(file: string, json = false): ExitCode {
-  const text = readPlanFile(file);
-  const { context, configProblems } = planContext(file);
-  const analysis = checkPlan(text, context);
-  const errors = configProblems.length + analysis.diagnostics.filter(isError).length;
-  const inConfig = configWarnings(file);
-  if (json) printJson(checkJson(file, analysis, configProblems, inConfig));
-  else {
-    print([
-      ...configProblems.map((problem) => problemLine(problem, 'error')),
-      ...inConfig.map((problem) => problemLine(problem, 'warning')),
-      ...diagnosticLines(file, text, analysis.diagnostics),
-      summary(file, analysis, errors, inConfig.length),
-    ]);
+  if (json) {
+    const checked = checkPlan(file);
+    printJson(checked);
+    return checked.diagnostics.some(({ severity }) => severity === 'error')
+      ? EXIT.failed
+      : EXIT.done;
   }
+  const { configProblems, configWarnings, ...analysis } = analyzePlanFile(file);
+  const errors = configProblems.length + analysis.diagnostics.filter(isError).length;
+  print([
+    ...configProblems.map((problem) => problemLine(problem, 'error')),
+    ...configWarnings.map((problem) => problemLine(problem, 'warning')),
+    ...diagnosticLines(file, analysis.plan.text, analysis.diagnostics),
+    summary(file, analysis, errors, configWarnings.length),
+  ]);
   return errors > 0 ? EXIT.failed : EXIT.done;
 }
 
@@ -54,4 +58,41 @@ function summary(
   if (errors > 0) return [`${file}: `, styled('red', counts)];
   const verdict = warnings > 0 ? styled('yellow', counts) : styled('green', 'ok');
   return [`${file}: `, verdict, ` (${graph.mode}: ${describeShape(graph)})`];
+}
+
+interface HookInput {
+  cwd?: string;
+  tool_input?: { plan?: unknown; planFilePath?: string };
+}
+
+/**
+ * To Claude Code, exit 2 blocks the tool call and hands stderr to the model. Exit 1 blocks nothing.
+ * The hook never answers "allow", which would approve the plan in the user's place.
+ */
+export async function hookExitPlanMode() {
+  const input = (await json(process.stdin).catch(logFailure("Reading the hook's input"))) as
+    HookInput | null | undefined;
+  const { plan: text, planFilePath: file = 'plan.md' } = input?.tool_input ?? {};
+  if (typeof text !== 'string') {
+    throw new Error('Expected the JSON of a PreToolUse hook on stdin, with `tool_input.plan`.');
+  }
+  // Claude Code keeps its plans outside the project, whose files and config are the ones that count.
+  const { context } = planContext(join(input?.cwd ?? process.cwd(), basename(file)));
+  const { plan, diagnostics } = checkPlanText(text, context);
+  if (!plan.isPlan) return EXIT.done;
+  const errors = diagnostics.filter(isError).length;
+  const shown = diagnostics.filter(({ severity }) => severity !== 'information');
+  if (errors > 0) {
+    tell([
+      `Planloom found ${count(errors, 'error')}. Fix the plan, then present it again.`,
+      '',
+      ...diagnosticLines(file, text, shown),
+    ]);
+    return EXIT.refused;
+  }
+  if (shown.length > 0) {
+    const warnings = shown.map(({ message }) => `\n- ${printable(message)}`).join('');
+    printJson({ systemMessage: `Planloom found ${count(shown.length, 'warning')}:${warnings}` });
+  }
+  return EXIT.done;
 }

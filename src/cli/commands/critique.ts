@@ -1,15 +1,13 @@
-import { formatCost } from '../../engine/base/words';
-import { critiquePlan, judgeable } from '../../engine/plan/critique/critique-plan';
-import type { ModeAdvice } from '../../engine/run/operations/advise-on-mode';
-import { askAgent } from '../ask-agent';
-import { columnsOf, section } from '../output/layout';
-import { print, printJson, type Line } from '../output/terminal';
-import { verdictLines } from '../output/verdict';
+import { formatCost } from '../../engine/api/basics';
+import { critiquePlan, judgeable } from '../../engine/api/plans';
+import type { ModeAdvice } from '../../engine/api/runs';
+import { verdictLines } from '../output/diagnostics';
+import { columnsOf, print, printJson, section, type Line } from '../output/terminal';
 import { openPlan, type OpenPlan } from '../plan';
 
 type Advice = { agent: string } & ModeAdvice;
 
-export default async function critique(file: string, options: { agent?: string; json?: boolean }) {
+export async function critique(file: string, options: { agent?: string; json?: boolean }) {
   const plan = openPlan(file);
   const analysis = judgeable(file, plan.text, plan.context);
   const { verdict, summary, reasons, fix } = critiquePlan(analysis, plan.context);
@@ -22,8 +20,8 @@ export default async function critique(file: string, options: { agent?: string; 
 }
 
 async function secondOpinion(plan: OpenPlan, agent: string): Promise<Advice> {
-  const { adviseOnMode } = await import('../../engine/run/operations/advise-on-mode');
-  return { agent, ...(await askAgent(plan, agent, adviseOnMode)) };
+  const { askAboutMode } = await import('../ask-agent');
+  return { agent, ...(await askAboutMode(plan, agent)) };
 }
 
 const adviceLines = (advice: Advice): Line[] =>

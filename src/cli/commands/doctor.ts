@@ -1,11 +1,10 @@
-import { doctor as examine } from '../../engine/run/operations/doctor';
-import { EXIT } from '../exit';
-import { columnsOf, proseTable } from '../output/layout';
-import { print, printJson, styled } from '../output/terminal';
+import { doctor as examine } from '../../engine/api/runs';
+import { EXIT } from '../command';
+import { columnsOf, print, printJson, proseTable, styled } from '../output/terminal';
 
 const STYLES = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 
-export default async function doctor({ json }: { json?: boolean }) {
+export async function doctor({ json }: { json?: boolean }) {
   const findings = await examine(process.cwd());
   if (json) printJson(findings);
   else {

@@ -1,16 +1,31 @@
+import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { propose } from '../../engine/run/operations/propose';
-import { haltedRunOf } from '../../engine/run/operations/runs';
-import { startRun } from '../../engine/run/operations/start';
-import type { Overrides } from '../../engine/run/view/proposal';
-import type { RunView } from '../../engine/run/view/run-view';
-import { askApproval, canAsk } from '../approval';
-import { followRun } from '../follow';
-import { approveOrEdit } from '../gate';
+import { applyEdits, formatTokens, Refusal, type TextEdit } from '../../engine/api/basics';
+import { loadConfig, withSetting } from '../../engine/api/plans';
+import {
+  acceptDroppedEdits,
+  annotationOffer,
+  approveResume,
+  approveRun,
+  capTokensOffer,
+  haltedRunOf,
+  offersInit,
+  propose,
+  proposeResume,
+  type Gate,
+  type Offer,
+  type Overrides,
+  type Proposal,
+  type RunView,
+} from '../../engine/api/runs';
+import { approveChanges, askApproval, canAsk } from '../approval';
+import { Declined } from '../command';
+import { showLiveRun } from '../follow';
 import { proposalLines } from '../output/proposal';
-import { landedOf } from '../output/tasks';
+import { landedOf } from '../output/run';
 import { tell } from '../output/terminal';
-import runResume from './run-resume';
+import { rewritePlan } from '../plan';
+import { setUp } from '../set-up';
 
 interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
   yes?: boolean;
@@ -18,7 +33,7 @@ interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
   json?: boolean;
 }
 
-export default async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
+export async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
   const overrides: Overrides = pr ? choices : { ...choices, noPullRequests: true };
   const halted = await haltedRunOf(resolve(file));
   if (halted && (await resumesInstead(halted, yes))) {
@@ -27,13 +42,16 @@ export default async function run(file: string, { yes, pr, json, ...choices }: R
     );
     return runResume(halted.run, { json, goOn: stopped.map(({ id }) => id) });
   }
-  for (;;) {
-    const proposal = await propose(resolve(file), overrides, process.cwd());
-    tell(proposalLines(proposal));
-    if (yes || (await approveOrEdit(proposal, overrides)) === 'approved') {
-      return followRun(() => startRun(proposal), { json });
+  const gate: Gate = async (first, proposeAgain) => {
+    const chosen: Overrides = {};
+    for (let proposal: Proposal | null = first; proposal; proposal = await proposeAgain(chosen)) {
+      tell(proposalLines(proposal));
+      if (yes || (await approveOrEdit(proposal, chosen)) === 'approved') return proposal;
     }
-  }
+  };
+  const start = await approveRun(await propose(resolve(file), overrides, process.cwd()), gate);
+  if (!start) throw new Declined();
+  return showLiveRun(start, { json });
 }
 
 async function resumesInstead(halted: RunView, yes = false): Promise<boolean> {
@@ -44,4 +62,105 @@ async function resumesInstead(halted: RunView, yes = false): Promise<boolean> {
     return (await askApproval('Resume it instead, with its own options? [y/N] ')) === 'y';
   tell([`To go on with it instead: planloom run resume ${halted.run}`, '']);
   return false;
+}
+
+/** An answer other than yes or no. The proposal is then made again. */
+interface Choice {
+  key: string;
+  title: string;
+  take(): void | Promise<void>;
+}
+
+/** Asks the one question. It throws when the user declines. */
+async function approveOrEdit(proposal: Proposal, overrides: Overrides) {
+  const choices = [
+    ...settingUp(proposal),
+    ...planEdits(proposal),
+    ...tokenCap(proposal, overrides),
+    ...configEdits(proposal),
+  ];
+  const offered = choices.map(({ key, title }) => `, or ${key} to ${title}`).join('');
+  const answer = await askApproval(`Run this plan? [y/N${offered}] `);
+  if (answer === 'y') return 'approved';
+  const choice = choices.find(({ key }) => key === answer);
+  if (!choice) throw new Declined();
+  await choice.take();
+  return 'edited';
+}
+
+function settingUp(proposal: Proposal): Choice[] {
+  const take = async () => {
+    await setUp(proposal.spec.checkout);
+    tell(['']);
+  };
+  return offersInit(proposal) ? [{ key: 'i', title: 'set up this repository', take }] : [];
+}
+
+function planEdits(proposal: Proposal): Choice[] {
+  const { spec, planText, critique } = proposal;
+  const edit = (edits: TextEdit[]) => {
+    rewritePlan(spec.planFile, planText, applyEdits(planText, edits));
+    tell(['The plan was edited.', '']);
+  };
+  return [
+    { key: 'a', title: 'add inferred depends_on lines', change: annotationOffer(proposal) },
+    { key: 'r', title: 'remove the solo mode', change: critique.modes[0]?.fix },
+    { key: 's', title: 'go solo', change: critique.toSolo },
+    { key: 't', title: 'go team', change: critique.toTeam },
+  ].flatMap(({ change, ...choice }) =>
+    change ? { ...choice, take: () => edit(change.edits) } : [],
+  );
+}
+
+function tokenCap(proposal: Proposal, overrides: Overrides): Choice[] {
+  const capTokens = capTokensOffer(proposal);
+  if (!capTokens) return [];
+  const take = () => void (overrides.capTokens = capTokens);
+  return [{ key: 'c', title: `cap each task at ${formatTokens(capTokens)}`, take }];
+}
+
+function configEdits({ offers, spec }: Proposal): Choice[] {
+  const write = ({ settings }: Offer) => {
+    const { file, text } = loadConfig(spec.checkout);
+    writeFileSync(
+      file,
+      settings.reduce((so, { path, value }) => withSetting(so, path, value), text),
+    );
+    tell(['The config was edited.', '']);
+  };
+  return offers.map((offer, at) => ({
+    key: String(at + 1),
+    title: offer.title.replace(/^./, (letter) => letter.toLowerCase()),
+    take: () => write(offer),
+  }));
+}
+
+interface ResumeOptions {
+  yes?: boolean;
+  retry?: string[];
+  goOn?: string[];
+  confirmInterruptedTasks?: string[];
+  keepPartial?: boolean;
+  dropEdits?: string[];
+  json?: boolean;
+}
+
+export async function runResume(runId: string | undefined, options: ResumeOptions) {
+  if (options.keepPartial && !options.confirmInterruptedTasks) {
+    throw new Refusal(
+      '--keep-partial needs --confirm-interrupted-tasks, to say whose work to keep.',
+    );
+  }
+  const proposal = await proposeResume(process.cwd(), runId);
+  if (proposal.notice) tell([proposal.notice]);
+  const { retry, goOn, confirmInterruptedTasks: confirmInterrupted, keepPartial } = options;
+  const start = await approveResume(
+    proposal,
+    { retry, goOn, confirmInterrupted, keepPartial },
+    async (changed) => ((await approveChanges(changed, options.yes)) ? changed : undefined),
+  );
+  if (!start) throw new Declined();
+  for (const id of options.dropEdits ?? [])
+    await acceptDroppedEdits(process.cwd(), proposal.run.run, id);
+  return showLiveRun(start, options);
 }

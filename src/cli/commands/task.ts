@@ -1,4 +1,9 @@
-import { send, type SteerOptions } from '../steer';
+import { execa } from 'execa';
+import { openTask } from '../../engine/api/runs';
+import { canAsk } from '../approval';
+import { interruptible } from '../command';
+import { send, type SteerOptions } from '../follow';
+import { print, printJson, tell } from '../output/terminal';
 
 const DONE = {
   accept: 'is accepted',
@@ -7,8 +12,38 @@ const DONE = {
   skip: 'is left out',
 };
 
-export const tellTask = (task: string, words: string[], options: SteerOptions) =>
+export const taskTell = (task: string, words: string[], options: SteerOptions) =>
   send({ kind: 'tell', task, text: words.join(' ') }, `Task ${task} has your message.`, options);
 
-export const commandFor = (kind: keyof typeof DONE) => (task: string, options: SteerOptions) =>
+const commandFor = (kind: keyof typeof DONE) => (task: string, options: SteerOptions) =>
   send({ kind, task }, `Task ${task} ${DONE[kind]}.`, options);
+
+export const accept = commandFor('accept');
+export const retry = commandFor('retry');
+export const stop = commandFor('stop');
+export const skip = commandFor('skip');
+
+export async function taskOpen(id: string, options: { run?: string; json?: boolean }) {
+  const { env, line, ...opening } = await openTask(process.cwd(), options.run, id);
+  const { run, agent, session, command, folder } = opening;
+  if (options.json) return printJson(opening);
+  if (!canAsk())
+    return print([`There is no terminal to open it in. In ${folder}, run:`, `  ${line}`]);
+
+  tell([
+    session
+      ? `Opening the session of task ${id} in ${folder}. What you spend there is outside the run's caps.`
+      : `The agent "${agent}" has no session to open, so this is a shell in ${folder}. Leave it with exit.`,
+  ]);
+  const [program = '', ...args] = command;
+  const place = { cwd: folder, env, extendEnv: false, stdio: 'inherit' } as const;
+  // Ctrl-C is for the program, which has the terminal now.
+  const result = await interruptible(() => execa(program, args, { ...place, reject: false }));
+  // A shell exits as its last command did, which says nothing about the shell.
+  if (result.failed && (session || result.code)) throw new Error(result.shortMessage);
+  tell([
+    '',
+    `To take the worktree as it stands: planloom task accept ${id} --run ${run}`,
+    `To have its agent go on: planloom task tell ${id} ... --run ${run}`,
+  ]);
+}

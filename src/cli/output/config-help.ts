@@ -1,7 +1,5 @@
-import type { Schema } from '../../engine/base/yaml/schema';
-import { configSchema } from '../../engine/plan/config/parse-config';
-import { indent, paragraph, section } from './layout';
-import { render, styled, type Line } from './terminal';
+import { configSchema, type Schema } from '../../engine/api/basics';
+import { indent, paragraph, render, section, styled, type Line } from './terminal';
 
 const MODES = [
   'A plan with an Execution Mode block runs as that says: solo or team.',

@@ -1,8 +1,12 @@
-import type { Diagnostic, Severity } from '../../engine/base/diagnostic';
-import { describeProblem, type Problem } from '../../engine/base/refusal';
-import { positionsIn } from '../../engine/base/text';
-import { shortPath } from './layout';
-import { printable, styled, type Line, type Style } from './terminal';
+import {
+  describeProblem,
+  positionsIn,
+  type Diagnostic,
+  type Problem,
+  type Severity,
+} from '../../engine/api/basics';
+import type { Critique } from '../../engine/api/plans';
+import { paragraph, printable, shortPath, styled, type Line, type Style } from './terminal';
 
 const SEVERITY_STYLES: Record<Severity, Style> = {
   error: 'red',
@@ -58,3 +62,14 @@ export function problemLine({ message, code, place }: Problem, severity: Severit
     ...(code ? [styled('dim', ` [${code}]`)] : []),
   ];
 }
+
+type Verdict = Pick<Critique, 'verdict' | 'summary' | 'reasons'>;
+
+export const verdictLines = ({ verdict, summary, reasons }: Verdict, columns: number): Line[] => [
+  ...paragraph(
+    [styled(verdict === 'keep' ? 'green' : 'yellow', `[${verdict}] `)],
+    summary,
+    columns,
+  ),
+  ...reasons.flatMap((reason) => paragraph(['- '], reason, columns)),
+];

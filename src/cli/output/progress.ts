@@ -1,8 +1,7 @@
-import { formatCost } from '../../engine/base/words';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { clip, columnsOf, indent, table } from './layout';
-import { elapsed, landedOf, stateWord, taskRemark, taskRow } from './tasks';
-import { render, styled, tell, type Line } from './terminal';
+import { formatCost } from '../../engine/api/basics';
+import type { RunView, TaskView } from '../../engine/api/runs';
+import { elapsed, landedOf, stateWord, taskRemark, taskRow } from './run';
+import { clip, columnsOf, indent, render, styled, table, tell, type Line } from './terminal';
 
 export interface Progress {
   /** Call when the run has changed. */

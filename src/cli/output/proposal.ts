@@ -1,9 +1,19 @@
-import { describeProposal, describeSetupOffer } from '../../engine/run/view/describe-proposal';
-import type { RunTask, Proposal } from '../../engine/run/view/proposal';
-import { problemLine } from './diagnostics';
-import { columnsOf, paragraph, proseTable, section } from './layout';
-import { styled, type Line, type Part } from './terminal';
-import { verdictLines } from './verdict';
+import {
+  describeProposal,
+  describeSetupOffer,
+  type Proposal,
+  type RunTask,
+} from '../../engine/api/runs';
+import { problemLine, verdictLines } from './diagnostics';
+import {
+  columnsOf,
+  paragraph,
+  proseTable,
+  section,
+  styled,
+  type Line,
+  type Part,
+} from './terminal';
 
 export function proposalLines(proposal: Proposal): Line[] {
   const { spec, warnings, critique, suggestedSetup } = proposal;

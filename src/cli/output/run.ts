@@ -1,12 +1,94 @@
-import { formatCost, listOf, rowsOf } from '../../engine/base/words';
-import { attention } from '../../engine/run/view/attention';
-import { baseStatus } from '../../engine/run/view/base-status';
-import { breakdown, canMerge, nextSteps } from '../../engine/run/view/next-steps';
-import type { RunView, SavedWork, TaskView } from '../../engine/run/view/run-view';
-import { historyLines } from './history';
-import { indent, section, shortPath, table } from './layout';
-import { elapsed, statusWord, taskRow } from './tasks';
-import { print, printJson, styled, type Line } from './terminal';
+import { formatCost, formatDuration, listOf, rowsOf } from '../../engine/api/basics';
+import {
+  attention,
+  baseStatus,
+  breakdown,
+  canMerge,
+  doneCount,
+  landedCommits,
+  nextSteps,
+  timeAtWork,
+  type RunStatus,
+  type RunView,
+  type SavedWork,
+  type TaskStatus,
+  type TaskView,
+} from '../../engine/api/runs';
+import {
+  indent,
+  print,
+  printJson,
+  section,
+  shortPath,
+  styled,
+  table,
+  type Line,
+  type Part,
+  type Style,
+} from './terminal';
+
+const STATES: Record<TaskStatus, { word: string; style: Style }> = {
+  pending: { word: 'pending', style: 'dim' },
+  running: { word: 'running', style: 'cyan' },
+  completed: { word: 'completed', style: 'cyan' },
+  merged: { word: 'landed', style: 'green' },
+  failed: { word: 'failed', style: 'red' },
+  conflict: { word: 'conflict', style: 'yellow' },
+  interrupted: { word: 'interrupted', style: 'yellow' },
+  waiting: { word: 'waiting', style: 'yellow' },
+  skipped: { word: 'skipped', style: 'dim' },
+};
+
+const STATUS_STYLES: Record<RunStatus, Style> = {
+  running: 'cyan',
+  succeeded: 'green',
+  halted: 'red',
+};
+
+export const stateWord = ({ state }: TaskView) => styled(STATES[state].style, STATES[state].word);
+
+export const statusWord = (status: RunStatus) => styled(STATUS_STYLES[status], status);
+
+export const landedOf = ({ tasks }: RunView) => `${doneCount(tasks)} of ${tasks.length}`;
+
+/** The time from start to end, or to now for what is still going. */
+export const elapsed = (startedAt: string, endedAt: string | null) =>
+  formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+
+/** The one thing worth saying about a task beyond its state. */
+export function taskRemark(task: TaskView): string {
+  const attempt =
+    task.turn > task.attempt
+      ? `turn ${task.turn}`
+      : task.attempt > 1
+        ? `attempt ${task.attempt}`
+        : '';
+  if (task.state === 'running') return [attempt, task.activity].filter(Boolean).join(': ');
+  if (task.state === 'failed') return task.errorType ?? '';
+  if (task.waiting) {
+    const { reason, until } = task.waiting;
+    return until ? `${reason}, until ${new Date(until).toLocaleTimeString()}` : reason;
+  }
+  if (task.state === 'completed' && task.activity) return task.activity;
+  if (task.overBudget) return 'does not fit the budget';
+  if (task.state === 'pending' && task.waitingFor.length > 0) {
+    return `needs ${task.waitingFor.map(({ id }) => id).join(', ')}`;
+  }
+  return task.noChanges ? 'no changes' : '';
+}
+
+export function taskRow(task: TaskView): Part[] {
+  const { startedAt, costUSD } = task;
+  const cost = costUSD === null ? 'cost unknown' : formatCost(costUSD);
+  return [
+    task.id,
+    stateWord(task),
+    task.name,
+    timeAtWork(task) ?? '',
+    startedAt && costUSD !== 0 ? cost : '',
+    styled('dim', taskRemark(task)),
+  ];
+}
 
 export async function printRun(view: RunView, { json }: { json?: boolean }): Promise<void> {
   if (json) printJson(runJson(view));
@@ -92,3 +174,13 @@ export const pullRequestLines = ({ pullRequests, notes }: RunView) => [
   ...section('Pull requests', table(pullRequests.map((pr) => [pr.url, `${pr.head} → ${pr.base}`]))),
   ...section('Notes', notes),
 ];
+
+/** The run's landed commits. Empty if nothing has landed, or the commits no longer exist. */
+const historyLines = async (view: RunView): Promise<Line[]> =>
+  section(
+    `History of ${view.branch}, oldest first`,
+    rowsOf(await landedCommits(view), ({ sha, subject }): Line => [
+      styled('yellow', sha),
+      ` ${subject}`,
+    ]),
+  );

@@ -1,3 +1,4 @@
+import { isAbsolute, relative } from 'node:path';
 import picocolors from 'picocolors';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -32,3 +33,82 @@ export const tell = (lines: Line[]) => void process.stderr.write(render(lines, p
 
 export const printJson = (value: unknown) =>
   void process.stdout.write(`${JSON.stringify(value).replace(UNSAFE, escape)}\n`);
+
+/** A path for display: relative if it is under the current folder. */
+export function shortPath(path: string): string {
+  const short = isAbsolute(path) ? relative('', path) : path;
+  return short === '' || short.startsWith('..') || isAbsolute(short) ? path : short;
+}
+
+export const indent = (lines: Line[]): Line[] => lines.map((line) => ['  ', ...[line].flat()]);
+
+/** A titled block of lines. With no lines, the title is left out too. */
+export const section = (title: string, lines: Line[]): Line[] =>
+  lines.length === 0 ? [] : ['', [styled('bold', title)], ...indent(lines)];
+
+const textOf = (part: Part) => (typeof part === 'string' ? part : part.text);
+
+const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
+
+/** A line's width, in terminal cells. */
+function widthOf(part: Part): number {
+  const text = printable(textOf(part));
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...text.replace(WIDE, '  ').replace(/\p{M}/gu, '')].length;
+}
+
+const widthOfAll = (parts: Part[]) => parts.reduce((sum, part) => sum + widthOf(part), 0);
+
+/** A pipe has no width: its lines stay whole, for `grep`. */
+export const columnsOf = (stream: NodeJS.WriteStream) => stream.columns || Infinity;
+
+/** `text` after `lead`, broken at spaces to fit, with its later lines under its first. */
+export function paragraph(lead: Part[], text: string, columns: number): Line[] {
+  const margin = widthOfAll(lead);
+  const lines: string[] = [];
+  let room = 0;
+  for (const word of text.split(' ')) {
+    const fits = lines.length > 0 && widthOf(word) < room;
+    lines.push(fits ? `${lines.pop()} ${word}` : word);
+    room = (fits ? room - 1 : columns - margin) - widthOf(word);
+  }
+  return lines.map((line, index) => [...(index === 0 ? lead : [' '.repeat(margin)]), line]);
+}
+
+/** Cuts a line to one row of the window. */
+export function clip(line: Line, columns: number): Part[] {
+  const kept: Part[] = [];
+  let room = columns - 1;
+  for (const part of [line].flat()) {
+    let text = '';
+    for (const character of textOf(part).replace(/[\t\n]/g, ' ')) {
+      room -= widthOf(character);
+      text += room < 0 ? '…' : character;
+      if (room < 0) break;
+    }
+    kept.push(typeof part === 'string' ? text : { ...part, text });
+    if (room < 0) break;
+  }
+  return kept;
+}
+
+/** Aligns the cells in columns. A column that is empty throughout takes no room. */
+export function table(rows: Part[][]): Part[][] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+  }
+  return rows.map((row) => {
+    const last = row.findLastIndex((cell) => textOf(cell) !== '');
+    return row.slice(0, last + 1).flatMap((cell, column) => {
+      const width = widths[column];
+      return width && column < last ? [cell, ' '.repeat(width - widthOf(cell) + 2)] : [cell];
+    });
+  });
+}
+
+/** A table whose last column is prose, which wraps. */
+export const proseTable = (rows: [...Part[], string][], columns: number): Line[] =>
+  table(rows).flatMap((cells) =>
+    paragraph(cells.slice(0, -1), textOf(cells.at(-1) ?? ''), columns),
+  );

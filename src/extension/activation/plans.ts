@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE } from '../../engine/plan/config/config';
-import { isOtherPlanFile, looksLikePlan } from '../../engine/plan/detect';
+import { CONFIG_FILE } from '../../engine/api/basics';
+import { isOtherPlanFile, looksLikePlan } from '../../engine/api/plans';
 
 export const EDITABLE_SCHEMES = ['file', 'untitled'];
 const TYPING_PAUSE_MS = 300;

@@ -1,13 +1,17 @@
 // The changes to the plan and the config that one click at the gate makes.
-import { withSetting, withSetup } from '../../engine/plan/config/edit';
-import { setAgent } from '../../engine/plan/graph/edits';
-import { HUMAN } from '../../engine/plan/graph/graph-task';
-import { parsePlan } from '../../engine/plan/parse';
-import { advisorIn } from '../../engine/run/operations/advisor';
-import type { Proposal } from '../../engine/run/view/proposal';
+import type { TextEdit } from '../../engine/api/basics';
+import {
+  HUMAN,
+  parsePlan,
+  setAgent,
+  withSetting,
+  withSetup,
+  type Mode,
+} from '../../engine/api/plans';
+import { advisorIn, type Proposal } from '../../engine/api/runs';
 import { editConfig } from '../edit-config';
 import { documentOf, editDocument } from '../plans/document';
-import type { ApprovalRequest } from './messages';
+import type { ApprovalModel, ApprovalRequest } from './messages';
 
 /** The agent that a manual task can be given to. Null on a machine that has none. */
 export const agentFor = ({ spec: { config }, agents }: Proposal) =>
@@ -31,5 +35,33 @@ export function editFor(request: ApprovalRequest, proposal: Proposal) {
     if (agent === null) return;
     const edits = setAgent(parsePlan(planText), request.id, agent);
     return async () => editDocument(await documentOf(spec.planFile), planText, edits);
+  }
+}
+
+/** Works out the edits behind the gate's switch. Going back to a mode restores the plan's text. */
+export class ModeSwitch {
+  private readonly texts = new Map<Mode, string>();
+
+  /** Call before a switch away from `proposal`. */
+  leave({ spec, planText }: Proposal) {
+    this.texts.set(spec.mode, planText);
+  }
+
+  /** Call after any other edit to the plan, which going back would undo. */
+  forget() {
+    this.texts.clear();
+  }
+
+  editsTo(mode: Mode, { planText, critique }: Proposal): TextEdit[] | undefined {
+    const text = this.texts.get(mode);
+    if (text !== undefined) return [{ span: { start: 0, end: planText.length }, text }];
+    return critique.modes.find((choice) => choice.mode === mode)?.fix?.edits;
+  }
+
+  choices({ critique }: Proposal): ApprovalModel['modes'] {
+    return critique.modes.map(({ mode, whyNot }) => ({
+      mode,
+      whyNot: this.texts.has(mode) ? null : whyNot,
+    }));
   }
 }

@@ -1,26 +1,19 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { debug } from '../../engine/base/log';
-import { messageOf, Refusal, type Problem } from '../../engine/base/refusal';
-import type { Mode } from '../../engine/plan/graph/graph';
-import type { Overrides, Proposal } from '../../engine/run/view/proposal';
-import { showingErrors } from '../errors';
-import { inEditorWords, nextStepOf } from '../next-steps';
-import { documentOf, editDocument } from '../plans/document';
-import { goToPlace, goToTask } from '../plans/reveal';
-import { previewAnnotations } from '../preview/annotations';
-import { previewCritique } from '../preview/mode-advice';
+import { messageOf, Refusal, type Problem } from '../../engine/api/basics';
+import { debug } from '../../engine/api/log';
+import type { Mode } from '../../engine/api/plans';
+import type { Overrides, Proposal, ProposeAgain } from '../../engine/api/runs';
+import { inEditorWords, nextStepOf, showingErrors } from '../errors';
+import { documentOf, editDocument, goToPlace, goToTask } from '../plans/document';
+import { previewAnnotations, previewCritique } from '../preview/advice';
 import { setUp } from '../set-up';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
-import { editFor } from './edits';
+import { editFor, ModeSwitch } from './edits';
 import { changeSince, saveInputs, watchInputs } from './inputs';
 import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
-import { ModeSwitch } from './mode-switch';
 import { shownProposal } from './shown';
-
-/** Proposes again after a change, with the choices made at the gate. Null when nothing is left to approve. */
-type ProposeAgain = (chosen: Overrides) => Promise<Proposal | null>;
 
 /** What the latest proposal would change in the run that it amends. */
 type Amendment = () => ShownProposal['amendment'];

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, type Problem } from '../../engine/base/refusal';
-import { CONFIG_FILE } from '../../engine/plan/config/config';
-import { findRoot } from '../../engine/plan/disk/context';
-import { voidedBy } from '../../engine/run/operations/propose';
-import type { RunSpec, Proposal } from '../../engine/run/view/proposal';
+import { CONFIG_FILE, messageOf, type Problem } from '../../engine/api/basics';
+import { findRoot } from '../../engine/api/plans';
+import { voidedBy, type Proposal, type RunSpec } from '../../engine/api/runs';
 import { inBackground } from '../background';
 import { openedAs, save } from '../plans/document';
 

@@ -1,7 +1,6 @@
-import type { Problem } from '../../engine/base/refusal';
-import type { Critique } from '../../engine/plan/critique/critique-plan';
-import type { Mode } from '../../engine/plan/graph/graph';
-import type { Offer, RunTask } from '../../engine/run/view/proposal';
+import type { Problem } from '../../engine/api/basics';
+import type { Critique, Mode } from '../../engine/api/plans';
+import type { Offer, RunTask } from '../../engine/api/runs';
 import type { Drawing } from '../graph/drawing';
 
 export type TaskRow = Omit<RunTask, 'scripts'> & {
@@ -15,7 +14,7 @@ export interface ShownProposal {
   hash: string;
   title: string;
   summary: string;
-  /** It goes on with a halted run whose plan or config has changed. */
+  /** It resumes a halted run whose plan or config has changed. */
   resumes: boolean;
   mode: Mode;
   modeReason: string;

@@ -1,14 +1,17 @@
-import { formatCost, formatDuration } from '../../engine/base/words';
-import { HUMAN } from '../../engine/plan/graph/graph-task';
-import { describeShape, tiersOf } from '../../engine/plan/graph/shape';
-import { advisorIn } from '../../engine/run/operations/advisor';
-import { annotationOffer } from '../../engine/run/operations/annotation-offer';
-import { offersInit } from '../../engine/run/operations/init';
-import { withLandedDone } from '../../engine/run/operations/propose';
-import { capTokensOffer, describeProposal } from '../../engine/run/view/describe-proposal';
-import type { Proposal, RunSpec } from '../../engine/run/view/proposal';
+import { formatCost, formatDuration } from '../../engine/api/basics';
+import { describeShape, HUMAN, tiersOf } from '../../engine/api/plans';
+import {
+  advisorIn,
+  annotationOffer,
+  capTokensOffer,
+  describeProposal,
+  offersInit,
+  withLandedDone,
+  type Proposal,
+  type RunSpec,
+} from '../../engine/api/runs';
 import { drawingOf } from '../graph/drawing';
-import { joined } from '../run-model/summary';
+import { joined } from '../run-model/appearance';
 import { agentFor } from './edits';
 import type { ShownProposal } from './messages';
 

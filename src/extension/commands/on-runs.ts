@@ -3,23 +3,19 @@ import * as comments from '../comments/commands';
 import type { ShownComment } from '../comments/threads';
 import { showDiffs } from '../conflicts/diffs';
 import { completeMerge, markResolved, startResolving, takeSide } from '../conflicts/resolve';
-import { reviewConflict } from '../conflicts/review';
-import { onFile } from '../conflicts/targets';
-import { addDependsOn, markSequential } from '../conflicts/ways-out';
-import { showConflictReport, showRunReport } from '../documents/report';
+import { addDependsOn, markSequential, reviewConflict } from '../conflicts/review';
+import { onFile } from '../conflicts/tabs';
+import { showConflictReport, showRunReport } from '../documents/documents';
 import type { RunNode } from '../run-model/nodes';
 import { onRun, onTask } from '../run-model/targets';
-import { showChanges } from '../runs/changes';
 import { merge, switchTo } from '../runs/last-step';
 import * as run from '../runs/run-commands';
-import { amend } from '../runs/steer';
-import * as steering from '../runs/steering-commands';
+import * as steering from '../runs/steer';
 import * as task from '../runs/task-commands';
-import * as terminals from '../runs/terminals';
 import type { Command, Services } from '../services';
 import { trusted } from '../trust';
 
-const isGoing = ({ runs }: Services, node?: RunNode) => node && runs.isDriven(node.run);
+const isDriven = ({ runs }: Services, node?: RunNode) => node && runs.isDriven(node.run);
 const resumeRun = onRun('resume', (services, view) => services.resume(view.run));
 
 export const commandsOnRuns: Record<string, Command> = {
@@ -29,12 +25,12 @@ export const commandsOnRuns: Record<string, Command> = {
 
   'planloom.cancelRun': onRun('cancel', run.cancel),
   'planloom.pauseRun': onRun('pause', steering.pause),
-  'planloom.amendRun': onRun('amend', amend),
-  // The second click of a double click can come when the run is going again.
+  'planloom.amendRun': onRun('amend', steering.amend),
+  // The second click of a double click can come when the run has already resumed.
   'planloom.resumeRun': (services, ...args) =>
-    isGoing(services, ...args) || resumeRun(services, ...args),
+    isDriven(services, ...args) || resumeRun(services, ...args),
   'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
-  'planloom.showRunChanges': onRun('changes', (_, view) => showChanges(view)),
+  'planloom.showRunChanges': onRun('changes', (_, view) => task.showChanges(view)),
   'planloom.mergeRun': onRun('merge', merge),
   'planloom.switchToBranch': onRun('merge', (_, view) => switchTo(view)),
   'planloom.openPullRequest': onRun('finished', run.pullRequest),
@@ -45,11 +41,13 @@ export const commandsOnRuns: Record<string, Command> = {
   'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) =>
     task.showLog(`Task ${id} agent`, agentLog),
   ),
-  'planloom.showTaskChanges': onTask('changes', (_, { view, task }) => showChanges(view, task)),
+  'planloom.showTaskChanges': onTask('changes', (_, target) =>
+    task.showChanges(target.view, target.task),
+  ),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
-  'planloom.openTerminal': onTask('worktree', (_, target) => terminals.openWorktree(target)),
-  'planloom.openContainer': onTask('container', (_, target) => terminals.openContainer(target)),
-  'planloom.openSession': onTask('session', terminals.openSession),
+  'planloom.openTerminal': onTask('worktree', (_, target) => task.openTerminal(target)),
+  'planloom.openContainer': onTask('container', (_, target) => task.openContainer(target)),
+  'planloom.openSession': onTask('session', task.openSession),
   'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
 
   'planloom.answerTask': onTask('answer', ({ waiting }, target) => waiting.reveal(target)),

@@ -1,10 +1,7 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../../engine/base/refusal';
-import { findRoot } from '../../engine/plan/disk/context';
-import { propose } from '../../engine/run/operations/propose';
-import { haltedRunOf } from '../../engine/run/operations/runs';
-import { startRun } from '../../engine/run/operations/start';
-import type { Overrides } from '../../engine/run/view/proposal';
+import { Refusal } from '../../engine/api/basics';
+import { findRoot } from '../../engine/api/plans';
+import { approveRun, haltedRunOf, propose, type Overrides } from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { choosePlan, type PlanArgument } from '../plans/choose';
@@ -62,13 +59,11 @@ export async function runPlan(services: Services, given: PlanArgument, overrides
   const beside =
     (await wantsNewRun(services, planFile)) && (await besideOthers(services, planFile));
   if (!beside) return;
-  const proposeIt = (chosen?: Overrides) =>
-    propose(planFile, { ...overrides, ...beside, ...chosen });
-  const approved = await approve(
-    await withStatus('Checking the plan', () => proposeIt()),
-    proposeIt,
+  const proposal = await withStatus('Checking the plan', () =>
+    propose(planFile, { ...overrides, ...beside }),
   );
-  if (approved) services.runs.adopt(await withStatus('Starting the run', () => startRun(approved)));
+  const start = await approveRun(proposal, approve);
+  if (start) services.runs.adopt(await withStatus('Starting the run', start));
 }
 
 const NONE_LEFT = 'This plan has no task left to run.';

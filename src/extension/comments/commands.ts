@@ -1,10 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { groupBy } from '../../engine/base/collections';
-import { Refusal } from '../../engine/base/refusal';
-import { count, tasksLabel } from '../../engine/base/words';
-import { authorOfLine } from '../../engine/run/view/changes';
-import type { RunView } from '../../engine/run/view/run-view';
+import { count, groupBy, Refusal, tasksLabel } from '../../engine/api/basics';
+import { authorOfLine, type RunView } from '../../engine/api/runs';
 import { sourceOf } from '../documents/documents';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
@@ -72,7 +69,7 @@ export function saveComment({ drafts, threads }: Services, comment: ShownComment
 
 let sending = false;
 
-/** Gives each task its comments as one turn. A draft stays until its run has taken it. */
+/** Returns each task its comments as one turn. A draft stays until its run has taken it. */
 export async function sendComments(services: Services) {
   const { runs, drafts } = services;
   if (sending) return;

@@ -1,11 +1,49 @@
 import * as vscode from 'vscode';
-import { groupBy } from '../../engine/base/collections';
-import { count } from '../../engine/base/words';
-import { setContext } from '../background';
+import { count, groupBy } from '../../engine/api/basics';
+import { inBackground, setContext } from '../background';
 import { sourceOf } from '../documents/documents';
 import type { RunStore } from '../run-model/store';
-import { placeOf } from './draft';
-import type { Drafts } from './drafts';
+import { placeOf, type Draft } from './draft';
+
+const KEY = 'planloom.draftComments';
+
+/** The comments that are written and not yet sent. They outlive a reload of the window. */
+export class Drafts implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  private drafts: Draft[];
+
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly storage: vscode.Memento) {
+    this.drafts = storage.get(KEY, []);
+  }
+
+  all(): Draft[] {
+    return this.drafts;
+  }
+
+  add(draft: Draft) {
+    this.keep([...this.drafts, draft]);
+  }
+
+  reword(id: string, text: string) {
+    this.keep(this.drafts.map((draft) => (draft.id === id ? { ...draft, text } : draft)));
+  }
+
+  remove(ids: string[]) {
+    this.keep(this.drafts.filter(({ id }) => !ids.includes(id)));
+  }
+
+  dispose() {
+    this.changed.dispose();
+  }
+
+  private keep(drafts: Draft[]) {
+    this.drafts = drafts;
+    inBackground('Storing the draft comments', this.storage.update(KEY, drafts));
+    this.changed.fire();
+  }
+}
 
 /** A draft or a finding as VS Code shows it. A `body` that is a string is never read as Markdown. */
 export interface ShownComment extends vscode.Comment {

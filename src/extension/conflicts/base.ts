@@ -1,16 +1,14 @@
 // A run's merge into its base branch, and the review of a conflict with that base.
 import * as vscode from 'vscode';
-import { mergeRun } from '../../engine/run/operations/merge';
-import { BASE_CONFLICT } from '../../engine/run/view/conflict';
-import type { RunView } from '../../engine/run/view/run-view';
+import { BASE_CONFLICT, mergeRun, type RunView } from '../../engine/api/runs';
 import { inBackground } from '../background';
-import { baseReportUri, BEHIND, PREVIEW } from '../documents/report';
+import { baseReportUri, BEHIND, PREVIEW } from '../documents/documents';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { showDiffs } from './diffs';
-import { showConflictNotice } from './notice';
+import { showConflictNotice } from './review';
 
-/** Merges, or goes on with a merge whose conflict has been resolved. It does not wait for a click. */
+/** Merges, or continues a merge whose conflict has been resolved. It does not wait for a click. */
 export async function mergeAndReview(services: Services, { run, spec, branch }: RunView) {
   const title = plain(`Merging ${branch}`);
   const result = await vscode.window.withProgress(
@@ -19,7 +17,7 @@ export async function mergeAndReview(services: Services, { run, spec, branch }: 
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
       const onProgress = (text: string) => progress.report({ message: plain(text) });
-      return mergeRun(spec.checkout, run, { signal: controller.signal, onProgress });
+      return mergeRun({ cwd: spec.checkout, run, signal: controller.signal, onProgress });
     },
   );
   await services.poller.refresh();

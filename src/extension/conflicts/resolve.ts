@@ -1,19 +1,78 @@
 import * as vscode from 'vscode';
-import { droppedEditsIn, resolveFile } from '../../engine/run/operations/resolve';
-import type { Resolution } from '../../engine/run/view/conflict';
+import { debug } from '../../engine/api/log';
+import { droppedEditsIn, resolveFile, type Resolution } from '../../engine/api/runs';
+import { inBackground } from '../background';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { mergeAndReview } from './base';
-import { showDiffs } from './diffs';
-import { completeMergeEditor, openMergeEditor } from './merge-editor';
+import { describeClash, isMergeable, showDiffs, sideNames, versionUri } from './diffs';
 import type { FileInConflict } from './store';
 import { closeMergeEditorOf, closeTabsOf } from './tabs';
-import { describeClash, isMergeable, sideNames } from './versions';
+
+// The one place that uses the merge editor, whose commands are not part of VS Code's API.
+
+const OPENING_MS = 30_000;
+
+/** The command returns before the editor is there, and leaves the keyboard where it was. */
+function focusWhenShown(output: vscode.Uri) {
+  const listener = vscode.window.onDidChangeVisibleTextEditors(look);
+  setTimeout(() => void listener.dispose(), OPENING_MS).unref();
+  look(vscode.window.visibleTextEditors);
+
+  function look(editors: readonly vscode.TextEditor[]) {
+    if (!editors.some(({ document }) => document.uri.toString() === output.toString())) return;
+    listener.dispose();
+    inBackground(
+      'Focusing the merge editor',
+      vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup'),
+    );
+  }
+}
+
+/** Opening replaces the output's conflict markers with the base's text. */
+async function openMergeEditor(target: FileInConflict) {
+  const { conflict, file } = target;
+  const names = sideNames(conflict);
+  const output = vscode.Uri.file(file.output);
+  const input = (side: 'landed' | 'task', description: string, detail: string) => ({
+    uri: versionUri(target, side),
+    title: plain(names[side]),
+    description: plain(description),
+    detail: conflict.branches ? undefined : detail,
+  });
+  try {
+    await vscode.commands.executeCommand('_open.mergeEditor', {
+      base: versionUri(target, 'base'),
+      input1: input('landed', conflict.against.map(({ name }) => name).join(', '), 'landed'),
+      input2: input('task', conflict.branches ? '' : conflict.task.name, 'to land'),
+      output,
+    });
+    focusWhenShown(output);
+  } catch (error) {
+    debug('Opening the merge editor failed', error);
+    await showDiffs(target);
+    await vscode.window.showTextDocument(output, { viewColumn: vscode.ViewColumn.Beside });
+    void vscode.window.showInformationMessage(
+      'This editor has no merge editor. Edit the file, then choose Mark as Resolved.',
+    );
+  }
+}
+
+/**
+ * Saves and closes the active merge editor; false if the user went back to it. It is also true
+ * after "Complete with Conflicts", so it never shows that the conflicts were settled.
+ */
+async function completeMergeEditor(): Promise<boolean> {
+  const result = await vscode.commands.executeCommand<{ successful: boolean } | undefined>(
+    'mergeEditor.acceptMerge',
+  );
+  return result?.successful ?? false;
+}
 
 const ROLES = { landed: ' (landed)', task: ' (to land)' };
 
 /** Records one file's resolution, then shows the next file, or lands the task after the last. */
-async function settle(services: Services, target: FileInConflict, resolution: Resolution) {
+async function applyResolution(services: Services, target: FileInConflict, resolution: Resolution) {
   // A merge editor left open could later save its own text over the resolution.
   if (!(await closeMergeEditorOf(target))) return;
   const conflict = await resolveFile(target.conflict, target.file.path, resolution);
@@ -46,7 +105,7 @@ export async function takeSide(services: Services, target: FileInConflict) {
     // The next file's diffs may still be opening, and would take the focus.
     ignoreFocusOut: true,
   });
-  if (choice) await settle(services, target, choice.side);
+  if (choice) await applyResolution(services, target, choice.side);
 }
 
 export const startResolving = (services: Services, target: FileInConflict) =>
@@ -78,12 +137,12 @@ export async function markResolved(services: Services, target: FileInConflict) {
   if (!isMergeable(target.file)) return takeSide(services, target);
   const next = await checkOutput(target);
   if (next === 'resolve') await openMergeEditor(target);
-  else if (next) await settle(services, target, next);
+  else if (next) await applyResolution(services, target, next);
 }
 
 /** Checks before the merge editor closes, so that going back finds it as it was. */
 export async function completeMerge(services: Services, target: FileInConflict) {
   const next = await checkOutput(target);
   if (next && next !== 'resolve' && (await completeMergeEditor()))
-    await settle(services, target, next);
+    await applyResolution(services, target, next);
 }

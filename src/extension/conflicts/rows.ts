@@ -1,14 +1,12 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { BASE_CONFLICT, type Conflict } from '../../engine/run/view/conflict';
-import type { RunView } from '../../engine/run/view/run-view';
-import { baseReportUri, PREVIEW } from '../documents/report';
-import { iconOf, TASK_LOOKS } from '../run-model/appearance';
+import { BASE_CONFLICT, type Conflict, type RunView } from '../../engine/api/runs';
+import { baseReportUri, PREVIEW } from '../documents/documents';
+import { iconOf, joined, TASK_LOOKS } from '../run-model/appearance';
 import type { Row } from '../run-model/nodes';
-import { joined } from '../run-model/summary';
 import { plain } from '../text';
+import { describeClash, isMergeable, landedName } from './diffs';
 import type { ConflictStore, FileInConflict } from './store';
-import { describeClash, isMergeable, landedName } from './versions';
 
 function fileRow(target: FileInConflict): Row {
   const { conflict, file } = target;

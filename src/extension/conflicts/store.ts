@@ -1,7 +1,11 @@
 import * as vscode from 'vscode';
-import { readConflict } from '../../engine/run/operations/resolve';
-import { BASE_CONFLICT, type Conflict, type ConflictFile } from '../../engine/run/view/conflict';
-import type { RunView } from '../../engine/run/view/run-view';
+import {
+  BASE_CONFLICT,
+  readConflict,
+  type Conflict,
+  type ConflictFile,
+  type RunView,
+} from '../../engine/api/runs';
 import { inBackground, setContext } from '../background';
 import type { Remembered } from '../remembered';
 import type { RunStore } from '../run-model/store';

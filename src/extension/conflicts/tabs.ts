@@ -1,12 +1,18 @@
 import * as vscode from 'vscode';
 import { inBackground, setContext } from '../background';
 import { sourceOf } from '../documents/documents';
+import { taskTitle } from '../run-model/appearance';
+import type { RunNode } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
+import { pick } from '../run-model/targets';
+import type { Command, Services } from '../services';
+import { plain } from '../text';
+import { trusted } from '../trust';
+import { shows } from './diffs';
 import type { ConflictStore, FileInConflict } from './store';
-import { shows } from './versions';
 
 /** The document on the right of a diff, or a merge editor's result, which the API has no type for. */
-export function documentOfTab(tab: vscode.Tab | undefined) {
+function documentOfTab(tab: vscode.Tab | undefined) {
   const input = tab?.input as
     Partial<Record<'modified' | 'result' | 'uri', vscode.Uri>> | undefined;
   return input?.modified ?? input?.result ?? input?.uri;
@@ -82,3 +88,27 @@ export function markOutputs(conflicts: ConflictStore) {
     vscode.window.tabGroups.onDidChangeTabGroups(markActive),
   );
 }
+
+function candidates(files: FileInConflict[], from: RunNode | vscode.Uri | undefined) {
+  if (from && 'run' in from) {
+    return files.filter(
+      ({ conflict, file }) =>
+        conflict.run === from.run && conflict.task.id === from.task && file.path === from.file,
+    );
+  }
+  const uri = from ?? documentOfTab(vscode.window.tabGroups.activeTabGroup.activeTab);
+  const shown = files.filter((target) => uri && shows(uri, target));
+  return from || shown.length ? shown : files.filter(({ file }) => !file.resolved);
+}
+
+/** A command on a file in conflict: that of a row, of an editor, or one that the user picks. */
+export const onFile = (act: (services: Services, target: FileInConflict) => unknown): Command =>
+  trusted(async (services, from?: RunNode | vscode.Uri) => {
+    const items = candidates(services.conflicts.files(), from).map((target) => ({
+      label: plain(target.file.path),
+      description: plain(target.conflict.branches?.task ?? taskTitle(target.conflict.task)),
+      value: target,
+    }));
+    const target = await pick('Which file?', items, 'There is no open conflict here.');
+    return target && act(services, target);
+  });

@@ -1,6 +1,13 @@
+import { statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { fileAt } from '../../engine/run/view/changes';
+import {
+  BASE_CONFLICT,
+  fileAt,
+  type Conflict,
+  type RunView,
+  type TaskView,
+} from '../../engine/api/runs';
 import { LOG_LIMIT_BYTES, readLogTail } from './log-tail';
 import { SCHEME, type FileReader } from './readonly-files';
 
@@ -42,3 +49,92 @@ export const documents: FileReader = {
     return file ? readFile(file) : new Uint8Array();
   },
 };
+
+const POLL_MS = 500;
+
+export function scrollToEnd(editor: vscode.TextEditor) {
+  const end = editor.document.lineAt(editor.document.lineCount - 1).range.start;
+  editor.revealRange(new vscode.Range(end, end));
+}
+
+const topOf = ({ visibleRanges }: vscode.TextEditor) => visibleRanges[0]?.start.line ?? 0;
+
+const showsEnd = ({ document, visibleRanges }: vscode.TextEditor) =>
+  (visibleRanges.at(-1)?.end.line ?? 0) >= document.lineCount - 2;
+
+const logEditors = () =>
+  vscode.window.visibleTextEditors.filter(({ document }) => sourceOf(document.uri).log);
+
+/** Reloads visible logs as they grow. Scrolling up holds a log still, and reaching its end follows it again. */
+export function followLogs(changed: vscode.EventEmitter<vscode.FileChangeEvent[]>) {
+  const sizes = new WeakMap<vscode.TextDocument, number | undefined>();
+  const readers = new WeakMap<vscode.TextEditor, { top: number; follows: boolean }>();
+
+  function track(editor: vscode.TextEditor) {
+    const top = topOf(editor);
+    const before = readers.get(editor) ?? { top: -1, follows: false };
+    // The end stays in view for the first few lines of a scroll up, so the direction decides.
+    const follows =
+      top < before.top ? false : before.follows || (top > before.top && showsEnd(editor));
+    readers.set(editor, { top, follows });
+  }
+
+  const timer = setInterval(() => {
+    for (const editor of logEditors().filter(showsEnd)) {
+      const { document } = editor;
+      if (!readers.has(editor)) track(editor);
+      const size = statSync(sourceOf(document.uri).log ?? '', { throwIfNoEntry: false })?.size;
+      if (size === undefined || size === sizes.get(document)) continue;
+      sizes.set(document, size);
+      changed.fire([{ type: vscode.FileChangeType.Changed, uri: document.uri }]);
+    }
+  }, POLL_MS);
+
+  return vscode.Disposable.from(
+    { dispose: () => clearInterval(timer) },
+    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
+      if (sourceOf(textEditor.document.uri).log) track(textEditor);
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      for (const editor of logEditors().filter((each) => each.document === document)) {
+        if (readers.get(editor)?.follows) scrollToEnd(editor);
+      }
+    }),
+  );
+}
+
+/** Opens a tab without showing it. */
+export const BEHIND = { background: true, preserveFocus: true };
+
+export const PREVIEW = 'vscode.markdown.preview.editor';
+
+export const baseReportUri = ({ run, report }: Conflict) =>
+  documentUri('Conflict with the base.md', {
+    file: report,
+    savedAt: statSync(report, { throwIfNoEntry: false })?.mtimeMs,
+    conflict: { run, task: BASE_CONFLICT },
+  });
+
+const preview = (uri: vscode.Uri, options = {}) =>
+  vscode.commands.executeCommand('vscode.openWith', uri, PREVIEW, {
+    preview: false,
+    ...options,
+  });
+
+export const showRunReport = ({ report }: RunView) => report && preview(vscode.Uri.file(report));
+
+/** Opens the report under a descriptive name, since its file is named only by the task's id. */
+export function showConflictReport(
+  { run }: RunView,
+  { id, conflictReport: file }: TaskView,
+  options = {},
+) {
+  if (!file) return;
+  const name = `Conflict in Task ${id}.md`;
+  const uri = documentUri(name, {
+    file,
+    savedAt: statSync(file).mtimeMs,
+    conflict: { run, task: id },
+  });
+  return preview(uri, { viewColumn: vscode.ViewColumn.One, ...options });
+}

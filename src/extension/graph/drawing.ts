@@ -1,6 +1,5 @@
-import { taskLabel } from '../../engine/base/words';
-import type { Edge, Graph, Workstream } from '../../engine/plan/graph/graph';
-import { criticalPath } from '../../engine/plan/graph/shape';
+import { criticalPath, taskLabel } from '../../engine/api/basics';
+import type { Edge, Graph, Workstream } from '../../engine/api/plans';
 
 export interface DrawnTask {
   id: string;

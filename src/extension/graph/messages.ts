@@ -1,4 +1,4 @@
-import type { TaskStatus, TaskView } from '../../engine/run/view/run-view';
+import type { TaskStatus, TaskView } from '../../engine/api/runs';
 import type { Drawing } from './drawing';
 
 interface Stretch {

@@ -1,14 +1,69 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { formatDuration, isError, positionsIn } from '../../engine/api/basics';
+import { describeShape, type Analysis } from '../../engine/api/plans';
+import { timeAtWork, type RunView } from '../../engine/api/runs';
 import { isPlanDocument } from '../activation/plans';
 import { showingErrors } from '../errors';
-import { analyzeDocument } from '../plans/document';
-import { goToTask, reveal } from '../plans/reveal';
+import { analyzeDocument, goToTask, reveal } from '../plans/document';
+import { costOf, joined, progressOf, runLook, stateWord } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
+import { drawingOf } from './drawing';
 import type { GraphModel, GraphRequest, Source } from './messages';
-import { planContent, runContent } from './models';
+
+type Content = Omit<GraphModel, 'plan' | 'hasRun'>;
+
+function planContent({ plan, graph, diagnostics }: Analysis, fileName: string): Content {
+  const positionOf = positionsIn(plan.text);
+  return {
+    title: plan.title ?? fileName,
+    summary: graph.tasks.length > 0 ? describeShape(graph) : '',
+    errors: diagnostics
+      .filter(isError)
+      .map(({ message, span }) => ({ message, line: positionOf(span.start).line })),
+    drawing: drawingOf(graph),
+    run: null,
+  };
+}
+
+function runContent(view: RunView, now: number): Content {
+  const start = Date.parse(view.startedAt);
+  const since = (time: string) => Date.parse(time) - start;
+  const lastKnown = view.tasks
+    .flatMap(({ startedAt, endedAt }) => endedAt ?? startedAt ?? [])
+    .concat(view.endedAt ?? view.startedAt)
+    .reduce((latest, time) => Math.max(latest, since(time)), 0);
+  const elapsedMs = view.status === 'running' ? Math.max(lastKnown, now - start) : lastKnown;
+
+  const stretch = (start: string, end: string | null) => {
+    const [from, to] = [since(start), end ? since(end) : elapsedMs];
+    return { from, to, label: formatDuration(to - from) };
+  };
+  const tasks = view.tasks.map((task) => ({
+    id: task.id,
+    state: task.state,
+    label: stateWord(task),
+    note: task.error ?? (task.state === 'running' ? task.activity : null),
+    time: task.startedAt
+      ? { ...stretch(task.startedAt, task.endedAt), label: timeAtWork(task) ?? '' }
+      : null,
+    spans: task.spans.map(({ kind, start, end }) => ({ kind, ...stretch(start, end) })),
+  }));
+  return {
+    title: view.spec.title,
+    summary: joined(
+      runLook(view).word.replace(/^./, (first) => first.toUpperCase()),
+      `${progressOf(view.tasks)} tasks done`,
+      costOf(view),
+      view.branch,
+    ),
+    errors: [],
+    drawing: drawingOf(view.spec),
+    run: { tasks, elapsedMs, elapsed: formatDuration(elapsedMs) },
+  };
+}
 
 const TYPING_PAUSE_MS = 150;
 const CLOCK_MS = 1000;

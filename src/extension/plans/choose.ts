@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/base/log';
-import { Refusal } from '../../engine/base/refusal';
-import { looksLikePlan, OTHER_PLAN_FILES } from '../../engine/plan/detect';
-import { parsePlan } from '../../engine/plan/parse';
+import { Refusal } from '../../engine/api/basics';
+import { logFailure } from '../../engine/api/log';
+import { looksLikePlan, OTHER_PLAN_FILES, parsePlan } from '../../engine/api/plans';
 import { EDITABLE_SCHEMES, isPlanDocument, mayHoldPlan } from '../activation/plans';
 import { plain } from '../text';
 

@@ -1,9 +1,7 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
-import { canMerge } from '../../engine/run/view/next-steps';
-import { whyNotOpened } from '../../engine/run/view/opening';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { canMerge, whyNotOpened, type RunView, type TaskView } from '../../engine/api/runs';
 
-/** Agents go on when their engine dies, so a halted run can be live too. */
+/** Agents keep running when their engine dies, so a halted run can be live too. */
 export const isLive = ({ status, tasks }: RunView) =>
   status === 'running' || tasks.some(({ state }) => state === 'running');
 

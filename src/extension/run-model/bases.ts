@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/base/log';
-import { count } from '../../engine/base/words';
-import { baseStatus } from '../../engine/run/operations/merge';
-import { canMerge } from '../../engine/run/view/next-steps';
+import { count } from '../../engine/api/basics';
+import { logFailure } from '../../engine/api/log';
+import { baseStatus, canMerge } from '../../engine/api/runs';
 import { inBackground } from '../background';
 import type { RunStore } from './store';
 

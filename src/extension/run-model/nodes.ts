@@ -1,5 +1,5 @@
 import type { TreeItem } from 'vscode';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import type { RunView, TaskView } from '../../engine/api/runs';
 
 /** A row of the runs view. Commands on a run or a task take one as their argument. */
 export interface RunNode {

@@ -1,14 +1,13 @@
 // From a row, a command knows its run or task. From the palette, it asks where there is a choice.
 import * as vscode from 'vscode';
-import { Refusal } from '../../engine/base/refusal';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { Refusal } from '../../engine/api/basics';
+import type { RunView, TaskView } from '../../engine/api/runs';
 import type { Command, Services } from '../services';
 import { plain } from '../text';
 import { trusted } from '../trust';
 import { abilityOf, RUN_ABILITIES, type TaskAbility } from './abilities';
-import { taskTitle } from './appearance';
+import { runSummary, taskSummary, taskTitle } from './appearance';
 import type { RunNode } from './nodes';
-import { runSummary, taskSummary } from './summary';
 
 export interface TaskInRun {
   view: RunView;

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import type { RunView } from '../../engine/run/view/run-view';
+import type { RunView } from '../../engine/api/runs';
 import { awaitsPerson, isStuck } from '../run-model/abilities';
-import { progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
+import { costOf, joined, progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
-import { costOf, joined } from '../run-model/summary';
 import { runTooltip } from './tooltips';
 
 const tasks = (count: number, one: string, many: string) => ({

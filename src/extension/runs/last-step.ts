@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { count } from '../../engine/base/words';
-import { baseStatus, switchToBranch } from '../../engine/run/operations/merge';
-import type { RunView } from '../../engine/run/view/run-view';
+import { count } from '../../engine/api/basics';
+import { baseStatus, switchToBranch, type RunView } from '../../engine/api/runs';
 import { mergeAndReview } from '../conflicts/base';
 import { howFarMoved } from '../run-model/bases';
 import type { Services } from '../services';

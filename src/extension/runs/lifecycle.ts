@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/base/log';
-import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
-import type { RunHandle } from '../../engine/run/view/handle';
-import type { RunView } from '../../engine/run/view/run-view';
+import { logFailure } from '../../engine/api/log';
+import { approveResume, proposeResume, type RunHandle, type RunView } from '../../engine/api/runs';
+import { approve } from '../approval/gate';
 import { inBackground } from '../background';
 import { announceConflict } from '../conflicts/review';
 import { showingErrors } from '../errors';
@@ -56,7 +55,8 @@ async function pickUp(services: Services, view: RunView) {
   if (proposal.failed.length && !view.spec.config.planloom.keepGoing) {
     return offerResume(view, 'a task has failed');
   }
-  services.runs.adopt(await resumeRun(proposal));
+  const start = await approveResume(proposal, {}, approve);
+  if (start) services.runs.adopt(await start());
 }
 
 /** Follows the runs that this window drives, and picks up those it drove before a reload. */

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
-import { count } from '../../engine/base/words';
-import { attention } from '../../engine/run/view/attention';
-import { lacksLogin } from '../../engine/run/view/login';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { count } from '../../engine/api/basics';
+import { attention, lacksLogin, type RunView, type TaskView } from '../../engine/api/runs';
 import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
 import type { RunNode } from '../run-model/nodes';
 import { plain } from '../text';

@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/base/log';
-import { proposeResume, resumeRun } from '../../engine/run/operations/resume';
-import type { ResumeChoices, ResumeProposal } from '../../engine/run/view/proposal';
-import type { RunView } from '../../engine/run/view/run-view';
+import { logFailure } from '../../engine/api/log';
+import {
+  approveResume,
+  proposeResume,
+  type ResumeChoices,
+  type ResumeProposal,
+  type RunView,
+} from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { announceConflict } from '../conflicts/review';
-import { taskTitle } from '../run-model/appearance';
-import { taskSummary } from '../run-model/summary';
+import { taskSummary, taskTitle } from '../run-model/appearance';
 import type { Services } from '../services';
 import { plain } from '../text';
 
@@ -81,7 +84,7 @@ const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
 /** The runs whose resume is asking its questions or starting. A second click on one does nothing. */
 const resuming = new Set<string>();
 
-async function alone<T>(run: string, work: () => Promise<T>) {
+async function unlessResuming<T>(run: string, work: () => Promise<T>) {
   if (resuming.has(run)) return;
   resuming.add(run);
   try {
@@ -119,16 +122,8 @@ export async function resume(services: Services, run: string, retry?: string[]) 
   }
   const view = runs.get(run);
   if (view?.status !== 'halted') return;
-  const answers = await alone(run, () => ask(services, view, retry));
+  const answers = await unlessResuming(run, () => ask(services, view, retry));
   if (!answers) return;
-  let { proposal } = answers;
-  if (proposal.changed) {
-    const changed = await approve(proposal.changed, async () => {
-      proposal = await proposeResume(view.spec.checkout, run);
-      return proposal.changed;
-    });
-    if (!changed) return;
-    proposal = { ...proposal, changed };
-  }
-  await alone(run, async () => runs.adopt(await resumeRun(proposal, answers.choices)));
+  const start = await approveResume(answers.proposal, answers.choices, approve);
+  if (start) await unlessResuming(run, async () => runs.adopt(await start()));
 }

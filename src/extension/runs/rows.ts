@@ -1,14 +1,60 @@
 import * as vscode from 'vscode';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
+import { attention, type RunView, type TaskView } from '../../engine/api/runs';
 import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
 import { abilitiesOf, awaitsPerson, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
-import { iconOf, progressOf, runLook, TASK_LOOKS, taskTitle } from '../run-model/appearance';
-import { groupsOf, type Row } from '../run-model/nodes';
-import { joined, runSummary, taskSummary } from '../run-model/summary';
+import {
+  describeFinding,
+  iconOf,
+  joined,
+  progressOf,
+  runLook,
+  runSummary,
+  TASK_LOOKS,
+  taskSummary,
+  taskTitle,
+} from '../run-model/appearance';
+import { howFarMoved, type Base } from '../run-model/bases';
+import { groupsOf, type Row, type RunNode } from '../run-model/nodes';
 import { plain } from '../text';
-import { attentionRows, remarkRows } from './remarks';
 import { runTooltip, taskTooltip } from './tooltips';
+
+// Rows that only tell something: what a run leads with, and what was said of a task.
+
+function remarkRow(node: RunNode, icon: string, text: string, command: string): Row {
+  const label = plain(text);
+  return {
+    node,
+    item: {
+      label,
+      tooltip: new vscode.MarkdownString().appendText(text),
+      accessibilityInformation: { label },
+      iconPath: iconOf({ icon, color: 'planloom.needsYou' }),
+      command: { command: `planloom.${command}`, title: 'Open', arguments: [node] },
+    },
+    children: [],
+  };
+}
+
+function attentionRows(view: RunView): Row[] {
+  if (view.status === 'running') return [];
+  // A waiting task's own rows stand above these.
+  const above = new Set(view.tasks.filter(awaitsPerson).map(({ id }): string | null => id));
+  return attention(view)
+    .filter(({ kind, taskId }) => kind !== 'waiting' && !above.has(taskId))
+    .map(({ text }, remark) => remarkRow({ run: view.run, remark }, 'warning', text, 'openReport'));
+}
+
+function remarkRows({ run }: RunView, task: TaskView): Row[] {
+  const { id, concerns, deniedTools, findings } = task;
+  const remarks: [icon: string, text: string, command: string][] = [];
+  for (const finding of findings) {
+    remarks.push(['comment', `Finding: ${describeFinding(finding)}`, 'showTaskChanges']);
+  }
+  for (const concern of concerns) remarks.push(['warning', `Concern: ${concern}`, 'showLog']);
+  for (const tool of deniedTools) remarks.push(['shield', `Denied: ${tool}`, 'showLog']);
+  return remarks.map((each, remark) => remarkRow({ run, task: id, remark }, ...each));
+}
 
 function clickOn(task: TaskView) {
   if (awaitsPerson(task)) return 'planloom.answerTask';
@@ -89,3 +135,32 @@ export const unreadableRow = (run: string, cause: string): Row => ({
   },
   children: [],
 });
+
+/** What a finished run offers: to merge its branch, switch to it, or open a pull request. */
+export function lastStepRows(view: RunView, base: Base | undefined): Row[] {
+  const { run, branch, pullRequests } = view;
+  const row = (action: string, icon: string, text: string, more?: string | false): Row => {
+    const [label, description] = [plain(text), plain(more || '')];
+    const whole = description ? `${label}, ${description}` : label;
+    return {
+      node: { run, action },
+      item: {
+        label,
+        description,
+        tooltip: whole,
+        accessibilityInformation: { label: whole },
+        iconPath: new vscode.ThemeIcon(icon),
+        command: { command: `planloom.${action}`, title: label, arguments: [{ run }] },
+      },
+      children: [],
+    };
+  };
+  const into = base?.base ? ` into ${base.base}` : '';
+  if (base?.merged) return [row('showRunChanges', 'check', `Merged${into}`)];
+  const request = pullRequests.length ? 'View the pull request' : 'Open a pull request';
+  return [
+    row('mergeRun', 'git-merge', `Merge${into}`, base && howFarMoved(base)),
+    row('switchToBranch', 'git-branch', `Switch to ${branch}`),
+    ...(RUN_ABILITIES.finished(view) ? [row('openPullRequest', 'git-pull-request', request)] : []),
+  ];
+}

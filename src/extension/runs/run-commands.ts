@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../../engine/base/refusal';
-import { count } from '../../engine/base/words';
-import { cancelRun } from '../../engine/run/operations/cancel';
-import { doctor } from '../../engine/run/operations/doctor';
-import { collectGarbage, forceUnlock } from '../../engine/run/operations/gc';
-import { openPullRequest } from '../../engine/run/operations/open-pull-request';
-import type { RunView } from '../../engine/run/view/run-view';
+import { count, Refusal } from '../../engine/api/basics';
+import {
+  cancelRun,
+  collectGarbage,
+  doctor,
+  forceUnlock,
+  openPullRequest,
+  type RunView,
+} from '../../engine/api/runs';
 import { ownRuns } from '../remembered';
 import { pick } from '../run-model/targets';
 import type { Services } from '../services';
@@ -25,7 +27,7 @@ export async function cancel({ runs, context }: Services, { run, spec }: RunView
   ownRuns(context).remove(run);
   const handle = runs.handleOf(run);
   if (handle) handle.cancel();
-  else runs.put(await busy(() => cancelRun(spec.checkout, run)));
+  else runs.put(await busy(() => cancelRun({ cwd: spec.checkout, run })));
 }
 
 export async function cleanUp({ poller }: Services, { run, spec, branch, status }: RunView) {

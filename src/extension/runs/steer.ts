@@ -1,14 +1,22 @@
 import * as vscode from 'vscode';
-import { createQueue } from '../../engine/base/queue';
-import { amendRun, proposeAmendment } from '../../engine/run/operations/amend';
-import { proposeResume } from '../../engine/run/operations/resume';
-import { steer } from '../../engine/run/operations/steer';
-import type { Proposal } from '../../engine/run/view/proposal';
-import type { RunView } from '../../engine/run/view/run-view';
+import { createQueue } from '../../engine/api/basics';
+import {
+  approveAmendment,
+  proposeAmendment,
+  proposeResume,
+  steer,
+  type Proposal,
+  type RunView,
+  type TaskView,
+} from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
+import { awaitsPerson } from '../run-model/abilities';
+import { taskTitle } from '../run-model/appearance';
+import type { TaskInRun } from '../run-model/targets';
 import type { RunCommand, Services } from '../services';
 import { plain } from '../text';
+import { confirm } from './run-commands';
 
 /** Two commands in quick succession must not both try to resume a run. */
 const queue = createQueue();
@@ -47,13 +55,70 @@ export async function steerRun({ runs }: Services, { run, spec }: RunView, comma
 /** Shows how the plan or the config has changed, and on approval applies that to the run. */
 export async function amend({ runs }: Services, { run, spec }: RunView) {
   await saveInputs(spec.planFile);
-  let amendment = await proposeAmendment(spec.checkout, run);
+  const amendment = await proposeAmendment(spec.checkout, run);
   if (!amendment.changes.length) {
     const message = ['No edit applies to this run.', ...amendment.ignored].join(' ');
     return void vscode.window.showInformationMessage(plain(message));
   }
-  const again = async () => (amendment = await proposeAmendment(spec.checkout, run)).proposal;
-  if (!(await approve(amendment.proposal, again, () => amendment))) return;
-  const handle = await amendRun(amendment);
+  const apply = await approveAmendment(amendment, approve);
+  const handle = await apply?.();
   if (handle) runs.adopt(handle);
+}
+
+export const send =
+  (kind: 'accept' | 'retry' | 'stop' | 'skip') =>
+  (services: Services, { view, task }: TaskInRun) =>
+    services.steer(view, [{ kind, task: task.id }]);
+
+const say =
+  (text: string) =>
+  (services: Services, { view, task }: TaskInRun) =>
+    services.steer(view, [{ kind: 'tell', task: task.id, text }]);
+
+export const goOn = say('Go on from where you stopped.');
+
+export const resolveByAgent = say('Resolve the conflict, and keep what both tasks meant to do.');
+
+export const pause = (services: Services, view: RunView) =>
+  services.steer(view, [{ kind: 'pause' }]);
+
+const EFFECTS: Partial<Record<TaskView['state'], string>> = {
+  running: 'Its agent is redirected, and keeps its work.',
+  merged: 'Its agent adds a follow-up commit.',
+  conflict: 'Its agent resolves the conflict.',
+};
+
+/** What was typed and then refused or declined, to be offered again. */
+const unsent = new Map<string, string>();
+
+export async function tell(services: Services, target: TaskInRun) {
+  const { view, task } = target;
+  if (awaitsPerson(task)) return services.waiting.reveal(target);
+  const key = `${view.run}/${task.id}`;
+  const text = await vscode.window.showInputBox({
+    title: plain(`Tell ${taskTitle(task)}`),
+    prompt: EFFECTS[task.state] ?? 'Its agent goes on where it stopped.',
+    value: unsent.get(key),
+    ignoreFocusOut: true,
+  });
+  if (!text?.trim()) return;
+  unsent.set(key, text);
+  if (await say(text)(services, target)) unsent.delete(key);
+}
+
+/** Asks first where nobody has said that the work is done. */
+export async function accept(services: Services, target: TaskInRun) {
+  const { task } = target;
+  const finished = task.manual || task.waiting?.reason === 'review' || task.state === 'conflict';
+  const detail = 'Its worktree is verified and landed as it stands, though it may be unfinished.';
+  if (finished || (await confirm(`Accept ${taskTitle(task)}?`, detail, 'Accept'))) {
+    await send('accept')(services, target);
+  }
+}
+
+export async function skip(services: Services, target: TaskInRun) {
+  const detail = 'It stays unticked. The tasks that need it run without it, and are told so.';
+  if (await confirm(`Skip ${taskTitle(target.task)}?`, detail, 'Skip')) {
+    await send('skip')(services, target);
+  }
 }

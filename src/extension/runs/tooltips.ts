@@ -1,10 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
-import { listOf } from '../../engine/base/words';
-import { breakdown } from '../../engine/run/view/next-steps';
-import type { RunView, TaskView } from '../../engine/run/view/run-view';
-import { taskTitle } from '../run-model/appearance';
-import { runSummary, taskSummary } from '../run-model/summary';
+import { listOf } from '../../engine/api/basics';
+import { breakdown, type RunView, type TaskView } from '../../engine/api/runs';
+import { runSummary, taskSummary, taskTitle } from '../run-model/appearance';
 
 const LINE_LIMIT = 600;
 

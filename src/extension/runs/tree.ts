@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/base/log';
-import type { RunView } from '../../engine/run/view/run-view';
+import { logFailure } from '../../engine/api/log';
+import type { RunView } from '../../engine/api/runs';
 import type { ConflictStore } from '../conflicts/store';
 import { awaitsPerson, isLive, RUN_ABILITIES } from '../run-model/abilities';
 import type { Bases } from '../run-model/bases';
 import type { Row, RunNode } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
-import { lastStepRows } from './last-step-rows';
-import { runRow, unreadableRow } from './rows';
+import { lastStepRows, runRow, unreadableRow } from './rows';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 

@@ -1,13 +1,86 @@
 import * as vscode from 'vscode';
-import type { RunView } from '../../engine/run/view/run-view';
+import type { RunView, TaskView } from '../../engine/api/runs';
 import { inBackground, setContext } from '../background';
 import { showingErrors } from '../errors';
+import { showNotice } from '../notice';
 import { SOMEONE_WAITS } from '../remembered';
+import { abilityOf, awaitsPerson, TASK_ABILITIES, type TaskAbility } from '../run-model/abilities';
+import { describeFinding, joined, taskTitle, waitWords } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
 import { loadPage } from '../webview/panel';
-import { cardsOf } from './cards';
-import { keyOf, type WaitingModel, type WaitingRequest } from './messages';
-import { WaitNotices } from './notices';
+import { keyOf, type Card, type WaitingModel, type WaitingRequest } from './messages';
+
+function actionsOf(task: TaskView, view: RunView): Card['actions'] {
+  const action = (ability: TaskAbility, label: string, command: string) =>
+    abilityOf(task, view)(ability)
+      ? [{ label, command: `planloom.${command}`, primary: task.manual && ability === 'accept' }]
+      : [];
+  const look = task.manual
+    ? action('goTo', 'Show in Plan', 'goToTask')
+    : action('changes', 'Show Changes', 'showTaskChanges');
+  const accept = action('accept', task.manual ? 'Mark as Done' : 'Accept', 'acceptTask');
+  const skip = action('skip', 'Skip', 'skipTask');
+  return task.manual ? [...accept, ...look, ...skip] : [...look, ...accept, ...skip];
+}
+
+/** Without what the card says already: a manual task's name, or the findings, which it lists. */
+function messageOf({ waiting, name, findings }: TaskView) {
+  const message = waiting?.message ?? '';
+  if (message === name) return '';
+  return waiting?.reason === 'review' && findings.length > 0
+    ? message.split('\n', 1).join()
+    : message;
+}
+
+function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
+  const asking = views.filter(({ tasks }) => tasks.some(awaitsPerson));
+  return asking.flatMap((view) =>
+    view.tasks.filter(awaitsPerson).flatMap((task) => {
+      const { id, waiting, findings, concerns } = task;
+      if (!waiting) return [];
+      const reply = waiting.reason === 'question' ? 'Your answer' : 'What the agent should do';
+      return {
+        run: view.run,
+        task: id,
+        title: taskTitle(task),
+        why: joined(waitWords(waiting), asking.length > 1 && view.spec.title),
+        message: messageOf(task),
+        remarks: [...findings.map(describeFinding), ...concerns.map((each) => `Concern: ${each}`)],
+        reply: TASK_ABILITIES.tell(task) ? reply : null,
+        actions: actionsOf(task, view),
+      };
+    }),
+  );
+}
+
+/** Announces each task that starts to wait for a person, until they look or the wait is over. */
+class WaitNotices {
+  private readonly since = new Date().toISOString();
+  /** By wait. One that began before this window did has no notice. */
+  private notices = new Map<string, vscode.Disposable | undefined>();
+
+  follow(runs: RunStore) {
+    const before = this.notices;
+    this.notices = new Map();
+    for (const { run, tasks, endedAt } of runs.current()) {
+      for (const task of tasks.filter(awaitsPerson)) {
+        const key = JSON.stringify([run, task.id, task.attempt, task.turn]);
+        this.notices.set(key, before.get(key));
+        if (before.delete(key) || !task.waiting || (endedAt && endedAt < this.since)) continue;
+        const text = `${taskTitle(task)} ${waitWords(task.waiting)}.`;
+        const label = task.waiting.reason === 'question' ? 'Answer' : 'Show';
+        const node = { run, task: task.id };
+        this.notices.set(key, showNotice(text, label, 'planloom.answerTask', node));
+      }
+    }
+    for (const notice of before.values()) notice?.dispose();
+  }
+
+  /** Takes back those that show. Later waits are still announced. */
+  clear() {
+    for (const notice of this.notices.values()) notice?.dispose();
+  }
+}
 
 const DRAFTS = 'planloom.draftAnswers';
 const HAS_WAITING = 'planloom.hasWaiting';

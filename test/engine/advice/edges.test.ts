@@ -6,7 +6,7 @@ import {
   draftFor,
   writeDraft,
 } from '../../../src/engine/plan/infer/annotate';
-import { adviseOnEdges } from '../../../src/engine/run/operations/advise-on-edges';
+import { adviseOnEdges } from '../../../src/engine/run/operations/advise';
 import { FREE, linesIn, shown } from '../plan/infer/support';
 import { check, contextOf, plan, task } from '../plan/plans';
 import { answering } from './support';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { adviseOnMode } from '../../../src/engine/run/operations/advise-on-mode';
+import { adviseOnMode } from '../../../src/engine/run/operations/advise';
 import { block, plan, task, team } from '../plan/plans';
 import { answering } from './support';
 

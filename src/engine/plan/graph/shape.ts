@@ -69,7 +69,7 @@ export function describeShape({ mode, tasks, workstreams, concurrency }: Graph):
 /** The most workstreams in one wave, and so the most agents that a team runs at once. */
 export const WAVE_LIMIT = 4;
 
-interface ConcurrencyLimits {
+export interface ConcurrencyLimits {
   maxParallelSubagents: number;
   providerRateLimitConcurrency?: number;
   /** The tasks that are left to run. */

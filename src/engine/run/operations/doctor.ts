@@ -3,25 +3,25 @@ import { unique } from '../../base/collections';
 import { describeProblem, messageOf } from '../../base/refusal';
 import { headOf, openRepository, type Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import { branchObstacle, branchNames } from '../proposing/branches';
+import { branchNames, branchObstacle } from '../proposing/branches';
 import {
+  asRunnerHasIt,
+  checkImage,
   checkMachine,
+  checkRunner,
+  error,
   NO_AGENT,
   noCommit,
-  error,
   ok,
   warning,
   type Finding,
 } from '../proposing/machine';
-import { asRunnerHasIt, checkImage, checkRunner } from '../proposing/runner';
 import { readSettings } from '../proposing/settings';
 import { suggestSetup } from '../proposing/suggest-setup';
-import { checkPublishing } from '../publishing/check';
+import { checkPublishing } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/unstarted-lock';
 import { describeAgent, describeSetupOffer } from '../view/describe-proposal';
-
-export type { Finding };
 
 /** The checks that a proposal makes of the machine, each with its result. */
 export async function doctor(path: string): Promise<Finding[]> {

@@ -10,10 +10,8 @@ import { loadConfig } from '../../plan/disk/config-file';
 import { noCommit } from '../proposing/machine';
 import { readSettings } from '../proposing/settings';
 import { NEED_VERIFY, proposeSettings, type Setting } from '../setting-up/settings';
-import { tryCommands, type TrialOptions, type Tried } from '../setting-up/trial';
+import { tryCommands, type TrialOptions } from '../setting-up/trial';
 import type { Proposal } from '../view/proposal';
-
-export type { Setting, Tried };
 
 /** What `init` would add to a repository's config. */
 export interface InitProposal {

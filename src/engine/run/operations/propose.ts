@@ -2,8 +2,9 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal, type Problem } from '../../base/refusal';
 import { headOf, openRepository } from '../../git/repository';
-import { findRoot } from '../../plan/disk/context';
+import { findRoot, planContext } from '../../plan/disk/context';
 import { readPlanFile } from '../../plan/disk/plan-file';
+import { annotatePlan, type Annotated } from '../../plan/infer/annotate';
 import { hashOf } from '../core/names';
 import { supersededBy } from '../core/resume';
 import type { Overrides, RunSpec } from '../core/spec';
@@ -31,7 +32,7 @@ export async function propose(plan: string, overrides: Overrides = {}, cwd?: str
   return proposal;
 }
 
-/** The proposal for going on with a run whose plan or config has changed. */
+/** The proposal for resuming a run whose plan or config has changed. */
 export async function proposeAgain(
   { folder, state }: StoredRun,
   planFile = state.spec.planFile,
@@ -88,4 +89,17 @@ export async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSp
   for (const id of supersededBy(state, spec)) landed.delete(id);
   const tasks = spec.tasks.map((task) => ({ ...task, done: task.done || landed.has(task.id) }));
   return { ...spec, tasks };
+}
+
+/** The `depends_on` lines to offer at the gate. Null unless they let tasks run side by side. */
+export function annotationOffer({ planText, spec }: Proposal): Annotated | null {
+  if (spec.mode !== 'sequential' || spec.config.concurrency.maxParallelSubagents === 1) return null;
+  try {
+    const annotated = annotatePlan(planText, planContext(spec.planFile).context);
+    return annotated.tiersAfter.length < spec.tiers.length ? annotated : null;
+  } catch (error) {
+    // A plan that cannot be annotated can still run in its written order.
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
 }

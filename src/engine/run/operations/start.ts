@@ -15,8 +15,8 @@ import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
 import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
 import { clearUnstartedLock } from '../storage/unstarted-lock';
-import type { RunHandle } from '../view/handle';
 import type { Proposal } from '../view/proposal';
+import type { RunHandle } from '../view/run-view';
 import { Worktrees } from '../worktrees/worktrees';
 import { whyVoid } from './propose';
 

@@ -6,8 +6,8 @@ import { requireEffect } from '../core/steering';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
 import { findRun, hasEngine, type StoredRun } from '../storage/runs';
-import type { RunHandle } from '../view/handle';
 import type { Proposal } from '../view/proposal';
+import type { RunHandle } from '../view/run-view';
 import { proposeResume, resumeRun } from './resume';
 
 export interface SteerOptions {

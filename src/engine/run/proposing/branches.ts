@@ -17,7 +17,7 @@ export function branchesToPush(branch: string, { prStrategy, workstreams }: Stac
   );
 }
 
-/** The names that a new branch must not take, in lower case for case-blind disks. */
+/** The names that a new branch must not take, in lower case for case-insensitive file systems. */
 export const branchNames = async ({ git }: Repository, remote = 'feature/*') =>
   (await listRefs(git, 'refs/heads', `refs/remotes/*/${remote}`)).map(({ name }) =>
     name.replace(/^refs\/(heads|remotes\/[^/]+)\//, '').toLowerCase(),
@@ -49,7 +49,7 @@ export function freeBranch(taken: string[], planFile: string, graph: Stacking): 
   }
 }
 
-/** Gives back the name that the user chose, or refuses it. */
+/** Returns back the name that the user chose, or refuses it. */
 export async function chosenBranch(repository: Repository, branch: string, graph: Stacking) {
   const isValid =
     !/^(-|@$|HEAD$|refs\/)/.test(branch) &&

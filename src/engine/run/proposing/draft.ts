@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { runsScripts, defaultAgent, inspectAgent } from '../../agents/inspect';
+import { defaultAgent, inspectAgent, runsScripts } from '../../agents/inspect';
 import { unique } from '../../base/collections';
 import { isError } from '../../base/diagnostic';
 import { debug } from '../../base/log';
@@ -15,23 +15,18 @@ import { HUMAN } from '../../plan/graph/graph-task';
 import { hashOf } from '../core/names';
 import type { Overrides, RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
-import { pushTarget } from '../publishing/target';
-import { pushWarnings } from '../publishing/warnings';
+import { pushTarget, pushWarnings } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/unstarted-lock';
 import type { Proposal } from '../view/proposal';
 import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
-import { estimator, reviewEstimateUSD } from './estimates';
-import { historyOf, withExpectedTimes } from './history';
-import { checkMachine, NO_AGENT, noCommit } from './machine';
+import { estimator, historyOf, reviewEstimateUSD, withExpectedTimes } from './estimates';
+import { asRunnerHasIt, checkMachine, checkRunner, NO_AGENT, noCommit } from './machine';
 import { forecastOf, reviewOffer, sessionOffer } from './offers';
-import { tasksNamedBy } from './only';
-import { runTasks } from './run-tasks';
-import { asRunnerHasIt, checkRunner } from './runner';
+import { runTasks, tasksNamedBy } from './run-tasks';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
-import { unseenAmong } from './uncommitted';
-import { ignoredWarnings, runWarnings } from './warnings';
+import { ignoredWarnings, runWarnings, unseenAmong } from './warnings';
 
 const SHELL_CANNOT_REVIEW =
   'The shell agent only runs code blocks, so it cannot review. Name another under planloom.review.';
@@ -41,7 +36,7 @@ interface Inputs {
   planFile: string;
   planText: string;
   overrides: Overrides;
-  /** The run that this would go on with. It keeps its base and its branch. */
+  /** The run that this would resume. It keeps its base and its branch. */
   earlier?: RunState;
 }
 

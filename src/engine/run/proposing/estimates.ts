@@ -1,10 +1,67 @@
 import { runsScripts } from '../../agents/inspect';
 import { entryOf } from '../../base/collections';
 import { roundUSD } from '../../base/money';
+import type { Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import type { TaskState } from '../core/state';
+import { remainingTimes } from '../core/expected-time';
+import type { RunTask } from '../core/spec';
+import { everyTaskEver, type TaskState } from '../core/state';
+import type { Span } from '../core/task-state';
+import { stateFolderOf } from '../storage/paths';
+import { readableState, runFolders } from '../storage/runs';
 import type { Estimate } from '../view/proposal';
-import { median } from './history';
+
+// What this repository's earlier runs say of cost and time.
+
+const RECENT_RUNS = 20;
+
+/** The tasks that an agent completed in the latest runs, newest first. */
+export const historyOf = (repository: Repository): TaskState[] =>
+  runFolders(stateFolderOf(repository))
+    .slice(0, RECENT_RUNS)
+    .flatMap((folder) => readableState(folder) ?? [])
+    .flatMap(everyTaskEver)
+    .filter(({ completed, attempt }) => completed && attempt > 0);
+
+function median(values: number[]): number | undefined {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? undefined : roundUSD((low + high) / 2);
+}
+
+const durations = ({ spans }: TaskState, wanted: Span['kind']) =>
+  spans.flatMap(({ kind, start, end }) =>
+    kind === wanted && end ? Date.parse(end) - Date.parse(start) : [],
+  );
+
+export const usualMs = (history: TaskState[], kind: Span['kind']) =>
+  median(history.flatMap((task) => durations(task, kind)));
+
+const agentMs = (task: TaskState) => durations(task, 'agent').reduce((sum, ms) => sum + ms, 0);
+const sizeOf = ({ body }: RunTask) => Math.max(1, body.end - body.start);
+
+/** A task's length says something of its time, but little, so it counts only within these bounds. */
+const [LEAST_FACTOR, MOST_FACTOR] = [0.5, 2];
+
+/** Each task with its own time if it has run before, or else its agent's usual one, scaled by its length. */
+export function withExpectedTimes(tasks: RunTask[], history: TaskState[]): RunTask[] {
+  const before = new Map(
+    history.toReversed().map((old) => [`${old.task.agent} ${old.task.textHash}`, old]),
+  );
+  const usual = new Map<string, { ms?: number; size?: number }>();
+  const usualFor = (agent: string) => {
+    const own = history.filter(({ task }) => task.agent === agent);
+    const like = own.length > 0 ? own : history;
+    return { ms: median(like.map(agentMs)), size: median(like.map(({ task }) => sizeOf(task))) };
+  };
+  return tasks.map((task) => {
+    const { ms, size = 1 } = entryOf(usual, task.agent, () => usualFor(task.agent));
+    if (ms === undefined) return task;
+    const same = before.get(`${task.agent} ${task.textHash}`);
+    const factor = Math.min(MOST_FACTOR, Math.max(LEAST_FACTOR, sizeOf(task) / size));
+    return { ...task, estimateMs: Math.round(same ? agentMs(same) : ms * factor) };
+  });
+}
 
 const FIRST_GUESS_USD = 1;
 
@@ -35,4 +92,51 @@ export function reviewEstimateUSD(history: TaskState[], taskUSD: number): number
     count > 0 && costUSD !== null ? costUSD / count : [],
   );
   return median(costs) ?? roundUSD(taskUSD * REVIEW_SHARE);
+}
+
+export interface Conditions {
+  slots: number;
+  verifyMs: number;
+  reviewMs: number;
+  verifySlots: number;
+  startEarly: boolean;
+}
+
+const msOf = ({ estimateMs = 1 }: RunTask) => estimateMs;
+
+/** One task at a time, each followed by its checks. */
+export const oneAtATimeMs = (tasks: RunTask[], { verifyMs, reviewMs }: Conditions) =>
+  tasks.reduce((sum, task) => sum + msOf(task) + verifyMs + reviewMs, 0);
+
+/** The wall time of a run in which each task takes its expected time, and passes its checks. */
+export function wallMs(tasks: RunTask[], conditions: Conditions): number {
+  const { slots, verifyMs, reviewMs, verifySlots, startEarly } = conditions;
+  const ranks = remainingTimes(tasks);
+  let pending = tasks.toSorted((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
+  /** When each task lets its dependents start. A need that is not among the tasks has landed. */
+  const freesAt = new Map(tasks.map(({ id }) => [id, Infinity]));
+  const readyAt = ({ needs }: RunTask) =>
+    Math.max(0, ...needs.map(({ id }) => freesAt.get(id) ?? 0));
+  const running: { id: string; end: number }[] = [];
+  const verifiers = Array<number>(verifySlots).fill(0);
+  let [now, landedAt] = [0, 0];
+
+  while (pending.length + running.length > 0) {
+    const starting = pending
+      .filter((task) => readyAt(task) <= now)
+      .slice(0, slots - running.length);
+    pending = pending.filter((task) => !starting.includes(task));
+    running.push(...starting.map((task) => ({ id: task.id, end: now + msOf(task) })));
+    running.sort((a, b) => a.end - b.end);
+    const nextStart = running.length < slots ? Math.min(...pending.map(readyAt)) : Infinity;
+    const [first] = running;
+    now = Math.min(nextStart, first?.end ?? Infinity);
+    if (first?.end !== now) continue;
+    running.shift();
+    const verified = Math.max(now, verifiers.sort((a, b) => a - b).shift() ?? 0) + verifyMs;
+    verifiers.push(verified);
+    landedAt = Math.max(landedAt, verified, now + reviewMs);
+    freesAt.set(first.id, startEarly ? now : landedAt);
+  }
+  return landedAt;
 }

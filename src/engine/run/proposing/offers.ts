@@ -7,8 +7,7 @@ import type { RunSpec, RunTask } from '../core/spec';
 import { isShort } from '../core/starts';
 import type { TaskState } from '../core/state';
 import type { Forecast, Offer } from '../view/proposal';
-import { oneAtATimeMs, wallMs, type Conditions } from './forecast';
-import { usualMs } from './history';
+import { oneAtATimeMs, usualMs, wallMs, type Conditions } from './estimates';
 
 /** With no history, checks are taken to last these shares of a task, only to see what would help. */
 const [VERIFY_SHARE, REVIEW_SHARE] = [0.25, 0.5];

@@ -4,6 +4,7 @@ import type { Problem } from '../../base/refusal';
 import { formatCost, listOf } from '../../base/words';
 import type { Git } from '../../git/git';
 import { ignoreRules } from '../../git/ignored-files';
+import { CONFIG_FILE } from '../../plan/config/config';
 import { isGlob, isOutsideRepository, ROOT } from '../../plan/paths';
 import { passesCap, runLimitUSD } from '../core/budget';
 import type { RunSpec, RunTask } from '../core/spec';
@@ -58,4 +59,17 @@ export async function ignoredWarnings(git: Git, { planFile }: RunSpec, tasks: Ru
       return { message, place: { file: planFile, line: task.line, column: 1 } };
     });
   });
+}
+
+/** The dirty paths that a run will not see. It reads the plan and the config from the disk. */
+export async function unseenAmong(git: Git, dirty: string[], planPath: string | null) {
+  const seen = [planPath, CONFIG_FILE];
+  // Git names a new folder in place of its files, and a first plan is often alone in one.
+  const folder = dirty.find((path) => path.endsWith('/') && planPath?.startsWith(path));
+  if (folder) {
+    const untracked = ['ls-files', '-z', '--others', '--exclude-standard', '--'];
+    const files = await git.list([...untracked, `:(literal)${folder}`]);
+    if (files.every((file) => file === planPath)) seen.push(folder);
+  }
+  return dirty.filter((path) => !seen.includes(path));
 }

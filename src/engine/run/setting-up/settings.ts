@@ -8,7 +8,7 @@ import type { Config } from '../../plan/config/config';
 import { findRoot } from '../../plan/disk/context';
 import { suggestSetup } from '../proposing/suggest-setup';
 import { ownFolders } from '../storage/paths';
-import { recognise } from './recognise';
+import { recognise } from './ecosystems';
 
 export interface Setting {
   /** Such as `planloom.verify`. */

@@ -1,4 +1,6 @@
+import { dirname } from 'node:path';
 import { listOf } from '../../base/words';
+import { readJob } from '../../jobs/watch';
 import type { RunView, TaskView } from './run-view';
 
 export interface Attention {
@@ -59,4 +61,11 @@ export function attention({ tasks, notes }: RunView): Attention[] {
     ),
     ...notes.map((text) => ({ taskId: null, kind: 'note' as const, text })),
   ];
+}
+
+/** Whether the task failed because its agent is not logged in. Only its job's record has the cause. */
+export function lacksLogin({ errorType, agentLog }: TaskView): boolean {
+  if (errorType !== 'other' || !agentLog) return false;
+  const job = readJob(dirname(agentLog));
+  return job.state === 'ended' && job.end.kind === 'failed' && job.end.cause === 'not-logged-in';
 }

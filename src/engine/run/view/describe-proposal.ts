@@ -1,11 +1,11 @@
 import type { AgentInfo } from '../../agents/agent';
 import { count, formatCost, formatDuration, listOf, tasksLabel } from '../../base/words';
+import { hostSettings } from '../../jobs/runners/hosts/hosts';
 import { CONFIG_FILE } from '../../plan/config/config';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
 import type { RunSpec } from '../core/spec';
-import { describeRunner } from './describe-runner';
 import type { Estimate, Forecast, Proposal } from './proposal';
 
 export interface Fact {
@@ -155,4 +155,36 @@ function describePush({ push, prStrategy, overrides }: RunSpec): string {
   return prStrategy && !overrides.noPullRequests
     ? 'Nothing is pushed: gh or a remote is missing, so the commands will be printed.'
     : 'Nothing is pushed.';
+}
+
+/** Where the tasks run, in which image, and what gets in. Nothing, for the `local` runner. */
+function describeRunner({ config, include, workstreams }: RunSpec): string[] {
+  const host = hostSettings(config);
+  if (!host) return [];
+  const { image, env = [], clientEnv } = host;
+  const engine = clientEnv.DOCKER_CONTEXT ?? clientEnv.DOCKER_HOST;
+  const where =
+    host.runner === 'docker'
+      ? [
+          `docker: each task in a container of ${image}, on ${engine ?? 'your current Docker engine'}.`,
+          host.args?.length && `Added to docker run: ${quoteCommand(host.args)}`,
+        ]
+      : [
+          `kubernetes: each task in a Job of ${image}, in context ${host.context}, namespace ${host.namespace ?? 'as the context says'}.`,
+          host.pod && `Merged into each pod: ${JSON.stringify(host.pod)}`,
+        ];
+  const inside = [
+    'the repository with its history',
+    'the plan',
+    ...include,
+    ...env.map((name) => `$${name}`),
+    ...(host.runner === 'kubernetes' && host.secret ? [`the Secret ${host.secret}`] : []),
+  ];
+  const sharing = workstreams.filter(({ isolation }) => isolation === 'in-process');
+  return [
+    ...where,
+    `What gets in: ${inside.join(', ')}. No other file or variable of yours does.`,
+    sharing.length > 0 &&
+      `A worktree cannot be shared there, so each task of ${listOf(sharing.map(({ id }) => id))} gets a clone of its own.`,
+  ].filter((line) => typeof line === 'string');
 }

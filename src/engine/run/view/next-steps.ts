@@ -1,11 +1,96 @@
-import { tasksLabel } from '../../base/words';
+import { count, tasksLabel } from '../../base/words';
+import { Git } from '../../git/git';
+import { isAncestor, readBranch } from '../../git/refs';
 import { quoteCommand } from '../../platform/shell';
 import type { TaskStatus } from '../core/status';
-import type { BaseStatus } from './base-status';
-import { canMerge, lastSteps, type Step } from './last-steps';
 import type { RunView, TaskView } from './run-view';
 
-export { canMerge };
+/** How a run's branch stands to the branch that it started from, now. */
+export interface BaseStatus {
+  /** Null after a start from a detached HEAD, and when that branch is gone. */
+  base: string | null;
+  /** The base's commits that the branch lacks. Above 0, the base has moved. */
+  behind: number;
+  /** The branch's commits that the base lacks. */
+  ahead: number;
+  /** Whether something has landed, and the base holds all of it. */
+  merged: boolean;
+}
+
+export async function baseStatus({ spec, branch, tipSha }: RunView): Promise<BaseStatus> {
+  const git = new Git(spec.checkout);
+  const [base, own] = await Promise.all([
+    spec.baseBranch === null ? undefined : readBranch(git, spec.baseBranch),
+    readBranch(git, branch),
+  ]);
+  if (!base) return { base: null, behind: 0, ahead: 0, merged: false };
+  const tip = own?.sha ?? tipSha;
+  const counts = await git.ask(['rev-list', '--left-right', '--count', `${base.sha}...${tip}`]);
+  const [behind = 0, ahead = 0] = counts?.split('\t').map(Number) ?? [];
+  const merged = tip !== spec.baseSha && (await isAncestor(git, tip, base.sha));
+  return { base: spec.baseBranch, behind, ahead, merged };
+}
+
+export interface Step {
+  text: string;
+  command?: string;
+}
+
+/** A run that has succeeded or has paused, with something on its branch. */
+export const canMerge = ({ status, halt, tipSha, spec }: RunView) =>
+  tipSha !== spec.baseSha &&
+  (status === 'succeeded' || (status === 'halted' && halt?.reason === 'paused'));
+
+const step = (text: string, ...command: string[]): Step => ({
+  text,
+  command: quoteCommand(command),
+});
+
+/** What can be done with a finished run's branch. Without `status`, it goes by the log alone. */
+function lastSteps(view: RunView, status?: BaseStatus): Step[] {
+  const { run, branch, spec, forkSha, baseConflict, pullRequests } = view;
+  const base = status ? status.base : spec.baseBranch;
+  const merge = ['planloom', 'runs', 'merge', run];
+  if (baseConflict) {
+    const { paths, worktree, report } = baseConflict;
+    return [
+      {
+        text: `Resolve the conflict with ${base} in ${count(paths.length, 'file')}. It is laid out in ${report}`,
+      },
+      step(
+        'Edit the unmerged files in this worktree, and mark them as resolved',
+        'git',
+        '-C',
+        worktree,
+        'add',
+        '--all',
+      ),
+      step('Then go on', ...merge),
+    ];
+  }
+  const review = step(
+    'Review what landed',
+    'git',
+    'log',
+    '-p',
+    `${forkSha.slice(0, 8)}..${branch}`,
+  );
+  if (!canMerge(view)) return [review];
+  if (status?.merged ?? view.mergedSha === view.tipSha) {
+    return [{ ...review, text: `It is merged into ${base ?? spec.baseBranch}. ${review.text}` }];
+  }
+  const offer = status?.behind
+    ? `${base} has moved by ${count(status.behind, 'commit')}. Catch up with it, and merge`
+    : `Merge it into ${base}`;
+  return [
+    review,
+    ...(base ? [step(offer, ...merge)] : []),
+    step('Switch to the branch', 'git', 'switch', branch),
+    ...(pullRequests.length > 0
+      ? []
+      : [step('Open a pull request', 'planloom', 'runs', 'pr', run)]),
+  ];
+}
 
 const GROUPS: [string, ...TaskStatus[]][] = [
   ['Waiting', 'waiting'],

@@ -11,7 +11,7 @@ export type { Overrides, RunSpec, RunTask } from '../core/spec';
 export interface Proposal {
   /** Of the plan's text, the base commit and the config. If one changes, the proposal is void. */
   hash: string;
-  /** The run that it would go on with, whose base commit stands. Null for a new run. */
+  /** The run that it would resume, whose base commit stands. Null for a new run. */
   resumes: string | null;
   planText: string;
   spec: RunSpec;
@@ -68,7 +68,7 @@ export interface ResumeProposal {
   conflicts: string[];
   /** Set when the plan or the config changed, and so must be approved again. */
   changed: Proposal | null;
-  /** What the user should be told before the run goes on. */
+  /** What the user should be told before the run resumes. */
   notice: string | null;
   /** Landed tasks that the changed plan no longer holds with the same id and text. */
   mismatched: string[];

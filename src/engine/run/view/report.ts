@@ -11,10 +11,9 @@ import {
 } from '../../base/markdown';
 import { formatCost, formatDuration, listOf, rowsOf } from '../../base/words';
 import { attention, type Attention } from './attention';
-import type { BaseStatus } from './base-status';
-import { nextSteps } from './next-steps';
+import { nextSteps, type BaseStatus } from './next-steps';
+import { covered, describeWaste, timeAtWork, timeSpent, turnsOf } from './progress';
 import type { RunView, TaskView } from './run-view';
-import { covered, describeWaste, timeAtWork, timeSpent, turnsOf } from './time-spent';
 
 export function renderReport(view: RunView, base?: BaseStatus): string {
   const { spec, tasks, status, halt, branch, costUSD, savedWork, pullRequests } = view;

@@ -75,7 +75,7 @@ export interface TaskView {
   conflictingPaths: string[];
   undeclaredFiles: string[];
   missingFiles: string[];
-  /** Set while it needs a person. With `until`, it goes on by itself at that time. */
+  /** Set while it needs a person. With `until`, it continues by itself at that time. */
   waiting: { reason: WaitReason; message: string; until: string | null } | null;
   /** What its agent said last. */
   message: string | null;
@@ -113,4 +113,18 @@ export interface SavedWork {
   reason: string;
   /** A command that gets the work back. */
   restore: string;
+}
+
+/** A run whose engine is in this process. */
+export interface RunHandle {
+  run: string;
+  view: () => RunView;
+  /** Returns the function that stops listening. */
+  onChange: (listener: () => void) => () => void;
+  /** Halts the run: agents in flight are stopped, and their worktrees are kept. */
+  cancel: () => void;
+  /** For a process that is going away: the agents keep running, and a resume adopts them. */
+  detach: () => void;
+  /** Resolves when the run has succeeded or halted, and has given up the lock. */
+  finished: Promise<RunView>;
 }

@@ -1,8 +1,10 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { Refusal } from '../../base/refusal';
+import { readPlanFile } from '../../plan/disk/plan-file';
+import { hashOf } from '../core/names';
 import { readState } from '../storage/journal';
 import { eventsFile } from '../storage/paths';
-import { runFolders, hasEngine } from '../storage/runs';
+import { hasEngine, runFolders } from '../storage/runs';
 import { observe } from './observe';
 import type { RunView } from './run-view';
 
@@ -19,3 +21,7 @@ export const logSize = (folder: string) => statSync(eventsFile(folder)).size;
 
 /** The folders of the runs in a state folder, oldest first. */
 export const runFoldersIn = (stateFolder: string) => runFolders(stateFolder).reverse();
+
+/** Whether the plan on disk is no longer the one that the run executes. */
+export const hasEdits = ({ spec }: RunView) =>
+  existsSync(spec.planFile) && hashOf(readPlanFile(spec.planFile)) !== spec.planHash;

@@ -1,13 +1,21 @@
-import '../../webview/page/base.css';
-import '../../graph/page/figure.css';
-import './approval.css';
 import { Figure } from '../../graph/page/figure';
+import '../../graph/page/figure.css';
+import '../../webview/page/base.css';
 import { button, fill, html, keepingFocus, type Child } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
 import type { ApprovalModel, ApprovalRequest, GateState } from '../messages';
-import { factsOf, howItRuns, critiqueOf } from './sections';
-import { changesOf, manualTasksOf, offersOf, problemList, warningsOf } from './notices';
-import { taskTable } from './tasks';
+import './approval.css';
+import {
+  changesOf,
+  critiqueOf,
+  factsOf,
+  howItRuns,
+  manualTasksOf,
+  offersOf,
+  problemList,
+  taskTable,
+  warningsOf,
+} from './sections';
 
 /** A graph with more tasks than this in a tier gets the page's whole width. */
 const MOST_IN_A_COLUMN = 4;

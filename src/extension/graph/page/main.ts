@@ -1,7 +1,7 @@
 import '../../webview/page/base.css';
 import './figure.css';
 import './timeline.css';
-import { count } from '../../../engine/base/words';
+import { count } from '../../../engine/api/basics';
 import { button, fill, html, keepingFocus, prose, switcher } from '../../webview/page/dom';
 import { connect, remember } from '../../webview/page/host';
 import type { GraphModel, GraphRequest } from '../messages';

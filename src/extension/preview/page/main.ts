@@ -1,6 +1,6 @@
 import '../../webview/page/base.css';
 import './preview.css';
-import { count } from '../../../engine/base/words';
+import { count } from '../../../engine/api/basics';
 import { button, fill, html, keepingFocus, list, prose, section } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
 import type { AddedLine, NamedTask, PreviewModel, PreviewRequest } from '../messages';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { propose } from '../../../../src/engine/run/operations/propose';
-import { wallMs } from '../../../../src/engine/run/proposing/forecast';
+import { wallMs } from '../../../../src/engine/run/proposing/estimates';
 import { taskOf as specTask } from '../../../simulation/specs';
 import {
   assertSucceeded,

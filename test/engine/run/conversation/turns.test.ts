@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { attention } from '../../../../src/engine/run/view/attention';
-import { timeAtWork } from '../../../../src/engine/run/view/time-spent';
+import { timeAtWork } from '../../../../src/engine/run/view/progress';
 import { assertSucceeded, awaitSignal, planOf, statesOf, task, taskOf } from '../support';
 import { ask, byTurn, say, steerable, untilState } from './support';
 

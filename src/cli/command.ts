@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import { messageOf, Refusal, type Problem } from '../engine/api/basics';
+import { debug, logIfDebugging } from '../engine/api/log';
+import { problemLine } from './output/diagnostics';
+import { printJson, tell } from './output/terminal';
+
+export const EXIT = {
+  done: 0,
+  /** `check` found errors, or a run halted. */
+  failed: 1,
+  /** Nothing was started. */
+  refused: 2,
+} as const;
+
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** The user declined to approve. It ends the command, but is not printed as an error. */
+export class Declined extends Refusal {
+  constructor() {
+    super('Not approved. Nothing was started.');
+  }
+}
+
+/** Takes the command's arguments, then its options. */
+type Perform = (...args: never[]) => Promise<ExitCode | void> | ExitCode | void;
+
+/** An action that loads its command only when it is chosen, and turns its end into an exit code. */
+export const lazily = <Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, Perform>>,
+  name: Name,
+) =>
+  async function (this: Command): Promise<void> {
+    const options = this.optsWithGlobals();
+    logIfDebugging();
+    debug(`Command: ${this.name()}`);
+    try {
+      const perform: Perform = (await load())[name];
+      const args = [...(this.processedArgs as unknown[]), options] as never[];
+      process.exitCode = (await perform(...args)) ?? EXIT.done;
+    } catch (error) {
+      process.exitCode = reportFailure(error, options.json === true);
+    }
+  };
+
+function reportFailure(error: unknown, json: boolean): ExitCode {
+  const refused = error instanceof Refusal;
+  const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
+  if (error instanceof Declined) tell([error.message]);
+  else tell(problems.map((problem) => problemLine(problem, 'error')));
+  if (problems.some(({ code }) => code === 'locked'))
+    tell(['To run beside a run, add --alongside.']);
+  debug('The command failed', error);
+  if (json) {
+    const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));
+    printJson({ error: messageOf(error), problems: flat });
+  }
+  return refused ? EXIT.refused : EXIT.failed;
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/**
+ * Turns Ctrl-C into a request to stop gracefully, so that agents are stopped and their work is kept.
+ * A second one changes nothing: under `npx` and `npm run`, one keypress arrives twice.
+ */
+export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  for (const name of SIGNALS) process.on(name, abort);
+  try {
+    return await work(controller.signal);
+  } finally {
+    for (const name of SIGNALS) process.off(name, abort);
+  }
+}

@@ -1,0 +1,209 @@
+// The calls that start, resume, steer and end a run. The `approve…` calls serve a front end that
+// shows a run while it is live. The library's calls are built on them, and wait for the run's end.
+import { Refusal } from '../base/refusal';
+import type { Command } from '../run/core/command';
+import type { ResumeChoices } from '../run/core/resume';
+import type { Overrides } from '../run/core/spec';
+import type { MergeOptions as MergeControls } from '../run/merging/merge';
+import {
+  amendRun as applyAmendment,
+  proposeAmendment,
+  type AmendmentProposal,
+} from '../run/operations/amend';
+import { cancelRun as cancel } from '../run/operations/cancel';
+import { mergeRun as merge, type MergeResult } from '../run/operations/merge';
+import { propose } from '../run/operations/propose';
+import { proposeResume, resumeRun as resume } from '../run/operations/resume';
+import { listRuns as list, showRun as show } from '../run/operations/runs';
+import { startRun } from '../run/operations/start';
+import { steer } from '../run/operations/steer';
+import type { Proposal, ResumeProposal } from '../run/view/proposal';
+import type { RunHandle, RunView } from '../run/view/run-view';
+
+/** Proposes again after an edit, with the choices made at the gate. Null if nothing is left to approve. */
+export type ProposeAgain = (chosen?: Overrides) => Promise<Proposal | null>;
+
+/** Shows a proposal. Resolves to the one that the user finally approves, or to undefined if they decline. */
+export type Gate = (
+  proposal: Proposal,
+  proposeAgain: ProposeAgain,
+) => Promise<Proposal | undefined>;
+
+/** Starts what was approved. It is a separate step, so that a caller can show progress or trap Ctrl-C. */
+export type Start = () => Promise<RunHandle>;
+
+/** Takes a new run through the gate. Resolves to null if the user declines. */
+export async function approveRun(proposal: Proposal, gate: Gate): Promise<Start | null> {
+  const { planFile, overrides, checkout } = proposal.spec;
+  const approved = await gate(proposal, (chosen) =>
+    propose(planFile, { ...overrides, ...chosen }, checkout),
+  );
+  return approved ? () => startRun(approved) : null;
+}
+
+/** Takes a resume through the gate if the plan or the config changed. Null if the user declines. */
+export async function approveResume(
+  proposal: ResumeProposal,
+  choices: ResumeChoices,
+  gate: Gate,
+): Promise<Start | null> {
+  if (!proposal.changed) return () => resume(proposal, choices);
+  let latest = proposal;
+  const changed = await gate(proposal.changed, async () => {
+    latest = await proposeResume(proposal.run.spec.checkout, proposal.run.run);
+    return latest.changed;
+  });
+  return changed ? () => resume({ ...latest, changed }, choices) : null;
+}
+
+/**
+ * Takes an amendment through the gate, whose last argument returns the latest one. Resolves to null
+ * if the user declines. Applying the amendment gives a handle only if the run had to be resumed.
+ */
+export async function approveAmendment(
+  amendment: AmendmentProposal,
+  gate: (...args: [...Parameters<Gate>, latest: () => AmendmentProposal]) => ReturnType<Gate>,
+): Promise<(() => Promise<RunHandle | null>) | null> {
+  const { run, spec } = amendment.run;
+  let latest = amendment;
+  const proposeAgain = async () => (latest = await proposeAmendment(spec.checkout, run)).proposal;
+  const approved = await gate(amendment.proposal, proposeAgain, () => latest);
+  return approved ? () => applyAmendment(latest) : null;
+}
+
+export interface FollowOptions {
+  onChange?: (view: RunView) => void;
+  /** Aborting it cancels the run. */
+  signal?: AbortSignal;
+}
+
+/** Reports a run's changes until it has succeeded or halted. */
+export function followRun(
+  handle: RunHandle,
+  { onChange, signal }: FollowOptions,
+): Promise<RunView> {
+  if (onChange) handle.onChange(() => onChange(handle.view()));
+  if (signal?.aborted) handle.cancel();
+  signal?.addEventListener('abort', handle.cancel);
+  return handle.finished.finally(() => signal?.removeEventListener('abort', handle.cancel));
+}
+
+/** A gate that asks once. Only `true` approves, since a JavaScript caller may return anything. */
+const askOnce =
+  (approve: (proposal: Proposal) => unknown): Gate =>
+  async (proposal) =>
+    (await approve(proposal)) === true ? proposal : undefined;
+
+export interface SchedulerOptions extends FollowOptions {
+  /** The plan's path. */
+  plan: string;
+  /** A path in the repository to run in, for a plan that is outside any repository. */
+  cwd?: string;
+  overrides?: Overrides;
+  /** Nothing is created unless this returns true. */
+  approve: (proposal: Proposal) => boolean | Promise<boolean>;
+}
+
+/** Runs a plan until it succeeds or halts. Throws a `Refusal` if nothing was started. */
+export async function runScheduler(options: SchedulerOptions): Promise<RunView> {
+  const { plan, cwd, overrides, approve, signal } = options;
+  const start = await approveRun(await propose(plan, overrides, cwd), askOnce(approve));
+  if (!start || signal?.aborted) {
+    throw new Refusal('The run was not approved. Nothing was started.');
+  }
+  return followRun(await start(), options);
+}
+
+export interface RunAddress {
+  /** A path in the repository. The default is the current folder. */
+  cwd?: string;
+  /** The run's id. The default is the latest run. */
+  run?: string;
+}
+
+export interface ResumeOptions extends RunAddress, FollowOptions, ResumeChoices {
+  /**
+   * Called only if the plan or the config changed. The resume is refused unless it returns true.
+   * `mismatched` are the landed tasks that the plan no longer holds with the same id and text.
+   */
+  approve?: (changed: Proposal, landed: { mismatched: string[] }) => boolean | Promise<boolean>;
+}
+
+/** Continues a halted run. Throws a `Refusal` if nothing was started. */
+export async function resumeRun(options: ResumeOptions = {}): Promise<RunView> {
+  const { cwd, run, retry, goOn, confirmInterrupted, keepPartial, approve, signal } = options;
+  if (keepPartial && !confirmInterrupted?.length) {
+    throw new Refusal('keepPartial needs confirmInterrupted, to say whose work to keep.');
+  }
+  const proposal = await proposeResume(cwd ?? process.cwd(), run);
+  const start = await approveResume(
+    proposal,
+    { retry, goOn, confirmInterrupted, keepPartial },
+    askOnce((changed) => approve?.(changed, { mismatched: proposal.mismatched })),
+  );
+  if (!start) {
+    throw new Refusal(
+      'The plan or the config changed, and the change was not approved. Nothing was started.',
+    );
+  }
+  if (signal?.aborted) throw new Refusal('The resume was cancelled. Nothing was started.');
+  return followRun(await start(), options);
+}
+
+export interface SteerOptions extends RunAddress, FollowOptions {
+  commands: Command[];
+  /** Called only if the run must be resumed, and its plan or config has changed. */
+  approve?: (changed: Proposal) => boolean | Promise<boolean>;
+}
+
+/**
+ * Sends commands to a run. A live run is returned as soon as it has accepted them. A run that had
+ * ended is resumed, and returned when it ends again.
+ */
+export async function steerRun(options: SteerOptions): Promise<RunView> {
+  const { cwd = process.cwd(), run, commands, approve } = options;
+  const handle = await steer(cwd, run, commands, { approve });
+  return handle ? followRun(handle, options) : show(cwd, run);
+}
+
+export interface AmendOptions extends RunAddress, FollowOptions {
+  /** `ignored` are the edits to tasks that have started. Nothing changes unless this returns true. */
+  approve: (
+    changed: Proposal,
+    how: { changes: string[]; ignored: string[] },
+  ) => boolean | Promise<boolean>;
+}
+
+/** Applies a changed plan or config to the tasks that have not started. Returns as `steerRun` does. */
+export async function amendRun(options: AmendOptions): Promise<RunView> {
+  const { cwd = process.cwd(), run, approve } = options;
+  const amendment = await proposeAmendment(cwd, run);
+  const { changes, ignored } = amendment;
+  const gate = askOnce((changed) => approve(changed, { changes, ignored }));
+  const apply = await approveAmendment(amendment, gate);
+  if (!apply) throw new Refusal('The amendment was not approved. Nothing was changed.');
+  const handle = await apply();
+  return handle ? followRun(handle, options) : show(cwd, amendment.run.run);
+}
+
+export interface ListOptions extends Pick<RunAddress, 'cwd'> {
+  /** Called for each run that is left out because its log cannot be read. */
+  onDamaged?: (error: unknown) => void;
+}
+
+/** Lists a repository's runs, newest first. */
+export const listRuns = ({ cwd, onDamaged }: ListOptions = {}): Promise<RunView[]> =>
+  list(cwd ?? process.cwd(), onDamaged);
+
+export const showRun = ({ cwd, run }: RunAddress = {}): Promise<RunView> =>
+  show(cwd ?? process.cwd(), run);
+
+/** Halts a run, whichever process drives it, and waits until its agents have exited. */
+export const cancelRun = ({ cwd, run }: RunAddress = {}): Promise<RunView> =>
+  cancel(cwd ?? process.cwd(), run);
+
+export interface MergeOptions extends RunAddress, MergeControls {}
+
+/** Merges a finished run into its base branch. After a conflict is resolved, call it again. */
+export const mergeRun = ({ cwd, run, ...options }: MergeOptions = {}): Promise<MergeResult> =>
+  merge(cwd ?? process.cwd(), run, options);

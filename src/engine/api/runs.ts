@@ -1,0 +1,62 @@
+// The API's entry for runs, and for everything else that uses git or starts a process.
+export type { AdviceRequest } from '../advice/ask';
+export type { AgentInfo } from '../agents/agent';
+export type { Command, TaskCommand } from '../run/core/command';
+export type { ErrorType, Finding, WaitReason } from '../run/core/events.generated';
+export type { ResumeChoices } from '../run/core/resume';
+export type { Overrides, RunSpec, RunTask } from '../run/core/spec';
+export type { HaltReason, PullRequest, RunStatus, TaskStatus } from '../run/core/status';
+export { adviseOnEdges, adviseOnMode, advisorIn, type ModeAdvice } from '../run/operations/advise';
+export { proposeAmendment } from '../run/operations/amend';
+export { doctor } from '../run/operations/doctor';
+export { collectGarbage, forceUnlock } from '../run/operations/gc';
+export {
+  commandsOf,
+  describeValue,
+  offersInit,
+  proposeInit,
+  tryInit,
+  without,
+  writeInit,
+  type InitProposal,
+} from '../run/operations/init';
+export { switchToBranch, type MergeResult } from '../run/operations/merge';
+export { openPullRequest } from '../run/operations/open-pull-request';
+export { containerShell, openTask, whyNotOpened } from '../run/operations/open-task';
+export { annotationOffer, propose, voidedBy, withLandedDone } from '../run/operations/propose';
+export {
+  acceptDroppedEdits,
+  droppedEditsIn,
+  readConflict,
+  resolveFile,
+} from '../run/operations/resolve';
+export { proposeResume } from '../run/operations/resume';
+export { haltedRunOf, stateFolder } from '../run/operations/runs';
+export { createSample } from '../run/operations/sample';
+export { steer } from '../run/operations/steer';
+export type { Tried } from '../run/setting-up/trial';
+export { attention, describeWait, lacksLogin } from '../run/view/attention';
+export {
+  authorOfLine,
+  fileAt,
+  landedCommits,
+  taskChanges,
+  type Version,
+} from '../run/view/changes';
+export {
+  BASE_CONFLICT,
+  type Conflict,
+  type ConflictFile,
+  type Resolution,
+} from '../run/view/conflict';
+export {
+  capTokensOffer,
+  describeProposal,
+  describeSetupOffer,
+} from '../run/view/describe-proposal';
+export { baseStatus, breakdown, canMerge, nextSteps } from '../run/view/next-steps';
+export { doneCount, timeAtWork } from '../run/view/progress';
+export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
+export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
+export { hasEdits, logSize, runFoldersIn, viewOfFolder } from '../run/view/runs';
+export * from './lifecycle';

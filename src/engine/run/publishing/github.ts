@@ -1,0 +1,99 @@
+import type { Git } from '../../git/git';
+import { inheritedEnvironment } from '../../platform/environment';
+import { exec } from '../../platform/exec';
+
+/** A repository on a host. */
+export interface Address {
+  host: string;
+  owner: string;
+  name: string;
+}
+
+/** As `gh --repo` takes it. A token in the remote's URL never gets this far. */
+export const nameOf = ({ host, owner, name }: Address) => `${host}/${owner}/${name}`;
+
+const SSH_TIMEOUT_MS = 10_000;
+const URL_FORM = /^([a-z+]+):\/\/(?:[^/]*@)?(\w[\w.-]*)(?::\d*)?\/(.*)$/i;
+/** One letter before the colon is a Windows drive. */
+const SCP_FORM = /^()(?:[^/@]*@)?(\w[\w.-]+):(?!\/\/)(.*)$/;
+
+/** Null for a path on this machine. */
+export async function parseAddress(url: string): Promise<Address | null> {
+  const [, scheme = '', written, path = ''] = URL_FORM.exec(url) ?? SCP_FORM.exec(url) ?? [];
+  if (!written || scheme === 'file') return null;
+  const host = scheme === '' || scheme.includes('ssh') ? await behindAlias(written) : written;
+  const parts = path.split('/').filter(Boolean);
+  return {
+    // GitHub also answers at ssh.github.com, for networks that close port 22.
+    host: host.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, ''),
+    owner: parts.slice(0, -1).join('/'),
+    name: parts.at(-1)?.replace(/\.git$/, '') ?? '',
+  };
+}
+
+/** `ssh -G` prints the settings for a host, and connects to nothing. */
+async function behindAlias(host: string): Promise<string> {
+  // A proxy or a tunnel in the settings does not make it another host.
+  if (host === 'github.com') return host;
+  const options = { stdin: 'ignore', timeout: SSH_TIMEOUT_MS, reject: false } as const;
+  const ssh = await exec('ssh', ['-G', host], options);
+  return (!ssh.failed && /^hostname (\S+)/m.exec(ssh.stdout)?.[1]) || host;
+}
+
+export async function addressOf(git: Git, remote: string, use: 'fetch' | 'push') {
+  const flags = use === 'push' ? ['--push'] : [];
+  return parseAddress((await git.ask(['remote', 'get-url', ...flags, '--', remote])) ?? '');
+}
+
+/** Where a remote's pushed branches appear. */
+export const pushAddressOf = async (git: Git, remote: string) =>
+  (await addressOf(git, remote, 'push')) ?? addressOf(git, remote, 'fetch');
+
+const TIMEOUT_MS = 120_000;
+
+const gh = (cwd: string, args: string[], timeout = TIMEOUT_MS) =>
+  exec('gh', args, {
+    cwd,
+    env: { ...inheritedEnvironment(), GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1' },
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout,
+    reject: false,
+  });
+
+const causeOf = (result: Awaited<ReturnType<typeof gh>>) =>
+  result.timedOut
+    ? `gh did not end in ${Math.round(result.durationMs / 1000)} s.`
+    : result.stderr.trim() || result.shortMessage;
+
+/** Goes by gh's own settings. An unknown host is never asked, since gh might send it a token. */
+export async function isGitHub(cwd: string, host: string): Promise<boolean> {
+  if (/^github\.com$|\.ghe\.com$/.test(host) || host === process.env.GH_HOST?.toLowerCase()) {
+    return true;
+  }
+  const user = await gh(cwd, ['config', 'get', 'user', `--host=${host}`]);
+  return !user.failed && user.stdout !== '';
+}
+
+/** Asks GitHub, and so throws unless gh is logged in as someone who can see the repository. */
+export async function isFork(cwd: string, address: Address, timeoutMs?: number): Promise<boolean> {
+  const viewed = await gh(cwd, ['repo', 'view', nameOf(address), '--json=isFork'], timeoutMs);
+  if (!viewed.failed) return (JSON.parse(viewed.stdout) as { isFork: boolean }).isFork;
+  // Gh keeps this exit code for a missing login.
+  const lacksLogin = viewed.exitCode === 4 || /HTTP 401/.test(viewed.stderr);
+  throw new Error(
+    lacksLogin
+      ? `gh is not logged in to ${address.host}. Run \`gh auth login --hostname ${address.host}\`.`
+      : `gh cannot see ${nameOf(address)}: ${causeOf(viewed)}`,
+  );
+}
+
+/** Returns the pull request's URL, even if it was open already: a crash may have kept it from the log. */
+export async function createPullRequest(cwd: string, args: string[]): Promise<string> {
+  const created = await gh(cwd, args);
+  const url = created.failed
+    ? /already exists:\s*(https?:\S+)/.exec(created.stderr)?.[1]
+    : /https?:\S+/.exec(created.stdout)?.[0];
+  if (url) return url;
+  throw new Error(causeOf(created) || 'gh gave no address.');
+}

@@ -1,0 +1,52 @@
+import { totalUSD } from '../../base/money';
+import { formatCost, formatDuration } from '../../base/words';
+import type { TaskView } from './run-view';
+
+/** The tasks that have landed, or were ticked before the run. One that the user skipped is not done. */
+export const doneCount = (tasks: TaskView[]) =>
+  tasks.filter(({ state, leftOut }) => state === 'merged' || (state === 'skipped' && !leftOut))
+    .length;
+
+const KINDS = { agent: 'Agents', review: 'Reviews', verify: 'Verify', wait: 'Waiting' } as const;
+
+/** The time that some of the intervals cover, each moment counted once. */
+export function covered(intervals: (readonly [number, number])[]): number {
+  let [total, reached] = [0, 0];
+  for (const [start, end] of intervals.toSorted(([a], [b]) => a - b)) {
+    total += Math.max(0, end - Math.max(start, reached));
+    reached = Math.max(reached, end);
+  }
+  return total;
+}
+
+/** The turns of its last attempt, a running one up to now. A wait between two is no time at work. */
+export const turnsOf = ({ startedAt, spans, state }: TaskView) =>
+  spans.flatMap(({ kind, start, end }) =>
+    kind === 'agent' && (end || state === 'running') && startedAt && start >= startedAt
+      ? [[Date.parse(start), end ? Date.parse(end) : Date.now()] as const]
+      : [],
+  );
+
+export function timeAtWork(task: TaskView): string | null {
+  const turns = turnsOf(task);
+  return turns.length > 0 ? formatDuration(covered(turns)) : null;
+}
+
+/** For each kind of work: its sum over the tasks, and how long the run did nothing that comes before it. */
+export function timeSpent(tasks: TaskView[]): string[][] {
+  const spans = tasks.flatMap((task) => task.spans);
+  const before: [number, number][] = [];
+  return Object.entries(KINDS).flatMap(([kind, label]) => {
+    const own = spans.flatMap((span): [number, number][] =>
+      span.kind === kind && span.end ? [[Date.parse(span.start), Date.parse(span.end)]] : [],
+    );
+    if (own.length === 0) return [];
+    const hidden = covered(before);
+    before.push(...own);
+    const sum = own.reduce((ms, [start, end]) => ms + end - start, 0);
+    return [[label, formatDuration(sum), formatDuration(covered(before) - hidden)]];
+  });
+}
+
+export const describeWaste = (tasks: TaskView[]) =>
+  `Starting early wasted ${formatCost(totalUSD(tasks.map(({ wastedUSD }) => wastedUSD)))}, on work that had to be adapted or was left out.`;

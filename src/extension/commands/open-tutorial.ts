@@ -1,3 +1,0 @@
-import { openManual } from '../next-steps';
-
-export const openTutorial = () => openManual('tutorial.md');
