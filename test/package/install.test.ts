@@ -96,7 +96,7 @@ for (const [origin, specOf] of Object.entries({
       const listing = (...path) => readdirSync(join(home, 'node_modules/planloom', ...path)).sort();
       assert.equal(
         listing().join(' '),
-        'LICENSE README.md dist docs examples package.json schemas',
+        'CHANGELOG.md LICENSE README.md dist docs examples package.json schemas',
       );
       assert.equal(
         listing('dist').join(' '),
