@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { bundled } from '../support/bundle';
 import { TOOL_PATHS } from './tools';
 
 const ROOT = join(__dirname, '../..');
@@ -43,7 +44,7 @@ export async function offline(scenario, home?) {
   const path = [...TOOL_PATHS, dirname(process.execPath), '/usr/bin', '/bin'];
   const [program, ...args] = [
     ...(hasNamespaces ? LOOPBACK_ONLY : []),
-    ...[process.execPath, '--import', 'tsx', join(__dirname, 'scenario.ts')],
+    ...[process.execPath, await bundled(join(__dirname, 'scenario.ts'))],
   ];
   const child = spawn(program, args, {
     cwd: ROOT,

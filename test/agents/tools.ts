@@ -1,6 +1,7 @@
 import { execSync } from 'node:child_process';
 import { readFileSync, writeFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { registryEnv } from '../support/environment';
 
 export const TOOLS = join(__dirname, 'tools');
 export const ACP_TOOLS = join(__dirname, 'acp-tools');
@@ -22,7 +23,9 @@ export const hasTools = (folder = TOOLS) =>
 function install(folder, verb, ...then) {
   if (hasTools(folder)) return;
   const npm = `npm ${verb} --include=dev --include=optional --ignore-scripts --no-audit --no-fund`;
-  for (const command of [npm, ...then]) execSync(command, { cwd: folder, stdio: ['ignore', 2, 2] });
+  const env = { ...process.env, ...registryEnv() };
+  for (const command of [npm, ...then])
+    execSync(command, { cwd: folder, env, stdio: ['ignore', 2, 2] });
   writeFileSync(stamp(folder), lockfile(folder));
 }
 

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { planloom } from '../support/cli';
+import { registryEnv } from '../support/environment';
 import { ensurePython } from '../support/programs';
 import { scratchFolder, scratchRepo } from '../support/repo';
 import { assertExit, planOf, statesOf, task } from './support';
@@ -45,7 +46,7 @@ describe('after init, a sound task lands and a broken one fails verify', functio
   this.timeout(10 * 60_000);
 
   it('with npm workspaces and Jest', async () => {
-    const json = JSON.stringify;
+    const [json, env] = [JSON.stringify, { ...process.env, ...registryEnv() }];
     const repo = shop({
       '.gitignore': 'node_modules\n',
       '.npmrc': 'audit=false\nfund=false\nprefer-offline=true\n',
@@ -61,9 +62,9 @@ describe('after init, a sound task lands and a broken one fails verify', functio
         "test('adds', () => expect(require('@shop/sums').add(2, 1)).toBe(3));\n",
     });
     const inCheckout = (line) =>
-      execFileSync('sh', ['-c', line], { cwd: repo.root, stdio: 'pipe' });
+      execFileSync('sh', ['-c', line], { cwd: repo.root, env, stdio: 'pipe' });
     inCheckout('npm install');
-    const { config, error } = await initAndRun(repo, 'packages/sums/index.js');
+    const { config, error } = await initAndRun(repo, 'packages/sums/index.js', env);
     assert.match(config, /setup: npm ci\n {2}verify: npm test\n/);
     assert.match(error, /Expected: 3\s+Received: 1/);
     // The failed task's worktree is still there, and Jest must not find its tests.

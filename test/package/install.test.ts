@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { createExampleRepo } from '../../examples/scratch';
 import { planOf, project, task } from '../cli/support';
+import { registryEnv } from '../support/environment';
 import { gitIn, scratchFolder, scratchRepo, writeFiles } from '../support/repo';
 
 const CHECKOUT = resolve(__dirname, '../..');
@@ -89,7 +90,8 @@ for (const [origin, specOf] of Object.entries({
         'program.ts': PROGRAM,
         'root.ts': ROOT_PROGRAM,
       });
-      await execa('npm', ['install', ...NPM_FLAGS, await specOf(copyOfCheckout())], { cwd: home });
+      const spec = await specOf(copyOfCheckout());
+      await execa('npm', ['install', ...NPM_FLAGS, spec], { cwd: home, env: registryEnv() });
     });
 
     it('holds what the command line and the library need, and no sources', () => {

@@ -1,11 +1,23 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { keepScratchInMemory, twinOnDisk } from './environment';
 
 function ownScratchRoot() {
+  keepScratchInMemory();
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'planloom-test-')));
-  process.on('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  process.on('exit', () => {
+    for (const folder of [root, twinOnDisk(root)])
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
   return root;
 }
 
@@ -15,7 +27,11 @@ export const scratchRoot = process.env.PLANLOOM_TEST_SCRATCH ?? ownScratchRoot()
 delete process.env.PLANLOOM_TEST_SCRATCH;
 
 /** An empty folder that is removed when the tests end. */
-export const scratchFolder = (prefix = 'folder') => mkdtempSync(join(scratchRoot, `${prefix}-`));
+export function scratchFolder(prefix = 'folder') {
+  const root = process.env.PLANLOOM_TEST_ON_DISK ? twinOnDisk(scratchRoot) : scratchRoot;
+  if (root !== scratchRoot) mkdirSync(root, { recursive: true, mode: 0o700 });
+  return mkdtempSync(join(root, `${prefix}-`));
+}
 
 export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {
@@ -29,24 +45,36 @@ export const gitIn =
   (...args) =>
     execFileSync('git', args, { cwd, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
 
+/** Written in one go, since `git config` takes a process for each key. */
+const CONFIG = `[user]
+\tname = Planloom tests
+\temail = tests@planloom.invalid
+[commit]
+\tgpgSign = false
+[core]
+\tautocrlf = false
+[gc]
+\t# A large commit would start one in the background.
+\tauto = 0
+`;
+
 /** A real repository on `main`, with `files` in its one commit. */
 export function scratchRepo(files = { 'README.md': '# Scratch\n' }, root = scratchFolder('repo')) {
   mkdirSync(root, { recursive: true });
   const git = gitIn(root);
   git('init', '-q', '-b', 'main');
-  git('config', 'user.name', 'Planloom tests');
-  git('config', 'user.email', 'tests@planloom.invalid');
-  git('config', 'commit.gpgSign', 'false');
-  git('config', 'core.autocrlf', 'false');
-  // A large commit would start one in the background.
-  git('config', 'gc.auto', '0');
+  appendFileSync(join(root, '.git', 'config'), CONFIG);
   const write = (more) => writeFiles(root, more);
-  const commit = (more, message = 'Add files') => {
+  const commitAll = (more, message) => {
     write(more);
     git('add', '-A');
-    git('commit', '-q', '--allow-empty', '-m', message);
+    // Git would start a second process, only to learn that there is no maintenance to do.
+    git('-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty', '-m', message);
+  };
+  const commit = (more, message = 'Add files') => {
+    commitAll(more, message);
     return git('rev-parse', 'HEAD');
   };
-  commit(files, 'Start');
+  commitAll(files, 'Start');
   return { root, git, write, commit, path: (...parts) => join(root, ...parts) };
 }

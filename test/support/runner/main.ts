@@ -1,4 +1,4 @@
-// `npm test -- [--quick] [--jobs N] [--grep PATTERN] [--except FOLDER] [FILE or FOLDER...]`
+// `npm test -- [--quick] [--jobs N] [--slowest N] [--grep PATTERN] [--except FOLDER] [FILE or FOLDER...]`
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagedExtension } from '../../vscode/harness/vsix';
 import { scratchRoot } from '../repo';
-import { calls, needsOf } from './needs';
+import { calls } from './calls';
+import { needsOf } from './needs';
 import { findTests, isQuick, longestFirst } from './suites';
 
 // Tests wait on other processes much of the time, and one worker more than cores fills those gaps.
@@ -31,21 +32,26 @@ async function main() {
     options: {
       quick: { type: 'boolean' },
       jobs: { type: 'string', short: 'j' },
+      slowest: { type: 'string' },
       grep: { type: 'string', short: 'g' },
       except: { type: 'string', multiple: true, default: [] },
     },
   });
-  const { quick, jobs = `${WORKERS}`, grep, except } = values;
+  const { quick, jobs = `${WORKERS}`, slowest, grep, except } = values;
   const leftOut = new Set(findTests(except));
   const named = findTests(positionals.length ? positionals : ['test']);
   const found = named.filter((file) => !leftOut.has(file));
   const files = longestFirst(quick ? found.filter(isQuick) : found);
   if (!files.length) throw new Error('None of these suites is a quick one.');
   const prepared = prepare(files);
-  const env = { ...(quick && { PLANLOOM_SEEDS: '500' }), ...process.env, ...prepared };
+  const timing = {
+    PLANLOOM_TEST_SLOWEST: slowest,
+    PLANLOOM_TEST_TIMES: slowest && join(scratchRoot, 'times'),
+  };
+  const env = { ...(quick && { PLANLOOM_SEEDS: '500' }), ...process.env, ...prepared, ...timing };
   const args = [
     require.resolve('mocha/bin/mocha.js'),
-    ...['--parallel', '--jobs', jobs, '--require', join(__dirname, 'hooks.ts')],
+    ...['--parallel', '--jobs', jobs],
     ...['--reporter', join(__dirname, '../reporter.cjs'), ...(grep ? ['--grep', grep] : [])],
   ];
   // Ctrl-C reaches mocha too. This process stays to remove the scratch folder after it.

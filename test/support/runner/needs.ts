@@ -1,6 +1,4 @@
 // What test files need beyond the project's own packages.
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
 import { ACP_TOOLS, hasTools, installAcpTools, installTools } from '../../agents/tools';
 import * as editor from '../../vscode/harness/programs';
 import { ghFolder } from '../github';
@@ -16,6 +14,7 @@ import {
   ensureSshKeygen,
   hasProgram,
 } from '../programs';
+import { calls } from './calls';
 
 /** A file needs a program if it, or a helper that it imports, calls the function `usedThrough`. */
 const PROGRAMS = [
@@ -74,21 +73,6 @@ function smallProgram(usedThrough, install, program, conda = program) {
     install,
     notice: `${program}, from conda-forge into .cache/ or else with apt-get (under 100 MB)`,
   };
-}
-
-/** Whether these files, or the helpers that they import, call a function of this name. */
-export function calls(files, name) {
-  const call = new RegExp(`(?<!function )\\b${name}\\(`);
-  const sources = new Set<string>(files);
-  for (const file of sources) {
-    const text = readFileSync(file, 'utf8');
-    if (call.test(text)) return true;
-    for (const [, path] of text.matchAll(/ from '(\.[^']*)'/g)) {
-      const helper = join(dirname(file), `${path}.ts`);
-      if (!helper.startsWith(`src${sep}`) && existsSync(helper)) sources.add(helper);
-    }
-  }
-  return false;
 }
 
 export const needsOf = (files) => PROGRAMS.filter(({ usedThrough }) => calls(files, usedThrough));
