@@ -11,6 +11,8 @@ export interface CliOptions {
   /** Makes `env` the whole environment. */
   isolated?: boolean;
   input?: string;
+  /** Another build's `cli.js`, to start in place of this one's. */
+  program?: string;
 }
 
 export interface CliResult {
@@ -24,8 +26,8 @@ export interface CliResult {
 
 /** Starts `planloom`, without a terminal. `output` grows while it runs. */
 export function startPlanloom(args: string[], options: CliOptions = {}) {
-  const { cwd, env, isolated, input = '' } = options;
-  const child = spawn(process.execPath, [CLI, ...args], {
+  const { cwd, env, isolated, input = '', program = CLI } = options;
+  const child = spawn(process.execPath, [program, ...args], {
     cwd,
     env: { ...(isolated ? {} : process.env), NO_COLOR: '1', ...env },
   });

@@ -1,42 +1,26 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { version } from '../../../package.json';
 import { listRuns, showRun } from '../../../src/engine/run/operations/runs';
 import { readState } from '../../../src/engine/run/storage/journal';
 import { observe } from '../../../src/engine/run/view/observe';
-import { assertExit, statesOf } from '../../cli/support';
-import { planloom } from '../../support/cli';
+import { statesOf } from '../../cli/support';
 import { assertValidEvents } from '../../support/events';
-import { scratchFolder, scratchRepo, writeFiles } from '../../support/repo';
+import { writeFiles } from '../../support/repo';
 import { eventsOf } from '../run/support';
-import { HISTORY, KEPT_RUNS, relocate, rewriteFiles, STAND_IN } from './kept-runs';
+import { KEPT_RUNS, restored } from './kept-runs';
 
-const RELEASES = readdirSync(KEPT_RUNS);
-
-/** A repository as that release left it, less its worktrees. */
-function restored(release) {
-  const repo = scratchRepo();
-  const kept = join(KEPT_RUNS, release);
-  const input = readFileSync(join(kept, HISTORY));
-  execFileSync('git', ['fast-import', '--quiet', '--force'], { cwd: repo.root, input });
-  repo.git('reset', '-q', '--hard');
-  const run = readdirSync(kept).find((name) => name !== HISTORY);
-  const folder = repo.path('.claude', 'run-state', run);
-  cpSync(join(kept, run), folder, { recursive: true });
-  relocate(folder, STAND_IN, repo.root);
-  return { ...repo, run, folder };
+/** This release's halted run. The tests in `released-runs.test.ts` resume it. */
+function halted(release = version) {
+  const stage = restored(release, 'failed');
+  return { ...stage, folder: stage.folder(), run: stage.shown.run };
 }
 
 describe('a run that a release left behind', () => {
-  it('is kept for this release', () => {
-    assert.ok(RELEASES.includes(version), 'Run: node --import tsx test/engine/storage/keep-run.ts');
-  });
-
-  for (const release of RELEASES) {
+  for (const release of readdirSync(KEPT_RUNS)) {
     it(`opens: ${release}`, async () => {
-      const { root, run, git } = restored(release);
+      const { root, run, git } = halted(release);
       const [view] = await listRuns(root);
       assert.deepEqual([view.run, view.halt.reason, view.costUSD], [run, 'failure', 1.5]);
       const states = { 1: 'merged', 2: 'merged', 3: 'failed', 4: 'interrupted', 5: 'pending' };
@@ -45,29 +29,17 @@ describe('a run that a release left behind', () => {
       assert.equal(git('show', `${view.savedWork[0].ref}:both`), '2');
       assertValidEvents(eventsOf(view));
     });
-
-    it(`resumes to its end: ${release}`, async () => {
-      const { root, git } = restored(release);
-      const SIGNALS = scratchFolder();
-      writeFiles(SIGNALS, { mended: '' });
-      const args = 'run resume --yes --retry 3 --confirm-interrupted-tasks 4'.split(' ');
-      assertExit(await planloom(args, { cwd: root, env: { SIGNALS } }), 0);
-      assert.deepEqual(
-        [git('show', 'feature/plan:both'), git('show', 'feature/plan:5.txt')],
-        ['1\n2', '5'],
-      );
-    });
   }
 
   it('opens with the defaults of config keys that it did not store', async () => {
-    const { root, folder } = restored(version);
-    rewriteFiles(folder, /"killGraceMs":\d+,/g, '');
+    const { root, folder, log } = halted();
+    writeFiles(folder, { 'events.ndjson': log().replace(/"killGraceMs":\d+,/g, '') });
     assert.doesNotMatch(readFileSync(join(folder, 'events.ndjson'), 'utf8'), /killGraceMs/);
     assert.equal((await showRun(root)).spec.config.planloom.killGraceMs, 30_000);
   });
 
   it('opens with its log cut at any byte', async () => {
-    const { root, folder } = restored(version);
+    const { root, folder } = halted();
     const log = join(folder, 'events.ndjson');
     const bytes = readFileSync(log);
     const ends = [...bytes.keys()].filter((at) => bytes[at] === 0x0a);
@@ -82,7 +54,7 @@ describe('a run that a release left behind', () => {
   });
 
   it('is refused, with the cause, if a later release wrote it or a line is missing', async () => {
-    const { root, folder } = restored(version);
+    const { root, folder } = halted();
     const lines = readFileSync(join(folder, 'events.ndjson'), 'utf8').split('\n');
     const rewrite = (next) => writeFiles(folder, { 'events.ndjson': next.join('\n') });
     rewrite(lines.map((line) => line.replace(/"schema_version":\d+/, '"schema_version":99')));
