@@ -19,7 +19,7 @@ const STAND_IN = '/kept/repository';
  */
 const LEFT_OUT = /^\.git\/(objects\/|hooks\/|description$)|^\.claude\/run-state\/repo\.lock/;
 
-export const keptFile = (release, scenario) => join(KEPT_RUNS, release, `${scenario}.json`);
+const keptFile = (release, scenario) => join(KEPT_RUNS, release, `${scenario}.json`);
 
 /** The value with one root folder replaced by another, in all its strings. */
 const relocated = (value, from, to) =>
