@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { scratchFolder, writeFiles } from '../../support/repo';
+import { scratchFolder, scratchRoot, writeFiles } from '../../support/repo';
 import { until } from '../../support/until';
 import { chromiumPath, codeServerCommand } from './programs';
 import { Workbench } from './workbench';
@@ -35,6 +35,8 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
   const args = [...entry, '--user-data-dir', home, '--extensions-dir', join(home, 'extensions')];
   // Without VSCODE_CLI, the extension host replaces PATH with a login shell's.
   env = { PATH: process.env.PATH, HOME: home, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
+  // Each window starts an extension host and language servers, which compile the same code.
+  env.NODE_COMPILE_CACHE = join(scratchRoot, 'compile-cache');
   if (vsix) execFileSync(program, [...args, '--install-extension', vsix], { env, stdio: 'pipe' });
 
   // One profile for all windows, since loading the workbench afresh costs more than most tests.
@@ -46,6 +48,8 @@ export async function startCodeServer({ vsix = '', asksForTrust = false, env = {
       '--disable-lcd-text',
     ],
     reducedMotion: 'reduce',
+    // On loopback, compressing the workbench only costs time.
+    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
   });
   const trust = asksForTrust ? [] : ['--disable-workspace-trust'];
   const server = spawn(program, [...args, ...FLAGS, ...trust], { env, detached: true });

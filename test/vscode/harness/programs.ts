@@ -50,15 +50,19 @@ export function codeServerCommand() {
   return [join(prefix, 'bin/node'), join(prefix, 'share/code-server/out/node/entry.js')];
 }
 
+/** The headless shell comes first: it has no window to draw, and so takes less processor time. */
 export const findChromium = () =>
-  ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean) ??
+  ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
+    .map(onPath)
+    .find(Boolean) ??
   ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(existsSync);
 
 export const canUseApt = () => process.getuid?.() === 0 && Boolean(onPath('apt-get'));
 
 export function chromiumPath() {
   if (findChromium()) return findChromium();
-  const install = ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'];
+  const packages = ['chromium-headless-shell', 'fonts-dejavu-core'];
+  const install = ['install', '-y', '--no-install-recommends', ...packages];
   if (!canUseApt()) {
     throw new Error(`This needs Chromium or Chrome. On Debian: sudo apt-get ${install.join(' ')}`);
   }
