@@ -9,10 +9,9 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { keepScratchInMemory, twinOnDisk } from './environment';
+import { twinOnDisk } from './environment';
 
 function ownScratchRoot() {
-  keepScratchInMemory();
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'planloom-test-')));
   process.on('exit', () => {
     for (const folder of [root, twinOnDisk(root)])

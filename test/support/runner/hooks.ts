@@ -1,4 +1,5 @@
 // The hooks that mocha runs around every test file, or once around all when it has no workers.
+import './speed-ups';
 import { appendFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setCertificatesAside } from '../environment';

@@ -1,4 +1,5 @@
 // `npm test -- [--quick] [--jobs N] [--slowest N] [--grep PATTERN] [--except FOLDER] [FILE or FOLDER...]`
+import './speed-ups';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
