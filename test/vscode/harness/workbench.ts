@@ -49,7 +49,8 @@ export class Workbench {
 
   async showRuns() {
     if (await this.page.getByRole('heading', { name: /^Planloom(: Runs)?$/i }).isVisible()) return;
-    await this.page.locator('.activitybar a[aria-label^="Planloom"]').click();
+    // The whole item is clicked, since a badge covers its link while a run is going on.
+    await this.page.locator('.activitybar .action-item:has(a[aria-label^="Planloom"])').click();
   }
 
   async widenSideBar(width) {
