@@ -8,13 +8,13 @@ const canChoosePids =
     .status === 0;
 
 const reusing = (lastPid) => `
-  const { linux } = require(${JSON.stringify(require.resolve('../../../src/engine/platform/procfs'))});
+  const { processTable } = require(${JSON.stringify(require.resolve('../../../src/engine/platform/process-table'))});
   const setLastPid = (pid) => fs.writeFileSync('/proc/sys/kernel/ns_last_pid', String(pid));
   const start = (detached) => {
     setLastPid(499);
     return child_process.spawn('sleep', ['600'], { detached, stdio: 'ignore' });
   };
-  const leadsSession = () => linux.survey(Infinity).find(({ pid }) => pid === 500).session === 500;
+  const leadsSession = () => processTable.survey(Infinity).find(({ pid }) => pid === 500).session === 500;
   const first = start(false);
   setLastPid(${lastPid});
   const before = leadsSession();
