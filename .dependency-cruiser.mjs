@@ -44,7 +44,10 @@ const PURE = engine('base', 'plan(?!/disk/)', 'run/core');
 /** All else that pure code may import. A list of what is allowed also rules out indirect I/O. */
 const WITHOUT_IO = [
   '^schemas/',
+  // It only describes a job and its outcome.
+  '^src/engine/jobs/job\\.ts$',
   modules(
+    'assert',
     'path',
     'crypto',
     'ajv',

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { idleActivity } from '../src/engine/run/core/activity';
-import { completion } from '../src/engine/run/core/completion';
 import { decide } from '../src/engine/run/core/decide';
 import type { Event, Logged } from '../src/engine/run/core/events';
 import { apply, fold } from '../src/engine/run/core/fold';
+import { afterCollecting } from '../src/engine/run/core/outcomes';
 import { readLog } from '../src/engine/run/storage/log';
 import { eventsFile } from '../src/engine/run/storage/paths';
 import { observe } from '../src/engine/run/view/observe';
@@ -38,7 +38,7 @@ function runOf(events: number): Logged[] {
       activity.working.set(id, { kind: 'turn', slot, costUSD: null, interrupted: false });
       const where = { worktree_path: id, branch: id, base_sha: from, slot };
       record({ event: 'task.started', task_id: id, preflight_cost_estimate_usd: 1, ...where });
-    } else if (action?.kind === 'rebase') {
+    } else if (action?.kind === 'enqueue') {
       const landed = { feature_branch_sha_after_merge: sha, commit_shas: [sha] };
       const then = { event: 'task.merged', task_id: action.task.task.id, ...landed } as const;
       record({ event: 'run.branch_moving', from_sha: from, to_sha: sha, then });
@@ -54,7 +54,7 @@ function runOf(events: number): Logged[] {
         missing: [],
       };
       activity.working.delete(oldest);
-      record(completion(state.run, state.tasks.get(oldest), work, { actual_cost_usd: 0.5 }));
+      record(afterCollecting(state.run, state.tasks.get(oldest), work, { actual_cost_usd: 0.5 }));
     }
   }
   return log;

@@ -1,7 +1,6 @@
 // The library: the part of the API that docs/library.md documents. The build bundles the
 // declarations of these exports into one file, which refers to no other package.
 import { logIfDebugging } from './api/log';
-import type { TaskView } from './api/runs';
 
 export { Refusal, type Fix, type Problem, type Span } from './api/basics';
 export { checkPlan, computeEffectiveConcurrency } from './api/plans';
@@ -54,6 +53,5 @@ export type {
   TaskView,
   WaitReason,
 } from './api/runs';
-export type TimeSpan = TaskView['spans'][number];
 
 logIfDebugging();

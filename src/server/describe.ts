@@ -1,7 +1,11 @@
-import { count, listOf, tasksLabel, titleOf } from '../engine/base/words';
-import { describeAllowed, type Schema } from '../engine/base/yaml/schema';
-import type { Graph, GraphTask, Workstream } from '../engine/plan/graph/graph';
-import type { Target } from '../engine/plan/read/references/targets';
+import { count, listOf, tasksLabel, titleOf, type Schema } from '../engine/api/basics';
+import {
+  describeAllowed,
+  type Graph,
+  type GraphTask,
+  type Target,
+  type Workstream,
+} from '../engine/api/plans';
 import { escapeMarkdown } from './convert';
 
 // The Markdown of hovers and of completion details.

@@ -6,8 +6,8 @@ import {
   type InitializeParams,
 } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { logFailure } from '../engine/base/log';
-import { CONFIG_FILE } from '../engine/plan/config/config';
+import { CONFIG_FILE } from '../engine/api/basics';
+import { logFailure } from '../engine/api/log';
 import { codeLenses } from './features/code-lens';
 import { diagnostics } from './features/diagnostics';
 import type { OpenFiles, OpenPlan } from './open-files';

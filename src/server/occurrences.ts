@@ -1,8 +1,5 @@
-import { contains, type Span, type Spanned } from '../engine/base/text';
-import type { Plan } from '../engine/plan/plan';
-import { spanAt } from '../engine/plan/read/markdown/lines';
-import { resolveReference, targetsOf } from '../engine/plan/read/references/targets';
-import { targetsListed } from '../engine/plan/team/assign';
+import { contains, type Span, type Spanned } from '../engine/api/basics';
+import { resolveReference, spanAt, targetsListed, targetsOf, type Plan } from '../engine/api/plans';
 import { writtenWorkstreams } from './workstreams';
 
 /** A place where a task or a workstream is declared or referred to. */

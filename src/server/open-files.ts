@@ -2,15 +2,19 @@ import { dirname, join } from 'node:path';
 import { TextDocuments, type Connection } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI, Utils } from 'vscode-uri';
-import type { Diagnostic } from '../engine/base/diagnostic';
-import type { Problem } from '../engine/base/refusal';
-import { checkPlan } from '../engine/plan/check';
-import { CONFIG_FILE } from '../engine/plan/config/config';
-import { defaultConfig, parseConfig } from '../engine/plan/config/parse-config';
-import { looksLikePlan } from '../engine/plan/detect';
-import { lostOrders, readConfig } from '../engine/plan/disk/config-file';
-import { configFolder, planContext } from '../engine/plan/disk/context';
-import type { Analysis, PlanContext } from '../engine/plan/graph/graph';
+import { CONFIG_FILE, type Diagnostic, type Problem } from '../engine/api/basics';
+import {
+  checkPlanText,
+  configFolder,
+  defaultConfig,
+  looksLikePlan,
+  lostOrders,
+  parseConfig,
+  planContext,
+  readConfig,
+  type Analysis,
+  type PlanContext,
+} from '../engine/api/plans';
 
 export interface OpenPlan extends Analysis {
   kind: 'plan';
@@ -88,7 +92,7 @@ function analyse(
     uri.scheme === 'file'
       ? { ...planContext(uri.fsPath), configFolder: configFolder(uri.fsPath) }
       : { context: { config: defaultConfig() }, configProblems: [], configFolder: undefined };
-  const analysis = checkPlan(text, surroundings.context);
+  const analysis = checkPlanText(text, surroundings.context);
   const { isPlan, tasks } = analysis.plan;
   return isPlan || (tasks.length > 0 && (isChosen || looksLikePlan(text, uri.path)))
     ? { kind: 'plan', document, ...surroundings, ...analysis }

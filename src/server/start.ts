@@ -6,7 +6,7 @@ import {
   type ServerCapabilities,
   type TextDocumentPositionParams,
 } from 'vscode-languageserver/node';
-import { debug, setLogSink } from '../engine/base/log';
+import { debug, setLogSink } from '../engine/api/log';
 import { codeLenses } from './features/code-lens';
 import { complete, TRIGGER_CHARACTERS } from './features/completion';
 import { codeActions } from './features/diagnostics';

@@ -1,9 +1,5 @@
-import { entryOf } from '../engine/base/collections';
-import type { Span, Spanned } from '../engine/base/text';
-import type { YamlPath } from '../engine/base/yaml/schema';
-import { readYaml } from '../engine/base/yaml/source';
-import type { Plan } from '../engine/plan/plan';
-import type { ListKey } from '../engine/plan/team/block';
+import { entryOf, type Span, type Spanned } from '../engine/api/basics';
+import { readYaml, type ListKey, type Plan, type YamlPath } from '../engine/api/plans';
 
 /** The names in a workstream's entry. Spans leave out quotes. */
 interface WorkstreamNames extends Record<ListKey, Spanned<string>[]> {

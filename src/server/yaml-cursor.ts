@@ -1,9 +1,12 @@
-import type { Span } from '../engine/base/text';
-import { yaml } from '../engine/base/yaml/libraries';
-import { schemaAt, typesOf, type Schema, type YamlPath } from '../engine/base/yaml/schema';
-import { parseYaml } from '../engine/base/yaml/source';
-import { configSchema } from '../engine/plan/config/parse-config';
-import { MODE_SCHEMA } from '../engine/plan/team/block';
+import { configSchema, type Schema, type Span } from '../engine/api/basics';
+import {
+  MODE_SCHEMA,
+  parseYaml,
+  schemaAt,
+  typesOf,
+  yaml,
+  type YamlPath,
+} from '../engine/api/plans';
 import type { OpenFile } from './open-files';
 
 export interface YamlCursor {

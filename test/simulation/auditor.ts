@@ -20,6 +20,11 @@ class Books {
   isVouchedFor = false;
   /** Its worktree holds paid work that nobody has asked to throw away. */
   holdsWork = false;
+  /** It has a conflict, and no resolution has been taken. */
+  isInConflict = false;
+  /** What is wrong with the work that was last collected, and what a person was told of. */
+  flaws: string[] = [];
+  shown: string[] = [];
 }
 
 /** Keeps its own books, and shares no code with the engine, so that a fault in the fold shows too. */
@@ -32,6 +37,9 @@ export class Auditor {
   private pausing = false;
   private readonly books = new Map<string, Books>();
   private readonly passed = new Set<string>();
+
+  private readonly catchUps = new Map<string, { onto: string; isBadlyResolved: boolean }>();
+  private isMerged = false;
 
   private of(id: string): Books {
     return this.books.get(id) ?? this.books.set(id, new Books()).get(id);
@@ -65,7 +73,29 @@ export class Auditor {
     this.money.launched(agent);
     books[kind] = agent;
     if (kind === 'turn')
-      Object.assign(books, { review: undefined, isVouchedFor: false, holdsWork: true });
+      Object.assign(books, { review: undefined, isVouchedFor: false, holdsWork: true, shown: [] });
+  }
+
+  isInConflict = (id: string) => this.of(id).isInConflict;
+
+  collected(id: string, flaws: string[]): void {
+    Object.assign(this.of(id), { flaws, isInConflict: false });
+  }
+
+  caughtUp({ onto, tip }, isBadlyResolved: boolean): void {
+    this.catchUps.set(tip, { onto, isBadlyResolved });
+  }
+
+  merged(base: string, sha: string): void {
+    const { onto, isBadlyResolved } = this.catchUps.get(sha);
+    demand(onto === base, 'a merge discards commits of the base');
+    demand(!this.isMerged, 'a run is merged twice');
+    demand(!isBadlyResolved, 'the base gets a resolution that was not checked');
+    demand(
+      !this.spec.config.planloom.verify || this.passed.has(sha),
+      'the base gets a commit that did not pass',
+    );
+    this.isMerged = true;
   }
 
   beganLanding(): void {
@@ -95,6 +125,8 @@ export class Auditor {
       !review || isVouchedFor || books.review?.says === 'pass',
       'a task lands without its review',
     );
+    const unseen = books.flaws.filter((flaw) => !isVouchedFor || !books.shown.includes(flaw));
+    demand(unseen.length === 0, `a task lands without its check of ${unseen}`);
     this.steering.landed(id);
     Object.assign(books, { isSettled: true, wasSettled: true, holdsWork: false });
   }
@@ -138,6 +170,8 @@ export class Auditor {
   private taskEvent(event, books: Books, atWork: Agent[]): void {
     const id = event.task_id;
     const task = this.tasks.get(id);
+    if (event.checks) books.shown.push(...event.checks);
+    if (event.index_stages) books.isInConflict = event.index_stages.length > 0;
     switch (event.event) {
       case 'task.budget_halt':
         if (books.isTouched) return;
@@ -185,11 +219,15 @@ export class Auditor {
           hasCompleted: false,
         });
       case 'task.skipped':
-        return void Object.assign(books, { isSettled: true, wasSettled: true });
+        return void Object.assign(books, {
+          isSettled: true,
+          wasSettled: true,
+          isInConflict: false,
+        });
       case 'task.reset':
         if (event.reason === 'unstarted') return;
         if (event.reason !== 'retry') {
-          books.holdsWork = false;
+          books.holdsWork = books.isInConflict = false;
           this.tasks.set(id, { ...task, ...task.onRestart });
         }
         return void Object.assign(books, {

@@ -1,44 +1,49 @@
-import { Stopped, TaskFailure } from '../../src/engine/run/context/failure';
-import { completion } from '../../src/engine/run/core/completion';
+import { fixable, Stopped, TaskFailure } from '../../src/engine/run/context/failure';
 import { decide } from '../../src/engine/run/core/decide';
 import type { Event } from '../../src/engine/run/core/events';
-import { apply, fold } from '../../src/engine/run/core/fold';
-import type { RunState, TaskState } from '../../src/engine/run/core/state';
-import type { Effects } from '../../src/engine/run/driver/effects';
+import { apply } from '../../src/engine/run/core/fold';
+import type { RunState } from '../../src/engine/run/core/state';
+import { turnOf, workOf, type TaskState } from '../../src/engine/run/core/task';
+import type { Effects, Log } from '../../src/engine/run/driver/effects';
 import { Loop } from '../../src/engine/run/driver/loop';
 import { advance, statusOf } from './agents';
 import { stamped } from './events';
 import { demand, Violation } from './rules';
+import { shaOf } from './specs';
 import { answerWaiting, sendAnything } from './user';
-import { Crash, type World } from './world';
+import { Crash, DiskFull, type World } from './world';
+
+const STAGES = [{ path: 'a', stage: 2, mode: '100644', sha: shaOf(0) }];
+const conflictOn = (onto) => ({ kind: 'conflict', onto, stages: STAGES, porcelain: 'UU a' });
 
 /** One life of an engine: the real loop, with made-up git and agents as its effects. */
-export class Engine implements Effects {
+export class Engine implements Effects, Log {
   readonly state: RunState;
-  private readonly loop: Loop;
-  /** Each wakes an effect that is under way. The world chooses which goes on next. */
+  readonly loop: Loop;
+  /** Each wakes an effect that is under way. The world chooses which continues next. */
   private readonly paused = new Set<() => void>();
   private ended = false;
-  /** The loop would handle a crash or a broken rule as any error, so they are kept from it. */
+  /** The loop would handle a crash or a broken rule like any error, so they are kept from it. */
   private fatal: Error | undefined;
   private steps = 0;
 
   constructor(private readonly world: World) {
-    this.state = fold(world.log.map(world.fault.misread));
+    this.state = world.readState();
     const decideNext = (state, activity) => {
       const action = world.fault.decide(decide, state, activity);
       this.guarded(() => (action ? this.count() : this.auditWait()), false);
       return action;
     };
-    this.loop = new Loop(this, () => (this.ended = true), decideNext);
+    this.loop = new Loop(this, this, () => (this.ended = true), decideNext);
   }
 
-  /** Until the run succeeds or halts. It throws at a crash. */
+  /** Runs until the run succeeds or halts, or the merge ends. It throws at a crash. */
   async drive(): Promise<void> {
     const { world, paused, loop, state } = this;
     for (loop.advance(world.inbox); ; this.count()) {
       await new Promise(setImmediate);
       if (this.fatal) throw this.fatal;
+      demand(!loop.cause || loop.cause instanceof DiskFull, `the engine fails: ${loop.cause}`);
       world.inbox = world.inbox.filter(({ id }) => !state.commands.has(id));
       if (this.ended) return;
       if (paused.size === 0) {
@@ -51,10 +56,14 @@ export class Engine implements Effects {
       if (typeof next !== 'function') advance(world, next);
       else if (paused.delete(next)) next();
       if (world.goesWrong(0.002)) loop.cancel();
+      if (world.goesWrong(0.1)) this.guarded(() => world.mayCrash(), false);
+      if (loop.activity.merge) {
+        if (world.goesWrong(0.1)) world.base.push(world.newCommit());
+        continue;
+      }
       if (world.goesWrong(0.01)) sendAnything(world, state);
       if (world.random.chance(0.05)) answerWaiting(world, state);
       if (world.inbox.length > 0) loop.advance(world.inbox);
-      if (world.goesWrong(0.1)) this.guarded(() => world.mayCrash(), false);
     }
   }
 
@@ -63,7 +72,12 @@ export class Engine implements Effects {
   }
 
   recordOrRemember(event: Event): void {
-    // What is only remembered must not answer a command: the inbox would lose it.
+    try {
+      return this.record(event);
+    } catch (error) {
+      if (!(error instanceof DiskFull)) throw error;
+    }
+    // An event that is only remembered must not answer a command, or the inbox would lose it.
     demand(!('command_id' in event), 'a command is answered, but not logged');
     apply(this.state, stamped(event, this.state.seq + 1));
   }
@@ -71,11 +85,16 @@ export class Engine implements Effects {
   now = () => this.world.now;
   fullDisk = () => (this.world.diskIsFull ? 'The disk is full.' : null);
   hideSecrets = (text) => text;
+  release() {}
+  presentConflict = async () => 'a.md';
+  finalMove = async () => null;
+  finish = async () => {};
 
-  startFor = ({ task, carry }, earlyBase) => ({
-    folder: `/repo/worktrees/${task.id}`,
-    base: carry?.base_sha ?? earlyBase ?? this.state.tipSha,
-  });
+  startFor(task, earlyBase) {
+    const { from, rebase } = turnOf(task);
+    const base = (!rebase && (from?.base_sha ?? earlyBase)) || this.state.tipSha;
+    return { folder: `/repo/worktrees/${task.task.id}`, base };
+  }
 
   prepareWorktree(task, slot) {
     const others = this.world.atWork().filter(({ kind }) => kind === 'turn');
@@ -83,29 +102,30 @@ export class Engine implements Effects {
     this.guarded(() => demand(isFree, 'a worktree or a slot in use is prepared'));
   }
 
-  async openWorktree({ task }) {
-    this.guarded(() => this.world.auditor.opened(task.task.id, task.carry !== null));
+  async openWorktree(task) {
+    const { from, rebase } = turnOf(task);
+    this.guarded(() => this.world.auditor.opened(task.task.id, from !== null));
     await this.pause();
     if (this.world.goesWrong(0.02)) throw new TaskFailure('setup_failed', 'setup');
+    return rebase && this.world.random.chance(0.7) ? conflictOn(this.state.tipSha) : null;
   }
 
-  async launchTurn({ task, slot, signal }, capUSD) {
-    if (signal.aborted) throw new Stopped();
-    this.guarded(() => {
-      this.world.launch(task, slot, capUSD);
-      const told = task.turns.at(-1).told.map(({ text }) => text);
-      this.world.auditor.steering.launched(task.task.id, told);
-    });
-  }
-
-  async launchReview({ task, slot, signal }, capUSD) {
-    await this.pause();
-    if (signal.aborted) throw new Stopped();
-    this.guarded(() => this.world.launch(task, slot, capUSD));
-  }
-
-  async follow(task: TaskState, signal, onProgress) {
-    const agent = this.world.agentOf(task);
+  async runAgent(task: TaskState, launch, { signal, onProgress }) {
+    const { world } = this;
+    if (launch) {
+      const isTurn = task.phase.kind === 'working';
+      if (!isTurn) await this.pause();
+      if (signal.aborted) throw new Stopped();
+      this.guarded(() => {
+        world.launch(task, launch.slot, launch.capUSD);
+        if (isTurn)
+          world.auditor.steering.launched(
+            task.task.id,
+            task.turns.at(-1).told.map(({ text }) => text),
+          );
+      });
+    }
+    const agent = world.agentOf(task);
     if (!agent) return { state: 'lost', costUSD: 0, activity: null };
     do {
       await this.pause();
@@ -116,100 +136,129 @@ export class Engine implements Effects {
     return statusOf(agent);
   }
 
-  async complete(task: TaskState, ending) {
-    await this.pause();
-    this.recordWork(task, ending);
-  }
-
-  recordWork(task: TaskState, ending): void {
+  /** The work may have a flaw, which is found only if the core asks for the check that looks for it. */
+  async collect(task: TaskState, checks) {
     const { world, state } = this;
-    const tip = world.newCommit();
+    const { id, writes } = task.task;
+    await this.pause();
+    const flaws = [
+      world.auditor.isInConflict(id) && world.goesWrong(0.3) && 'resolution',
+      ...['markers', 'credentials'].filter(() => world.goesWrong(0.02)),
+    ].filter(Boolean);
+    const found = flaws.filter((flaw) => checks.includes(flaw));
+    if (found.includes('resolution'))
+      return { ...conflictOn(state.tipSha), rejection: 'a side is lost' };
+    world.auditor.collected(
+      id,
+      flaws.filter((flaw) => !found.includes(flaw)),
+    );
+    if (found.length > 0) return fixable(task, 'flawed', found).failure;
+    const [base, tip] = [task.started.base_sha, world.newCommit()];
     const missing = world.goesWrong(0.02) ? ['missing.txt'] : [];
-    const work = {
-      base: task.started?.base_sha ?? state.tipSha,
+    return {
+      base,
       tip,
       commits: [tip],
-      hasMerges: false,
+      hasMerges: world.goesWrong(0.01),
+      changed: writes,
+      missing,
     };
-    this.record(
-      completion(state.run, task, { ...work, changed: task.task.writes, missing }, ending),
-    );
   }
 
   async rebase(task: TaskState, ahead) {
     const { world } = this;
-    const task_id = task.task.id;
     this.guarded(() => world.auditor.beganLanding());
     await this.pause();
     const onto = ahead ?? world.branch.at(-1);
-    if (task.completed?.commit_shas.length === 0) return { onto, commits: [] };
-    if (world.goesWrong(0.01))
-      return this.rejection({ event: 'task.merge_aborted', task_id, reason: '' });
-    if (!world.goesWrong(0.05)) return { onto, commits: [world.newCommit()] };
-    const clash = { conflicting_paths: ['a'], index_stages: [], porcelain: 'UU a' };
-    const where = { conflict_report_path: 'a.md', onto_sha: onto };
-    return this.rejection({ event: 'task.merge_conflict', task_id, ...clash, ...where });
+    if (workOf(task)?.commits.length === 0)
+      return { kind: 'rebased', onto, tip: onto, commits: [] };
+    return world.goesWrong(0.05) ? conflictOn(onto) : this.rebasedOn(onto);
   }
 
-  async verify(task: TaskState, rebased, _slot, signal) {
-    const [sha] = rebased.commits;
+  async check({ sha }, signal) {
     await this.pause();
     if (signal.aborted) throw new Stopped();
-    if (!this.world.goesWrong(0.08)) {
-      this.world.auditor.verified(sha);
-      return rebased;
-    }
-    return this.rejection({
-      event: 'task.failed',
-      task_id: task.task.id,
-      error_type: 'verify_failed',
-      error_message: 'verify',
-      actual_cost_usd: task.attemptUSD,
-      carry: { base_sha: rebased.onto, tip_sha: sha },
-    });
+    if (this.world.goesWrong(0.08))
+      return { kind: 'failure', type: 'verify_failed', message: 'verify' };
+    this.world.auditor.verified(sha);
+    return null;
   }
 
-  async move({ task }: TaskState, { onto, commits }) {
+  async moveBranch(from, to, announce) {
     const { world } = this;
-    const [sha = onto] = commits;
-    const then = {
-      event: 'task.merged',
-      task_id: task.id,
-      feature_branch_sha_after_merge: sha,
-      commit_shas: commits,
-    } as const;
-    if (commits.length > 0)
-      this.record({ event: 'run.branch_moving', from_sha: onto, to_sha: sha, then });
+    announce();
+    const { task_id } = world.log.at(-1).then;
     await this.pause();
     this.guarded(() => {
-      demand(onto === world.branch.at(-1), 'a task lands on work that has not landed');
-      if (commits.length === 0) return;
-      world.auditor.landed(task.id, sha);
-      world.branch.push(sha);
+      demand(from === world.branch.at(-1), 'a task lands on work that has not landed');
+      world.auditor.landed(task_id, to);
+      world.branch.push(to);
       world.mayCrash();
     });
-    if (commits.length > 0) await this.pause();
-    this.record(then);
+    await this.pause();
     return true;
   }
 
-  async finish(outcome) {
-    if (this.loop.activity.error === null) this.record({ event: `run.${outcome}` });
-    else this.recordOrRemember({ event: `run.${outcome}` });
+  async readTips() {
+    const { world, state } = this;
+    await this.pause();
+    const [base, branch] = [world.base.at(-1), world.branch.at(-1)];
+    const isHalfMoved = world.base.includes(state.merging?.verified_sha);
+    const hasBranch = world.base.includes(branch);
+    if (state.merging && !isHalfMoved && state.merging.index_stages.length === 0)
+      this.record({ event: 'run.merge_dropped' });
+    return { base, branch, hasBranch, isHalfMoved };
   }
 
-  private rejection = (event: Event) => ({ record: async () => this.record(event) });
+  async rebaseOnBase({ base }, checks) {
+    const { world, state } = this;
+    await this.pause();
+    const isBadlyResolved = state.merging.index_stages.length > 0 && world.goesWrong(0.3);
+    if (isBadlyResolved && checks.includes('resolution'))
+      return { ...conflictOn(base), rejection: 'a side is lost' };
+    if (world.goesWrong(0.2)) return conflictOn(base);
+    const rebased = this.rebasedOn(base);
+    world.auditor.caughtUp(rebased, isBadlyResolved);
+    return rebased;
+  }
+
+  async moveBoth(tips, to, announce) {
+    const { world } = this;
+    await this.pause();
+    if (tips.base !== world.base.at(-1)) return null;
+    if (!tips.isHalfMoved) {
+      announce();
+      this.guarded(() => world.auditor.merged(tips.base, to));
+      world.base.push(to);
+    }
+    await this.pause();
+    if (world.branch.at(-1) !== to) world.branch.push(to);
+    await this.pause();
+    return [];
+  }
+
+  private rebasedOn(onto) {
+    const tip = this.world.newCommit();
+    return { kind: 'rebased', onto, tip, commits: [tip] };
+  }
+
   private pause = () => new Promise<void>((wake) => this.paused.add(wake));
+
   private count = () =>
     demand(++this.steps < 20_000 + 2000 * this.state.tasks.size, 'the run never ends');
 
   private auditWait(): void {
-    const { queue, working } = this.loop.activity;
-    if (queue.length > 0 || this.world.diskIsFull || working.size >= this.state.spec.concurrency)
+    const { queue, working, merge } = this.loop.activity;
+    if (
+      merge ||
+      queue.length > 0 ||
+      this.world.diskIsFull ||
+      working.size >= this.state.spec.concurrency
+    )
       return;
     const isSettled = ([id, { costUSD }]) => {
-      const { status, reservation } = this.state.tasks.get(id);
-      return status === 'running' && costUSD <= reservation.usd;
+      const { phase, reservation } = this.state.tasks.get(id);
+      return phase.kind === 'working' && costUSD <= reservation.usd;
     };
     if ([...working].every(isSettled)) this.world.auditor.waited(working.size);
   }

@@ -3,7 +3,7 @@ export const NO_FAULT = {
   /** What the engine makes of each event. */
   misread: (event) => event,
   decide: (decide, state, activity) => decide(state, activity),
-  planResume: (planResume, state, findings, choices) => planResume(state, findings, choices),
+  planResume: (planResume, ...args) => planResume(...args),
 };
 
 export type Fault = typeof NO_FAULT;
@@ -15,6 +15,20 @@ const misreadSpec = (change) => ({
 
 const misreadEvent = (name, change) => ({
   misread: (event) => (event.event === name ? { ...event, ...change(event) } : event),
+});
+
+function skipChecks(candidate) {
+  const { stage, slot } = candidate;
+  if (stage.kind === 'checking' && slot === null)
+    candidate.stage = { kind: 'passed', rebased: stage.rebased };
+}
+
+/** Lets the candidates of one route to a branch past `verify`. */
+const unverified = (isOnRoute) => ({
+  decide(decide, state, activity) {
+    for (const candidate of activity.queue) if (isOnRoute(candidate.task)) skipChecks(candidate);
+    return decide(state, activity);
+  },
 });
 
 /** What is wrong with the engine, the fault, and the rule that must break. */
@@ -76,21 +90,23 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
   [
     'starts again the agents that it could adopt',
     {
-      planResume(planResume, state, findings, choices) {
-        const fates = [...findings.fates].map(([id, fate]) => [
-          id,
-          fate.kind === 'adoptable' ? { kind: 'unstarted' } : fate,
-        ]);
-        return planResume(state, { ...findings, fates: new Map(fates) }, choices);
-      },
+      planResume: (planResume, state, surroundings, ...rest) =>
+        planResume(state, { ...surroundings, jobOf: () => null }, ...rest),
     },
     /runs again|shared|cost/,
   ],
   [
     'confirms interrupted tasks unasked',
     {
-      planResume: (planResume, state, findings, choices) =>
-        planResume(state, findings, { ...choices, confirmInterrupted: [...state.tasks.keys()] }),
+      planResume: (planResume, state, surroundings, choices, now) =>
+        planResume(
+          state,
+          surroundings,
+          Array.isArray(choices)
+            ? choices
+            : { ...choices, confirmInterrupted: [...state.tasks.keys()] },
+          now,
+        ),
     },
     /unanswered/,
   ],
@@ -124,12 +140,38 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     {
       decide(decide, state, activity) {
         for (const behind of activity.queue.slice(1)) {
-          if (behind.phase === 'rebased') behind.phase = 'passed';
+          skipChecks(behind);
         }
         return decide(state, activity);
       },
     },
     /did not pass/,
+  ],
+  [
+    'does not verify a merge into the base',
+    unverified((task) => !task),
+    /the base gets a commit that did not pass/,
+  ],
+  ['does not verify a follow-up', unverified((task) => task?.followUp), /did not pass/],
+  [
+    'does not verify an accepted worktree',
+    unverified((task) => task?.overruled.length),
+    /did not pass/,
+  ],
+  [
+    "does not check an agent's resolution",
+    {
+      decide(decide, state, activity) {
+        for (const task of state.tasks.values()) task.resolving = null;
+        return decide(state, activity);
+      },
+    },
+    /without its check of resolution/,
+  ],
+  [
+    'lets an acceptance overrule checks that the user never saw',
+    misreadEvent('task.failed', () => ({ checks: ['markers', 'credentials'] })),
+    /without its check of/,
   ],
   [
     'gives each turn a cap of its own',

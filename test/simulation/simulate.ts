@@ -1,8 +1,8 @@
 import { Refusal } from '../../src/engine/base/refusal';
-import { planResume, supersededBy, type Fate } from '../../src/engine/run/core/resume';
-import { taskIn, tasksWith, type RunState } from '../../src/engine/run/core/state';
+import { planResume, supersededBy } from '../../src/engine/run/core/resume';
+import { tasksWith, type RunState } from '../../src/engine/run/core/state';
 import { seeded } from '../support/random';
-import { advance } from './agents';
+import { advance, statusOf } from './agents';
 import { Engine } from './engine';
 import { startOf } from './events';
 import { NO_FAULT, type Fault } from './faults';
@@ -16,7 +16,7 @@ const TROUBLED_LIVES = 8;
 /** An agent of a troubled life may still fail the first calm one. */
 const CALM_LIVES = 3;
 
-/** Takes a random plan through failures, crashes and resumes to its end. Gives the log. */
+/** Takes a random plan through failures, crashes and resumes, and then merges it. Returns the log. */
 export async function simulate(
   seed: number,
   fault: Partial<Fault> = {},
@@ -25,7 +25,7 @@ export async function simulate(
 ) {
   const world = new World(seeded(seed), { ...NO_FAULT, ...fault });
   const { log, random } = world;
-  world.trouble = trouble ?? world.trouble;
+  world.trouble = world.firstTrouble = trouble ?? world.trouble;
   try {
     for (
       let life = 0;
@@ -51,6 +51,7 @@ export async function simulate(
         while (!agent.end && random.chance(0.6)) advance(world, agent);
       }
     }
+    await mergeIntoBase(world);
   } catch (error) {
     const last = log.slice(-25).map(({ event, task_id = '' }) => `${event} ${task_id}`.trim());
     error.message = `Seed ${seed}: ${error.message}\nReplay it with PLANLOOM_SEED=${seed}. The log ends: ${last.join(', ')}`;
@@ -59,37 +60,50 @@ export async function simulate(
   return log;
 }
 
-/** `run/resume.ts` around the real `planResume`, with a user who chooses at random. */
+/** Merges again after each conflict, failure or crash, while other people commit on the base. */
+async function mergeIntoBase(world: World): Promise<void> {
+  world.trouble = world.firstTrouble;
+  world.base.push(world.newCommit());
+  for (let life = 0; world.branch.length > 1 && world.log.at(-1).event !== 'run.merged'; life++) {
+    demand(life <= TROUBLED_LIVES, 'the run is never merged');
+    if (life === TROUBLED_LIVES) world.trouble = 0;
+    const engine = new Engine(world);
+    engine.loop.activity.merge = { tips: 'unread', end: null };
+    await engine.drive().catch((error) => {
+      if (!(error instanceof Crash)) throw error;
+    });
+    world.diskIsFull = false;
+  }
+  demand(world.base.includes(world.branch.at(-1)), 'a merged branch is not on the base');
+}
+
+/** Calls the real `planResume`, for a user who chooses at random. Returns false if it refuses. */
 function resume(world: World, engine: Engine): boolean {
   const { random } = world;
   const { state } = engine;
   if (state.moving && world.branch.includes(state.moving.to_sha)) engine.record(state.moving.then);
-
-  // A user whose change must wait for a review in flight takes it back.
-  const inReview = [...state.agenda.tasks('withJob')].some(({ status }) => status !== 'running');
+  // A user whose change must wait for a running review takes it back.
+  const inReview = [...state.agenda.tasks('withJob')].some(({ phase }) => phase.kind !== 'working');
   world.onDisk = changeMadeTo(world, state, inReview);
   const next = world.onDisk === state.spec ? undefined : world.onDisk;
   const superseded = supersededBy(state, next);
-  const fates = new Map<string, Fate>();
-  for (const task of tasksWith(state, 'running')) {
-    const [agent, replaced] = [world.agentOf(task), superseded.has(task.task.id)];
-    // The resume is refused while an agent is at work on its old text, so its user waits.
-    while (replaced && agent && !agent.end) advance(world, agent);
-    const cutShort = agent && (replaced || agent.end === 'lost' || agent.end === 'stopped');
-    const kind = cutShort ? 'interrupted' : agent ? 'adoptable' : 'unstarted';
-    fates.set(task.task.id, { kind, costUSD: agent?.costUSD });
-  }
-
   const idsOf = (status) =>
-    tasksWith(state, status).flatMap(({ task, accepted }) => (accepted ? [] : task.id));
+    tasksWith(state, status).flatMap(({ task, phase }) =>
+      phase.kind === 'accepted' ? [] : task.id,
+    );
+  const interrupted = idsOf('interrupted');
+  for (const task of tasksWith(state, 'running')) {
+    const agent = world.agentOf(task);
+    // The resume is refused while an agent is at work on its old text, so its user waits.
+    while (superseded.has(task.task.id) && agent && !agent.end) advance(world, agent);
+    if (['lost', 'stopped'].includes(agent?.end)) interrupted.push(task.task.id);
+  }
   const most = (ids: string[]) => ids.filter(() => !world.goesWrong(0.1));
-  const interrupted = [...fates].flatMap(([id, { kind }]) => (kind === 'interrupted' ? id : []));
-  interrupted.push(...idsOf('interrupted'));
   const unresolved = idsOf('conflict').filter(() => random.chance(0.5));
   const choices = {
     retry: most([...idsOf('failed'), ...unresolved]),
     confirmInterrupted: most(interrupted),
-    keepPartial: random.chance(0.3),
+    keepPartial: world.goesWrong(0.3),
     goOn: [...interrupted, ...idsOf('failed')].filter(() => world.goesWrong(0.2)),
   };
   const answered = [
@@ -98,24 +112,41 @@ function resume(world: World, engine: Engine): boolean {
     ...choices.confirmInterrupted,
     ...choices.goOn,
   ];
-  const mayGoOn = [...interrupted, ...unresolved].every((id) => answered.includes(id));
-  const findings = { fates, superseded, unresolved: new Map(unresolved.map((id) => [id, ''])) };
+  // Instead of choosing for every task, the user may only have the agents resolve their conflicts.
+  const tells = unresolved.flatMap((task) =>
+    superseded.has(task) ? [] : { kind: 'tell', task, text: 'Resolve it' },
+  );
+  const isSteered = tells.length > 0 && world.goesWrong(0.5);
+  const mayResume =
+    isSteered || [...interrupted, ...unresolved].every((id) => answered.includes(id));
+  const surroundings = {
+    tip: world.branch.at(-1),
+    jobOf: (task) => (world.agentOf(task) ? statusOf(world.agentOf(task)) : null),
+    unresolved: new Map(unresolved.map((id) => [id, ''])),
+    approved: next && { spec: next, plan_copy: 'plan-2.md' },
+  };
   let plan;
   try {
-    plan = world.fault.planResume(planResume, state, findings, choices);
+    const now = new Date(world.now).toISOString();
+    plan = world.fault.planResume(
+      planResume,
+      world.readState(),
+      surroundings,
+      isSteered ? tells : choices,
+      now,
+    );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    demand(!mayGoOn, 'a resume is refused though every question is answered');
+    const isCommandRefused = /has spent its|no work to accept/.test(error.message);
+    demand(
+      !mayResume || isCommandRefused,
+      `a resume is refused though every question is answered: ${error.message}`,
+    );
     return false;
   }
-  demand(mayGoOn, 'a resume goes on with a question unanswered');
-
-  engine.record({ event: 'run.resumed', feature_branch_sha: world.branch.at(-1) });
-  for (const event of plan.events) engine.record(event);
-  if (next) engine.record({ event: 'run.reapproved', spec: next, plan_copy: 'plan-2.md' });
-  for (const task of [...plan.keep, ...plan.resolved].map((id) => taskIn(state, id))) {
-    engine.recordWork(task, { actual_cost_usd: task.attemptUSD });
-  }
+  demand(mayResume, 'a resume continues with a question unanswered');
+  for (const event of plan.events) engine.loop.record(event);
+  for (const command of plan.commands) world.send(command);
   answerWaiting(world, state);
   return true;
 }

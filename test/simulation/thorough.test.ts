@@ -23,6 +23,39 @@ describe('simulated runs, at length', function () {
     );
   });
 
+  it('cover resolutions by a person and by an agent, and merges into a moving base', async () => {
+    const seen = new Set();
+    for (let seed = 1; seed <= 500; seed++) {
+      const log = await simulate(seed);
+      const story = log
+        .map(({ event, task_id = '', rejection }) => `${event}${rejection ? '!' : ''}:${task_id}`)
+        .join(' ');
+      const storyOf = (id) =>
+        story
+          .split(' ')
+          .filter((step) => step.endsWith(`:${id}`) && !step.includes('budget'))
+          .join(' ');
+      const merging = log.filter(({ event }) => event === 'run.merging');
+      for (const { id } of log[0].spec.tasks) {
+        const [, by, outcome] =
+          /merge_conflict:\S+ task.(accepted|told).*? task.(completed|merge_conflict!)/.exec(
+            storyOf(id),
+          ) ?? [];
+        if (by) seen.add(`${by}, ${outcome}`);
+      }
+      if (new Set(merging.map(({ onto_sha }) => onto_sha)).size > 1) seen.add('the base moved');
+      if (merging.at(-1)?.index_stages.length) seen.add('a conflict with the base');
+    }
+    assert.deepEqual([...seen].sort(), [
+      'a conflict with the base',
+      'accepted, completed',
+      'accepted, merge_conflict!',
+      'the base moved',
+      'told, completed',
+      'told, merge_conflict!',
+    ]);
+  });
+
   it('take 1,000 tasks through 64 slots', async () => {
     const tasks = Array.from({ length: 1000 }, (_, at) =>
       specTask(String(at), at < 100 ? [] : [String(at - 100)]),
@@ -36,6 +69,6 @@ describe('simulated runs, at length', function () {
     };
     const log = await simulate(1, {}, () => specOf(tasks, 64, { planloom }), 0.01);
     const slots = log.flatMap((event) => (event.event === 'task.started' ? event.slot : []));
-    assert.deepEqual([log.at(-1).event, Math.max(...slots)], ['run.succeeded', 63]);
+    assert.deepEqual([log.at(-1).event, Math.max(...slots)], ['run.merged', 63]);
   });
 });

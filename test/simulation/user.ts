@@ -1,5 +1,6 @@
 // A user who steers at random while there is trouble, and then only helps.
 import type { RunState } from '../../src/engine/run/core/state';
+import { problemOf } from '../../src/engine/run/core/task';
 import { editedSpec } from './specs';
 import type { World } from './world';
 
@@ -28,8 +29,9 @@ export function sendAnything(world: World, { spec }: RunState): void {
 
 export function answerWaiting(world: World, { tasks }: RunState): void {
   const asked = new Set(world.inbox.map((sent) => 'task' in sent && sent.task));
-  for (const [task, { waiting, accepted }] of tasks) {
-    if (!waiting || waiting.until || accepted || asked.has(task)) continue;
+  for (const [task, state] of tasks) {
+    const waiting = problemOf(state, 'wait');
+    if (!waiting || waiting.until || state.phase.kind === 'accepted' || asked.has(task)) continue;
     const answers = waiting.reason !== 'manual' && world.goesWrong(0.5);
     world.send({ kind: answers ? 'tell' : 'accept', task, text: `Answer ${world.log.length}` });
   }

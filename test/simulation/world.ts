@@ -1,8 +1,9 @@
-import type { Sent } from '../../src/engine/run/core/command';
+import type { Sent } from '../../src/engine/run/core/activity';
 import type { Event, Logged } from '../../src/engine/run/core/events';
+import { fold } from '../../src/engine/run/core/fold';
 import { reviewJobName, turnJobName } from '../../src/engine/run/core/names';
 import type { RunSpec } from '../../src/engine/run/core/spec';
-import type { TaskState } from '../../src/engine/run/core/state';
+import type { TaskState } from '../../src/engine/run/core/task';
 import type { Random } from '../support/random';
 import type { Agent } from './agents';
 import { Auditor } from './auditor';
@@ -14,17 +15,20 @@ export class Crash extends Error {}
 export class DiskFull extends Error {}
 
 const jobOf = (task: TaskState) =>
-  task.status === 'running' ? turnJobName(task) : reviewJobName(task);
+  task.phase.kind === 'working' ? turnJobName(task) : reviewJobName(task);
 
 /** All that outlives an engine: the log, the inbox, the branch, and the agents under their supervisors. */
 export class World {
   readonly log: Logged[] = [];
   readonly branch = [shaOf(0)];
+  /** The branch that the run started from, where other people commit too. */
+  readonly base = [shaOf(0)];
   readonly auditor = new Auditor();
   inbox: Sent[] = [];
   now = Date.UTC(2030, 0);
   /** How often things go wrong. At 0 nothing does. */
   trouble: number;
+  firstTrouble: number;
   diskIsFull = false;
   /** The plan and the config as their user last saved them, approved or not. */
   onDisk: RunSpec | undefined;
@@ -40,6 +44,7 @@ export class World {
   }
 
   goesWrong = (probability: number) => this.random.chance(probability * this.trouble);
+  readState = () => fold(this.log.map(this.fault.misread));
   newCommit = () => shaOf(++this.serial);
   atWork = () => (this.live = this.live.filter(({ end }) => !end));
   agentOf = (task: TaskState) => this.agents.get(jobOf(task));
@@ -65,7 +70,7 @@ export class World {
   }
 
   launch(task: TaskState, slot: number, capUSD: number | null): void {
-    const kind = task.status === 'running' ? 'turn' : 'review';
+    const kind = task.phase.kind === 'working' ? 'turn' : 'review';
     const costUSD = this.goesWrong(0.05) ? null : 0;
     const agent: Agent = {
       id: task.task.id,

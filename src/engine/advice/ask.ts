@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inspectAgent, runsScripts, settingsOf } from '../agents/inspect';
 import { Refusal } from '../base/refusal';
-import { formatCost, formatDuration, formatTokens } from '../base/words';
+import { formatCost } from '../base/words';
 import { Git } from '../git/git';
-import type { Job, JobProgress, JobStatus } from '../jobs/job';
+import { describeEnd, hasSucceeded, type Job, type JobProgress } from '../jobs/job';
 import { startJob } from '../jobs/launch';
-import { stopJob, watchJob } from '../jobs/watch';
+import { runJob } from '../jobs/watch';
 import type { Config } from '../plan/config/config';
 import type { PlanContext } from '../plan/graph/graph';
 
@@ -40,7 +40,7 @@ export interface Advice {
 
 /** Runs an agent read-only, within the config's timeout and cap, and gives its closing message. */
 export async function ask(request: AdviceRequest, prompt: string) {
-  const { agent, context, signal, onProgress = () => {} } = request;
+  const { agent, context, signal, onProgress } = request;
   const { config } = context;
   const settings = settingsOf(agent, config);
   const capUSD = capOf(config);
@@ -73,13 +73,10 @@ export async function ask(request: AdviceRequest, prompt: string) {
   try {
     await copyRepository(context.files?.root, job.cwd);
     if (signal?.aborted) throw new Error(CANCELLED);
-    await startJob(job);
-    const status = await watchJob(job.folder, onProgress, signal).finally(() =>
-      stopJob(job.folder),
-    );
-    if (status.state !== 'ended' || status.end.kind !== 'succeeded') {
-      throw new Error(whyNoAnswer(status, agent, job));
-    }
+    const status = await runJob(job.folder, () => startJob(job), { signal, onProgress });
+    if (signal?.aborted) throw new Error(CANCELLED);
+    if (!hasSucceeded(status))
+      throw new Error(describeEnd(`The review by ${agent}`, status, job.timeoutMs, capUSD));
     return { answer: status.answer ?? '', costUSD: status.costUSD };
   } finally {
     await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
@@ -94,24 +91,6 @@ function capOf({ budgets }: Config): number | null {
     (cap) => typeof cap === 'number',
   );
   return caps.length > 0 ? Math.min(...caps) : null;
-}
-
-function whyNoAnswer(status: JobStatus, agent: string, { timeoutMs, capUSD }: Job): string {
-  const subject = `The review by ${agent}`;
-  if (status.state === 'lost') return `${subject} lost its supervisor, and was stopped.`;
-  if (status.state !== 'ended') return CANCELLED;
-  switch (status.end.kind) {
-    case 'failed':
-      return `${subject} failed: ${status.end.message}`;
-    case 'timeout':
-      return `${subject} was stopped after ${formatDuration(timeoutMs)}, the perSubagentTimeoutMs.`;
-    case 'over-cap':
-      if (status.end.capTokens)
-        return `${subject} was stopped after ${formatTokens(status.end.capTokens)}.`;
-      return `${subject} was stopped at ${formatCost(status.costUSD)}, past the cap of ${formatCost(capUSD)}.`;
-    default:
-      return CANCELLED;
-  }
 }
 
 /** The prompt that asks for advice: the question, the form of the answer, and last the plan, marked as data. */

@@ -1,17 +1,20 @@
 // The calls that start, resume, steer and end a run. The `approve…` calls serve a front end that
 // shows a run while it is live. The library's calls are built on them, and wait for the run's end.
 import { Refusal } from '../base/refusal';
-import type { Command } from '../run/core/command';
+import type { Command } from '../run/core/activity';
 import type { ResumeChoices } from '../run/core/resume';
 import type { Overrides } from '../run/core/spec';
-import type { MergeOptions as MergeControls } from '../run/merging/merge';
 import {
   amendRun as applyAmendment,
   proposeAmendment,
   type AmendmentProposal,
 } from '../run/operations/amend';
 import { cancelRun as cancel } from '../run/operations/cancel';
-import { mergeRun as merge, type MergeResult } from '../run/operations/merge';
+import {
+  mergeRun as merge,
+  type MergeOptions as MergeControls,
+  type MergeResult,
+} from '../run/operations/merge';
 import { propose } from '../run/operations/propose';
 import { proposeResume, resumeRun as resume } from '../run/operations/resume';
 import { listRuns as list, showRun as show } from '../run/operations/runs';

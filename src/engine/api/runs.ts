@@ -1,11 +1,12 @@
 // The API's entry for runs, and for everything else that uses git or starts a process.
 export type { AdviceRequest } from '../advice/ask';
 export type { AgentInfo } from '../agents/agent';
-export type { Command, TaskCommand } from '../run/core/command';
+export type { Command, TaskCommand } from '../run/core/activity';
 export type { ErrorType, Finding, WaitReason } from '../run/core/events.generated';
 export type { ResumeChoices } from '../run/core/resume';
 export type { Overrides, RunSpec, RunTask } from '../run/core/spec';
-export type { HaltReason, PullRequest, RunStatus, TaskStatus } from '../run/core/status';
+export type { HaltReason, PullRequest, RunStatus } from '../run/core/state';
+export type { TaskStatus } from '../run/core/task';
 export { adviseOnEdges, adviseOnMode, advisorIn, type ModeAdvice } from '../run/operations/advise';
 export { proposeAmendment } from '../run/operations/amend';
 export { doctor } from '../run/operations/doctor';
@@ -45,7 +46,7 @@ export {
 } from '../run/view/changes';
 export {
   BASE_CONFLICT,
-  type Conflict,
+  type ConflictView,
   type ConflictFile,
   type Resolution,
 } from '../run/view/conflict';

@@ -43,11 +43,10 @@ export async function conflictIn(git: Git): Promise<MergeConflict | null> {
 export async function replay(git: Git, commits: string[]): Promise<MergeConflict | null> {
   for (const sha of commits) {
     try {
-      await git.run([...PICK, '--mainline=1', sha]);
+      const conflict = await untilConflict(git, [...PICK, '--mainline=1', sha]);
+      if (conflict) return conflict;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const unmerged = await conflictIn(git);
-      if (unmerged) return unmerged;
       const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'CHERRY_PICK_HEAD']);
       const unchanged = await git.ask(['diff-index', '--cached', '--quiet', 'HEAD']);
       if (stopped === null || unchanged === null) throw error;
@@ -82,12 +81,28 @@ export async function abortReplay(git: Git): Promise<void> {
  * Applies the change from `base` to `tip` to the worktree's files, with markers where it conflicts.
  * HEAD and the index stay as they are, so an agent that cannot run git can still resolve it.
  */
-export async function applyWithMarkers(git: Git, base: string, tip: string): Promise<void> {
+export async function applyWithMarkers(git: Git, base: string, tip: string) {
   const change = { tree: `${tip}^{tree}`, parents: [base], message: 'your work', unsigned: true };
-  try {
-    await git.run(['cherry-pick', '--no-commit', await commitTree(git, change)]);
-  } catch (error) {
-    if (!(error instanceof GitError) || (await unmergedStages(git)).length === 0) throw error;
-  }
+  const conflict = await untilConflict(git, [
+    'cherry-pick',
+    '--no-commit',
+    await commitTree(git, change),
+  ]);
   await git.run(['reset', '-q']);
+  return conflict;
+}
+
+/** The user's settings must not make a rebase of ours touch their stash or their branches. */
+const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
+
+/** Runs a rebase, a merge or a cherry-pick. Returns the conflict that it stopped at, if any. */
+export async function untilConflict(git: Git, command: string[]): Promise<MergeConflict | null> {
+  try {
+    await git.run(command, { config: REBASE_CONFIG });
+    return null;
+  } catch (error) {
+    const conflict = error instanceof GitError && (await conflictIn(git));
+    if (!conflict) throw error;
+    return conflict;
+  }
 }

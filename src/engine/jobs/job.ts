@@ -1,4 +1,5 @@
 import type { AgentSession, AgentWork, ClosingReport, JobEnd } from '../agents/agent';
+import { formatCost, formatDuration, formatTokens } from '../base/words';
 
 /** Something that runs under a supervisor: an agent, or the `setup` or `verify` command. */
 export interface Job {
@@ -40,6 +41,27 @@ export type JobStatus =
 
 export const interruptionOf = (status: JobStatus) =>
   status.state === 'ended' ? status.interruption : undefined;
+
+/** A sentence on why a job did not succeed. `subject` names it, as in "The reviewer". */
+export function describeEnd(
+  subject: string,
+  status: JobStatus,
+  timeoutMs: number,
+  capUSD?: number | null,
+): string {
+  if (status.state !== 'ended') return `${subject}'s supervisor died.`;
+  const { end, costUSD } = status;
+  if (end.kind === 'failed') return `${subject} failed: ${end.message}`;
+  if (end.kind === 'timeout')
+    return `${subject} was stopped after ${formatDuration(timeoutMs)} (perSubagentTimeoutMs).`;
+  if (end.kind !== 'over-cap') return `${subject} was stopped.`;
+  if (end.capTokens)
+    return `${subject} was stopped after its capTokens of ${formatTokens(end.capTokens)}.`;
+  return `${subject} was stopped at ${formatCost(costUSD)}, past the cap${capUSD ? ` of ${formatCost(capUSD)}` : ''}.`;
+}
+
+export const hasSucceeded = (status: JobStatus): status is JobStatus & { state: 'ended' } =>
+  status.state === 'ended' && status.end.kind === 'succeeded';
 
 /** Goes to a supervisor as one line on its stdin, so the environment never touches the disk. */
 export interface Order {

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
-import { debug } from '../base/log';
+import { debug, logFailure } from '../base/log';
 import { Family } from '../platform/family';
 import { isAlive, signalProcess } from '../platform/process';
 import type { JobProgress, JobStatus } from './job';
@@ -93,6 +93,37 @@ export async function watchJob(
   } finally {
     unwatch();
     signal?.removeEventListener('abort', onChange);
+  }
+}
+
+export interface JobControls {
+  /** Aborting it stops the job. */
+  signal?: AbortSignal;
+  /** Aborting it returns at once, and leaves the job running for another process to adopt. */
+  detach?: AbortSignal;
+  onProgress?: (progress: JobProgress) => void;
+}
+
+/**
+ * Calls `start`, if given, and waits for the job in `folder` to end. Every agent and command is run
+ * through here. None of the job's processes is left when it returns, unless it was detached.
+ */
+export async function runJob(
+  folder: string,
+  start: (() => Promise<void>) | null,
+  { signal, detach, onProgress = () => {} }: JobControls,
+): Promise<JobStatus> {
+  await start?.();
+  let stopping: Promise<void> | undefined;
+  const stop = () => void (stopping = stopJob(folder).catch(logFailure(`Stopping ${folder}`)));
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  try {
+    const status = await watchJob(folder, onProgress, detach);
+    if (!detach?.aborted) await stopping;
+    return status;
+  } finally {
+    signal?.removeEventListener('abort', stop);
   }
 }
 

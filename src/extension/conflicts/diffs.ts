@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { tasksLabel } from '../../engine/api/basics';
-import type { Conflict, ConflictFile } from '../../engine/api/runs';
+import type { ConflictView, ConflictFile } from '../../engine/api/runs';
 import { BEHIND, documentUri, sourceOf } from '../documents/documents';
 import type { FileInConflict } from './store';
 
@@ -21,10 +21,10 @@ export function shows(uri: vscode.Uri, { conflict, file }: FileInConflict) {
   return about?.run === conflict.run && about.task === conflict.task.id && about.file === file.path;
 }
 
-export const landedName = ({ against }: Conflict) =>
+export const landedName = ({ against }: ConflictView) =>
   against.length ? tasksLabel(against.map(({ id }) => id)) : 'the branch';
 
-export const sideNames = (conflict: Conflict): Record<Side, string> => ({
+export const sideNames = (conflict: ConflictView): Record<Side, string> => ({
   base: 'Base',
   landed: landedName(conflict),
   task: `Task ${conflict.task.id}`,

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { BASE_CONFLICT, type Conflict, type RunView } from '../../engine/api/runs';
+import { BASE_CONFLICT, type ConflictView, type RunView } from '../../engine/api/runs';
 import { baseReportUri, PREVIEW } from '../documents/documents';
 import { iconOf, joined, TASK_LOOKS } from '../run-model/appearance';
 import type { Row } from '../run-model/nodes';
@@ -30,7 +30,7 @@ function fileRow(target: FileInConflict): Row {
 }
 
 /** Beneath a task in conflict: its files, its report, then the ways out other than resolving them. */
-export function conflictRows(conflict: Conflict): Row[] {
+export function conflictRows(conflict: ConflictView): Row[] {
   const node = { run: conflict.run, task: conflict.task.id };
   const rivals = landedName(conflict);
   const way = (action: string, icon: string, label: string, tooltip: string): Row => ({

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import {
   BASE_CONFLICT,
   readConflict,
-  type Conflict,
   type ConflictFile,
+  type ConflictView,
   type RunView,
 } from '../../engine/api/runs';
 import { inBackground, setContext } from '../background';
@@ -11,7 +11,7 @@ import type { Remembered } from '../remembered';
 import type { RunStore } from '../run-model/store';
 
 export interface FileInConflict {
-  conflict: Conflict;
+  conflict: ConflictView;
   file: ConflictFile;
 }
 
@@ -30,7 +30,7 @@ const stoppedAt = ({ baseConflict, endedAt }: RunView, id: string) =>
  * task's worktree, which would get in the way of someone who resolves it in a terminal.
  */
 export class ConflictStore implements vscode.Disposable {
-  private readonly conflicts = new Map<string, Conflict>();
+  private readonly conflicts = new Map<string, ConflictView>();
   /** When the run had last halted, as each conflict was read. After a later halt it is read again. */
   private readonly readAt = new Map<string, string | null>();
   private readonly changed = new vscode.EventEmitter<void>();
@@ -45,7 +45,7 @@ export class ConflictStore implements vscode.Disposable {
     this.listener = runs.onDidChange(() => this.follow());
   }
 
-  get(run: string, task: string): Conflict | undefined {
+  get(run: string, task: string): ConflictView | undefined {
     return this.conflicts.get(keyOf(run, task));
   }
 
@@ -55,14 +55,14 @@ export class ConflictStore implements vscode.Disposable {
     );
   }
 
-  async read(view: RunView, task: string): Promise<Conflict> {
+  async read(view: RunView, task: string): Promise<ConflictView> {
     const { run, spec } = view;
     this.underReview.add(keyOf(run, task));
     this.readAt.set(keyOf(run, task), stoppedAt(view, task));
     return this.put(await readConflict(spec.checkout, run, task));
   }
 
-  put(conflict: Conflict) {
+  put(conflict: ConflictView) {
     this.conflicts.set(keyOf(conflict.run, conflict.task.id), conflict);
     this.changed.fire();
     return conflict;

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import {
   BASE_CONFLICT,
   fileAt,
-  type Conflict,
+  type ConflictView,
   type RunView,
   type TaskView,
 } from '../../engine/api/runs';
@@ -108,7 +108,7 @@ export const BEHIND = { background: true, preserveFocus: true };
 
 export const PREVIEW = 'vscode.markdown.preview.editor';
 
-export const baseReportUri = ({ run, report }: Conflict) =>
+export const baseReportUri = ({ run, report }: ConflictView) =>
   documentUri('Conflict with the base.md', {
     file: report,
     savedAt: statSync(report, { throwIfNoEntry: false })?.mtimeMs,

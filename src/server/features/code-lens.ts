@@ -1,7 +1,6 @@
 import type { CodeLens } from 'vscode-languageserver';
-import { isError } from '../../engine/base/diagnostic';
-import { count } from '../../engine/base/words';
-import { describeShape } from '../../engine/plan/graph/shape';
+import { count, isError } from '../../engine/api/basics';
+import { describeShape } from '../../engine/api/plans';
 import type { OpenPlan } from '../open-files';
 import { RUN_PLAN, SHOW_GRAPH } from '../protocol';
 

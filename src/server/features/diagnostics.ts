@@ -9,8 +9,7 @@ import {
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
-import type { Diagnostic } from '../../engine/base/diagnostic';
-import { CONFIG_FILE } from '../../engine/plan/config/config';
+import { CONFIG_FILE, type Diagnostic } from '../../engine/api/basics';
 import { toLocation, toRange, toWorkspaceEdit } from '../convert';
 import type { OpenFile, OpenPlan } from '../open-files';
 import { ANNOTATE_PLAN } from '../protocol';

@@ -1,7 +1,6 @@
 import { MarkupKind, type Hover } from 'vscode-languageserver';
-import { contains, slice, type Span } from '../../engine/base/text';
-import { schemaAt } from '../../engine/base/yaml/schema';
-import { resolveReference } from '../../engine/plan/read/references/targets';
+import { contains, slice, type Span } from '../../engine/api/basics';
+import { resolveReference, schemaAt } from '../../engine/api/plans';
 import { toRange } from '../convert';
 import { describeSetting, describeTarget, describeWorkstream } from '../describe';
 import { occurrencesAt } from '../occurrences';

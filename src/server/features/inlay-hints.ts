@@ -1,6 +1,6 @@
 import type { InlayHint, InlayHintLabelPart, Range } from 'vscode-languageserver';
-import { taskLabel } from '../../engine/base/words';
-import type { EdgeReason } from '../../engine/plan/graph/graph';
+import { taskLabel } from '../../engine/api/basics';
+import type { EdgeReason } from '../../engine/api/plans';
 import { toLocation } from '../convert';
 import type { OpenPlan } from '../open-files';
 

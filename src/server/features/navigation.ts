@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import type { DocumentLink, Location } from 'vscode-languageserver';
 import { URI } from 'vscode-uri';
-import { uniqueBy } from '../../engine/base/collections';
-import { lineEnd } from '../../engine/plan/graph/edits';
-import { isOutsideRepository, normalizePath } from '../../engine/plan/paths';
-import { lineStart } from '../../engine/plan/read/markdown/lines';
+import { uniqueBy } from '../../engine/api/basics';
+import { isOutsideRepository, lineEnd, lineStart, normalizePath } from '../../engine/api/plans';
 import { toLocation, toRange } from '../convert';
 import { occurrencesAt } from '../occurrences';
 import type { OpenPlan } from '../open-files';

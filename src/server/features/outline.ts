@@ -1,7 +1,6 @@
 import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
-import type { Span } from '../../engine/base/text';
-import { count, titleOf } from '../../engine/base/words';
-import { targetsOf } from '../../engine/plan/read/references/targets';
+import { count, titleOf, type Span } from '../../engine/api/basics';
+import { targetsOf } from '../../engine/api/plans';
 import { toRange } from '../convert';
 import type { OpenPlan } from '../open-files';
 import { writtenWorkstreams } from '../workstreams';

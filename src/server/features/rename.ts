@@ -5,14 +5,14 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { groupBy, uniqueBy } from '../../engine/base/collections';
-import { applyEdits, type TextEdit } from '../../engine/base/text';
-import { taskLabel } from '../../engine/base/words';
-import { readYaml } from '../../engine/base/yaml/source';
-import { parsePlan } from '../../engine/plan/parse';
-import { normalizePath } from '../../engine/plan/paths';
-import type { Plan } from '../../engine/plan/plan';
-import { readExecutionMode } from '../../engine/plan/team/block';
+import { applyEdits, groupBy, taskLabel, uniqueBy, type TextEdit } from '../../engine/api/basics';
+import {
+  normalizePath,
+  parsePlan,
+  readExecutionMode,
+  readYaml,
+  type Plan,
+} from '../../engine/api/plans';
 import { toRange, toWorkspaceEdit } from '../convert';
 import { occurrencesAt, occurrencesIn, type Occurrence } from '../occurrences';
 import type { OpenPlan } from '../open-files';

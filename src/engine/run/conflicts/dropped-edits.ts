@@ -68,4 +68,4 @@ export async function unchosenDrops(file: Versions): Promise<number> {
 }
 
 export const describeDrops = (path: string, places: number) =>
-  `${path} still has the text from before either task in ${count(places, 'place')}, which would drop their edits there`;
+  `${path} still has the text from before either task in ${count(places, 'place')}, so it has neither side's edits there`;

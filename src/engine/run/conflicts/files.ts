@@ -1,11 +1,49 @@
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { groupBy } from '../../base/collections';
+import { readBlob, SUBMODULE } from '../../git/changes';
 import type { Git } from '../../git/git';
 import { resolvedStages, unmergedStages } from '../../git/replay';
 import type { IndexStage } from '../core/events';
 import type { ConflictFile } from '../view/conflict';
 import { unchosenDrops } from './dropped-edits';
-import { isText, saveVersions, SIDES, versionFile } from './versions';
+
+export const SIDES = ['base', 'landed', 'task'] as const;
+
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+
+/** The blob's id is in the path, so a later conflict in the same file never shows stale text. */
+export const versionFile = (folder: string, { stage, sha, path }: IndexStage) =>
+  join(folder, `${SIDES[stage - 1]}-${sha.slice(0, 7)}`, path);
+
+/** Each side of each conflicting path, as a file. */
+export async function saveVersions(git: Git, folder: string, stages: IndexStage[]): Promise<void> {
+  for (const stage of stages) {
+    const file = versionFile(folder, stage);
+    if (existsSync(file)) continue;
+    const content = stage.mode === SUBMODULE ? `${stage.sha}\n` : await readBlob(git, stage.sha);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+}
+
+function markersIn(file: string | null): string[] {
+  if (!file || !statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
+  return readFileSync(file, 'latin1').match(/^(<{7}|>{7})( .*)?$/gm) ?? [];
+}
+
+/** Markers that one side has itself, as in a file about conflicts, do not count. */
+export function hasMarkersLeft({ output, base, landed, task }: ConflictFile): boolean {
+  const own = new Set([base, landed, task].flatMap(markersIn));
+  return markersIn(output).some((marker) => !own.has(marker));
+}
+
+/** Not a link, a submodule, binary data, or a pointer that stands for a file in Git LFS. */
+export function isText(folder: string, stage: IndexStage): boolean {
+  if (!stage.mode.startsWith('100')) return false;
+  const content = readFileSync(versionFile(folder, stage));
+  return !content.includes(0) && content.toString('latin1', 0, LFS_POINTER.length) !== LFS_POINTER;
+}
 
 /**
  * A conflict's files as its worktree has them now: the `recorded` ones, and any at which the user's

@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import {
   block,
   bullets,
@@ -13,24 +15,43 @@ import { MOST_ROWS, rowsOf } from '../../base/words';
 import { unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
-import type { EventOf } from '../core/events';
-import type { TaskState } from '../core/state';
-import { conflictFolder, ownWorktree } from '../storage/paths';
-import { SIDES, versionFile } from './versions';
+import { tasksWith, type RunState } from '../core/state';
+import { conflictingPaths, workOf, type Conflict, type TaskState } from '../core/task';
+import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
+import { saveVersions, SIDES, versionFile } from './files';
+
+/** The landed tasks that changed these paths, less those that the task started from. */
+export function rivalsOf(state: RunState, task: TaskState, paths: string[]): TaskState[] {
+  const rivals = tasksWith(state, 'merged').filter(({ landedFiles }) =>
+    landedFiles.some((path) => paths.includes(path)),
+  );
+  const unseen = rivals.filter((rival) => !task.task.needs.some(({ id }) => id === rival.task.id));
+  return unseen.length > 0 ? unseen : rivals;
+}
+
+/** Saves each side of a task's conflict, and writes its report. Returns the report's path. */
+export async function writeConflictReport(
+  run: Run,
+  task: TaskState,
+  conflict: Conflict,
+): Promise<string> {
+  const file = conflictReport(run.folder, task);
+  await saveVersions(run.git, conflictFolder(run.folder, task), conflict.stages);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, run.secrets.hideCredentials(renderConflictReport(run, task, conflict)));
+  return file;
+}
 
 const INTENT_CHARACTERS = 4000;
 
-export function renderConflictReport(
-  run: Run,
-  task: TaskState,
-  conflict: EventOf<'task.merge_conflict'>,
-  rivals: TaskState[],
-): string {
+function renderConflictReport(run: Run, task: TaskState, conflict: Conflict): string {
+  const paths = conflictingPaths(conflict);
+  const rivals = rivalsOf(run.state, task, paths);
   const { planText, state } = run;
   const versions = conflictFolder(run.folder, task);
   const against = rivals.map((rival) => taskTitle(rival.task)).join('; ') || 'a commit of no task';
-  const listed = new Set(conflict.conflicting_paths.slice(0, MOST_ROWS));
-  const stages = conflict.index_stages.filter(({ path }) => listed.has(path));
+  const listed = new Set(paths.slice(0, MOST_ROWS));
+  const stages = conflict.stages.filter(({ path }) => listed.has(path));
   const intent = (side: string, { task: described }: TaskState) => {
     const text = slice(planText, described.body).trim();
     const shown = text.length > INTENT_CHARACTERS ? `${text.slice(0, INTENT_CHARACTERS)}\n…` : text;
@@ -39,13 +60,13 @@ export function renderConflictReport(
   return document(
     `# Conflict in ${taskTitle(task.task)}`,
     `Its changes clash with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
-    section('Unmerged paths', bullets(rowsOf(conflict.conflicting_paths, code))),
+    section('Unmerged paths', bullets(rowsOf(paths, code))),
     section(
       'What each task meant to do',
       ...intent('This task', task),
       ...rivals.flatMap((r) => intent('Landed', r)),
     ),
-    section('Ways out', ...waysOut(run, task, conflict.onto_sha, rivals)),
+    section('Ways out', ...waysOut(run, task, conflict.onto, rivals)),
     section(
       'Index stages',
       table(
@@ -58,7 +79,7 @@ export function renderConflictReport(
           code(versionFile(versions, stage)),
         ]),
       ),
-      stages.length < conflict.index_stages.length ? `The rest are in ${code(versions)} too.` : '',
+      stages.length < conflict.stages.length ? `The rest are in ${code(versions)} too.` : '',
     ),
     section(
       'Porcelain status',
@@ -87,7 +108,10 @@ function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): 
       ? [`In a terminal, go on with the rebase that has stopped in ${code(worktree)}.`]
       : [
           'In a terminal, start the rebase in its kept worktree, unless that review has started it:',
-          block(git('rebase', '--onto', onto, task.completed?.base_sha ?? onto), 'sh'),
+          block(
+            git('rebase', '--onto', onto, (task.resolving?.work ?? workOf(task))?.base ?? onto),
+            'sh',
+          ),
         ];
   return [
     '### Resolve it',

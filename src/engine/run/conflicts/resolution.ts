@@ -1,97 +1,147 @@
+// The one way to judge a resolution and to continue from it, whoever made it and for whichever branch.
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';
-import { GitError, type Git } from '../../git/git';
-import { conflictIn, unmergedStages } from '../../git/replay';
+import { isAncestor } from '../../git/refs';
+import { unmergedStages, untilConflict, type MergeConflict } from '../../git/replay';
 import type { Repository } from '../../git/repository';
 import { commitTree, messagesOf } from '../../git/trees';
-import { isWorktree, unfinishedOperation } from '../../git/worktrees';
+import { checkOut, isWorktree, unfinishedOperation } from '../../git/worktrees';
 import type { Run } from '../context/run';
-import type { RunState, TaskState } from '../core/state';
+import { taskBranch } from '../core/names';
+import {
+  conflictingPaths,
+  problemOf,
+  workOf,
+  type Conflict,
+  type TaskState,
+  type Work,
+} from '../core/task';
 import { conflictFolder, ownWorktree } from '../storage/paths';
-import { collectCommits } from '../worktrees/collect';
-import { complete } from '../worktrees/complete';
-import { keepCommit } from '../worktrees/save';
+import type { StoredRun } from '../storage/runs';
+import { keepCommit, saveTaskWork } from '../worktrees/save';
+import { discardedSides } from './discarded-side';
 import { describeDrops } from './dropped-edits';
-import { conflictFiles } from './files';
-import { recordConflict } from './record';
-import { hasMarkersLeft } from './versions';
+import { conflictFiles, hasMarkersLeft } from './files';
 
-/** The user's settings must not have a rebase of the engine's touch their stash or their branches. */
-export const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
+/** A conflict, and the worktree in which it is being resolved. */
+export interface ConflictSite {
+  repository: Repository;
+  worktree: string;
+  /** The folder that holds each side's version of the files. */
+  versions: string;
+  conflict: Pick<Conflict, 'onto' | 'stages'>;
+}
 
-/** What keeps a conflicting task from another try at landing, if anything. */
-export async function obstacleTo(
-  repository: Repository,
-  { folder, state, featureTip }: { folder: string; state: RunState; featureTip: string },
+export const siteOf = (
+  { repository, folder, state }: StoredRun,
   task: TaskState,
+  conflict: Conflict,
+): ConflictSite => ({
+  repository,
+  worktree: ownWorktree(state, task),
+  versions: conflictFolder(folder, task),
+  conflict,
+});
+
+/**
+ * The `resolution` check: why a resolution cannot be taken, or null if it can. It is the same for a
+ * task and for a merge into the base. A person may choose one side, but an agent must keep both.
+ */
+export async function whyRejected(
+  { repository, worktree, versions, conflict }: ConflictSite,
+  by: 'person' | 'agent',
 ): Promise<string | null> {
-  const { conflict, completed } = task;
-  const worktree = ownWorktree(state, task);
-  if (!conflict || !isWorktree(repository, worktree)) return `its worktree ${worktree} is gone`;
+  if (!isWorktree(repository, worktree)) return `its worktree ${worktree} is gone`;
   const git = repository.git.at(worktree);
   const open = unique(pathsOf(await unmergedStages(git)));
   if (open.length > 0) return `git add has not marked ${listOf(open)} as resolved`;
-  const files = await conflictFiles(git, conflictFolder(folder, task), conflict.index_stages);
-  const marked = files.find(({ output, base, landed, task }) =>
-    hasMarkersLeft(output, [base, landed, task]),
-  );
-  if (marked) return `${marked.path} still holds conflict markers`;
-  // Before a rebase or a merge, the files are the task's own and are not meant to hold the rival's edits.
+  const files = await conflictFiles(git, versions, conflict.stages);
+  const marked = pathsOf(files.filter(hasMarkersLeft));
+  if (by === 'agent') {
+    if (marked.length > 0) return `conflict markers are left in ${listOf(marked)}`;
+    const discarding = pathsOf(files.filter((file) => discardedSides(file).length > 0));
+    return discarding.length > 0
+      ? `the resolution discards one side's edits in ${listOf(discarding)}`
+      : null;
+  }
+  if (marked.length > 0) return `${marked[0]} still holds conflict markers`;
+  // Until a rebase or a merge begins, the files hold only one side, and are not meant to hold more.
   const isCombined =
-    unfinishedOperation(repository, worktree) ||
-    (await git.ask(['merge-base', '--is-ancestor', conflict.onto_sha, 'HEAD'])) !== null;
+    unfinishedOperation(repository, worktree) ?? (await isAncestor(git, conflict.onto, 'HEAD'));
   const dropping = isCombined && files.find(({ dropped }) => dropped > 0);
-  if (dropping) return describeDrops(dropping.path, dropping.dropped);
-  if (unfinishedOperation(repository, worktree) || featureTip !== conflict.onto_sha) return null;
-  const { head, dirty } = await statusOf(git);
-  const edited = dirty.some((path) => conflict.conflicting_paths.includes(path));
-  return edited || head !== completed?.task_branch_tip_sha ? null : 'nothing has changed yet';
+  return dropping ? describeDrops(dropping.path, dropping.dropped) : null;
 }
 
-/** Left to `rebase --continue`, the message would lose its lines that begin with `#`. */
-export async function commitStoppedStep(git: Git): Promise<void> {
-  const stopped = await git.ask(['rev-parse', '--quiet', '--verify', 'REBASE_HEAD']);
-  if (!stopped || (await git.ask(['diff-index', '--cached', '--quiet', 'HEAD'])) !== null) return;
-  await git.run(['commit', '-q', '--allow-empty-message', '--cleanup=verbatim', '-C', stopped]);
+/** Why a task that is held by a conflict cannot try to land again on `tip`. Null if it can. */
+export async function whyUnresolved(
+  stored: StoredRun,
+  task: TaskState,
+  tip: string,
+): Promise<string | null> {
+  const conflict = problemOf(task, 'conflict');
+  if (!conflict) return null;
+  const site = siteOf(stored, task, conflict);
+  const rejection = await whyRejected(site, 'person');
+  if (rejection || unfinishedOperation(site.repository, site.worktree) || tip !== conflict.onto)
+    return rejection;
+  const { head, dirty } = await statusOf(site.repository.git.at(site.worktree));
+  const isEdited = conflictingPaths(conflict).some((path) => dirty.includes(path));
+  return isEdited || head !== workOf(task)?.tip ? null : 'nothing has changed yet';
 }
 
-/** Takes the user's rebase or merge as the task's work. A later commit may conflict in its turn. */
-export async function acceptResolution(run: Run, task: TaskState): Promise<void> {
-  const { conflict, completed } = task;
-  if (!conflict || !completed) return;
+/** Continues the rebase or merge that has stopped in a worktree. Returns its next conflict, if any. */
+export async function continueOperation(
+  { repository, git: outer }: Run,
+  worktree: string,
+): Promise<MergeConflict | null> {
+  const operation = unfinishedOperation(repository, worktree);
+  if (!operation) return null;
+  const git = outer.at(worktree);
+  await git.run(['add', '--update']);
+  // `rebase --continue` would drop the lines of the commit message that begin with `#`.
+  const stopped =
+    operation === 'rebase' && (await git.ask(['rev-parse', '--quiet', '--verify', 'REBASE_HEAD']));
+  if (stopped && (await git.ask(['diff-index', '--cached', '--quiet', 'HEAD'])) === null) {
+    await git.run(['commit', '-q', '--allow-empty-message', '--cleanup=verbatim', '-C', stopped]);
+  }
+  return untilConflict(git, [operation, '--continue']);
+}
+
+/** Finishes the user's rebase or merge of a task. Returns the work's new base, or the next conflict. */
+export async function takeResolution(
+  run: Run,
+  task: TaskState,
+  work: Work,
+): Promise<string | MergeConflict> {
+  const { id, slug } = task.task;
+  const git = run.git.at(ownWorktree(run.state, task));
+  const reason = `Task ${id} as it was before its conflict was resolved`;
+  await keepCommit(run, work.tip, { name: slug, taskId: id, reason });
+  const next = await continueOperation(run, git.cwd);
+  if (next) return next;
+  const base = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
+  const merged = (await commitsBetween(git, base, 'HEAD')).some((c) => c.parents.length > 1);
+  // A resolution made by merging lands as one commit, so that the branch stays linear.
+  if (merged && base !== work.base) {
+    const message = await messagesOf(git, `${work.base}..${work.tip}`);
+    const squashed = await commitTree(git, {
+      tree: 'HEAD^{tree}',
+      parents: [base],
+      message,
+      authorOf: work.tip,
+    });
+    await git.run(['reset', '-q', '--soft', squashed]);
+  }
+  return base;
+}
+
+/** Saves a rejected resolution, and puts the task's worktree back to how it was at the conflict. */
+export async function undoResolution(run: Run, task: TaskState, work: Work): Promise<void> {
   const { id, slug } = task.task;
   const folder = ownWorktree(run.state, task);
-  const git = run.git.at(folder);
-  const reason = `Task ${id} as it was before its conflict was resolved`;
-  await keepCommit(run, completed.task_branch_tip_sha, { name: slug, taskId: id, reason });
-
-  const operation = unfinishedOperation(run.repository, folder);
-  if (operation) {
-    await git.run(['add', '--update']);
-    if (operation === 'rebase') await commitStoppedStep(git);
-    try {
-      await git.run([operation, '--continue']);
-    } catch (error) {
-      const unmerged = error instanceof GitError && (await conflictIn(git));
-      if (!unmerged) throw error;
-      return recordConflict(run, task, unmerged, conflict.onto_sha);
-    }
-  }
-  await complete(run, task, { actual_cost_usd: task.attemptUSD }, async () => {
-    const base = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
-    const merged = (await commitsBetween(git, base, 'HEAD')).some((c) => c.parents.length > 1);
-    // A resolution made by merging lands as one commit, so that the branch stays linear.
-    if (merged && base !== completed.base_sha) {
-      const range = `${completed.base_sha}..${completed.task_branch_tip_sha}`;
-      const squashed = await commitTree(git, {
-        tree: 'HEAD^{tree}',
-        parents: [base],
-        message: await messagesOf(git, range),
-        authorOf: completed.task_branch_tip_sha,
-      });
-      await git.run(['reset', '-q', '--soft', squashed]);
-    }
-    return collectCommits(run, task, { folder, base, branch: completed.task_branch_name });
-  });
+  await saveTaskWork(run, task, `The rejected resolution of task ${id}`);
+  if (!isWorktree(run.repository, folder)) return;
+  await checkOut(run.git.at(folder), work.tip, taskBranch(run.id, slug));
+  await run.git.at(folder).run(['clean', '-ffdq']);
 }

@@ -1,26 +1,19 @@
 import { basename, join } from 'node:path';
 import { ulid } from 'ulid';
 import { formatDuration } from '../../base/words';
-import {
-  interruptionOf,
-  RunnerError,
-  type Job,
-  type JobProgress,
-  type JobStatus,
-  type Site,
-} from '../../jobs/job';
-import { logTail, stopJob, watchJob } from '../../jobs/watch';
-import { usesContainers } from '../core/runner';
-import type { TaskState } from '../core/state';
+import { interruptionOf, RunnerError, type Job, type JobStatus, type Site } from '../../jobs/job';
+import { logTail, runJob, type JobControls } from '../../jobs/watch';
+import { usesContainers, type RunTask } from '../core/spec';
 import { jobsFolder } from '../storage/paths';
 import { Stopped, TaskFailure } from './failure';
 import { pythonLinks, pythonPathFor } from './python-source';
 import type { Run } from './run';
 import { runnerOf } from './runner';
 
-/** Where a task's job runs. */
+/** Where a job runs, and for whom. */
 export interface JobSite {
-  task: TaskState;
+  /** A task, or the merge into the base branch. */
+  owner: Pick<RunTask, 'id' | 'slug' | 'writes'>;
   slot: number;
   cwd: string;
   /** Aborted when the job must stop. */
@@ -39,8 +32,8 @@ export async function launch(
   job: NewJob,
   purpose: Site['purpose'] = purposeOf(job),
 ): Promise<void> {
-  const { task, slot, cwd } = site;
-  const { id, writes } = task.task;
+  const { owner, slot, cwd } = site;
+  const { id, writes } = owner;
   const signal = AbortSignal.any([run.detaching.signal, ...(site.signal ? [site.signal] : [])]);
   const onWait = (reason: string) => show(run, id, reason);
   const where = { cwd, purpose, writes, signal, onWait };
@@ -81,24 +74,16 @@ function show(run: Run, id: string, activity: string): void {
   run.journal.onEvent();
 }
 
-/** Waits for a job's end, and stops it when `signal` aborts. Nothing of it runs afterwards. */
-export async function follow(
+/** Like `runJob`, but throws `Stopped` if this process detaches from the run. */
+export async function runJobOf(
   run: Run,
   folder: string,
-  signal: AbortSignal | undefined,
-  onProgress: (progress: JobProgress) => void,
+  start: (() => Promise<void>) | null,
+  controls: JobControls,
 ): Promise<JobStatus> {
-  const stop = () => run.inBackground(stopJob(folder));
-  if (signal?.aborted) stop();
-  signal?.addEventListener('abort', stop);
-  try {
-    const status = await watchJob(folder, onProgress, run.detaching.signal);
-    if (run.detaching.signal.aborted) throw new Stopped();
-    if (status.state === 'lost') await stopJob(folder);
-    return status;
-  } finally {
-    signal?.removeEventListener('abort', stop);
-  }
+  const status = await runJob(folder, start, { ...controls, detach: run.detaching.signal });
+  if (run.detaching.signal.aborted) throw new Stopped();
+  return status;
 }
 
 /** Runs the config's `setup` or `verify` command, if it has one. */
@@ -123,12 +108,14 @@ export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSi
 }
 
 async function runOnce(run: Run, name: 'setup' | 'verify', line: string, site: JobSite) {
-  const { id, slug } = site.task.task;
+  const { id, slug } = site.owner;
   const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
-  await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null }, name);
-  show(run, id, `Running ${name}: ${line}`);
+  const start = async () => {
+    await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null }, name);
+    show(run, id, `Running ${name}: ${line}`);
+  };
   try {
-    return { folder, status: await follow(run, folder, site.signal, () => undefined) };
+    return { folder, status: await runJobOf(run, folder, start, site) };
   } finally {
     run.commands.delete(id);
   }

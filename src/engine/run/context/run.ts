@@ -8,7 +8,7 @@ import type { Git } from '../../git/git';
 import { ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import type { JobProgress } from '../../jobs/job';
-import type { Event } from '../core/events';
+import type { Fact } from '../core/events';
 import type { RunState } from '../core/state';
 import { GitLock } from '../storage/git-lock';
 import type { Journal } from '../storage/journal';
@@ -38,8 +38,6 @@ export class Run {
   /** By task: the progress of its turn or review, and the `setup` or `verify` that runs for it. */
   readonly progress = new Map<string, JobProgress>();
   readonly commands = new Map<string, string>();
-  /** By commit: false once `verify` has failed on it, true while it runs and after it has passed. */
-  readonly verdicts = new Map<string, boolean>();
   /** The worktrees that this engine has set up. A resume makes some of the others afresh. */
   readonly worktreesSetUp = new Set<string>();
   private readonly background = new Set<Promise<void>>();
@@ -73,13 +71,13 @@ export class Run {
     return entryOf(this.plans, this.state.planCopy, () => storedPlan(this.folder, this.state));
   }
 
-  record(event: Event): void {
-    this.journal.record(event);
-    debug(`${this.id} ${event.event}${'task_id' in event ? ` ${event.task_id}` : ''}`);
+  /** Logs a side effect. Only the driver logs the events that decisions depend on. */
+  report(fact: Fact): void {
+    this.journal.record(fact);
   }
 
   note(message: string): void {
-    this.record({ event: 'run.note', message: this.secrets.hide(message) });
+    this.report({ event: 'run.note', message: this.secrets.hide(message) });
   }
 
   /** The checkout's ignored files that each worktree gets. Their values become secrets. */

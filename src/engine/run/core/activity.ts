@@ -1,46 +1,102 @@
-import type { Sent } from './command';
-import type { Event } from './events';
-import type { TaskState } from './state';
+import type { CheckId } from './checks';
+import type { Event, Verified } from './events';
+import type { RunSpec } from './spec';
+import type { Conflict, Failure, TaskState } from './task';
 
-/** A turn, a review, or the collecting of an accepted task. A task has one at a time. */
-export interface Work {
+/** What a person can ask of one task. */
+export type TaskCommand =
+  | { kind: 'tell'; task: string; text: string }
+  | { kind: 'accept' | 'retry' | 'stop' | 'skip'; task: string };
+
+export type Command = TaskCommand | { kind: 'pause' };
+
+/** A changed plan or config that the user has approved. `planCopy` lies in the run's folder. */
+export interface Amendment {
+  kind: 'amend';
+  spec: RunSpec;
+  planCopy: string;
+}
+
+export type Steering = Command | Amendment;
+
+/** A command in a run's inbox. Its id is logged with its effect, so that it takes effect once. */
+export type Sent = Steering & { id: string };
+
+/** A turn, a review, or the collecting of an accepted worktree. A task has one at a time. */
+export interface Step {
   kind: 'turn' | 'review' | 'accept';
   slot: number;
   costUSD: number | null;
-  /** It has been asked to stop. */
+  /** Whether it has been asked to stop. */
   interrupted: boolean;
 }
 
-/** A completed task in the queue to the branch, built on the tip plus those ahead of it. */
+/** Work as it would land: `commits` are on top of `onto`, and end at `tip`. */
+export interface Rebased {
+  kind: 'rebased';
+  onto: string;
+  tip: string;
+  commits: string[];
+}
+
+export type Stage =
+  | { kind: 'rebasing' }
+  /** `failures` are those of the first due check, which is run again to find out what is to blame. */
+  | { kind: 'checking'; rebased: Rebased; due: CheckId<'rebased'>[]; failures: Failure[] }
+  | { kind: 'passed'; rebased: Rebased }
+  /** This is logged only once everything ahead has landed, since the cause may lie there. */
+  | { kind: 'rejected'; problem: Failure | Conflict };
+
+/** Work in the queue to a branch, built on that branch's tip plus the candidates ahead of it. */
 export interface Candidate {
-  task: TaskState;
-  /** The one that it is built on. Null for the branch's tip. */
+  /** Null for the whole run, on its way into its base branch. */
+  task: TaskState | null;
+  /** The candidate that it is built on. Null for the branch's tip. */
   after: Candidate | null;
-  /** `rejected` is logged only once all ahead of it have landed, since the fault may be theirs. */
-  phase: 'rebasing' | 'rebased' | 'verifying' | 'passed' | 'rejected';
-  /** The branch as it would be with this task. */
-  sha: string | null;
-  /** Of `verify`. */
+  stage: Stage;
+  /** The slot of the check that is running, if one is. */
   slot: number | null;
-  /** Its landing or its rejection is under way, and cannot be stopped. */
+  /** When its checks ran. */
+  verified?: Verified;
+  /** Whether it is being landed or rejected, which cannot be stopped. */
   leaving: boolean;
-  /** It is out of the queue, and its work in flight is being stopped. */
+  /** Whether it has left the queue, and its rebase or check is being stopped. */
   dropped: boolean;
+}
+
+/** The base branch and the feature branch, as a merge found them. */
+export interface Tips {
+  base: string;
+  branch: string;
+  /** Whether the base already contains the feature branch. */
+  hasBranch: boolean;
+  /** Whether an earlier process moved the base, and ended before it had logged the merge. */
+  isHalfMoved: boolean;
+}
+
+export interface Merge {
+  tips: Tips | 'unread' | 'reading';
+  /** What was merged, or the problem that prevented it. */
+  end: Rebased | Failure | Conflict | null;
 }
 
 /** The work that this process has in flight. It is not logged, so a resume starts with none. */
 export interface Activity {
-  working: Map<string, Work>;
+  working: Map<string, Step>;
   /** Head first. A dropped candidate stays until its work has stopped. */
   queue: Candidate[];
-  /** The slot of each task whose worktree is being set up ahead. Its first turn keeps that slot. */
+  /** For each check and commit, whether the check passed there. */
+  verdicts: Map<string, boolean>;
+  /** The slot of each task whose worktree is being set up in advance. Its first turn keeps that slot. */
   prepared: Map<string, number>;
   /** From the inbox, oldest first. */
   commands: Sent[];
+  /** Set when this process merges the run into its base, instead of running tasks. */
+  merge: Merge | null;
   /** In milliseconds. */
   now: number;
   cancelled: boolean;
-  /** Why the engine itself cannot go on. */
+  /** Why the engine itself cannot continue. */
   error: string | null;
 }
 
@@ -55,16 +111,22 @@ export type Action =
   | { kind: 'start'; task: TaskState; slot: number; early: EarlyBase | null }
   | { kind: 'review' | 'prepare'; task: TaskState; slot: number }
   | { kind: 'adopt' | 'accept' | 'interrupt'; task: TaskState }
-  | { kind: 'rebase'; task: TaskState; after: Candidate | null }
-  | { kind: 'verify'; candidate: Candidate; slot: number }
-  | { kind: 'land' | 'reject' | 'drop'; candidate: Candidate }
+  | { kind: 'enqueue'; task: TaskState | null; after: Candidate | null; stage?: Stage }
+  | { kind: 'check'; candidate: Candidate; check: CheckId<'rebased'>; sha: string; slot: number }
+  | { kind: 'land'; candidate: Candidate; rebased: Rebased }
+  | { kind: 'reject'; candidate: Candidate; problem: Failure | Conflict }
+  | { kind: 'drop'; candidate: Candidate }
+  | { kind: 'read-tips' }
+  | { kind: 'end-merge' }
   | { kind: 'finish'; outcome: 'halted' | 'succeeded' };
 
 export const idleActivity = (): Activity => ({
   working: new Map(),
   queue: [],
+  verdicts: new Map(),
   prepared: new Map(),
   commands: [],
+  merge: null,
   now: 0,
   cancelled: false,
   error: null,
@@ -78,7 +140,7 @@ export const isQueued = ({ queue }: Activity, task: TaskState) =>
 export const isInFlight = (activity: Activity, task: TaskState) =>
   activity.working.has(task.task.id) || isQueued(activity, task);
 
-export const slotsOf = ({ working }: Activity, kind: Work['kind']) =>
+export const slotsOf = ({ working }: Activity, kind: Step['kind']) =>
   [...working.values()].flatMap((work) => (work.kind === kind ? work.slot : []));
 
 export function lowestFree(taken: (number | null)[], from = 0): number {

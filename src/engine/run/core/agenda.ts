@@ -1,6 +1,6 @@
 import { HUMAN } from '../../plan/graph/graph-task';
-import { remainingTimes } from './expected-time';
-import { hasJob, hasLanded, type TaskState } from './task-state';
+import { remainingTimes } from './spec';
+import { hasJob, hasLanded, problemOf, type TaskState } from './task';
 
 interface Entry {
   task: TaskState;
@@ -13,23 +13,28 @@ interface Entry {
   counted: { landed: boolean; finished: boolean };
 }
 
-const isForAgent = ({ status, task }: TaskState) => status === 'pending' && task.agent !== HUMAN;
+const isForAgent = ({ phase, task }: TaskState) => phase.kind === 'ready' && task.agent !== HUMAN;
+
+function needsAttention({ phase, overBudget }: TaskState): boolean {
+  const problem = phase.kind === 'held' ? phase.problem : null;
+  return (
+    overBudget || problem?.kind === 'conflict' || (problem?.kind === 'failure' && !problem.seen)
+  );
+}
 
 const MEMBERSHIP = {
   withJob: ({ task }) => hasJob(task),
   reserved: ({ task }) => task.reservation !== null,
-  needsAttention: ({ task }) =>
-    task.overBudget ||
-    (!task.accepted && (task.status === 'conflict' || task.failure?.seen === false)),
-  accepted: ({ task }) => task.accepted,
-  completed: ({ task }) => task.status === 'completed' && !task.accepted,
-  timed: ({ task }) => Boolean(task.waiting?.until),
+  needsAttention: ({ task }) => needsAttention(task),
+  accepted: ({ task }) => task.phase.kind === 'accepted',
+  checking: ({ task }) => task.phase.kind === 'checking',
+  timed: ({ task }) => task.phase.kind === 'held' && Boolean(problemOf(task, 'wait')?.until),
   manual: ({ task, unlanded }) =>
-    task.status === 'pending' && task.task.agent === HUMAN && unlanded === 0,
+    task.phase.kind === 'ready' && task.task.agent === HUMAN && unlanded === 0,
   unstarted: ({ task }) =>
     isForAgent(task) && task.attempt === 0 && task.task.isolation === 'worktree',
   ready: ({ task, unlanded }) => isForAgent(task) && unlanded === 0,
-  /** Those that are ready, and those whose needs have all completed. */
+  /** The tasks that are ready, and those whose dependencies are all being checked. */
   nearlyReady: ({ task, unfinished }) => isForAgent(task) && unfinished === 0,
 } satisfies Record<string, (entry: Entry) => boolean>;
 
@@ -37,8 +42,8 @@ type List = keyof typeof MEMBERSHIP;
 const LISTS = Object.keys(MEMBERSHIP) as List[];
 
 /**
- * The tasks that a decision can be about, those with the most work behind them first. The fold keeps it current,
- * so that a decision costs no more in a plan of 5,000 tasks than in one of five.
+ * An index of the tasks by what can happen to them next, longest critical path first. The fold keeps
+ * it current, so that a decision takes no longer in a plan of 5,000 tasks than in one of five.
  */
 export class Agenda {
   private readonly entries = new Map<string, Entry>();
@@ -84,7 +89,7 @@ export class Agenda {
     this.relist(entry);
     const { counted } = entry;
     const landed = hasLanded(task);
-    const finished = landed || task.status === 'completed';
+    const finished = landed || task.phase.kind === 'checking';
     if (landed === counted.landed && finished === counted.finished) return;
     entry.counted = { landed, finished };
     for (const dependent of entry.dependents) {

@@ -2,7 +2,8 @@ import { roundUSD } from '../../base/money';
 import type { Config } from '../../plan/config/config';
 import type { Activity } from './activity';
 import type { Event } from './events';
-import type { RunState, TaskState } from './state';
+import type { RunState } from './state';
+import { turnOf, type TaskState } from './task';
 
 /** Executing the tasks is one phase, so both limits bound the same sum. */
 export function runLimitUSD({ budgets }: Config): number | null {
@@ -22,7 +23,7 @@ export const passesCap = ({ budgets }: Config, usd: number | null) =>
 export const capLeftUSD = ({ budgets }: Config, task: TaskState) =>
   roundUSD((budgets.perSubagentUSD ?? Infinity) - (isReviewed(task) ? 0 : task.knownAttemptUSD));
 
-const isReviewed = ({ status }: TaskState) => status === 'completed';
+const isReviewed = ({ phase }: TaskState) => phase.kind === 'checking';
 
 /** What the supervisor enforces by itself, so that it holds with no engine alive. */
 export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState): number | null {
@@ -31,13 +32,13 @@ export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState):
   return Number.isFinite(cap) ? cap : null;
 }
 
-/** A further turn mends or finishes something, and so costs less than the first. */
+/** A further turn fixes or finishes something, and so costs less than the first. */
 const FURTHER_TURN_SHARE = 0.25;
 
 /** What the task's next turn or review is expected to cost. */
 function nextEstimateUSD({ spec }: RunState, task: TaskState): number {
   const { estimateUSD } = task.task;
-  if (!isReviewed(task) && !task.goesOn) return estimateUSD;
+  if (!isReviewed(task) && !turnOf(task)?.sameAttempt) return estimateUSD;
   const usd = isReviewed(task) ? (spec.reviewEstimateUSD ?? 0) : estimateUSD * FURTHER_TURN_SHARE;
   return Math.max(0, Math.min(roundUSD(usd), capLeftUSD(spec.config, task)));
 }
@@ -53,7 +54,7 @@ export function reserve(state: RunState, task: TaskState): Event {
   };
 }
 
-export function release({ task, reservation }: TaskState): Event {
+export function releaseReservation({ task, reservation }: TaskState): Event {
   const actual = reservation?.actualUSD ?? null;
   return {
     event: 'task.budget_released',

@@ -55,7 +55,8 @@ export type Event =
   | TaskSkipped
   | RunPausing
   | RunHaltLifted
-  | RunCommandRefused;
+  | RunCommandRefused
+  | TaskRebased;
 export type ErrorType =
   | 'timeout'
   | 'no_commits'
@@ -181,6 +182,8 @@ export interface TaskFailed {
   job?: string;
   reply?: Reply;
   verified?: Verified;
+  /** The checks that its work failed. Accepting the task overrules those that a person may overrule. */
+  checks?: string[];
 }
 /** Present when `retries` may go on from this work. */
 export interface Carry {
@@ -319,15 +322,8 @@ export interface RunMerging {
   event: 'run.merging';
   from_sha: string;
   onto_sha: string;
-  index_stages: IndexStage1[];
+  index_stages: IndexStage[];
   verified_sha?: string;
-}
-export interface IndexStage1 {
-  path: string;
-  /** 1 is the base, 2 what has landed, 3 the task. */
-  stage: number;
-  mode: string;
-  sha: string;
 }
 /** A merge into the base branch was given up. */
 export interface RunMergeDropped {
@@ -481,4 +477,12 @@ export interface RunCommandRefused {
   /** The command that it answers. Each is answered once. */
   command_id: string;
   message: string;
+}
+/** The task's earlier work was put on a later commit, at the start of a turn. Any index stages are conflicts that its agent must resolve. */
+export interface TaskRebased {
+  event: 'task.rebased';
+  task_id: string;
+  onto_sha: string;
+  index_stages: IndexStage[];
+  porcelain: string;
 }

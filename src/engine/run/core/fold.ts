@@ -1,10 +1,10 @@
-import { HUMAN } from '../../plan/graph/graph-task';
 import { Agenda } from './agenda';
 import type { EventOf, Logged, RunEvent } from './events';
-import { applyToTask, settle } from './fold-task';
-import { countingOn, freshTask, keepsProgress } from './fresh-task';
+import { applyToTask, spendReservation } from './fold-task';
 import type { RunSpec, RunTask } from './spec';
-import { hasLanded, taskIn, type RunState, type TaskState } from './state';
+import { taskIn, type RunState } from './state';
+import { hasLanded, newTask, type TaskState } from './task';
+import { phaseAfterApproval, phaseAfterResume } from './transitions';
 
 export function fold(events: Logged[]): RunState {
   const [first] = events;
@@ -93,9 +93,9 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
       for (const { task_id, new: commits } of event.commits) {
         taskIn(state, task_id).landed = commits;
       }
-      return void Object.assign(state, { tipSha: event.new_sha, moving: null });
+      return branchMoved(state, event.new_sha);
     case 'run.plan_ticked':
-      return void Object.assign(state, { tipSha: event.feature_branch_sha, moving: null });
+      return branchMoved(state, event.feature_branch_sha);
     case 'run.merging':
     case 'run.merge_dropped':
       state.merging = event.event === 'run.merging' ? event : null;
@@ -103,7 +103,9 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
     case 'run.merged':
       for (const copy of event.commits) taskIn(state, copy.task_id).landed = copy.new;
       if (!state.mergedSha) state.forkSha = event.onto_sha;
-      return void Object.assign(state, { tipSha: event.sha, mergedSha: event.sha, merging: null });
+      state.mergedSha = event.sha;
+      state.merging = null;
+      return branchMoved(state, event.sha);
     case 'run.worktree_set_up':
       return void state.setUps.set(event.worktree_path, event);
     case 'run.work_saved':
@@ -119,20 +121,22 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
   }
 }
 
+function branchMoved(state: RunState, sha: string): void {
+  state.tipSha = sha;
+  state.moving = null;
+}
+
 function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
-  // A pause that the user asked for may have come before the chosen tasks had all landed.
+  // If the user paused before all the tasks chosen with `--only` had landed, that choice still holds.
   const isLeft = (task: TaskState) => state.only?.has(task.task.id) && !hasLanded(task);
   const pausedEarly = state.pausing && [...state.tasks.values()].some(isLeft);
   if (state.halt?.reason === 'paused' && !pausedEarly) state.only = null;
-  Object.assign(state, { halt: null, outcome: null, endedAt: null, moving: null, pausing: false });
-  state.tipSha = event.feature_branch_sha;
+  state.halt = state.outcome = state.endedAt = null;
+  state.pausing = false;
+  branchMoved(state, event.feature_branch_sha);
   for (const task of state.tasks.values()) {
     task.overBudget = false;
-    if (task.failure) task.failure.seen = true;
-    // The user may have mended what no clock could tell, so it is tried again.
-    if (task.waiting && (task.waiting.reason === 'limit' || task.review.state === 'failed')) {
-      task.waiting.until ??= event.ts;
-    }
+    task.phase = phaseAfterResume(task, event.ts);
     state.agenda.update(task);
   }
 }
@@ -146,23 +150,36 @@ function loadSpec(state: RunState, spec: RunSpec): void {
     const old = ever.get(task.id);
     if (old && before.has(task.id) && keepsProgress(old, task)) {
       before.delete(task.id);
-      // In place, since work in flight during an amendment holds on to it.
-      state.tasks.set(task.id, keep(old, task, spec));
-    } else state.tasks.set(task.id, old ? countingOn(old, task) : freshTask(task));
+      // The same object is kept, since work in flight during an amendment refers to it.
+      state.tasks.set(task.id, updated(old, task, spec));
+    } else state.tasks.set(task.id, replacing(old, task));
   }
   for (const gone of before.values()) {
-    if (gone.reservation) settle(state, gone, gone.reservation.actualUSD);
+    if (gone.reservation) spendReservation(state, gone, gone.reservation.actualUSD);
     if (gone.attempt > 0) state.dropped.push(gone);
   }
   state.agenda = new Agenda([...state.tasks.values()]);
 }
 
-function keep(old: TaskState, task: RunTask, { config }: RunSpec): TaskState {
-  if (old.waiting?.reason === 'manual' && task.agent !== HUMAN) {
-    Object.assign(old, { status: 'pending', waiting: null, accepted: false, spans: [] });
-  }
-  // Another agent cannot carry this one's session on.
+function updated(old: TaskState, task: RunTask, { config }: RunSpec): TaskState {
+  const phase = phaseAfterApproval(old, task, config);
+  if (phase.kind !== old.phase.kind) old.spans = [];
+  // One agent cannot continue another's session.
   if (old.task.agent !== task.agent) old.session = null;
-  if (!config.planloom.review && old.review.state === 'due') old.review.state = 'none';
-  return Object.assign(old, { task });
+  old.phase = phase;
+  old.task = task;
+  return old;
 }
+
+/** A new task that continues the old one's numbering, so that their logs do not collide. */
+function replacing(old: TaskState | undefined, task: RunTask): TaskState {
+  const fresh = newTask(task);
+  if (!old) return fresh;
+  const reviews = { ...fresh.reviews, count: old.reviews.count };
+  return { ...fresh, attempt: old.attempt, starts: old.starts, reviews };
+}
+
+/** A changed plan identifies a task by its id and its text. Ticking it skips it, unless it has landed. */
+export const keepsProgress = (old: TaskState, next: RunTask) =>
+  old.task.textHash === next.textHash &&
+  (old.phase.kind === 'landed' || old.followUp !== null || old.task.done === next.done);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { safeName } from '../../base/names';
 import type { RunSpec } from './spec';
-import type { TaskState } from './task-state';
+import type { TaskState } from './task';
 
 export const hashOf = (...parts: unknown[]) =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex');
@@ -9,7 +9,7 @@ export const hashOf = (...parts: unknown[]) =>
 /** The run's own folders, and the names that Windows keeps for devices. */
 const RESERVED = /^(integration|shared|head|con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
-/** A name for each id that is safe as a folder and in a ref, even on a case-blind disk. */
+/** A name for each id that is safe as a folder and in a ref, even on a case-insensitive disk. */
 export function slugsFor(ids: string[], given = new Map<string, string>()): Map<string, string> {
   const slugs = new Map(given);
   const taken = new Set([...given.values()].map((slug) => slug.toLowerCase()));
@@ -31,7 +31,8 @@ export const taskBranch = (run: string, slug: string) => `autopilot/${run}/${slu
 export const turnJobName = ({ task, attempt, starts }: TaskState) =>
   `${task.slug}_agent-${attempt}${starts > 1 ? `-turn-${starts}` : ''}`;
 
-export const reviewJobName = ({ task, review }: TaskState) => `${task.slug}_review-${review.count}`;
+export const reviewJobName = ({ task, reviews }: TaskState) =>
+  `${task.slug}_review-${reviews.count}`;
 
 export const savedRefs = (run: string) => `refs/planloom/saved/${run}/`;
 

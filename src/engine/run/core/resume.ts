@@ -1,44 +1,40 @@
+// A resume recovers what the last engine left unlogged, and then applies ordinary commands.
 import { Refusal } from '../../base/refusal';
-import type { Event, Reply } from './events';
-import { keepsProgress } from './fresh-task';
+import type { JobStatus } from '../../jobs/job';
+import type { Command, Steering } from './activity';
+import { requireEffect } from './commands';
+import { SCHEMA_VERSION, type Event, type TaskEvent } from './events';
+import { apply, keepsProgress } from './fold';
 import { GO_ON } from './messages';
+import { interruption } from './outcomes';
 import type { RunSpec } from './spec';
 import type { RunState } from './state';
+import { hasJob, phaseOf, problemOf, taskStatus, type TaskState } from './task';
 
+/** The flags of `planloom run resume`. Each is another way to write a task command. */
 export interface ResumeChoices {
   /** Failed or conflicting tasks to run again, on the new tip. */
   retry?: string[];
+  /** Interrupted tasks to start clean or, with `keepPartial`, to accept as they are. */
   confirmInterrupted?: string[];
-  /** Interrupted or failed tasks that carry on, with their session and their files. */
+  /** Interrupted or failed tasks to continue, with their session and their files. */
   goOn?: string[];
-  /** Land what the confirmed tasks left, rather than start them clean. */
   keepPartial?: boolean;
 }
 
-/** What became of a task that the log last saw running. */
-export type Fate =
-  | { kind: 'adoptable' }
-  | { kind: 'unstarted' }
-  | { kind: 'interrupted'; costUSD: number | null; reply?: Reply };
-
-export interface Findings {
-  fates: Map<string, Fate>;
-  /** For each conflict that is not resolved, what is missing. */
+/** What a resume needs to know that the log cannot tell it. */
+export interface Surroundings {
+  /** The feature branch's commit, with any commits that the user has added. */
+  tip: string;
+  /** The job of a task's running turn or review. Null if it was never launched. */
+  jobOf(task: TaskState): JobStatus | null;
+  /** For each conflict that is not resolved yet, what is missing. */
   unresolved: Map<string, string>;
-  /** Tasks that a newly approved plan starts afresh, so that nobody need be asked about them. */
-  superseded: Set<string>;
-  /** Set when commands bring the resume about: the tasks that they name. The rest stay as they are. */
-  commanded?: Set<string>;
+  /** The changed plan or config that this resume approves. */
+  approved?: { spec: RunSpec; plan_copy: string };
 }
 
-export interface ResumePlan {
-  events: Event[];
-  /** Interrupted tasks whose work is to be landed as it is. */
-  keep: string[];
-  resolved: string[];
-}
-
-/** The tasks that a changed plan drops or rewrites, and the conflicting ones that it orders anew. */
+/** The tasks that a changed plan drops or rewrites, and the conflicting ones that it reorders. */
 export function supersededBy(state: RunState, next: RunSpec | undefined): Set<string> {
   if (!next) return new Set();
   const reordered = new Set(
@@ -52,66 +48,107 @@ export function supersededBy(state: RunState, next: RunSpec | undefined): Set<st
   const superseded = [...state.tasks].filter(([id, task]) => {
     const successor = successors.get(id);
     if (!successor || !keepsProgress(task, successor)) return true;
-    return task.status === 'conflict' && reordered.has(id);
+    return problemOf(task, 'conflict') && reordered.has(id);
   });
   return new Set(superseded.map(([id]) => id));
 }
 
-export const interruption = (
-  task_id: string,
-  { costUSD, reply }: Fate & { kind: 'interrupted' },
-): Event => ({
-  event: 'task.interrupted',
-  task_id,
-  actual_cost_usd: costUSD,
-  reply,
-});
+/** The event that ends a turn which no engine follows. Null if a new engine can adopt the turn. */
+export function endOfOrphan(task: TaskState, job: JobStatus | null): TaskEvent | null {
+  if (!job) return { event: 'task.reset', task_id: task.task.id, reason: 'unstarted' };
+  const isCutShort = job.state === 'lost' || (job.state === 'ended' && job.end.kind === 'stopped');
+  return isCutShort ? interruption(task, job) : null;
+}
 
-/** Applies the user's choices, and refuses while a task still needs one. */
+/**
+ * Returns the events that resume the run, and the commands to send after them. It throws a `Refusal`
+ * if a command is not allowed, or a task still needs a choice. If `request` is a list of commands,
+ * the tasks that they do not name stay as they are.
+ *
+ * `trial` must be a copy of the run's state, since the events are applied to it.
+ */
 export function planResume(
+  trial: RunState,
+  surroundings: Surroundings,
+  request: ResumeChoices | Steering[],
+  now: string,
+) {
+  const { tip, approved } = surroundings;
+  const events: Event[] = [];
+  const log = (event: Event) => {
+    events.push(event);
+    apply(trial, {
+      schema_version: SCHEMA_VERSION,
+      ts: now,
+      runId: trial.run,
+      seq: trial.seq + 1,
+      ...event,
+    });
+  };
+  const superseded = supersededBy(trial, approved?.spec);
+  log({ event: 'run.resumed', feature_branch_sha: tip });
+  for (const [task_id, task] of trial.tasks) {
+    const isSuperseded = superseded.has(task_id);
+    const end = hasJob(task) && endOfJob(task, surroundings.jobOf(task), isSuperseded);
+    if (end) log(end);
+    if (isSuperseded && phaseOf(task).kind === 'held')
+      log({ event: 'task.reset', task_id, reason: 'changed' });
+  }
+  if (approved) log({ event: 'run.reapproved', ...approved });
+  // A task that the changed plan rewrites starts clean anyway.
+  const commands = Array.isArray(request)
+    ? request.filter((command) => command.kind !== 'retry' || !superseded.has(command.task))
+    : commandsFor(trial, request, surroundings.unresolved, superseded);
+  requireEffect(trial, commands);
+  return { events, commands };
+}
+
+function endOfJob(task: TaskState, job: JobStatus | null, isSuperseded: boolean): Event | null {
+  const { id } = task.task;
+  if (task.phase.kind !== 'working') {
+    if (isSuperseded)
+      throw new Refusal(`Task ${id} is still in review, on its old text. Cancel the run first.`);
+    return null;
+  }
+  if (!isSuperseded || !job) return endOfOrphan(task, job);
+  if (job.state !== 'running') return interruption(task, job);
+  throw new Refusal(
+    `The agent of task ${id} is still at work on its old text. Cancel the run first.`,
+  );
+}
+
+/** Translates the flags into commands, and refuses while a task needs a choice that was not made. */
+function commandsFor(
   state: RunState,
-  { fates, unresolved, superseded, commanded }: Findings,
   { retry = [], confirmInterrupted = [], keepPartial = false, goOn = [] }: ResumeChoices,
-): ResumePlan {
-  const plan: ResumePlan = { events: [], keep: [], resolved: [] };
-  const problems = [...retry, ...confirmInterrupted, ...goOn]
-    .filter((id) => !state.tasks.has(id))
-    .map((id) => `Run ${state.run} has no task ${id}.`);
+  unresolved: Map<string, string>,
+  superseded: Set<string>,
+): Command[] {
+  const commands: Command[] = [];
   const unconfirmed: string[] = [];
-
-  for (const [task_id, { status, conflict, accepted }] of state.tasks) {
-    const fate = fates.get(task_id);
-    const reset = (reason: 'asked' | 'unstarted' | 'changed') =>
-      plan.events.push({ event: 'task.reset', task_id, reason });
-    const interrupted = status === 'interrupted' || fate?.kind === 'interrupted';
-    const retriable = status === 'failed' || status === 'conflict' || status === 'waiting';
-    if (fate?.kind === 'interrupted') {
-      plan.events.push(interruption(task_id, fate));
-    }
-
-    if (retry.includes(task_id) && !retriable && !interrupted) {
-      problems.push(`Task ${task_id} is ${status}, so there is nothing to retry.`);
-    } else if (goOn.includes(task_id) && !interrupted && status !== 'failed') {
-      problems.push(`Task ${task_id} is ${status}, so there is nothing to carry on.`);
-    } else if (fate?.kind === 'unstarted') reset('unstarted');
-    else if (superseded.has(task_id) && (retriable || interrupted)) reset('changed');
-    else if (goOn.includes(task_id)) {
-      plan.events.push({ event: 'task.told', task_id, cause: 'user', message: GO_ON });
-    } else if (commanded?.has(task_id) || (accepted && !retry.includes(task_id))) continue;
-    else if (interrupted) {
-      if (!confirmInterrupted.includes(task_id)) {
-        if (!commanded) unconfirmed.push(task_id);
-      } else if (keepPartial && !retry.includes(task_id)) plan.keep.push(task_id);
-      else reset('asked');
-    } else if (retry.includes(task_id)) reset('asked');
-    else if (status === 'conflict' && !commanded) {
-      if (!unresolved.has(task_id)) plan.resolved.push(task_id);
-      else {
-        problems.push(
-          `The conflict in task ${task_id} is not resolved: ${unresolved.get(task_id)}. Resolve it, or run the task again with --retry ${task_id}. See ${conflict?.conflict_report_path}`,
-        );
-      }
-    }
+  const problems = [...retry, ...confirmInterrupted, ...goOn]
+    .filter((id) => !state.tasks.has(id) && !superseded.has(id))
+    .map((id) => `Run ${state.run} has no task ${id}.`);
+  for (const [id, task] of state.tasks) {
+    if (superseded.has(id)) continue;
+    const status = taskStatus(task);
+    const send = (kind: 'retry' | 'accept') => commands.push({ kind, task: id });
+    if (goOn.includes(id)) {
+      if (status === 'interrupted' || status === 'failed')
+        commands.push({ kind: 'tell', task: id, text: GO_ON });
+      else problems.push(`Task ${id} is ${status}, so there is nothing to carry on.`);
+    } else if (retry.includes(id)) {
+      if (phaseOf(task).kind !== 'held')
+        problems.push(`Task ${id} is ${status}, so there is nothing to retry.`);
+      else if (status === 'interrupted' && !confirmInterrupted.includes(id)) unconfirmed.push(id);
+      else send('retry');
+    } else if (task.phase.kind !== 'held') continue;
+    else if (status === 'interrupted') {
+      if (confirmInterrupted.includes(id)) send(keepPartial ? 'accept' : 'retry');
+      else unconfirmed.push(id);
+    } else if (unresolved.has(id))
+      problems.push(`The conflict in task ${id} is not resolved: ${unresolved.get(id)}`);
+    else if (status === 'conflict') send('accept');
   }
   if (unconfirmed.length > 0) {
     problems.push(
@@ -119,5 +156,5 @@ export function planResume(
     );
   }
   if (problems.length > 0) throw new Refusal(problems.map((message) => ({ message })));
-  return plan;
+  return commands;
 }

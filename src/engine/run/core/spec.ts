@@ -1,9 +1,11 @@
+import { groupBy } from '../../base/collections';
 import type { Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
 import type { Graph, GraphTask, Isolation } from '../../plan/graph/graph';
+import { needsFirst } from '../../plan/graph/order';
 
 export interface RunTask extends GraphTask {
-  /** The id made safe for a folder and a ref, and unique on a case-blind disk. */
+  /** The id made safe for a folder and a ref, and unique on a case-insensitive disk. */
   slug: string;
   line: number;
   /** With the id, this is how a resume knows the task in an edited plan. */
@@ -76,4 +78,33 @@ export interface Overrides {
   runner?: string;
   /** Ids, and ranges such as `2-5`. */
   only?: string[];
+}
+
+export const RUNNERS = ['local', 'docker', 'kubernetes'] as const;
+
+export const usesContainers = ({ planloom }: Config) => (planloom.runner ?? 'local') !== 'local';
+
+/** Where each kind of job starts to count `PLANLOOM_SLOT`, so that ports derived from it differ. */
+export function firstSlots({ concurrency, config }: RunSpec) {
+  const review = concurrency + (config.planloom.verifySlots ?? 1);
+  return { verify: concurrency, review, prepared: review + concurrency };
+}
+
+/**
+ * For each task, the expected time of the longest chain that starts with it. With no history each
+ * task counts as 1, so this is the chain's length.
+ */
+export function remainingTimes(tasks: RunTask[]): Map<string, number> {
+  const edges = tasks.flatMap((task) => task.needs.map(({ id }) => ({ need: id, task })));
+  const dependents = groupBy(edges, ({ need }) => need);
+  const dependentsOf = ({ id }: RunTask) => dependents.get(id)?.map(({ task }) => task) ?? [];
+  const times = new Map<string, number>();
+  for (const task of needsFirst(tasks.toReversed(), dependentsOf)) {
+    const after = dependentsOf(task).reduce(
+      (most, { id }) => Math.max(most, times.get(id) ?? 0),
+      0,
+    );
+    times.set(task.id, (task.estimateMs ?? 1) + after);
+  }
+  return times;
 }

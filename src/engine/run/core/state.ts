@@ -1,10 +1,14 @@
 import type { Agenda } from './agenda';
 import type { EventOf, Logged, SetUp } from './events';
 import type { RunSpec } from './spec';
-import type { HaltReason, PullRequest, TaskStatus } from './status';
-import type { TaskState } from './task-state';
+import { taskStatus, type TaskState, type TaskStatus } from './task';
 
-export { hasLanded, type TaskState } from './task-state';
+export type RunStatus = 'running' | 'succeeded' | 'halted';
+
+/** `error` means that the engine could not continue, as on a full disk. `crashed` means that it died. */
+export type HaltReason = EventOf<'run.halting'>['reason'] | 'crashed';
+
+export type PullRequest = Omit<EventOf<'run.pull_request_opened'>, 'event'>;
 
 export interface RunState {
   run: string;
@@ -26,7 +30,7 @@ export interface RunState {
   merging: Logged<EventOf<'run.merging'>> | null;
   /** The latest commit that was merged into the base branch. */
   mergedSha: string | null;
-  /** The commit beneath the run's first: its base, until a merge has caught up with that. */
+  /** The parent of the run's first commit. It is the base commit until a merge rebases the run. */
   forkSha: string;
   spentUSD: number;
   reservedUSD: number;
@@ -45,7 +49,7 @@ export interface RunState {
   only: Set<string> | null;
   /** Whether some task has been asked for more after it had landed. */
   hasFollowUps: boolean;
-  /** Each command that has been answered: with why it was refused, or else null. */
+  /** The commands that have been handled, each with the reason why it was refused, or null. */
   commands: Map<string, string | null>;
 }
 
@@ -59,6 +63,6 @@ export const needsOf = (state: RunState, { task }: TaskState) =>
   task.needs.map(({ id }) => taskIn(state, id));
 
 export const tasksWith = (state: RunState, ...statuses: TaskStatus[]) =>
-  [...state.tasks.values()].filter(({ status }) => statuses.includes(status));
+  [...state.tasks.values()].filter((task) => statuses.includes(taskStatus(task)));
 
 export const everyTaskEver = (state: RunState) => [...state.tasks.values(), ...state.dropped];

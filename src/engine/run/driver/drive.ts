@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
+import { Refusal } from '../../base/refusal';
 import type { Run } from '../context/run';
+import type { Merge } from '../core/activity';
 import { Inbox } from '../storage/inbox';
 import type { Lock } from '../storage/lock';
 import { cancelFile } from '../storage/paths';
 import { observe } from '../view/observe';
 import type { RunHandle } from '../view/run-view';
-import type { Worktrees } from '../worktrees/worktrees';
 import { Loop } from './loop';
 import { realEffects } from './real-effects';
 import { restorer } from './restore';
@@ -13,7 +14,7 @@ import { restorer } from './restore';
 const POLL_MS = 100;
 
 /** Runs the loop on real git and real agents, and gives up the lock at its end. */
-export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = false): RunHandle {
+export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   const { state, journal } = run;
   const listeners = new Set<() => void>();
   let onEnd: () => void;
@@ -34,7 +35,7 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
   const clearAnswered = () => {
     for (const { id } of loop.activity.commands) if (state.commands.has(id)) inbox.remove(id);
   };
-  const loop = new Loop(realEffects(run, worktrees), () => {
+  const loop = new Loop(journal, realEffects(run), () => {
     clearInterval(poll);
     clearAnswered();
     journal.close();
@@ -69,4 +70,22 @@ export function drive(run: Run, worktrees: Worktrees, lock: Lock, cancelled = fa
       journal.close();
     },
   };
+}
+
+/** Runs the loop to merge a finished run into its base. Returns null if the base already has it. */
+export async function driveMerge(run: Run, signal?: AbortSignal): Promise<Merge['end']> {
+  const merge: Merge = { tips: 'unread', end: null };
+  let onEnd: () => void;
+  const ended = new Promise<void>((resolve) => (onEnd = resolve));
+  const loop = new Loop(run.journal, realEffects(run), () => onEnd());
+  const cancel = () => loop.cancel();
+  loop.activity.merge = merge;
+  loop.activity.cancelled = signal?.aborted ?? false;
+  signal?.addEventListener('abort', cancel);
+  loop.advance();
+  await ended;
+  signal?.removeEventListener('abort', cancel);
+  if (loop.activity.error !== null) throw loop.cause;
+  if (!merge.end && loop.activity.cancelled) throw new Refusal('Cancelled. Nothing was merged.');
+  return merge.end;
 }

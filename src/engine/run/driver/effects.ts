@@ -1,51 +1,86 @@
+import type { MergeConflict } from '../../git/replay';
 import type { JobProgress, JobStatus } from '../../jobs/job';
 import type { JobSite } from '../context/jobs';
-import type { Ending } from '../core/completion';
-import type { Event } from '../core/events';
-import type { RunState, TaskState } from '../core/state';
-import type { Rebased, Rejection } from '../landing/land';
+import type { Action, Activity, Rebased, Tips } from '../core/activity';
+import type { CheckId } from '../core/checks';
+import type { Event, EventOf, Move } from '../core/events';
+import type { RunState } from '../core/state';
+import type { Conflict, Failure, TaskState, Work } from '../core/task';
 
-export type OnProgress = (progress: JobProgress) => void;
-
-/** All that the loop does to the world. The simulator gives it a made-up one. */
-export interface Effects {
+/** The run's event log, and the state that it folds to. */
+export interface Log {
   state: RunState;
-  now(): number;
-  /** If it throws, nothing has happened. */
+  /** If this throws, nothing has happened. */
   record(event: Event): void;
-  /** Where the log cannot be written, only the state hears of the event. */
+  /** Like `record`, but if the log cannot be written, the event is still applied to the state. */
   recordOrRemember(event: Event): void;
-  /** Names the full disk, if one is. */
+}
+
+export interface Launch {
+  slot: number;
+  capUSD: number | null;
+}
+
+export interface AgentControls {
+  signal: AbortSignal;
+  onProgress: (progress: JobProgress) => void;
+}
+
+/** All that the loop does to the world. Each effect returns data, and the simulator has made-up ones. */
+export interface Effects {
+  now(): number;
+  /** Names the full disk, if one is full. */
   fullDisk(): string | null;
   hideSecrets(text: string): string;
 
+  /** Where the task's next turn is to start, and from which commit. */
   startFor(task: TaskState, earlyBase?: string): { folder: string; base: string };
   /** Begins to set up the worktree of a task that cannot start yet. Nothing waits for it. */
   prepareWorktree(task: TaskState, slot: number): void;
-  openWorktree(site: JobSite): Promise<void>;
-  launchTurn(site: JobSite, capUSD: number | null): Promise<void>;
-  launchReview(site: Omit<JobSite, 'cwd'>, capUSD: number | null): Promise<void>;
-  /** Waits for the end of the task's running turn or review, and stops it when `signal` aborts. */
-  follow(task: TaskState, signal: AbortSignal, onProgress: OnProgress): Promise<JobStatus>;
-  /** Commits what the task's worktree holds, and records what came of that. */
-  complete(task: TaskState, ending: Ending): Promise<void>;
-
-  /** Onto `ahead`, or with none onto the branch. */
-  rebase(task: TaskState, ahead: string | null): Promise<Rebased | Rejection>;
-  verify(
+  /** Returns the conflicts that a rebase has marked in the files. Throws a `TaskFailure` if set-up fails. */
+  openWorktree(task: TaskState, site: JobSite): Promise<MergeConflict | null>;
+  /**
+   * Runs the task's turn or review to its end. With no `launch`, it adopts the running one. It
+   * throws a `TaskFailure` or `Stopped` only if the agent was never started.
+   */
+  runAgent(task: TaskState, launch: Launch | null, controls: AgentControls): Promise<JobStatus>;
+  collect(
     task: TaskState,
-    rebased: Rebased,
-    slot: number,
-    signal: AbortSignal,
-  ): Promise<Rebased | Rejection>;
-  /** False if someone else moved the branch first. */
-  move(task: TaskState, rebased: Rebased): Promise<boolean>;
+    checks: CheckId<'collecting'>[],
+    message?: string,
+  ): Promise<Work | Failure | Conflict>;
 
-  finish(outcome: 'halted' | 'succeeded', isCancelled: () => boolean): Promise<void>;
+  /** Rebases a task on `ahead`, or with none on the feature branch. */
+  rebase(task: TaskState, ahead: string | null): Promise<Rebased | Conflict>;
+  check(action: Action & { kind: 'check' }, signal: AbortSignal): Promise<Failure | null>;
+  /** Prepares a conflict for a person, and returns its report's path. With no task, it is with the base. */
+  presentConflict(task: TaskState | null, conflict: Conflict): Promise<string>;
+  /** Calls `announce` just before the branch moves. Returns false if someone else moved it first. */
+  moveBranch(from: string, to: string, announce: () => void): Promise<boolean>;
+  /** Begins to free a landed task's worktree. */
+  release(task: TaskState): void;
+
+  /** Builds the commits for one of the last steps of a successful run. Null if there is nothing to do. */
+  finalMove(step: 'order' | 'tick'): Promise<Move | null>;
+  /** Publishes, cleans up and writes the report. A resume may repeat it. */
+  finish(outcome: 'halted' | 'succeeded'): Promise<void>;
+
+  readTips(): Promise<Tips>;
+  rebaseOnBase(tips: Tips, checks: CheckId<'collecting'>[]): Promise<Rebased | Conflict>;
+  /** Like `moveBranch`, for the base and the feature branch. Returns the tasks' new commits, or null. */
+  moveBoth(
+    tips: Tips,
+    to: string,
+    announce: () => void,
+  ): Promise<EventOf<'run.merged'>['commits'] | null>;
 }
 
-/** On a full disk a step is left as it is, for a resume to repeat, and no task is failed for it. */
-export function requireRoom(effects: Effects): void {
-  const problem = effects.fullDisk();
-  if (problem) throw new Error(problem);
+/** What the loop gives to the steps that it performs. */
+export interface Driver {
+  state: RunState;
+  activity: Activity;
+  effects: Effects;
+  record: (event: Event) => void;
+  /** Decides again once the operation has ended. If it throws, the run halts. */
+  track: (operation: Promise<unknown>, onDone: () => void) => void;
 }

@@ -1,43 +1,47 @@
 import { debug } from '../../base/log';
 import { messageOf } from '../../base/refusal';
-import { HUMAN } from '../../plan/graph/graph-task';
+import type { JobProgress } from '../../jobs/job';
 import { Stopped } from '../context/failure';
-import { idleActivity, type Action, type Work } from '../core/activity';
-import type { Sent } from '../core/command';
-import { completion } from '../core/completion';
+import { idleActivity, type Action, type Sent, type Step } from '../core/activity';
 import { decide } from '../core/decide';
-import type { TaskState } from '../core/state';
-import { Candidates } from './candidates';
-import type { Effects, OnProgress } from './effects';
-import { followReview, startReview } from './review';
-import { followTurn, startTurn } from './turn';
+import type { Event } from '../core/events';
+import type { RunState } from '../core/state';
+import { reviewOf, type TaskState } from '../core/task';
+import { assertAllowed } from '../core/transitions';
+import type { AgentControls, Driver, Effects, Log } from './effects';
+import { LandingQueue } from './queue';
+import { collectWork, finishRun, runReview, runTurn } from './steps';
 
 /** The one loop: it asks `decide` what to do, does it, and asks again whenever something ends. */
-export class Loop {
+export class Loop implements Driver {
+  readonly state: RunState;
   readonly activity = idleActivity();
-  private readonly candidates: Candidates;
+  /** The error behind `activity.error`. */
+  cause: unknown;
+  private readonly queue = new LandingQueue(this);
   private readonly interruptions = new Map<string, AbortController>();
   private deciding = false;
   private finishing = false;
   private closed = false;
 
   constructor(
-    private readonly effects: Effects,
+    private readonly log: Log,
+    readonly effects: Effects,
     private readonly onEnd: () => void,
     private readonly decideNext = decide,
   ) {
-    this.candidates = new Candidates(effects, this.activity.queue, this.track.bind(this));
+    this.state = log.state;
   }
 
-  /** Call it now and then, with what the inbox holds: that is also how a wait by the clock ends. */
+  /** Call this regularly, with what the inbox holds. That is also how a timed wait ends. */
   advance(commands: Sent[] = this.activity.commands): void {
-    this.activity.commands = commands;
+    const { state, activity } = this;
+    activity.commands = commands;
     if (this.deciding) return;
-    const { state } = this.effects;
     const isOpen = () => !this.closed && !this.finishing;
-    this.activity.now = this.effects.now();
+    activity.now = this.effects.now();
     this.deciding = true;
-    for (let action; isOpen() && (action = this.decideNext(state, this.activity));) {
+    for (let action; isOpen() && (action = this.decideNext(state, activity));) {
       try {
         this.perform(action);
       } catch (error) {
@@ -45,10 +49,7 @@ export class Loop {
       }
     }
     this.deciding = false;
-    if (state.outcome && isOpen()) {
-      this.close();
-      this.onEnd();
-    }
+    if (state.outcome && !activity.merge && isOpen()) this.end();
   }
 
   cancel(): void {
@@ -56,107 +57,117 @@ export class Loop {
     this.advance();
   }
 
-  /** Decides nothing more. */
+  /** Stops deciding. Work in flight is left as it is. */
   close(): void {
     this.closed = true;
   }
 
-  private perform(action: Action): void {
-    const { effects, activity } = this;
-    switch (action.kind) {
-      case 'record':
-        if (activity.error === null) return effects.record(action.event);
-        return effects.recordOrRemember(action.event);
-      case 'prepare':
-        activity.prepared.set(action.task.task.id, action.slot);
-        return effects.prepareWorktree(action.task, action.slot);
-      case 'start':
-        activity.prepared.delete(action.task.task.id);
-        return this.work(action.task, 'turn', action.slot, async (signal, onProgress) => {
-          if (!(await startTurn(effects, action, signal))) return;
-          await followTurn(effects, action.task, signal, onProgress);
-        });
-      case 'review':
-        return this.work(action.task, 'review', action.slot, async (signal, onProgress) => {
-          if (!(await startReview(effects, action.task, action.slot, signal))) return;
-          await followReview(effects, action.task, signal, onProgress);
-        });
-      case 'adopt':
-        return this.adopt(action.task);
-      case 'accept':
-        return this.work(action.task, 'accept', 0, () => this.accept(action.task));
-      case 'interrupt': {
-        const work = activity.working.get(action.task.task.id);
-        if (work) work.interrupted = true;
-        return this.interruptions.get(action.task.task.id)?.abort();
-      }
-      case 'finish':
-        this.finishing = true;
-        return this.track(
-          effects.finish(action.outcome, () => activity.cancelled),
-          () => (this.finishing = false),
-        );
-      default:
-        return this.candidates.perform(action);
-    }
-  }
+  record = (event: Event): void => {
+    assertAllowed(this.state, event);
+    const safe = this.withoutSecrets(event);
+    // Whatever made the run halt, such as a full disk, must not keep it from ending.
+    if (event.event === 'run.halted') this.log.recordOrRemember(safe);
+    else this.log.record(safe);
+  };
 
-  private adopt(task: TaskState): void {
-    const isTurn = task.status === 'running';
-    const slot = isTurn ? (task.started?.slot ?? 0) : task.review.slot;
-    this.work(task, isTurn ? 'turn' : 'review', slot, (signal, onProgress) =>
-      (isTurn ? followTurn : followReview)(this.effects, task, signal, onProgress),
-    );
-  }
-
-  private async accept(task: TaskState): Promise<void> {
-    const { effects } = this;
-    const ending = { actual_cost_usd: task.attemptUSD };
-    if (task.task.agent !== HUMAN) return effects.complete(task, ending);
-    const { run, tipSha } = effects.state;
-    const nothing = {
-      base: tipSha,
-      tip: tipSha,
-      commits: [],
-      hasMerges: false,
-      changed: [],
-      missing: [],
-    };
-    effects.record(completion(run, task, nothing, ending));
-  }
-
-  private work(
-    { task: { id } }: TaskState,
-    kind: Work['kind'],
-    slot: number,
-    perform: (signal: AbortSignal, onProgress: OnProgress) => Promise<void>,
-  ): void {
-    const work: Work = { kind, slot, costUSD: null, interrupted: false };
-    const interruption = new AbortController();
-    this.activity.working.set(id, work);
-    this.interruptions.set(id, interruption);
-    const working = perform(interruption.signal, ({ costUSD }) => {
-      work.costUSD = costUSD;
-      this.advance();
-    });
-    this.track(working, () => {
-      this.activity.working.delete(id);
-      this.interruptions.delete(id);
-    });
-  }
-
-  private track(operation: Promise<unknown>, onDone: () => void): void {
+  track = (operation: Promise<unknown>, onDone: () => void): void => {
     void operation
       .catch((error: unknown) => this.giveUp(error))
       .then(() => {
         onDone();
         this.advance();
       });
+  };
+
+  private perform(action: Action): void {
+    const { effects, activity } = this;
+    switch (action.kind) {
+      case 'record':
+        return activity.error === null
+          ? this.record(action.event)
+          : this.log.recordOrRemember(action.event);
+      case 'prepare':
+        activity.prepared.set(action.task.task.id, action.slot);
+        return effects.prepareWorktree(action.task, action.slot);
+      case 'start':
+        activity.prepared.delete(action.task.task.id);
+        return this.step(action.task, 'turn', action.slot, (controls) =>
+          runTurn(this, action.task, action, controls),
+        );
+      case 'review':
+        return this.step(action.task, 'review', action.slot, (controls) =>
+          runReview(this, action.task, action.slot, controls),
+        );
+      case 'adopt':
+        return this.adopt(action.task);
+      case 'accept':
+        return this.step(action.task, 'accept', 0, () =>
+          collectWork(this, action.task, { actual_cost_usd: action.task.attemptUSD }),
+        );
+      case 'interrupt': {
+        const step = activity.working.get(action.task.task.id);
+        if (step) step.interrupted = true;
+        return this.interruptions.get(action.task.task.id)?.abort();
+      }
+      case 'finish':
+        this.finishing = true;
+        return this.track(finishRun(this, action.outcome), () => (this.finishing = false));
+      case 'end-merge':
+        return this.end();
+      default:
+        return this.queue.perform(action);
+    }
+  }
+
+  private adopt(task: TaskState): void {
+    const review = reviewOf(task);
+    if (review?.state === 'running')
+      this.step(task, 'review', review.slot, (controls) => runReview(this, task, null, controls));
+    else
+      this.step(task, 'turn', task.started?.slot ?? 0, (controls) =>
+        runTurn(this, task, null, controls),
+      );
+  }
+
+  private step(
+    { task: { id } }: TaskState,
+    kind: Step['kind'],
+    slot: number,
+    perform: (controls: AgentControls) => Promise<void>,
+  ): void {
+    const step: Step = { kind, slot, costUSD: null, interrupted: false };
+    const interruption = new AbortController();
+    this.activity.working.set(id, step);
+    this.interruptions.set(id, interruption);
+    const onProgress = ({ costUSD }: JobProgress) => {
+      step.costUSD = costUSD;
+      this.advance();
+    };
+    this.track(perform({ signal: interruption.signal, onProgress }), () => {
+      this.activity.working.delete(id);
+      this.interruptions.delete(id);
+    });
+  }
+
+  private end(): void {
+    this.close();
+    this.onEnd();
+  }
+
+  /** Hides secrets in the fields that can quote a program's output. */
+  private withoutSecrets(event: Event): Event {
+    const hide = (text: string) => this.effects.hideSecrets(text);
+    if (event.event === 'task.failed')
+      return { ...event, error_message: hide(event.error_message) };
+    return event.event === 'task.reviewed' && event.message
+      ? { ...event, message: hide(event.message) }
+      : event;
   }
 
   private giveUp(error: unknown): void {
     if (error instanceof Stopped) return;
-    debug('The run cannot go on', error);
+    debug('The run cannot continue', error);
+    this.cause ??= error;
     this.activity.error ??= this.effects.fullDisk() ?? this.effects.hideSecrets(messageOf(error));
   }
 }

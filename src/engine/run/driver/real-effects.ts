@@ -1,66 +1,114 @@
-import { existsSync } from 'node:fs';
-import { fullDiskOf } from '../context/failure';
-import { follow } from '../context/jobs';
-import type { Run } from '../context/run';
-import type { TaskState } from '../core/state';
-import { checkTask, moveToTask, rebaseTask } from '../landing/land';
-import { reviewWorktree, runningJob } from '../storage/paths';
-import type { Worktrees } from '../worktrees/worktrees';
+import { existsSync, writeFileSync } from 'node:fs';
 import { logFailure } from '../../base/log';
-import { reclaimBranch } from '../landing/branch';
+import { fullDiskAmong } from '../../platform/disk';
+import { writeConflictReport } from '../conflicts/report';
+import { asTaskFailure } from '../context/failure';
+import { runJobOf } from '../context/jobs';
+import type { Run } from '../context/run';
+import { workOf } from '../core/task';
+import { ensureBranch, moveBranch, reclaimBranch } from '../landing/branch';
+import { rebaseTask, runCheck } from '../landing/candidate';
+import { collect } from '../landing/collect';
+import { orderHistory } from '../landing/history';
+import { tickPlan } from '../landing/tick-plan';
+import { writeBaseConflictReport } from '../merging/conflict';
+import { moveBoth, readTips, rebaseOnBase } from '../merging/merge';
+import { publish } from '../publishing/publish';
+import { reportFile, reviewWorktree, runningJob } from '../storage/paths';
+import { baseStatus, canMerge } from '../view/next-steps';
+import { observe } from '../view/observe';
+import { renderReport } from '../view/report';
+import { cleanUp } from '../worktrees/clean-up';
 import { RepositoryWatch } from '../worktrees/watch/watch';
-import { collect } from './collect';
+import { Worktrees } from '../worktrees/worktrees';
 import type { Effects } from './effects';
-import { finish } from './finish';
-import { launchReview } from './launch-review';
-import { launchTurn } from './launch-turn';
+import { launchReview, launchTurn } from './launch';
 
-export function realEffects(run: Run, worktrees: Worktrees): Effects {
-  const landingOf = (task: TaskState) => {
-    if (!task.completed) throw new Error(`Task ${task.task.id} has nothing to land.`);
-    return { run, worktrees, task, completed: task.completed };
-  };
+/** The loop's effects on real git and real agents. */
+export function realEffects(run: Run): Effects {
+  const { repository, folder, state } = run;
+  const worktrees = new Worktrees(run);
   const watch = new RepositoryWatch(run);
+  /** An error before an agent starts fails its task, and not the whole run. */
+  const failTask = (error: unknown): never => {
+    throw asTaskFailure(error, 'isolation_failed');
+  };
   return {
-    state: run.state,
     now: () => Date.now(),
-    record: (event) => run.record(event),
-    recordOrRemember: (event) => run.journal.recordOrRemember(event),
-    fullDisk: () => fullDiskOf(run),
+    fullDisk: () => fullDiskAmong(repository.commonDir, folder, state.worktreesPath),
     hideSecrets: (text) => run.secrets.hide(text),
-
     startFor: (task, earlyBase) => worktrees.startFor(task, earlyBase),
     prepareWorktree: (task, slot) => worktrees.own.prepared.prepare(task, slot),
-    async openWorktree(site) {
-      await Promise.all([watch.begin(), worktrees.of(site.task).open(site)]);
-    },
-    launchTurn: (site, capUSD) => launchTurn(run, site, capUSD),
-    launchReview: (site, capUSD) => launchReview(run, worktrees, site, capUSD),
-    async follow(task, signal, onProgress) {
-      const job = runningJob(run.folder, task);
-      // A crash can fall between a review's start and its launch.
-      if (!existsSync(job)) return { state: 'lost', costUSD: 0, activity: null };
-      const status = await follow(run, job, signal, (progress) => {
-        run.progress.set(task.task.id, progress);
-        run.journal.onEvent();
-        onProgress(progress);
-      }).finally(() => run.progress.delete(task.task.id));
-      if (task.review.state === 'running') worktrees.reviews.close(reviewWorktree(run.state, task));
-      // An adopted agent's message may be the first text to hide the included files' values in.
+    openWorktree: (task, site) =>
+      Promise.all([worktrees.of(task).open(task, site), watch.begin()]).then(
+        ([conflict]) => conflict,
+        failTask,
+      ),
+    async runAgent(task, launch, { signal, onProgress }) {
+      const { id } = task.task;
+      const job = runningJob(folder, task);
+      const isTurn = task.phase.kind === 'working';
+      // The engine may have crashed after it logged a review's start, and before the launch.
+      if (!launch && !existsSync(job)) return { state: 'lost', costUSD: 0, activity: null };
+      const start =
+        launch &&
+        (() =>
+          (isTurn
+            ? launchTurn(run, task, launch, signal)
+            : launchReview(run, worktrees, task, launch, signal)
+          ).catch(failTask));
+      const status = await runJobOf(run, job, start, {
+        signal,
+        onProgress(progress) {
+          run.progress.set(id, progress);
+          run.journal.onEvent();
+          onProgress(progress);
+        },
+      }).finally(() => run.progress.delete(id));
+      if (!isTurn) worktrees.reviews.close(reviewWorktree(state, task));
+      // After a resume, the included files' secrets may not be known yet, and the agent may quote one.
       await run.includedFiles();
       return status;
     },
-    complete: (task, ending) => collect(run, worktrees, task, ending),
-
-    rebase: (task, ahead) => rebaseTask(landingOf(task), ahead),
-    verify: (task, rebased, slot, signal) => checkTask(landingOf(task), rebased, { slot, signal }),
-    move: (task, rebased) => moveToTask(landingOf(task), rebased),
-
-    async finish(outcome, isCancelled) {
-      await worktrees.own.prepared.stop();
-      // A task that did not land may have left its commits on the branch.
-      if (outcome === 'halted') await reclaimBranch(run).catch(logFailure('Reading the branch'));
-      return finish(run, worktrees, watch, outcome, isCancelled);
+    collect: (task, checks, message) => collect(run, worktrees, task, checks, message),
+    rebase: async (task, ahead) =>
+      rebaseTask(run, worktrees, task, ahead ?? (await ensureBranch(run))),
+    check: (action, signal) => runCheck(run, worktrees, action, signal),
+    async presentConflict(task, conflict) {
+      if (!task) return writeBaseConflictReport(run, conflict.stages, conflict.onto);
+      const work = task.resolving?.work ?? workOf(task);
+      if (work) await worktrees.own.ensure(task, work.tip);
+      return writeConflictReport(run, task, conflict);
     },
+    moveBranch: (from, to, announce) => moveBranch(run, from, to, announce),
+    release: (task) => run.inBackground(worktrees.own.release(task)),
+    finalMove: (step) => (step === 'order' ? orderHistory(run, worktrees) : tickPlan(run)),
+    async finish(outcome) {
+      await worktrees.own.prepared.stop();
+      if (outcome === 'succeeded') {
+        await watch.report();
+        await publish(run, worktrees);
+        await run.orNote('Some worktrees are left for `planloom runs gc`', () =>
+          cleanUp(run, worktrees, 'all'),
+        );
+        return writeReport(run, outcome);
+      }
+      // A task that did not land may have committed on the branch. No step may keep the run from halting.
+      await reclaimBranch(run).catch(logFailure('Reading the branch'));
+      await watch.report();
+      await cleanUp(run, worktrees, 'landed').catch(logFailure('Cleaning up'));
+      await writeReport(run, outcome).catch(logFailure('Writing the report'));
+    },
+    readTips: () => readTips(run),
+    rebaseOnBase: (tips, checks) => rebaseOnBase(run, tips, checks),
+    moveBoth: (tips, to, announce) => moveBoth(run, tips, to, announce),
   };
+}
+
+export async function writeReport({ folder, state }: Run, outcome = state.outcome): Promise<void> {
+  const view = observe(folder, { ...state, outcome }, { live: true });
+  writeFileSync(
+    reportFile(folder),
+    renderReport(view, canMerge(view) ? await baseStatus(view) : undefined),
+  );
 }

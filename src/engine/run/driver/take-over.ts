@@ -10,14 +10,12 @@ import { savedRefs, taskBranch } from '../core/names';
 import { tasksWith, type RunState } from '../core/state';
 import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
-import type { LockRequest } from '../storage/leases';
-import { acquireLock, type Lock } from '../storage/lock';
+import { acquireLock, type Lock, type LockRequest } from '../storage/lock';
 import { cancelFile, jobsFolder, runningJob } from '../storage/paths';
-import type { StoredRun } from '../storage/runs';
-import { clearUnstartedLock } from '../storage/unstarted-lock';
+import { clearUnstartedLock, type StoredRun } from '../storage/runs';
 
 /**
- * Takes the lock for a run that no engine drives, and mends what a crash may have left.
+ * Takes the lock for a run that no engine drives, and repairs what a crash may have left.
  * The lock is `use`'s to release, unless it throws.
  */
 export async function takeOver<T>(
@@ -79,7 +77,7 @@ export async function recover(run: Run): Promise<void> {
   }
   if (!state.outcome || state.moving) removeRefLocks(run);
   const move = await unloggedMove(run.git, state);
-  if (move) run.record(move);
+  if (move) run.journal.record(move);
 }
 
 /** Those that a killed git left on the run's own refs. An agent at work may hold its branch's. */

@@ -2,13 +2,13 @@ import { entryOf } from '../../base/collections';
 import { createQueue, type Queue } from '../../base/queue';
 import { Refusal } from '../../base/refusal';
 import { GitError, type Git } from '../../git/git';
+import { pathWithin } from '../../git/ignored-files';
 import { branchRef, isAncestor, readBranch, swapRef, type Ref } from '../../git/refs';
-import { busyWith } from '../../git/worktrees';
+import { busyWith, linkedWorktrees } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
-import type { BranchEvent } from '../core/events';
 import type { RunState } from '../core/state';
-import { isRunsOwn, reclaim } from './intrusions';
+import { keepCommit } from '../worktrees/save';
 
 /** The run's own worktrees are nobody's checkout. */
 function refuseCheckedOut(state: RunState, { checkedOutIn }: Ref): void {
@@ -57,8 +57,8 @@ async function holdsWhatLanded(git: Git, { tipSha, spec }: RunState, sha: string
 
 const queues = new WeakMap<Run, Queue>();
 
-/** A look at the branch must not fall between a move and its event. */
-const inTurn = <T>(run: Run, step: () => Promise<T>) => entryOf(queues, run, createQueue)(step);
+/** The branch must not be read while it is being moved. */
+const oneAtATime = <T>(run: Run, step: () => Promise<T>) => entryOf(queues, run, createQueue)(step);
 
 /** The branch, less whatever an agent has done to it. */
 async function reclaimed(run: Run): Promise<Ref | undefined> {
@@ -67,11 +67,11 @@ async function reclaimed(run: Run): Promise<Ref | undefined> {
   return ref && (await reclaim(run, ref)) ? read() : ref;
 }
 
-export const reclaimBranch = (run: Run) => inTurn(run, () => reclaimed(run));
+export const reclaimBranch = (run: Run) => oneAtATime(run, () => reclaimed(run));
 
 /** Like `movableTip`, but makes the branch where the log left it if it is not there. */
 export const ensureBranch = (run: Run): Promise<string> =>
-  inTurn(run, async () => {
+  oneAtATime(run, async () => {
     const { git, state } = run;
     refuseBusy(run);
     const ref = await reclaimed(run);
@@ -80,31 +80,77 @@ export const ensureBranch = (run: Run): Promise<string> =>
     return state.tipSha;
   });
 
-/** Announces the move, makes it, and logs it. False if someone else moved the branch first. */
-export const moveBranch = (run: Run, from: string, to: string, then: BranchEvent) =>
-  inTurn(run, async () => {
+/** Calls `announce` and then moves the branch. Returns false if someone else moved it first. */
+export const moveBranch = (run: Run, from: string, to: string, announce: () => void) =>
+  oneAtATime(run, async () => {
     const { branch } = run.state.spec;
-    if (from !== to) {
-      // `verify` may have run for minutes since the last look.
-      const ref = await reclaimed(run);
-      if (ref?.sha !== from) return false;
-      refuseCheckedOut(run.state, ref);
-      refuseBusy(run);
-      run.record({ event: 'run.branch_moving', from_sha: from, to_sha: to, then });
-      try {
-        await swapRef(run.git, branchRef(branch), from, to);
-      } catch (error) {
-        if (error instanceof GitError && (await readBranch(run.git, branch))?.sha !== from)
-          return false;
-        throw error;
-      }
+    // `verify` may have run for minutes since the branch was last read.
+    const ref = await reclaimed(run);
+    if (ref?.sha !== from) return false;
+    refuseCheckedOut(run.state, ref);
+    refuseBusy(run);
+    announce();
+    try {
+      await swapRef(run.git, branchRef(branch), from, to);
+      return true;
+    } catch (error) {
+      if (error instanceof GitError && (await readBranch(run.git, branch))?.sha !== from)
+        return false;
+      throw error;
     }
-    run.record(then);
-    return true;
   });
 
 /** The event that a crash kept from the log, if it fell just after a move. */
 export async function unloggedMove(git: Git, { moving, spec }: RunState) {
   const ref = moving && (await readBranch(git, spec.branch));
   return moving && ref && (await isAncestor(git, moving.to_sha, ref.sha)) ? moving.then : null;
+}
+
+// An agent can switch to the feature branch, or commit on it. Neither may get past `verify`.
+
+/** An entry in HEAD's log that made a commit, unlike one that only went to it. */
+const MADE_HERE =
+  /^(commit|cherry-pick|revert|am\b|rebase.*\((pick|continue|squash|fixup|reword)\))|Merge made by/;
+
+export const isRunsOwn = ({ worktreesPath }: RunState, folder: string) =>
+  pathWithin(worktreesPath, folder) !== null;
+
+/** Takes the branch back from the run's worktrees, and their commits off it. Says if it did either. */
+export async function reclaim(run: Run, { sha, checkedOutIn }: Ref): Promise<boolean> {
+  const { git, state } = run;
+  const { branch } = state.spec;
+  const detaches = checkedOutIn !== null && isRunsOwn(state, checkedOutIn);
+  // The agent's files and commits stay as they are, and are collected as the task's.
+  if (detaches) await git.at(checkedOutIn).run(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
+  if (sha === state.tipSha || (checkedOutIn && !detaches)) return detaches;
+
+  const [added, byAgents] = await Promise.all([
+    git.list(['rev-list', '--first-parent', `${state.tipSha}..${sha}`, '--']),
+    commitsOfAgents(run),
+  ]);
+  const below = added.find((commit) => !byAgents.has(commit)) ?? state.tipSha;
+  if (added.length === 0 || below === sha) {
+    if (run.config.planloom.verify && (await isAncestor(git, state.tipSha, sha))) {
+      run.note(`${branch} has commits that no task made, so verify has not checked them alone.`);
+    }
+    return detaches;
+  }
+  const reason = `What an agent committed straight on ${branch}`;
+  await keepCommit(run, sha, { name: 'direct', taskId: null, reason });
+  await swapRef(git, branchRef(branch), sha, below);
+  run.note(
+    `An agent committed straight on ${branch}. That was taken off and saved: work lands only when its task does.`,
+  );
+  return true;
+}
+
+async function commitsOfAgents({ git, state, repository }: Run): Promise<Set<string>> {
+  const own = linkedWorktrees(repository).filter(({ folder }) => isRunsOwn(state, folder));
+  const logs = await Promise.all(
+    own.map(({ admin }) =>
+      git.ask(['log', '-g', '--format=%H %gs', 'HEAD', '--'], { env: { GIT_DIR: admin } }),
+    ),
+  );
+  const entries = logs.flatMap((log) => log?.split('\n') ?? []).map((line) => line.split(/ (.*)/));
+  return new Set(entries.flatMap(([sha = '', what = '']) => (MADE_HERE.test(what) ? sha : [])));
 }

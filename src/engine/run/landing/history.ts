@@ -4,28 +4,29 @@ import { replayExactly } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
 import { needsFirst } from '../../plan/graph/order';
 import type { Run } from '../context/run';
+import type { Move } from '../core/events';
 import { needsOf, type RunState } from '../core/state';
 import type { Worktrees } from '../worktrees/worktrees';
-import { ensureBranch, moveBranch } from './branch';
+import { ensureBranch } from './branch';
 
 /** Plan order, dependencies first. */
 export const inPlanOrder = (state: RunState) =>
   needsFirst([...state.tasks.values()], (task) => needsOf(state, task));
 
-/** Tasks land as they finish; this puts their commits in plan order. It throws why it could not. */
-export async function orderHistory(run: Run, worktrees: Worktrees): Promise<void> {
+/** Tasks land as they finish. This returns the move that puts their commits in plan order, or throws the reason why not. */
+export async function orderHistory(run: Run, worktrees: Worktrees): Promise<Move | null> {
   const { git, state } = run;
   const { baseSha, branch } = state.spec;
   const tasks = inPlanOrder(state);
   const wanted = tasks.flatMap(({ landed }) => landed);
   // A follow-up was written on all that had landed, and the user has seen that history.
-  if (wanted.length < 2 || state.hasFollowUps || state.mergedSha) return;
+  if (wanted.length < 2 || state.hasFollowUps || state.mergedSha) return null;
   const old = await ensureBranch(run);
   const onBranch = new Map((await commitsBetween(git, baseSha, old)).map((c) => [c.sha, c]));
   const actual = [...onBranch.keys()];
   const ours = new Set(wanted);
   const from = actual.filter((sha) => ours.has(sha)).findIndex((sha, at) => sha !== wanted[at]);
-  if (from === -1) return;
+  if (from === -1) return null;
   if (actual.length !== wanted.length || !actual.every((sha) => ours.has(sha))) {
     throw new Error(`${branch} holds commits of no task in the plan.`);
   }
@@ -46,6 +47,6 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<void
     old: landed,
     new: ordered.splice(0, landed.length),
   }));
-  const event = { event: 'run.history_ordered', old_sha: old, new_sha: tip, commits } as const;
-  if (!(await moveBranch(run, old, tip, event))) throw new Error(`someone moved ${branch}.`);
+  const then = { event: 'run.history_ordered', old_sha: old, new_sha: tip, commits } as const;
+  return { from_sha: old, to_sha: tip, then };
 }

@@ -1,47 +1,37 @@
-import { unique } from '../../base/collections';
-import { count, listOf } from '../../base/words';
-import { pathsOf } from '../../git/changes';
-import { GitError, type Git } from '../../git/git';
+import type { Git } from '../../git/git';
 import { isAncestor, isPushed } from '../../git/refs';
-import { unmergedStages } from '../../git/replay';
-import { unfinishedOperation } from '../../git/worktrees';
-import { conflictFiles } from '../conflicts/files';
-import { commitStoppedStep, REBASE_CONFIG } from '../conflicts/resolution';
-import { hasMarkersLeft } from '../conflicts/versions';
+import { conflictIn, untilConflict } from '../../git/replay';
+import { continueOperation, whyRejected } from '../conflicts/resolution';
 import type { Run } from '../context/run';
-import { hasLanded } from '../core/state';
+import type { Rebased, Tips } from '../core/activity';
+import type { CheckId } from '../core/checks';
+import { hasLanded, type Conflict } from '../core/task';
 import { baseConflictFolder, mergeWorktree } from '../storage/paths';
-import { recordBaseConflict } from './conflict';
-import { dropMerge, hasResolution, makeWorktree } from './worktree';
-
-/** The end of a sentence that begins "The branch conflicts with its base". */
-interface Stop {
-  obstacle: string;
-}
+import { hasResolution, makeWorktree } from './worktree';
 
 /**
- * Gives a commit with the work of `tip` on top of `onto`, and moves no branch. At a conflict it
- * says where, and the next call goes on from what the user has made of it.
+ * Puts the run's work on top of its base, without moving any branch. After a conflict, the next
+ * call continues from the user's resolution.
  */
 export async function catchUp(
   run: Run,
-  tip: string,
-  onto: string,
-): Promise<{ sha: string } | Stop> {
-  const { state } = run;
-  const git = run.git.at(mergeWorktree(state));
-  if (hasResolution(run) && state.merging?.from_sha === tip) {
-    const stop = await takeResolution(run, git);
-    if (stop) return stop;
-  } else {
-    await dropMerge(run);
-    run.record({ event: 'run.merging', from_sha: tip, onto_sha: onto, index_stages: [] });
-    if (!(await commandFor(run, tip, onto))) return { sha: tip };
-    await makeWorktree(run, tip);
-  }
-  const command = await commandFor(run, await git.run(['rev-parse', 'HEAD']), onto);
-  const stop = command && (await step(run, git, command, onto));
-  return stop ?? { sha: await git.run(['rev-parse', 'HEAD']) };
+  { base: onto, branch }: Tips,
+  checks: CheckId[],
+): Promise<Rebased | Conflict> {
+  const git = run.git.at(mergeWorktree(run.state));
+  const rebased = async (tip: string): Promise<Rebased> => {
+    const commits = await run.git.list(['rev-list', '--reverse', `${onto}..${tip}`, '--']);
+    return { kind: 'rebased', onto, tip, commits };
+  };
+  const head = () => git.run(['rev-parse', 'HEAD']);
+  if (hasResolution(run)) {
+    const conflict = await takeBaseResolution(run, git, checks);
+    if (conflict) return conflict;
+  } else if (await commandFor(run, branch, onto)) await makeWorktree(run, branch);
+  else return rebased(branch);
+  const command = await commandFor(run, await head(), onto);
+  const conflict = command && (await untilConflict(git, command));
+  return conflict ? { kind: 'conflict', onto, ...conflict } : rebased(await head());
 }
 
 /** A rebase, unless others build on these very commits. Null if `head` has caught up already. */
@@ -65,43 +55,23 @@ async function commandFor({ git, state }: Run, head: string, onto: string) {
   return holdsBase ? null : ['merge', '--ff', '--no-verify-signatures', '-m', message, onto];
 }
 
-async function step(run: Run, git: Git, command: string[], onto: string): Promise<Stop | null> {
-  try {
-    await git.run(command, { config: REBASE_CONFIG });
-    return null;
-  } catch (error) {
-    const stop = error instanceof GitError && (await stopIfUnmerged(run, git, onto));
-    if (!stop) throw error;
-    return stop;
-  }
-}
-
-async function stopIfUnmerged(run: Run, git: Git, onto: string): Promise<Stop | null> {
-  const stages = await unmergedStages(git);
-  if (stages.length === 0) return null;
-  await recordBaseConflict(run, stages, onto);
-  return { obstacle: ` in ${listOf(unique(pathsOf(stages)))}` };
-}
-
-/** Commits what the user has resolved, and goes on to the next conflict or to the end. */
-async function takeResolution(run: Run, git: Git): Promise<Stop | null> {
-  const { index_stages: logged = [], onto_sha: onto = '' } = run.state.merging ?? {};
-  const open = await stopIfUnmerged(run, git, onto);
-  if (open) return open;
-  const operation = unfinishedOperation(run.repository, git.cwd);
-  for (const file of await conflictFiles(git, baseConflictFolder(run.folder), logged)) {
-    if (hasMarkersLeft(file.output, [file.base, file.landed, file.task])) {
-      return { obstacle: `: ${file.path} still holds conflict markers` };
-    }
-    if (operation && file.dropped > 0) {
-      return {
-        obstacle: `: ${file.path} has neither side's edits in ${count(file.dropped, 'place')}`,
-      };
-    }
-  }
+/** Commits what the user has resolved, and continues to the next conflict or to the end. */
+async function takeBaseResolution(run: Run, git: Git, checks: CheckId[]): Promise<Conflict | null> {
+  const { index_stages: stages = [], onto_sha: onto = '' } = run.state.merging ?? {};
+  const open = await conflictIn(git);
+  if (open) return { kind: 'conflict', onto, ...open };
+  const site = {
+    repository: run.repository,
+    worktree: git.cwd,
+    versions: baseConflictFolder(run.folder),
+    conflict: { onto, stages },
+  };
+  const rejection = checks.includes('resolution') && (await whyRejected(site, 'person'));
+  if (rejection) return { kind: 'conflict', onto, stages, porcelain: '', rejection };
+  const next = await continueOperation(run, git.cwd);
+  if (next) return { kind: 'conflict', onto, ...next };
+  // The user may have edited files after the rebase had finished, as when `verify` failed.
   await git.run(['add', '--update']);
-  if (operation === 'rebase') await commitStoppedStep(git);
-  if (operation) return step(run, git, [operation, '--continue'], onto);
   if ((await git.ask(['diff-index', '--cached', '--quiet', 'HEAD'])) === null) {
     await git.run(['commit', '-q', '-m', `Fit the branch to ${run.state.spec.baseBranch}`]);
   }

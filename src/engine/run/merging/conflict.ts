@@ -6,20 +6,19 @@ import { MOST_ROWS, rowsOf } from '../../base/words';
 import { pathsOf } from '../../git/changes';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
-import { conflictFiles } from '../conflicts/files';
-import { saveVersions } from '../conflicts/versions';
+import { conflictFiles, saveVersions } from '../conflicts/files';
 import type { Run } from '../context/run';
 import type { IndexStage } from '../core/events';
 import { tasksWith } from '../core/state';
 import { baseConflictFolder, baseConflictReport, mergeWorktree } from '../storage/paths';
 import type { StoredRun } from '../storage/runs';
-import { BASE_CONFLICT, type Conflict } from '../view/conflict';
+import { BASE_CONFLICT, type ConflictView } from '../view/conflict';
 
 export async function readBaseConflict({
   repository,
   folder,
   state,
-}: StoredRun): Promise<Conflict> {
+}: StoredRun): Promise<ConflictView> {
   const { branch, baseBranch: base } = state.spec;
   const [stages = [], worktree] = [state.merging?.index_stages, mergeWorktree(state)];
   if (!base || stages.length === 0 || !isWorktree(repository, worktree)) {
@@ -38,12 +37,14 @@ export async function readBaseConflict({
   };
 }
 
-export async function recordBaseConflict(run: Run, stages: IndexStage[], onto: string) {
-  const from_sha = run.state.merging?.from_sha ?? run.state.tipSha;
+/** Saves each side of a conflict with the base, and writes its report. Returns the report's path. */
+export async function writeBaseConflictReport(run: Run, stages: IndexStage[], onto: string) {
+  const file = baseConflictReport(run.folder);
+  const from = run.state.merging?.from_sha ?? run.state.tipSha;
   await saveVersions(run.git, baseConflictFolder(run.folder), stages);
-  const report = await renderReport(run, unique(pathsOf(stages)), `${from_sha}..${onto}`);
-  writeFileSync(baseConflictReport(run.folder), run.secrets.hideCredentials(report));
-  run.record({ event: 'run.merging', from_sha, onto_sha: onto, index_stages: stages });
+  const report = await renderReport(run, unique(pathsOf(stages)), `${from}..${onto}`);
+  writeFileSync(file, run.secrets.hideCredentials(report));
+  return file;
 }
 
 async function renderReport({ id, git, state }: Run, all: string[], range: string) {

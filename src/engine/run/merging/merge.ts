@@ -1,149 +1,101 @@
+import { groupBy } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
-import { count } from '../../base/words';
-import { isAncestor, readBranch, type Ref } from '../../git/refs';
-import { Stopped, TaskFailure } from '../context/failure';
+import { isAncestor, readBranch } from '../../git/refs';
 import type { Run } from '../context/run';
-import { freshTask } from '../core/fresh-task';
-import { verify } from '../landing/verify';
-import { makeIgnoredFolder, mergeWorktree } from '../storage/paths';
-import { BASE_CONFLICT } from '../view/conflict';
+import type { Rebased, Tips } from '../core/activity';
+import type { CheckId } from '../core/checks';
+import type { Conflict } from '../core/task';
+import { makeIgnoredFolder } from '../storage/paths';
 import { keepCommit } from '../worktrees/save';
-import { Worktrees } from '../worktrees/worktrees';
 import { catchUp } from './catch-up';
 import { advance, nameOf, requireUntouched } from './checkout';
-import { copiesIn } from './copies';
 import { dropMerge, hasResolution, removeMergeWorktree } from './worktree';
 
-export interface MergeOptions {
-  /** Aborting it stops `verify`, and nothing is merged. */
-  signal?: AbortSignal;
-  onProgress?: (text: string) => void;
-}
+// Reads and moves the two branches of a merge. `core/landing-queue.ts` decides when.
 
-export interface MergeOutcome {
-  /** `nothing`: the base holds the branch already. Only `merged` changes a branch or a checkout. */
-  outcome: 'merged' | 'nothing' | 'conflict' | 'unverified';
-  message: string;
-}
-
-interface Tips {
-  base: Ref;
-  branch: Ref;
-}
-
-/**
- * Brings the branch up to the base's tip and verifies the result, all in worktrees of the run's.
- * Only then do the two branches move. If either has moved meanwhile, it starts over.
- */
-export async function mergeIntoBase(
-  run: Run,
-  { signal, onProgress }: MergeOptions,
-): Promise<MergeOutcome> {
-  const { state, git } = run;
-  const { branch: name, baseBranch } = state.spec;
-  const worktrees = new Worktrees(run);
-  for (;;) {
-    const tips = await readTips(run);
-    const { base, branch } = tips;
-    const { verified_sha: verified, from_sha: from, onto_sha: onto } = state.merging ?? {};
-    if (verified && onto && from === branch.sha && (await isAncestor(git, verified, base.sha))) {
-      // The process ended between the two moves.
-      return conclude(run, branch, onto, verified);
-    }
-    if (await isAncestor(git, branch.sha, base.sha)) {
-      if (verified && onto && verified === branch.sha) return conclude(run, branch, onto, verified);
-      await dropMerge(run);
-      return { outcome: 'nothing', message: `${baseBranch} holds all of ${name} already.` };
-    }
-    onProgress?.(`Bringing ${name} up to ${baseBranch}`);
-    const caught = await catchUp(run, branch.sha, base.sha);
-    if ('obstacle' in caught) {
-      const message = `${name} conflicts with ${baseBranch}${caught.obstacle}. Nothing was merged.`;
-      return { outcome: 'conflict', message };
-    }
-    const { sha } = caught;
-    for (const ref of [base, branch]) await requireUntouched(git, ref, sha);
-    const line = run.config.planloom.verify;
-    if (line && sha !== base.sha) {
-      onProgress?.(`Running verify: ${line}`);
-      const failure = await failureOf(run, worktrees, sha, signal);
-      if (failure) return { outcome: 'unverified', message: describeFailure(run, failure) };
-    }
-    if (signal?.aborted) throw new Stopped();
-    // Under the lock for git, so that two merges never write one checkout at once.
-    const outcome = await run.hookQueue(() => moveBoth(run, tips, sha));
-    if (outcome) return outcome;
-  }
-}
-
-async function readTips({ git, state }: Run): Promise<Tips> {
+async function readRefs({ git, state }: Run) {
   const { baseBranch, branch: name } = state.spec;
-  if (!baseBranch) {
+  if (!baseBranch)
     throw new Refusal(`The run started from a detached HEAD, so ${name} has no base branch.`);
-  }
   const [base, branch] = await Promise.all([readBranch(git, baseBranch), readBranch(git, name)]);
   if (!base || !branch) throw new Refusal(`The branch ${base ? name : baseBranch} is gone.`);
   return { base, branch };
 }
 
-async function failureOf(run: Run, worktrees: Worktrees, sha: string, signal?: AbortSignal) {
-  const [any] = run.state.spec.tasks;
-  if (!any) return null;
-  // `setup` and `verify` run as some task's jobs, so the merge stands in as one.
-  const task = freshTask({ ...any, id: BASE_CONFLICT, slug: BASE_CONFLICT });
+/** Reads both branches, and drops an earlier attempt at the merge if it cannot be continued. */
+export async function readTips(run: Run): Promise<Tips> {
+  const { base, branch } = await readRefs(run);
+  const { from_sha: from, verified_sha: verified } = run.state.merging ?? {};
+  const hasBranch = await isAncestor(run.git, branch.sha, base.sha);
+  const isHalfMoved =
+    verified !== undefined &&
+    [from, verified].includes(branch.sha) &&
+    (await isAncestor(run.git, verified, base.sha));
+  if (!isHalfMoved && (hasBranch || from !== branch.sha || !hasResolution(run)))
+    await dropMerge(run);
+  return { base: base.sha, branch: branch.sha, hasBranch, isHalfMoved };
+}
+
+/** Like `catchUp`, but refuses at once if the result would touch uncommitted work in a checkout. */
+export async function rebaseOnBase(
+  run: Run,
+  tips: Tips,
+  checks: CheckId[],
+): Promise<Rebased | Conflict> {
   makeIgnoredFolder(run.state.worktreesPath);
-  try {
-    await verify(run, { task, slot: 0, signal }, await worktrees.integration.at(sha), sha);
-    return null;
-  } catch (error) {
-    if (error instanceof TaskFailure) return run.secrets.hide(error.message);
-    throw error;
-  }
+  const result = await catchUp(run, tips, checks);
+  if (result.kind === 'conflict') return result;
+  for (const ref of Object.values(await readRefs(run)))
+    await requireUntouched(run.git, ref, result.tip);
+  return result;
 }
 
-/** The base moves first: once it has, the merge has happened. Null if either is no longer where it was. */
-async function moveBoth(run: Run, was: Tips, sha: string): Promise<MergeOutcome | null> {
-  const { base, branch } = await readTips(run);
-  if (base.sha !== was.base.sha || branch.sha !== was.branch.sha) return null;
-  await requireUntouched(run.git, branch, sha);
-  run.record({
-    event: 'run.merging',
-    from_sha: branch.sha,
-    onto_sha: base.sha,
-    index_stages: run.state.merging?.index_stages ?? [],
-    verified_sha: sha,
+/**
+ * Calls `announce`, and then moves the base and the feature branch to `tip`. Returns what each
+ * task's commits have become, or null if either branch has moved since it was read.
+ */
+export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void) =>
+  // The lock for git keeps two merges from writing one checkout at once.
+  run.hookQueue(async () => {
+    const { git, state } = run;
+    const { base, branch } = await readRefs(run);
+    if (base.sha !== was.base || branch.sha !== was.branch) return null;
+    if (!was.isHalfMoved) {
+      await requireUntouched(git, branch, tip);
+      announce();
+      // The base moves first. Once it has, the merge has happened.
+      await advance(git, base, tip);
+    }
+    if (hasResolution(run)) {
+      const reason = `${nameOf(branch)} as it was before its conflict with the base was resolved`;
+      await keepCommit(run, state.merging?.from_sha ?? branch.sha, {
+        name: 'branch',
+        taskId: null,
+        reason,
+      });
+    }
+    await advance(git, branch, tip).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      throw new Error(
+        `${state.spec.baseBranch} has the work, but ${nameOf(branch)} has not followed. ${error.message}`,
+      );
+    });
+    await removeMergeWorktree(run, tip);
+    return copiesIn(run, tip);
   });
-  await advance(run.git, base, sha);
-  return conclude(run, branch, base.sha, sha);
-}
 
-async function conclude(run: Run, branch: Ref, onto: string, sha: string): Promise<MergeOutcome> {
-  const { git, state } = run;
-  if (hasResolution(run)) {
-    const reason = `${nameOf(branch)} as it was before its conflict with the base was resolved`;
-    const before = state.merging?.from_sha ?? branch.sha;
-    await keepCommit(run, before, { name: 'branch', taskId: null, reason });
-  }
-  await advance(git, branch, sha).catch((error: unknown) => {
-    if (!(error instanceof Refusal)) throw error;
-    throw new Error(
-      `${state.spec.baseBranch} has the work, but ${nameOf(branch)} has not followed. ${error.message}`,
-    );
-  });
-  await removeMergeWorktree(run, sha);
-  run.record({ event: 'run.merged', onto_sha: onto, sha, commits: await copiesIn(run, sha) });
-  const commits = count(
-    Number(await git.run(['rev-list', '--count', `${onto}..${sha}`])),
-    'commit',
-  );
-  return {
-    outcome: 'merged',
-    message: `Merged ${commits} of ${nameOf(branch)} into ${state.spec.baseBranch}.`,
+/** What each task's commits have become in `tip`. A rebase keeps the author, the time and the subject. */
+async function copiesIn({ git, state }: Run, tip: string) {
+  const commitsUpTo = async (sha: string) => {
+    const range = `${state.spec.baseSha}..${sha}`;
+    const lines = await git.list(['log', '--reverse', '--format=%H %ae %at %s', range, '--']);
+    return lines.map((line) => ({ sha: line.split(' ')[0] ?? '', key: line.replace(/^\S+/, '') }));
   };
-}
-
-function describeFailure(run: Run, failure: string): string {
-  const { branch, baseBranch } = run.state.spec;
-  const kept = `Your resolution is kept in ${mergeWorktree(run.state)}: mend it there, and merge again.\n`;
-  return `Nothing was merged: ${branch} does not pass on top of ${baseBranch}.\n${hasResolution(run) ? kept : ''}${failure}`;
+  const [before, after] = await Promise.all([commitsUpTo(state.tipSha), commitsUpTo(tip)]);
+  const alike = groupBy(after, ({ key }) => key);
+  const copies = new Map(before.map(({ sha, key }) => [sha, alike.get(key)?.shift()?.sha]));
+  return [...state.tasks.values()].flatMap(({ task, landed }) => {
+    const now = landed.flatMap((sha) => copies.get(sha) ?? []);
+    return now.join() === landed.join() ? [] : { task_id: task.id, old: landed, new: now };
+  });
 }

@@ -38,5 +38,5 @@ export async function removeMergeWorktree(run: Run, merged: string | null = null
 /** Gives up the merge that has begun, if any. */
 export async function dropMerge(run: Run): Promise<void> {
   await removeMergeWorktree(run);
-  if (run.state.merging) run.record({ event: 'run.merge_dropped' });
+  if (run.state.merging) run.report({ event: 'run.merge_dropped' });
 }

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../base/refusal';
-import { hasStarted, whyNotAmended } from '../core/amendment';
+import { hasStarted, whyNotAmended } from '../core/commands';
 import type { RunSpec, RunTask } from '../core/spec';
-import type { RunState, TaskState } from '../core/state';
+import type { RunState } from '../core/state';
+import type { TaskState } from '../core/task';
 import { findRun } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle, RunView } from '../view/run-view';
@@ -65,11 +66,14 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
 }
 
 /** A started task keeps its needs and its tick whatever is done to it. */
-function wayOn({ task: old, status }: TaskState, task: RunTask): string {
+function wayOn({ task: old, phase }: TaskState, task: RunTask): string {
   const ways = [
     old.textHash !== task.textHash && old.agent === task.agent && 'Tell its agent what changed.',
-    old.textHash !== task.textHash && status !== 'merged' && 'A retry takes the new text.',
-    old.done !== task.done && task.done && status !== 'merged' && 'Skip it, if it is not wanted.',
+    old.textHash !== task.textHash && phase.kind !== 'landed' && 'A retry takes the new text.',
+    old.done !== task.done &&
+      task.done &&
+      phase.kind !== 'landed' &&
+      'Skip it, if it is not wanted.',
   ];
   return ways.map((way) => (way ? ` ${way}` : '')).join('');
 }

@@ -3,16 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
 import { containersOf } from '../../jobs/runners/container';
 import { removeContainers } from '../context/runner';
-import { interruption } from '../core/resume';
+import { endOfOrphan } from '../core/resume';
 import { tasksWith } from '../core/state';
 import { drive } from '../driver/drive';
 import { takeOver } from '../driver/take-over';
 import { cancelFile } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';
-import { fateOf } from '../view/observe-task';
+import { launchedJob } from '../view/observe';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
-import { Worktrees } from '../worktrees/worktrees';
 
 const POLL_MS = 100;
 /** On top of the grace time. A paused engine never answers, and is never displaced. */
@@ -47,13 +46,9 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
   // Its engine is dead, but its agents may not be.
   return takeOver(stored, (run, lock) => {
     for (const task of tasksWith(run.state, 'running')) {
-      const [fate, task_id] = [fateOf(folder, task), task.task.id];
-      if (fate.kind === 'unstarted')
-        run.record({ event: 'task.reset', task_id, reason: 'unstarted' });
-      else if (fate.kind === 'interrupted') {
-        run.record(interruption(task_id, fate));
-      }
+      const end = endOfOrphan(task, launchedJob(folder, task));
+      if (end) run.journal.record(end);
     }
-    return drive(run, new Worktrees(run), lock, true).finished;
+    return drive(run, lock, true).finished;
   });
 }

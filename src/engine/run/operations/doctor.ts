@@ -20,7 +20,7 @@ import { readSettings } from '../proposing/settings';
 import { suggestSetup } from '../proposing/suggest-setup';
 import { checkPublishing } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
-import { lockObstacle } from '../storage/unstarted-lock';
+import { lockObstacle } from '../storage/runs';
 import { describeAgent, describeSetupOffer } from '../view/describe-proposal';
 
 /** The checks that a proposal makes of the machine, each with its result. */

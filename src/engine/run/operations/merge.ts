@@ -1,26 +1,35 @@
-import { writeFileSync } from 'node:fs';
 import { logFailure } from '../../base/log';
 import { Refusal } from '../../base/refusal';
+import { count, listOf } from '../../base/words';
 import { Git } from '../../git/git';
-import { Stopped } from '../context/failure';
 import type { Run } from '../context/run';
 import { removeContainers } from '../context/runner';
+import type { Merge } from '../core/activity';
+import { conflictingPaths } from '../core/task';
+import { driveMerge } from '../driver/drive';
+import { writeReport } from '../driver/real-effects';
 import { takeOver } from '../driver/take-over';
 import { switchTo } from '../merging/checkout';
-import { mergeIntoBase, type MergeOptions, type MergeOutcome } from '../merging/merge';
 import { dropMerge, hasResolution } from '../merging/worktree';
 import type { Lock } from '../storage/lock';
-import { reportFile } from '../storage/paths';
+import { mergeWorktree } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';
-import { baseStatus, canMerge } from '../view/next-steps';
-import { renderReport } from '../view/report';
+import { BASE_CONFLICT } from '../view/conflict';
+import { canMerge } from '../view/next-steps';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeIfEmpty, removeScratchWorktrees } from '../worktrees/clean-up';
 
-export { baseStatus };
+export interface MergeOptions {
+  /** Aborting it stops `verify`, and nothing is merged. */
+  signal?: AbortSignal;
+  onProgress?: (text: string) => void;
+}
 
-export interface MergeResult extends MergeOutcome {
+export interface MergeResult {
+  /** `nothing` means that the base already has the branch. Only `merged` changes a branch or a checkout. */
+  outcome: 'merged' | 'nothing' | 'conflict' | 'unverified';
+  message: string;
   run: RunView;
 }
 
@@ -28,7 +37,7 @@ export interface MergeResult extends MergeOutcome {
 export async function mergeRun(
   path: string,
   runId?: string,
-  options: MergeOptions = {},
+  { signal, onProgress }: MergeOptions = {},
 ): Promise<MergeResult> {
   const stored = await findRun(path, runId);
   requireFinished(viewOfFolder(stored.folder));
@@ -36,10 +45,14 @@ export async function mergeRun(
     // A follow-up may have come and gone before the lock was taken.
     requireFinished(viewOfFolder(run.folder));
     await run.includedFiles();
-    const result = await mergeIntoBase(run, options)
-      .catch((error: unknown) => {
-        throw error instanceof Stopped ? new Refusal('Cancelled. Nothing was merged.') : error;
-      })
+    const { branch, baseBranch } = run.state.spec;
+    onProgress?.(`Bringing ${branch} up to ${baseBranch}`);
+    run.journal.onEvent = () => {
+      const activity = run.commands.get(BASE_CONFLICT);
+      if (activity) onProgress?.(activity);
+    };
+    const result = await driveMerge(run, signal)
+      .then((end) => describeMerge(run, end))
       .finally(() => tidy(run).catch(logFailure('Cleaning up after a merge')));
     run.journal.close();
     lock.release();
@@ -47,6 +60,30 @@ export async function mergeRun(
   };
   const outcome = await takeOver(stored, merge, { purpose: 'merge' });
   return { ...outcome, run: viewOfFolder(stored.folder) };
+}
+
+async function describeMerge(run: Run, end: Merge['end']): Promise<Omit<MergeResult, 'run'>> {
+  const { branch, baseBranch: base } = run.state.spec;
+  if (!end) return { outcome: 'nothing', message: `${base} holds all of ${branch} already.` };
+  if (end.kind === 'conflict') {
+    const where = end.rejection ? `: ${end.rejection}` : ` in ${listOf(conflictingPaths(end))}`;
+    return {
+      outcome: 'conflict',
+      message: `${branch} conflicts with ${base}${where}. Nothing was merged.`,
+    };
+  }
+  if (end.kind === 'failure') {
+    const kept = hasResolution(run)
+      ? `Your resolution is kept in ${mergeWorktree(run.state)}: fix it there, and merge again.\n`
+      : '';
+    const message = `Nothing was merged: ${branch} does not pass on top of ${base}.\n${kept}${run.secrets.hide(end.message)}`;
+    return { outcome: 'unverified', message };
+  }
+  const commits = Number(await run.git.run(['rev-list', '--count', `${end.onto}..${end.tip}`]));
+  return {
+    outcome: 'merged',
+    message: `Merged ${count(commits, 'commit')} of ${branch} into ${base}.`,
+  };
 }
 
 function requireFinished(view: RunView): void {
@@ -57,15 +94,14 @@ function requireFinished(view: RunView): void {
   }
 }
 
-/** Leaves only what the next merge goes on from: a resolution, or a move that has begun. */
+/** Leaves only what the next merge continues from: a resolution, or a move that has begun. */
 async function tidy(run: Run): Promise<void> {
   await run.backgroundDone();
   if (!hasResolution(run) && !run.state.merging?.verified_sha) await dropMerge(run);
   await removeScratchWorktrees(run);
   await removeContainers(run, 'unused');
   if (run.state.outcome === 'succeeded') removeIfEmpty(run.state);
-  const view = viewOfFolder(run.folder);
-  writeFileSync(reportFile(run.folder), renderReport(view, await baseStatus(view)));
+  await writeReport(run);
 }
 
 /** Puts the checkout that the run started from on its branch. Uncommitted work comes along. */

@@ -3,7 +3,7 @@ import { Refusal } from '../../base/refusal';
 import { containerFile, INSIDE, readContainer } from '../../jobs/runners/container';
 import { hostOf } from '../../jobs/runners/hosts/hosts';
 import { quoteCommand } from '../../platform/shell';
-import { usesContainers } from '../core/runner';
+import { usesContainers } from '../core/spec';
 import type { RunView, TaskView } from '../view/run-view';
 import { showRun } from './runs';
 

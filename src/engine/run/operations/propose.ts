@@ -13,8 +13,7 @@ import { branchNames, clashOf, mayRename } from '../proposing/branches';
 import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { stateFolderOf, storedPlan } from '../storage/paths';
-import { findRun, type StoredRun } from '../storage/runs';
-import { lockObstacle } from '../storage/unstarted-lock';
+import { findRun, lockObstacle, type StoredRun } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 
 /**

@@ -1,47 +1,45 @@
 import { createQueue } from '../../base/queue';
 import { Refusal } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
-import { Git, GitError } from '../../git/git';
-import { unmergedStages } from '../../git/replay';
+import { Git } from '../../git/git';
+import { unmergedStages, untilConflict } from '../../git/replay';
 import { stageEntries } from '../../git/trees';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { consentToDrop, describeDrops, unchosenDrops } from '../conflicts/dropped-edits';
-import { conflictFiles, withStates } from '../conflicts/files';
-import { rivalsOf } from '../conflicts/record';
-import { REBASE_CONFIG } from '../conflicts/resolution';
-import { hasMarkersLeft, SIDES } from '../conflicts/versions';
-import type { TaskState } from '../core/state';
+import { conflictFiles, hasMarkersLeft, SIDES, withStates } from '../conflicts/files';
+import { rivalsOf } from '../conflicts/report';
+import { problemOf, workOf, type TaskState } from '../core/task';
 import { readBaseConflict } from '../merging/conflict';
 import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
-import { BASE_CONFLICT, type Conflict, type ConflictFile, type Resolution } from '../view/conflict';
+import {
+  BASE_CONFLICT,
+  type ConflictView,
+  type ConflictFile,
+  type Resolution,
+} from '../view/conflict';
 
 /** Two clicks in quick succession must not race on one index. */
 const queue = createQueue();
 
 /** Lays a conflict out for review. The first call starts the rebase in the task's kept worktree. */
-export const readConflict = (path: string, runId: string, taskId: string): Promise<Conflict> =>
+export const readConflict = (path: string, runId: string, taskId: string): Promise<ConflictView> =>
   queue(async () => {
     const { repository, folder, state } = await findRun(path, runId);
     const task = state.tasks.get(taskId);
     if (!task && taskId === BASE_CONFLICT) return readBaseConflict({ repository, folder, state });
-    if (task?.status !== 'conflict' || !task.conflict || !task.completed) {
-      throw new Refusal(`Task ${taskId} has no conflict.`);
-    }
-    const { conflict, completed } = task;
+    const [conflict, work] = task ? [problemOf(task, 'conflict'), workOf(task)] : [];
+    if (!task || !conflict || !work) throw new Refusal(`Task ${taskId} has no conflict.`);
     const worktree = ownWorktree(state, task);
     if (!isWorktree(repository, worktree)) {
       throw new Refusal(`The worktree ${worktree} is gone. Run task ${taskId} again.`);
     }
     const git = repository.git.at(worktree);
-    const untouched = (await statusOf(git)).head === completed.task_branch_tip_sha;
+    const untouched = (await statusOf(git)).head === work.tip;
     if (untouched && !unfinishedOperation(repository, worktree)) {
-      const rebase = ['rebase', '--merge', '--onto', conflict.onto_sha, completed.base_sha];
-      await git.run(rebase, { config: REBASE_CONFIG }).catch((error: unknown) => {
-        if (!(error instanceof GitError && unfinishedOperation(repository, worktree))) throw error;
-      });
+      await untilConflict(git, ['rebase', '--merge', '--onto', conflict.onto, work.base]);
     }
-    const files = await conflictFiles(git, conflictFolder(folder, task), conflict.index_stages);
+    const files = await conflictFiles(git, conflictFolder(folder, task), conflict.stages);
     const sideOf = ({ task: { id, name } }: TaskState) => ({ id, name });
     return {
       run: state.run,
@@ -67,8 +65,8 @@ export async function acceptDroppedEdits(path: string, runId: string, taskId: st
 }
 
 /** Marks one path as resolved. Nothing lands until the run is resumed. */
-export const resolveFile = (conflict: Conflict, path: string, resolution: Resolution) =>
-  queue(async (): Promise<Conflict> => {
+export const resolveFile = (conflict: ConflictView, path: string, resolution: Resolution) =>
+  queue(async (): Promise<ConflictView> => {
     const file = conflict.files.find((candidate) => candidate.path === path);
     if (!file) throw new Refusal(`${path} is not part of this conflict.`);
     const git = new Git(conflict.worktree).at(conflict.worktree);
@@ -77,9 +75,9 @@ export const resolveFile = (conflict: Conflict, path: string, resolution: Resolu
   });
 
 async function stageResolution(git: Git, file: ConflictFile, resolution: Resolution) {
-  const { path, output, landed, task, stages } = file;
+  const { path, stages } = file;
   if (resolution === 'edited' || resolution === 'dropping-edits') {
-    if (hasMarkersLeft(output, [landed, task])) {
+    if (hasMarkersLeft(file)) {
       throw new Refusal(`${path} still holds conflict markers.`);
     }
     if (resolution === 'dropping-edits') consentToDrop(file);

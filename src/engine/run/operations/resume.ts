@@ -2,40 +2,27 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { tasksLabel } from '../../base/words';
-import { readJob } from '../../jobs/watch';
-import { acceptResolution, obstacleTo } from '../conflicts/resolution';
+import { whyUnresolved } from '../conflicts/resolution';
 import type { Run } from '../context/run';
-import type { Amendment, Command } from '../core/command';
-import type { Event } from '../core/events';
-import { apply } from '../core/fold';
-import {
-  planResume,
-  supersededBy,
-  type Fate,
-  type Findings,
-  type ResumeChoices,
-} from '../core/resume';
-import type { RunSpec } from '../core/spec';
-import { taskIn, tasksWith } from '../core/state';
-import { requireEffect } from '../core/steering';
-import { collect } from '../driver/collect';
+import type { Steering } from '../core/activity';
+import { planResume, supersededBy, type ResumeChoices } from '../core/resume';
+import { tasksWith } from '../core/state';
+import type { TaskState } from '../core/task';
 import { drive } from '../driver/drive';
 import { requireInPlace, resumeRequest, takeOver } from '../driver/take-over';
 import { ensureBranch, movableTip } from '../landing/branch';
 import { dropMerge } from '../merging/worktree';
 import { movedPlan } from '../proposing/moved-plan';
 import { Inbox } from '../storage/inbox';
-import { readState, stamp } from '../storage/journal';
+import { readState } from '../storage/journal';
 import { lockHolder } from '../storage/lock';
-import { agentJob, makeIgnoredFolder } from '../storage/paths';
-import { findRun } from '../storage/runs';
-import { lockObstacle } from '../storage/unstarted-lock';
-import { fateOf } from '../view/observe-task';
+import { conflictReport, makeIgnoredFolder } from '../storage/paths';
+import { findRun, lockObstacle } from '../storage/runs';
+import { launchedJob } from '../view/observe';
 import type { ResumeProposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
-import { Worktrees } from '../worktrees/worktrees';
 import { changeSince, proposeAgain, whyVoid } from './propose';
 
 /** What a resume would do, and what it must be told first. It changes nothing. */
@@ -84,93 +71,52 @@ export async function proposeResume(
   };
 }
 
-/** Goes on with a halted run. Calling it approves `changed`. */
+/** Resumes a halted run, with the flags of `run resume` or with commands. Calling it approves `changed`. */
 export async function resumeRun(
   { run: view, changed }: ResumeProposal,
-  choices: ResumeChoices = {},
-  commands: (Command | Amendment)[] = [],
+  request: ResumeChoices | Steering[] = {},
 ): Promise<RunHandle> {
   return takeOver(await findRun(view.spec.checkout, view.run), async (run, lock) => {
-    const { state } = run;
-    const isSteered = commands.length > 0;
-    if (state.outcome === 'succeeded' && !isSteered) return drive(run, new Worktrees(run), lock);
+    const { state, folder } = run;
+    const given = Array.isArray(request) ? request : [];
+    if (state.outcome === 'succeeded' && given.length === 0) return drive(run, lock);
     // A run that has succeeded may have been merged, and its plan ticked.
     const keepsItsPlan =
-      state.outcome === 'succeeded' || commands.some(({ kind }) => kind === 'amend');
+      state.outcome === 'succeeded' || given.some(({ kind }) => kind === 'amend');
     const reason = changed
       ? await whyVoid(changed)
       : !keepsItsPlan && changeSince(state.spec, true);
     if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
-    const findings = await examine(run, changed?.spec);
-    const commanded = isSteered
-      ? new Set(commands.flatMap((c) => ('task' in c ? c.task : [])))
+    const tip = (await movableTip(run.git, state)) ?? state.tipSha;
+    const approved = changed
+      ? { spec: changed.spec, plan_copy: `plan-${state.seq + 1}.md` }
       : undefined;
-    const plan = planResume(state, { ...findings, commanded }, choices);
-    // A task that the changed plan rewrites starts clean already.
-    const toSend = commands.filter((c) => c.kind !== 'retry' || !findings.superseded.has(c.task));
-    if (isSteered) requireObeyed(run, plan.events, changed?.spec, toSend);
-
+    const jobOf = (task: TaskState) => launchedJob(folder, task);
+    const surroundings = { tip, approved, jobOf, unresolved: await unresolvedConflicts(run, tip) };
+    const plan = () =>
+      planResume(readState(folder) ?? state, surroundings, request, new Date().toISOString());
+    // A refusal must come before anything is changed.
+    plan();
     if (state.merging) await dropMerge(run);
-    run.record({ event: 'run.resumed', feature_branch_sha: await ensureBranch(run) });
-    for (const event of plan.events) run.record(event);
-    if (changed) {
-      const plan_copy = `plan-${state.seq + 1}.md`;
-      writeFileSync(join(run.folder, plan_copy), changed.planText, { flush: true });
-      run.record({ event: 'run.reapproved', spec: changed.spec, plan_copy });
-    }
+    surroundings.tip = await ensureBranch(run);
+    if (changed && approved)
+      writeFileSync(join(folder, approved.plan_copy), changed.planText, { flush: true });
+    const { events, commands } = plan();
+    for (const event of events) run.journal.record(event);
+    for (const command of commands) new Inbox(folder).send(command);
     makeIgnoredFolder(state.worktreesPath);
     await Promise.all([removeScratchWorktrees(run), run.includedFiles()]);
-    const worktrees = new Worktrees(run);
-    for (const task of plan.keep.map((id) => taskIn(state, id))) {
-      await collect(run, worktrees, task, { actual_cost_usd: task.attemptUSD });
-    }
-    for (const id of plan.resolved) await acceptResolution(run, taskIn(state, id));
-    for (const command of toSend) new Inbox(run.folder).send(command);
-    return drive(run, worktrees, lock);
+    return drive(run, lock);
   });
 }
 
-/** Tries the commands on the state that the resume would leave, so that a refusal changes nothing. */
-function requireObeyed(
-  run: Run,
-  events: Event[],
-  spec: RunSpec | undefined,
-  commands: (Command | Amendment)[],
-) {
-  const trial = readState(run.folder) ?? run.state;
-  const reapproval: Event[] = spec ? [{ event: 'run.reapproved', spec, plan_copy: '' }] : [];
-  for (const event of [...events, ...reapproval]) apply(trial, stamp(event, run.id, trial.seq + 1));
-  requireEffect(trial, commands);
-}
-
-async function examine(run: Run, next: RunSpec | undefined): Promise<Findings> {
-  const { folder, state, repository } = run;
-  const superseded = supersededBy(state, next);
-  const featureTip = (await movableTip(run.git, state)) ?? state.tipSha;
-  const fates = new Map<string, Fate>();
-  for (const task of tasksWith(state, 'running')) {
-    const { id } = task.task;
-    const fate = fateOf(folder, task);
-    fates.set(id, fate);
-    if (fate.kind !== 'adoptable' || !superseded.has(id)) continue;
-    const { state: job, costUSD } = readJob(agentJob(folder, task));
-    if (job === 'running') {
-      throw new Refusal(
-        `The agent of task ${id} is still at work on its old text. Cancel the run first.`,
-      );
-    }
-    fates.set(id, { kind: 'interrupted', costUSD });
-  }
-  for (const task of state.agenda.tasks('withJob')) {
-    if (task.status === 'running' || !superseded.has(task.task.id)) continue;
-    throw new Refusal(
-      `Task ${task.task.id} is still in review, on its old text. Cancel the run first.`,
-    );
-  }
+async function unresolvedConflicts(run: Run, tip: string): Promise<Map<string, string>> {
   const unresolved = new Map<string, string>();
-  for (const task of tasksWith(state, 'conflict')) {
-    const obstacle = await obstacleTo(repository, { folder, state, featureTip }, task);
-    if (obstacle) unresolved.set(task.task.id, obstacle);
+  for (const task of tasksWith(run.state, 'conflict')) {
+    const { id } = task.task;
+    const reason = await whyUnresolved(run, task, tip);
+    const advice = `Resolve it, or run the task again with --retry ${id}. See ${conflictReport(run.folder, task)}`;
+    if (reason) unresolved.set(id, `${reason}. ${advice}`);
   }
-  return { fates, unresolved, superseded };
+  return unresolved;
 }

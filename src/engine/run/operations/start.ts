@@ -7,17 +7,16 @@ import { openRepository } from '../../git/repository';
 import { prestartSupervisor } from '../../jobs/launch';
 import { fullDiskAmong } from '../../platform/disk';
 import { Run } from '../context/run';
-import { usesContainers } from '../core/runner';
+import { usesContainers } from '../core/spec';
 import { drive } from '../driver/drive';
 import { branchAtStart } from '../proposing/branches';
 import { GitLock } from '../storage/git-lock';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
 import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
-import { clearUnstartedLock } from '../storage/unstarted-lock';
+import { clearUnstartedLock } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
-import { Worktrees } from '../worktrees/worktrees';
 import { whyVoid } from './propose';
 
 /** Starts what was approved. It refuses, and creates nothing, if the proposal is void. */
@@ -56,7 +55,7 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
       await swapRef(begun.git, branchRef(branch), null, spec.baseSha);
       return begun;
     });
-    return drive(run, new Worktrees(run), lock);
+    return drive(run, lock);
   } catch (error) {
     const cause = fullDiskAmong(repository.commonDir, states) ?? messageOf(error);
     journal?.close();

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
-import { obstacleTo } from '../conflicts/resolution';
-import type { Amendment, Command } from '../core/command';
-import { requireEffect } from '../core/steering';
+import { whyUnresolved } from '../conflicts/resolution';
+import type { Steering } from '../core/activity';
+import { requireEffect } from '../core/commands';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
 import { findRun, hasEngine, type StoredRun } from '../storage/runs';
@@ -20,13 +20,13 @@ const POLL_MS = 50;
 const PATIENCE_MS = 300_000;
 
 /**
- * Has a run act on the commands, or refuses with the cause. It gives null when a live engine has
- * taken them, in whichever process. A run that had ended is resumed, and this gives its handle.
+ * Sends commands to a run, and throws a `Refusal` if one is not allowed. Returns null once a live
+ * engine, in any process, has applied them. A run that had ended is resumed, and its handle returned.
  */
 export async function steer(
   path: string,
   runId: string | undefined,
-  commands: (Command | Amendment)[],
+  commands: Steering[],
   { approve }: SteerOptions = {},
 ): Promise<RunHandle | null> {
   const stored = await findRun(path, runId);
@@ -49,10 +49,7 @@ export async function steer(
 }
 
 /** Gives the commands that the engine had not answered when it ended. */
-async function handOver<T extends Command | Amendment>(
-  { folder, state }: StoredRun,
-  commands: T[],
-) {
+async function handOver<T extends Steering>({ folder, state }: StoredRun, commands: T[]) {
   const inbox = new Inbox(folder);
   const now = readState(folder) ?? state;
   // While it halts, what is running now may be interrupted by the time that it matters.
@@ -75,7 +72,7 @@ async function handOver<T extends Command | Amendment>(
 
 async function resumeWith(
   { state }: StoredRun,
-  commands: (Command | Amendment)[],
+  commands: Steering[],
   approve: SteerOptions['approve'],
 ) {
   const proposal = await proposeResume(state.spec.checkout, state.run, { forCommands: true });
@@ -92,22 +89,14 @@ async function resumeWith(
       'The plan or the config changed, and that was not approved. Nothing was done.',
     );
   }
-  return resumeRun({ ...proposal, changed }, {}, commands);
+  return resumeRun({ ...proposal, changed }, commands);
 }
 
-async function requireResolved(
-  { repository, folder, state }: StoredRun,
-  commands: (Command | Amendment)[],
-) {
+async function requireResolved(stored: StoredRun, commands: Steering[]) {
   for (const command of commands) {
-    const task = command.kind === 'accept' && state.tasks.get(command.task);
-    if (!task || task.status !== 'conflict') continue;
-    const obstacle = await obstacleTo(
-      repository,
-      { folder, state, featureTip: state.tipSha },
-      task,
-    );
-    if (obstacle)
-      throw new Refusal(`The conflict in task ${task.task.id} is not resolved: ${obstacle}.`);
+    const task = command.kind === 'accept' && stored.state.tasks.get(command.task);
+    const reason = task && (await whyUnresolved(stored, task, stored.state.tipSha));
+    if (reason)
+      throw new Refusal(`The conflict in task ${task.task.id} is not resolved: ${reason}.`);
   }
 }

@@ -17,7 +17,7 @@ import type { Overrides, RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
 import { pushTarget, pushWarnings } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
-import { lockObstacle } from '../storage/unstarted-lock';
+import { lockObstacle } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
 import { estimator, historyOf, reviewEstimateUSD, withExpectedTimes } from './estimates';
@@ -81,7 +81,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor, earlier };
   const tasks = withExpectedTimes(runTasks(analysis, defaults), history);
   const toRun = tasks.filter(
-    ({ id, done }) => !done && earlier?.tasks.get(id)?.status !== 'merged',
+    ({ id, done }) => !done && earlier?.tasks.get(id)?.phase.kind !== 'landed',
   );
   const named = overrides.only && !earlier ? tasksNamedBy(overrides.only, tasks) : undefined;
   // With every task named, there is nothing to pause before.

@@ -3,10 +3,9 @@ import { entryOf } from '../../base/collections';
 import { roundUSD } from '../../base/money';
 import type { Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import { remainingTimes } from '../core/expected-time';
-import type { RunTask } from '../core/spec';
-import { everyTaskEver, type TaskState } from '../core/state';
-import type { Span } from '../core/task-state';
+import { remainingTimes, type RunTask } from '../core/spec';
+import { everyTaskEver } from '../core/state';
+import { workOf, type Span, type TaskState } from '../core/task';
 import { stateFolderOf } from '../storage/paths';
 import { readableState, runFolders } from '../storage/runs';
 import type { Estimate } from '../view/proposal';
@@ -21,7 +20,7 @@ export const historyOf = (repository: Repository): TaskState[] =>
     .slice(0, RECENT_RUNS)
     .flatMap((folder) => readableState(folder) ?? [])
     .flatMap(everyTaskEver)
-    .filter(({ completed, attempt }) => completed && attempt > 0);
+    .filter((task) => workOf(task) && task.attempt > 0);
 
 function median(values: number[]): number | undefined {
   const sorted = values.toSorted((a, b) => a - b);
@@ -88,7 +87,7 @@ const REVIEW_SHARE = 0.3;
 
 /** What one review costs here, or else a share of what a task costs with that agent. */
 export function reviewEstimateUSD(history: TaskState[], taskUSD: number): number {
-  const costs = history.flatMap(({ review: { count, costUSD } }) =>
+  const costs = history.flatMap(({ reviews: { count, costUSD } }) =>
     count > 0 && costUSD !== null ? costUSD / count : [],
   );
   return median(costs) ?? roundUSD(taskUSD * REVIEW_SHARE);

@@ -17,7 +17,7 @@ import { programsFor } from '../../jobs/runners/programs';
 import type { Config } from '../../plan/config/config';
 import { isInstalled } from '../../platform/environment';
 import { pythonLinks } from '../context/python-source';
-import { usesContainers } from '../core/runner';
+import { usesContainers } from '../core/spec';
 import { ownFolders, worktreesRoot } from '../storage/paths';
 
 export interface Finding {

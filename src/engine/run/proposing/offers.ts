@@ -5,7 +5,7 @@ import { HUMAN } from '../../plan/graph/graph-task';
 import { isInstalled } from '../../platform/environment';
 import type { RunSpec, RunTask } from '../core/spec';
 import { isShort } from '../core/starts';
-import type { TaskState } from '../core/state';
+import type { TaskState } from '../core/task';
 import type { Forecast, Offer } from '../view/proposal';
 import { oneAtATimeMs, usualMs, wallMs, type Conditions } from './estimates';
 

@@ -7,8 +7,7 @@ import { HUMAN } from '../../plan/graph/graph-task';
 import type { Plan } from '../../plan/plan';
 import { withoutTicks } from '../../plan/tick';
 import { hashOf, slugsFor } from '../core/names';
-import { usesContainers } from '../core/runner';
-import type { RunTask } from '../core/spec';
+import { usesContainers, type RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
 
 interface TaskDefaults {

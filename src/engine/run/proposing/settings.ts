@@ -7,8 +7,7 @@ import { listOf } from '../../base/words';
 import type { Config } from '../../plan/config/config';
 import { loadConfig } from '../../plan/disk/config-file';
 import { hashOf } from '../core/names';
-import { RUNNERS } from '../core/runner';
-import type { Overrides } from '../core/spec';
+import { RUNNERS, type Overrides } from '../core/spec';
 
 const MOST_PARALLEL = 8;
 const MOST_IN_CONTAINERS = 64;

@@ -83,7 +83,7 @@ async function open(run: Run, request: Request, route: Route): Promise<void> {
   if (isOpen(run, head.name)) return;
   const url = await createPullRequest(run.git.cwd, await ghArguments(run, request, route));
   const base = targetOf(run, request) ?? '';
-  run.record({ event: 'run.pull_request_opened', workstream, head: head.name, base, url });
+  run.report({ event: 'run.pull_request_opened', workstream, head: head.name, base, url });
 }
 
 /** A branch for each workstream, holding only its commits, on top of its blockers' branches. */
@@ -151,7 +151,7 @@ async function build(
 ): Promise<Branch> {
   const known = run.state.builtBranches.get(name);
   const sha = await make(known);
-  if (sha !== known) run.record({ event: 'run.branch_built', branch: name, sha });
+  if (sha !== known) run.report({ event: 'run.branch_built', branch: name, sha });
   const ref = known ? await readBranch(run.git, name) : undefined;
   // A branch that the user has moved or checked out since is theirs.
   if (!ref || (ref.sha === known && sha !== known && !ref.checkedOutIn)) {

@@ -20,7 +20,7 @@ import { checkOut, registerWorktree, removeWorktree, SCRATCH_PREFIX } from '../.
 import { containersOf } from '../../jobs/runners/container';
 import { release } from '../../jobs/runners/release';
 import { runnerFor } from '../../jobs/runners/runner-for';
-import { logTail, stopJob, watchJob } from '../../jobs/watch';
+import { logTail, runJob } from '../../jobs/watch';
 import type { Config } from '../../plan/config/config';
 import { isTestFile } from '../../plan/infer/mentioned-paths';
 import { Secrets } from '../context/secrets';
@@ -73,20 +73,17 @@ export async function tryCommands(
     const site = { cwd, purpose: name, writes: [], signal: stop, onWait: onStep ?? (() => {}) };
     await runner.prepare(site);
     onStep?.(step);
-    await runner.start(
-      {
-        folder,
-        cwd,
-        work,
-        env,
-        secrets: secrets.all(),
-        timeoutMs,
-        killGraceMs,
-        capUSD: null,
-      },
-      site,
-    );
-    const status = await watchJob(folder, () => {}, signal).finally(() => stopJob(folder));
+    const job = {
+      folder,
+      cwd,
+      work,
+      env,
+      secrets: secrets.all(),
+      timeoutMs,
+      killGraceMs,
+      capUSD: null,
+    };
+    const status = await runJob(folder, () => runner.start(job, site), { signal });
     if (signal?.aborted) throw cancelled();
     const end = status.state === 'ended' ? status.end.kind : 'lost';
     const took = formatDuration(Date.now() - began);

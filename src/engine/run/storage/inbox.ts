@@ -11,7 +11,7 @@ import {
 import { join } from 'node:path';
 import { monotonicFactory } from 'ulid';
 import { debug } from '../../base/log';
-import type { Amendment, Command, Sent } from '../core/command';
+import type { Sent, Steering } from '../core/activity';
 
 const nextId = monotonicFactory();
 
@@ -23,7 +23,7 @@ export class Inbox {
   }
 
   /** Gives the command's id. */
-  send(command: Command | Amendment): string {
+  send(command: Steering): string {
     const id = nextId();
     const draft = join(this.folder, `${id}.draft`);
     mkdirSync(this.folder, { recursive: true });

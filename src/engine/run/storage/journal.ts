@@ -60,6 +60,7 @@ export class Journal {
     const logged = stamp(event, this.state.run, this.state.seq + 1);
     this.log.append(logged);
     apply(this.state, logged);
+    debug(`${logged.runId} ${event.event}${'task_id' in event ? ` ${event.task_id}` : ''}`);
     this.onEvent();
   }
 

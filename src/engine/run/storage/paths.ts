@@ -5,7 +5,8 @@ import type { Repository } from '../../git/repository';
 import { SCRATCH_PREFIX } from '../../git/worktrees';
 import type { Config } from '../../plan/config/config';
 import { reviewJobName, turnJobName } from '../core/names';
-import type { RunState, TaskState } from '../core/state';
+import type { RunState } from '../core/state';
+import type { TaskState } from '../core/task';
 
 export const stateFolderOf = ({ home }: Repository) => join(home, '.claude', 'run-state');
 
@@ -29,9 +30,9 @@ export const agentJob = (runFolder: string, task: TaskState) =>
   join(jobsFolder(runFolder), turnJobName(task));
 export const reviewJob = (runFolder: string, task: TaskState) =>
   join(jobsFolder(runFolder), reviewJobName(task));
-/** Of a task that has one running: its turn's, or else its review's. */
+/** The folder of the task's running job, which is its turn or else its review. */
 export const runningJob = (runFolder: string, task: TaskState) =>
-  task.status === 'running' ? agentJob(runFolder, task) : reviewJob(runFolder, task);
+  task.phase.kind === 'working' ? agentJob(runFolder, task) : reviewJob(runFolder, task);
 
 /** Agents will not write inside a git folder, so a repository without a main checkout uses this one. */
 export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config: Config) =>

@@ -6,7 +6,7 @@ import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf, isFolder } from '../../git/worktrees';
 import type { RunState } from '../core/state';
 import { readState } from './journal';
-import { lockHolder } from './lock';
+import { lockHolder, lockProblem, removeDeadLeases, type Lease, type LockRequest } from './lock';
 import { eventsFile, stateFolderOf } from './paths';
 
 export interface StoredRun {
@@ -64,3 +64,17 @@ export function hasEngine(folder: string): boolean {
   const holder = lockHolder(dirname(folder), basename(folder));
   return holder !== null && holder.alive && holder.purpose !== 'merge';
 }
+
+/** Its holder died in a merge, or before its run's first event, so it has no agent to protect. */
+function guardsNothing({ file, owner, alive }: Lease): boolean {
+  if (!owner?.run || alive) return false;
+  if (owner.purpose === 'merge') return true;
+  return owner.purpose === 'run' && readState(join(dirname(file), owner.run)) === null;
+}
+
+/** Why a new run, or else `request`, would be refused once such leases are cleared. */
+export const lockObstacle = (stateFolder: string, request?: LockRequest) =>
+  lockProblem(stateFolder, request, guardsNothing);
+
+export const clearUnstartedLock = (stateFolder: string) =>
+  void removeDeadLeases(stateFolder, guardsNothing);

@@ -4,7 +4,7 @@ import type { IndexStage } from '../core/events';
 export const BASE_CONFLICT = '_base';
 
 /** A task's clash with what has landed, or the branch's with its base, laid out for review. */
-export interface Conflict {
+export interface ConflictView {
   run: string;
   task: ConflictSide;
   /** The landed tasks that changed the same paths. */

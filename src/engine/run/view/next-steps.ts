@@ -2,7 +2,7 @@ import { count, tasksLabel } from '../../base/words';
 import { Git } from '../../git/git';
 import { isAncestor, readBranch } from '../../git/refs';
 import { quoteCommand } from '../../platform/shell';
-import type { TaskStatus } from '../core/status';
+import type { TaskStatus } from '../core/task';
 import type { RunView, TaskView } from './run-view';
 
 /** How a run's branch stands to the branch that it started from, now. */
@@ -130,7 +130,7 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
   if (halt?.reason === 'budget' || overspent) {
     steps.push({ text: 'Raise the limit under budgets in guardrail.config.yaml' });
   }
-  if (halt?.reason === 'error') steps.push({ text: 'Mend what stopped the run' });
+  if (halt?.reason === 'error') steps.push({ text: 'Fix what stopped the run' });
   const rerun = (again: string[]) =>
     again.length > 0 ? `, and run ${tasksLabel(again)} again` : '';
   if (interrupted.length > 0) {
@@ -174,7 +174,7 @@ function waysOn(run: string, { id, state, waiting, commands, worktree }: TaskVie
   if (state === 'failed' && worktree) {
     return [
       ...step('tell', `Tell the agent of task ${id} how to go on`),
-      ...step('accept', 'Or mend its worktree yourself, and take that'),
+      ...step('accept', 'Or fix its worktree yourself, and take that'),
     ];
   }
   if (!waiting || waiting.reason === 'limit') return [];

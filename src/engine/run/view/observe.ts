@@ -1,12 +1,44 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { totalUSD } from '../../base/money';
+import { listOf } from '../../base/words';
+import type { JobProgress, JobStatus } from '../../jobs/job';
+import { jobLog, readRecord, wasLaunched } from '../../jobs/records';
+import { readContainer } from '../../jobs/runners/container';
+import { readJob } from '../../jobs/watch';
+import { HUMAN } from '../../plan/graph/graph-task';
+import { covers } from '../../plan/paths';
+import { whyRefusedTo } from '../core/commands';
 import type { EventOf } from '../core/events';
-import type { RunState } from '../core/state';
-import { costOf } from '../core/task-state';
-import { baseConflictReport, mergeWorktree, reportFile } from '../storage/paths';
-import { observeTask, type Engine } from './observe-task';
-import type { RunView, SavedWork } from './run-view';
+import { endOfOrphan } from '../core/resume';
+import { usesContainers } from '../core/spec';
+import { taskIn, type RunState } from '../core/state';
+import {
+  conflictingPaths,
+  costOf,
+  hasJob,
+  hasLanded,
+  isLeftOut,
+  lastReport,
+  problemOf,
+  reviewOf,
+  taskStatus,
+  workOf,
+  type TaskState,
+} from '../core/task';
+import { nextPhase } from '../core/transitions';
+import {
+  agentJob,
+  baseConflictReport,
+  conflictReport,
+  jobsFolder,
+  mergeWorktree,
+  ownWorktree,
+  reportFile,
+  runningJob,
+} from '../storage/paths';
+import type { RunView, SavedWork, TaskView } from './run-view';
 
 const CRASHED = { reason: 'crashed', message: 'The process that ran it has ended.' } as const;
 
@@ -51,3 +83,138 @@ export const savedWorkOf = ({ ref, reason, of_task }: EventOf<'run.work_saved'>)
   reason,
   restore: `git branch recovered/${ref.split('/').at(-1)} ${ref}`,
 });
+
+export interface Engine {
+  /** Whether some process is driving the run. */
+  live: boolean;
+  /** What that process knows, when it is this one. */
+  progress?: Map<string, JobProgress>;
+  commands?: Map<string, string>;
+}
+
+/** The status of the task's running turn or review. Null if it was never launched. */
+export function launchedJob(folder: string, task: TaskState): JobStatus | null {
+  const job = runningJob(folder, task);
+  return wasLaunched(job) ? readJob(job) : null;
+}
+
+const COMMANDS = ['tell', 'accept', 'retry', 'stop', 'skip'] as const;
+
+export function observeTask(
+  folder: string,
+  state: RunState,
+  logged: TaskState,
+  engine: Engine,
+): TaskView {
+  const { id, name, workstream, agent, needs } = logged.task;
+  const job = runningJob(folder, logged);
+  // A turn that no engine follows is shown as a resume would find it.
+  const isOrphan = logged.phase.kind === 'working' && (!engine.live || state.outcome !== null);
+  const unlogged = isOrphan ? launchedJob(folder, logged) : null;
+  const end = isOrphan ? endOfOrphan(logged, unlogged) : null;
+  const task = end ? { ...logged, phase: nextPhase(logged, end, state.spec.config) } : logged;
+  const waitsForResume = !end && unlogged?.state === 'ended';
+  const { started } = task;
+  const [status, work] = [taskStatus(task), workOf(task)];
+  const [failure, conflict] = [problemOf(task, 'failure'), problemOf(task, 'conflict')];
+  const progress = hasJob(logged)
+    ? (engine.progress?.get(id) ?? (existsSync(job) ? readJob(job) : null))
+    : null;
+  const worktrees =
+    status === 'merged' || task.attempt === 0
+      ? []
+      : [ownWorktree(state, task), started?.worktree_path];
+  const logIn = (job: string) => (task.attempt > 0 && existsSync(jobLog(job)) ? jobLog(job) : null);
+  const agentLog = logIn(agentJob(folder, task));
+  const reviewing = reviewOf(task)?.state === 'running';
+  const activity = progress?.activity ?? null;
+  const costUSD = totalUSD([costOf(task), progress ? progress.costUSD : 0]);
+  return {
+    id,
+    name,
+    workstream,
+    agent,
+    state: status,
+    errorType: failure?.type ?? null,
+    error:
+      failure?.message ??
+      (conflict?.rejection ? `The conflict is not resolved: ${conflict.rejection}.` : null),
+    waitingFor: needs.filter((need) => !hasLanded(taskIn(state, need.id))),
+    overBudget: task.overBudget,
+    attempt: task.attempt,
+    branch: started?.branch ?? null,
+    worktree: worktrees.find((path) => path && existsSync(path)) ?? null,
+    baseSha: work?.base ?? started?.base_sha ?? null,
+    tipSha: work?.tip ?? null,
+    commits: status === 'merged' ? task.landed : (work?.commits ?? task.landed),
+    startedAt: task.startedAt,
+    endedAt: waitsForResume ? unlogged.endedAt : task.endedAt,
+    costUSD,
+    activity: waitsForResume
+      ? 'Its agent has ended. Resume the run.'
+      : reviewing
+        ? `In review${activity ? `: ${activity}` : ''}`
+        : (engine.commands?.get(id) ?? activity),
+    log: failure?.job ? logIn(join(jobsFolder(folder), failure.job)) : agentLog,
+    agentLog,
+    conflictReport: status === 'conflict' ? conflictReport(folder, task) : null,
+    conflictingPaths: conflict ? conflictingPaths(conflict) : [],
+    session: (!reviewing && progress?.session) || task.session || null,
+    reviewing,
+    commands: COMMANDS.filter((kind) => !whyRefusedTo(state, task, kind)),
+    spans: task.spans.map((span) => ({ ...span })),
+    wastedUSD: task.earlyOn.size > 0 && isLeftOut(task) ? costUSD : task.wastedUSD,
+    ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
+    ...filesOf(task),
+    ...conversationOf(task),
+  };
+}
+
+function placeOf(job: string | null) {
+  const remote = job ? readRecord(job, 'remote') : undefined;
+  const container = remote && readContainer(remote.container);
+  return { node: remote?.node ?? null, container: container?.placement ? container.name : null };
+}
+
+function filesOf(state: TaskState) {
+  const [{ task, landedFiles }, work] = [state, workOf(state)];
+  const changed = unique([...landedFiles, ...(work?.changed ?? [])]);
+  return {
+    noChanges: work !== null && changed.length === 0 && task.agent !== HUMAN,
+    undeclaredFiles: changed.filter((file) => !task.writes.some((path) => covers(path, file))),
+    missingFiles: work?.missing ?? [],
+  };
+}
+
+function conversationOf(task: TaskState) {
+  const { turns, partial, reviews } = task;
+  const [work, wait] = [workOf(task), problemOf(task, 'wait')];
+  // A question that a later turn has reported on is settled.
+  const asked = turns.findLastIndex(
+    ({ reply }) => reply?.report && reply.report.task_status !== 'done',
+  );
+  const since = lastReport(task)?.task_status === 'done' ? asked + 1 : 0;
+  const said = turns
+    .slice(since)
+    .map(
+      ({ reply }) => reply?.report?.message ?? (task.task.mustReport ? reply?.answer : undefined),
+    );
+  const missing = work?.missing ?? [];
+  return {
+    waiting: wait && { reason: wait.reason, message: wait.message, until: wait.until },
+    message: said.findLast(Boolean) ?? null,
+    concerns: [
+      // A later turn that fixes one thing must not hide what an earlier one said.
+      ...unique(turns.flatMap(({ reply }) => reply?.report?.concerns ?? [])),
+      ...(missing.length > 0
+        ? [`It did not create ${listOf(missing)}, which the task declares.`]
+        : []),
+    ],
+    deniedTools: unique(turns.flatMap(({ reply }) => reply?.denied_tools ?? [])),
+    turn: turns.length,
+    manual: task.task.agent === HUMAN,
+    leftOut: isLeftOut(task),
+    partial,
+    findings: reviews.findings,
+  };
+}

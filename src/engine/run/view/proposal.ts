@@ -4,9 +4,6 @@ import type { Critique } from '../../plan/critique/critique-plan';
 import type { RunSpec } from '../core/spec';
 import type { RunView } from './run-view';
 
-export type { ResumeChoices } from '../core/resume';
-export type { Overrides, RunSpec, RunTask } from '../core/spec';
-
 /** What the user approves. Making one creates nothing. */
 export interface Proposal {
   /** Of the plan's text, the base commit and the config. If one changes, the proposal is void. */

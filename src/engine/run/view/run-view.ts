@@ -1,15 +1,10 @@
 import type { AgentSession } from '../../agents/agent';
 import type { Edge } from '../../plan/graph/graph';
-import type { TaskCommand } from '../core/command';
-import type { Finding, WaitReason } from '../core/events';
+import type { TaskCommand } from '../core/activity';
+import type { ErrorType, Finding, WaitReason } from '../core/events';
 import type { RunSpec } from '../core/spec';
-import type { ErrorType, HaltReason, PullRequest, RunStatus, TaskStatus } from '../core/status';
-import type { Span } from '../core/task-state';
-
-export type { ErrorType, HaltReason, RunStatus, TaskStatus } from '../core/status';
-
-export type { Command, TaskCommand } from '../core/command';
-export type { Finding, WaitReason } from '../core/events';
+import type { HaltReason, PullRequest, RunStatus } from '../core/state';
+import type { Span, TaskStatus } from '../core/task';
 
 /** A run as every front end shows it: its log, folded, and what its supervisors say. */
 export interface RunView {

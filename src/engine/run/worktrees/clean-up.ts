@@ -12,7 +12,8 @@ import {
 import type { Run } from '../context/run';
 import { removeContainers } from '../context/runner';
 import { taskBranch } from '../core/names';
-import { everyTaskEver, hasLanded, type RunState, type TaskState } from '../core/state';
+import { everyTaskEver, type RunState } from '../core/state';
+import { hasLanded, type TaskState } from '../core/task';
 import {
   integrationWorktree,
   mergeWorktree,
@@ -37,7 +38,7 @@ export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 
   const started = uniqueBy(everyTaskEver(state), ({ task }) => task.slug).filter(
     (t) => t.attempt > 0,
   );
-  const going = which === 'all' ? started : started.filter(({ status }) => status === 'merged');
+  const going = which === 'all' ? started : started.filter(({ phase }) => phase.kind === 'landed');
   const refs = new Map((await taskBranchesOf(run)).map((ref) => [ref.name, ref]));
   const refOf = ({ task }: TaskState) => refs.get(branchRef(taskBranch(run.id, task.slug)));
 
@@ -45,7 +46,7 @@ export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 
   run.inBackground(scratch);
   for (const task of going) {
     const folder = ownWorktree(state, task);
-    const landedTip = task.landedTip ?? undefined;
+    const landedTip = task.landedWork?.tip;
     const present = isFolder(folder) || adminFolderOf(repository, folder) !== null;
     if (!present && (refOf(task)?.sha ?? landedTip) === landedTip) continue;
     await saveTaskWork(run, task, `Work of task ${task.task.id} that had not landed`, landedTip);

@@ -9,26 +9,25 @@ import {
   stageAll,
   SUBMODULE,
   type Change,
+  type Commit,
   type Status,
 } from '../../git/changes';
 import type { Git } from '../../git/git';
 import { branchRef, isAncestor } from '../../git/refs';
 import { gitOnDisk, snapshot, statusOnDisk } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
-import { lacksSignature, stageFiles } from '../../git/trees';
+import { commitTree, lacksSignature, messagesOf, overlay, stageFiles } from '../../git/trees';
 import { removeStaleLocks, unfinishedOperation } from '../../git/worktrees';
-import { carryOn, TaskFailure } from '../context/failure';
+import { fixable, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
-import type { TaskState } from '../core/state';
+import type { TaskState } from '../core/task';
 import { commitStaged } from './commit';
-import { refuseLeaks } from './leaks';
-import { setUpPaths } from './left-out';
-import { refuseConflicts } from './markers';
+import { refuseUnmerged } from './inspect';
+import { corrections, setUpPaths, type LeftOut } from './left-out';
 import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
-import { rewrite } from './rewrite';
 import { statsOf } from './set-up-output';
-import type { Collected } from './task-worktree';
-import { mendBare } from './watch/settings';
+import type { Collected, Collecting } from './task-worktree';
+import { undoBare } from './watch/settings';
 
 interface TaskCheckout {
   folder: string;
@@ -41,19 +40,19 @@ export async function collectCommits(
   run: Run,
   task: TaskState,
   checkout: TaskCheckout,
-  message?: string,
+  { inspect, message }: Collecting,
 ): Promise<Collected> {
   const { folder, base, branch } = checkout;
   requireWorktree(folder);
   const git = gitOnDisk(run.repository, folder);
   removeStaleLocks(run.repository, folder, branch);
-  await mendBare(run);
+  await undoBare(run);
   const operation = unfinishedOperation(run.repository, folder);
   if (operation) {
-    throw new TaskFailure('other', `The agent left a ${operation} unfinished.`, carryOn(task));
+    throw fixable(task, `The agent left a ${operation} unfinished.`);
   }
   const status = await statusOnDisk(run.repository, git);
-  await refuseConflicts(run, task, { git, base, ...status });
+  await refuseUnmerged(task, git, base, status);
   const content = async () => (await snapshot(run.repository, folder, { tracked: base })).tree;
   const leftOut = await setUpPaths(run, folder, content, task.task.writes);
   const dirty = status.dirty.filter((path) => !leftOut(path));
@@ -64,7 +63,7 @@ export async function collectCommits(
   // A file that the base holds was untracked on purpose.
   const forced = await absentFrom(git, base, landingWith(run, folder, [task.task], named));
   const uncommitted = [...dirty, ...forced];
-  await refuseLeaks(run, task, { folder, base, head: status.head, uncommitted, leftOut });
+  await inspect({ folder, base, head: status.head, uncommitted, leftOut });
   if (uncommitted.length > 0) {
     await stageAll(git, status);
     await stageFiles(git, forced);
@@ -136,9 +135,40 @@ async function unreachablePointers(git: Git, changes: Change[]): Promise<string[
 
 function refuseNested(task: TaskState, paths: string[]): void {
   if (paths.length === 0) return;
-  throw new TaskFailure(
-    'other',
+  throw fixable(
+    task,
     `The agent's work in ${listOf(paths)} lies in a git repository of its own, so it cannot land on this one's branch. Remove that folder's .git, or commit and push the work from inside it.`,
-    carryOn(task),
   );
+}
+
+/** Rewrites the commits without the `leftOut` paths, signed if need be. One left empty is dropped. */
+export async function rewrite(
+  run: Run,
+  git: Git,
+  base: string,
+  commits: Commit[],
+  { leftOut, signs }: { leftOut: LeftOut; signs: boolean },
+) {
+  let [tip, rewritten] = [base, signs];
+  for (const { sha, parents, changes } of commits) {
+    const entries = await corrections(run, await changesBetween(git, base, sha), leftOut);
+    rewritten ||= entries.length > 0;
+    if (!rewritten) {
+      tip = sha;
+      continue;
+    }
+    const tree = await overlay(git, sha, entries);
+    if (changes.length > 0 && (await changesBetween(git, tip, tree)).length === 0) continue;
+    const message = await messagesOf(git, '-1', sha);
+    tip = await commitTree(git, {
+      tree,
+      parents: [tip, ...parents.slice(1)],
+      message,
+      authorOf: sha,
+    });
+  }
+  if (!rewritten) return;
+  await git.run(['reset', '-q', tip, '--']);
+  const { planPath } = run.state.spec;
+  if (planPath) await git.ask(['checkout-index', '--force', '--', planPath]);
 }

@@ -5,10 +5,10 @@ import { changesBetween, statusOf } from '../../git/changes';
 import { GitError, type Git } from '../../git/git';
 import { commitWithHooks, MessageRefused, runsCommitHooks } from '../../git/hooks';
 import { stageEntries } from '../../git/trees';
-import { asTaskFailure, carryOn, TaskFailure } from '../context/failure';
+import { asTaskFailure, fixable } from '../context/failure';
 import type { Run } from '../context/run';
-import { usesContainers } from '../core/runner';
-import type { TaskState } from '../core/state';
+import { usesContainers } from '../core/spec';
+import type { TaskState } from '../core/task';
 
 /**
  * The first is used unless a hook refuses it. The last suits Conventional Commits. Where the task
@@ -78,10 +78,9 @@ export async function commitStaged(
       error instanceof MessageRefused
         ? 'The commit-msg hook refused every message. Give the task a `git commit -m` step, or set planloom.commitMessage. '
         : '';
-    throw new TaskFailure(
-      'other',
+    throw fixable(
+      task,
       `The agent's work could not be committed. ${cause}${asTaskFailure(error, 'other').message}`,
-      carryOn(task),
     );
   }
 }

@@ -4,29 +4,16 @@ import { unique } from '../../base/collections';
 import { debug } from '../../base/log';
 import { listOf } from '../../base/words';
 import { ABSENT, commitsBetween, pathsOf, SUBMODULE, type Entry } from '../../git/changes';
-import { carryOn, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { Credential } from '../context/secrets';
-import type { TaskState } from '../core/state';
-import type { LeftOut } from './left-out';
+import type { Uncollected } from './task-worktree';
 
 const LARGEST_FILE = 64 << 20;
 
-interface Work {
-  folder: string;
-  base: string;
-  /** The agent's last commit, or `base` if it made none. */
-  head: string;
-  /** The files that the engine is about to commit. */
-  uncommitted: string[];
-  /** Paths that will be taken out of the agent's commits. */
-  leftOut?: LeftOut;
-}
-
-/** Holds a task whose work has a credential in it, before the engine commits or lands any of it. */
-export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promise<void> {
+/** Says where the work holds a credential, and how to take it out. Null if it holds none. */
+export async function findCredentials(run: Run, work: Uncollected): Promise<string | null> {
   await run.includedFiles();
-  if (task.accepted || run.secrets.credentials().length === 0) return;
+  if (run.secrets.credentials().length === 0) return null;
   const { folder, base, head, uncommitted, leftOut } = work;
   const leaksIn = leakFinder(run, base);
   const found: string[] = [];
@@ -48,13 +35,9 @@ export async function refuseLeaks(run: Run, task: TaskState, work: Work): Promis
 
   await look('a file name', namesOf(uncommitted));
   for (const path of uncommitted) await look(path, contentOf(join(folder, path)));
-  if (found.length === 0) return;
+  if (found.length === 0) return null;
   const undo = isInHistory ? `Undo the commits with \`git reset --soft ${base}\`. ` : '';
-  throw new TaskFailure(
-    'other',
-    `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, accept the task.`,
-    carryOn(task),
-  );
+  return `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, accept the task.`;
 }
 
 /** A value that the plan or the repository holds already, such as `postgres`, is no leak. */

@@ -1,5 +1,6 @@
+import { debug } from '../../base/log';
 import { readBranch } from '../../git/refs';
-import { applyWithMarkers } from '../../git/replay';
+import { applyWithMarkers, type MergeConflict } from '../../git/replay';
 import {
   checkOut,
   isWorktree,
@@ -11,14 +12,13 @@ import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { fetchFromContainer, removeContainerAt } from '../context/runner';
 import { taskBranch } from '../core/names';
-import type { TaskState } from '../core/state';
+import { FIRST_TURN, turnOf, type TaskState } from '../core/task';
 import { ownWorktree } from '../storage/paths';
 import { collectCommits } from './collect';
 import type { WorktreePool } from './pool';
-import { PreparedWorktrees } from './prepared';
 import { saveTaskWork } from './save';
-import { checkIsolation, setUpWorktree } from './set-up';
-import { startOf, type TaskWorktree } from './task-worktree';
+import { checkIsolation, renewSetUp, setUpWorktree } from './set-up';
+import { startOf, type Collecting, type TaskWorktree } from './task-worktree';
 
 /** A worktree and a branch for each task. */
 export class OwnWorktrees implements TaskWorktree {
@@ -33,39 +33,43 @@ export class OwnWorktrees implements TaskWorktree {
     this.prepared = new PreparedWorktrees(run, pool);
   }
 
-  async open(site: JobSite): Promise<void> {
+  async open(task: TaskState, site: JobSite): Promise<MergeConflict | null> {
+    const conflict = await this.fill(task, site);
+    await checkIsolation(this.run, site.cwd);
+    return conflict;
+  }
+
+  private async fill(task: TaskState, site: JobSite): Promise<MergeConflict | null> {
     const { run } = this;
-    const { task } = site;
     const { folder, base, branch } = startOf(task);
     await this.releases.get(task);
-    if (await this.prepared.take(site, base, branch)) return checkIsolation(run, folder);
-    const { carry, replays } = task;
+    if (await this.prepared.take(site, base, branch)) return null;
+    const { from: carry, rebase } = turnOf(task) ?? FIRST_TURN;
     const isFirst = task.attempt === 1 && task.starts === 1;
-    const goesOn = carry && isWorktree(run.repository, folder);
+    const continues = carry && isWorktree(run.repository, folder);
     if (!isFirst) removeStaleLocks(run.repository, folder, branch);
-    if (goesOn && !carry.tip_sha) return checkIsolation(run, folder);
+    if (continues && !carry.tip_sha) return null;
 
     const committed = carry && (carry.tip_sha ?? (await readBranch(run.git, branch))?.sha);
-    const sha = (!replays && committed) || base;
+    const sha = (!rebase && committed) || base;
     if (!isFirst) {
       await fetchFromContainer(run, folder);
       const reason = `What task ${task.task.id} had done before it ran again`;
-      await saveTaskWork(run, task, reason, task.landedTip ?? undefined);
+      await saveTaskWork(run, task, reason, task.landedWork?.tip);
     }
     const git = run.git.at(folder);
     // A resolution begun by hand may have left a rebase unfinished.
-    if (goesOn && !unfinishedOperation(run.repository, folder)) await checkOut(git, sha, branch);
+    if (continues && !unfinishedOperation(run.repository, folder)) await checkOut(git, sha, branch);
     else {
       if (!isFirst) await removeWorktree(run.repository, folder);
       await this.pool.take(folder, sha, branch);
     }
     await setUpWorktree(run, site, sha);
-    if (replays && carry?.tip_sha) await applyWithMarkers(git, carry.base_sha, carry.tip_sha);
-    await checkIsolation(run, folder);
+    return rebase && carry?.tip_sha ? applyWithMarkers(git, carry.base_sha, carry.tip_sha) : null;
   }
 
-  collect(task: TaskState, message?: string) {
-    return collectCommits(this.run, task, startOf(task), message);
+  collect(task: TaskState, how: Collecting) {
+    return collectCommits(this.run, task, startOf(task), how);
   }
 
   /** A completed task's worktree, made from its branch if it shared one or has lost its own. */
@@ -85,7 +89,7 @@ export class OwnWorktrees implements TaskWorktree {
     const folder = ownWorktree(run.state, task);
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
-    const landed = task.completed?.task_branch_tip_sha;
+    const landed = task.landedWork?.tip;
     // The pool must hear of it at once, or the next task would make a new one.
     const releasing = this.pool.giveBack(folder, async () => {
       await removeContainerAt(run, folder);
@@ -96,5 +100,58 @@ export class OwnWorktrees implements TaskWorktree {
       releasing.catch(() => undefined),
     );
     await releasing;
+  }
+}
+
+/** Worktrees that are set up before their tasks can start. They hold nobody's work. */
+export class PreparedWorktrees {
+  private readonly all = new Map<string, { isReady: Promise<boolean>; stop: () => void }>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+  ) {}
+
+  prepare(task: TaskState, slot: number): void {
+    const { run } = this;
+    const { tipSha } = run.state;
+    const cwd = ownWorktree(run.state, task);
+    const controller = new AbortController();
+    const isReady = this.pool
+      .take(cwd, tipSha)
+      .then(() =>
+        renewSetUp(run, { owner: task.task, slot, cwd, signal: controller.signal }, tipSha),
+      )
+      .then(
+        () => true,
+        // `setup` may need what the task's needs have yet to write, so this fails no task.
+        (error: unknown) => (debug(`Preparing ${cwd} failed`, error), false),
+      );
+    this.all.set(cwd, { isReady, stop: () => controller.abort() });
+  }
+
+  /** Brings the site's prepared worktree up to `sha`. False if it has none, and the folder is free. */
+  async take(site: JobSite, sha: string, branch: string): Promise<boolean> {
+    const { run } = this;
+    const { cwd, signal } = site;
+    const prepared = this.all.get(cwd);
+    if (!prepared) return false;
+    this.all.delete(cwd);
+    if (signal?.aborted) prepared.stop();
+    signal?.addEventListener('abort', prepared.stop);
+    if (!(await prepared.isReady)) {
+      await removeWorktree(run.repository, cwd);
+      return false;
+    }
+    await checkOut(run.git.at(cwd), sha, branch);
+    await renewSetUp(run, site, sha);
+    return true;
+  }
+
+  /** Ends every `setup` that no task waits for. The clean-up removes the folders. */
+  async stop(): Promise<void> {
+    for (const { stop } of this.all.values()) stop();
+    await Promise.all([...this.all.values()].map(({ isReady }) => isReady));
+    this.all.clear();
   }
 }

@@ -9,7 +9,7 @@ import { commitTree } from '../../git/trees';
 import { adminFolderOf, entriesOf, isWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { savedRefs, taskBranch } from '../core/names';
-import type { TaskState } from '../core/state';
+import type { TaskState } from '../core/task';
 import { ownWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
 import { namedIgnored } from './named-ignored';
@@ -26,7 +26,7 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   const ref = `${savedRefs(run.id)}${name}-${sha.slice(0, 8)}`;
   await run.git.run(['update-ref', ref, sha]);
   if (!run.state.saved.some((saved) => saved.ref === ref)) {
-    run.record({ event: 'run.work_saved', ref, reason, of_task: taskId });
+    run.report({ event: 'run.work_saved', ref, reason, of_task: taskId });
   }
 }
 

@@ -2,16 +2,21 @@ import { realpathSync } from 'node:fs';
 import { entryOf } from '../../base/collections';
 import { messageOf } from '../../base/refusal';
 import { statusOf, type Status } from '../../git/changes';
+import type { Git } from '../../git/git';
 import { copyFiles, pathWithin } from '../../git/ignored-files';
 import { snapshot } from '../../git/snapshot';
 import { fillSubmodules } from '../../git/submodules';
+import { deleteUntracked } from '../../git/worktrees';
 import { asTaskFailure, TaskFailure } from '../context/failure';
 import { runCommand, type JobSite } from '../context/jobs';
+import { holdsCopyOfSource } from '../context/python-source';
 import type { Run } from '../context/run';
-import { usesContainers } from '../core/runner';
-import { linkWorkspaces, workspaceLinks } from './linked-source';
+import { runnerOf } from '../context/runner';
+import { usesContainers } from '../core/spec';
 import { sharedWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
+import { linkWorkspaces, workspaceLinks } from './linked-source';
+import { dependenciesChanged } from './manifests';
 import { rememberSetUp } from './set-up-output';
 
 /** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
@@ -44,7 +49,7 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
   if (made.length > 0) rememberSetUp(run, cwd, made);
   run.worktreesSetUp.add(cwd);
   if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
-    run.record({
+    run.report({
       event: 'run.worktree_set_up',
       worktree_path: cwd,
       base_sha: base,
@@ -104,4 +109,51 @@ export async function checkIsolation(run: Run, folder: string): Promise<void> {
   if (problem) {
     throw new TaskFailure('isolation_failed', `The worktree ${folder} is not isolated: ${problem}`);
   }
+}
+
+// A worktree that moves to another commit must not keep what `setup` built from the last one.
+
+/** What installers make. It follows from the manifests, and not from the source. */
+const INSTALLED = [
+  ...['node_modules', '.pnp.*', '.yarn', '.husky', '.venv', 'venv', '*.egg-info'],
+  ...['vendor', '.bundle', 'deps', 'Pods', '.dart_tool'],
+];
+
+/** By run and worktree: a `setup` that only installed, so that its work holds for later commits. */
+const onlyInstalled = new WeakMap<Run, Map<string, string>>();
+
+/** Leaves the worktree, which is at `sha`, as a new one would be after `setup`. */
+export async function renewSetUp(run: Run, site: JobSite, sha: string) {
+  const { cwd } = site;
+  const git = run.git.at(cwd);
+  const { setup, worktrees } = run.config.planloom;
+  const lasting = entryOf(onlyInstalled, run, () => new Map<string, string>());
+  const holds = setup && lasting.get(cwd) === setup && run.worktreesSetUp.has(cwd);
+  const last = holds && run.state.setUps.get(cwd);
+  const spared = [...worktrees.keep, ...INSTALLED];
+  if (last && !(await dependenciesChanged(git, last.base_sha, sha))) {
+    await clean(run, git, spared);
+    await copyIncluded(run, cwd);
+  } else {
+    lasting.delete(cwd);
+    await clean(run, git, worktrees.keep);
+    await setUpWorktree(run, site, sha);
+    if (setup && !(await hasBuilt(run, git, spared))) lasting.set(cwd, setup);
+  }
+}
+
+async function clean(run: Run, git: Git, spared: string[]): Promise<void> {
+  await deleteUntracked(git, spared);
+  runnerOf(run).copy?.deleteUntracked(git.cwd, spared);
+}
+
+async function hasBuilt(run: Run, git: Git, spared: string[]): Promise<boolean> {
+  const { included = [], trees } = run.state.setUps.get(git.cwd) ?? {};
+  if (trees || holdsCopyOfSource(git.cwd)) return true;
+  const unbuilt = [...spared, '__pycache__'];
+  const { copy } = runnerOf(run);
+  if (copy) return copy.hasUntracked(git.cwd, unbuilt);
+  const excludes = unbuilt.map((pattern) => `--exclude=${pattern}`);
+  const copied = new Set(included);
+  return (await git.list(['ls-files', '-z', '--others', ...excludes])).some((p) => !copied.has(p));
 }

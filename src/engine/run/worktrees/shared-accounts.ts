@@ -4,7 +4,8 @@ import { changesBetween, pathsOf, type Change } from '../../git/changes';
 import { listRefs } from '../../git/refs';
 import { covers } from '../../plan/paths';
 import type { Run } from '../context/run';
-import { everyTaskEver, type RunState, type TaskState } from '../core/state';
+import { everyTaskEver, type RunState } from '../core/state';
+import { workOf, type TaskState } from '../core/task';
 import { sharedWorktree } from '../storage/paths';
 import { startOf } from './task-worktree';
 
@@ -21,8 +22,8 @@ export function inScope({ spec }: RunState, { task }: TaskState, path: string): 
 
 /** The changes that would be lost: no commit that the worktree was synced to or collected into has them. */
 export function unsaved(run: Run, tree: string, changes: Change[]): Promise<Change[]> {
-  const shas = tasksInSharedWorktree(run.state).flatMap(({ completed, started }) =>
-    [completed?.task_branch_tip_sha ?? [], started?.base_sha ?? []].flat(),
+  const shas = tasksInSharedWorktree(run.state).flatMap((task) =>
+    [workOf(task)?.tip ?? [], task.started?.base_sha ?? []].flat(),
   );
   const landings = everyTaskEver(run.state).flatMap(({ landed }) => landed.slice(-1));
   const accounts = unique([run.state.tipSha, ...shas, ...landings]).map((sha) => ({ sha }));
@@ -35,12 +36,12 @@ export async function unexplained(run: Run, task: TaskState, tree: string, chang
   const { state, git } = run;
   const accounts: Account[] = [{ sha: state.tipSha }];
   for (const other of tasksInSharedWorktree(state)) {
-    const { completed } = other;
-    if (other === task || !completed) continue;
+    const work = workOf(other);
+    if (other === task || !work) continue;
     // After a conflict, the worktree holds the task's work as it was saved before the resolution.
     const saved = state.saved.flatMap(({ of_task, ref }) => (of_task === other.task.id ? ref : []));
     const earlier = saved.length > 0 ? await listRefs(git, ...saved) : [];
-    for (const { sha } of [{ sha: completed.task_branch_tip_sha }, ...earlier]) {
+    for (const { sha } of [{ sha: work.tip }, ...earlier]) {
       accounts.push({ sha, scopeOf: other });
     }
   }

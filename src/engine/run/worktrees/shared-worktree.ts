@@ -7,19 +7,17 @@ import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../g
 import { TaskFailure } from '../context/failure';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
-import { hasLanded, type TaskState } from '../core/state';
+import { hasLanded, isLeftOut, turnOf, workOf, type TaskState } from '../core/task';
 import { sharedWorktree } from '../storage/paths';
 import { commitMessages } from './commit';
-import { refuseLeaks } from './leaks';
 import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
-import { refuseConflicts } from './markers';
 import { landingWith, noteIgnored } from './named-ignored';
 import type { WorktreePool } from './pool';
 import { contentOf, keepCommit, saveTaskWork, workIn } from './save';
-import { setUpWorktree, checkIsolation } from './set-up';
+import { checkIsolation, setUpWorktree } from './set-up';
 import { inScope, unexplained, unsaved } from './shared-accounts';
-import { startOf, type Collected, type TaskWorktree } from './task-worktree';
+import { startOf, type Collected, type Collecting, type TaskWorktree } from './task-worktree';
 
 /** How often a change outside every scope must be seen, since it may be a passing temporary file. */
 const OUT_OF_SCOPE_CHECKS = 3;
@@ -43,21 +41,21 @@ export class SharedWorktree implements TaskWorktree {
     this.folder = sharedWorktree(run.state);
   }
 
-  open(site: JobSite): Promise<void> {
-    this.opening.add(site.task);
-    return this.queue(() => this.prepare(site).finally(() => this.opening.delete(site.task)));
+  async open(task: TaskState, site: JobSite): Promise<null> {
+    this.opening.add(task);
+    await this.queue(() => this.prepare(task, site).finally(() => this.opening.delete(task)));
+    return null;
   }
 
-  collect(task: TaskState, message?: string): Promise<Collected> {
+  collect(task: TaskState, { inspect, message }: Collecting): Promise<Collected> {
     return this.queue(async () => {
       const { run, folder } = this;
       const { base, branch } = startOf(task);
       const own = await this.ownChanges(task, base);
       let tip = base;
       if (own.length > 0) {
-        await refuseLeaks(run, task, { folder, base, head: base, uncommitted: pathsOf(own) });
         const commit = { tree: await overlay(run.git, base, own), parents: [base] };
-        await refuseConflicts(run, task, { git: run.git.at(folder), base, tree: commit.tree });
+        await inspect({ folder, base, head: base, uncommitted: pathsOf(own), tree: commit.tree });
         tip = await commitTree(run.git, {
           ...commit,
           message: commitMessages(run, task, message)[0],
@@ -95,12 +93,12 @@ export class SharedWorktree implements TaskWorktree {
     run.worktreesSetUp.delete(folder);
   }
 
-  private async prepare(site: JobSite): Promise<void> {
+  private async prepare(task: TaskState, site: JobSite): Promise<void> {
     const { run, folder } = this;
-    const { task } = site;
-    // Work that goes on keeps its base, so that a clash with what has landed since is a conflict.
+    const carry = turnOf(task)?.from;
+    // Continued work keeps its base, so that an overlap with what has landed since is a conflict.
     const { base } = startOf(task);
-    const tip = task.carry ? run.state.tipSha : base;
+    const tip = carry ? run.state.tipSha : base;
     if (task.attempt > 1) {
       await saveTaskWork(run, task, `What task ${task.task.id} had done before it ran again`);
     }
@@ -110,7 +108,7 @@ export class SharedWorktree implements TaskWorktree {
       if (this.othersAtWork(task)) await checkIsolation(run, folder);
       await this.remove();
       await this.pool.take(folder, base);
-      if (task.carry) await this.sync(task, tip);
+      if (carry) await this.sync(task, tip);
     }
     const setUpAt = run.state.setUps.get(folder)?.base_sha;
     const stale =
@@ -126,8 +124,8 @@ export class SharedWorktree implements TaskWorktree {
     let suspects: Set<string> | undefined;
     for (let check = 1; ; check++) {
       const uncollected = [
-        ...this.claimants(task).filter(({ completed }) => !completed),
-        ...this.others(task).filter(({ leftOut, attempt }) => leftOut && attempt > 0),
+        ...this.claimants(task).filter((other) => !workOf(other)),
+        ...this.others(task).filter((other) => isLeftOut(other) && other.attempt > 0),
       ];
       const { tree, changes } = await this.read(base);
       const unclaimed = this.outside([task, ...uncollected], changes).filter(
@@ -149,7 +147,7 @@ export class SharedWorktree implements TaskWorktree {
   private async sync(task: TaskState, base: string): Promise<void> {
     const { run, folder } = this;
     const { tree, changes } = await this.read(base);
-    const { carry } = task;
+    const carry = turnOf(task)?.from;
     const free = this.outside([...this.claimants(task), ...(carry ? [task] : [])], changes);
     // After a failed `verify`, the task's scope goes on from the commit that failed.
     const rebased = carry?.tip_sha ?? tree;
@@ -209,7 +207,7 @@ export class SharedWorktree implements TaskWorktree {
 
   /** Goes by the event log, so that an agent which an earlier engine started counts too. */
   private othersAtWork(task: TaskState): boolean {
-    return this.others(task).some((t) => t.status === 'running' && !this.opening.has(t));
+    return this.others(task).some((t) => t.phase.kind === 'working' && !this.opening.has(t));
   }
 
   private others(task: TaskState): TaskState[] {

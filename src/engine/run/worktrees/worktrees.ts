@@ -1,23 +1,27 @@
 import { entryOf } from '../../base/collections';
+import { logFailure } from '../../base/log';
+import type { Git } from '../../git/git';
+import { abortReplay } from '../../git/replay';
+import { checkOut, removeWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
+import { removeContainerAt } from '../context/runner';
 import { landsInParallel } from '../core/landing-queue';
-import { hasLanded, type RunState, type TaskState } from '../core/state';
+import type { RunState } from '../core/state';
+import { FIRST_TURN, hasLanded, turnOf, type TaskState } from '../core/task';
 import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
-import { Integration } from './integration';
 import { OwnWorktrees } from './own-worktrees';
 import { WorktreePool } from './pool';
-import { ReviewWorktrees } from './review-worktrees';
 import { SharedWorktree } from './shared-worktree';
 import type { TaskWorktree } from './task-worktree';
 
 /**
- * Work goes on in the worktree that holds it. A scope in the shared one holds one task's work at a
+ * Work continues in the worktree that holds it. A scope in the shared one holds one task's work at a
  * time, so a follow-up beside a later task of its workstream gets a worktree of its own.
  */
 function usesShared(state: RunState, task: TaskState): boolean {
   const { isolation, workstream } = task.task;
   if (isolation !== 'in-process') return false;
-  if (task.carry) return task.started?.worktree_path !== ownWorktree(state, task);
+  if (turnOf(task)?.from) return task.started?.worktree_path !== ownWorktree(state, task);
   const holdsScope = (other: TaskState) =>
     other !== task &&
     other.task.workstream === workstream &&
@@ -49,9 +53,9 @@ export class Worktrees {
   /** Where a task's next turn is to start, and from which commit. */
   startFor(task: TaskState, earlyBase?: string): { folder: string; base: string } {
     const { state } = this.run;
-    const { carry, replays } = task;
+    const { from: carry, rebase } = turnOf(task) ?? FIRST_TURN;
     const own = ownWorktree(state, task);
-    if (replays) return { folder: own, base: state.tipSha };
+    if (rebase) return { folder: own, base: state.tipSha };
     const folder = usesShared(state, task) ? sharedWorktree(state) : own;
     return { folder, base: carry?.base_sha ?? earlyBase ?? state.tipSha };
   }
@@ -77,5 +81,68 @@ export class Worktrees {
   /** The kind of worktree that a started task is in. */
   of({ started }: TaskState): TaskWorktree {
     return started?.worktree_path === sharedWorktree(this.run.state) ? this.shared : this.own;
+  }
+}
+
+/** A worktree where commits are replayed or verified. It never holds the only copy of anything. */
+export class Integration {
+  private made: Promise<void> | undefined;
+  /** The commit that it holds, when it is known to be clean. */
+  private cleanAt: string | null = null;
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+    private readonly folder: string,
+  ) {}
+
+  /** Puts it at `sha` with nothing else in it but ignored files. */
+  async at(sha: string): Promise<Git> {
+    await this.make(sha);
+    const git = this.run.git.at(this.folder);
+    const was = this.cleanAt;
+    this.cleanAt = null;
+    if (was === null) {
+      await abortReplay(git);
+      await git.run(['clean', '-ffdq']);
+    }
+    if (was !== sha) await checkOut(git, sha);
+    return git;
+  }
+
+  /** If `git` is in this worktree, lets the next `at` skip the cleaning. */
+  markClean(git: Git, sha: string): void {
+    if (git.cwd === this.folder) this.cleanAt = sha;
+  }
+
+  private make(sha: string): Promise<void> {
+    return (this.made ??= removeWorktree(this.run.repository, this.folder)
+      .then(() => this.pool.take(this.folder, sha))
+      .then(() => void (this.cleanAt = sha)));
+  }
+}
+
+/** The worktrees that reviewers read in. They hold nobody's work. */
+export class ReviewWorktrees {
+  private readonly removals = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+  ) {}
+
+  async open(folder: string, sha: string): Promise<void> {
+    await this.removals.get(folder);
+    // A crash may have left one.
+    await removeWorktree(this.run.repository, folder);
+    await this.pool.take(folder, sha);
+  }
+
+  close(folder: string): void {
+    const removal = removeWorktree(this.run.repository, folder)
+      .then(() => removeContainerAt(this.run, folder))
+      .catch(logFailure(`Removing ${folder}`));
+    this.removals.set(folder, removal);
+    this.run.inBackground(removal);
   }
 }

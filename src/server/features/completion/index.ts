@@ -4,11 +4,8 @@ import {
   MarkupKind,
   type CompletionItem,
 } from 'vscode-languageserver';
-import { contains, lineEnding } from '../../../engine/base/text';
-import type { Plan } from '../../../engine/plan/plan';
-import { lineStart } from '../../../engine/plan/read/markdown/lines';
-import { TASK_WORD } from '../../../engine/plan/read/markdown/task-heading';
-import { targetsOf } from '../../../engine/plan/read/references/targets';
+import { contains, lineEnding } from '../../../engine/api/basics';
+import { lineStart, targetsOf, TASK_WORD, type Plan } from '../../../engine/api/plans';
 import { toRange } from '../../convert';
 import type { OpenFile, OpenPlan } from '../../open-files';
 import { yamlBlockAt } from '../../yaml-cursor';

@@ -1,8 +1,12 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { unique } from '../../../engine/base/collections';
-import { applyEdits, contains, type Span } from '../../../engine/base/text';
-import { parsePlan } from '../../../engine/plan/parse';
-import { isGlob, isOutsideRepository, normalizePath, ROOT } from '../../../engine/plan/paths';
+import { applyEdits, contains, unique, type Span } from '../../../engine/api/basics';
+import {
+  isGlob,
+  isOutsideRepository,
+  normalizePath,
+  parsePlan,
+  ROOT,
+} from '../../../engine/api/plans';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

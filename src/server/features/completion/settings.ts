@@ -1,10 +1,12 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { unique } from '../../../engine/base/collections';
-import { contains, type Span } from '../../../engine/base/text';
-import { schemaAt, typesOf, type Schema } from '../../../engine/base/yaml/schema';
-import { readYaml } from '../../../engine/base/yaml/source';
-import { BUILT_IN_AGENT_NAMES } from '../../../engine/plan/config/parse-config';
-import { targetsOf } from '../../../engine/plan/read/references/targets';
+import { contains, unique, type Schema, type Span } from '../../../engine/api/basics';
+import {
+  BUILT_IN_AGENT_NAMES,
+  readYaml,
+  schemaAt,
+  targetsOf,
+  typesOf,
+} from '../../../engine/api/plans';
 import { describeSetting } from '../../describe';
 import type { OpenFile, OpenPlan } from '../../open-files';
 import { writtenWorkstreams } from '../../workstreams';

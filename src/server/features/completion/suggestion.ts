@@ -1,5 +1,5 @@
 import type { CompletionItem } from 'vscode-languageserver';
-import type { Span } from '../../../engine/base/text';
+import type { Span } from '../../../engine/api/basics';
 
 export interface Suggestion extends Pick<
   CompletionItem,

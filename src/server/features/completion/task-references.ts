@@ -1,16 +1,14 @@
 import { CompletionItemKind } from 'vscode-languageserver';
-import { groupBy } from '../../../engine/base/collections';
-import { applyEdits, contains } from '../../../engine/base/text';
-import { taskLabel } from '../../../engine/base/words';
-import { analyzePlan } from '../../../engine/plan/analyze';
-import type { Graph } from '../../../engine/plan/graph/graph';
-import { parsePlan } from '../../../engine/plan/parse';
-import { TASK_WORD } from '../../../engine/plan/read/markdown/task-heading';
+import { applyEdits, contains, groupBy, taskLabel } from '../../../engine/api/basics';
 import {
+  analyzePlan,
   leavesOf,
+  parsePlan,
   resolveReference,
   targetsOf,
-} from '../../../engine/plan/read/references/targets';
+  TASK_WORD,
+  type Graph,
+} from '../../../engine/api/plans';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
 

@@ -45,7 +45,7 @@ export async function reportSettings(run: Run, before: SettingsState): Promise<v
 }
 
 /** A hook that runs `git init`, set off by an agent's own commit, leaves git unusable in the checkout. */
-export async function mendBare(run: Run): Promise<void> {
+export async function undoBare(run: Run): Promise<void> {
   const isMain = join(run.state.spec.checkout, '.git') === run.repository.commonDir;
   if (!isMain || !/^\s*bare\s*=\s*true/m.test(textOf(run))) return;
   await run.git.run(['config', '--local', 'core.bare', 'false']);

@@ -6,7 +6,7 @@ import { logFailure } from '../../../base/log';
 import type { Run } from '../../context/run';
 import { readCheckout, reportCheckout, type CheckoutState } from './checkout';
 import { readRefs, reportRefs, type RefsState } from './refs';
-import { mendBare, readSettings, reportSettings, type SettingsState } from './settings';
+import { undoBare, readSettings, reportSettings, type SettingsState } from './settings';
 
 interface Seen {
   checkout: CheckoutState;
@@ -31,7 +31,7 @@ export class RepositoryWatch {
   async report(): Promise<void> {
     const { run } = this;
     const failed = logFailure('Comparing the repository');
-    await mendBare(run).catch(failed);
+    await undoBare(run).catch(failed);
     const before = (await this.before) ?? this.stored();
     if (!before) return;
     await Promise.all([

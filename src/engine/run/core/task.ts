@@ -1,0 +1,275 @@
+// A task's state in a run: the phase that its work is in, and the history that outlasts phases.
+import { unique } from '../../base/collections';
+import { totalUSD } from '../../base/money';
+import type {
+  Carry,
+  Cause,
+  ErrorType,
+  EventOf,
+  Finding,
+  IndexStage,
+  Reply,
+  WaitReason,
+} from './events';
+import type { RunTask } from './spec';
+
+/** A task's commits, on its own branch. */
+export interface Work {
+  base: string;
+  tip: string;
+  /** Oldest first. Empty if the task changed nothing. */
+  commits: string[];
+  hasMerges: boolean;
+  changed: string[];
+  /** The files that the task says it creates, and that do not exist. */
+  missing: string[];
+}
+
+export interface Failure {
+  kind: 'failure';
+  type: ErrorType;
+  message: string;
+  /** Set when an automatic retry can continue from this work. */
+  carry?: Carry;
+  /** The folder under `logs/` that explains the failure, when that is not the agent's. */
+  job?: string;
+  /** The checks that the work failed. */
+  checks?: string[];
+  /** The user has resumed past this failure, so it no longer halts unrelated tasks. */
+  seen?: boolean;
+}
+
+export interface Conflict {
+  kind: 'conflict';
+  onto: string;
+  stages: IndexStage[];
+  porcelain: string;
+  /** Why the last attempt to resolve it was rejected. */
+  rejection?: string;
+}
+
+interface Wait {
+  kind: 'wait';
+  reason: WaitReason;
+  message: string;
+  /** When the task continues without a person. */
+  until: string | null;
+  /** Whether a resume tries again, since the user may have fixed the cause. */
+  retriesOnResume: boolean;
+}
+
+/** Why work cannot move on. */
+export type TaskProblem = Failure | Conflict | Wait | { kind: 'interrupted'; byUser: boolean };
+
+/** What an agent is told at the start of a turn. */
+export interface Message {
+  cause: Cause | 'failure' | 'limit';
+  text: string;
+}
+
+/** How a turn is to start. */
+export interface NextTurn {
+  /** The earlier work that it continues from. Null for a clean start. */
+  from: Carry | null;
+  /** Whether that work is first put on the branch's tip, with any conflicts marked in the files. */
+  rebase: boolean;
+  sameAttempt: boolean;
+  messages: Message[];
+}
+
+export type Review =
+  | { state: 'passed' | 'due' | 'changes' }
+  | { state: 'running'; slot: number }
+  | { state: 'failed'; message: string; until?: string };
+
+/** `transitions.ts` is the only code that changes a task's phase, and it replaces the phase whole. */
+export type Phase =
+  | { kind: 'ready'; turn: NextTurn }
+  | { kind: 'working'; turn: NextTurn }
+  | { kind: 'checking'; work: Work; review: Review }
+  /** `turn` is one that was due but never started, so its messages are still to be delivered. */
+  | { kind: 'held'; problem: TaskProblem; work: Work | null; turn: NextTurn | null }
+  /** A person has accepted the task's worktree, which has yet to be collected. */
+  | { kind: 'accepted'; before: Exclude<Phase, { kind: 'accepted' }> }
+  | { kind: 'landed' }
+  /** Either the user skipped the task, or it was ticked in the plan before the run. */
+  | { kind: 'skipped'; byUser: boolean; work: Work | null };
+
+export const FIRST_TURN: NextTurn = { from: null, rebase: false, sameAttempt: false, messages: [] };
+
+export interface Turn {
+  /** Empty for a first turn, which has only the task's own text. */
+  told: Message[];
+  reply: Reply | null;
+}
+
+export interface Span {
+  kind: 'agent' | 'review' | 'verify' | 'wait';
+  start: string;
+  end: string | null;
+}
+
+export interface TaskState {
+  task: RunTask;
+  phase: Phase;
+  /** How many times it has started, either clean or as an automatic retry. */
+  attempt: number;
+  /** How many turns this attempt has started. Each has its own log. */
+  starts: number;
+  retriesUsed: number;
+  started: EventOf<'task.started'> | null;
+  startedAt: string | null;
+  endedAt: string | null;
+  spans: Span[];
+
+  /** The conversation so far. A clean start forgets it. */
+  turns: Turn[];
+  session: Reply['session'] | null;
+  /** How many tasks that session has served. */
+  sessionTasks: number;
+  /** The failure that made the user start it clean. */
+  lastFailure: Failure | null;
+  /** The conflict that its agent is resolving, and the work to go back to if that is rejected. */
+  resolving: { conflict: Conflict; work: Work } | null;
+  /** The checks that a person has overruled. They apply again after the agent's next turn. */
+  overruled: string[];
+  /** Whether its work was accepted although its agent had not said that it was done. */
+  partial: boolean;
+  /** The unlanded tasks that it started on, each with its tip at that moment. */
+  earlyOn: Map<string, string | undefined>;
+  reviews: {
+    /** How many have started. Each has its own log. */
+    count: number;
+    /** How many times findings have gone back to the agent. */
+    rounds: number;
+    /** How many in a row have given no verdict. */
+    failures: number;
+    /** The findings of the latest verdict. */
+    findings: Finding[];
+    costUSD: number | null;
+  };
+
+  /** The budget set aside for its next turn or review. `used` is true once that has started. */
+  reservation: { usd: number; used: boolean; actualUSD: number | null } | null;
+  overBudget: boolean;
+  /** The cost of this attempt's finished turns. Null if any is unknown. */
+  attemptUSD: number | null;
+  /** The part of that cost which is known. `perSubagentUSD` limits it. */
+  knownAttemptUSD: number;
+  earlierUSD: number | null;
+  /** The cost of turns that were needed only because it started early. */
+  wastedUSD: number | null;
+
+  /** Its commits on the feature branch, and the files that they change. */
+  landed: string[];
+  landedFiles: string[];
+  /** Its own branch as it was when it last landed. */
+  landedWork: Work | null;
+  /** What it was asked to add after it had landed. Null unless it has had a follow-up. */
+  followUp: Message[] | null;
+}
+
+export const newTask = (task: RunTask): TaskState => ({
+  task,
+  phase: task.done
+    ? { kind: 'skipped', byUser: false, work: null }
+    : { kind: 'ready', turn: FIRST_TURN },
+  attempt: 0,
+  starts: 0,
+  retriesUsed: 0,
+  started: null,
+  startedAt: null,
+  endedAt: null,
+  spans: [],
+  turns: [],
+  session: null,
+  sessionTasks: 1,
+  lastFailure: null,
+  resolving: null,
+  overruled: [],
+  partial: false,
+  earlyOn: new Map(),
+  reviews: { count: 0, rounds: 0, failures: 0, findings: [], costUSD: 0 },
+  reservation: null,
+  overBudget: false,
+  attemptUSD: 0,
+  knownAttemptUSD: 0,
+  earlierUSD: 0,
+  wastedUSD: 0,
+  landed: [],
+  landedFiles: [],
+  landedWork: null,
+  followUp: null,
+});
+
+/** The task's phase, ignoring an acceptance that has not taken effect yet. */
+export const phaseOf = ({ phase }: TaskState) => (phase.kind === 'accepted' ? phase.before : phase);
+
+export function workOf(task: TaskState): Work | null {
+  const phase = phaseOf(task);
+  return phase.kind === 'landed' ? task.landedWork : 'work' in phase ? phase.work : null;
+}
+
+/** The turn that is running, or that is due next. */
+export function turnOf(task: TaskState): NextTurn | null {
+  const phase = phaseOf(task);
+  return 'turn' in phase ? phase.turn : null;
+}
+
+/** The problem that holds the task, if it is of this kind. */
+export function problemOf<Kind extends TaskProblem['kind']>(task: TaskState, kind: Kind) {
+  const phase = phaseOf(task);
+  const isOfKind = (problem: TaskProblem): problem is Extract<TaskProblem, { kind: Kind }> =>
+    problem.kind === kind;
+  return phase.kind === 'held' && isOfKind(phase.problem) ? phase.problem : null;
+}
+
+export const reviewOf = ({ phase }: TaskState) => (phase.kind === 'checking' ? phase.review : null);
+
+export type TaskStatus =
+  | 'pending'
+  | 'running'
+  | 'completed'
+  | 'merged'
+  | 'failed'
+  | 'conflict'
+  | 'interrupted'
+  | 'waiting'
+  | 'skipped';
+
+const STATUSES = {
+  ready: 'pending',
+  working: 'running',
+  checking: 'completed',
+  landed: 'merged',
+  skipped: 'skipped',
+  failure: 'failed',
+  conflict: 'conflict',
+  interrupted: 'interrupted',
+  wait: 'waiting',
+} as const;
+
+/** The name that the JSON output and the library use for the task's phase. */
+export function taskStatus(task: TaskState): TaskStatus {
+  const phase = phaseOf(task);
+  return STATUSES[phase.kind === 'held' ? phase.problem.kind : phase.kind];
+}
+
+/** Whether the tasks that depend on this one need no longer wait for it. */
+export const hasLanded = ({ phase }: TaskState) =>
+  phase.kind === 'landed' || phase.kind === 'skipped';
+
+export const isLeftOut = ({ phase }: TaskState) => phase.kind === 'skipped' && phase.byUser;
+
+/** Whether, according to the log, a turn or a review of the task is running. */
+export const hasJob = (task: TaskState) =>
+  task.phase.kind === 'working' || reviewOf(task)?.state === 'running';
+
+export const lastReport = ({ turns }: TaskState) =>
+  turns.findLast(({ reply }) => reply?.report)?.reply?.report;
+
+/** The cost of its finished turns and reviews. */
+export const costOf = ({ earlierUSD, attemptUSD, reviews }: TaskState) =>
+  totalUSD([earlierUSD, attemptUSD, reviews.costUSD]);
+
+export const conflictingPaths = ({ stages }: Conflict) => unique(stages.map(({ path }) => path));

@@ -1,0 +1,150 @@
+// Rebases and checks the work in the landing queue.
+import { listOf } from '../../base/words';
+import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
+import type { Git } from '../../git/git';
+import { abortReplay, commitsSince, replay, type MergeConflict } from '../../git/replay';
+import { needsNoMerging, transplant } from '../../git/transplant';
+import { checkOut, removeStaleLocks } from '../../git/worktrees';
+import { TaskFailure } from '../context/failure';
+import { runCommand, type JobSite } from '../context/jobs';
+import type { Run } from '../context/run';
+import type { Action, Rebased } from '../core/activity';
+import type { CheckId } from '../core/checks';
+import { taskBranch } from '../core/names';
+import { firstSlots, usesContainers } from '../core/spec';
+import { workOf, type Conflict, type Failure, type TaskState, type Work } from '../core/task';
+import { BASE_CONFLICT } from '../view/conflict';
+import { leadingOut, workspaceLinks } from '../worktrees/linked-source';
+import { saveTaskWork } from '../worktrees/save';
+import { renewSetUp } from '../worktrees/set-up';
+import type { Integration, Worktrees } from '../worktrees/worktrees';
+
+/** Puts a task's commits on top of `onto`, or returns the conflict that prevents it. */
+export async function rebaseTask(
+  run: Run,
+  worktrees: Worktrees,
+  task: TaskState,
+  onto: string,
+): Promise<Rebased | Conflict> {
+  const work = finishedWork(task);
+  const needsNothing = work.commits.length === 0 || (work.base === onto && !work.hasMerges);
+  const result = needsNothing
+    ? work.commits
+    : ((await copyWithoutMerging(run, work, onto)) ??
+      (await cherryPick(run, worktrees, task, onto)));
+  return Array.isArray(result)
+    ? { kind: 'rebased', onto, tip: result.at(-1) ?? onto, commits: result }
+    : { kind: 'conflict', onto, ...result };
+}
+
+function finishedWork(task: TaskState): Work {
+  const work = workOf(task);
+  if (!work) throw new Error(`Task ${task.task.id} has nothing to land.`);
+  return work;
+}
+
+/** Most tasks touch nothing that landed while they ran, and so need no worktree. Null for the rest. */
+async function copyWithoutMerging(run: Run, { base, tip, hasMerges }: Work, onto: string) {
+  if (hasMerges) return null;
+  const [landedSince, commits] = await Promise.all([
+    changesBetween(run.git, base, onto),
+    commitsBetween(run.git, base, tip),
+  ]);
+  return needsNoMerging(landedSince, commits) ? transplant(run.repository, onto, commits) : null;
+}
+
+function cherryPick(
+  run: Run,
+  worktrees: Worktrees,
+  task: TaskState,
+  onto: string,
+): Promise<string[] | MergeConflict> {
+  const [work, integration] = [finishedWork(task), worktrees.forRebase()];
+  return inCleanWorktree(run, worktrees, task, integration, onto, async (git) => {
+    const conflict = await replay(git, work.commits);
+    if (!conflict) {
+      const commits = await commitsSince(git, onto);
+      integration.markClean(git, commits.at(-1) ?? onto);
+      return commits;
+    }
+    await abortReplay(git);
+    // If `onto` already has every file as the task left it, a conflict on the way does not matter.
+    const differing = new Set(pathsOf(await changesBetween(run.git, onto, work.tip)));
+    return work.changed.some((path) => differing.has(path)) ? conflict : [];
+  });
+}
+
+/** The checks on the commit that a branch would move to. Each throws a `TaskFailure` if it fails. */
+const CHECKERS: Record<
+  CheckId<'rebased'>,
+  (run: Run, site: JobSite, sha: string) => Promise<void>
+> = {
+  async verify(run, site, sha) {
+    await renewSetUp(run, site, sha);
+    if (!usesContainers(run.config)) requireOwnPackages(run, site.cwd);
+    await runCommand(run, 'verify', site);
+  },
+};
+
+const MERGE: JobSite['owner'] = { id: BASE_CONFLICT, slug: BASE_CONFLICT, writes: [] };
+
+/** Runs one check on a commit, for a task or else for the merge into the base. Null if it passes. */
+export async function runCheck(
+  run: Run,
+  worktrees: Worktrees,
+  { candidate: { task }, check, sha, slot }: Action & { kind: 'check' },
+  signal: AbortSignal,
+): Promise<Failure | null> {
+  const site = {
+    owner: task?.task ?? MERGE,
+    slot: firstSlots(run.state.spec).verify + slot,
+    signal,
+  };
+  try {
+    await inCleanWorktree(run, worktrees, task, worktrees.forVerify(slot), sha, ({ cwd }) =>
+      CHECKERS[check](run, { ...site, cwd }, sha),
+    );
+    return null;
+  } catch (error) {
+    if (error instanceof TaskFailure) return error.failure;
+    throw error;
+  }
+}
+
+function requireOwnPackages({ state }: Run, folder: string): void {
+  const links = leadingOut(workspaceLinks(state.spec.checkout), folder);
+  if (links.length === 0) return;
+  throw new TaskFailure(
+    'setup_failed',
+    `Through ${listOf(links.map(({ through }) => through))}, verify would test your checkout's source in place of the task's. Have planloom.setup install the packages, and not link to your node_modules.`,
+  );
+}
+
+/**
+ * Calls `use` in a clean worktree at `sha`. That is `integration` or, with
+ * `useDedicatedMergeWorktree` off, the task's own, which goes back to its branch afterwards.
+ */
+async function inCleanWorktree<T>(
+  run: Run,
+  worktrees: Worktrees,
+  task: TaskState | null,
+  integration: Integration,
+  sha: string,
+  use: (git: Git) => Promise<T>,
+): Promise<T> {
+  if (!task || run.config.concurrency.useDedicatedMergeWorktree)
+    return use(await integration.at(sha));
+  const { tip } = finishedWork(task);
+  const git = run.git.at(await worktrees.own.ensure(task, tip));
+  const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
+  removeStaleLocks(run.repository, git.cwd);
+  if (await saveTaskWork(run, task, reason, tip)) await git.run(['clean', '-ffdq']);
+  await abortReplay(git);
+  try {
+    await checkOut(git, sha);
+    return await use(git);
+  } finally {
+    await checkOut(git, tip, taskBranch(run.id, task.task.slug));
+    await git.run(['clean', '-ffdq']);
+  }
+}
