@@ -67,7 +67,7 @@ program
   .argument(...PLAN)
   .option('--write', 'write the lines into the plan')
   .option('--agent <name>', 'ask this agent for a second opinion, read-only')
-  .action(lazily(() => import('./commands/annotate'), 'annotate'));
+  .action(lazily(() => import('./commands/advise'), 'annotate'));
 
 program
   .command('critique')
@@ -75,7 +75,7 @@ program
   .argument(...PLAN)
   .option('--agent <name>', 'also ask this agent, read-only')
   .option(...AS_JSON)
-  .action(lazily(() => import('./commands/critique'), 'critique'));
+  .action(lazily(() => import('./commands/advise'), 'critique'));
 
 const run = program
   .command('run')
@@ -153,50 +153,33 @@ runs
   .option(...AS_JSON)
   .action(lazily(runsCommands, 'runsList'));
 
-runs
-  .command('show')
-  .description("show a run's tasks, history, saved work and next steps")
-  .argument(...RUN)
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsShow'));
+/** A subcommand that acts on one run. */
+const onRun = (
+  name: string,
+  description: string,
+  perform: keyof Awaited<ReturnType<typeof runsCommands>>,
+) =>
+  runs
+    .command(name)
+    .description(description)
+    .argument(...RUN)
+    .option(...AS_JSON)
+    .action(lazily(runsCommands, perform));
 
-runs
-  .command('pause')
-  .description('start nothing new, and halt once the tasks in flight have landed')
-  .argument(...RUN)
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsPause'));
-
-runs
-  .command('amend')
-  .description('apply your edits of the plan or the config to the tasks that have not started')
-  .argument(...RUN)
-  .option('-y, --yes', 'approve without asking')
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsAmend'));
-
-runs
-  .command('cancel')
-  .description('halt a run, whichever process drives it, and keep its work')
-  .argument(...RUN)
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsCancel'));
-
-runs
-  .command('merge')
-  .description("bring a finished run's branch up to its base, verify it, and fast-forward the base")
-  .argument(...RUN)
-  .option('--drop-edits', "take a conflict's resolution though it drops both sides' edits")
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsMerge'));
-
-runs
-  .command('pr')
-  .description("push a finished run's branch and open its pull request")
-  .argument(...RUN)
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsPr'));
-
+onRun('show', "show a run's tasks, history, saved work and next steps", 'runsShow');
+onRun('pause', 'start nothing new, and halt once the tasks in flight have landed', 'runsPause');
+onRun(
+  'amend',
+  'apply your edits of the plan or the config to the tasks that have not started',
+  'runsAmend',
+).option('-y, --yes', 'approve without asking');
+onRun('cancel', 'halt a run, whichever process drives it, and keep its work', 'runsCancel');
+onRun(
+  'merge',
+  "bring a finished run's branch up to its base, verify it, and fast-forward the base",
+  'runsMerge',
+).option('--drop-edits', "take a conflict's resolution though it drops both sides' edits");
+onRun('pr', "push a finished run's branch and open its pull request", 'runsPr');
 runs
   .command('gc')
   .description("remove ended runs' worktrees, task branches and logs, saving unlanded work")

@@ -32,9 +32,7 @@ function checkFile(file: string, json = false): ExitCode {
   if (json) {
     const checked = checkPlan(file);
     printJson(checked);
-    return checked.diagnostics.some(({ severity }) => severity === 'error')
-      ? EXIT.failed
-      : EXIT.done;
+    return checked.diagnostics.some(isError) ? EXIT.failed : EXIT.done;
   }
   const { configProblems, configWarnings, ...analysis } = analyzePlanFile(file);
   const errors = configProblems.length + analysis.diagnostics.filter(isError).length;

@@ -10,10 +10,8 @@ import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { proposeResume, resumeRun } from './resume';
 
-export interface SteerOptions {
-  /** Asked only if the run must be resumed, and its plan or config has changed. */
-  approve?: (changed: Proposal) => boolean | Promise<boolean>;
-}
+/** Asked only if the run must be resumed, and its plan or config has changed. */
+type Approve = (changed: Proposal) => boolean | Promise<boolean>;
 
 const POLL_MS = 50;
 /** On top of the grace time. A suspended engine never answers, and is never displaced. */
@@ -27,7 +25,7 @@ export async function steer(
   path: string,
   runId: string | undefined,
   commands: Steering[],
-  { approve }: SteerOptions = {},
+  { approve }: { approve?: Approve } = {},
 ): Promise<RunHandle | null> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
@@ -70,11 +68,7 @@ async function handOver<T extends Steering>({ folder, state }: StoredRun, comman
   return [...sent].flatMap(([id, command]) => (answers.has(id) ? [] : [command]));
 }
 
-async function resumeWith(
-  { state }: StoredRun,
-  commands: Steering[],
-  approve: SteerOptions['approve'],
-) {
+async function resumeWith({ state }: StoredRun, commands: Steering[], approve?: Approve) {
   const proposal = await proposeResume(state.spec.checkout, state.run, { forCommands: true });
   // An amendment is itself the approval of what has changed.
   const changed = commands.some(({ kind }) => kind === 'amend') ? null : proposal.changed;

@@ -41,40 +41,26 @@ export const canMerge = ({ status, halt, tipSha, spec }: RunView) =>
   tipSha !== spec.baseSha &&
   (status === 'succeeded' || (status === 'halted' && halt?.reason === 'paused'));
 
-const step = (text: string, ...command: string[]): Step => ({
-  text,
-  command: quoteCommand(command),
-});
+const step = (text: string, command: string[]): Step => ({ text, command: quoteCommand(command) });
 
 /** What can be done with a finished run's branch. Without `status`, it goes by the log alone. */
 function lastSteps(view: RunView, status?: BaseStatus): Step[] {
   const { run, branch, spec, forkSha, baseConflict, pullRequests } = view;
   const base = status ? status.base : spec.baseBranch;
   const merge = ['planloom', 'runs', 'merge', run];
+  const pr = ['planloom', 'runs', 'pr', run];
   if (baseConflict) {
     const { paths, worktree, report } = baseConflict;
+    const files = count(paths.length, 'file');
+    const add = ['git', '-C', worktree, 'add', '--all'];
     return [
-      {
-        text: `Resolve the conflict with ${base} in ${count(paths.length, 'file')}. It is laid out in ${report}`,
-      },
-      step(
-        'Edit the unmerged files in this worktree, and mark them as resolved',
-        'git',
-        '-C',
-        worktree,
-        'add',
-        '--all',
-      ),
-      step('Then go on', ...merge),
+      { text: `Resolve the conflict with ${base} in ${files}. It is laid out in ${report}` },
+      step('Edit the unmerged files in this worktree, and mark them as resolved', add),
+      step('Then go on', merge),
     ];
   }
-  const review = step(
-    'Review what landed',
-    'git',
-    'log',
-    '-p',
-    `${forkSha.slice(0, 8)}..${branch}`,
-  );
+  const range = `${forkSha.slice(0, 8)}..${branch}`;
+  const review = step('Review what landed', ['git', 'log', '-p', range]);
   if (!canMerge(view)) return [review];
   if (status?.merged ?? view.mergedSha === view.tipSha) {
     return [{ ...review, text: `It is merged into ${base ?? spec.baseBranch}. ${review.text}` }];
@@ -84,11 +70,9 @@ function lastSteps(view: RunView, status?: BaseStatus): Step[] {
     : `Merge it into ${base}`;
   return [
     review,
-    ...(base ? [step(offer, ...merge)] : []),
-    step('Switch to the branch', 'git', 'switch', branch),
-    ...(pullRequests.length > 0
-      ? []
-      : [step('Open a pull request', 'planloom', 'runs', 'pr', run)]),
+    ...(base ? [step(offer, merge)] : []),
+    step('Switch to the branch', ['git', 'switch', branch]),
+    ...(pullRequests.length > 0 ? [] : [step('Open a pull request', pr)]),
   ];
 }
 
@@ -158,31 +142,26 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
 
 /** What a person can do for a task that waits, or that has failed with work in its worktree. */
 function waysOn(run: string, { id, state, waiting, commands, worktree }: TaskView): Step[] {
-  const step = (kind: 'tell' | 'accept' | 'skip', text: string): Step[] => {
-    const command = [
-      'planloom',
-      'task',
-      kind,
-      id,
-      ...(kind === 'tell' ? ['...'] : []),
-      '--run',
-      run,
-    ];
-    return commands.includes(kind) ? [{ text, command: quoteCommand(command) }] : [];
+  const offer = (kind: 'tell' | 'accept' | 'skip', text: string): Step[] => {
+    const command = ['planloom', 'task', kind, id, ...(kind === 'tell' ? ['...'] : [])];
+    return commands.includes(kind) ? [step(text, [...command, '--run', run])] : [];
   };
-  if (state === 'conflict') return step('tell', 'Or have its agent resolve it');
+  if (state === 'conflict') return offer('tell', 'Or have its agent resolve it');
   if (state === 'failed' && worktree) {
     return [
-      ...step('tell', `Tell the agent of task ${id} how to go on`),
-      ...step('accept', 'Or fix its worktree yourself, and take that'),
+      ...offer('tell', `Tell the agent of task ${id} how to go on`),
+      ...offer('accept', 'Or fix its worktree yourself, and take that'),
     ];
   }
   if (!waiting || waiting.reason === 'limit') return [];
   if (waiting.reason === 'manual') {
     return [
-      ...step('accept', `Do task ${id}, then mark it done`),
-      ...step('skip', 'Or leave it out'),
+      ...offer('accept', `Do task ${id}, then mark it done`),
+      ...offer('skip', 'Or leave it out'),
     ];
   }
-  return [...step('tell', `Answer task ${id}`), ...step('accept', 'Or take its work as it stands')];
+  return [
+    ...offer('tell', `Answer task ${id}`),
+    ...offer('accept', 'Or take its work as it stands'),
+  ];
 }
