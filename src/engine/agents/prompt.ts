@@ -1,4 +1,5 @@
 import { lastObjectWith } from '../base/json';
+import { bullets, document } from '../base/markdown';
 import { slice, type Span } from '../base/text';
 import { rowsOf } from '../base/words';
 import type { GraphTask } from '../plan/graph/graph';
@@ -42,7 +43,7 @@ export function taskSections({ planText, shared, task }: TaskText): string[] {
 export function buildPrompt(parts: PromptParts): string {
   const { task, scope, landed, leftOut = [], documents = [], failure } = parts;
   const label = ({ id, name }: { id: string; name: string }) => `Task ${id}, "${name}"`;
-  return [
+  return document(
     `Carry out one task of an implementation plan: task ${task.id}, "${task.name}".`,
     ...taskSections(parts),
     section(
@@ -70,10 +71,7 @@ export function buildPrompt(parts: PromptParts): string {
     ),
     section('previous-attempt-failed', failure?.trim() ?? ''),
     section('rules', bullets(rules(parts))),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
-    .concat('\n');
+  );
 }
 
 /**
@@ -84,7 +82,7 @@ export function withExchange(prompt: string, turns: { message: string; answer: s
     section('message-to-you', message),
     section('your-answer', answer),
   ]);
-  return [prompt.trimEnd(), ...exchange].filter(Boolean).join('\n\n').concat('\n');
+  return document(prompt.trimEnd(), ...exchange);
 }
 
 export const REMINDER = 'End with the closing report, as before.';
@@ -112,9 +110,6 @@ function rules({ sharedWorktree, failure, verify }: PromptParts): string[] {
 }
 
 export const section = (tag: string, text: string) => text && `<${tag}>\n${text}\n</${tag}>`;
-
-export const bullets = (items: string[]) =>
-  items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
 
 const listed = (label: string, paths: string[]) =>
   paths.length > 0 ? `${label}: ${paths.join(', ')}` : '';

@@ -1,6 +1,7 @@
 // What a reviewer is asked, and how its answer is read.
 import { fieldsOf, lastObjectWith } from '../base/json';
-import { bullets, section, taskSections, type TaskText } from './prompt';
+import { bullets, document } from '../base/markdown';
+import { section, taskSections, type TaskText } from './prompt';
 
 interface ReviewParts extends TaskText {
   diff: string;
@@ -17,7 +18,7 @@ const LONGEST_FINDING = 2000;
 export function buildReviewPrompt(parts: ReviewParts): string {
   const { task, diff, report, remarks } = parts;
   const cut = diff.length > LONGEST_DIFF ? '\n[The rest is left out. Read those files here.]' : '';
-  return [
+  return document(
     `Review the finished work on one task of an implementation plan: task ${task.id}, "${task.name}".`,
     ...taskSections(parts),
     section('remarks-of-the-user', remarks.join('\n\n')),
@@ -34,10 +35,7 @@ export function buildReviewPrompt(parts: ReviewParts): string {
         'End with one JSON object: {"verdict": "pass" or "changes", "findings": [{"file": PATH, "line": NUMBER, "message": TEXT}]}',
       ]),
     ),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
-    .concat('\n');
+  );
 }
 
 /** Returns undefined for an unreadable answer, which never counts as a pass. */

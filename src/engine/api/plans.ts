@@ -9,7 +9,7 @@ import { readPlanFile } from '../plan/disk/plan-file';
 import type { Edge, Mode } from '../plan/graph/graph';
 
 export { parseYaml } from '../base/yaml/source';
-export { yaml } from '../base/yaml/libraries';
+export { yaml } from '../base/yaml/source';
 export { describeAllowed, schemaAt, typesOf, type YamlPath } from '../base/yaml/schema';
 export { readYaml } from '../base/yaml/source';
 export { analyzePlan } from '../plan/analyze';

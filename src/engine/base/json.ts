@@ -18,7 +18,7 @@ export function lastObjectWith(text: string, key: string): Fields | undefined {
   for (const start of starts.slice(-MOST_OBJECTS)) {
     if (start < end) continue;
     const json = upToClosingBrace(text.slice(start));
-    const fields = fieldsOf(parsed(json));
+    const fields = fieldsOf(parseJson(json));
     if (key in fields) [last, end] = [fields, start + json.length];
   }
   return new RegExp(`[{,]\\s*"${key}"\\s*:`).test(text.slice(end)) ? undefined : last;
@@ -33,7 +33,8 @@ function upToClosingBrace(text: string): string {
   return '';
 }
 
-function parsed(json: string): unknown {
+/** Returns undefined for text that is not JSON. */
+export function parseJson(json: string): unknown {
   try {
     return JSON.parse(json);
   } catch {

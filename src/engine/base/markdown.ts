@@ -22,7 +22,7 @@ export function block(text: string, language = 'text'): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
-export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n');
+export const bullets = (items: string[]) => items.flatMap((i) => (i ? `- ${i}` : [])).join('\n');
 
 export const table = (header: string[], rows: string[][]) =>
   [header, header.map(() => '---'), ...rows]

@@ -1,8 +1,12 @@
+import type * as Yaml from 'yaml';
 import type { Alias, Document, ErrorCode, Node } from 'yaml';
 import { messageOf } from '../refusal';
 import { slice, type Span } from '../text';
-import { yaml } from './libraries';
 import type { YamlPath } from './schema';
+
+/** The library is loaded on first use, since most commands read no YAML and should start fast. */
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+export const yaml = () => require('yaml') as typeof Yaml;
 
 const MAX_LENGTH = 100_000;
 const MAX_ALIASES = 200;

@@ -1,8 +1,7 @@
-import type { ErrorObject, ValidateFunction } from 'ajv';
+import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
 import { diagnostic, type Diagnostic, type DiagnosticCode, type Fix } from '../diagnostic';
 import type { Span } from '../text';
 import { nearestName } from '../words';
-import { ajv } from './libraries';
 import { describeAllowed, schemaAt, typesOf, type Schema, type YamlPath } from './schema';
 import { readYaml, type YamlSource } from './source';
 
@@ -174,7 +173,8 @@ function validatorFor(schema: Schema): ValidateFunction {
   // The tests validate the schemas themselves, so start-up can skip loading the meta-schema.
   const validate =
     validators.get(schema) ??
-    new (ajv().Ajv)({
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- loaded on first use
+    new (require('ajv') as { Ajv: typeof Ajv }).Ajv({
       allErrors: true,
       useDefaults: true,
       verbose: true,

@@ -2,8 +2,7 @@ import type { Node } from 'yaml';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits, lineEnding, positionsIn, type TextEdit } from '../../base/text';
-import { yaml } from '../../base/yaml/libraries';
-import { entryAt, parseYaml } from '../../base/yaml/source';
+import { entryAt, parseYaml, yaml } from '../../base/yaml/source';
 import { CONFIG_FILE } from './config';
 import { parseConfig } from './parse-config';
 

@@ -136,19 +136,16 @@ export async function launchReview(
     ),
   });
   const { agent } = review;
-  await launch(
-    run,
-    { owner: task.task, cwd, slot: firstSlots(spec).review + slot, signal },
-    {
-      folder: reviewJob(run.folder, task),
-      capUSD,
-      work: {
-        kind: 'agent',
-        ...{ agent, settings: agents[agent] ?? {}, prompt },
-        ...{ role: null, scripts: [], writes: [], access: 'read-only' },
-      },
+  const site = { owner: task.task, cwd, slot: firstSlots(spec).review + slot, signal };
+  await launch(run, site, {
+    folder: reviewJob(run.folder, task),
+    capUSD,
+    work: {
+      kind: 'agent',
+      ...{ agent, settings: agents[agent] ?? {}, prompt },
+      ...{ role: null, scripts: [], writes: [], access: 'read-only' },
     },
-  );
+  });
 }
 
 /** What Spec Kit, Kiro, OpenSpec and their like keep beside a list of tasks. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
+import { fieldsOf, parseJson } from '../../base/json';
 import type { Repository } from '../../git/repository';
 import { PYTHON, unsetCommand, VENV_PYTHON } from '../../platform/shell';
 import { inFolders, MOST_FOLDERS } from '../proposing/suggest-setup';
@@ -29,14 +30,8 @@ interface Manifest {
   scripts?: Record<string, unknown>;
 }
 
-function manifestOf(text: string): Manifest {
-  try {
-    return (JSON.parse(text.trim()) as Manifest | null) ?? {};
-  } catch {
-    // The trial's install names the mistake better than a parser's message would.
-    return {};
-  }
-}
+/** A malformed one counts as empty: the trial's install explains the mistake better than a parser. */
+const manifestOf = (text: string) => fieldsOf(parseJson(text.trim())) as Manifest;
 
 /** `npm init` writes a `test` script that only fails. */
 const scriptOf = ({ scripts }: Manifest, name: string) =>

@@ -73,16 +73,8 @@ export async function tryCommands(
     const site = { cwd, purpose: name, writes: [], signal: stop, onWait: onStep ?? (() => {}) };
     await runner.prepare(site);
     onStep?.(step);
-    const job = {
-      folder,
-      cwd,
-      work,
-      env,
-      secrets: secrets.all(),
-      timeoutMs,
-      killGraceMs,
-      capUSD: null,
-    };
+    const limits = { timeoutMs, killGraceMs, capUSD: null };
+    const job = { folder, cwd, work, env, secrets: secrets.all(), ...limits };
     const status = await runJob(folder, () => runner.start(job, site), { signal });
     if (signal?.aborted) throw cancelled();
     const end = status.state === 'ended' ? status.end.kind : 'lost';

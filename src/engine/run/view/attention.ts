@@ -34,11 +34,8 @@ export function attention({ tasks, notes }: RunView): Attention[] {
     ...of('waiting', describeWait),
     ...of('concern', ({ id, concerns }) => {
       const more = concerns.length - MOST_CONCERNS;
-      const shown = [
-        ...concerns.slice(0, MOST_CONCERNS),
-        ...(more > 0 ? [`${more} more concerns.`] : []),
-      ];
-      return shown.map((concern) => `Task ${id}: ${concern}`);
+      const rest = more > 0 ? [`${more} more concerns.`] : [];
+      return [...concerns.slice(0, MOST_CONCERNS), ...rest].map((text) => `Task ${id}: ${text}`);
     }),
     ...of(
       'partial',

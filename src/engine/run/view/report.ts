@@ -67,38 +67,29 @@ export const renderPullRequestBody = ({ spec, run }: RunView, tasks: TaskView[])
   );
 
 function taskSections(tasks: TaskView[]): string[] {
-  const filesOf = (pick: (task: TaskView) => string[]) =>
-    bullets(
-      tasks.flatMap((t) =>
-        pick(t).length > 0 ? `${taskTitle(t)}: ${listOf(pick(t).map(code))}` : [],
-      ),
+  const files = (title: string, key: 'undeclaredFiles' | 'missingFiles') => {
+    const having = tasks.filter((task) => task[key].length > 0);
+    return section(
+      title,
+      bullets(having.map((t) => `${taskTitle(t)}: ${listOf(t[key].map(code))}`)),
     );
-  const rows = tasks.map((task) => {
-    return [
-      taskTitle(task),
-      describeState(task),
-      plain(task.agent),
-      task.noChanges
-        ? 'no changes'
-        : rowsOf(task.commits, (sha) => code(sha.slice(0, 8))).join(' '),
-      timeAtWork(task) ?? '',
-      task.attempt > 0 ? formatCost(task.costUSD) : '',
-    ];
-  });
+  };
+  const rows = tasks.map((task) => [
+    taskTitle(task),
+    describeState(task),
+    plain(task.agent),
+    task.noChanges ? 'no changes' : rowsOf(task.commits, (sha) => code(sha.slice(0, 8))).join(' '),
+    timeAtWork(task) ?? '',
+    task.attempt > 0 ? formatCost(task.costUSD) : '',
+  ]);
   return [
     section('Tasks', table(['Task', 'State', 'Agent', 'Commits', 'Time', 'Cost'], rows)),
     section(
       'What the agents said',
       ...tasks.flatMap((t) => (t.message ? [`### ${taskTitle(t)}`, block(t.message)] : [])),
     ),
-    section(
-      'Undeclared files',
-      filesOf(({ undeclaredFiles }) => undeclaredFiles),
-    ),
-    section(
-      'Missing files',
-      filesOf(({ missingFiles }) => missingFiles),
-    ),
+    files('Undeclared files', 'undeclaredFiles'),
+    files('Missing files', 'missingFiles'),
   ];
 }
 

@@ -30,16 +30,10 @@ export function commitMessages(
     ),
   ].flatMap((message) => (message?.trim() && !message.includes(HIDDEN) ? message : []));
   const own = title === id ? `Task ${id}` : `Task ${id}: ${title}`;
-  const conventional = `chore: ${title
-    .toLowerCase()
-    .slice(0, 65)
-    .replace(/[.\s]+$/, '')}`;
-  const [first = own, ...rest] = unique([
-    ...offered,
-    own,
-    state.task.commitMessage ?? own,
-    conventional,
-  ]);
+  const summary = title.toLowerCase().slice(0, 65);
+  const conventional = `chore: ${summary.replace(/[.\s]+$/, '')}`;
+  const fallbacks = [own, state.task.commitMessage ?? own, conventional];
+  const [first = own, ...rest] = unique([...offered, ...fallbacks]);
   return [first, ...rest];
 }
 
