@@ -36,7 +36,12 @@ describe('a run that a release stored', () => {
         const { shown, git } = stage;
         const show = async () => (await stage.cli(0, 'runs', 'show', '--json')).json;
         const stored = stage.log();
-        assert.deepEqual(limitedTo(shown, await show()), shown);
+        const opened = await show();
+        // A later release may allow more commands, but it must allow those that were offered.
+        for (const [at, task] of opened.tasks.entries()) {
+          task.commands = task.commands.filter((kind) => shown.tasks[at].commands?.includes(kind));
+        }
+        assert.deepEqual(limitedTo(shown, opened), shown);
 
         stage.signal('restored');
         await finish(stage);
