@@ -2,8 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { debug } from '../base/log';
 import { messageOf } from '../base/refusal';
-import { inheritedEnvironment } from '../platform/environment';
-import { exec } from '../platform/exec';
+import { exec, inheritedEnvironment } from '../platform/exec';
 import { killGroup, OWN_GROUP } from '../platform/process';
 
 // Git exited with an error. Only the exit code decides this, never the output.

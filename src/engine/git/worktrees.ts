@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { makeRemovable, removeFolder } from '../platform/disk';
-import { inheritedEnvironment } from '../platform/environment';
-import { execSync } from '../platform/exec';
+import { execSync, inheritedEnvironment } from '../platform/exec';
 import type { Git } from './git';
 import type { Repository } from './repository';
 

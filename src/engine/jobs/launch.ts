@@ -3,7 +3,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join, parse, resolve } from 'node:path';
 import { debug } from '../base/log';
-import { inheritedEnvironment } from '../platform/environment';
+import { inheritedEnvironment } from '../platform/exec';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order, type Runner } from './job';
 import { justLaunched, readRecord, writeRecord } from './records';

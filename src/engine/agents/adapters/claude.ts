@@ -4,7 +4,7 @@ import { join, sep } from 'node:path';
 import { HAS_POWERSHELL } from '../../platform/shell';
 import { abilitiesOf, type AgentJob } from '../agent';
 import type { Tokens } from '../pricing';
-import { deniedGitCommands, type Agent } from './adapter';
+import { deniedGitCommands, WORKTREE_PERMISSIONS, type Agent } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
 import type { Transcript } from './transcript';
 
@@ -257,8 +257,7 @@ export const claude: Agent = {
   install: 'with `npm install -g @anthropic-ai/claude-code`',
   login: 'run `claude auth login`, or set ANTHROPIC_API_KEY',
   keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
-  permissions:
-    'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
+  permissions: WORKTREE_PERMISSIONS,
   fixed: { network: true },
   metered: true,
   movesSessions: true,

@@ -5,7 +5,7 @@ import { stringify } from 'smol-toml';
 import { unique } from '../../base/collections';
 import { abilitiesOf, type AgentWork } from '../agent';
 import { acpAgent } from './acp/agent';
-import { deniedGitCommands } from './adapter';
+import { deniedGitCommands, WORKTREE_PERMISSIONS } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
 import type { Transcript } from './transcript';
 
@@ -60,8 +60,7 @@ export const gemini = acpAgent({
   install: 'with `npm install -g @google/gemini-cli`',
   login: 'run `gemini` and sign in, or set GEMINI_API_KEY',
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
-  permissions:
-    'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
+  permissions: WORKTREE_PERMISSIONS,
   fixed: { read: false, network: true },
   metered: true,
   movesSessions: true,

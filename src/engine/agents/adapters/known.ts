@@ -55,3 +55,9 @@ export function unsetFor({ unset }: Agent, env: NodeJS.ProcessEnv): NodeJS.Proce
   const names = Object.keys(env).filter((name) => unset?.test(name));
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
+
+/** What an image needs for an agent. A program given by its path may lie in the worktree instead. */
+export function programsFor(agent: string, { command }: AgentSettings = {}): string[] {
+  const program = command?.[0] ?? KNOWN.get(agent)?.program ?? 'sh';
+  return program.includes('/') ? [] : [program];
+}

@@ -1,6 +1,6 @@
 import { abilitiesOf, type AgentWork } from '../agent';
 import { acpAgent, PROTECTED_FOLDERS } from './acp/agent';
-import { deniedGitCommands } from './adapter';
+import { deniedGitCommands, WORKTREE_PERMISSIONS } from './adapter';
 
 export const opencode = acpAgent({
   title: 'OpenCode',
@@ -8,8 +8,7 @@ export const opencode = acpAgent({
   acp: ['acp'],
   install: 'with `npm install -g opencode-ai`',
   login: 'run `opencode auth login`',
-  permissions:
-    'Edits files in its worktree, protected ones only if the task declares them, and runs any command as you, except git push and git stash.',
+  permissions: WORKTREE_PERMISSIONS,
   fixed: { network: true },
   open: (session) => ['--session', session],
 

@@ -7,10 +7,9 @@ import type { AgentJob, ClosingReport, JobEnd } from '../agent';
 import { loadPricing } from '../pricing';
 import { closingReportIn, withRole } from '../prompt';
 import type { AcpTurn } from './acp/client';
-import type { Launch, Session, Step } from './adapter';
+import type { Launch, Reporter, Session, Step } from './adapter';
 import { parseJsonLine } from './json-lines';
 import { agentFor, SHELL, unsetFor } from './known';
-import type { Reporter } from './reporter';
 import { Transcript } from './transcript';
 
 export function commandLineSession(line: string, report: Reporter): Session {

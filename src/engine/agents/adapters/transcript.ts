@@ -4,9 +4,9 @@ import { execSync } from '../../platform/exec';
 import type { AgentJob, AgentSession, AgentWork, JobEnd } from '../agent';
 import { Ledger, type Pricing, type Tokens } from '../pricing';
 import { closingReportIn, withRole } from '../prompt';
+import type { Reporter } from './adapter';
 import { failure, type AgentError, type AgentIdentity } from './failures';
 import { parseJsonLine } from './json-lines';
-import type { Reporter } from './reporter';
 
 /** Which session a turn belongs to, and so what the agent must be told. */
 class Thread {

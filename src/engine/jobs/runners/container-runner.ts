@@ -14,7 +14,9 @@ import { debug } from '../../base/log';
 import type { Git } from '../../git/git';
 import { headOf, type Repository } from '../../git/repository';
 import { adminFolderOf } from '../../git/worktrees';
+import type { Config } from '../../plan/config/config';
 import { RunnerError, type Job, type Runner, type Site } from '../job';
+import { localRunner } from '../launch';
 import { writeRecord } from '../records';
 import { stopJob } from '../watch';
 import {
@@ -28,8 +30,8 @@ import {
   type Container,
 } from './container';
 import type { HostSettings } from './hosts/host';
-import { hostOf, variablesNamed } from './hosts/hosts';
-import { withReconnects, exchange, Gone, install, Unreachable } from './link';
+import { hostOf, hostSettings, variablesNamed } from './hosts/hosts';
+import { exchange, Gone, install, Unreachable, withReconnects } from './link';
 import { fetchWork, folderInside, workTreeOf } from './mirror';
 import { send, type Clone, type Files } from './protocol';
 import { inUse, isBeingRemoved, isBusy, release } from './release';
@@ -124,7 +126,7 @@ export interface RunFacts {
 const shortOfRoom = new Set<string>();
 
 /** Runs each worktree's jobs in a container of its own, on a Docker engine or a cluster. */
-export class ContainerRunner implements Runner {
+class ContainerRunner implements Runner {
   constructor(
     private readonly host: HostSettings,
     private readonly run: RunFacts,
@@ -280,3 +282,9 @@ export class ContainerRunner implements Runner {
 
 const lastUse = ({ job, file }: Container) =>
   statSync(job ?? file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+export function runnerFor(config: Config, facts: Omit<RunFacts, 'longestJobMs'>): Runner {
+  const host = hostSettings(config);
+  const longestJobMs = config.concurrency.perSubagentTimeoutMs + config.planloom.killGraceMs;
+  return host ? new ContainerRunner(host, { ...facts, longestJobMs }) : localRunner;
+}

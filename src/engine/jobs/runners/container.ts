@@ -3,8 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import { entriesOf } from '../../git/worktrees';
 import { ROOT, type HostSettings, type Placement } from './hosts/host';
-import type { Scope } from './protocol';
-import type { Work } from './work';
+import type { Scope, Work } from './work';
 
 /** Holds a clone for the jobs of one local worktree. */
 export interface Container {

@@ -10,8 +10,8 @@ import type { JobProgress, JobStatus } from '../job';
 import { jobLog, readRecord, writeRecord } from '../records';
 import { hasWorktree, INSIDE, readContainer, saveContainer, type Container } from './container';
 import { exchange, Gone } from './link';
-import { send, type Reply, type Scope } from './protocol';
-import { WorkTree } from './work';
+import { send, type Reply } from './protocol';
+import { WorkTree, type Scope } from './work';
 
 export const folderInside = (folder: string) => `${INSIDE.jobs}/${basename(folder)}`;
 

@@ -1,7 +1,7 @@
 // What the engine and Planloom's program in a container say to each other, through one `exec`.
 import type { Readable, Writable } from 'node:stream';
 import type { Job, JobProgress, JobStatus } from '../job';
-import type { Work } from './work';
+import type { Scope, Work } from './work';
 
 /** A pod gets its Secret a second time under this prefix, which identifies the values to mask. */
 export const SECRET_PREFIX = 'PLANLOOM_HIDE_';
@@ -19,12 +19,6 @@ export interface Clone {
   exclude: string;
   /** The commits at which the user's own clone is cut off, if it is shallow. */
   shallow: string;
-}
-
-/** How both sides read a worktree. */
-export interface Scope {
-  branch: string | null;
-  writes: string[];
 }
 
 /** `since` is the work that both sides last agreed on. */

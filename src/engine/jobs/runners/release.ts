@@ -13,8 +13,6 @@ const removals = new Map<string, Promise<void>>();
 /** The names of the containers that are starting, or about to get a job. */
 export const inUse = new Set<string>();
 
-export const isInUse = ({ name }: Container) => inUse.has(name);
-
 export const isBeingRemoved = ({ file }: Container) => removals.has(file);
 
 export const isBusy = ({ job }: Container) => job !== null && readJob(job).state === 'running';

@@ -21,6 +21,12 @@ export interface Work {
   files: string;
 }
 
+/** How both sides read a worktree. */
+export interface Scope {
+  branch: string | null;
+  writes: string[];
+}
+
 const objectsOf = ({ head, tip, index, files }: Work) => unique([head, tip, index, files]);
 
 export const isSameWork = (a: Work, b: Work) =>
@@ -34,7 +40,7 @@ export class WorkTree {
   constructor(
     private readonly repository: Repository,
     private readonly folder: string,
-    private readonly scope: { branch: string | null; writes: string[] },
+    private readonly scope: Scope,
   ) {
     const admin = adminFolderOf(repository, folder);
     if (!admin) throw new Error(`${folder} is no longer a worktree.`);

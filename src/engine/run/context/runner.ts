@@ -1,7 +1,7 @@
 import type { Runner } from '../../jobs/job';
 import { containersOf, hasWorktree } from '../../jobs/runners/container';
-import { fetchLast, isInUse, release } from '../../jobs/runners/release';
-import { runnerFor } from '../../jobs/runners/runner-for';
+import { runnerFor } from '../../jobs/runners/container-runner';
+import { fetchLast, inUse, release } from '../../jobs/runners/release';
 import type { Run } from './run';
 
 /** Where the run's next job goes. An amendment can change that. */
@@ -26,7 +26,8 @@ export const removeContainerAt = (run: Run, cwd: string) => release(containersAt
 /** Fetches the work of the run's containers and removes them: all, or those that no task can go on in. */
 export async function removeContainers(run: Run, which: 'all' | 'unused'): Promise<void> {
   const going = containersOf(run.folder).filter(
-    (found) => which === 'all' || (!isInUse(found) && !(found.placement && hasWorktree(found))),
+    (found) =>
+      which === 'all' || (!inUse.has(found.name) && !(found.placement && hasWorktree(found))),
   );
   await release(going);
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { programsFor } from '../../agents/adapters/known';
 import type { AgentInfo } from '../../agents/agent';
 import { defaultAgent, isAgentName } from '../../agents/inspect';
 import { unique } from '../../base/collections';
@@ -13,9 +14,8 @@ import { hasSubmodules } from '../../git/submodules';
 import { signsCommits } from '../../git/trees';
 import { hostOf, hostSettings } from '../../jobs/runners/hosts/hosts';
 import { missingInImage } from '../../jobs/runners/link';
-import { programsFor } from '../../jobs/runners/programs';
 import type { Config } from '../../plan/config/config';
-import { isInstalled } from '../../platform/environment';
+import { isInstalled } from '../../platform/exec';
 import { pythonLinks } from '../context/python-source';
 import { usesContainers } from '../core/spec';
 import { ownFolders, worktreesRoot } from '../storage/paths';

@@ -2,7 +2,7 @@ import { movesSessions, runsScripts } from '../../agents/inspect';
 import { formatCost, formatDuration } from '../../base/words';
 import { BUILT_IN_AGENT_NAMES } from '../../plan/config/parse-config';
 import { HUMAN } from '../../plan/graph/graph-task';
-import { isInstalled } from '../../platform/environment';
+import { isInstalled } from '../../platform/exec';
 import type { RunSpec, RunTask } from '../core/spec';
 import { isShort } from '../core/starts';
 import type { TaskState } from '../core/task';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withCapTokens } from '../../agents/caps';
+import { withCapTokens } from '../../agents/inspect';
 import { isError } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { listOf } from '../../base/words';

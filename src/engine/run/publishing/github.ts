@@ -1,6 +1,5 @@
 import type { Git } from '../../git/git';
-import { inheritedEnvironment } from '../../platform/environment';
-import { exec } from '../../platform/exec';
+import { exec, inheritedEnvironment } from '../../platform/exec';
 
 /** A repository on a host. */
 export interface Address {

@@ -3,7 +3,7 @@ import { count } from '../../base/words';
 import type { Git } from '../../git/git';
 import { listRefs } from '../../git/refs';
 import { headOf, remoteOf, type Repository } from '../../git/repository';
-import { isInstalled } from '../../platform/environment';
+import { isInstalled } from '../../platform/exec';
 import type { Push, RunSpec } from '../core/spec';
 import { addressOf, isFork, isGitHub, nameOf, pushAddressOf, type Address } from './github';
 

@@ -11,6 +11,7 @@ import {
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { programsFor } from '../../../agents/adapters/known';
 import { debug } from '../../../base/log';
 import { createQueue } from '../../../base/queue';
 import { messageOf } from '../../../base/refusal';
@@ -18,13 +19,12 @@ import { SHORTEST_SECRET } from '../../../base/secrets';
 import { Git } from '../../../git/git';
 import type { Repository } from '../../../git/repository';
 import { deleteUntracked, removeStaleLocks, unfinishedOperation } from '../../../git/worktrees';
-import { isInstalled } from '../../../platform/environment';
+import { isInstalled } from '../../../platform/exec';
 import type { JobStatus } from '../../job';
 import { startJob } from '../../launch';
 import { jobLog, readRecord } from '../../records';
 import { stopJob, watchJob } from '../../watch';
 import { INSIDE } from '../container';
-import { programsFor } from '../programs';
 import {
   HEARTBEAT_MS,
   receive,
@@ -34,9 +34,8 @@ import {
   type Files,
   type Reply,
   type Request,
-  type Scope,
 } from '../protocol';
-import { isSameWork, WorkTree, type Work } from '../work';
+import { isSameWork, WorkTree, type Scope, type Work } from '../work';
 
 const git = new Git(INSIDE.git);
 const repository: Repository = {
