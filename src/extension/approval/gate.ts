@@ -1,19 +1,47 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, Refusal, type Problem } from '../../engine/api/basics';
+import {
+  formatCost,
+  formatDuration,
+  messageOf,
+  Refusal,
+  type Problem,
+  type TextEdit,
+} from '../../engine/api/basics';
 import { debug } from '../../engine/api/log';
-import type { Mode } from '../../engine/api/plans';
-import type { Overrides, Proposal, ProposeAgain } from '../../engine/api/runs';
+import {
+  describeShape,
+  HUMAN,
+  parsePlan,
+  setAgent,
+  tiersOf,
+  withSetting,
+  withSetup,
+  type Mode,
+} from '../../engine/api/plans';
+import {
+  advisorIn,
+  annotationOffer,
+  capTokensOffer,
+  describeProposal,
+  offersInit,
+  withLandedDone,
+  type Overrides,
+  type Proposal,
+  type ProposeAgain,
+  type RunSpec,
+} from '../../engine/api/runs';
+import { editConfig } from '../edit-config';
 import { inEditorWords, nextStepOf, showingErrors } from '../errors';
+import { drawingOf } from '../graph/drawing';
 import { documentOf, editDocument, goToPlace, goToTask } from '../plans/document';
 import { previewAnnotations, previewCritique } from '../preview/advice';
+import { joined } from '../run-model/appearance';
 import { setUp } from '../set-up';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
-import { editFor, ModeSwitch } from './edits';
 import { changeSince, saveInputs, watchInputs } from './inputs';
 import type { ApprovalModel, ApprovalRequest, GateState, ShownProposal } from './messages';
-import { shownProposal } from './shown';
 
 /** What the latest proposal would change in the run that it amends. */
 type Amendment = () => ShownProposal['amendment'];
@@ -170,5 +198,122 @@ class Gate {
         problems: problems.map(inEditorWords),
       });
     }
+  }
+}
+
+/** Leaves out the tasks that are done, which would bury the few that are being approved. */
+function whatIsLeft(spec: RunSpec): RunSpec {
+  if (spec.mode === 'team') return spec;
+  const done = new Set(spec.tasks.filter(({ done }) => done).map(({ id }) => id));
+  const tasks = spec.tasks
+    .filter(({ id }) => !done.has(id))
+    .map((task) => ({ ...task, needs: task.needs.filter(({ id }) => !done.has(id)) }));
+  return { ...spec, tasks, tiers: tiersOf(tasks) };
+}
+
+function summaryOf(spec: RunSpec, { estimateUSD, forecast }: Proposal) {
+  const { runner = 'local' } = spec.config.planloom;
+  return joined(
+    describeShape(spec),
+    spec.only && `only ${spec.only.length} now`,
+    runner !== 'local' && `runs on ${runner}`,
+    `estimate ${formatCost(estimateUSD)}`,
+    forecast && `about ${formatDuration(forecast.wallMs)}`,
+    `lands on ${spec.branch}`,
+    spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',
+  );
+}
+
+async function shownProposal(
+  proposal: Proposal,
+  amendment?: ShownProposal['amendment'],
+): Promise<ShownProposal> {
+  const { hash, resumes, warnings, critique, suggestedSetup } = proposal;
+  const spec = await withLandedDone(proposal);
+  const offer = annotationOffer(proposal);
+  const offersSetUp = offersInit(proposal);
+  return {
+    hash,
+    title: spec.title,
+    summary: summaryOf(spec, proposal),
+    resumes: resumes !== null,
+    mode: spec.mode,
+    modeReason: spec.modeReason,
+    drawing: drawingOf(whatIsLeft(spec)),
+    // The page says the mode beside the switch.
+    facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
+    tasks: spec.tasks.map(({ scripts, ...task }) => ({
+      ...task,
+      manual: task.agent === HUMAN,
+      estimate: formatCost(task.estimateUSD),
+      commands: proposal.agents.some(({ name, runsScripts }) => runsScripts && name === task.agent)
+        ? scripts.map(({ code }) => code)
+        : [],
+    })),
+    warnings,
+    critique,
+    advisor: advisorIn(spec.config),
+    annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
+    offersSetUp,
+    // Setting up proposes the same command, and tries it first.
+    suggestedSetup: offersSetUp ? null : suggestedSetup,
+    offers: proposal.offers,
+    agent: agentFor(proposal),
+    amendment,
+    // A run keeps the choices that it was started with.
+    capTokens: resumes ? null : capTokensOffer(proposal),
+  };
+}
+
+/** The agent that a manual task can be given to. Null on a machine that has none. */
+const agentFor = ({ spec: { config }, agents }: Proposal) =>
+  config.planloom.agent ?? advisorIn(config) ?? agents[0]?.name ?? null;
+
+/** Undefined for a request of another kind. */
+function editFor(request: ApprovalRequest, proposal: Proposal) {
+  const { spec, planText, suggestedSetup, offers } = proposal;
+  if (request.do === 'add-setup' && suggestedSetup) {
+    return () => editConfig(spec.checkout, (text) => withSetup(text, suggestedSetup));
+  }
+  if (request.do === 'take-offer') {
+    const settings = offers.find(({ id }) => id === request.id)?.settings ?? [];
+    return () =>
+      editConfig(spec.checkout, (config) =>
+        settings.reduce((text, { path, value }) => withSetting(text, path, value), config),
+      );
+  }
+  if (request.do === 'assign') {
+    const agent = request.manual ? HUMAN : agentFor(proposal);
+    if (agent === null) return;
+    const edits = setAgent(parsePlan(planText), request.id, agent);
+    return async () => editDocument(await documentOf(spec.planFile), planText, edits);
+  }
+}
+
+/** Works out the edits behind the gate's switch. Going back to a mode restores the plan's text. */
+class ModeSwitch {
+  private readonly texts = new Map<Mode, string>();
+
+  /** Call before a switch away from `proposal`. */
+  leave({ spec, planText }: Proposal) {
+    this.texts.set(spec.mode, planText);
+  }
+
+  /** Call after any other edit to the plan, which going back would undo. */
+  forget() {
+    this.texts.clear();
+  }
+
+  editsTo(mode: Mode, { planText, critique }: Proposal): TextEdit[] | undefined {
+    const text = this.texts.get(mode);
+    if (text !== undefined) return [{ span: { start: 0, end: planText.length }, text }];
+    return critique.modes.find((choice) => choice.mode === mode)?.fix?.edits;
+  }
+
+  choices({ critique }: Proposal): ApprovalModel['modes'] {
+    return critique.modes.map(({ mode, whyNot }) => ({
+      mode,
+      whyNot: this.texts.has(mode) ? null : whyNot,
+    }));
   }
 }

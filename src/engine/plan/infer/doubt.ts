@@ -1,7 +1,13 @@
 import { posix } from 'node:path';
-import { isLinked, type Evidence, type Links, type Needs, type Subject } from './evidence';
+import {
+  isLinked,
+  showsCode,
+  type Evidence,
+  type Links,
+  type Needs,
+  type Subject,
+} from './evidence';
 import { cached } from './scan';
-import { showsCode } from './subjects';
 
 /** In characters: about two paragraphs. */
 const DETAILED = 800;

@@ -1,7 +1,10 @@
-import { entryOf } from '../../base/collections';
-import type { Plan, Task } from '../plan';
+import { entryOf, unique } from '../../base/collections';
+import type { PlanContext } from '../graph/graph';
+import { normalizePath } from '../paths';
+import type { FileEntry, Plan, Task } from '../plan';
 import type { Checkout } from './checkout';
-import type { Scan } from './scan';
+import { isTestFile, pathsInProse } from './mentioned-paths';
+import { cached, captures, scanTasks, type Scan } from './scan';
 
 /** A task as the signals see it. */
 export interface Subject {
@@ -45,7 +48,10 @@ export type Links = Map<Subject, Subject[]>;
 export const isLinked = (subject: Subject, links: Links) => (links.get(subject)?.length ?? 0) > 0;
 
 /** Finds one kind of evidence. */
-export type Signal = (subjects: Subject[], plan: Plan, checkout: Checkout) => Iterable<Evidence>;
+export type Signal = (subjects: Subject[], sources: Sources) => Iterable<Evidence>;
+
+/** What a signal can read besides the tasks. */
+export type Sources = { plan: Plan; checkout: Checkout; links: Links };
 
 /** Plan text as part of a reason, without the characters that would end a comment or a code span. */
 export const quote = (text: string) => `\`${text.replace(/[`()（）\p{Cc}]/gu, '').slice(0, 60)}\``;
@@ -82,3 +88,34 @@ export class WrittenFiles {
     return this.byName.get(name)?.slice(-MOST_NAMESAKES) ?? [];
   }
 }
+
+const guessedFiles = cached((scan) => {
+  const sentences = `${scan.name}\n${scan.prose}`;
+  const created = captures(sentences, /\b(?:creates?|new)\b[^`\n]{0,30}`([^`\s]+)`/gi);
+  const paths = pathsInProse(scan);
+  return {
+    writes: unique(paths.map((path) => normalizePath(path))),
+    creates: paths.filter((path) => created.includes(path)).map((path) => normalizePath(path)),
+  };
+});
+
+export function subjectsOf(plan: Plan, { files }: PlanContext): Subject[] {
+  const pathsOf = (entries: FileEntry[]) =>
+    unique(entries.map(({ path }) => normalizePath(path, files?.root)));
+  return scanTasks(plan).map(({ task, scan }, index) => {
+    if (task.files.length === 0) {
+      return { index, task, scan, ...guessedFiles(scan), listsFiles: false };
+    }
+    const writes = pathsOf(task.files.filter(({ action }) => action !== 'read'));
+    const creates = pathsOf(task.files.filter(({ action }) => action === 'create'));
+    return { index, task, scan, writes, creates, listsFiles: true };
+  });
+}
+
+export const onlyTests = ({ writes, listsFiles, task }: Subject) =>
+  listsFiles ? writes.length > 0 && writes.every(isTestFile) : /\btests\b/i.test(task.name);
+
+const NOT_SOURCE = /^(|(ba|z)?sh|shell|console|powershell|te?xt|markdown|md|diff)$/;
+
+export const showsCode = ({ task }: Subject) =>
+  task.codeBlocks.some(({ language }) => !NOT_SOURCE.test(language));

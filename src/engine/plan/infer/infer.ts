@@ -7,7 +7,14 @@ import { ancestryOf, needsFirst } from '../graph/order';
 import type { Plan, Task } from '../plan';
 import { Checkout } from './checkout';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
-import type { Evidence, Links, Needs, Proof, Subject } from './evidence';
+import {
+  subjectsOf,
+  type Evidence,
+  type Needs,
+  type Proof,
+  type Sources,
+  type Subject,
+} from './evidence';
 import { consumes, existingImports, imports, removals, symbols } from './signals/code';
 import {
   fileMentions,
@@ -22,7 +29,6 @@ import { phases, setUp, wiring, wrapUp } from './signals/position';
 import { routes } from './signals/routes';
 import { migrations, schema } from './signals/schema';
 import { declarations, taskMentions } from './signals/task-mentions';
-import { subjectsOf } from './subjects';
 
 // The strongest signals come first, since an edge shows the first reason found for it.
 const BY_CONTENT = [
@@ -42,9 +48,15 @@ const BY_CONTENT = [
   folders,
 ];
 
+// These fall back on a task's place in the plan, and on what its content has already linked it to.
+const BY_POSITION = [existingImports, wrapUp, setUp, wiring, phases, unknownFiles, declarations];
+
+function sourcesOf(plan: Plan, { files }: PlanContext): Sources {
+  return { plan, checkout: new Checkout(plan.tasks, files), links: new Map() };
+}
+
 export function inferNeeds(plan: Plan, context: PlanContext): Needs {
-  const subjects = subjectsOf(plan, context);
-  const checkout = new Checkout(plan.tasks, context.files);
+  const [subjects, sources] = [subjectsOf(plan, context), sourcesOf(plan, context)];
   const needs: Needs = new Map(subjects.map((subject) => [subject, new Map<Subject, Evidence>()]));
   const record = (found: Iterable<Evidence>) => {
     for (const evidence of found) {
@@ -52,21 +64,13 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
       if (!own?.has(evidence.need)) own?.set(evidence.need, evidence);
     }
   };
-  for (const signal of BY_CONTENT) record(signal(subjects, plan, checkout));
-  const links: Links = new Map([...needs].map(([subject, own]) => [subject, [...own.keys()]]));
-  for (const signal of [
-    existingImports,
-    wrapUp(links),
-    setUp,
-    wiring,
-    phases(links),
-    unknownFiles,
-    declarations(links),
-  ])
-    record(signal(subjects, plan, checkout));
+  for (const signal of BY_CONTENT) record(signal(subjects, sources));
+  for (const [subject, own] of needs) sources.links.set(subject, [...own.keys()]);
+  for (const signal of BY_POSITION) record(signal(subjects, sources));
   for (const subject of subjects) {
     const previous = subjects[subject.index - 1];
-    if (previous && isInDoubt(subject, links)) record(needsInDoubt(subject, previous, needs));
+    if (previous && isInDoubt(subject, sources.links))
+      record(needsInDoubt(subject, previous, needs));
   }
   record(needsAtNoCost(subjects, needs));
   return needs;
@@ -74,10 +78,9 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
 
 /** Only the evidence that the text proves. */
 export function provenNeeds(plan: Plan, context: PlanContext): Evidence[] {
-  const subjects = subjectsOf(plan, context);
-  const checkout = new Checkout(plan.tasks, context.files);
+  const [subjects, sources] = [subjectsOf(plan, context), sourcesOf(plan, context)];
   return [imports, consumes, installs, fileMentions, taskMentions]
-    .flatMap((signal) => [...signal(subjects, plan, checkout)])
+    .flatMap((signal) => [...signal(subjects, sources)])
     .filter(({ proof }) => proof !== undefined);
 }
 

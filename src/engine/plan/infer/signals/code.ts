@@ -1,10 +1,9 @@
 import { unique } from '../../../base/collections';
-import { quote, type Signal, type Subject } from '../evidence';
+import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
 import { baseName, endAlike, pathsInCode, pathsInProse, stemOf } from '../mentioned-paths';
 import { importsIn, Modules } from '../modules';
 import { cached, captures, quotedIn, type Scan } from '../scan';
-import { onlyTests } from '../subjects';
 
 const MODIFIERS =
   /(?:(?:export|default|pub(?:\(\w+\))?|public|async|abstract|static|final|data) )*/;
@@ -55,7 +54,7 @@ const introducedIn = cached((scan) => {
 });
 
 /** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */
-export const symbols: Signal = function* (subjects, _, checkout) {
+export const symbols: Signal = function* (subjects, { checkout }) {
   const sources = new Map<string, Subject>();
   for (const subject of subjects) {
     const defined = definedIn(subject.scan);
@@ -108,7 +107,7 @@ export const consumes: Signal = function* (subjects) {
 };
 
 /** A task whose code imports a file waits for the earlier task that writes it. */
-export const imports: Signal = function* (subjects, _, checkout) {
+export const imports: Signal = function* (subjects, { checkout }) {
   const modules = new Modules(checkout);
   for (const subject of subjects) {
     for (const imported of importsIn(subject.scan)) {
@@ -128,7 +127,7 @@ export const imports: Signal = function* (subjects, _, checkout) {
 };
 
 /** A task waits for the earlier one that changes what its own files import already. */
-export const existingImports: Signal = function* (subjects, _, checkout) {
+export const existingImports: Signal = function* (subjects, { checkout }) {
   const modules = new Modules(checkout);
   for (const subject of subjects) {
     for (const own of subject.writes) {
@@ -173,7 +172,7 @@ const usesFile = (scan: Scan, path: string) =>
   [...pathsInProse(scan), ...pathsInCode(scan)].some((named) => endAlike(named, path));
 
 /** A task that removes a name or a file waits for the earlier tasks that work on its uses. */
-export const removals: Signal = function* (subjects, _, checkout) {
+export const removals: Signal = function* (subjects, { checkout }) {
   const usesName = ({ scan, writes }: Subject, name: string) =>
     namesIn(scan).has(name) || writes.some((path) => checkout.holds(path, name));
   const scansOf = ({ scan, writes }: Subject) => [

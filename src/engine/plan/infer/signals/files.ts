@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { PathIndex } from '../../graph/path-index';
 import { covers } from '../../paths';
-import { quote, WrittenFiles, type Signal, type Subject } from '../evidence';
+import { quote, showsCode, WrittenFiles, type Signal, type Subject } from '../evidence';
 import {
   baseName,
   endAlike,
@@ -11,7 +11,6 @@ import {
   stemOf,
 } from '../mentioned-paths';
 import { cached, sentenceAt, type Scan } from '../scan';
-import { showsCode } from '../subjects';
 
 const mentionsIn = cached((scan) =>
   [...pathsInProse(scan), ...pathsInCode(scan)].map((written) => ({

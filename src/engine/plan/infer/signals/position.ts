@@ -1,5 +1,4 @@
-import { isLinked, type Links, type Signal, type Subject } from '../evidence';
-import { onlyTests, showsCode } from '../subjects';
+import { isLinked, onlyTests, showsCode, type Links, type Signal, type Subject } from '../evidence';
 
 /** Sections with these names are meant to run side by side. */
 const TRACK = /\b(track|(work)?stream|stream)\b/i;
@@ -26,21 +25,20 @@ function needsAreKnown(subject: Subject, before: Subject[], links: Links): boole
 }
 
 /** A task waits for the whole of the phase before its own, unless its text shows what it needs. */
-export const phases = (links: Links): Signal =>
-  function* (subjects) {
-    let [before, current] = [[] as Subject[], [] as Subject[]];
-    for (const subject of subjects) {
-      if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
-        // Nothing builds on a test.
-        const work = current.filter((task) => !onlyTests(task));
-        [before, current] = [work.length > 0 ? work : current, []];
-      }
-      current.push(subject);
-      if (needsAreKnown(subject, before, links)) continue;
-      for (const need of before) yield { subject, need, reason: 'is in a later phase' };
-      if (before.length > WIDEST) before = [subject];
+export const phases: Signal = function* (subjects, { links }) {
+  let [before, current] = [[] as Subject[], [] as Subject[]];
+  for (const subject of subjects) {
+    if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
+      // Nothing builds on a test.
+      const work = current.filter((task) => !onlyTests(task));
+      [before, current] = [work.length > 0 ? work : current, []];
     }
-  };
+    current.push(subject);
+    if (needsAreKnown(subject, before, links)) continue;
+    for (const need of before) yield { subject, need, reason: 'is in a later phase' };
+    if (before.length > WIDEST) before = [subject];
+  }
+};
 
 const SET_UP =
   /\b(set[ -]?up|scaffold\w*|bootstrap\w*|skeleton|framework|boilerplate|initiali[sz]e|pre-?flight|prerequisites?|foundations?|establish|install|(add|update|upgrade)\b.{0,40}\bdependenc(y|ies)|(create|make)\b.{0,30}\b(branch|worktree|project|package|crate|workspace|structure))\b|初始化|脚手架|セットアップ/i;
@@ -108,23 +106,22 @@ function roleOf(subject: Subject, total: number, links: Links) {
  * A check or a release waits for every earlier task and blocks every later one. Documentation and
  * closing tests wait for every earlier task except tests, and block nothing.
  */
-export const wrapUp = (links: Links): Signal =>
-  function* (subjects) {
-    let checkpoint: Subject | undefined;
-    /** The latest task that waits for all the work before it. */
-    let cover: Subject | undefined;
-    for (const subject of subjects) {
-      const role = roleOf(subject, subjects.length, links);
-      const holds = role === 'checks' || role === 'wraps up';
-      if (role) {
-        const from = (holds ? checkpoint : cover)?.index ?? 0;
-        for (const need of subjects.slice(from, subject.index)) {
-          if (!holds && need !== cover && onlyTests(need)) continue;
-          yield { subject, need, reason: `${role} earlier work` };
-        }
-        if (holds || !onlyTests(subject) || subject.index - from > LONGEST_REACH) cover = subject;
+export const wrapUp: Signal = function* (subjects, { links }) {
+  let checkpoint: Subject | undefined;
+  /** The latest task that waits for all the work before it. */
+  let cover: Subject | undefined;
+  for (const subject of subjects) {
+    const role = roleOf(subject, subjects.length, links);
+    const holds = role === 'checks' || role === 'wraps up';
+    if (role) {
+      const from = (holds ? checkpoint : cover)?.index ?? 0;
+      for (const need of subjects.slice(from, subject.index)) {
+        if (!holds && need !== cover && onlyTests(need)) continue;
+        yield { subject, need, reason: `${role} earlier work` };
       }
-      if (checkpoint) yield { subject, need: checkpoint, reason: 'follows a checkpoint' };
-      if (holds) checkpoint = subject;
+      if (holds || !onlyTests(subject) || subject.index - from > LONGEST_REACH) cover = subject;
     }
-  };
+    if (checkpoint) yield { subject, need: checkpoint, reason: 'follows a checkpoint' };
+    if (holds) checkpoint = subject;
+  }
+};

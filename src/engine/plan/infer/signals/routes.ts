@@ -1,7 +1,6 @@
 import { entryOf, unique } from '../../../base/collections';
-import { quote, type Signal, type Subject } from '../evidence';
+import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { cached, captures } from '../scan';
-import { onlyTests } from '../subjects';
 
 /** Express and its like, Flask, FastAPI, Go's routers, Axum, Spring and Laravel. */
 const SERVED =

@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
-import { quote, type Signal, type Subject } from '../evidence';
+import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
 import { cached, captures, quotedIn } from '../scan';
-import { onlyTests } from '../subjects';
 
 const NAME = /["`']?(?:\w+\.)?(\w+)["`']?/.source;
 
@@ -61,7 +60,7 @@ const UNREAD = { name: '', prose: '', code: '' };
 const COMMON = /^(id|name|type|(created|updated)_?at)$/i;
 
 /** Code waits for the migration or schema that gives it a column or a key. */
-export const schema: Signal = function* (subjects, _, checkout) {
+export const schema: Signal = function* (subjects, { checkout }) {
   const columns = new Map<string, { table: string; column: string; need: Subject }>();
   const keys = new Map<string, { table: string; need: Subject }>();
   for (const subject of subjects) {

@@ -1,9 +1,8 @@
 import { leavesOf, resolveReference } from '../../read/references/targets';
 import { isInDoubt } from '../doubt';
-import { isLinked, type Links, type Signal, type Subject } from '../evidence';
+import { isLinked, onlyTests, showsCode, type Links, type Signal, type Subject } from '../evidence';
 import { isTestFile } from '../mentioned-paths';
 import { cached, sentenceAt } from '../scan';
-import { onlyTests, showsCode } from '../subjects';
 
 const ID = /[A-Z]?\d+(?:\.\d+)*[a-z]?(?![\w])/.source;
 const MENTION = new RegExp(
@@ -31,7 +30,7 @@ const mentionsIn = cached(({ prose, code }) => {
 });
 
 /** Two tasks keep their order if either mentions the other. */
-export const taskMentions: Signal = function* (subjects, plan) {
+export const taskMentions: Signal = function* (subjects, { plan }) {
   const places = new Map(subjects.map(({ task, index }) => [task.id, index]));
   const placesOf = (id: string) =>
     resolveReference(plan, { id, name: undefined })
@@ -74,13 +73,12 @@ const mayUseAny = (subject: Subject, links: Links) =>
   !isInDoubt(subject, links);
 
 /** A task whose text points to no other waits for the earlier ones that declare types or schemas. */
-export const declarations = (links: Links): Signal =>
-  function* (subjects) {
-    const needs: Subject[] = [];
-    for (const subject of subjects) {
-      if (declares(subject)) needs.push(subject);
-      else if (mayUseAny(subject, links)) {
-        for (const need of needs.slice(-MOST)) yield { subject, need, reason: 'may use its types' };
-      }
+export const declarations: Signal = function* (subjects, { links }) {
+  const needs: Subject[] = [];
+  for (const subject of subjects) {
+    if (declares(subject)) needs.push(subject);
+    else if (mayUseAny(subject, links)) {
+      for (const need of needs.slice(-MOST)) yield { subject, need, reason: 'may use its types' };
     }
-  };
+  }
+};
