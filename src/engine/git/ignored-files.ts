@@ -1,6 +1,8 @@
-import { constants, existsSync } from 'node:fs';
+import { constants, existsSync, readdirSync } from 'node:fs';
 import { cp, lstat, readlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative } from 'node:path';
+import { unique } from '../base/collections';
+import { covers, overlaps } from '../plan/paths';
 import type { Git } from './git';
 import { isFolder } from './worktrees';
 
@@ -72,4 +74,28 @@ export async function copyFiles(from: string, to: string, paths: string[]): Prom
     const holds = !isAbsolute(target) && pathWithin(to, inWorktree) && existsSync(inWorktree);
     await copy(path, !holds);
   }
+}
+
+/** Matches build output and caches. A plan that names `src/` does not mean the caches in it. */
+export const GENERATED =
+  /(^|\/)(node_modules|\.?venv|site-packages|__pycache__|dist|build|out|target|obj|coverage|\.[\w-]*cache|\.(next|nuxt|turbo|svelte-kit|gradle|tox|git|DS_Store)|[^/]*\.(egg-info|tsbuildinfo|pyc))(\/|$)/;
+
+/** The files among a worktree's `ignored` files and folders that these declared paths name. */
+export function filesNamed(folder: string, ignored: string[], patterns: string[]): string[] {
+  // A pattern names generated files only if it spells out the generated folder.
+  const names = (pattern: string, path: string) => GENERATED.test(pattern) || !GENERATED.test(path);
+  const within = (entry: string, candidates: string[]): string[] => {
+    const isFolder = entry.endsWith('/');
+    const reaching = candidates.filter(
+      (pattern) => (isFolder ? overlaps : covers)(pattern, entry) && names(pattern, entry),
+    );
+    if (reaching.length === 0) return [];
+    if (!isFolder) return [entry];
+    return readdirSync(join(folder, entry), { withFileTypes: true }).flatMap((child) => {
+      if (child.isDirectory())
+        return child.name === '.git' ? [] : within(`${entry}${child.name}/`, reaching);
+      return child.isFile() || child.isSymbolicLink() ? within(entry + child.name, reaching) : [];
+    });
+  };
+  return unique(ignored.flatMap((entry) => within(entry, patterns)));
 }

@@ -9,6 +9,15 @@ import type { Repository } from './repository';
 export const isFolder = (path: string) =>
   lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
+/** Undefined if the path is missing, which includes a folder on the way having become a file. */
+export function statsOf(path: string) {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 export const entriesOf = (folder: string) => (isFolder(folder) ? readdirSync(folder) : []);
 
 /** Each linked worktree, with where git keeps its HEAD and index. Its own `.git` is not trusted. */

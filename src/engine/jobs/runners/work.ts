@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { ABSENT, changesBetween, type Entry } from '../../git/changes';
 import type { Git } from '../../git/git';
-import { filesNamed } from '../../git/named-files';
+import { filesNamed } from '../../git/ignored-files';
 import { branchRef } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { snapshot, withNestedFiles } from '../../git/snapshot';

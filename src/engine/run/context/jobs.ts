@@ -6,7 +6,7 @@ import { logTail, runJob, type JobControls } from '../../jobs/watch';
 import { usesContainers, type RunTask } from '../core/spec';
 import { jobsFolder } from '../storage/paths';
 import { Stopped, TaskFailure } from './failure';
-import { pythonLinks, pythonPathFor } from './python-source';
+import { pythonLinks, pythonPathFor } from './linked-source';
 import type { Run } from './run';
 import { runnerOf } from './runner';
 

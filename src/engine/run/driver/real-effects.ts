@@ -19,7 +19,7 @@ import { baseStatus, canMerge } from '../view/next-steps';
 import { observe } from '../view/observe';
 import { renderReport } from '../view/report';
 import { cleanUp } from '../worktrees/clean-up';
-import { RepositoryWatch } from '../worktrees/watch/watch';
+import { RepositoryWatch } from '../worktrees/watch';
 import { Worktrees } from '../worktrees/worktrees';
 import type { Effects } from './effects';
 import { launchReview, launchTurn } from './launch';

@@ -16,7 +16,7 @@ import { hostOf, hostSettings } from '../../jobs/runners/hosts/hosts';
 import { missingInImage } from '../../jobs/runners/link';
 import type { Config } from '../../plan/config/config';
 import { isInstalled } from '../../platform/exec';
-import { pythonLinks } from '../context/python-source';
+import { pythonLinks } from '../context/linked-source';
 import { usesContainers } from '../core/spec';
 import { ownFolders, worktreesRoot } from '../storage/paths';
 

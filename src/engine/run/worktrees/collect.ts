@@ -17,7 +17,7 @@ import { branchRef, isAncestor } from '../../git/refs';
 import { gitOnDisk, snapshot, statusOnDisk } from '../../git/snapshot';
 import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
 import { commitTree, lacksSignature, messagesOf, overlay, stageFiles } from '../../git/trees';
-import { removeStaleLocks, unfinishedOperation } from '../../git/worktrees';
+import { removeStaleLocks, statsOf, unfinishedOperation } from '../../git/worktrees';
 import { fixable, TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { TaskState } from '../core/task';
@@ -25,9 +25,8 @@ import { commitStaged } from './commit';
 import { refuseUnmerged } from './inspect';
 import { corrections, setUpPaths, type LeftOut } from './left-out';
 import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
-import { statsOf } from './set-up-output';
 import type { Collected, Collecting } from './task-worktree';
-import { undoBare } from './watch/settings';
+import { undoBare } from './watch';
 
 interface TaskCheckout {
   folder: string;

@@ -1,3 +1,5 @@
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { groupBy } from '../../base/collections';
 import {
   ABSENT,
@@ -9,8 +11,8 @@ import {
   type Entry,
 } from '../../git/changes';
 import { overlay } from '../../git/trees';
+import { adminFolderOf, statsOf } from '../../git/worktrees';
 import type { Run } from '../context/run';
-import { setUpOutput } from './set-up-output';
 
 const TICKED = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX]\]/;
 
@@ -79,4 +81,37 @@ async function untick({ git }: Run, change: Change): Promise<Entry[]> {
   });
   const sha = await writeBlob(git, Buffer.from(lines.join('\n'), 'latin1'));
   return sha === change.sha ? [] : [{ ...change, sha }];
+}
+
+// The ignored files that a worktree held before its agent started. They stay set-up's output even
+// if the agent rewrites `.gitignore` or runs `git add --force`.
+
+/** In the worktree's git folder, with which it is removed. */
+function listFile({ repository }: Run, folder: string): string | null {
+  const admin = adminFolderOf(repository, folder);
+  return admin && join(admin, 'planloom-set-up');
+}
+
+/** `ignored` holds files, and folders that end in `/`. */
+export function rememberSetUp(run: Run, folder: string, ignored: string[]): void {
+  const file = listFile(run, folder);
+  if (file) writeFileSync(file, ignored.join('\0'));
+}
+
+export function forgetSetUp(run: Run, folder: string): void {
+  const file = listFile(run, folder);
+  if (file) rmSync(file, { force: true });
+}
+
+/** Tells whether a path is such a file, and has not been written since. */
+export function setUpOutput(run: Run, folder: string): (path: string) => boolean {
+  const file = listFile(run, folder);
+  const ended = file && statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+  if (!ended) return () => false;
+  const ignored = new Set(readFileSync(file, 'utf8').split('\0'));
+  return (path) => {
+    const above = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+    if (![path, ...above].some((entry) => ignored.has(entry))) return false;
+    return (statsOf(join(folder, path))?.ctimeMs ?? Infinity) <= ended;
+  };
 }

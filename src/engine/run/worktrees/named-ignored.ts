@@ -3,11 +3,12 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
-import { filesNamed, GENERATED } from '../../git/named-files';
+import { filesNamed, GENERATED } from '../../git/ignored-files';
+import { statsOf } from '../../git/worktrees';
 import { isGlob, pathKey } from '../../plan/paths';
 import type { Run } from '../context/run';
 import type { RunTask } from '../core/spec';
-import { setUpOutput, statsOf } from './set-up-output';
+import { setUpOutput } from './left-out';
 
 const SOURCE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css|pyi?|rb|go|rs|java|kt|scala|swift|dart|php|exs?|cs|[ch](pp)?|cc|lua|sh)$/;

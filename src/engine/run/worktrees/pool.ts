@@ -17,7 +17,7 @@ import { hasHiddenLeftovers, isOccupied } from '../../platform/disk';
 import type { Run } from '../context/run';
 import { tasksWith } from '../core/state';
 import { spareWorktree } from '../storage/paths';
-import { forgetSetUp } from './set-up-output';
+import { forgetSetUp } from './left-out';
 
 /** What ordinary work leaves in a worktree's git folder. Anything else would affect the next task. */
 const HARMLESS =

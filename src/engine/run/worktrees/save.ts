@@ -30,6 +30,12 @@ export async function keepCommit(run: Run, sha: string, { name, taskId, reason }
   }
 }
 
+/** Saves a tree as a commit on `parents`. It is never signed, since signing could fail. */
+export async function keepTree(run: Run, tree: string, parents: string[], label: Label) {
+  const commit = { tree, parents, message: label.reason, unsigned: true };
+  await keepCommit(run, await commitTree(run.git, commit), label);
+}
+
 /**
  * A worktree's files as a tree. It includes nested repositories' own work, and those that `pick`
  * takes of the ignored files that the plan names.
@@ -102,8 +108,7 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
 
   const label = { name: task.task.slug, taskId: task.task.id, reason };
   if (parents.length > 1 || changes.length > 0) {
-    const commit = { tree, parents: unique([first, ...parents]), message: reason, unsigned: true };
-    await keepCommit(run, await commitTree(git, commit), label);
+    await keepTree(run, tree, unique([first, ...parents]), label);
   } else if (first === safe || (await isAncestor(git, first, state.tipSha))) return false;
   else await keepCommit(run, first, label);
   return true;

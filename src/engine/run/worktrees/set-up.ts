@@ -9,15 +9,13 @@ import { fillSubmodules } from '../../git/submodules';
 import { deleteUntracked } from '../../git/worktrees';
 import { asTaskFailure, TaskFailure } from '../context/failure';
 import { runCommand, type JobSite } from '../context/jobs';
-import { holdsCopyOfSource } from '../context/python-source';
+import { holdsCopyOfSource, linkWorkspaces, workspaceLinks } from '../context/linked-source';
 import type { Run } from '../context/run';
 import { runnerOf } from '../context/runner';
 import { usesContainers } from '../core/spec';
 import { sharedWorktree } from '../storage/paths';
-import { withoutSetUp } from './left-out';
-import { linkWorkspaces, workspaceLinks } from './linked-source';
+import { rememberSetUp, withoutSetUp } from './left-out';
 import { dependenciesChanged } from './manifests';
-import { rememberSetUp } from './set-up-output';
 
 /** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
 export async function setUpWorktree(run: Run, site: JobSite, base: string): Promise<void> {

@@ -1,12 +1,15 @@
+import { unique } from '../../base/collections';
 import { createQueue } from '../../base/queue';
 import { listOf } from '../../base/words';
 import { changesBetween, commitsBetween, pathsOf, type Change } from '../../git/changes';
-import { branchRef } from '../../git/refs';
+import { branchRef, listRefs } from '../../git/refs';
 import { commitTree, overlay, withPrivateIndex } from '../../git/trees';
 import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../git/worktrees';
+import { covers } from '../../plan/paths';
 import { TaskFailure } from '../context/failure';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
+import { everyTaskEver, type RunState } from '../core/state';
 import { hasLanded, isLeftOut, turnOf, workOf, type TaskState } from '../core/task';
 import { sharedWorktree } from '../storage/paths';
 import { commitMessages } from './commit';
@@ -14,9 +17,8 @@ import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
 import { landingWith, noteIgnored } from './named-ignored';
 import type { WorktreePool } from './pool';
-import { contentOf, keepCommit, saveTaskWork, workIn } from './save';
+import { contentOf, keepTree, saveTaskWork, workIn } from './save';
 import { checkIsolation, setUpWorktree } from './set-up';
-import { inScope, unexplained, unsaved } from './shared-accounts';
 import { startOf, type Collected, type Collecting, type TaskWorktree } from './task-worktree';
 
 /** How often a change outside every scope must be seen, since it may be a passing temporary file. */
@@ -65,7 +67,7 @@ export class SharedWorktree implements TaskWorktree {
         run,
         task.task,
         [],
-        this.kept.filter((path) => this.inScope(task, path)),
+        this.kept.filter((path) => inScope(this.run.state, task, path)),
       );
       removeStaleLocks(run.repository, '', branch);
       await run.git.run(['update-ref', branchRef(branch), tip]);
@@ -132,7 +134,8 @@ export class SharedWorktree implements TaskWorktree {
         ({ path }) => suspects?.has(path) ?? true,
       );
       const outOfScope = pathsOf(await unexplained(this.run, task, tree, unclaimed));
-      if (outOfScope.length === 0) return changes.filter(({ path }) => this.inScope(task, path));
+      if (outOfScope.length === 0)
+        return changes.filter(({ path }) => inScope(this.run.state, task, path));
       suspects = new Set(outOfScope);
       if (check < OUT_OF_SCOPE_CHECKS && this.othersAtWork(task)) continue;
       await this.save(tree, base, task, 'The shared worktree, with changes outside every scope');
@@ -152,11 +155,11 @@ export class SharedWorktree implements TaskWorktree {
     // After a failed `verify`, the task's scope goes on from the commit that failed.
     const rebased = carry?.tip_sha ?? tree;
     const sinceRebase = rebased === tree ? [] : await changesBetween(run.git, rebased, tree);
-    const behind = sinceRebase.filter(({ path }) => this.inScope(task, path));
+    const behind = sinceRebase.filter(({ path }) => inScope(this.run.state, task, path));
     const unknown = new Set(await unsaved(run, tree, [...free, ...behind]));
     // An out-of-scope change may be a running agent's. It is left in place, to fail that task.
     const stays = (change: Change) =>
-      unknown.has(change) && this.othersAtWork(task) && !this.inScope(task, change.path);
+      unknown.has(change) && this.othersAtWork(task) && !inScope(this.run.state, task, change.path);
     const stale = free.filter((change) => !stays(change));
     if ([...stale, ...behind].some((change) => unknown.has(change))) {
       await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
@@ -216,16 +219,83 @@ export class SharedWorktree implements TaskWorktree {
   }
 
   private outside(tasks: TaskState[], changes: Change[]): Change[] {
-    return changes.filter(({ path }) => !tasks.some((task) => this.inScope(task, path)));
+    return changes.filter(({ path }) => !tasks.some((task) => inScope(this.run.state, task, path)));
   }
 
-  private inScope(task: TaskState, path: string): boolean {
-    return inScope(this.run.state, task, path);
-  }
-
-  private async save(tree: string, base: string, task: TaskState | null, reason: string) {
-    const commit = { tree, parents: [base], message: reason, unsigned: true };
+  private save(tree: string, base: string, task: TaskState | null, reason: string) {
     const label = { name: 'shared', taskId: task?.task.id ?? null, reason };
-    await keepCommit(this.run, await commitTree(this.run.git, commit), label);
+    return keepTree(this.run, tree, [base], label);
   }
+}
+
+// Which changes in the shared worktree a commit accounts for.
+
+/** A commit that may explain a change. With `scopeOf`, only a change in that task's scope. */
+interface Account {
+  sha: string;
+  scopeOf?: TaskState;
+}
+
+function inScope({ spec }: RunState, { task }: TaskState, path: string): boolean {
+  const workstream = spec.workstreams.find(({ id }) => id === task.workstream);
+  return workstream?.scope.some((pattern) => covers(pattern, path)) ?? false;
+}
+
+/** The changes that would be lost: no commit that the worktree was synced to or collected into has them. */
+function unsaved(run: Run, tree: string, changes: Change[]): Promise<Change[]> {
+  const shas = tasksInSharedWorktree(run.state).flatMap((task) =>
+    [workOf(task)?.tip ?? [], task.started?.base_sha ?? []].flat(),
+  );
+  const landings = everyTaskEver(run.state).flatMap(({ landed }) => landed.slice(-1));
+  const accounts = unique([run.state.tipSha, ...shas, ...landings]).map((sha) => ({ sha }));
+  return notFoundIn(accounts, run, tree, changes);
+}
+
+/** The changes since `task` started that are neither a later sync nor another task's collected work. */
+async function unexplained(run: Run, task: TaskState, tree: string, changes: Change[]) {
+  if (changes.length === 0) return changes;
+  const { state, git } = run;
+  const accounts: Account[] = [{ sha: state.tipSha }];
+  for (const other of tasksInSharedWorktree(state)) {
+    const work = workOf(other);
+    if (other === task || !work) continue;
+    // After a conflict, the worktree holds the task's work as it was saved before the resolution.
+    const saved = state.saved.flatMap(({ of_task, ref }) => (of_task === other.task.id ? ref : []));
+    const earlier = saved.length > 0 ? await listRefs(git, ...saved) : [];
+    for (const { sha } of [{ sha: work.tip }, ...earlier]) {
+      accounts.push({ sha, scopeOf: other });
+    }
+  }
+  const left = await notFoundIn(accounts, run, tree, changes);
+  if (left.length === 0) return left;
+  // Each start syncs the worktree to the branch as it is then.
+  const since = await git.list(['rev-list', `${startOf(task).base}..${state.tipSha}`, '--']);
+  return notFoundIn(
+    since.slice(1).map((sha) => ({ sha })),
+    run,
+    tree,
+    left,
+  );
+}
+
+/** Most recently started first. */
+const tasksInSharedWorktree = (state: RunState) =>
+  everyTaskEver(state)
+    .filter(({ started }) => started?.worktree_path === sharedWorktree(state))
+    .sort((a, b) => (b.startedAt ?? '').localeCompare(a.startedAt ?? ''));
+
+async function notFoundIn(
+  accounts: Account[],
+  { git, state }: Run,
+  tree: string,
+  changes: Change[],
+) {
+  let left = changes;
+  for (const { sha, scopeOf } of accounts) {
+    const applies = ({ path }: Change) => !scopeOf || inScope(state, scopeOf, path);
+    if (!left.some(applies)) continue;
+    const differing = new Set(pathsOf(await changesBetween(git, sha, tree)));
+    left = left.filter((change) => !applies(change) || differing.has(change.path));
+  }
+  return left;
 }

@@ -1,13 +1,22 @@
-// An editable Python install points at the checkout's source. Left alone, a worktree's tests would
-// import that in place of their own.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+// An editable Python install and a Node workspace's links point at the checkout's source. Left
+// alone, a worktree's tests would import that in place of their own.
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import { unique } from '../../base/collections';
 import { pathWithin } from '../../git/ignored-files';
+import { statsOf } from '../../git/worktrees';
 
 /** Source in the checkout, and what points at it. */
-export interface SourceLink {
+interface SourceLink {
   /** From the top of the checkout. */
   source: string;
   through: string;
@@ -17,7 +26,7 @@ const COPIED_FROM_FOLDER = /"dir_info":\s*\{(?!\s*"editable":\s*true)/;
 const INSTALLED = /(^|\/)(node_modules|site-packages)(\/|$)/;
 
 /** The path from the top of the checkout, if it leads to source there. */
-export function sourceIn(checkout: string, path: string): string | null {
+function sourceIn(checkout: string, path: string): string | null {
   const within =
     isAbsolute(path) && existsSync(path) ? pathWithin(checkout, realpathSync.native(path)) : null;
   return within === null || INSTALLED.test(within) ? null : within;
@@ -96,3 +105,39 @@ export const holdsCopyOfSource = (worktree: string) =>
     .flatMap((name) => sitePackagesOf(join(worktree, name)))
     .flatMap((folder) => namesIn(folder).map((name) => join(folder, name, 'direct_url.json')))
     .some((file) => existsSync(file) && COPIED_FROM_FOLDER.test(readFileSync(file, 'utf8')));
+
+/** The links in the checkout's `node_modules` to its own packages. */
+export function workspaceLinks(checkout: string): SourceLink[] {
+  const names = namesIn(join(checkout, 'node_modules')).flatMap((name) =>
+    name.startsWith('@')
+      ? namesIn(join(checkout, 'node_modules', name)).map((inner) => `${name}/${inner}`)
+      : name,
+  );
+  return names.flatMap((name) => {
+    const through = `node_modules/${name}`;
+    const link = join(checkout, through);
+    const source = statsOf(link)?.isSymbolicLink() ? sourceIn(checkout, link) : null;
+    return source === null ? [] : { source, through };
+  });
+}
+
+/**
+ * Node looks for a package in the folders above a worktree, and so would find the checkout's links.
+ * This gives the worktree its own, and returns them.
+ */
+export function linkWorkspaces(links: SourceLink[], folder: string): string[] {
+  const missing = links.filter(({ through }) => !statsOf(join(folder, through)));
+  for (const { source, through } of missing) {
+    const link = join(folder, through);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(relative(dirname(link), join(folder, source)), link, 'junction');
+  }
+  return missing.map(({ through }) => through);
+}
+
+/** Those that still lead out of the worktree, as when `setup` links the whole of `node_modules`. */
+export const leadingOut = (links: SourceLink[], folder: string) =>
+  links.filter(({ through }) => {
+    const link = join(folder, through);
+    return existsSync(link) && pathWithin(folder, realpathSync.native(link)) === null;
+  });
