@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { messageOf, Refusal, type Problem } from '../engine/api/basics';
 import { debug } from '../engine/api/log';
 import { inBackground } from './background';
+import { goToPlace } from './plans/document';
 import { plain } from './text';
 
 interface NextStep {
@@ -17,6 +18,10 @@ export const openManual = (page: string) =>
     'markdown.showPreview',
     vscode.Uri.file(join(__dirname, '..', 'docs', page)),
   );
+
+/** Opens text in an untitled editor. */
+export const showText = async (content: string, language?: string) =>
+  vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
 
 /** By a problem's code: the button that leads on from it. */
 const NEXT_STEPS: Record<string, NextStep> = {
@@ -61,16 +66,8 @@ async function notify(error: unknown) {
   );
   const choice = await vscode.window.showErrorMessage(plain(where + message + rest), ...actions);
   if (choice && choice === button) await nextStepOf(first)?.take();
-  else if (choice === 'Show All') {
-    await vscode.window.showTextDocument(
-      await vscode.workspace.openTextDocument({ content: messageOf(error) }),
-    );
-  } else if (choice && place) {
-    const position = new vscode.Position(place.line - 1, place.column - 1);
-    await vscode.window.showTextDocument(vscode.Uri.file(place.file), {
-      selection: new vscode.Range(position, position),
-    });
-  }
+  else if (choice === 'Show All') await showText(messageOf(error));
+  else if (choice && place) await goToPlace(place);
 }
 
 /** For work that the user is waiting on: a failure is shown, and not thrown. */

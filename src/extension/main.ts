@@ -3,7 +3,6 @@ import type { LanguageClient } from 'vscode-languageclient/node';
 import { debug, setLogSink } from '../engine/api/log';
 import { commands } from './commands';
 import { restoreGraph } from './commands/index';
-import { commandsOnRuns } from './commands/on-runs';
 import { Drafts, Threads } from './comments/threads';
 import { ConflictStore } from './conflicts/store';
 import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
@@ -98,9 +97,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     documents,
     execute(id: string, args: unknown[]) {
       debug(`Command: ${id}`);
-      return showingErrors(() =>
-        (commands[id] ?? commandsOnRuns[id])?.(services, ...(args as never[])),
-      );
+      return showingErrors(() => commands[id]?.(services, ...(args as never[])));
     },
     restoreGraph: restoreGraph.bind(undefined, services),
     startLanguageServer() {

@@ -4,24 +4,34 @@ import { Refusal, topicOf } from '../../engine/api/basics';
 import { debug } from '../../engine/api/log';
 import { createSample } from '../../engine/api/runs';
 import { samplesFolder } from '../activation/sample';
+import * as comments from '../comments/commands';
+import type { ShownComment } from '../comments/threads';
+import { showDiffs } from '../conflicts/diffs';
+import { completeMerge, markResolved, startResolving, takeSide } from '../conflicts/resolve';
+import { addDependsOn, markSequential, reviewConflict } from '../conflicts/review';
+import { onFile } from '../conflicts/tabs';
+import { showConflictReport, showRunReport } from '../documents/documents';
 import { openManual } from '../errors';
 import { showGraphOf } from '../graph/view';
 import { choosePlan, type PlanArgument } from '../plans/choose';
 import { previewAnnotations, previewCritique } from '../preview/advice';
+import type { RunNode } from '../run-model/nodes';
+import { onRun, onTask } from '../run-model/targets';
+import { merge, switchTo } from '../runs/merge';
+import * as run from '../runs/run-commands';
+import * as steering from '../runs/steer';
+import * as task from '../runs/task-commands';
 import type { Command, Services } from '../services';
 import { setUp } from '../set-up';
 import { trusted } from '../trust';
 import { runPlan, runSome, runUpTo } from './run-plan';
 
-async function annotatePlan(_: Services, given: PlanArgument) {
-  const plan = await choosePlan(given);
-  if (plan) await previewAnnotations(plan);
-}
-
-async function critiquePlan(_: Services, given: PlanArgument) {
-  const plan = await choosePlan(given);
-  if (plan) await previewCritique(plan);
-}
+const onPlan =
+  (act: (plan: vscode.TextDocument, services: Services) => unknown): Command =>
+  async (services, given: PlanArgument) => {
+    const plan = await choosePlan(given);
+    if (plan) await act(plan, services);
+  };
 
 /** A snippet of a plan in which two tasks run at once and a third waits for both. */
 const PLAN_BODY = `
@@ -91,8 +101,6 @@ async function createFile(root: vscode.Uri, title: string) {
   return vscode.workspace.openTextDocument(uri);
 }
 
-const openTutorial = () => openManual('tutorial.md');
-
 async function setUpRepository() {
   const folders = vscode.workspace.workspaceFolders ?? [];
   if (folders.length === 0) throw new Refusal('Open a git repository, then set it up.');
@@ -101,9 +109,7 @@ async function setUpRepository() {
   if (file) await vscode.window.showTextDocument(vscode.Uri.file(file));
 }
 
-async function showGraph({ runs }: Services, given: PlanArgument) {
-  const plan = await choosePlan(given);
-  if (!plan) return;
+async function showGraph(plan: vscode.TextDocument, { runs }: Services) {
   if (!vscode.window.visibleTextEditors.some(({ document }) => document === plan)) {
     await vscode.window.showTextDocument(plan, { viewColumn: vscode.ViewColumn.One });
   }
@@ -137,16 +143,82 @@ async function open(context: vscode.ExtensionContext) {
 const trySample = ({ context }: Services) =>
   (opening ??= open(context).finally(() => (opening = undefined)));
 
+const isDriven = ({ runs }: Services, node?: RunNode) => node && runs.isDriven(node.run);
+const resumeRun = onRun('resume', (services, view) => services.resume(view.run));
+
 /** One entry for each command in package.json. */
 export const commands: Record<string, Command> = {
   'planloom.runPlan': trusted((services, plan: PlanArgument) => runPlan(services, plan)),
   'planloom.runUpTo': trusted(runUpTo),
   'planloom.runSome': trusted(runSome),
-  'planloom.showGraph': showGraph,
-  'planloom.annotatePlan': annotatePlan,
-  'planloom.critiquePlan': critiquePlan,
+  'planloom.showGraph': onPlan(showGraph),
+  'planloom.annotatePlan': onPlan(previewAnnotations),
+  'planloom.critiquePlan': onPlan(previewCritique),
   'planloom.newPlan': newPlan,
   'planloom.setUpRepository': trusted(setUpRepository),
   'planloom.trySample': trusted(trySample),
-  'planloom.openTutorial': openTutorial,
+  'planloom.openTutorial': () => openManual('tutorial.md'),
+  'planloom.refreshRuns': ({ poller }) => poller.refresh(),
+  'planloom.checkSetup': trusted(run.checkSetup),
+  'planloom.releaseLock': trusted(run.releaseLock),
+
+  'planloom.cancelRun': onRun('cancel', run.cancel),
+  'planloom.pauseRun': onRun('pause', steering.pause),
+  'planloom.amendRun': onRun('amend', steering.amend),
+  // The second click of a double click can come when the run has already resumed.
+  'planloom.resumeRun': (services, ...args) =>
+    isDriven(services, ...args) || resumeRun(services, ...args),
+  'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
+  'planloom.showRunChanges': onRun('changes', (_, view) => task.showChanges(view)),
+  'planloom.mergeRun': onRun('merge', merge),
+  'planloom.switchToBranch': onRun('merge', (_, view) => switchTo(view)),
+  'planloom.openPullRequest': onRun('finished', run.pullRequest),
+  'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
+
+  'planloom.goToTask': onTask('goTo', (_, target) => task.goToTask(target)),
+  'planloom.showLog': onTask('log', (_, { task: { id, log } }) => task.showLog(`Task ${id}`, log)),
+  'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) =>
+    task.showLog(`Task ${id} agent`, agentLog),
+  ),
+  'planloom.showTaskChanges': onTask('changes', (_, target) =>
+    task.showChanges(target.view, target.task),
+  ),
+  'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
+  'planloom.openTerminal': onTask('worktree', (_, target) => task.openTerminal(target)),
+  'planloom.openContainer': onTask('container', (_, target) => task.openContainer(target)),
+  'planloom.openSession': onTask('session', task.openSession),
+  'planloom.revealWorktree': onTask('worktree', (_, target) => task.revealWorktree(target)),
+
+  'planloom.answerTask': onTask('answer', ({ waiting }, target) => waiting.reveal(target)),
+  'planloom.tellTask': onTask('tell', steering.tell),
+  'planloom.goOn': onTask('goOn', steering.goOn),
+  'planloom.acceptTask': onTask('accept', steering.accept),
+  'planloom.retryTask': onTask('retry', steering.send('retry')),
+  'planloom.stopTask': onTask('stop', steering.send('stop')),
+  'planloom.skipTask': onTask('skip', steering.skip),
+
+  'planloom.addComment': trusted(comments.addComment),
+  'planloom.commentOnLine': trusted(comments.commentOnLine),
+  'planloom.addCommentAndSend': trusted(comments.addAndSend),
+  'planloom.sendComments': trusted(comments.sendComments),
+  'planloom.discardComments': comments.discardComments,
+  'planloom.editComment': ({ threads }, comment: ShownComment) =>
+    threads.setMode(comment, vscode.CommentMode.Editing),
+  'planloom.saveComment': comments.saveComment,
+  'planloom.cancelCommentEdit': ({ threads }, comment: ShownComment) =>
+    threads.setMode(comment, vscode.CommentMode.Preview),
+  'planloom.deleteComment': ({ drafts }, { id }: ShownComment) => drafts.remove([id]),
+
+  'planloom.resolveByAgent': onTask('review', steering.resolveByAgent),
+  'planloom.reviewConflict': onTask('review', reviewConflict),
+  'planloom.openConflictReport': onTask('review', (_, { view, task }) =>
+    showConflictReport(view, task),
+  ),
+  'planloom.addDependsOn': onTask('review', addDependsOn),
+  'planloom.markSequential': onTask('review', markSequential),
+  'planloom.compareFile': onFile((_, target) => showDiffs(target)),
+  'planloom.resolveFile': onFile(startResolving),
+  'planloom.takeSide': onFile(takeSide),
+  'planloom.markResolved': onFile(markResolved),
+  'planloom.completeMerge': onFile(completeMerge),
 };

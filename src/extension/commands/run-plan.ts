@@ -1,3 +1,4 @@
+import { confirm } from '../runs/run-commands';
 import * as vscode from 'vscode';
 import { Refusal } from '../../engine/api/basics';
 import { findRoot } from '../../engine/api/plans';
@@ -14,15 +15,12 @@ import { plain } from '../text';
 const withStatus = <T>(title: string, work: () => Promise<T>) =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
 
-const ask = (question: string, detail: string, ...buttons: string[]) =>
-  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);
-
 /** A new run pays again for all that a halted one has landed, so resuming comes first. */
 async function wantsNewRun(services: Services, planFile: string) {
   const halted = await haltedRunOf(planFile);
   if (!halted) return true;
   const [resume, anew] = ['Resume', 'Start a New Run'];
-  const choice = await ask(
+  const choice = await confirm(
     `This plan has an unfinished run: ${runLook(halted).word}.`,
     `It has done ${progressOf(halted.tasks)} tasks, on ${halted.branch}. A new run does those again.`,
     resume,
@@ -46,7 +44,7 @@ async function besideOthers({ runs, poller }: Services, planFile: string) {
   if (!live) return {};
   const detail =
     'A run alongside has its own branch, agents and budget. Its work may conflict with the other when you merge them.';
-  const chosen = await ask(`"${live.spec.title}" is still running.`, detail, 'Run Alongside');
+  const chosen = await confirm(`"${live.spec.title}" is still running.`, detail, 'Run Alongside');
   return chosen ? { alongside: true } : undefined;
 }
 

@@ -2,9 +2,10 @@ import * as vscode from 'vscode';
 import { debug } from '../../engine/api/log';
 import { droppedEditsIn, resolveFile, type Resolution } from '../../engine/api/runs';
 import { inBackground } from '../background';
+import { mergeAndReview } from '../runs/merge';
+import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
-import { mergeAndReview } from './base';
 import { describeClash, isMergeable, showDiffs, sideNames, versionUri } from './diffs';
 import type { FileInConflict } from './store';
 import { closeMergeEditorOf, closeTabsOf } from './tabs';
@@ -122,13 +123,7 @@ async function checkOutput({ file }: FileInConflict) {
   const [goBack, drop] = ['Keep Resolving', 'Drop the Edits'];
   const places = dropped === 1 ? 'one place' : `${dropped} places`;
   const detail = `In ${places} it still has the text from before either task. Landing it now would drop the tasks' edits there.`;
-  const message = `${plain(file.path)} is not fully resolved.`;
-  const choice = await vscode.window.showWarningMessage(
-    message,
-    { modal: true, detail },
-    goBack,
-    drop,
-  );
+  const choice = await confirm(`${file.path} is not fully resolved.`, detail, goBack, drop);
   return choice && (choice === drop ? 'dropping-edits' : 'resolve');
 }
 

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { BASE_CONFLICT, type ConflictView, type RunView } from '../../engine/api/runs';
 import { baseReportUri, PREVIEW } from '../documents/documents';
 import { iconOf, joined, TASK_LOOKS } from '../run-model/appearance';
-import type { Row } from '../run-model/nodes';
+import { actionRow, type Row } from '../run-model/nodes';
 import { plain } from '../text';
 import { describeClash, isMergeable, landedName } from './diffs';
 import type { ConflictStore, FileInConflict } from './store';
@@ -33,17 +33,8 @@ function fileRow(target: FileInConflict): Row {
 export function conflictRows(conflict: ConflictView): Row[] {
   const node = { run: conflict.run, task: conflict.task.id };
   const rivals = landedName(conflict);
-  const way = (action: string, icon: string, label: string, tooltip: string): Row => ({
-    node: { ...node, action },
-    item: {
-      label,
-      tooltip,
-      accessibilityInformation: { label },
-      iconPath: new vscode.ThemeIcon(icon),
-      command: { command: `planloom.${action}`, title: label, arguments: [node] },
-    },
-    children: [],
-  });
+  const way = (action: string, icon: string, label: string, tooltip: string) =>
+    actionRow(node, action, icon, label, { tooltip });
   const again = 'then run this task again on the new tip. Its work so far is saved.';
   const orderings = [
     way(

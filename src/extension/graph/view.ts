@@ -10,8 +10,7 @@ import { costOf, joined, progressOf, runLook, stateWord } from '../run-model/app
 import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
-import { drawingOf } from './drawing';
-import type { GraphModel, GraphRequest, Source } from './messages';
+import { drawingOf, type GraphModel, type GraphRequest, type Source } from './drawing';
 
 type Content = Omit<GraphModel, 'plan' | 'hasRun'>;
 

@@ -60,19 +60,19 @@ export async function editDocument(document: vscode.TextDocument, text: string, 
 export async function reveal(
   document: vscode.TextDocument,
   position: vscode.Position,
-  from: vscode.WebviewPanel,
+  from?: vscode.WebviewPanel,
 ) {
   const { One, Beside } = vscode.ViewColumn;
   const showing = vscode.window.visibleTextEditors.find((each) => each.document === document);
   const selection = new vscode.Range(position, position);
   const editor = await vscode.window.showTextDocument(document, {
-    viewColumn: showing?.viewColumn ?? (from.viewColumn === One ? Beside : One),
+    viewColumn: showing?.viewColumn ?? (from && (from.viewColumn === One ? Beside : One)),
     selection,
   });
   editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-export async function goToPlace(place: Required<Problem>['place'], from: vscode.WebviewPanel) {
+export async function goToPlace(place: Required<Problem>['place'], from?: vscode.WebviewPanel) {
   const position = new vscode.Position(place.line - 1, place.column - 1);
   await reveal(await documentOf(place.file), position, from);
 }

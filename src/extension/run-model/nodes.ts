@@ -1,5 +1,6 @@
-import type { TreeItem } from 'vscode';
+import { ThemeIcon, type TreeItem } from 'vscode';
 import type { RunView, TaskView } from '../../engine/api/runs';
+import { plain } from '../text';
 
 /** A row of the runs view. Commands on a run or a task take one as their argument. */
 export interface RunNode {
@@ -30,4 +31,25 @@ export function groupsOf({ spec, tasks }: RunView): Map<string, TaskView[]> {
     .map(([name, ids]) => [name, ids.flatMap((id) => byId.get(id) ?? [])] as const)
     .filter(([, members]) => members.length);
   return new Map(filled.length > 1 && filled.length < tasks.length ? filled : []);
+}
+
+/** A row that runs a command on the run or task above it. */
+export function actionRow(
+  parent: RunNode,
+  action: string,
+  icon: string,
+  text: string,
+  { description = '', tooltip = '' } = {},
+): Row {
+  const label = plain(text);
+  const whole = description ? `${label}, ${plain(description)}` : label;
+  const item = {
+    label,
+    description: plain(description),
+    tooltip: tooltip || whole,
+    accessibilityInformation: { label: whole },
+    iconPath: new ThemeIcon(icon),
+    command: { command: `planloom.${action}`, title: label, arguments: [parent] },
+  };
+  return { node: { ...parent, action }, item, children: [] };
 }

@@ -3,7 +3,7 @@ import type { RunView } from '../../engine/api/runs';
 import { awaitsPerson, isStuck } from '../run-model/abilities';
 import { costOf, joined, progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
-import { runTooltip } from './tooltips';
+import { runTooltip } from './rows';
 
 const tasks = (count: number, one: string, many: string) => ({
   value: count,

@@ -6,7 +6,7 @@ import type { RunNode } from '../run-model/nodes';
 import { plain } from '../text';
 
 /** Each button is a command on the node. */
-async function notify(
+export async function notify(
   kind: 'showInformationMessage' | 'showWarningMessage',
   message: string,
   node: RunNode,

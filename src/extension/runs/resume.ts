@@ -1,3 +1,4 @@
+import { confirm } from '../runs/run-commands';
 import * as vscode from 'vscode';
 import { logFailure } from '../../engine/api/log';
 import {
@@ -62,12 +63,9 @@ async function askAboutInterrupted({
     'Start Again': { confirmInterrupted: interrupted },
     'Land Partial Work': { confirmInterrupted: interrupted, keepPartial: true },
   };
-  const choice = await vscode.window.showWarningMessage(
+  const choice = await confirm(
     `${interrupted.length === 1 ? 'One task was' : `${interrupted.length} tasks were`} interrupted.`,
-    {
-      modal: true,
-      detail: `${listed(run, interrupted)}\n\nGo on where the work stopped? Start again from a clean worktree, with the partial work saved to a ref? Or land it as it is, though it may be unfinished?`,
-    },
+    `${listed(run, interrupted)}\n\nGo on where the work stopped? Start again from a clean worktree, with the partial work saved to a ref? Or land it as it is, though it may be unfinished?`,
     ...Object.keys(choices),
   );
   return choice ? choices[choice] : undefined;
@@ -75,9 +73,9 @@ async function askAboutInterrupted({
 
 const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
   !mismatched.length ||
-  vscode.window.showWarningMessage(
+  confirm(
     'The plan no longer has these landed tasks as they were run.',
-    { modal: true, detail: `${listed(run, mismatched)}\n\nTheir commits stay on ${run.branch}.` },
+    `${listed(run, mismatched)}\n\nTheir commits stay on ${run.branch}.`,
     'Review the Plan',
   );
 

@@ -1,5 +1,7 @@
+import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
-import { attention, type RunView, type TaskView } from '../../engine/api/runs';
+import { listOf } from '../../engine/api/basics';
+import { attention, breakdown, type RunView, type TaskView } from '../../engine/api/runs';
 import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
 import { abilitiesOf, awaitsPerson, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
@@ -15,9 +17,46 @@ import {
   taskTitle,
 } from '../run-model/appearance';
 import { howFarMoved, type Base } from '../run-model/bases';
-import { groupsOf, type Row, type RunNode } from '../run-model/nodes';
+import { actionRow, groupsOf, type Row, type RunNode } from '../run-model/nodes';
 import { plain } from '../text';
-import { runTooltip, taskTooltip } from './tooltips';
+
+const LINE_LIMIT = 600;
+
+function tooltip(title: string, ...lines: (string | false | null | undefined)[]) {
+  const markdown = new vscode.MarkdownString('**').appendText(title.trim()).appendMarkdown('**');
+  for (const line of lines) {
+    if (line) markdown.appendText(`\n${stripVTControlCharacters(line).slice(0, LINE_LIMIT)}`);
+  }
+  return markdown;
+}
+
+export const runTooltip = (view: RunView, summary = runSummary(view)) =>
+  tooltip(
+    view.spec.title,
+    summary,
+    view.halt?.message,
+    ...(view.status === 'halted' ? breakdown(view) : []).map(
+      ({ label, tasks }) => tasks.length > 0 && `${label}: ${tasks.map(({ id }) => id).join(', ')}`,
+    ),
+    `Branch: ${view.branch}`,
+    `Started: ${new Date(view.startedAt).toLocaleString()}`,
+    ...view.notes,
+  );
+
+export const taskTooltip = (task: TaskView, view: RunView) =>
+  tooltip(
+    taskTitle(task),
+    !(task.state === 'pending' && task.waitingFor.length > 0) && taskSummary(task, view),
+    task.error,
+    task.waiting?.message ?? task.message,
+    task.state === 'running' && task.activity,
+    ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
+    `Agent: ${task.agent}`,
+    task.node && `Node: ${task.node}`,
+    task.container && `Container: ${task.container}`,
+    task.undeclaredFiles.length > 0 && `Not declared: ${listOf(task.undeclaredFiles)}`,
+    task.missingFiles.length > 0 && `Declared but not created: ${listOf(task.missingFiles)}`,
+  );
 
 // Rows that only tell something: what a run leads with, and what was said of a task.
 
@@ -139,22 +178,8 @@ export const unreadableRow = (run: string, cause: string): Row => ({
 /** What a finished run offers: to merge its branch, switch to it, or open a pull request. */
 export function lastStepRows(view: RunView, base: Base | undefined): Row[] {
   const { run, branch, pullRequests } = view;
-  const row = (action: string, icon: string, text: string, more?: string | false): Row => {
-    const [label, description] = [plain(text), plain(more || '')];
-    const whole = description ? `${label}, ${description}` : label;
-    return {
-      node: { run, action },
-      item: {
-        label,
-        description,
-        tooltip: whole,
-        accessibilityInformation: { label: whole },
-        iconPath: new vscode.ThemeIcon(icon),
-        command: { command: `planloom.${action}`, title: label, arguments: [{ run }] },
-      },
-      children: [],
-    };
-  };
+  const row = (action: string, icon: string, text: string, more?: string | false) =>
+    actionRow({ run }, action, icon, text, { description: more || '' });
   const into = base?.base ? ` into ${base.base}` : '';
   if (base?.merged) return [row('showRunChanges', 'check', `Merged${into}`)];
   const request = pullRequests.length ? 'View the pull request' : 'Open a pull request';

@@ -8,6 +8,7 @@ import {
   openPullRequest,
   type RunView,
 } from '../../engine/api/runs';
+import { showText } from '../errors';
 import { ownRuns } from '../remembered';
 import { pick } from '../run-model/targets';
 import type { Services } from '../services';
@@ -17,8 +18,8 @@ import { announcePullRequests } from './notifications';
 export const busy = <T>(work: () => Promise<T>) =>
   vscode.window.withProgress({ location: { viewId: 'planloom.runs' } }, work);
 
-export const confirm = (question: string, detail: string, action: string) =>
-  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, action);
+export const confirm = (question: string, detail: string, ...buttons: string[]) =>
+  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);
 
 export async function cancel({ runs, context }: Services, { run, spec }: RunView) {
   const detail = 'Their worktrees and all that has landed are kept, and you can resume the run.';
@@ -42,8 +43,7 @@ export async function cleanUp({ poller }: Services, { run, spec, branch, status 
   const message = `Work that had not landed was saved to ${count(saved.length, 'ref')}.`;
   if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {
     const content = saved.map(({ ref, restore }) => `# ${ref}\n${restore}\n`).join('\n');
-    const document = await vscode.workspace.openTextDocument({ content, language: 'shellscript' });
-    await vscode.window.showTextDocument(document);
+    await showText(content, 'shellscript');
   }
 }
 

@@ -9,12 +9,13 @@ import {
   type Version,
 } from '../../engine/api/runs';
 import { documentUri, scrollToEnd } from '../documents/documents';
-import { analyzeDocument, documentOf } from '../plans/document';
+import { analyzeDocument, documentOf, reveal } from '../plans/document';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
 import { plain } from '../text';
+import { notify } from './notifications';
 
 /** Finds the task in the plan as it is now. If it is gone, uses the line that the run recorded. */
 export async function goToTask({ view, task }: TaskInRun) {
@@ -24,9 +25,7 @@ export async function goToTask({ view, task }: TaskInRun) {
   const line = heading
     ? plan.positionAt(heading.start).line
     : (view.spec.tasks.find(isTask)?.line ?? 1) - 1;
-  const selection = new vscode.Range(line, 0, line, 0);
-  const showing = vscode.window.visibleTextEditors.find(({ document }) => document === plan);
-  await vscode.window.showTextDocument(plan, { selection, viewColumn: showing?.viewColumn });
+  await reveal(plan, new vscode.Position(line, 0));
 }
 
 export async function showLog(name: string, log: string | null) {
@@ -118,9 +117,6 @@ export async function openSession({ runs }: Services, target: TaskInRun) {
   const task = runs.get(node.run)?.tasks.find(({ id }) => id === node.task);
   if (!task || !TASK_ABILITIES.session(task, target.view) || !TASK_ABILITIES.accept(task)) return;
   const buttons = { 'Accept…': 'acceptTask', 'Show Changes': 'showTaskChanges' };
-  const choice = await vscode.window.showInformationMessage(
-    plain(`Accept ${taskTitle(task)} to land its worktree as you have left it.`),
-    ...(Object.keys(buttons) as (keyof typeof buttons)[]),
-  );
-  if (choice) await vscode.commands.executeCommand(`planloom.${buttons[choice]}`, node);
+  const message = `Accept ${taskTitle(task)} to land its worktree as you have left it.`;
+  await notify('showInformationMessage', message, node, buttons);
 }

@@ -1,8 +1,24 @@
 import { MarkupKind, type Hover } from 'vscode-languageserver';
-import { contains, slice, type Span } from '../../engine/api/basics';
-import { resolveReference, schemaAt } from '../../engine/api/plans';
-import { toRange } from '../convert';
-import { describeSetting, describeTarget, describeWorkstream } from '../describe';
+import {
+  contains,
+  count,
+  listOf,
+  slice,
+  tasksLabel,
+  titleOf,
+  type Schema,
+  type Span,
+} from '../../engine/api/basics';
+import {
+  describeAllowed,
+  resolveReference,
+  schemaAt,
+  type Graph,
+  type GraphTask,
+  type Target,
+  type Workstream,
+} from '../../engine/api/plans';
+import { escapeMarkdown, toRange } from '../convert';
 import { occurrencesAt } from '../occurrences';
 import type { OpenFile, OpenPlan } from '../open-files';
 import { yamlBlockAt, yamlCursor } from '../yaml-cursor';
@@ -40,4 +56,60 @@ function describeSettingAt(file: OpenFile, offset: number): Found {
   const { on, path, word } = cursor;
   const schema = schemaAt(block.schema, on === 'key' ? [...path, slice(text, word)] : path);
   return schema?.description ? { value: describeSetting(schema), span: word } : undefined;
+}
+
+// The Markdown of hovers and of completion details.
+
+const MOST_NEEDS = 12;
+
+const strong = (text: string) => `**${escapeMarkdown(text).trim()}**`;
+const fact = (label: string, text: string) => text && `${label}: ${escapeMarkdown(text)}`;
+const paragraphs = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
+
+export function describeTarget(target: Target, graph: Graph): string {
+  const title = strong(titleOf(target));
+  if ('leaves' in target) return paragraphs(title, fact('A group of', tasksLabel(target.leaves)));
+  const task = graph.tasks.find(({ id }) => id === target.id);
+  if (!task) return title;
+  const tier = graph.tiers.findIndex((ids) => ids.includes(task.id));
+  const standing = [
+    task.done
+      ? 'done, so a run skips it'
+      : tier >= 0 && `tier ${tier + 1} of ${graph.tiers.length}`,
+    task.workstream !== null && `workstream ${escapeMarkdown(task.workstream)}`,
+  ];
+  const dependents = graph.tasks.filter(({ needs }) => needs.some(({ id }) => id === task.id));
+  return paragraphs(
+    [title, ...standing].filter(Boolean).join(' · '),
+    describeNeeds(task, graph),
+    dependents.length > 0 && fact('Needed by', tasksLabel(dependents.map(({ id }) => id))),
+    fact('Writes', listOf(task.writes)),
+  );
+}
+
+function describeNeeds({ needs }: GraphTask, graph: Graph): string {
+  if (needs.length === 0) return 'Waits for nothing.';
+  const lines = needs.slice(0, MOST_NEEDS).map(({ id, why }) => {
+    const name = graph.tasks.find((task) => task.id === id)?.name ?? '';
+    return `- ${strong(titleOf({ id, name }))} — ${escapeMarkdown(why)}`;
+  });
+  if (needs.length > MOST_NEEDS) lines.push(`- and ${count(needs.length - MOST_NEEDS, 'other')}`);
+  return `Waits for:\n${lines.join('\n')}`;
+}
+
+export function describeWorkstream(workstream: Workstream): string {
+  const { id, wave, isolation, blockedBy, tasks, scope } = workstream;
+  return paragraphs(
+    `${strong(`Workstream ${id}`)} · wave ${wave + 1} · ${isolation}`,
+    fact('Waits for', listOf(blockedBy)) || 'Waits for no other workstream.',
+    tasks.some((task) => task !== id) && fact('Runs', tasksLabel(tasks)),
+    fact('Scope', listOf(scope)),
+  );
+}
+
+export function describeSetting(schema: Schema): string {
+  const allowed = !schema.properties && describeAllowed(schema);
+  const isPlain = schema.default !== undefined && typeof schema.default !== 'object';
+  const byDefault = isPlain ? ` Default: \`${schema.default as string}\`.` : '';
+  return paragraphs(schema.description, allowed && `Takes ${allowed}.${byDefault}`);
 }

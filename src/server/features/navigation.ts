@@ -4,9 +4,8 @@ import { URI } from 'vscode-uri';
 import { uniqueBy } from '../../engine/api/basics';
 import { isOutsideRepository, lineEnd, lineStart, normalizePath } from '../../engine/api/plans';
 import { toLocation, toRange } from '../convert';
-import { occurrencesAt } from '../occurrences';
+import { occurrencesAt, writtenWorkstreams } from '../occurrences';
 import type { OpenPlan } from '../open-files';
-import { writtenWorkstreams } from '../workstreams';
 
 export function definition(open: OpenPlan, offset: number): Location[] {
   return occurrencesAt(open.plan, offset)

@@ -2,8 +2,8 @@ import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
 import { count, titleOf, type Span } from '../../engine/api/basics';
 import { targetsOf } from '../../engine/api/plans';
 import { toRange } from '../convert';
+import { writtenWorkstreams } from '../occurrences';
 import type { OpenPlan } from '../open-files';
-import { writtenWorkstreams } from '../workstreams';
 
 interface Entry {
   name: string;

@@ -1,7 +1,6 @@
 import type { Workstream } from '../../../engine/api/plans';
 import { button, fill, html, keepingFocus, prose } from '../../webview/page/dom';
-import { reasonOf, type Drawing, type DrawnTask } from '../drawing';
-import type { TaskProgress } from '../messages';
+import { reasonOf, type Drawing, type DrawnTask, type TaskProgress } from '../drawing';
 import { moveWithArrowKeys } from './arrow-keys';
 import { arrange, taskLinks, type Levels, type LinksDrawn } from './layout';
 

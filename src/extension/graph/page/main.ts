@@ -1,12 +1,12 @@
-import '../../webview/page/base.css';
-import './figure.css';
-import './timeline.css';
 import { count } from '../../../engine/api/basics';
+import '../../webview/page/base.css';
 import { button, fill, html, keepingFocus, prose, switcher } from '../../webview/page/dom';
 import { connect, remember } from '../../webview/page/host';
-import type { GraphModel, GraphRequest } from '../messages';
+import type { GraphModel, GraphRequest } from '../drawing';
 import { Figure } from './figure';
+import './figure.css';
 import { Timeline } from './timeline';
+import './timeline.css';
 
 const send = connect<GraphModel, GraphRequest>(render);
 const goToTask = (id: string) => send({ do: 'go-to-task', id });

@@ -1,6 +1,5 @@
 import { button, fill, html, keepingFocus, section } from '../../webview/page/dom';
-import type { Drawing, DrawnTask } from '../drawing';
-import type { RunProgress } from '../messages';
+import type { Drawing, DrawnTask, RunProgress } from '../drawing';
 import { moveWithArrowKeys } from './arrow-keys';
 
 const KINDS = { agent: 'Agent', review: 'Review', verify: 'Verify', wait: 'Waiting' };

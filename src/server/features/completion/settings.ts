@@ -7,10 +7,10 @@ import {
   targetsOf,
   typesOf,
 } from '../../../engine/api/plans';
-import { describeSetting } from '../../describe';
+import { writtenWorkstreams } from '../../occurrences';
 import type { OpenFile, OpenPlan } from '../../open-files';
-import { writtenWorkstreams } from '../../workstreams';
 import { yamlCursor, type YamlCursor } from '../../yaml-cursor';
+import { describeSetting } from '../hover';
 import { paths } from './paths';
 import type { Suggestion } from './suggestion';
 

@@ -1,12 +1,46 @@
-// A run's merge into its base branch, and the review of a conflict with that base.
 import * as vscode from 'vscode';
-import { BASE_CONFLICT, mergeRun, type RunView } from '../../engine/api/runs';
+import { count } from '../../engine/api/basics';
+import {
+  BASE_CONFLICT,
+  baseStatus,
+  mergeRun,
+  switchToBranch,
+  type RunView,
+} from '../../engine/api/runs';
 import { inBackground } from '../background';
+import { showDiffs } from '../conflicts/diffs';
+import { showConflictNotice } from '../conflicts/review';
 import { baseReportUri, BEHIND, PREVIEW } from '../documents/documents';
+import { showText } from '../errors';
+import { howFarMoved } from '../run-model/bases';
 import type { Services } from '../services';
 import { plain } from '../text';
-import { showDiffs } from './diffs';
-import { showConflictNotice } from './review';
+import { busy, confirm } from './run-commands';
+
+export async function merge(services: Services, view: RunView) {
+  const status = await busy(() => baseStatus(view));
+  const { base, ahead, merged } = status;
+  const moved = howFarMoved(status);
+  const unsent = services.drafts.all().filter(({ run }) => run === view.run).length;
+  const detail = [
+    unsent > 0 && `You have ${count(unsent, 'comment')} on it that no agent has been sent.`,
+    moved && `${moved} since the run began, so the branch is first brought up to it.`,
+    view.spec.config.planloom.verify && 'It must pass verify.',
+    `Then ${base} gets ${count(ahead, 'commit')}. Your uncommitted work is left alone.`,
+  ];
+  const question = `Merge ${view.branch} into ${base}?`;
+  // With nothing to merge, or nothing to merge into, the engine says so and changes nothing.
+  if (!base || merged || (await confirm(question, detail.filter(Boolean).join(' '), 'Merge'))) {
+    await mergeAndReview(services, view);
+  }
+}
+
+export async function switchTo(view: RunView) {
+  await busy(() => switchToBranch(view));
+  void vscode.window.showInformationMessage(plain(`Switched to ${view.branch}.`));
+}
+
+// A run's merge into its base branch, and the review of a conflict with that base.
 
 /** Merges, or continues a merge whose conflict has been resolved. It does not wait for a click. */
 export async function mergeAndReview(services: Services, { run, spec, branch }: RunView) {
@@ -40,8 +74,5 @@ async function review({ conflicts, tree }: Services, view: RunView, message: str
 
 async function showFailure(message: string) {
   const [summary = ''] = message.split('\n');
-  if (!(await vscode.window.showErrorMessage(plain(summary), 'Show Output'))) return;
-  await vscode.window.showTextDocument(
-    await vscode.workspace.openTextDocument({ content: message }),
-  );
+  if (await vscode.window.showErrorMessage(plain(summary), 'Show Output')) await showText(message);
 }
