@@ -9,7 +9,7 @@ import type { Analysis, PlanContext } from './graph/graph';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
-import { nextFreeId } from './read/free-id';
+import { nextFreeId } from './read/markdown/task-heading';
 import { targetsOf } from './read/references/targets';
 import { readExecutionMode } from './team/block';
 

@@ -1,7 +1,7 @@
 import { diagnostic, isError, type Diagnostic } from '../base/diagnostic';
 import { tasksLabel } from '../base/words';
 import { analyzePlan, byPosition, withWorkingFixes } from './analyze';
-import { isOnlyProse } from './graph/choose-mode';
+import { isOnlyProse } from './build-graph';
 import { isAnnotated, type Analysis, type PlanContext } from './graph/graph';
 import { annotatePlan, annotatingFix, sequentialPlan } from './infer/annotate';
 import { hiddenDependencies } from './infer/infer';

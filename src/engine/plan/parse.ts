@@ -1,18 +1,19 @@
 import { diagnostic } from '../base/diagnostic';
+import type { Span } from '../base/text';
 import { isPlan, looksLikePlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
 import { findLayout } from './read/formats/formats';
+import { headingSections, type Layout } from './read/formats/plan-format';
 import { likenessToPlan } from './read/formats/signs';
-import { headingSections } from './read/formats/task-headings';
 import { entryAllowance, isTooLong, TooLarge } from './read/limits';
-import { brokenFenceWarnings } from './read/markdown/broken-fences';
-import { readDocument } from './read/markdown/document';
-import { findHeadings } from './read/markdown/outline';
+import { readDocument, type Document } from './read/markdown/document';
+import { trimmed } from './read/markdown/lines';
+import { brokenFenceWarnings, findHeadings } from './read/markdown/outline';
+import type { Heading } from './read/markdown/task-heading';
 import { unreadDependencies } from './read/references/reference-items';
-import { sharedSpans } from './read/shared-text';
 import { readTasks } from './read/tasks';
 import { unreadTasks } from './read/unread-tasks';
-import { plainText } from './read/vocabulary';
+import { plainText, SHARED_SECTION_WORDS, wholeWord } from './read/vocabulary';
 
 /** Parses a plan. It never throws: text that is not a plan gives a plan with no tasks. */
 export function parsePlan(text: string): Plan {
@@ -69,3 +70,54 @@ function readPlan(text: string): Plan {
     ],
   };
 }
+
+const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
+
+/** What every agent is told. */
+export function sharedSpans(
+  { source, executionMode }: Document,
+  headings: Heading[],
+  layout: Layout,
+): Span[] {
+  return (layout.frame?.shared ?? outsideTasks(source, headings, layout))
+    .flatMap((span) => without(span, executionMode?.span))
+    .map((span) => trimmed(source, span))
+    .filter(({ start, end }) => start < end);
+}
+
+/** The text above the first task, followed by each section of constraints outside the tasks. */
+function outsideTasks(
+  source: string,
+  headings: Heading[],
+  { sections, sharesRest }: Layout,
+): Span[] {
+  const [first] = sections;
+  const firstTask = first?.body.start ?? source.length;
+  const spans = [{ start: 0, end: firstTask }];
+  const bodies = sections.filter(({ parent }) => !parent).map(({ body }) => body);
+  const rest = bodies.at(-1)?.end ?? source.length;
+  let next = 0;
+  let level = 0;
+  for (const [index, heading] of headings.entries()) {
+    if (sharesRest && heading.start >= rest) break;
+    while ((bodies[next]?.end ?? Infinity) <= heading.start) [next, level] = [next + 1, 0];
+    const nextTask = bodies[next]?.start ?? source.length;
+    if (heading.start < firstTask || nextTask <= heading.start) continue;
+    if (heading.level <= level) level = 0;
+    if (!level && SHARED.test(heading.title)) level = heading.level;
+    if (level)
+      spans.push({
+        start: heading.start,
+        end: Math.min(nextTask, headings[index + 1]?.start ?? Infinity),
+      });
+  }
+  return sharesRest ? [...spans, { start: rest, end: source.length }] : spans;
+}
+
+const without = (span: Span, hole: Span | undefined): Span[] =>
+  !hole || hole.end <= span.start || span.end <= hole.start
+    ? [span]
+    : [
+        { start: span.start, end: Math.max(span.start, hole.start) },
+        { start: Math.min(hole.end, span.end), end: span.end },
+      ];

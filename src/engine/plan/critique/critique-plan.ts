@@ -3,12 +3,21 @@ import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits } from '../../base/text';
 import { count, listOf, taskLabel } from '../../base/words';
 import { analyzePlan, fixWorks } from '../analyze';
-import { chooseMode, declaresOrder } from '../graph/choose-mode';
+import { chooseMode, declaresOrder } from '../build-graph';
 import type { Analysis, Graph, Mode, PlanContext } from '../graph/graph';
 import { describeShape, tiersOf } from '../graph/shape';
 import { parsePlan } from '../parse';
-import { allowsTeam, describeGroups, plainEdits, soloEdits, teamEdits, whyNoGain } from './gain';
-import { disjointGroups, guessedOrder, type Wave } from './groups';
+import {
+  allowsTeam,
+  describeGroups,
+  disjointGroups,
+  guessedOrder,
+  plainEdits,
+  soloEdits,
+  teamEdits,
+  whyNoGain,
+  type Wave,
+} from './gain';
 
 /** A mode, with the edit that puts the plan in it or the reason that there is none. */
 interface ModeChoice {

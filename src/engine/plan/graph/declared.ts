@@ -64,8 +64,7 @@ function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {
     const broken = members.length > 1 && brokenRange(plan, annotation, members);
     if (broken) diagnostics.push(broken);
     return (broken ? [] : members).flatMap((reference) => {
-      const remove = () => removeReference(plan.text, annotation, reference);
-      const target = checkReference(plan, reference, diagnostics, { owner, remove, annotation });
+      const target = checkReference(plan, reference, diagnostics, owner, annotation);
       return target ? { reference, target } : [];
     });
   });
@@ -100,11 +99,8 @@ function checkReference(
   plan: Plan,
   reference: TaskReference,
   diagnostics: Diagnostic[],
-  {
-    owner,
-    remove,
-    annotation,
-  }: { owner: string; remove: () => Fix['edits']; annotation: Annotation },
+  owner: string,
+  annotation: Annotation,
 ): Target | undefined {
   const { id, name, span } = reference;
   const written = id === undefined ? `"${name}"` : taskLabel(id);
@@ -121,7 +117,7 @@ function checkReference(
   if (!target) {
     const fixes = () => [
       ...nearestTargets(plan, reference, owner, listed()).map((near) => changeTo(reference, near)),
-      { title: `Remove ${written}`, edits: remove() },
+      { title: `Remove ${written}`, edits: removeReference(plan.text, annotation, reference) },
     ];
     const subject = id === undefined ? `No task is named ${written}` : `There is no ${written}`;
     const message = `${subject} in this plan. Refer to an existing task, or remove the reference.`;

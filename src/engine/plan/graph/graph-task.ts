@@ -2,8 +2,7 @@ import { uniqueBy } from '../../base/collections';
 import { slice } from '../../base/text';
 import { isGlob, isOutsideRepository, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
-import { commitMessageIn } from '../read/commit-message';
-import { readsAsCheck } from '../read/task-kind';
+import { commitMessageIn, readsAsCheck } from '../read/task-kind';
 import type { GraphTask, Link, TaskNode } from './graph';
 
 export const HUMAN = 'human';

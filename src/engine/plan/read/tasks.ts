@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Span } from '../../base/text';
 import type { FileEntry, Plan, Task } from '../plan';
+import { namedPaths } from './files/file-entry';
 import { readFiles } from './files/listed-files';
-import { namedPaths } from './files/named-paths';
 import {
   groupsOf,
   isLeaf,
@@ -13,13 +13,15 @@ import {
   type Section,
 } from './formats/plan-format';
 import type { Spend } from './limits';
-import { codeBlock } from './markdown/code-block';
-import type { Document } from './markdown/document';
-import { BULLET, stepsIn } from './markdown/fields';
+import { codeBlock, type Document } from './markdown/document';
+import { BULLET, stepsIn, unwrap } from './markdown/fields';
 import { lineFrom, within, type Line } from './markdown/lines';
-import { unwrap } from './markdown/wrapped';
-import { dependenciesInSentence, readAnnotations } from './references/read-references';
-import { surroundingsIn, type Surroundings } from './references/surroundings';
+import {
+  dependenciesInSentence,
+  readAnnotations,
+  surroundingsIn,
+  type Surroundings,
+} from './references/read-references';
 import { agentIn, readsAsManual, withManualSteps } from './task-kind';
 
 type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;

@@ -4,10 +4,9 @@ import { lineEnding } from '../../base/text';
 import { isBackgroundTitle, outerBoxes } from './formats/boxes';
 import { isLeaf, noSpan, type NamedLayout, type Section } from './formats/plan-format';
 import { BOX } from './formats/signs';
-import { nextFreeId } from './free-id';
 import type { Document } from './markdown/document';
 import { lineStart, spanOf, within, type Line } from './markdown/lines';
-import { SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
+import { nextFreeId, SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
 import { plainText, REPORT_WORDS, wholeWord } from './vocabulary';
 
 /** Lists that keep track of the tasks, or of what must hold before or after them. */

@@ -7,8 +7,7 @@ import { PathIndex } from '../graph/path-index';
 import { covers, isOutsideRepository } from '../paths';
 import type { Plan } from '../plan';
 import { leavesOf, resolveReference, targetsOf, type Target } from '../read/references/targets';
-import { yamlText, type WorkstreamNode } from './block';
-import type { ListEditor } from './list-edits';
+import { yamlText, type ListEditor, type WorkstreamNode } from './block';
 
 /** The tasks and groups that an item of `tasks` names: `3`, `Task 3`, `1-3` or `1, 2`. Empty if a part names none. */
 export function targetsListed(plan: Plan, item: string): Target[] {

@@ -1,11 +1,13 @@
 import schema from '../../../../schemas/execution-mode.schema.json';
 import { entryOf, groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
-import type { Span, Spanned } from '../../base/text';
+import { lineEnding, slice, type Span, type Spanned, type TextEdit } from '../../base/text';
 import type { Schema, YamlPath } from '../../base/yaml/schema';
 import { validateYaml, type Validated } from '../../base/yaml/validate';
+import { insertAt, lineEnd } from '../graph/edits';
 import type { Isolation, Link, PrStrategy, TaskNode, Vertex, Workstream } from '../graph/graph';
 import type { Plan } from '../plan';
+import { lineStart } from '../read/markdown/lines';
 import type { RawBlock, RawWorkstream } from './block.generated';
 
 export const MODE_SCHEMA: Schema = schema;
@@ -102,16 +104,23 @@ function repeatedIds(workstreams: WrittenWorkstream[]): Diagnostic[] {
   const byId = groupBy(workstreams, ({ id }) => id.value);
   return [...byId].flatMap(([value, [first, ...repeats]]) =>
     repeats.map(({ id }) => {
-      let number = 2;
-      while (byId.has(`${value}-${number}`)) number++;
-      const edit = { span: id.span, text: yamlText(`${value}-${number}`) };
+      const free = freeName(value, new Set(byId.keys()));
+      const edit = { span: id.span, text: yamlText(free) };
       const message = `There is already a workstream ${value}. Give this one an id of its own.`;
       return diagnostic('mode-schema', id.span, message, {
         related: first ? [{ span: first.id.span, message: `The first ${value}` }] : [],
-        fixes: () => [{ title: `Rename to ${value}-${number}`, edits: [edit] }],
+        fixes: () => [{ title: `Rename to ${free}`, edits: [edit] }],
       });
     }),
   );
+}
+
+/** Numbers a workstream's name until it is not taken, and then takes it. */
+export function freeName(name: string, taken: Set<string>): string {
+  let free = name;
+  for (let number = 2; taken.has(free); number++) free = `${name}-${number}`;
+  taken.add(free);
+  return free;
 }
 
 /** A string as a YAML scalar that is safe inside `[…]` too. */
@@ -138,3 +147,52 @@ export interface WorkstreamNode extends Vertex {
   blockers: Link<WorkstreamNode>[];
   workstream: Workstream;
 }
+
+/** Edits a workstream's lists in the style they are written in, keeping comments. */
+export function listEditor(text: string, { source }: ExecutionMode) {
+  const eol = lineEnding(text);
+  const leadOf = (offset: number) => text.slice(lineStart(text, offset), offset);
+
+  function add(workstream: WrittenWorkstream, key: ListKey, values: string[]): TextEdit[] {
+    const items = values.map(yamlText);
+    const path = [...workstream.path, key];
+    const [span, last] = [source.spanOf(path), workstream[key].at(-1)];
+    const written = slice(text, span);
+    if (!source.has(path)) return [newKey(workstream, `${key}: [${items.join(', ')}]`)];
+    if (!last) {
+      const isBare = span.start === source.keySpanOf(path).start;
+      const list = `[${items.join(', ')}]`;
+      return [
+        isBare ? insertAt(text.indexOf(':', span.end) + 1, ` ${list}`) : { span, text: list },
+      ];
+    }
+    if (written.startsWith('[')) return [insertAt(last.span.end, `, ${items.join(', ')}`)];
+    if (span.start === last.span.start) {
+      return [{ span, text: `[${[yamlText(last.value), ...items].join(', ')}]` }];
+    }
+    const lines = items.map((item) => eol + leadOf(last.span.start) + item);
+    return [insertAt(lineEnd(text, last.span.end), lines.join(''))];
+  }
+
+  function newKey({ span, id }: WrittenWorkstream, entry: string): TextEdit {
+    if (text[span.start] === '{') return insertAt(id.span.end, `, ${entry}`);
+    const indent = ' '.repeat(leadOf(span.start).length);
+    return insertAt(lineEnd(text, id.span.end), eol + indent + entry);
+  }
+
+  function remove(workstream: WrittenWorkstream, key: ListKey, item: Spanned<string>): TextEdit[] {
+    const span = source.spanOf([...workstream.path, key]);
+    const index = workstream[key].indexOf(item);
+    const [before, after] = [workstream[key][index - 1], workstream[key][index + 1]];
+    const cut = (start: number, end: number) => [{ span: { start, end }, text: '' }];
+    if (text[span.start] === '-') {
+      return cut(lineStart(text, item.span.start) - eol.length, lineEnd(text, item.span.end));
+    }
+    if (after) return cut(item.span.start, after.span.start);
+    return before ? cut(before.span.end, item.span.end) : [{ span, text: '[]' }];
+  }
+
+  return { add, remove };
+}
+
+export type ListEditor = ReturnType<typeof listEditor>;

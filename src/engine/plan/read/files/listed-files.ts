@@ -3,9 +3,8 @@ import type { FileAction, FileEntry, Task } from '../../plan';
 import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
 import type { Fence } from '../markdown/fences';
-import { BULLET, fieldsOf, labelsOf, listUnder } from '../markdown/fields';
+import { BULLET, fieldsOf, labelsOf, listUnder, saysNoFiles } from '../markdown/fields';
 import { lineEnd, lineFrom, lineStart, within, type Field, type Line } from '../markdown/lines';
-import { saysNoFiles } from '../none';
 import {
   FILES_LABELS,
   FILES_QUALIFIERS,

@@ -6,11 +6,11 @@ import {
   listedSteps,
   numberedItems,
   outerBoxes,
+  withDoneMark,
 } from './boxes';
-import { withDoneMark } from './done-marks';
-import { listSections } from './list-sections';
-import type { Format, Layout, Outline } from './plan-format';
-import { BOX } from './signs';
+import { listSections } from './lists';
+import { headingSections, type Format, type Layout, type Outline } from './plan-format';
+import { BOX, storyTasks } from './signs';
 
 const SYNTAX = {
   holds: () => false,
@@ -54,3 +54,30 @@ function layoutOf(
   const sections = listSections(document, headings, numberedItems(lines, lead), SYNTAX);
   return { sections: doneByOwnBox(sections, document), pathsInProse: true, sharesRest: true };
 }
+
+/** The marks after an id, and the acceptance criteria that a task cites. */
+const STORY_MARKS = /^[*\s]*(?:\(ACs?\b[^()]*\))?(?:[:：.)]|[-–—]+)?\s*|\s*[(（]ACs?\b[^()]*[)）]/g;
+
+/**
+ * A BMAD story, whose tasks are the outer checkboxes under "Tasks / Subtasks". Its other sections
+ * only mention tasks.
+ */
+export const bmad: Format = {
+  name: 'bmad',
+  read({ document, headings }) {
+    const span = storyTasks(document);
+    if (!span) return undefined;
+    const inside = within(headings, span);
+    const prose = document.prose.slice(0, span.end);
+    const boxes = outerBoxes(within(document.lines, span)).filter(
+      ({ kind }) => kind !== 'criterion',
+    );
+    const items = numberedItems(boxes.map(({ line }) => line));
+    const sections = inside.some(({ task }) => task)
+      ? headingSections(prose, inside)
+      : listSections(document, headings, items, { holds: () => false, marks: STORY_MARKS });
+    return sections.length > 0
+      ? { sections: doneByOwnBox(sections, document), pathsInProse: true, sharesRest: true }
+      : undefined;
+  },
+};

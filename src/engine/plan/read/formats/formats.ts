@@ -1,12 +1,9 @@
-import { bmad } from './bmad';
-import { checklist, numberedList } from './checklist';
+import { bmad, checklist, numberedList } from './checklist';
 import { cursor } from './cursor';
 import { gsd } from './gsd';
-import { kiro, openspec } from './kiro';
-import { BOLD_TASKS, speckit, speckitHeadings, taskList } from './list-format';
-import type { Format, NamedLayout, Outline } from './plan-format';
+import { BOLD_TASKS, kiro, openspec, speckit, speckitHeadings, taskList } from './lists';
+import { taskHeadings, type Format, type NamedLayout, type Outline } from './plan-format';
 import { stepHeadings } from './step-headings';
-import { taskHeadings } from './task-headings';
 import { taskMasterJson, taskMasterText } from './task-master';
 
 /** The first format that matches a file is used, so the most distinctive come first. */

@@ -2,11 +2,11 @@ import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
 import type { Span, Spanned } from '../../../base/text';
 import { taskLabel } from '../../../base/words';
 import type { FormatName, Task, TaskHeading } from '../../plan';
-import type { Spend } from '../limits';
+import { checkTaskCount, type Spend } from '../limits';
 import type { Document } from '../markdown/document';
-import { spanOf, type Line } from '../markdown/lines';
+import { lineStart, spanOf, type Line } from '../markdown/lines';
 import type { Heading } from '../markdown/task-heading';
-import { plainText } from '../vocabulary';
+import { plainText, TASK_PART_WORDS, wholeWord } from '../vocabulary';
 
 /** The location of a task or a group, as a format finds it. */
 export interface Section extends TaskHeading {
@@ -114,3 +114,65 @@ export const isCancelled = (status: string) => /^\W*cancell?ed\b/i.test(status);
 
 export const cancelledTask = ({ id, heading }: Pick<Section, 'id' | 'heading'>) =>
   diagnostic('cancelled-task', heading, `${taskLabel(id)} is cancelled, so it will not run.`);
+
+const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
+
+interface Open extends Above {
+  /** Absent under a heading that is no task. */
+  section?: Section;
+}
+
+/** The usual plan: `### Task 1: Name`. */
+export const taskHeadings: Format = {
+  name: 'markdown',
+  read: ({ headed }) => (headed.length > 0 ? { sections: headed } : undefined),
+};
+
+/** The tasks and groups of a plan whose tasks are headings, in written order. */
+export function headingSections(prose: string, headings: Heading[]): Section[] {
+  const sections: Section[] = [];
+  const open: Open[] = [];
+  const byId = new Map<string, Section>();
+  for (const [index, heading] of headings.entries()) {
+    const next = headings[index + 1];
+    if (isPartOf(open.findLast(({ section }) => section)?.heading, heading, next)) continue;
+    for (let top; (top = open.at(-1)) && top.heading.level >= heading.level; open.pop()) {
+      if (top.section) top.section.body.end = lineStart(prose, heading.start);
+    }
+    const opening = { start: heading.start, end: next?.start ?? prose.length };
+    if (!heading.task) {
+      const amendment = open.findLast((above) => above.heading.amends)?.heading ?? heading;
+      byId.get(amendment.amends ?? '')?.amendments.push(opening);
+      if (index > 0 || heading.level > 1) open.push({ heading, opening });
+      continue;
+    }
+    const parent = open.findLast(({ section }) => section)?.section;
+    const { id, idSpan, name } = heading.task;
+    const body = { start: heading.start, end: prose.length };
+    const place = placeUnder(open.filter((above) => !above.section));
+    const section = openSection({
+      id,
+      idSpan,
+      name,
+      heading: spanOf(heading),
+      body,
+      parent,
+      ...place,
+    });
+    sections.push(section);
+    byId.set(id, section);
+    checkTaskCount(sections);
+    open.push({ heading, section, opening });
+  }
+  return sections;
+}
+
+/**
+ * Whether a heading continues the task above, as "### Step 2" does after "### Task 1" unless it has
+ * tasks under it.
+ */
+const isPartOf = (task: Heading | undefined, heading: Heading, next: Heading | undefined) =>
+  task?.level === heading.level &&
+  !heading.task &&
+  !(next?.task && next.level > heading.level) &&
+  TASK_PART.test(heading.title);

@@ -3,10 +3,18 @@ import { titlesIn, type Document } from '../markdown/document';
 import { spanAt, within, type Line } from '../markdown/lines';
 import { readTaskTitle, SPECKIT_ID, TASK_ID, TASK_WORD } from '../markdown/task-heading';
 import { anyOf, PHASE_WORDS, STEP_WORDS } from '../vocabulary';
-import type { ListItem } from './list-sections';
 
 // How each format is recognised. This is separate from the parsers because every editor window
 // loads it, to decide whether Planloom is needed at all.
+
+/** A task written as `- [ ] ID name`. */
+export interface ListItem {
+  line: Line;
+  id: string;
+  idSpan: Span;
+  /** The item is a task itself, and not just a group of the items numbered under it. */
+  standsAlone?: boolean;
+}
 
 // Kiro marks an optional task with a star after its box.
 const LEAD = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';

@@ -1,15 +1,21 @@
 import { groupBy } from '../../../base/collections';
 import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
-import { nextFreeId } from '../free-id';
 import type { Document } from '../markdown/document';
 import { spanAt, spanOf, within } from '../markdown/lines';
-import type { Heading } from '../markdown/task-heading';
+import { nextFreeId, type Heading } from '../markdown/task-heading';
 import { anyOf, PHASE_WORDS, plainText, STEP_WORDS } from '../vocabulary';
-import { allowsLooseTasks, isBackgroundTitle, isWorkTitle, listedSteps, outerBoxes } from './boxes';
-import { hasDoneMark, withDoneMark, withoutDoneMark } from './done-marks';
-import { noSpan, openingOf, type Format } from './plan-format';
+import {
+  allowsLooseTasks,
+  hasDoneMark,
+  isBackgroundTitle,
+  isWorkTitle,
+  listedSteps,
+  outerBoxes,
+  withDoneMark,
+  withoutDoneMark,
+} from './boxes';
+import { headingSections, noSpan, openingOf, type Format } from './plan-format';
 import { BOX } from './signs';
-import { headingSections } from './task-headings';
 
 const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
 const ID =

@@ -1,5 +1,5 @@
 import { slice, type Span } from '../../../base/text';
-import type { ExecutionModeSection } from '../../plan';
+import type { CodeBlock, ExecutionModeSection } from '../../plan';
 import { anyOf, EXECUTION_MODE_TITLES } from '../vocabulary';
 import { findFences, type Fence } from './fences';
 import {
@@ -16,12 +16,7 @@ import {
   type Line,
 } from './lines';
 
-interface Views {
-  source: string;
-  prose: string;
-  lines: Line[];
-  fences: Fence[];
-}
+type Views = Pick<Document, 'source' | 'prose' | 'lines' | 'fences'>;
 
 const HEADING = new RegExp(
   `^#{1,6} [^\\p{L}\\n]{0,12}${anyOf(EXECUTION_MODE_TITLES)}[*_ \\t#]{0,20}(?:[(:—–][^\\n]{0,60})?$`,
@@ -135,18 +130,11 @@ export function readDocument(text: string): Document {
   const prose = blank(unfenced, comments);
   const lines = linesOf(prose);
   const executionMode = findExecutionMode({ source, prose, lines, fences });
-  if (!executionMode) return { text, source, prose, lines, fences, comments, executionMode };
+  const document = { text, source, prose, lines, fences, comments, executionMode };
+  if (!executionMode) return document;
   const { yaml } = executionMode;
   const outside = lines.filter(({ start }) => start < yaml.start || yaml.end <= start);
-  return {
-    text,
-    source,
-    prose: blank(prose, [yaml]),
-    lines: outside,
-    fences,
-    comments,
-    executionMode,
-  };
+  return { ...document, prose: blank(prose, [yaml]), lines: outside };
 }
 
 /** The HTML comments that start a line. A comment that never ends hides nothing. */
@@ -172,4 +160,23 @@ export function titlesIn({ prose, lines }: Document): string[] {
         line.indent < 4 && (line.text.startsWith('#') || isUnderline(lines[index + 1], line)),
     )
     .map(({ text }) => text.replace(/^#+ */, '').slice(0, 200));
+}
+
+/** The code has `\n` line endings and none of its fence's indentation, so a shell can run it. */
+export function codeBlock({ text, source }: Document, fence: Fence): CodeBlock {
+  const { open, close } = fence;
+  const code = text.slice(
+    lineEnd(source, open.end) + 1,
+    close ? lineStart(source, close.start) : fence.end,
+  );
+  const lines = (code.includes('\r') ? code.replace(/\r\n?/g, '\n') : code).slice(
+    0,
+    close ? -1 : undefined,
+  );
+  return {
+    language: /^[\w+#-]*/.exec(open.info)?.[0].toLowerCase() ?? '',
+    code:
+      open.column > 0 ? lines.replace(new RegExp(`^[ \\t]{1,${open.column}}`, 'gm'), '') : lines,
+    span: spanOf(fence),
+  };
 }

@@ -142,13 +142,7 @@ function resolveFence(
   const step = stop && stop !== bare ? text.slice(open.end, stop.start).search(STEP) : -1;
   if (bare && step < 0) return closedBy(bare, before(bare.start));
   const end = step >= 0 ? open.end + step : stop ? stop.start - 1 : text.length;
-  return {
-    start: open.start,
-    end,
-    open,
-    close: undefined,
-    nested: before(end),
-  };
+  return { start: open.start, end, open, close: undefined, nested: before(end) };
 }
 
 /** Looks for the mark that balances `open`. With `nesting`, a mark with a language opens a fence inside it. */

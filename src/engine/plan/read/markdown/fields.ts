@@ -1,5 +1,7 @@
 import type { Step } from '../../plan';
-import type { Field, Line } from './lines';
+import { EXCEPTING_WORDS, NONE_WORDS, wholeWord } from '../vocabulary';
+import { isAdjacent, LONGEST_LINE, type Field, type Line } from './lines';
+import { TASK_WORD } from './task-heading';
 
 export const BULLET = /^(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?/;
 
@@ -93,3 +95,59 @@ export function stepsIn(lines: Line[]): Step[] {
   }
   return steps;
 }
+
+const UNFINISHED = /(?:[,，、+→]|->| and|\([^()]*)$/;
+
+/** Joins the lines of a hard-wrapped sentence. */
+export function unwrap(prose: string, lines: Line[]): Line[] {
+  const joined: Line[] = [];
+  for (const line of lines) {
+    const above = joined.at(-1);
+    if (above && continues(prose, above, line)) {
+      const text = prose.slice(above.start, line.end).replaceAll('\n', ' ');
+      joined[joined.length - 1] = { ...above, end: line.end, text, fields: undefined };
+    } else {
+      joined.push(line);
+    }
+  }
+  return joined;
+}
+
+function continues(prose: string, above: Line, line: Line): boolean {
+  if (
+    BULLET.test(line.text) ||
+    line.end - above.start > LONGEST_LINE ||
+    !isAdjacent(prose, above, line)
+  )
+    return false;
+  if (!(line.indent > above.indent && BULLET.test(above.text)) && !UNFINISHED.test(above.text))
+    return false;
+  if (above.text.startsWith('#') || /^[#|]/.test(line.text)) return false;
+  const [field] = fieldsOf(line);
+  return (
+    field?.start !== line.start || field.label.split(' ').length > 3 || /[(),.]/.test(field.label)
+  );
+}
+
+const NONE = `^[\\s*_\`"(（]{0,4}${wholeWord(NONE_WORDS)}`;
+const STARTS_WITH_NONE = new RegExp(`${NONE}(?![-./]\\w)`, 'i');
+const ONLY_NONE = new RegExp(
+  `${NONE}(?: (?:task )?(?:dependenc\\w+|deps|tasks?)|依赖)?[*_\`"]{0,4} *(?:$|[^\\p{L}\\p{N}\\s])`,
+  'iu',
+);
+const EXCEPTION = new RegExp(wholeWord(EXCEPTING_WORDS), 'i');
+const LIST_CONTINUES = new RegExp(
+  `${NONE}[*_\`"]{0,4} *[,，、+&] *(?:${TASK_WORD}s? ?|T-?)?\\d`,
+  'i',
+);
+const EMPTY = /^[`*]{0,2}(?:[-–—]|\[ *\])[`*]{0,2}(?: *[(（#].*)?$/;
+
+/** "None", "No file changes". */
+export const saysNoFiles = (text: string) => STARTS_WITH_NONE.test(text) || EMPTY.test(text);
+
+/** "None (can start at once)", but not "No new packages", "None, Task 1" or "None, except Task 2". */
+export const saysNoDependencies = (text: string) =>
+  (ONLY_NONE.test(text) &&
+    !LIST_CONTINUES.test(text) &&
+    !EXCEPTION.test(text.replace(/[(（].*/, ''))) ||
+  EMPTY.test(text);

@@ -58,7 +58,7 @@ function withoutAsides(value: string): string {
   return text;
 }
 
-const LABELS = ['depends on', 'dependencies', 'blocked by', 'requires', 'prerequisites'];
+const USUAL_LABELS = ['depends on', 'dependencies', 'blocked by', 'requires', 'prerequisites'];
 /** These declare an order only as a label: "After Task 1, run the tests" is a sentence. */
 const OTHER_LABELS =
   /^(?:needs|(?:runs? )?after|waits? (?:for|on)|blocked on|blockers?|follows|upon)$/i;
@@ -80,7 +80,7 @@ export function unreadDependencies({ lines }: Document, tasks: Task[]): Diagnost
       if (!whole || annotations.some(({ span }) => span.start < line.end && line.start < span.end))
         return [];
       const isCode = /\w[_-]\w/.test(label);
-      const isNear = nearestName(label, LABELS, 0.25) !== undefined;
+      const isNear = nearestName(label, USUAL_LABELS, 0.25) !== undefined;
       const isMeant = isNear
         ? task !== undefined || isCode
         : task !== undefined && /[:=]/.test(gap) && OTHER_LABELS.test(label);
