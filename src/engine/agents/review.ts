@@ -56,3 +56,11 @@ function findingOf(item: unknown) {
     message: message.trim().slice(0, LONGEST_FINDING),
   };
 }
+
+export const buildFinalReviewPrompt = ({ planText, diff }: { planText: string; diff: string }) =>
+  [
+    'Review the whole result of an implementation plan. Is its goal met, and do the parts fit together?',
+    section('plan', planText),
+    section('diff', diff.slice(0, LONGEST_DIFF)),
+    'End with one JSON object: {"verdict": "pass" or "changes", "findings": [{"file": PATH, "line": NUMBER, "message": TEXT}]}\n',
+  ].join('\n\n');

@@ -30,6 +30,7 @@ export const TASK_LOOKS: Record<TaskStatus, Look> = {
 const HALT_WORDS = {
   failure: 'halted on a failure',
   conflict: 'halted on a conflict',
+  base: 'verify fails on the base',
   budget: 'halted on its budget',
   cancelled: 'cancelled',
   error: 'halted on an error',

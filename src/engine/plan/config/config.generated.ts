@@ -42,12 +42,22 @@ export interface Config {
     verify?: string;
     /** The message for work that an agent left uncommitted, if neither it nor the plan gives one. `{id}` and `{name}` stand for the task's. */
     commitMessage?: string;
-    /** How many more attempts a failed task gets. The agent sees the failure's output. */
+    /** Send a failed check, a conflict or a crash back to the task's agent, and keep running the other tasks. Without it, a failure or a conflict halts the run. */
+    repair?: boolean;
+    /** Start a task on the code that the plan shows for its dependencies, without waiting for them. It needs `repair` and `verify`. */
+    drafts?: boolean;
+    /** A shell command that runs when a task starts to wait for a person, and when the run ends. */
+    notify?: string;
+    /** How many more attempts a failed task gets. The agent sees the failure's output. With `repair`, the default is 2. */
     retries: number;
-    /** Has each finished task judged before it lands. */
+    /** Has each task reviewed before it lands, or the whole result at the end, or both. */
     review?: {
       /** The reviewer: an agent, which starts fresh and read-only, or `human`, which holds each task for you. */
       agent: string;
+      /** Review each task before it lands. The default is true. */
+      tasks?: boolean;
+      /** Once every task has landed, review the whole result against the plan. The default is false. */
+      final?: boolean;
       /** How many times findings go back to the task's agent, before the task waits for you. */
       rounds: number;
     };

@@ -123,6 +123,8 @@ function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnost
   ];
 }
 
+const RETRIES_WITH_REPAIR = 2;
+
 export const defaultConfig = () => defaultsOf(configSchema) as unknown as Config;
 
 /** With an error among the diagnostics, `config` is the default one. */
@@ -136,5 +138,7 @@ export function parseConfig(text: string): { config: Config; diagnostics: Diagno
   diagnostics.sort((a, b) => a.span.start - b.span.start);
   if (!read.value || diagnostics.some(isError)) return { config: defaultConfig(), diagnostics };
   const { configVersion, concurrency, budgets, planloom } = read.value;
+  if (planloom.repair && mapOf(mapOf(read.data).planloom).retries === undefined)
+    planloom.retries = RETRIES_WITH_REPAIR;
   return { config: { configVersion, concurrency, budgets, planloom }, diagnostics };
 }

@@ -48,6 +48,10 @@ export interface GraphTask {
   manual?: boolean;
   /** It only checks the work so far, so it may well change nothing. */
   isCheck?: boolean;
+  /** Its own commands, which must pass before it lands. */
+  checks?: string[];
+  /** The later task that it lands together with, because it cannot pass `verify` alone. */
+  landsWith?: { id: string; why: string };
   /** The message of its own `git commit -m`. */
   commitMessage?: string;
   /** Its `sh` and `bash` code blocks, which only the `shell` agent runs. */

@@ -86,9 +86,15 @@ export async function runJobOf(
   return status;
 }
 
-/** Runs the config's `setup` or `verify` command, if it has one. */
-export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSite): Promise<void> {
-  const line = run.config.planloom[name];
+type CommandName = 'setup' | 'verify' | 'check';
+
+/** Runs a task's own `check`, or the config's `setup` or `verify` command if it has one. */
+export async function runCommand(
+  run: Run,
+  name: CommandName,
+  site: JobSite,
+  line = name === 'check' ? undefined : run.config.planloom[name],
+): Promise<void> {
   if (!line) return;
   let { folder, status } = await runOnce(run, name, line, site);
   const cause = interruptionOf(status);
@@ -107,11 +113,16 @@ export async function runCommand(run: Run, name: 'setup' | 'verify', site: JobSi
   throw new TaskFailure(`${name}_failed`, message, { job: basename(folder) });
 }
 
-async function runOnce(run: Run, name: 'setup' | 'verify', line: string, site: JobSite) {
+async function runOnce(run: Run, name: CommandName, line: string, site: JobSite) {
   const { id, slug } = site.owner;
   const folder = join(jobsFolder(run.folder), `${slug}_${name}-${ulid()}`);
   const start = async () => {
-    await launch(run, site, { folder, work: { kind: 'command-line', line }, capUSD: null }, name);
+    await launch(
+      run,
+      site,
+      { folder, work: { kind: 'command-line', line }, capUSD: null },
+      name === 'check' ? 'verify' : name,
+    );
     show(run, id, `Running ${name}: ${line}`);
   };
   try {

@@ -56,7 +56,12 @@ export type Event =
   | RunPausing
   | RunHaltLifted
   | RunCommandRefused
-  | TaskRebased;
+  | TaskRebased
+  | TaskBorrowed
+  | TaskSetAside
+  | TaskLandsWith
+  | RunReviewStarted
+  | RunReviewed;
 export type ErrorType =
   | 'timeout'
   | 'no_commits'
@@ -65,13 +70,14 @@ export type ErrorType =
   | 'crash'
   | 'setup_failed'
   | 'verify_failed'
+  | 'check_failed'
   | 'isolation_failed'
   | 'out_of_scope'
   | 'other';
 /** asked: by the user. retry: by `retries`. unstarted: its agent was never launched. changed: by a newly approved plan. */
 export type ResetReason = 'asked' | 'retry' | 'unstarted' | 'changed';
-/** user: a person. report: the closing report was missing. files: so was a declared file. review: findings. rebase: work that it started early on has changed. */
-export type Cause = 'user' | 'report' | 'files' | 'review' | 'rebase';
+/** user: a person. report: the closing report was missing. files: so was a declared file. review: findings. rebase: work that it started early on has changed. needs: its agent named tasks that it must wait for. final_review: findings about the whole result. */
+export type Cause = 'user' | 'report' | 'files' | 'review' | 'rebase' | 'needs' | 'final_review';
 export type WaitReason = 'question' | 'blocked' | 'manual' | 'review' | 'limit';
 
 /** The task's estimate is set aside before it starts. */
@@ -149,6 +155,13 @@ export interface Reply {
     concerns?: string[];
     notes?: string;
     commit_message?: string;
+    /** The tasks that it cannot continue without. */
+    needs?: string[];
+    /** Work that it thinks the plan lacks. */
+    new_tasks?: {
+      name: string;
+      text: string;
+    }[];
   };
   /** The end of its last message. */
   answer?: string;
@@ -184,6 +197,8 @@ export interface TaskFailed {
   verified?: Verified;
   /** The checks that its work failed. Accepting the task overrules those that a person may overrule. */
   checks?: string[];
+  /** Whether `verify` also fails without the task. */
+  base_fails?: boolean;
 }
 /** Present when `retries` may go on from this work. */
 export interface Carry {
@@ -213,6 +228,10 @@ export interface TaskReset {
   reason: ResetReason;
   /** The command that it answers. Each is answered once. */
   command_id?: string;
+  /** The earlier tasks that this retry waits for. */
+  after?: string[];
+  /** Whether this retry is given only because the task has not yet been tried on top of every earlier task. */
+  last_try?: boolean;
 }
 /** The task has landed on the feature branch. */
 export interface TaskMerged {
@@ -222,6 +241,13 @@ export interface TaskMerged {
   /** Its commits on the feature branch, oldest first. */
   commit_shas: string[];
   verified?: Verified;
+  /** The checks that failed once and then passed on the same commit. */
+  flaky?: string[];
+  /** The earlier tasks that landed in the same move, because they could not pass alone. */
+  landed_with?: {
+    task_id: string;
+    commit_shas: string[];
+  }[];
 }
 /** The task's commits conflict with what has landed. With a cost, it also ends the turn whose resolution was rejected. */
 export interface TaskMergeConflict {
@@ -278,11 +304,13 @@ export interface RunResumed {
   event: 'run.resumed';
   /** With any commits that the user added. */
   feature_branch_sha: string;
+  /** The only tasks that may start, when commands resume a run that the user had paused or cancelled. */
+  named?: string[];
 }
 /** Nothing new starts or lands from here on. */
 export interface RunHalting {
   event: 'run.halting';
-  reason: 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'waiting' | 'paused';
+  reason: 'failure' | 'conflict' | 'budget' | 'cancelled' | 'error' | 'waiting' | 'paused' | 'base';
   message: string;
 }
 /** Nothing is in flight any more. */
@@ -392,6 +420,8 @@ export interface TaskTold {
   reply?: Reply;
   /** The command that it answers. Each is answered once. */
   command_id?: string;
+  /** The tasks that must land before this turn. */
+  needs?: string[];
 }
 /** The task needs a person, or a limit to reset. With a cost, it also ends a turn. */
 export interface TaskWaiting {
@@ -485,4 +515,53 @@ export interface TaskRebased {
   onto_sha: string;
   index_stages: IndexStage[];
   porcelain: string;
+}
+/** The turn starts on a commit that holds the unlanded work, or the drafts, of other tasks. */
+export interface TaskBorrowed {
+  event: 'task.borrowed';
+  task_id: string;
+  base_sha: string;
+  /** The finished tasks whose work it holds. */
+  early_on: string[];
+  /** The tasks whose drafts it holds. */
+  drafts: {
+    task_id: string;
+    paths: string[];
+  }[];
+}
+/** What the task's worktree held was committed, so that it can be rebased. */
+export interface TaskSetAside {
+  event: 'task.set_aside';
+  task_id: string;
+  base_sha: string;
+  tip_sha: string;
+  /** The agent's own commits. The tip holds what it had not committed. */
+  commit_shas: string[];
+  changed_files: string[];
+}
+/** The user chose to land the task together with a later one. */
+export interface TaskLandsWith {
+  event: 'task.lands_with';
+  task_id: string;
+  with: string;
+  /** The command that it answers. Each is answered once. */
+  command_id: string;
+}
+/** The final review begins. */
+export interface RunReviewStarted {
+  event: 'run.review_started';
+  agent: string;
+}
+/** The final review has ended. */
+export interface RunReviewed {
+  event: 'run.reviewed';
+  /** failed: it gave no answer that could be read. stopped: it was cut short. */
+  verdict: 'pass' | 'changes' | 'failed' | 'stopped';
+  findings: Finding[];
+  /** For each finding, the task that wrote its line or file. */
+  owners: (string | null)[];
+  /** US dollars for this turn or review. Null when unknown, which is never the same as 0. */
+  actual_cost_usd: number | null;
+  /** Why it failed. */
+  message?: string;
 }

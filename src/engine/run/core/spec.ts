@@ -1,6 +1,7 @@
 import { groupBy } from '../../base/collections';
 import type { Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
+import type { DraftEdit } from '../../plan/drafts/apply';
 import type { Graph, GraphTask, Isolation } from '../../plan/graph/graph';
 import { needsFirst } from '../../plan/graph/order';
 
@@ -16,6 +17,10 @@ export interface RunTask extends GraphTask {
   estimateUSD: number;
   /** How long its agent is expected to take. Absent where the repository has no history. */
   estimateMs?: number;
+  /** The code that the plan shows for it, which other tasks can start on. */
+  draft?: DraftEdit[];
+  /** The tasks, among all that it depends on, whose drafts it can start on. */
+  draftedNeeds?: string[];
   /** Whether its agent must end each turn with a closing report. */
   mustReport?: boolean;
   /** What an amendment gave it after it had started. A clean start takes that up. */
@@ -108,3 +113,6 @@ export function remainingTimes(tasks: RunTask[]): Map<string, number> {
   }
   return times;
 }
+
+export const reviewsTasks = ({ planloom }: Config) =>
+  planloom.review !== undefined && planloom.review.tasks !== false;

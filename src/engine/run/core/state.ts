@@ -1,5 +1,5 @@
 import type { Agenda } from './agenda';
-import type { EventOf, Logged, SetUp } from './events';
+import type { EventOf, Finding, Logged, SetUp } from './events';
 import type { RunSpec } from './spec';
 import { taskStatus, type TaskState, type TaskStatus } from './task';
 
@@ -9,6 +9,31 @@ export type RunStatus = 'running' | 'succeeded' | 'halted';
 export type HaltReason = EventOf<'run.halting'>['reason'] | 'crashed';
 
 export type PullRequest = Omit<EventOf<'run.pull_request_opened'>, 'event'>;
+
+/** Work that the plan lacks. `from` is the task whose agent proposed it, or null for the final reviewer. */
+export interface ProposedTask {
+  name: string;
+  text: string;
+  from: string | null;
+}
+
+export interface FinalReview {
+  isRunning: boolean;
+  /** How many have started. Each has its own log. */
+  count: number;
+  /** How many times findings have gone back to the agents. */
+  rounds: number;
+  /** Why each of the latest reviews in a row gave no verdict. */
+  failures: string[];
+  /** The `seq` of the latest verdict. */
+  verdictSeq: number;
+  verdict: 'pass' | 'changes' | null;
+  /** That verdict's findings, each with the task that wrote its line or file. */
+  findings: (Finding & { task: string | null })[];
+  /** The tasks that are still to get their share of those findings. */
+  untold: string[];
+  costUSD: number | null;
+}
 
 export interface RunState {
   run: string;
@@ -47,6 +72,15 @@ export interface RunState {
   pausing: boolean;
   /** The only tasks that may start, until the run has paused after them. */
   only: Set<string> | null;
+  /** The only tasks that may start, after commands have resumed a paused or cancelled run. */
+  named: Set<string> | null;
+  hasResumed: boolean;
+  /** The `seq` of the latest landing. */
+  landedSeq: number;
+  proposed: ProposedTask[];
+  /** The checks that failed once, and then passed on the same commit. */
+  flaky: { task: string; check: string }[];
+  finalReview: FinalReview;
   /** Whether some task has been asked for more after it had landed. */
   hasFollowUps: boolean;
   /** The commands that have been handled, each with the reason why it was refused, or null. */

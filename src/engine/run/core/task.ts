@@ -35,6 +35,8 @@ export interface Failure {
   job?: string;
   /** The checks that the work failed. */
   checks?: string[];
+  /** Whether `verify` also fails without the task, so that no turn of its agent can help. */
+  baseFails?: boolean;
   /** The user has resumed past this failure, so it no longer halts unrelated tasks. */
   seen?: boolean;
 }
@@ -73,6 +75,12 @@ export interface NextTurn {
   from: Carry | null;
   /** Whether that work is first put on the branch's tip, with any conflicts marked in the files. */
   rebase: boolean;
+  /** Whether its agent is to resolve such conflicts even with `repair` off. */
+  resolves?: boolean;
+  /** Whether it stays on its old base, though other tasks have landed. */
+  keepsBase?: boolean;
+  /** The earlier tasks that a retry waits for. */
+  after?: string[];
   sameAttempt: boolean;
   messages: Message[];
 }
@@ -101,6 +109,15 @@ export interface Turn {
   /** Empty for a first turn, which has only the task's own text. */
   told: Message[];
   reply: Reply | null;
+}
+
+/** A turn that was given to fix a problem, with no person asking for it. */
+export interface Repair {
+  cause: ErrorType | 'conflict' | 'review' | 'blocked';
+  message: string;
+  /** The number of its turn in the conversation, from 1. */
+  turn: number;
+  costUSD: number | null;
 }
 
 export interface Span {
@@ -137,6 +154,24 @@ export interface TaskState {
   partial: boolean;
   /** The unlanded tasks that it started on, each with its tip at that moment. */
   earlyOn: Map<string, string | undefined>;
+  /** The tasks whose drafts its worktree holds, each with the drafted paths. */
+  drafted: Map<string, string[]>;
+  /** The tasks whose drafts it has ever started on. */
+  startedOnDrafts: string[];
+  /** Each commit with unlanded work or drafts that it has built on, and the landed commit beneath. */
+  borrowed: { from: string; to: string }[];
+  /** The tasks that landed between its previous turn and its latest. */
+  arrived: string[];
+  /** The dependencies that its agent named, beyond those of the plan. */
+  learnedNeeds: string[];
+  /** The later task that the user chose to land it with. */
+  landsWith: string | null;
+  repairs: Repair[];
+  /** Whether it has had its one extra try on top of every earlier task. */
+  hadLastTry: boolean;
+  /** The `seq` of the event at which its worktree last caught up, and at which it first landed or was skipped. */
+  baseSeq: number;
+  settledSeq: number;
   reviews: {
     /** How many have started. Each has its own log. */
     count: number;
@@ -189,6 +224,16 @@ export const newTask = (task: RunTask): TaskState => ({
   overruled: [],
   partial: false,
   earlyOn: new Map(),
+  drafted: new Map(),
+  startedOnDrafts: [],
+  borrowed: [],
+  arrived: [],
+  learnedNeeds: [],
+  landsWith: null,
+  repairs: [],
+  hadLastTry: false,
+  baseSeq: 0,
+  settledSeq: 0,
   reviews: { count: 0, rounds: 0, failures: 0, findings: [], costUSD: 0 },
   reservation: null,
   overBudget: false,

@@ -37,7 +37,10 @@ const ALLOWED: Record<TaskEvent['event'], readonly Phase['kind'][]> = {
   'task.budget_released': ANY,
   'task.budget_halt': ['ready', 'working', 'checking'],
   'task.started': ['ready'],
+  'task.borrowed': ['working'],
+  'task.set_aside': ['working'],
   'task.rebased': ['working'],
+  'task.lands_with': ['held'],
   'task.timeout': ['working'],
   'task.interrupted': ['working'],
   'task.completed': ['working', 'accepted'],
@@ -100,6 +103,9 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
     case 'task.budget_released':
     case 'task.budget_halt':
     case 'task.timeout':
+    case 'task.borrowed':
+    case 'task.set_aside':
+    case 'task.lands_with':
     case 'task.rebased':
       return phase;
     case 'task.started':

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { buildPrompt, REMINDER, withExchange } from '../../agents/prompt';
-import { buildReviewPrompt } from '../../agents/review';
+import { buildFinalReviewPrompt, buildReviewPrompt } from '../../agents/review';
 import { slice } from '../../base/text';
 import { listOf } from '../../base/words';
 import { rivalsOf } from '../conflicts/report';
@@ -18,7 +18,14 @@ import {
   type TaskState,
   type Turn,
 } from '../core/task';
-import { agentJob, reviewJob, reviewWorktree, sharedWorktree } from '../storage/paths';
+import {
+  agentJob,
+  finalReviewJob,
+  finalReviewWorktree,
+  reviewJob,
+  reviewWorktree,
+  sharedWorktree,
+} from '../storage/paths';
 import { startOf } from '../worktrees/task-worktree';
 import type { Worktrees } from '../worktrees/worktrees';
 import type { Launch } from './effects';
@@ -178,4 +185,42 @@ function planDocuments(run: Run): string[] {
   }
   const others = readdirSync(folder).map((name) => join(folder, name));
   return [plan, ...others.filter((path) => path !== plan)];
+}
+
+/** The final reviewer reads the whole result, in a worktree of its own. It belongs to no task. */
+export async function launchFinalReview(
+  run: Run,
+  worktrees: Worktrees,
+  { slot, capUSD }: Launch,
+  signal: AbortSignal,
+): Promise<void> {
+  const { spec, forkSha, tipSha } = run.state;
+  const { review, agents } = spec.config.planloom;
+  const [agent, cwd] = [review?.agent ?? '', finalReviewWorktree(run.state)];
+  const [diff] = await Promise.all([
+    run.git.run(['diff-tree', '-r', '--patch', '--find-renames', forkSha, tipSha]),
+    worktrees.reviews.open(cwd, tipSha),
+  ]);
+  const prompt = buildFinalReviewPrompt({ planText: run.planText, diff });
+  const site = {
+    owner: { id: '', slug: '_final', writes: [] },
+    cwd,
+    slot: firstSlots(spec).review + slot,
+    signal,
+  };
+  await launch(run, site, {
+    folder: finalReviewJob(run.folder, run.state),
+    capUSD,
+    work: {
+      kind: 'agent',
+      agent,
+      settings: agents[agent] ?? {},
+      prompt,
+      readable: planDocuments(run),
+      role: null,
+      scripts: [],
+      writes: [],
+      access: 'read-only',
+    },
+  });
 }

@@ -30,6 +30,11 @@ export const agentJob = (runFolder: string, task: TaskState) =>
   join(jobsFolder(runFolder), turnJobName(task));
 export const reviewJob = (runFolder: string, task: TaskState) =>
   join(jobsFolder(runFolder), reviewJobName(task));
+export const finalReviewJob = (runFolder: string, { finalReview }: RunState) =>
+  join(jobsFolder(runFolder), `_final_review-${finalReview.count}`);
+
+export const finalReviewWorktree = (state: RunState) => spareWorktree(state, 'final-review');
+
 /** The folder of the task's running job, which is its turn or else its review. */
 export const runningJob = (runFolder: string, task: TaskState) =>
   task.phase.kind === 'working' ? agentJob(runFolder, task) : reviewJob(runFolder, task);

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { unique } from '../../base/collections';
+import { unique, uniqueBy } from '../../base/collections';
 import { totalUSD } from '../../base/money';
 import { listOf } from '../../base/words';
+import { entriesOf } from '../../git/worktrees';
 import type { JobProgress, JobStatus } from '../../jobs/job';
 import { jobLog, readRecord, wasLaunched } from '../../jobs/records';
 import { readContainer } from '../../jobs/runners/container';
@@ -11,9 +12,10 @@ import { HUMAN } from '../../plan/graph/graph-task';
 import { covers } from '../../plan/paths';
 import { whyRefusedTo } from '../core/commands';
 import type { EventOf } from '../core/events';
+import { describeFindings } from '../core/messages';
 import { endOfOrphan } from '../core/resume';
 import { usesContainers } from '../core/spec';
-import { taskIn, type RunState } from '../core/state';
+import { taskIn, type ProposedTask, type RunState } from '../core/state';
 import {
   conflictingPaths,
   costOf,
@@ -56,7 +58,11 @@ export function observe(folder: string, state: RunState, engine: Engine): RunVie
     forkSha: state.forkSha,
     mergedSha: state.mergedSha,
     baseConflict: baseConflictOf(folder, state),
-    costUSD: totalUSD([...tasks.map(({ costUSD }) => costUSD), ...droppedCosts]),
+    costUSD: totalUSD([
+      ...tasks.map(({ costUSD }) => costUSD),
+      ...droppedCosts,
+      state.finalReview.costUSD,
+    ]),
     startedAt: state.startedAt,
     endedAt: state.endedAt,
     folder,
@@ -66,8 +72,35 @@ export function observe(folder: string, state: RunState, engine: Engine): RunVie
     savedWork: state.saved.map(savedWorkOf),
     pullRequests: [...state.pullRequests],
     notes: [...state.notes],
+    proposedTasks: proposedTasks(state),
+    flakyChecks: state.flaky.map(({ task, check }) => `${check} (Task ${task})`),
+    finalReview: observeFinalReview(state),
     pausing: state.pausing,
   };
+}
+
+function observeFinalReview({ spec, finalReview }: RunState): RunView['finalReview'] {
+  if (!spec.config.planloom.review?.final) return null;
+  const { isRunning, verdict, failures, findings, rounds, costUSD } = finalReview;
+  const error = failures.at(-1) ?? null;
+  const state = isRunning ? 'running' : error === null ? (verdict ?? 'pending') : 'failed';
+  return { state, findings, rounds, costUSD, error };
+}
+
+const LONGEST_NAME = 72;
+
+/** The agents' proposals and the final findings that belong to no task, less those now in the plan. */
+function proposedTasks({ spec, proposed, finalReview }: RunState): ProposedTask[] {
+  const open = finalReview.verdict === 'changes' ? finalReview.findings : [];
+  const unowned = open.flatMap((finding) => {
+    const [sentence = ''] = finding.message.split(/(?<=\.)\s|\n/);
+    const text = `The final review found this:\n\n${describeFindings([finding])}`;
+    return finding.task === null ? { name: sentence.slice(0, LONGEST_NAME), text, from: null } : [];
+  });
+  const keyOf = ({ name }: { name: string }) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const all = uniqueBy([...proposed, ...unowned], keyOf);
+  const planned = new Set(all.length > 0 ? spec.tasks.map(keyOf) : []);
+  return all.filter((task) => !planned.has(keyOf(task)));
 }
 
 function baseConflictOf(folder: string, state: RunState): RunView['baseConflict'] {
@@ -165,8 +198,44 @@ export function observeTask(
     spans: task.spans.map((span) => ({ ...span })),
     wastedUSD: task.earlyOn.size > 0 && isLeftOut(task) ? costUSD : task.wastedUSD,
     ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
+    ...repairsOf(state, task),
+    checking: status === 'completed' && engine.live ? runningCheck(folder, task) : null,
     ...filesOf(task),
     ...conversationOf(task),
+  };
+}
+
+/** Goes by the jobs' folders, so that a process which does not drive the run can tell too. */
+function runningCheck(folder: string, { task }: TaskState): string | null {
+  const latest = entriesOf(jobsFolder(folder))
+    .flatMap((name) => {
+      const [, slug, check = '', id = ''] = /^(.*)_(setup|verify|check)-(\w+)$/.exec(name) ?? [];
+      return slug === task.slug ? { name, check, id } : [];
+    })
+    .sort((a, b) => a.id.localeCompare(b.id))
+    .at(-1);
+  return latest && readJob(join(jobsFolder(folder), latest.name)).state === 'running'
+    ? latest.check
+    : null;
+}
+
+function repairsOf({ tasks }: RunState, task: TaskState) {
+  const { repairs, startedOnDrafts, learnedNeeds, turns, phase } = task;
+  const turn = phase.kind === 'ready' ? turns.length + 1 : phase.kind === 'working' && turns.length;
+  const current = repairs.findLast((repair) => repair.turn === turn);
+  const firstTurnOf = (of?: TaskState) => of?.spans.find(({ kind }) => kind === 'agent');
+  const own = firstTurnOf(task);
+  const [start, end] = [Date.parse(own?.start ?? ''), Date.parse(own?.end ?? '')];
+  const overlaps = startedOnDrafts.map(
+    (id) => Math.min(end, Date.parse(firstTurnOf(tasks.get(id))?.end ?? '')) - start,
+  );
+  return {
+    repairs: repairs.map(({ cause, message, costUSD }) => ({ cause, message, costUSD })),
+    repairing: current?.message.split('\n', 1)[0] ?? null,
+    learnedNeeds: [...learnedNeeds],
+    landsWith: task.landsWith ?? task.task.landsWith?.id ?? null,
+    startedOnDrafts: [...startedOnDrafts],
+    savedMs: Math.max(0, ...overlaps.filter(Number.isFinite)),
   };
 }
 

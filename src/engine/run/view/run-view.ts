@@ -3,8 +3,8 @@ import type { Edge } from '../../plan/graph/graph';
 import type { TaskCommand } from '../core/activity';
 import type { ErrorType, Finding, WaitReason } from '../core/events';
 import type { RunSpec } from '../core/spec';
-import type { HaltReason, PullRequest, RunStatus } from '../core/state';
-import type { Span, TaskStatus } from '../core/task';
+import type { FinalReview, HaltReason, ProposedTask, PullRequest, RunStatus } from '../core/state';
+import type { Repair, Span, TaskStatus } from '../core/task';
 
 /** A run as every front end shows it: its log, folded, and what its supervisors say. */
 export interface RunView {
@@ -35,6 +35,19 @@ export interface RunView {
   pullRequests: PullRequest[];
   /** What the user should know besides, such as commands to run where `gh` is missing. */
   notes: string[];
+  /** Work that agents think the plan lacks, and that it does not have yet. None of it has run. */
+  proposedTasks: ProposedTask[];
+  /** Each check that failed once and then passed on the same commit, with the task that met it. */
+  flakyChecks: string[];
+  /** Null unless the config asks for one. With `changes`, its findings are still open. */
+  finalReview: {
+    state: 'pending' | 'running' | 'pass' | 'changes' | 'failed';
+    findings: FinalReview['findings'];
+    rounds: number;
+    costUSD: number | null;
+    /** Why the reviewer gave no verdict. */
+    error: string | null;
+  } | null;
   /** A pause was asked for, so no new task starts. */
   pausing: boolean;
 }
@@ -96,6 +109,19 @@ export interface TaskView {
   spans: Span[];
   /** What its early start has cost for nothing. */
   wastedUSD: number | null;
+  /** The time by which starting on drafts let it begin before its dependencies had finished. */
+  savedMs: number;
+  /** The tasks whose drafts it started on. */
+  startedOnDrafts: string[];
+  repairs: Omit<Repair, 'turn'>[];
+  /** Why its current or next turn is a repair. */
+  repairing: string | null;
+  /** The dependencies that its agent named, beyond those of the plan. */
+  learnedNeeds: string[];
+  /** The later task that it lands together with. */
+  landsWith: string | null;
+  /** The check that is running on it, such as `verify`. */
+  checking: string | null;
   /** The cluster's node that its latest turn ran on. */
   node: string | null;
   /** The name of its container or Job, while that is there. */
