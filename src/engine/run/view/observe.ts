@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique, uniqueBy } from '../../base/collections';
 import { totalUSD } from '../../base/money';
+import { slice } from '../../base/text';
 import { listOf } from '../../base/words';
 import { entriesOf } from '../../git/worktrees';
 import type { JobProgress, JobStatus } from '../../jobs/job';
@@ -39,6 +40,7 @@ import {
   ownWorktree,
   reportFile,
   runningJob,
+  storedPlan,
 } from '../storage/paths';
 import type { RunView, SavedWork, TaskView } from './run-view';
 
@@ -200,6 +202,10 @@ export function observeTask(
     ...placeOf(usesContainers(state.spec.config) ? agentJob(folder, task) : null),
     ...repairsOf(state, task),
     checking: status === 'completed' && engine.live ? runningCheck(folder, task) : null,
+    instructions:
+      problemOf(task, 'wait')?.reason === 'manual'
+        ? slice(storedPlan(folder, state), task.task.body)
+        : null,
     ...filesOf(task),
     ...conversationOf(task),
   };
@@ -258,11 +264,12 @@ function filesOf(state: TaskState) {
 function conversationOf(task: TaskState) {
   const { turns, partial, reviews } = task;
   const [work, wait] = [workOf(task), problemOf(task, 'wait')];
-  // A question that a later turn has reported on is settled.
+  // A question is settled once a later turn has reported, or the task has landed.
   const asked = turns.findLastIndex(
     ({ reply }) => reply?.report && reply.report.task_status !== 'done',
   );
-  const since = lastReport(task)?.task_status === 'done' ? asked + 1 : 0;
+  const isSettled = lastReport(task)?.task_status === 'done' || task.phase.kind === 'landed';
+  const since = isSettled ? asked + 1 : 0;
   const said = turns
     .slice(since)
     .map(
@@ -283,6 +290,8 @@ function conversationOf(task: TaskState) {
     turn: turns.length,
     manual: task.task.agent === HUMAN,
     leftOut: isLeftOut(task),
+    stopped: problemOf(task, 'interrupted')?.byUser ?? false,
+    followUp: task.followUp !== null && task.phase.kind !== 'landed',
     partial,
     findings: reviews.findings,
   };

@@ -93,6 +93,12 @@ export interface TaskView {
   turn: number;
   /** It is for a person. */
   manual: boolean;
+  /** Its text in the approved plan, while it waits for a person to carry it out. */
+  instructions: string | null;
+  /** It is interrupted because the user stopped it. */
+  stopped: boolean;
+  /** It has landed before, and its present work is an addition to that. */
+  followUp: boolean;
   /** The user skipped it. */
   leftOut: boolean;
   /** Its work was taken although its agent had not said that it was done. */
