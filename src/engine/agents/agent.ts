@@ -44,6 +44,10 @@ export interface ClosingReport {
   /** Notes for the tasks that depend on this one. */
   notes?: string;
   commit_message?: string;
+  /** The tasks whose work this one turned out to need. */
+  needs?: string[];
+  /** Work that the plan lacks. It runs only if a person approves it. */
+  new_tasks?: { name: string; text: string }[];
 }
 
 /** A `rate-limit` passes within minutes; a `usage-limit` may last for hours. */

@@ -1,9 +1,8 @@
-import { lastObjectWith } from '../base/json';
 import { bullets, document } from '../base/markdown';
 import { slice, type Span } from '../base/text';
 import { rowsOf } from '../base/words';
 import type { GraphTask } from '../plan/graph/graph';
-import type { AgentWork, ClosingReport } from './agent';
+import type { AgentWork } from './agent';
 
 export interface TaskText {
   planText: string;
@@ -116,23 +115,3 @@ const listed = (label: string, paths: string[]) =>
 
 const describeLanded = (label: string, files: string[]) =>
   listed(label, rowsOf(files, String)) || `${label}: no changes`;
-
-const STATUSES = ['done', 'question', 'blocked'] as const;
-
-const textOf = (value: unknown) => (typeof value === 'string' && value.trim()) || undefined;
-
-/**
- * Returns the last closing report in an agent's output, or undefined if that report is malformed.
- */
-export function closingReportIn(text: string): ClosingReport | undefined {
-  const fields = lastObjectWith(text, 'task_status') ?? {};
-  const task_status = STATUSES.find((status) => status === fields.task_status);
-  if (!task_status) return undefined;
-  return {
-    task_status,
-    message: textOf(fields.message),
-    concerns: [fields.concerns].flat().flatMap((concern) => textOf(concern) ?? []),
-    notes: textOf(fields.notes),
-    commit_message: textOf(fields.commit_message),
-  };
-}

@@ -22,6 +22,15 @@ export function rowsOf<T, Row>(items: T[], rowOf: (item: T) => Row): (Row | stri
   return [...items.slice(0, MOST_ROWS).map(rowOf), ...(rest > 0 ? [`and ${rest} more`] : [])];
 }
 
+/** Keeps the start and the end of a text that is longer than `length`, and says how much is missing. */
+export function excerpt(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const [head, tail] = [text.slice(0, length * 0.75), text.slice(-length * 0.25)];
+  const gap = `[${count(text.length - length, 'character')} left out]`;
+  // A cut may have split a surrogate pair.
+  return `${head}\n${gap}\n${tail}`.replace(/\p{Surrogate}/gu, '');
+}
+
 export const taskLabel = (id: string) => `Task ${id}`;
 
 export const titleOf = ({ id, name }: { id: string; name: string }) =>

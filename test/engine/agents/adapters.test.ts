@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { causeOf, delayIn } from '../../../src/engine/agents/adapters/failures';
-import { closingReportIn } from '../../../src/engine/agents/prompt';
+import { closingReportIn } from '../../../src/engine/agents/closing-report';
 import { isAlive } from '../../../src/engine/platform/process';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import { agentWork, processIn, run } from './jobs';

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import type { Fields } from '../../base/json';
 import { posixShell, throughShell } from '../../platform/shell';
-import type { AgentJob, ClosingReport, JobEnd } from '../agent';
+import type { AgentJob, JobEnd } from '../agent';
+import { reportInLine } from '../closing-report';
 import { loadPricing } from '../pricing';
-import { closingReportIn, withRole } from '../prompt';
+import { withRole } from '../prompt';
 import type { AcpTurn } from './acp/client';
 import type { Launch, Reporter, Session, Step } from './adapter';
 import { parseJsonLine } from './json-lines';
@@ -28,7 +29,11 @@ function shellSession({ folder, work }: AgentJob, report: Reporter): Session {
     writeFileSync(file, `${code.replaceAll('\r\n', '\n')}\n`);
     return { label: `Code block ${index + 1}`, argv: [posixShell(language), '-e', file] };
   });
-  return { steps, read: (line) => readData(line, report) || report.say(line) };
+  return {
+    steps,
+    read: (line) => readData(line, report) || report.say(line),
+    readError: errorReader(report),
+  };
 }
 
 const LONGEST_ANSWER = 100_000;
@@ -42,6 +47,7 @@ function commandSession({ work }: AgentJob, report: Reporter): Session {
       { label: `The agent "${work.agent}"`, argv: [...command, ...args], stdin: withRole(work) },
     ],
     env: { PLANLOOM_ACCESS: work.access, PLANLOOM_ROLE: work.role ?? undefined },
+    readError: errorReader(report),
     read(line) {
       const data = readData(line, report);
       if (!data) report.say(line);
@@ -63,10 +69,10 @@ export function plainVerdict(failedExit: string | null, stderr: string): JobEnd 
 
 /** Reads a line that contains the cost so far, a closing report, or both. */
 function readData(line: string, report: Reporter): 'cost' | 'report' | undefined {
-  const fields = /cost_usd|task_status/.test(line) ? parseJsonLine<Fields>(line) : undefined;
+  const fields = line.includes('cost_usd') ? parseJsonLine<Fields>(line) : undefined;
   const cost = fields?.cost_usd;
   const isCost = typeof cost === 'number' && Number.isFinite(cost) && cost >= 0;
-  const closing = (fields?.task_status ? closingReportIn(line) : undefined) ?? brokenReport(line);
+  const closing = reportInLine(line);
   if (!isCost && !closing) return undefined;
   if (isCost) report.spent(cost);
   if (closing) report.reported(closing);
@@ -74,13 +80,12 @@ function readData(line: string, report: Reporter): 'cost' | 'report' | undefined
   return closing ? 'report' : 'cost';
 }
 
-/** Treats a malformed report as `blocked`. Ignoring it would make the task count as `done`. */
-function brokenReport(line: string): ClosingReport | undefined {
-  if (!/^\s*(\{.*)?"task_status"\s*:/.test(line)) return undefined;
-  const rule = 'It must be one line of JSON, whose task_status is done, question or blocked';
-  const message = `Its closing report cannot be read. ${rule}:\n${line.trim()}`;
-  return { task_status: 'blocked', message, concerns: [] };
-}
+/** A script that says on stderr that it is blocked is not done either. */
+const errorReader = (report: Reporter) => (line: string) => {
+  const closing = reportInLine(line);
+  if (closing && closing.task_status !== 'done') report.reported(closing);
+  report.say(line);
+};
 
 export async function openSession(
   job: AgentJob,

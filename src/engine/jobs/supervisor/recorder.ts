@@ -4,6 +4,7 @@ import type { Reporter } from '../../agents/adapters/adapter';
 import type { AgentSession, ClosingReport, JobEnd } from '../../agents/agent';
 import { debug } from '../../base/log';
 import { hider } from '../../base/secrets';
+import { excerpt } from '../../base/words';
 import { jobLog, writeRecord } from '../records';
 
 /**
@@ -55,6 +56,8 @@ class LogFile {
 
 const LONGEST_ACTIVITY = 200;
 const LONGEST_MESSAGE = 1000;
+/** For each text in a closing report. It is cut after masking, which a cut secret would escape. */
+const LONGEST_REPORTED = 8000;
 const STDERR_TAIL = 16_000;
 const ACTIVITY_DELAY_MS = 100;
 
@@ -129,7 +132,7 @@ export class Recorder implements Reporter {
 
   reported(report: ClosingReport): void {
     const clean = (_: string, value: unknown) =>
-      typeof value === 'string' ? this.clean(value) : value;
+      typeof value === 'string' ? excerpt(this.clean(value), LONGEST_REPORTED) : value;
     const { task_status, ...words } = report;
     this.report = { task_status, ...(JSON.parse(JSON.stringify(words), clean) as object) };
   }
