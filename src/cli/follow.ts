@@ -8,7 +8,6 @@ import {
   type Command,
   type RunHandle,
   type RunView,
-  type Start,
   type TaskCommand,
   type TaskView,
 } from '../engine/api/runs';
@@ -19,7 +18,7 @@ import { printRun, runJson } from './output/run';
 import { print, printJson, shortPath, styled, tell } from './output/terminal';
 
 /** Starts or resumes a run, shows its progress, asks its questions, and prints how it ended. */
-export async function showLiveRun(start: Start, options: { json?: boolean }) {
+export async function showLiveRun(start: () => Promise<RunHandle>, options: { json?: boolean }) {
   const view = await interruptible(async (signal) => {
     let handle = await start();
     let ended = followRun(handle, { signal });

@@ -214,6 +214,12 @@ program
   .description("check Claude Code's plan before it is shown for approval")
   .action(lazily(checkCommands, 'hookExitPlanMode'));
 
+// The engine starts this command to drive a run that no terminal or window follows.
+program
+  .command('drive', { hidden: true })
+  .argument('[succession]')
+  .action(lazily(runCommands, 'drive'));
+
 // `config` is a topic for `planloom help`, so it is hidden from the list of commands.
 program
   .command('config', { hidden: true })

@@ -29,6 +29,7 @@ export type {
   AgentInfo,
   AmendOptions,
   Command,
+  DriveOptions,
   ErrorType,
   Finding,
   FollowOptions,

@@ -8,6 +8,7 @@ import {
   approveResume,
   approveRun,
   capTokensOffer,
+  driveInBackground,
   haltedRunOf,
   offersInit,
   propose,
@@ -164,3 +165,5 @@ export async function runResume(runId: string | undefined, options: ResumeOption
     await acceptDroppedEdits(process.cwd(), proposal.run.run, id);
   return showLiveRun(start, options);
 }
+
+export const drive = (succession?: string) => driveInBackground(succession);

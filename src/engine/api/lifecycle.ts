@@ -4,6 +4,7 @@ import { Refusal } from '../base/refusal';
 import type { Command } from '../run/core/activity';
 import type { ResumeChoices } from '../run/core/resume';
 import type { Overrides } from '../run/core/spec';
+import { inBackground, type Approved } from '../run/driver/background';
 import {
   amendRun as applyAmendment,
   proposeAmendment,
@@ -33,7 +34,17 @@ export type Gate = (
 ) => Promise<Proposal | undefined>;
 
 /** Starts what was approved. It is a separate step, so that a caller can show progress or trap Ctrl-C. */
-export type Start = () => Promise<RunHandle>;
+export interface Start<Handle = RunHandle> {
+  (): Promise<Handle>;
+  /** Starts it in a background process instead, which outlives this one. */
+  detached: () => Promise<RunView>;
+}
+
+const startOf = <Handle>(approved: Approved, here: () => Promise<Handle>): Start<Handle> =>
+  Object.assign(here, { detached: () => inBackground(approved) });
+
+const resuming = (proposal: ResumeProposal, request: ResumeChoices) =>
+  startOf({ kind: 'resume', proposal, request }, () => resume(proposal, request));
 
 /** Takes a new run through the gate. Resolves to null if the user declines. */
 export async function approveRun(proposal: Proposal, gate: Gate): Promise<Start | null> {
@@ -41,7 +52,7 @@ export async function approveRun(proposal: Proposal, gate: Gate): Promise<Start 
   const approved = await gate(proposal, (chosen) =>
     propose(planFile, { ...overrides, ...chosen }, checkout),
   );
-  return approved ? () => startRun(approved) : null;
+  return approved ? startOf({ kind: 'start', proposal: approved }, () => startRun(approved)) : null;
 }
 
 /** Takes a resume through the gate if the plan or the config changed. Null if the user declines. */
@@ -50,13 +61,13 @@ export async function approveResume(
   choices: ResumeChoices,
   gate: Gate,
 ): Promise<Start | null> {
-  if (!proposal.changed) return () => resume(proposal, choices);
+  if (!proposal.changed) return resuming(proposal, choices);
   let latest = proposal;
   const changed = await gate(proposal.changed, async () => {
     latest = await proposeResume(proposal.run.spec.checkout, proposal.run.run);
     return latest.changed;
   });
-  return changed ? () => resume({ ...latest, changed }, choices) : null;
+  return changed ? resuming({ ...latest, changed }, choices) : null;
 }
 
 /**
@@ -66,12 +77,12 @@ export async function approveResume(
 export async function approveAmendment(
   amendment: AmendmentProposal,
   gate: (...args: [...Parameters<Gate>, latest: () => AmendmentProposal]) => ReturnType<Gate>,
-): Promise<(() => Promise<RunHandle | null>) | null> {
+): Promise<Start<RunHandle | null> | null> {
   const { run, spec } = amendment.run;
   let latest = amendment;
   const proposeAgain = async () => (latest = await proposeAmendment(spec.checkout, run)).proposal;
   const approved = await gate(amendment.proposal, proposeAgain, () => latest);
-  return approved ? () => applyAmendment(latest) : null;
+  return approved ? startOf({ kind: 'amend', ...latest }, () => applyAmendment(latest)) : null;
 }
 
 export interface FollowOptions {
@@ -91,13 +102,21 @@ export function followRun(
   return handle.finished.finally(() => signal?.removeEventListener('abort', handle.cancel));
 }
 
+export interface DriveOptions extends FollowOptions {
+  /** A background process drives the run, and the call returns as soon as that has started it. */
+  detach?: boolean;
+}
+
+const driveRun = async (start: Start, options: DriveOptions) =>
+  options.detach ? start.detached() : followRun(await start(), options);
+
 /** A gate that asks once. Only `true` approves, since a JavaScript caller may return anything. */
 const askOnce =
   (approve: (proposal: Proposal) => unknown): Gate =>
   async (proposal) =>
     (await approve(proposal)) === true ? proposal : undefined;
 
-export interface SchedulerOptions extends FollowOptions {
+export interface SchedulerOptions extends DriveOptions {
   /** The plan's path. */
   plan: string;
   /** A path in the repository to run in, for a plan that is outside any repository. */
@@ -114,7 +133,7 @@ export async function runScheduler(options: SchedulerOptions): Promise<RunView> 
   if (!start || signal?.aborted) {
     throw new Refusal('The run was not approved. Nothing was started.');
   }
-  return followRun(await start(), options);
+  return driveRun(start, options);
 }
 
 export interface RunAddress {
@@ -124,7 +143,7 @@ export interface RunAddress {
   run?: string;
 }
 
-export interface ResumeOptions extends RunAddress, FollowOptions, ResumeChoices {
+export interface ResumeOptions extends RunAddress, DriveOptions, ResumeChoices {
   /**
    * Called only if the plan or the config changed. The resume is refused unless it returns true.
    * `mismatched` are the landed tasks that the plan no longer holds with the same id and text.
@@ -150,10 +169,10 @@ export async function resumeRun(options: ResumeOptions = {}): Promise<RunView> {
     );
   }
   if (signal?.aborted) throw new Refusal('The resume was cancelled. Nothing was started.');
-  return followRun(await start(), options);
+  return driveRun(start, options);
 }
 
-export interface SteerOptions extends RunAddress, FollowOptions {
+export interface SteerOptions extends RunAddress, DriveOptions {
   commands: Command[];
   /** Called only if the run must be resumed, and its plan or config has changed. */
   approve?: (changed: Proposal) => boolean | Promise<boolean>;
@@ -164,12 +183,12 @@ export interface SteerOptions extends RunAddress, FollowOptions {
  * ended is resumed, and returned when it ends again.
  */
 export async function steerRun(options: SteerOptions): Promise<RunView> {
-  const { cwd = process.cwd(), run, commands, approve } = options;
-  const handle = await steer(cwd, run, commands, { approve });
+  const { cwd = process.cwd(), run, commands, approve, detach } = options;
+  const handle = await steer(cwd, run, commands, { approve, detach });
   return handle ? followRun(handle, options) : show(cwd, run);
 }
 
-export interface AmendOptions extends RunAddress, FollowOptions {
+export interface AmendOptions extends RunAddress, DriveOptions {
   /** `ignored` are the edits to tasks that have started. Nothing changes unless this returns true. */
   approve: (
     changed: Proposal,
@@ -185,6 +204,7 @@ export async function amendRun(options: AmendOptions): Promise<RunView> {
   const gate = askOnce((changed) => approve(changed, { changes, ignored }));
   const apply = await approveAmendment(amendment, gate);
   if (!apply) throw new Refusal('The amendment was not approved. Nothing was changed.');
+  if (options.detach) return apply.detached();
   const handle = await apply();
   return handle ? followRun(handle, options) : show(cwd, amendment.run.run);
 }

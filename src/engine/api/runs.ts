@@ -61,3 +61,4 @@ export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
 export { hasEdits, logSize, runFoldersIn, viewOfFolder } from '../run/view/runs';
 export * from './lifecycle';
+export { driveInBackground } from '../run/operations/background';

@@ -102,9 +102,10 @@ describe('the repository lock', () => {
     assert.equal(lockHolder(folder).run, 'RUN2');
   });
 
-  it("keeps a dead holder's lock from all but a resume of its run", async () => {
+  it("keeps a dead holder's lock from a new run and from its clean-up, but not from another run's resume", async () => {
     await leaveDeadLock();
-    const others = [RUN, { run: 'RUN2', purpose: 'resume' }, { run: null, purpose: 'gc' }];
+    const others = [RUN, { run: 'RUN2', purpose: 'run' }, { run: 'RUN1', purpose: 'gc' }];
+    for (const purpose of ['resume', 'gc']) acquireLock(folder, { run: 'RUN2', purpose }).release();
     for (const request of others) {
       assert.throws(() => acquireLock(folder, request), /run resume RUN1.*cleanup --force-unlock/);
     }
@@ -164,7 +165,7 @@ describe('the repository lock', () => {
     acquireLock(folder, { run: 'RUN2', purpose: 'run', alongside: true });
     acquireLock(folder, RESUME).release();
     assert.equal(firstSlotOf(join(folder, 'RUN2')), 100);
-    for (const request of [RUN, { run: null, purpose: 'gc' }]) {
+    for (const request of [RUN, { run: 'RUN2', purpose: 'gc' }]) {
       assert.throws(() => acquireLock(folder, request), /Run RUN2 holds the lock/);
     }
     acquireLock(folder, RESUME);

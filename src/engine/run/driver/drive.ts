@@ -7,6 +7,7 @@ import type { Lock } from '../storage/lock';
 import { cancelFile } from '../storage/paths';
 import { observe } from '../view/observe';
 import type { RunHandle } from '../view/run-view';
+import { spawnSuccessor } from './background';
 import { Loop } from './loop';
 import { realEffects } from './real-effects';
 import { restorer } from './restore';
@@ -35,8 +36,13 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   const clearAnswered = () => {
     for (const { id } of loop.activity.commands) if (state.commands.has(id)) inbox.remove(id);
   };
-  const loop = new Loop(journal, realEffects(run), () => {
+  let isDriving = true;
+  const stopDriving = () => {
+    isDriving = false;
     clearInterval(poll);
+  };
+  const loop = new Loop(journal, realEffects(run), () => {
+    stopDriving();
     clearAnswered();
     journal.close();
     lock.release();
@@ -53,6 +59,13 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   loop.activity.cancelled = cancelled;
   look();
 
+  const detach = () => {
+    // The lock stays: git may still be at work, and it passes on once this process has exited.
+    stopDriving();
+    loop.close();
+    run.detaching.abort();
+    journal.close();
+  };
   return {
     run: run.id,
     view,
@@ -62,12 +75,12 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
-    detach() {
-      // The lock stays: git may still be at work, and it passes to a resume once this process ends.
-      clearInterval(poll);
-      loop.close();
-      run.detaching.abort();
-      journal.close();
+    detach,
+    handOver() {
+      if (!isDriving) return;
+      detach();
+      const successor = spawnSuccessor(state.spec.checkout, run.id);
+      if (successor) lock.passTo(successor);
     },
   };
 }

@@ -7,12 +7,14 @@ import { readJob, stopJob } from '../../jobs/watch';
 import { endMarked } from '../../platform/process';
 import { GIT_MARKER, Run } from '../context/run';
 import { savedRefs, taskBranch } from '../core/names';
+import { endOfOrphan } from '../core/resume';
 import { tasksWith, type RunState } from '../core/state';
 import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
 import { acquireLock, type Lock, type LockRequest } from '../storage/lock';
 import { cancelFile, jobsFolder, runningJob } from '../storage/paths';
-import { clearUnstartedLock, type StoredRun } from '../storage/runs';
+import { clearUnstartedLock, refuseFromJob, type StoredRun } from '../storage/runs';
+import { launchedJob } from '../view/observe';
 
 /**
  * Takes the lock for a run that no engine drives, and repairs what a crash may have left.
@@ -23,6 +25,7 @@ export async function takeOver<T>(
   use: (run: Run, lock: Lock) => Promise<T>,
   how: Partial<LockRequest> = {},
 ): Promise<T> {
+  refuseFromJob(dirname(folder));
   requireInPlace(folder, state);
   if (lstatSync(state.worktreesPath, { throwIfNoEntry: false })?.isSymbolicLink()) {
     throw new Refusal(
@@ -46,18 +49,22 @@ export async function takeOver<T>(
   }
 }
 
-export const resumeRequest = ({ run, spec }: RunState): LockRequest => ({
-  run,
-  purpose: 'resume',
-  alongside: spec.overrides.alongside,
-});
+export const resumeRequest = ({ run }: RunState): LockRequest => ({ run, purpose: 'resume' });
+
+/** Logs the end of each turn that the last engine left, and that cannot be adopted. */
+export function recordOrphans({ state, folder, journal }: Run): void {
+  for (const task of tasksWith(state, 'running')) {
+    const end = endOfOrphan(task, launchedJob(folder, task));
+    if (end) journal.record(end);
+  }
+}
 
 /** In a copy of a repository, a run's log still names the worktrees of the original. */
 export function requireInPlace(folder: string, { run, statePath, outcome }: RunState): void {
   if (folder === statePath || outcome === 'succeeded') return;
   throw new Refusal(
     `Run ${run} was made in ${statePath}, and its worktrees belong to the repository there. ` +
-      'Go on with it there, or move the repository back.',
+      'Continue it there, or move the repository back.',
   );
 }
 

@@ -1,15 +1,13 @@
 import { writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
 import { containersOf } from '../../jobs/runners/container';
 import { removeContainers } from '../context/runner';
-import { endOfOrphan } from '../core/resume';
-import { tasksWith } from '../core/state';
 import { drive } from '../driver/drive';
-import { takeOver } from '../driver/take-over';
+import { recordOrphans, takeOver } from '../driver/take-over';
 import { cancelFile } from '../storage/paths';
-import { findRun, hasEngine } from '../storage/runs';
-import { launchedJob } from '../view/observe';
+import { findRun, hasEngine, refuseFromJob } from '../storage/runs';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 
@@ -21,6 +19,7 @@ const PATIENCE_MS = 60_000;
 export async function cancelRun(path: string, runId?: string): Promise<RunView> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
+  refuseFromJob(dirname(folder));
   if (state.outcome && !hasEngine(folder)) {
     if (containersOf(folder).length === 0) throw new Refusal(`Run ${state.run} is not running.`);
     // It has kept them for its tasks' sessions, or could not reach them when it halted.
@@ -45,10 +44,7 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
 
   // Its engine is dead, but its agents may not be.
   return takeOver(stored, (run, lock) => {
-    for (const task of tasksWith(run.state, 'running')) {
-      const end = endOfOrphan(task, launchedJob(folder, task));
-      if (end) run.journal.record(end);
-    }
+    recordOrphans(run);
     return drive(run, lock, true).finished;
   });
 }

@@ -14,7 +14,7 @@ import { GitLock } from '../storage/git-lock';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
 import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
-import { clearUnstartedLock } from '../storage/runs';
+import { clearUnstartedLock, refuseFromJob } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { whyVoid } from './propose';
@@ -32,6 +32,7 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
 
   const id = ulid();
   const states = stateFolderOf(repository);
+  refuseFromJob(states);
   makeIgnoredFolder(states);
   clearUnstartedLock(states);
   const lock = acquireLock(states, { run: id, purpose: 'run', alongside });

@@ -1,17 +1,23 @@
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../base/refusal';
 import { whyUnresolved } from '../conflicts/resolution';
 import type { Steering } from '../core/activity';
 import { requireEffect } from '../core/commands';
+import { inBackground } from '../driver/background';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
-import { findRun, hasEngine, type StoredRun } from '../storage/runs';
+import { findRun, hasEngine, refuseFromJob, type StoredRun } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { proposeResume, resumeRun } from './resume';
 
-/** Asked only if the run must be resumed, and its plan or config has changed. */
-type Approve = (changed: Proposal) => boolean | Promise<boolean>;
+interface Resuming {
+  /** Asked only if the run must be resumed, and its plan or config has changed. */
+  approve?: (changed: Proposal) => boolean | Promise<boolean>;
+  /** If the run must be resumed, a background process drives it, and no handle is returned. */
+  detach?: boolean;
+}
 
 const POLL_MS = 50;
 /** On top of the grace time. A suspended engine never answers, and is never displaced. */
@@ -25,20 +31,21 @@ export async function steer(
   path: string,
   runId: string | undefined,
   commands: Steering[],
-  { approve }: { approve?: Approve } = {},
+  resuming: Resuming = {},
 ): Promise<RunHandle | null> {
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
+  refuseFromJob(dirname(folder));
   await requireResolved(stored, commands);
   let left = commands;
   for (;;) {
-    if (hasEngine(folder)) left = await handOver(stored, left);
+    if (hasEngine(folder)) left = await sendToEngine(stored, left);
     if (left.length === 0) return null;
     if (left.every(({ kind }) => kind === 'pause') && readState(folder)?.outcome) {
       throw new Refusal(`Run ${state.run} is not running.`);
     }
     try {
-      return await resumeWith(stored, left, approve);
+      return await resumeWith(stored, left, resuming);
     } catch (error) {
       // Another process resumed it first, and will take the commands.
       if (!(error instanceof Refusal && hasEngine(folder))) throw error;
@@ -46,8 +53,8 @@ export async function steer(
   }
 }
 
-/** Gives the commands that the engine had not answered when it ended. */
-async function handOver<T extends Steering>({ folder, state }: StoredRun, commands: T[]) {
+/** Returns the commands that the engine had not answered when it ended. */
+async function sendToEngine<T extends Steering>({ folder, state }: StoredRun, commands: T[]) {
   const inbox = new Inbox(folder);
   const now = readState(folder) ?? state;
   // While it halts, what is running now may be interrupted by the time that it matters.
@@ -68,7 +75,11 @@ async function handOver<T extends Steering>({ folder, state }: StoredRun, comman
   return [...sent].flatMap(([id, command]) => (answers.has(id) ? [] : [command]));
 }
 
-async function resumeWith({ state }: StoredRun, commands: Steering[], approve?: Approve) {
+async function resumeWith(
+  { state }: StoredRun,
+  commands: Steering[],
+  { approve, detach }: Resuming,
+) {
   const proposal = await proposeResume(state.spec.checkout, state.run, { forCommands: true });
   // An amendment is itself the approval of what has changed.
   const changed = commands.some(({ kind }) => kind === 'amend') ? null : proposal.changed;
@@ -83,7 +94,9 @@ async function resumeWith({ state }: StoredRun, commands: Steering[], approve?: 
       'The plan or the config changed, and that was not approved. Nothing was done.',
     );
   }
-  return resumeRun({ ...proposal, changed }, commands);
+  if (!detach) return resumeRun({ ...proposal, changed }, commands);
+  await inBackground({ kind: 'resume', proposal: { ...proposal, changed }, request: commands });
+  return null;
 }
 
 async function requireResolved(stored: StoredRun, commands: Steering[]) {

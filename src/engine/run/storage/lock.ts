@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:f
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { entriesOf } from '../../git/worktrees';
+import type { ProcessId } from '../../platform/process';
 import {
   createFrom,
   displace,
@@ -15,6 +16,8 @@ export interface Lock {
   release(): void;
   /** Writes the lease again if its file was deleted. */
   renew(): void;
+  /** Keeps the lease for another process, which can take it as soon as this one has exited. */
+  passTo(successor: ProcessId): void;
 }
 
 export interface TakenLock extends Lock {
@@ -79,6 +82,10 @@ function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLo
   return {
     release,
     renew: () => void (existsSync(file) || writeFileSync(file, draft.text, { flag: 'wx' })),
+    passTo(successor) {
+      const held = JSON.parse(draft.text) as object;
+      if (isMine()) withDraft(file, { ...held, successor }, ({ path }) => renameSync(path, file));
+    },
     giveBack() {
       if (!predecessor || !isMine()) return release();
       try {
@@ -149,7 +156,6 @@ export function removeDeadLock(stateFolder: string): boolean {
 
 export interface LockRequest {
   run: string | null;
-  /** A merge starts no agent, so it shares the repository with any run. */
   purpose: 'run' | 'resume' | 'merge' | 'gc';
   alongside?: boolean;
 }
@@ -175,20 +181,24 @@ export const readLeases = (stateFolder: string): Lease[] =>
     })
     .sort((a, b) => a.number - b.number);
 
-/** Whether a lease, even a dead holder's, keeps the request out. */
+/**
+ * Whether a lease, even a dead holder's, keeps the request out. A run has one holder at a time.
+ * Apart from that, only a new run is kept out, by other runs, unless it is started alongside them.
+ */
 export function excludes({ owner }: Lease, request: LockRequest): boolean {
-  if (!owner || owner.run === request.run || [owner.purpose, request.purpose].includes('gc')) {
+  if (!owner || owner.run === request.run || owner.run === null || request.run === null)
     return true;
-  }
-  if (request.alongside || request.purpose === 'merge' || owner.purpose === 'merge') return false;
-  // A run that was started beside others does not keep them from going on.
-  return !(request.purpose === 'resume' && owner.alongside);
+  return request.purpose === 'run' && !request.alongside && drives(owner.purpose);
 }
+
+/** Whether a holder with this purpose schedules the run's tasks. */
+export const drives = (purpose: LockRequest['purpose'] | null) =>
+  purpose === 'run' || purpose === 'resume';
 
 /** Who holds a lease, and what to do about it. */
 export function explain({ file, owner, alive, elsewhere }: Lease): string {
   if (!owner) return `The lock ${file} names no holder. Remove it with ${FORCE_UNLOCK}.`;
-  const isRun = owner.purpose === 'run' || owner.purpose === 'resume';
+  const isRun = drives(owner.purpose);
   const other = owner.purpose === 'gc' ? 'A cleanup' : `The merge of run ${owner.run}`;
   const holder = `${isRun ? `Run ${owner.run}` : other} holds the lock on this repository`;
   if (elsewhere) {
@@ -202,7 +212,7 @@ export function explain({ file, owner, alive, elsewhere }: Lease): string {
     return `${holder} (process ${owner.pid}, since ${owner.since}). Wait for it to end${cancel}.`;
   }
   const wayOut = isRun
-    ? `Go on with \`planloom run resume ${owner.run}\`, or give up the lock`
-    : 'Give up the lock';
+    ? `Continue with \`planloom run resume ${owner.run}\`, or remove the lock`
+    : 'Remove the lock';
   return `${holder}, but its process ${owner.pid} has died. ${wayOut} with ${FORCE_UNLOCK}.`;
 }

@@ -21,6 +21,8 @@ interface Owner {
   space?: string;
   since: string;
   process: ProcessId;
+  /** The only process that may take the file over. It waits for the owner to exit. */
+  successor?: ProcessId;
 }
 
 export interface Draft {
@@ -40,8 +42,13 @@ export function readOwnerFile<Details>(file: string): OwnerFile<Details> | null 
   }
   const owner = parseOwner(text) as (Owner & Details) | null;
   const elsewhere = owner !== null && !isHere(owner);
-  return { text, owner, elsewhere, alive: owner !== null && (elsewhere || isAlive(owner.process)) };
+  return { text, owner, elsewhere, alive: owner !== null && (elsewhere || isHeld(owner)) };
 }
+
+/** To every process but the successor, a file that is being handed over stays held throughout. */
+const isHeld = ({ process: owner, successor }: Owner) =>
+  isAlive(owner) ||
+  (successor !== undefined && successor.pid !== process.pid && isAlive(successor));
 
 const isHere = ({ host, space }: Owner) =>
   host === hostname() || (space !== undefined && space === processSpace());

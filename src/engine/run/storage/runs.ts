@@ -4,10 +4,21 @@ import { debug } from '../../base/log';
 import { Refusal } from '../../base/refusal';
 import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf, isFolder } from '../../git/worktrees';
+import { readRecord } from '../../jobs/records';
+import { isAlive, withDescendants } from '../../platform/process';
+import { processTable } from '../../platform/process-table';
 import type { RunState } from '../core/state';
 import { readState } from './journal';
-import { lockHolder, lockProblem, removeDeadLeases, type Lease, type LockRequest } from './lock';
-import { eventsFile, stateFolderOf } from './paths';
+import {
+  drives,
+  lockHolder,
+  lockProblem,
+  readLeases,
+  removeDeadLeases,
+  type Lease,
+  type LockRequest,
+} from './lock';
+import { eventsFile, jobsFolder, stateFolderOf } from './paths';
 
 export interface StoredRun {
   repository: Repository;
@@ -59,16 +70,16 @@ export async function findRun(path: string, runId?: string): Promise<StoredRun> 
   );
 }
 
-/** Whether some process drives the run. One that merges it does not. */
+/** Whether some process drives the run. One that merges it or cleans it up does not. */
 export function hasEngine(folder: string): boolean {
   const holder = lockHolder(dirname(folder), basename(folder));
-  return holder !== null && holder.alive && holder.purpose !== 'merge';
+  return holder !== null && holder.alive && drives(holder.purpose);
 }
 
-/** Its holder died in a merge, or before its run's first event, so it has no agent to protect. */
+/** Its holder died in a merge or a clean-up, or before its run's first event, so it has no agent to protect. */
 function guardsNothing({ file, owner, alive }: Lease): boolean {
   if (!owner?.run || alive) return false;
-  if (owner.purpose === 'merge') return true;
+  if (!drives(owner.purpose)) return true;
   return owner.purpose === 'run' && readState(join(dirname(file), owner.run)) === null;
 }
 
@@ -78,3 +89,36 @@ export const lockObstacle = (stateFolder: string, request?: LockRequest) =>
 
 export const clearUnstartedLock = (stateFolder: string) =>
   void removeDeadLeases(stateFolder, guardsNothing);
+
+/**
+ * Refuses if this process belongs to a job of one of the repository's runs. An agent must not
+ * answer, accept or merge its own work, or start more. Its ancestors are checked as well as its
+ * environment, since some agents start their MCP servers with an empty one.
+ */
+export function refuseFromJob(stateFolder: string): void {
+  const own = runFolders(stateFolder).find(
+    (folder) => basename(folder) === process.env.PLANLOOM_RUN_ID,
+  );
+  const folder = own ?? runAbove(stateFolder);
+  if (!folder) return;
+  const message = `This process belongs to a job of run ${basename(folder)}, so it cannot start or steer a run in this repository. To ask for something, say so in the task's closing report.`;
+  throw new Refusal([{ code: 'own-job', message }]);
+}
+
+/** The folder of the run that has a supervisor among this process's ancestors. */
+function runAbove(stateFolder: string): string | undefined {
+  const folders = readLeases(stateFolder).flatMap(({ owner }) =>
+    owner?.run && owner.pid !== process.pid ? join(stateFolder, owner.run) : [],
+  );
+  return folders.find((folder) => {
+    const supervisors = entriesOf(jobsFolder(folder))
+      .map((name) => join(jobsFolder(folder), name))
+      .filter((job) => isFolder(job) && !readRecord(job, 'outcome'))
+      .flatMap((job) => readRecord(job, 'supervisor') ?? [])
+      .filter(isAlive);
+    if (supervisors.length === 0) return false;
+    const rows = processTable.list();
+    const roots = rows.filter((row) => supervisors.some(({ pid }) => pid === row.pid));
+    return withDescendants(roots, rows).some(({ pid }) => pid === process.pid);
+  });
+}

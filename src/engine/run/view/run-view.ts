@@ -152,6 +152,11 @@ export interface RunHandle {
   cancel: () => void;
   /** For a process that is going away: the agents keep running, and a resume adopts them. */
   detach: () => void;
+  /**
+   * For a process that is about to exit: a background process continues the run once this one has
+   * gone. It returns at once, and `finished` then never resolves.
+   */
+  handOver: () => void;
   /** Resolves when the run has succeeded or halted, and has given up the lock. */
   finished: Promise<RunView>;
 }
