@@ -120,7 +120,11 @@ export async function takeResolution(
   await keepCommit(run, work.tip, { name: slug, taskId: id, reason });
   const next = await continueOperation(run, git.cwd);
   if (next) return next;
-  const base = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
+  const shared = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
+  // If the work was not rebased, the commits beneath it are not the task's, even if the branch lacks them.
+  const isOnOldBase =
+    (await isAncestor(git, shared, work.base)) && (await isAncestor(git, work.base, 'HEAD'));
+  const base = isOnOldBase ? work.base : shared;
   const merged = (await commitsBetween(git, base, 'HEAD')).some((c) => c.parents.length > 1);
   // A resolution made by merging lands as one commit, so that the branch stays linear.
   if (merged && base !== work.base) {

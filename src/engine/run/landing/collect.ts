@@ -58,11 +58,12 @@ export async function collect(
 
 /** The conflict again, with the reason, if its resolution cannot be taken. */
 async function rejectedResolution(run: Run, task: TaskState): Promise<Conflict | null> {
-  const { resolving, phase } = task;
+  const { resolving } = task;
   const conflict = resolving?.conflict ?? problemOf(task, 'conflict');
   if (!conflict?.stages.length) return null;
+  // An agent's resolution is judged as an agent's even if a person accepts it, as with `--keep-partial`.
   const rejection = resolving
-    ? await whyRejected(siteOf(run, task, conflict), phase.kind === 'accepted' ? 'person' : 'agent')
+    ? await whyRejected(siteOf(run, task, conflict), 'agent')
     : await whyUnresolved(run, task, run.state.tipSha);
   if (rejection && resolving) await undoResolution(run, task, resolving.work);
   return rejection ? { ...conflict, rejection } : null;

@@ -89,6 +89,13 @@ describe("an agent's resolution", () => {
     });
   }
 
+  it('that discards a side does not land by being accepted unfinished', async () => {
+    const { project } = await resolvedWith(`${write('violet')}; exit 1`);
+    const view = await project.steer({ kind: 'accept', task: '2' });
+    assert.match(taskOf(view, 2).error, /discards/);
+    assert.equal(project.show('list'), 'top\namber\nend');
+  });
+
   it('that is correct lands, even in a file with example markers', async () => {
     const { project, view } = await resolvedWith(write('amber', 'violet'), EXAMPLE);
     assertSucceeded(view);
