@@ -182,8 +182,8 @@ onRun(
 onRun('pr', "push a finished run's branch and open its pull request", 'runsPr');
 runs
   .command('gc')
-  .description("remove ended runs' worktrees, task branches and logs, saving unlanded work")
-  .argument('[run]', 'only this run')
+  .description("remove succeeded runs' worktrees, task branches and logs, saving unlanded work")
+  .argument('[run]', 'remove this run instead, even if it could still be resumed')
   .option('--dry-run', 'only say what would be removed')
   .option(...AS_JSON)
   .action(lazily(runsCommands, 'runsGc'));

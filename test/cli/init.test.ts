@@ -40,7 +40,7 @@ describe('planloom init', () => {
     assert.equal(
       repo.config(),
       `${before}  setup: npm install --no-package-lock\n  verify: npm test\n  verifySlots: 2\n` +
-        '  worktrees:\n    root: ../planloom-worktrees/shop\n    include: [.env]\nbudgets:\n  perRunUSD: 25\n',
+        '  worktrees:\n    include: [.env]\nbudgets:\n  perRunUSD: 25\n',
     );
     repo.assertTidy();
   });

@@ -73,7 +73,7 @@ describe('planloom runs merge', () => {
   it('refuses to touch a changed, an untracked or an ignored file', async () => {
     const repo = await finished();
     for (const [path, ignored] of [['shared.txt'], ['1.txt'], ['1.txt', '1.txt\n']]) {
-      repo.write({ [path]: 'mine\n', '.git/info/exclude': ignored ?? '' });
+      repo.write({ [path]: 'mine\n', '.git/info/exclude': `/.claude/\n${ignored ?? ''}` });
       const before = repo.state();
       const refused = await repo.merge();
       assertExit(refused, 2);

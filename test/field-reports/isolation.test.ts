@@ -45,12 +45,12 @@ describe('field reports of broken isolation:', () => {
     assert.deepEqual(linesIn(project, 'ran'), []);
   });
 
-  it('a test runner finds no copies after a run, nor during one with worktrees.root', async () => {
+  it('a test runner finds no copies after a run, nor by default during one', async () => {
     const crawl = 'find "$STATE/../.." -name a.test.js | wc -l | tr -d " "';
     const files = { 'a.test.js': '' };
     const plan = planOf(task(1, { sh: `${crawl} > 1.txt` }));
-    const outside = { planloom: { worktrees: { root: '../crawled' } } };
-    for (const [config, seen] of [[{}, '2'] as const, [outside, '1'] as const]) {
+    const inside = { planloom: { worktrees: { root: '.claude/worktrees' } } };
+    for (const [config, seen] of [[inside, '2'] as const, [{}, '1'] as const]) {
       const project = engineProject(plan, { files, config });
       assertSucceeded(await project.run());
       assert.equal(project.show('1.txt'), seen);

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { collectGarbage } from '../../src/engine/run/operations/gc';
 import { propose } from '../../src/engine/run/operations/propose';
 import { meet } from '../cli/support';
 import {
@@ -32,7 +31,7 @@ describe('field reports of lost work:', () => {
     const project = leavesADraft();
     project.git('config', 'status.showUntrackedFiles', 'no');
     const { worktree } = taskOf(await project.run(), 1);
-    const { saved } = await collectGarbage(project.root);
+    const { saved } = await project.discard();
     project.git('gc', '-q', '--prune=now');
     assert.ok(!existsSync(worktree));
     assert.equal(project.show('1.txt', saved[0].ref), 'draft');
@@ -68,7 +67,7 @@ describe('field reports of lost work:', () => {
     project.write({ 'node_modules/tool/index.js': 'installed' });
     const { worktree } = taskOf(await project.run(), 4);
     assert.ok(existsSync(join(worktree, 'node_modules/tool/index.js')));
-    await collectGarbage(project.root);
+    await project.discard();
     assert.ok(!existsSync(worktree));
     assert.equal(readFileSync(project.path('node_modules/tool/index.js'), 'utf8'), 'installed');
   });
@@ -77,7 +76,7 @@ describe('field reports of lost work:', () => {
     const project = conflicting();
     const { state, branch, tipSha } = taskOf(await project.run(), 2);
     assert.deepEqual([state, project.git('rev-parse', branch)], ['conflict', tipSha]);
-    await collectGarbage(project.root);
+    await project.discard();
     assert.match(project.git('for-each-ref', '--contains', tipSha), /refs\/planloom\/saved/);
   });
 

@@ -22,10 +22,10 @@ describe('field reports of wasted money and disk:', () => {
     assert.match(await proposalWith({ perRunUSD: 5 }), /The run is capped at \$5\.00/);
   });
 
-  it('a halted run keeps only the copy that did not land, and gc removes that', async () => {
+  it('a halted run keeps only the copy that did not land, and gc removes that if the run is named', async () => {
     const project = engineProject(planOf(task(1), task(2), task(3, { sh: 'false' }), task(4)));
     const copies = () =>
-      readdirSync(project.path('.claude/worktrees'), { recursive: true }).filter((path) =>
+      readdirSync(project.worktrees(), { recursive: true }).filter((path) =>
         String(path).endsWith('plan.md'),
       );
     const runs = [await project.run(), await project.run()];
@@ -33,7 +33,10 @@ describe('field reports of wasted money and disk:', () => {
       copies().sort(),
       runs.map(({ run }) => `${run}/3/plan.md`),
     );
-    await collectGarbage(project.root);
+    const { removed, kept } = await collectGarbage(project.root);
+    assert.deepEqual([removed, kept.length, copies().length], [[], 2, 2]);
+    assert.match(kept[0], /can still be resumed/);
+    for (const { run } of runs) await collectGarbage(project.root, { run });
     assert.deepEqual(copies(), []);
     assert.equal(project.git('worktree', 'list').split('\n').length, 1);
     assert.equal(project.git('branch', '--list', 'autopilot/*'), '');

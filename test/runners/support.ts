@@ -62,7 +62,7 @@ export function projectOn(host, plan, { files, settings, planloom: own, env, ...
     ...{ home, options, run, jobsOf, logOf, containerOf, start, during },
     cli: (...args) => planloom(args, options),
     logs: (id, text) => during(`task ${id} printed "${text}"`, () => logOf(id).includes(text)),
-    inWorktree: (id, file) => textOf(repo.path('.claude/worktrees', run(), `${id}`, file)),
+    inWorktree: (id, file) => textOf(repo.worktrees(run(), `${id}`, file)),
     inside: async (id, script) => host.exec(await containerOf(id), script),
     release: async (id) => host.exec(await containerOf(id), 'touch /tmp/go'),
     containersAskedFor: () => entriesOf(join(states, run(), 'containers')).length,

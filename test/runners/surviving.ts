@@ -66,7 +66,7 @@ export function survivingTests({ host, project }) {
 
     // The failed task's container waits for a further turn. What is done in it is fetched before it goes.
     await repo.inside(1, 'echo by hand > /tmp/planloom/work/late.txt');
-    assertExit(await repo.cli('runs', 'gc'), 0);
+    assertExit(await repo.cli('runs', 'gc', json.run), 0);
     assert.deepEqual(await host().leftOf(json.run), []);
     const saved = repo
       .git('for-each-ref', '--format=%(refname)', 'refs/planloom/saved')

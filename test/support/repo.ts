@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { twinOnDisk } from './environment';
 
 function ownScratchRoot() {
@@ -75,5 +75,7 @@ export function scratchRepo(files = { 'README.md': '# Scratch\n' }, root = scrat
     return git('rev-parse', 'HEAD');
   };
   commitAll(files, 'Start');
-  return { root, git, write, commit, path: (...parts) => join(root, ...parts) };
+  /** A path in the default folder for worktrees, which is removed with the other scratch folders. */
+  const worktrees = (...parts) => join(root, '..', 'planloom-worktrees', basename(root), ...parts);
+  return { root, git, write, commit, worktrees, path: (...parts) => join(root, ...parts) };
 }

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, normalize, resolve, sep } from 'node:path';
 import { createQueue, type Queue } from '../base/queue';
 import { messageOf, Refusal } from '../base/refusal';
 import { Git, GitError } from './git';
@@ -16,10 +16,16 @@ export interface Repository {
   queue: Queue;
 }
 
+/** Where runs are stored, relative to the main checkout. */
+export const STATE_FOLDER = '.claude/run-state';
+
 export async function openRepository(path: string): Promise<Repository> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Refusal(`${path} does not exist.`);
-  const folder = resolve(stats.isDirectory() ? path : dirname(path));
+  const given = resolve(stats.isDirectory() ? path : dirname(path));
+  // To git, the state folder is a repository of its own.
+  const inState = `${given}${sep}`.lastIndexOf(normalize(`/${STATE_FOLDER}/`));
+  const folder = inState > 0 ? given.slice(0, inState) : given;
   const [checkout = '', commonDir = ''] = await new Git(folder)
     .list(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir'])
     .then((paths) => {

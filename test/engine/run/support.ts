@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { collectGarbage } from '../../../src/engine/run/operations/gc';
 import { propose } from '../../../src/engine/run/operations/propose';
 import { proposeResume, resumeRun } from '../../../src/engine/run/operations/resume';
 import { startRun } from '../../../src/engine/run/operations/start';
 import { readLog } from '../../../src/engine/run/storage/log';
+import { findRun } from '../../../src/engine/run/storage/runs';
 import { assertValidEvents } from '../../support/events';
 import { scratchFolder, scratchRepo } from '../../support/repo';
 import { until } from '../../support/until';
@@ -48,6 +50,8 @@ export function engineProject(plan, { config = {}, files = {}, root = undefined 
     startResume,
     run: async (overrides = {}) => validated(await start(overrides)),
     resume: async (choices = {}) => validated(await startResume(choices)),
+    /** Cleans up the latest run, as `runs gc RUN` does. */
+    discard: async () => collectGarbage(repo.root, { run: (await findRun(repo.root)).state.run }),
     signal: (name) => writeFileSync(join(signals, name), ''),
     signalled: (name) => until(name, () => existsSync(join(signals, name))),
     configure: (next) => repo.write({ 'guardrail.config.yaml': configOf(next) }),

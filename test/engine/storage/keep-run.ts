@@ -17,7 +17,9 @@ import { KEPT_RUNS, portable, snapshotOf, stageAt, unpack } from './kept-runs';
 import { SCENARIOS, scenariosOf } from './scenarios';
 
 async function record(program, { plan, config = {}, reach, states }) {
-  const planloom = { agent: 'shell', killGraceMs: 500, ...config.planloom };
+  // A recording holds only what is inside the repository.
+  const worktrees = { root: '.claude/worktrees' };
+  const planloom = { agent: 'shell', killGraceMs: 500, worktrees, ...config.planloom };
   const { root, commit } = scratchRepo({
     'plan.md': plan,
     'guardrail.config.yaml': JSON.stringify({ ...config, planloom }),

@@ -3,10 +3,10 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** All that the files in the run's worktrees, and every commit of a ref or of a worktree's HEAD, hold. */
-function everythingKept({ git, path }) {
+function everythingKept({ git, worktrees }) {
   const commits = git('rev-list', '--all').split('\n');
   const inRefs = git('grep', '--text', '-h', '-e', '', ...commits);
-  const root = path('.claude', 'worktrees');
+  const root = worktrees();
   const entries = existsSync(root)
     ? readdirSync(root, { recursive: true, withFileTypes: true })
     : [];

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { collectGarbage } from '../../../src/engine/run/operations/gc';
 import { teamOf } from '../../cli/support';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import {
@@ -68,7 +67,7 @@ describe('what agents wrote', () => {
   }
 
   function assertOnlyInRefs(project) {
-    assert.deepEqual(readdirSync(project.path('.claude', 'worktrees')), []);
+    assert.deepEqual(readdirSync(project.worktrees()), []);
     assert.equal(project.git('worktree', 'list').split('\n').length, 1);
     assert.equal(project.git('branch', '--list', 'autopilot/*'), '');
     assertKept(project, WRITTEN);
@@ -83,7 +82,7 @@ describe('what agents wrote', () => {
 
   it('outlives a cancel and gc, whatever state it was left in', async () => {
     const project = await cancelledInAMess();
-    const { saved, kept } = await collectGarbage(project.root);
+    const { saved, kept } = await project.discard();
     assert.deepEqual([kept, saved.map(({ taskId }) => taskId)], [[], IDS]);
     project.git('gc', '-q', '--prune=now');
     assertOnlyInRefs(project);
@@ -109,14 +108,14 @@ describe('what agents wrote', () => {
     const plan = planOf(task(1, { sh: 'echo kept > 1.txt' }));
     const project = engineProject(plan, { config: { planloom: { verify: 'exit 1' } } });
     await project.run();
-    await collectGarbage(project.root);
-    assert.deepEqual(readdirSync(project.path('.claude', 'worktrees')), []);
+    await project.discard();
+    assert.deepEqual(readdirSync(project.worktrees()), []);
     assertKept(project, ['kept']);
   });
 
   for (const [how, goOn] of Object.entries({
     'a retry': (project) => project.resume({ retry: ['1'] }).then(assertSucceeded),
-    gc: (project) => collectGarbage(project.root),
+    gc: (project) => project.discard(),
   })) {
     it(`outlives ${how} in a shared worktree, in scope or not`, async () => {
       const sh = firstTime(1, 'echo kept 1 > 1.txt; echo kept 2 > stray; exit 1');
@@ -128,7 +127,7 @@ describe('what agents wrote', () => {
       await project.run();
       project.signal('again');
       await goOn(project);
-      assert.deepEqual(readdirSync(project.path('.claude', 'worktrees')), []);
+      assert.deepEqual(readdirSync(project.worktrees()), []);
       assertKept(project, ['kept 1', 'kept 2']);
     });
   }
@@ -160,7 +159,7 @@ describe('cleaning up', () => {
     writeFiles(outside, { 'deep/mine': 'mine' });
     const folders = [project.worktree, project.view.folder, join(project.view.folder, 'logs')];
     for (const folder of folders) link(outside, join(folder, 'link'));
-    assert.deepEqual((await collectGarbage(project.root)).kept, []);
+    assert.deepEqual((await project.discard()).kept, []);
     assert.deepEqual(folders.filter(existsSync), []);
     assert.deepEqual(listing(outside), ['deep', join('deep', 'mine')]);
   });
@@ -174,7 +173,7 @@ describe('cleaning up', () => {
       const project = await halted();
       const away = linkedAway(folderOf(project));
       const before = listing(away);
-      await collectGarbage(project.root);
+      await project.discard();
       assert.deepEqual(listing(away), before);
     });
   }
@@ -195,7 +194,7 @@ describe('cleaning up', () => {
     const unplugged = join(scratchFolder(), 'unplugged');
     project.git('worktree', 'add', '-q', '-b', 'autopilot/mine', unplugged);
     renameSync(unplugged, `${unplugged}-away`);
-    await collectGarbage(project.root);
+    await project.discard();
     assert.deepEqual([existsSync(project.worktree), listing(mine)], [false, ['notes.txt']]);
     assert.match(project.git('worktree', 'list'), /unplugged .*\[autopilot\/mine]/);
     assert.match(project.git('branch', '--list', 'feature/plan'), /feature\/plan/);

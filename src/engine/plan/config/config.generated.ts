@@ -120,8 +120,8 @@ export interface Config {
     killGraceMs: number;
     /** Where tasks run, and what their worktrees hold. */
     worktrees: {
-      /** The folder for worktrees, relative to the repository root. */
-      root: string;
+      /** The folder for worktrees: absolute, under `~`, or relative to the repository root. By default it is `../planloom-worktrees/NAME`, beside the checkout. */
+      root?: string;
       /** Ignored files to copy into each worktree, such as `.env`. Adds to a `.worktreeinclude` file. */
       include: string[];
       /** Ignored paths that survive when a worktree is reused for another task, such as `node_modules`. */

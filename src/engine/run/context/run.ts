@@ -66,7 +66,6 @@ export class Run {
     return this.state.spec.config;
   }
 
-  /** Read once, so that it outlasts a `git clean`. */
   get planText(): string {
     return entryOf(this.plans, this.state.planCopy, () => storedPlan(this.folder, this.state));
   }

@@ -10,7 +10,6 @@ import type { RunHandle } from '../view/run-view';
 import { spawnSuccessor } from './background';
 import { Loop } from './loop';
 import { realEffects } from './real-effects';
-import { restorer } from './restore';
 
 const POLL_MS = 100;
 
@@ -48,9 +47,7 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
     lock.release();
     onEnd();
   });
-  const restore = restorer(run, lock);
   const look = () => {
-    restore();
     if (existsSync(cancelFile(run.folder))) loop.activity.cancelled = true;
     loop.advance(inbox.read());
     clearAnswered();

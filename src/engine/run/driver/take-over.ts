@@ -32,7 +32,7 @@ export async function takeOver<T>(
       `${state.worktreesPath} has become a link, which Planloom does not follow. Put the folder back.`,
     );
   }
-  clearUnstartedLock(dirname(folder));
+  clearUnstartedLock(await makeStateFolder(repository));
   const lock = acquireLock(dirname(folder), { ...resumeRequest(state), ...how });
   let journal: Journal | undefined;
   try {

@@ -28,7 +28,7 @@ export interface Garbage {
   kept: string[];
 }
 
-/** Removes the worktrees, task branches and logs of runs that have ended, or of one. */
+/** Removes the worktrees, task branches and logs of the named run, or of every run that succeeded. */
 export async function collectGarbage(
   path: string,
   { dryRun = false, run }: { dryRun?: boolean; run?: string } = {},
@@ -48,6 +48,11 @@ export async function collectGarbage(
       try {
         const state = readState(folder);
         if (hasLiveJob(folder)) throw new Error('an agent is still at work. Cancel the run first.');
+        if (!run && state && state.outcome !== 'succeeded') {
+          throw new Error(
+            `it can still be resumed. To remove it, run \`planloom runs gc ${state.run}\`.`,
+          );
+        }
         // A run that succeeded has removed its own worktrees, wherever it was.
         const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
         if (!onlyLogs) requireInPlace(folder, state);

@@ -13,7 +13,7 @@ import { branchAtStart } from '../proposing/branches';
 import { GitLock } from '../storage/git-lock';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
-import { makeIgnoredFolder, stateFolderOf, worktreesRoot } from '../storage/paths';
+import { makeIgnoredFolder, worktreesRoot } from '../storage/paths';
 import { clearUnstartedLock, refuseFromJob } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
@@ -31,9 +31,8 @@ export async function startRun(proposal: Proposal): Promise<RunHandle> {
   if (reason) throw new Refusal(`${reason} Nothing was started.`);
 
   const id = ulid();
-  const states = stateFolderOf(repository);
+  const states = await makeStateFolder(repository);
   refuseFromJob(states);
-  makeIgnoredFolder(states);
   clearUnstartedLock(states);
   const lock = acquireLock(states, { run: id, purpose: 'run', alongside });
   const folder = join(states, id);

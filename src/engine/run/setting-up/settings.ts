@@ -1,11 +1,9 @@
-import { accessSync, constants } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename } from 'node:path';
 import { unique } from '../../base/collections';
 import { readYaml } from '../../base/yaml/source';
 import { ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import type { Config } from '../../plan/config/config';
-import { findRoot } from '../../plan/disk/context';
 import { suggestSetup } from '../proposing/suggest-setup';
 import { ownFolders } from '../storage/paths';
 import { recognise } from './ecosystems';
@@ -23,18 +21,6 @@ const LOCAL_FILES = ['.env', '.env.*', '.dev.vars', '.npmrc', '!.env.prod*', '!.
 
 /** These gain nothing without a `verify`. */
 export const NEED_VERIFY = ['planloom.verifySlots', 'planloom.startEarly'];
-
-/** Beside the checkout, unless that is inside another one or cannot be written. It has no dot folder. */
-function rootFor({ home, commonDir, checkout }: Repository): string {
-  const base = home === commonDir ? checkout : home;
-  const path = `planloom-worktrees/${basename(base).replace(/^\.+/, '')}`;
-  try {
-    accessSync(dirname(base), constants.W_OK);
-    return findRoot(dirname(base)) ? `~/${path}` : `../${path}`;
-  } catch {
-    return `~/${path}`;
-  }
-}
 
 /** The settings that suit this repository, less those that its config `text` has already. */
 export async function proposeSettings(repository: Repository, config: Config, text: string) {
@@ -61,11 +47,6 @@ export async function proposeSettings(repository: Repository, config: Config, te
       'planloom.startEarly',
       checks,
       'Starts a task while those it needs are verified. It can waste money when one fails.',
-    ],
-    [
-      'planloom.worktrees.root',
-      rootFor(repository),
-      'Outside the checkout, where test runners and servers do not trip over them.',
     ],
     [
       'planloom.worktrees.include',

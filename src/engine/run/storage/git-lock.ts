@@ -1,10 +1,9 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createQueue, type Queue } from '../../base/queue';
 import type { Config } from '../../plan/config/config';
 import { createFrom, displace, readOwnerFile, withDraft } from './owner-file';
-import { makeIgnoredFolder } from './paths';
 
 const POLL_MS = 50;
 /** Another run's commit hook may be a whole test suite. */
@@ -22,7 +21,7 @@ export class GitLock {
   private taken: Promise<string> | undefined;
 
   constructor(
-    private readonly stateFolder: string,
+    stateFolder: string,
     private readonly run: string,
     { concurrency }: Config,
   ) {
@@ -52,7 +51,6 @@ export class GitLock {
 
   private async take(): Promise<string> {
     const { file, run } = this;
-    if (!existsSync(this.stateFolder)) makeIgnoredFolder(this.stateFolder);
     let waiting = { text: '', since: 0 };
     for (; ; await sleep(POLL_MS * Math.random())) {
       const held = readOwnerFile<{ run: string }>(file);

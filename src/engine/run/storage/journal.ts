@@ -76,10 +76,6 @@ export class Journal {
     }
   }
 
-  restore(): void {
-    this.log?.restore();
-  }
-
   close(): void {
     this.log?.close();
     this.log = null;

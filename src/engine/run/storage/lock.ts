@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { entriesOf } from '../../git/worktrees';
@@ -14,8 +14,6 @@ import {
 
 export interface Lock {
   release(): void;
-  /** Writes the lease again if its file was deleted. */
-  renew(): void;
   /** Keeps the lease for another process, which can take it as soon as this one has exited. */
   passTo(successor: ProcessId): void;
 }
@@ -81,7 +79,6 @@ function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLo
   const release = () => void (isMine() && rmSync(file, { force: true }));
   return {
     release,
-    renew: () => void (existsSync(file) || writeFileSync(file, draft.text, { flag: 'wx' })),
     passTo(successor) {
       const held = JSON.parse(draft.text) as object;
       if (isMine()) withDraft(file, { ...held, successor }, ({ path }) => renameSync(path, file));

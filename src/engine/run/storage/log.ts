@@ -5,8 +5,6 @@ const NEWLINE = 0x0a;
 export interface LogWriter {
   /** The event is on disk when this returns. If it throws, the log is as it was. */
   append(event: object): void;
-  /** Writes the whole log again, after its file was deleted. */
-  restore(): void;
   close(): void;
 }
 
@@ -18,7 +16,7 @@ export function readLog<T>(file: string): T[] {
 /** Opens the log for its one writer, and cuts off a torn last line. */
 export function openLog(file: string): LogWriter {
   // Not in append mode, where Windows refuses to truncate.
-  let descriptor = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT);
+  const descriptor = fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_CREAT);
   let [size, lineIsOpen] = [0, false];
   try {
     const bytes = fs.readFileSync(descriptor);
@@ -44,14 +42,6 @@ export function openLog(file: string): LogWriter {
       size += line.length;
       lineIsOpen = false;
     },
-    restore() {
-      const bytes = Buffer.alloc(size);
-      fs.readSync(descriptor, bytes, 0, size, 0);
-      fs.writeFileSync(file, bytes, { flush: true });
-      const deleted = descriptor;
-      descriptor = fs.openSync(file, 'r+');
-      fs.closeSync(deleted);
-    },
     close: () => fs.closeSync(descriptor),
   };
 }
@@ -68,7 +58,7 @@ function parseLog(file: string, bytes: Buffer): { events: object[]; soundBytes: 
       else {
         throw new Error(
           `${file}:${number}: the event log is damaged: this line is not a JSON object. ` +
-            'Mend or restore the line. The branches and worktrees of the run are untouched.',
+            'Fix or restore the line. The branches and worktrees of the run are untouched.',
         );
       }
     }

@@ -1,14 +1,23 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import type { Repository } from '../../git/repository';
+import { basename, dirname, join, resolve } from 'node:path';
+import { STATE_FOLDER, type Repository } from '../../git/repository';
 import { SCRATCH_PREFIX } from '../../git/worktrees';
 import type { Config } from '../../plan/config/config';
+import { findRoot } from '../../plan/disk/context';
 import { reviewJobName, turnJobName } from '../core/names';
 import type { RunState } from '../core/state';
 import type { TaskState } from '../core/task';
 
-export const stateFolderOf = ({ home }: Repository) => join(home, '.claude', 'run-state');
+export const stateFolderOf = ({ home }: Repository) => join(home, STATE_FOLDER);
 
 export const eventsFile = (runFolder: string) => join(runFolder, 'events.ndjson');
 export const reportFile = (runFolder: string) => join(runFolder, 'report.md');
@@ -39,12 +48,26 @@ export const finalReviewWorktree = (state: RunState) => spareWorktree(state, 'fi
 export const runningJob = (runFolder: string, task: TaskState) =>
   task.phase.kind === 'working' ? agentJob(runFolder, task) : reviewJob(runFolder, task);
 
-/** Agents will not write inside a git folder, so a repository without a main checkout uses this one. */
-export const worktreesRoot = ({ home, commonDir, checkout }: Repository, config: Config) =>
-  resolve(
-    home === commonDir ? checkout : home,
-    config.planloom.worktrees.root.replace(/^~(?=$|[\\/])/, homedir),
-  );
+/** The folder for every run's worktrees. */
+export function worktreesRoot({ home, commonDir, checkout }: Repository, config: Config): string {
+  // Agents will not write inside a git folder, which is the home of a bare repository.
+  const base = home === commonDir ? checkout : home;
+  const { root } = config.planloom.worktrees;
+  if (root) return resolve(base, root.replace(/^~(?=$|[\\/])/, homedir));
+  // Inside a checkout, Node would fall back on that checkout's packages, and test runners would
+  // find every test twice. Some servers refuse a path with a dot folder in it.
+  const parent = isWritable(dirname(base)) && !findRoot(dirname(base)) ? dirname(base) : homedir();
+  return join(parent, 'planloom-worktrees', basename(base).replace(/^\.+/, ''));
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** Planloom's folders, which git ignores, and which hold no file of the user's to copy. */
 export const ownFolders = (repository: Repository, config: Config) => [
@@ -67,4 +90,30 @@ export const spareWorktree = (state: RunState, name: string) =>
 export function makeIgnoredFolder(folder: string): void {
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, '.gitignore'), '*\n');
+}
+
+/**
+ * Makes the folder that holds the runs, in a form that `git clean -xdf` and `git stash --all` skip.
+ * They delete ignored folders, but not another repository, so the folder gets an empty `.git`. Git
+ * reads no `.gitignore` inside another repository, so `info/exclude` has to hide it.
+ */
+export async function makeStateFolder(repository: Repository): Promise<string> {
+  const { git, home, commonDir } = repository;
+  const folder = stateFolderOf(repository);
+  const [marker, excludes] = [join(folder, '.git'), join(commonDir, 'info', 'exclude')];
+  const rule = `/${STATE_FOLDER}/`;
+  const rules = existsSync(excludes) ? readFileSync(excludes, 'utf8') : '';
+  if (!existsSync(join(folder, '.gitignore'))) makeIgnoredFolder(folder);
+  if (!rules.split(/\r?\n/).includes(rule)) {
+    mkdirSync(dirname(excludes), { recursive: true });
+    appendFileSync(excludes, `${/[^\n]$/.test(rules) ? '\n' : ''}${rule}\n`);
+  }
+  if (existsSync(join(marker, 'HEAD'))) return folder;
+  // A `!*/` rule in `.gitignore` overrides that rule, and `git add --all` fails on an empty repository.
+  if ((await git.at(home).ask(['check-ignore', '-q', STATE_FOLDER])) === null) return folder;
+  for (const name of ['objects', 'refs']) mkdirSync(join(marker, name), { recursive: true });
+  // Editors do not list a bare repository.
+  writeFileSync(join(marker, 'config'), '[core]\n\tbare = true\n');
+  writeFileSync(join(marker, 'HEAD'), 'ref: refs/heads/main\n');
+  return folder;
 }

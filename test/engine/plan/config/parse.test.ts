@@ -63,7 +63,7 @@ describe('the config', () => {
         retries: 0,
         keepGoing: false,
         killGraceMs: 30_000,
-        worktrees: { root: '.claude/worktrees', include: [], keep: [] },
+        worktrees: { include: [], keep: [] },
         sequential: [],
       },
     };

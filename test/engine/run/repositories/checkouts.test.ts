@@ -84,7 +84,7 @@ describe('a run works from', () => {
         git('config', '--local', '--list'),
       ];
       const before = checkout();
-      const options = { cwd, env: { SIGNALS: scratchFolder() } };
+      const options = { cwd, env: { SIGNALS: scratchFolder(), HOME: scratchFolder('home') } };
 
       const result = await planloom(['run', plan, '--yes', '--json'], options);
       assertExit(result, 0);

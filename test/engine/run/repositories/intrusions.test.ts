@@ -1,13 +1,20 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startJob } from '../../../../src/engine/jobs/launch';
-import { watchJob } from '../../../../src/engine/jobs/watch';
-import { until } from '../../../support/until';
-import { scratchFolder, writeFiles } from '../../../support/repo';
-import { afterLanding, assertSucceeded, awaitSignal, engineProject, giveSignal } from '../support';
-import { eventsOf, planOf, statesOf, task } from '../support';
-import { addHook } from './support';
+import { openRepository } from '../../../../src/engine/git/repository';
+import { scratchFolder } from '../../../support/repo';
+import {
+  afterLanding,
+  assertSucceeded,
+  awaitSignal,
+  engineProject,
+  eventsOf,
+  giveSignal,
+  planOf,
+  statesOf,
+  task,
+} from '../support';
+import { addHook, firstThen } from './support';
 
 const CHECKOUT = '"$STATE/../.."';
 const doing = (sh, options = {}) =>
@@ -172,31 +179,32 @@ describe("the user's own work during a run", () => {
     assertSucceeded(await handle.finished);
   });
 
-  it("may delete a job's folder before the engine watches it", async () => {
-    const cwd = scratchFolder();
-    const folder = join(cwd, 'job');
-    const work = { kind: 'command-line', line: 'touch up; until [ -e go ]; do sleep 0.05; done' };
-    await startJob({ folder, cwd, work, env: {}, capUSD: null, timeoutMs: 60_000, killGraceMs: 9 });
-    await until('the job', () => existsSync(join(cwd, 'up')));
-    rmSync(folder, { recursive: true });
-    const watching = watchJob(folder, () => {});
-    writeFiles(cwd, { go: '' });
-    assert.equal((await watching).end.kind, 'succeeded');
-  });
-
-  it('may be `git clean -xdf`, which the run outlasts', async () => {
+  it('may be `git clean -xdf`, which harms neither a live run nor a stopped one', async () => {
     const sh = `echo 1 > 1.txt; ${giveSignal('up')}\n${awaitSignal('go')}`;
-    const project = engineProject(planOf(task(1, { sh }), task(2)));
+    const project = engineProject(
+      planOf(task(1, { sh }), task(2, { sh: firstThen('exit 1', 'touch 2.txt') })),
+      { config: { planloom: { retries: 0 } } },
+    );
     const handle = await project.start();
     await project.signalled('up');
     project.git('clean', '-xdfq');
-    const record = join(handle.view().folder, 'logs/1_agent-1/supervisor.json');
-    await until('the records', () => existsSync(record));
+    assert.ok(existsSync(join(handle.view().folder, 'logs/1_agent-1/supervisor.json')));
     await assert.rejects(project.start(), /holds the lock|is running/);
     project.signal('go');
-    const view = await handle.finished;
+    assert.equal((await handle.finished).status, 'halted');
+    project.git('clean', '-Xdfq');
+    project.git('stash', '-q', '--all');
+    const view = await project.resume({ retry: ['2'] });
     assertSucceeded(view);
     assert.deepEqual([project.subjects().length, eventsOf(view, 'run.started').length], [2, 1]);
+    assert.equal(project.git('status', '--porcelain'), '');
+    assert.equal((await openRepository(view.report)).checkout, project.root);
+  });
+
+  it('may be `git add --all` where `.gitignore` brings back every folder', async () => {
+    const project = engineProject(planOf(task(1)), { files: { '.gitignore': '!*/\n' } });
+    assertSucceeded(await project.run());
+    project.git('add', '--all');
     assert.equal(project.git('status', '--porcelain'), '');
   });
 });

@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
-import { collectGarbage } from '../../../../src/engine/run/operations/gc';
 import { propose } from '../../../../src/engine/run/operations/propose';
 import { teamOf } from '../../../cli/support';
 import { scratchFolder } from '../../../support/repo';
@@ -92,7 +91,7 @@ describe('a declared file that git ignores', () => {
     const plan = planOf(task(1, { files: declared, sh: `${sh}; false` }));
     const project = engineProject(plan, { files });
     await project.run();
-    const { saved } = await collectGarbage(project.root);
+    const { saved } = await project.discard();
     assert.equal(project.show('web/lib/api.ts', saved[0].ref), 'lib/api.ts');
   });
 
@@ -245,7 +244,7 @@ describe("a landed task's worktree", () => {
       );
       assertSucceeded(view);
       assert.notDeepEqual(linesIn(project, 'refused'), []);
-      assert.ok(!existsSync(project.path('.claude/worktrees', view.run)));
+      assert.ok(!existsSync(project.worktrees(view.run)));
     });
   }
 });

@@ -4,7 +4,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hider } from '../../../../src/engine/base/secrets';
 import { Secrets } from '../../../../src/engine/run/context/secrets';
-import { collectGarbage } from '../../../../src/engine/run/operations/gc';
 import { steer } from '../../../../src/engine/run/operations/steer';
 import { scratchFolder, writeFiles } from '../../../support/repo';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
@@ -161,7 +160,7 @@ describe('a key in the work of an agent', () => {
     const project = engineProject(planOf(task(1, { sh })), { files: { '.gitignore': '.env*' } });
     project.write({ '.env.local': `API_KEY=${API_KEY}` });
     assert.match(taskOf(await project.run(), 1).error, /API_KEY in \.env\.local/);
-    const { saved } = await collectGarbage(project.root);
+    const { saved } = await project.discard();
     assert.equal(project.show('1.txt', saved[0].ref), `API_KEY=${API_KEY}`);
   });
 

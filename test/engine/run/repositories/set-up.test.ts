@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { openRepository } from '../../../../src/engine/git/repository';
+import { defaultConfig } from '../../../../src/engine/plan/config/parse-config';
 import { propose } from '../../../../src/engine/run/operations/propose';
-import { scratchFolder, writeFiles } from '../../../support/repo';
+import { worktreesRoot } from '../../../../src/engine/run/storage/paths';
+import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
 import { assertSucceeded, engineProject, eventsOf, planOf, task, taskOf } from '../support';
 import { firstThen, linesIn, withEnv } from './support';
 
@@ -135,6 +138,18 @@ describe('worktrees.root', () => {
     const { project, root } = await rootOf('../my worktrees');
     assert.equal(root, project.path('..', 'my worktrees'));
     assert.deepEqual(readdirSync(root), []);
+  });
+
+  it('is beside the checkout by default, or under ~ if that is in another repository', async () => {
+    const [HOME, outer] = [scratchFolder('home'), scratchRepo()];
+    const inner = scratchRepo(undefined, outer.path('.inner'));
+    const defaultFor = async ({ root }) =>
+      worktreesRoot(await openRepository(root), defaultConfig());
+    assert.equal(await defaultFor(outer), outer.worktrees());
+    assert.equal(
+      await withEnv({ HOME }, () => defaultFor(inner)),
+      join(HOME, 'planloom-worktrees', 'inner'),
+    );
   });
 
   it('keeps git status clean inside the repository', async () => {

@@ -76,8 +76,12 @@ describe('verify does not pass on', () => {
     return project;
   }
 
+  it('a package that only the checkout has', async () => {
+    assert.match(taskOf(await workspaces().run(), 1).error, /Cannot find module '@shop\/lib'/);
+  });
+
   it("the checkout's source, behind a workspace's link", async () => {
-    const project = workspaces();
+    const project = workspaces({ worktrees: { root: '.claude/worktrees' } });
     assert.deepEqual(statesOf(await project.run()), { 1: 'merged', 2: 'failed' });
     assert.ok(!project.filesOn().some((path) => path.startsWith('node_modules')));
   });

@@ -98,19 +98,13 @@ describe('what init proposes', () => {
     });
   }
 
-  it("includes local settings but not production's, with a cap and a root outside", async () => {
+  it("includes local settings but not production's, with a cap", async () => {
     const repo = scratchRepo({ '.gitignore': '.env*\n' }, join(scratchFolder(), 'shop'));
     repo.write({ '.env': '', 'web/.env.local': '', '.env.production': '' });
     assert.deepEqual(await proposed(repo), {
-      root: '../planloom-worktrees/shop',
       include: ['.env', '.env.local'],
       perRunUSD: 25,
     });
-  });
-
-  it('keeps worktrees out of an enclosing repository too', async () => {
-    const inner = scratchRepo(undefined, scratchRepo().path('inner'));
-    assert.equal((await proposed(inner)).root, '~/planloom-worktrees/inner');
   });
 
   it('leaves alone what the config has, even at its default', async () => {
