@@ -12,7 +12,7 @@ import { tasksWith, type RunState } from '../core/state';
 import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
 import { acquireLock, type Lock, type LockRequest } from '../storage/lock';
-import { cancelFile, jobsFolder, runningJob } from '../storage/paths';
+import { cancelFile, jobsFolder, makeStateFolder, runningJob } from '../storage/paths';
 import { clearUnstartedLock, refuseFromJob, type StoredRun } from '../storage/runs';
 import { launchedJob } from '../view/observe';
 

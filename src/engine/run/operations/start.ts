@@ -13,7 +13,7 @@ import { branchAtStart } from '../proposing/branches';
 import { GitLock } from '../storage/git-lock';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
-import { makeIgnoredFolder, worktreesRoot } from '../storage/paths';
+import { makeIgnoredFolder, makeStateFolder, worktreesRoot } from '../storage/paths';
 import { clearUnstartedLock, refuseFromJob } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
