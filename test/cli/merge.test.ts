@@ -209,10 +209,17 @@ describe('planloom runs merge', () => {
     assertExit(await repo.cli('run', 'plan.md', '--yes', '--only', '3'), 0);
     const moved = repo.commit({ 'new.txt': '' });
     assertExit(await repo.cli('runs', 'merge'), 0);
+    assert.equal(
+      repo
+        .git('show', 'main:plan.md')
+        .match(/(?<=- \[)./g)
+        .join(''),
+      '  x',
+    );
     assert.deepEqual((await repo.cli('run', 'resume', '--json')).json.notes, []);
     assertExit(await repo.cli('runs', 'merge'), 0);
     assert.equal(repo.git('ls-files', '*.txt'), '1.txt\n2.txt\n3.txt\nnew.txt');
-    assert.equal(repo.git('rev-list', '--count', `${moved}..main`), '4');
+    assert.equal(repo.git('rev-list', '--count', `${moved}..main`), '5');
   });
 
   it('refuses a run that failed, and one with no base', async () => {

@@ -21,7 +21,7 @@ export {
   writeInit,
   type InitProposal,
 } from '../run/operations/init';
-export { switchToBranch, type MergeResult } from '../run/operations/merge';
+export { deleteMergedBranch, switchToBranch, type MergeResult } from '../run/operations/merge';
 export { openPullRequest } from '../run/operations/open-pull-request';
 export { containerShell, openTask, whyNotOpened } from '../run/operations/open-task';
 export { annotationOffer, propose, voidedBy, withLandedDone } from '../run/operations/propose';
@@ -32,7 +32,7 @@ export {
   resolveFile,
 } from '../run/operations/resolve';
 export { proposeResume } from '../run/operations/resume';
-export { haltedRunOf, stateFolder } from '../run/operations/runs';
+export { haltedRunOf, stateFolder, unmergedRunOf } from '../run/operations/runs';
 export { createSample } from '../run/operations/sample';
 export { steer } from '../run/operations/steer';
 export type { Tried } from '../run/setting-up/trial';
@@ -55,7 +55,8 @@ export {
   describeProposal,
   describeSetupOffer,
 } from '../run/view/describe-proposal';
-export { baseStatus, breakdown, canMerge, nextSteps } from '../run/view/next-steps';
+export { baseStatus } from '../run/view/base';
+export { breakdown, canMerge, nextSteps } from '../run/view/next-steps';
 export { doneCount, timeAtWork } from '../run/view/progress';
 export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';

@@ -1,8 +1,10 @@
+import { groupBy } from '../base/collections';
 import { bullets, document, taskTitle } from '../base/markdown';
-import { applyEdits, lineEnding, type TextEdit } from '../base/text';
+import { applyEdits, lineEnding, slice, type Span, type TextEdit } from '../base/text';
 import { HUMAN } from './graph/graph-task';
+import { matchTasks } from './identity';
 import { parsePlan } from './parse';
-import type { Step, Task } from './plan';
+import type { Plan, Step, Task } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
 import { readDocument } from './read/markdown/document';
 import { stepsIn } from './read/markdown/fields';
@@ -36,9 +38,9 @@ export function tickSteps(text: string, taskIds: Iterable<string>): string {
 }
 
 /**
- * Returns the file update that records these tasks as finished, or undefined if nothing would
- * change. `current` is the plan as the run left it, in which tasks may have been moved and
- * renumbered.
+ * Returns the file update that records these tasks of the `approved` plan as finished, or undefined
+ * if nothing would change. `current` is another version of the plan, in which tasks may have been
+ * added, edited, moved and renumbered.
  */
 export function progressFile(
   planPath: string,
@@ -58,19 +60,10 @@ export function progressFile(
     );
     return path && finished.length === tasks.length ? { path, text } : undefined;
   }
-  const names = new Map(finished.map(({ id, name }) => [id, name]));
-  const now = parsePlan(current).tasks;
-  const namesNow = new Set<string | undefined>(now.map(({ name }) => name));
-  // A task with an explicit id still matches after being renamed, unless its old name now has
-  // another id.
-  const same = now.filter(
-    ({ id, idSpan, name }) =>
-      names.get(id) === name ||
-      (idSpan.start < idSpan.end && names.has(id) && !namesNow.has(names.get(id))),
-  );
+  const ids = idsIn(current, approved);
   const text = tickSteps(
     current,
-    same.map(({ id }) => id),
+    taskIds.flatMap((id) => ids.get(id) ?? []),
   );
   return text === current ? undefined : { path: planPath, text };
 }
@@ -88,4 +81,83 @@ export function withoutTicks(text: string): string {
     text: ' '.repeat(span.end - span.start),
   }));
   return applyEdits(text, spans);
+}
+
+/** Pairs the tasks, or the groups, of two versions of a plan. A renamed one is known by its body. */
+function matchVersions(before: Plan, after: Plan, kind: 'tasks' | 'groups') {
+  const identitiesIn = (plan: Plan) => {
+    const text = withoutTicks(plan.text);
+    const words = (span: Span) => slice(text, span).replace(/\s+/g, ' ').trim();
+    return plan[kind].map(({ id, name, heading, body, doneMark }) => ({
+      ...{ id, name, doneMark },
+      textHash: words(body),
+      details: words({ start: heading.end, end: body.end }),
+    }));
+  };
+  return matchTasks(
+    identitiesIn(before),
+    identitiesIn(after),
+    ({ id, details }) => details && `${id} ${details}`,
+  );
+}
+
+/** For each task of `approved` that `current` still holds, its id there. */
+export function idsIn(current: string, approved: string): Map<string, string> {
+  const [before, after] = [parsePlan(approved), parsePlan(current)];
+  const matches = [...matchVersions(before, after, 'tasks')];
+  // A file may have been reused for another plan, which happens to have a task of the same name.
+  const telling = matches.filter(
+    ([now, old]) => before.title === after.title || now.textHash === old.textHash,
+  );
+  const isSamePlan = telling.length * 2 >= Math.min(before.tasks.length, after.tasks.length);
+  return new Map(isSamePlan ? matches.map(([now, old]) => [old.id, now.id]) : []);
+}
+
+const OPEN = 'pending|to.?do|open|not.started|draft|approved|ready';
+const BEGUN =
+  'done|completed?|finished|implemented|in.progress|(?:in.|ready.for.)?review|blocked|deferred|cancell?ed';
+const statusField = (values: string) =>
+  `(?:\\bstatus|"status"|\\*\\*status(?:\\*\\*)?):[*"' ]{0,6}(?:✅ ?)?(?:${values})\\b[*"']{0,2}`;
+const HAS_BEGUN = new RegExp(statusField(BEGUN), 'i');
+const PROGRESS_MARK = new RegExp(
+  `${statusField(`${BEGUN}|${OPEN}`)}(?:, ?(?=\\S))?| ?(?:[✅✓✔☑]\\uFE0F?|[([](?:${BEGUN}|${OPEN})[)\\]])`,
+  'giu',
+);
+const MARKED_BOX = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX~/-]\]/;
+
+/** `after`, with every checkbox, status and done mark as `before` had it. Other edits stay. */
+export function withProgressOf(before: string, after: string): string {
+  const plans = [parsePlan(before), parsePlan(after)] as const;
+  const statuses = (['tasks', 'groups'] as const)
+    .flatMap((kind) => [...matchVersions(...plans, kind)])
+    .flatMap(([{ doneMark: now }, { doneMark: old }]) =>
+      now && old && [now, old].every(({ span }) => span.start < span.end)
+        ? { span: now.span, text: slice(before, old.span) }
+        : [],
+    );
+
+  // Steps often repeat word for word, so each line is matched with its own occurrence.
+  const originals = groupBy(keyedLines(before), ({ key }) => key);
+  const lines = keyedLines(applyEdits(after, statuses)).flatMap(({ line, key, above }) => {
+    const original = originals.get(key)?.shift();
+    if (original) return original.line;
+    // The last key of a JSON object cannot be removed without the comma before it.
+    const isNewStatus =
+      above !== undefined && originals.has(above) && HAS_BEGUN.test(line) && !/"\s*$/.test(line);
+    return isNewStatus ? [] : line;
+  });
+  return lines.join('\n');
+}
+
+/** Keys each line by its text without progress marks. A bare status is keyed by the line above it too. */
+function keyedLines(text: string) {
+  let previous = '';
+  return text.split('\n').map((line) => {
+    const unmarked = line.replace(PROGRESS_MARK, '');
+    const key = unmarked.replace(MARKED_BOX, '$1[ ]');
+    if (unmarked !== line && !/[\p{L}\p{N}]/u.test(key))
+      return { line, key: `${previous}\n${key}`, above: previous };
+    if (key.trim()) previous = key;
+    return { line, key, above: undefined };
+  });
 }

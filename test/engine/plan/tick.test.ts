@@ -19,7 +19,7 @@ describe('ticks', () => {
     const task = (id, name, box = ' ') => `## Task ${id}: ${name}\n- [${box}] Do it\n`;
     const after = (current) => progressFile('plan.md', task(1, 'Parse'), current, ['1'])?.text;
     assert.equal(after(task(1, 'Parse it')), task(1, 'Parse it', 'x'));
-    assert.equal(after(task(1, 'New') + task(2, 'Parse')), undefined);
+    assert.equal(after(task(1, 'New') + task(2, 'Parse')), task(1, 'New') + task(2, 'Parse', 'x'));
   });
 
   it('blanks every box outside examples', () => {

@@ -214,13 +214,16 @@ describe('the feature branch', () => {
     assert.equal(project.git('rev-parse', 'feature/plan'), project.git('rev-parse', 'main'));
   });
 
-  it('ticks the landed steps only if the base holds the approved plan', async () => {
+  it('ticks the landed steps in the committed plan, and commits no other edit to it', async () => {
     const plan = planOf(task(1)).replaceAll('\n', '\r\n');
     const project = engineProject(plan);
     assertSucceeded(await project.run());
     assert.equal(project.show('plan.md'), plan.replace('[ ]', '[x]').trimEnd());
     project.write({ 'plan.md': `${plan}More.\n` });
-    assert.equal(project.show('plan.md', (await project.run()).branch), plan.trimEnd());
+    assert.equal(
+      project.show('plan.md', (await project.run()).branch),
+      plan.replace('[ ]', '[x]').trimEnd(),
+    );
   });
 
   it('is not moved under a checkout that has it', async () => {

@@ -12,6 +12,7 @@ import {
 } from '../../base/markdown';
 import { slice } from '../../base/text';
 import { MOST_ROWS, rowsOf } from '../../base/words';
+import { mergeDrivers, TEXT_MERGE } from '../../git/replay';
 import { unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
@@ -38,13 +39,22 @@ export async function writeConflictReport(
   const file = conflictReport(run.folder, task);
   await saveVersions(run.git, conflictFolder(run.folder, task), conflict.stages);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, run.secrets.hideCredentials(renderConflictReport(run, task, conflict)));
+  // A driver such as `merge=ours` would finish the user's rebase by dropping the task's edits.
+  const drivers = [...(await mergeDrivers(run.git)).keys()];
+  const settings = drivers.flatMap((key) => ['-c', `${key}=${TEXT_MERGE}`]);
+  const report = renderConflictReport(run, task, conflict, settings);
+  writeFileSync(file, run.secrets.hideCredentials(report));
   return file;
 }
 
 const INTENT_CHARACTERS = 4000;
 
-function renderConflictReport(run: Run, task: TaskState, conflict: Conflict): string {
+function renderConflictReport(
+  run: Run,
+  task: TaskState,
+  conflict: Conflict,
+  gitSettings: string[],
+): string {
   const paths = conflictingPaths(conflict);
   const rivals = rivalsOf(run.state, task, paths);
   const { planText, state } = run;
@@ -66,7 +76,7 @@ function renderConflictReport(run: Run, task: TaskState, conflict: Conflict): st
       ...intent('This task', task),
       ...rivals.flatMap((r) => intent('Landed', r)),
     ),
-    section('Ways out', ...waysOut(run, task, conflict.onto, rivals)),
+    section('Ways out', ...waysOut(run, task, conflict.onto, rivals, gitSettings)),
     section(
       'Index stages',
       table(
@@ -88,7 +98,13 @@ function renderConflictReport(run: Run, task: TaskState, conflict: Conflict): st
   );
 }
 
-function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): string[] {
+function waysOut(
+  run: Run,
+  task: TaskState,
+  onto: string,
+  rivals: TaskState[],
+  gitSettings: string[],
+): string[] {
   const { id, state } = run;
   const worktree = ownWorktree(state, task);
   const git = (...args: string[]) => quoteCommand(['git', '-C', worktree, ...args]);
@@ -109,7 +125,13 @@ function waysOut(run: Run, task: TaskState, onto: string, rivals: TaskState[]): 
       : [
           'In a terminal, start the rebase in its kept worktree, unless that review has started it:',
           block(
-            git('rebase', '--onto', onto, (task.resolving?.work ?? workOf(task))?.base ?? onto),
+            git(
+              ...gitSettings,
+              'rebase',
+              '--onto',
+              onto,
+              (task.resolving?.work ?? workOf(task))?.base ?? onto,
+            ),
             'sh',
           ),
         ];

@@ -2,12 +2,14 @@
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';
+import type { Git } from '../../git/git';
 import { isAncestor } from '../../git/refs';
 import { unmergedStages, untilConflict, type MergeConflict } from '../../git/replay';
 import type { Repository } from '../../git/repository';
-import { commitTree, messagesOf } from '../../git/trees';
+import { commitTree, messagesOf, stageEntries } from '../../git/trees';
 import { checkOut, isWorktree, unfinishedOperation } from '../../git/worktrees';
 import type { Run } from '../context/run';
+import type { IndexStage } from '../core/events';
 import { taskBranch } from '../core/names';
 import {
   conflictingPaths,
@@ -31,6 +33,8 @@ export interface ConflictSite {
   /** The folder that holds each side's version of the files. */
   versions: string;
   conflict: Pick<Conflict, 'onto' | 'stages'>;
+  /** Whether the work was built on files that may never have landed, such as a draft's. */
+  hasBorrowed?: boolean;
 }
 
 export const siteOf = (
@@ -42,6 +46,7 @@ export const siteOf = (
   worktree: ownWorktree(state, task),
   versions: conflictFolder(folder, task),
   conflict,
+  hasBorrowed: task.borrowed.length > 0,
 });
 
 /**
@@ -49,7 +54,7 @@ export const siteOf = (
  * task and for a merge into the base. A person may choose one side, but an agent must keep both.
  */
 export async function whyRejected(
-  { repository, worktree, versions, conflict }: ConflictSite,
+  { repository, worktree, versions, conflict, hasBorrowed }: ConflictSite,
   by: 'person' | 'agent',
 ): Promise<string | null> {
   if (!isWorktree(repository, worktree)) return `its worktree ${worktree} is gone`;
@@ -60,7 +65,9 @@ export async function whyRejected(
   const marked = pathsOf(files.filter(hasMarkersLeft));
   if (by === 'agent') {
     if (marked.length > 0) return `conflict markers are left in ${listOf(marked)}`;
-    const discarding = pathsOf(files.filter((file) => discardedSides(file).length > 0));
+    // A borrowed file that the branch lacks was never deleted there, so that side has no edit to keep.
+    const contested = files.filter(({ landed }) => landed !== null || !hasBorrowed);
+    const discarding = pathsOf(contested.filter((file) => discardedSides(file).length > 0));
     return discarding.length > 0
       ? `the resolution discards one side's edits in ${listOf(discarding)}`
       : null;
@@ -90,6 +97,14 @@ export async function whyUnresolved(
   return isEdited || head !== workOf(task)?.tip ? null : 'nothing has changed yet';
 }
 
+/** Resolves a path with one side's version. With none, that side had deleted the file. */
+export async function takeSide(git: Git, path: string, side: IndexStage | undefined) {
+  if (!side)
+    return void (await git.run(['rm', '-q', '--force', '--ignore-unmatch', `:(literal)${path}`]));
+  await stageEntries(git, [side]);
+  await git.run(['checkout-index', '--force', '--index', '--', path]);
+}
+
 /** Continues the rebase or merge that has stopped in a worktree. Returns its next conflict, if any. */
 export async function continueOperation(
   { repository, git: outer }: Run,
@@ -108,6 +123,19 @@ export async function continueOperation(
   return untilConflict(git, [operation, '--continue']);
 }
 
+/**
+ * The latest commit beneath HEAD that is not the task's own. It need not be on the branch: the work
+ * may rest on other work that has not landed.
+ */
+export async function baseOfResolution({ state }: Run, git: Git, known: (string | undefined)[]) {
+  let base = await git.run(['merge-base', 'HEAD', state.tipSha]);
+  for (const sha of known) {
+    if (sha && (await isAncestor(git, base, sha)) && (await isAncestor(git, sha, 'HEAD')))
+      base = sha;
+  }
+  return base;
+}
+
 /** Finishes the user's rebase or merge of a task. Returns the work's new base, or the next conflict. */
 export async function takeResolution(
   run: Run,
@@ -120,11 +148,7 @@ export async function takeResolution(
   await keepCommit(run, work.tip, { name: slug, taskId: id, reason });
   const next = await continueOperation(run, git.cwd);
   if (next) return next;
-  const shared = await git.run(['merge-base', 'HEAD', run.state.tipSha]);
-  // If the work was not rebased, the commits beneath it are not the task's, even if the branch lacks them.
-  const isOnOldBase =
-    (await isAncestor(git, shared, work.base)) && (await isAncestor(git, work.base, 'HEAD'));
-  const base = isOnOldBase ? work.base : shared;
+  const base = await baseOfResolution(run, git, [work.base, problemOf(task, 'conflict')?.onto]);
   const merged = (await commitsBetween(git, base, 'HEAD')).some((c) => c.parents.length > 1);
   // A resolution made by merging lands as one commit, so that the branch stays linear.
   if (merged && base !== work.base) {

@@ -8,6 +8,8 @@ import { needsFirst } from '../../plan/graph/order';
 export interface RunTask extends GraphTask {
   /** The id made safe for a folder and a ref, and unique on a case-insensitive disk. */
   slug: string;
+  /** Its id in the plan, where an edit has made that differ from its id in the run. */
+  planId?: string;
   line: number;
   /** With the id, this is how a resume knows the task in an edited plan. */
   textHash: string;

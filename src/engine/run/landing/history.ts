@@ -19,6 +19,8 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<Move
   const { baseSha, branch } = state.spec;
   const tasks = inPlanOrder(state);
   const wanted = tasks.flatMap(({ landed }) => landed);
+  // In another order, a task's last commit would be a tree that `verify` has never passed.
+  if (run.config.planloom.verify) return null;
   // A follow-up was written on all that had landed, and the user has seen that history.
   if (wanted.length < 2 || state.hasFollowUps || state.mergedSha) return null;
   const old = await ensureBranch(run);

@@ -1,57 +1,117 @@
-import { debug } from '../../base/log';
+// Records a run's progress in its plan: on the branch when it succeeds, and again at each merge.
+
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tasksLabel } from '../../base/words';
 import { readBlob, writeBlob } from '../../git/changes';
+import type { Git } from '../../git/git';
 import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
-import { progressFile } from '../../plan/tick';
+import { idsIn, progressFile, withProgressOf } from '../../plan/tick';
 import type { Run } from '../context/run';
 import type { Move } from '../core/events';
-import { tasksWith } from '../core/state';
+import type { RunState } from '../core/state';
+import type { TaskState } from '../core/task';
+import { hasEverLanded, planIdOf } from '../view/plan-edits';
 import { ensureBranch } from './branch';
 
-/** Git may have changed the line endings on the way into the checkout. */
-const sameText = (a: string, b: string) =>
-  a.replaceAll('\r\n', '\n') === b.replaceAll('\r\n', '\n');
+/** An amendment rewrote the task after it had started, and nobody has told its agent anything since. */
+const isRewritten = ({ task, turns, followUp }: TaskState) =>
+  task.onRestart !== undefined &&
+  task.onRestart.textHash !== task.textHash &&
+  followUp === null &&
+  !turns.some(({ told }) => told.some(({ cause }) => cause === 'user'));
 
-/** If the base holds the approved plan unchanged, one last commit ticks the landed steps. */
-export async function tickPlan(run: Run): Promise<Move | null> {
-  const { git, state, planText } = run;
-  const { planPath: path, baseSha } = state.spec;
-  const landed = tasksWith(state, 'merged').map(({ task }) => task.id);
-  if (!path || !progressFile(path, planText, planText, landed)) return null;
-  const textIn = async (sha: string) =>
-    (
-      await readBlob(git, `${sha}:${path}`).catch((error: unknown) => {
-        debug(`${path} could not be read at ${sha}, so it is not ticked`, error);
-        return null;
-      })
-    )?.toString();
-  const [inBase, tip] = await Promise.all([textIn(baseSha), ensureBranch(run)]);
-  if (!inBase || !sameText(inBase, planText)) return null;
+/** The user removed the task's commits from the base, and a later merge has followed that. */
+const isRemoved = ({ mergedSha }: RunState, { landed, landedWork }: TaskState) =>
+  mergedSha !== null && landed.length === 0 && Boolean(landedWork?.commits.length);
 
-  const [text = '', entry, author] = await Promise.all([
-    textIn(tip),
-    git.run(['ls-tree', tip, '--', `:(literal)${path}`]),
+const tasksToTick = (state: RunState) =>
+  [...state.tasks.values()].filter(
+    (task) => hasEverLanded(task) && !isRewritten(task) && !isRemoved(state, task),
+  );
+
+const progressIn = ({ state, planText }: Run, path: string, text: string) =>
+  progressFile(path, planText, text, tasksToTick(state).map(planIdOf));
+
+/** The plan as a commit holds it. Null if it is not there as a text file. */
+async function planAt({ git, state }: Run, commit: string) {
+  const { planPath: path } = state.spec;
+  if (!path) return null;
+  const entry = await git.run(['ls-tree', commit, '--', `:(literal)${path}`]);
+  const [mode = '', , sha = ''] = entry.split(/\s/);
+  const content = mode.startsWith('100') && (await readBlob(git, sha));
+  return content && isUtf8(content) ? { path, mode, text: content.toString() } : null;
+}
+
+type StoredPlan = Awaited<ReturnType<typeof planAt>>;
+
+async function commitTicks(run: Run, tip: string, plan: StoredPlan): Promise<string> {
+  const { git } = run;
+  const progress = plan && progressIn(run, plan.path, plan.text);
+  if (!plan || !progress) return tip;
+  const { path, text } = progress;
+  // A file beside the plan that a task has written says more than this one would.
+  if (path !== plan.path && (await git.run(['ls-tree', tip, '--', `:(literal)${path}`])))
+    return tip;
+  const [sha, author] = await Promise.all([
+    writeBlob(git, Buffer.from(text)),
     git.run(['var', 'GIT_AUTHOR_IDENT']),
   ]);
-  const progress = progressFile(path, planText, text, landed);
-  if (!progress) return null;
-  // A file beside the plan that a task has written says more than this one would.
-  if (
-    progress.path !== path &&
-    (await git.run(['ls-tree', tip, '--', `:(literal)${progress.path}`]))
-  )
-    return null;
-  const [mode = ''] = entry.split(' ');
-  const changes = [
-    { path: progress.path, mode, sha: await writeBlob(git, Buffer.from(progress.text)) },
-  ];
+  const changes = [{ path, mode: plan.mode, sha }];
   const message = 'Tick the landed steps in the plan\n';
-  const commit =
+  return (
     (await transplant(run.repository, tip, [{ author, message, changes }]))?.[0] ??
-    (await commitTree(git, { tree: await overlay(git, tip, changes), parents: [tip], message }));
-  return {
-    from_sha: tip,
-    to_sha: commit,
-    then: { event: 'run.plan_ticked', feature_branch_sha: commit },
+    (await commitTree(git, { tree: await overlay(git, tip, changes), parents: [tip], message }))
+  );
+}
+
+/** `tip`, with one more commit if a landed task is not ticked there yet. No branch moves. */
+export const withTicks = async (run: Run, tip: string) =>
+  commitTicks(run, tip, await planAt(run, tip));
+
+/** The last step of a successful run: the move that ticks the landed tasks on its branch. */
+export async function tickPlan(run: Run): Promise<Move | null> {
+  if (!run.state.spec.planPath) return null;
+  const tip = await ensureBranch(run);
+  const plan = await planAt(run, tip);
+  if (plan) noteUnticked(run, plan.text);
+  const commit = await commitTicks(run, tip, plan);
+  const then = { event: 'run.plan_ticked', feature_branch_sha: commit } as const;
+  return commit === tip ? null : { from_sha: tip, to_sha: commit, then };
+}
+
+function noteUnticked(run: Run, text: string): void {
+  const { state, planText } = run;
+  const note = (tasks: TaskState[], why: string) => {
+    if (tasks.length > 0)
+      run.note(`Not ticked: ${tasksLabel(tasks.map(({ task }) => task.id))}. ${why}`);
   };
+  note(
+    [...state.tasks.values()].filter((task) => hasEverLanded(task) && isRewritten(task)),
+    'The plan was edited there after the agent had started, so what landed follows the earlier text.',
+  );
+  if (text === planText) return;
+  const [approved, onBranch] = [idsIn(planText, planText), idsIn(text, planText)];
+  note(
+    tasksToTick(state).filter((t) => approved.has(planIdOf(t)) && !onBranch.has(planIdOf(t))),
+    "The branch has another version of the plan. `planloom runs merge` ticks the base branch's version.",
+  );
+}
+
+/** After a merge, ticks a checkout's plan that has uncommitted edits, which git has left as it was. */
+export async function tickInCheckout(run: Run, checkout: string, tip: string): Promise<void> {
+  const plan = await planAt(run, tip);
+  const file = plan && join(checkout, plan.path);
+  const content = file && existsSync(file) && readFileSync(file);
+  if (!content || !isUtf8(content)) return;
+  const progress = progressIn(run, plan.path, content.toString());
+  if (progress?.path === plan.path) writeFileSync(file, progress.text);
+}
+
+/** Whether two blobs of a plan differ only in their progress marks. */
+export async function onlyTicks(git: Git, from: string, to: string): Promise<boolean> {
+  const [before, after] = [String(await readBlob(git, from)), String(await readBlob(git, to))];
+  return withProgressOf(before, after) === before;
 }

@@ -1,17 +1,20 @@
 import type { Git } from '../../git/git';
 import { isAncestor, isPushed } from '../../git/refs';
-import { conflictIn, untilConflict } from '../../git/replay';
-import { continueOperation, whyRejected } from '../conflicts/resolution';
+import { conflictIn, untilConflict, type MergeConflict } from '../../git/replay';
+import { unfinishedOperation } from '../../git/worktrees';
+import { continueOperation, takeSide, whyRejected } from '../conflicts/resolution';
 import type { Run } from '../context/run';
 import type { Rebased, Tips } from '../core/activity';
 import type { CheckId } from '../core/checks';
 import { hasLanded, type Conflict } from '../core/task';
+import { onlyTicks, withTicks } from '../landing/tick-plan';
 import { baseConflictFolder, mergeWorktree } from '../storage/paths';
+import { lastShared } from '../view/base';
 import { hasResolution, makeWorktree } from './worktree';
 
 /**
- * Puts the run's work on top of its base, without moving any branch. After a conflict, the next
- * call continues from the user's resolution.
+ * Puts the run's work on top of its base, and ticks the landed tasks there, without moving any
+ * branch. After a conflict, the next call continues from the user's resolution.
  */
 export async function catchUp(
   run: Run,
@@ -19,7 +22,8 @@ export async function catchUp(
   checks: CheckId[],
 ): Promise<Rebased | Conflict> {
   const git = run.git.at(mergeWorktree(run.state));
-  const rebased = async (tip: string): Promise<Rebased> => {
+  const rebased = async (caughtUp: string): Promise<Rebased> => {
+    const tip = await withTicks(run, caughtUp);
     const commits = await run.git.list(['rev-list', '--reverse', `${onto}..${tip}`, '--']);
     return { kind: 'rebased', onto, tip, commits };
   };
@@ -30,29 +34,48 @@ export async function catchUp(
   } else if (await commandFor(run, branch, onto)) await makeWorktree(run, branch);
   else return rebased(branch);
   const command = await commandFor(run, await head(), onto);
-  const conflict = command && (await untilConflict(git, command));
+  const conflict = command && (await pastTicks(run, git, await untilConflict(git, command)));
   return conflict ? { kind: 'conflict', onto, ...conflict } : rebased(await head());
 }
 
 /** A rebase, unless others build on these very commits. Null if `head` has caught up already. */
-async function commandFor({ git, state }: Run, head: string, onto: string) {
-  const { baseSha, baseBranch, branch } = state.spec;
-  const shared = await git.ask(['merge-base', head, onto]);
-  // What the user has since amended or dropped from the base is no work of the run's.
-  const rewritten =
-    !(await isAncestor(git, baseSha, onto)) && (await isAncestor(git, baseSha, head));
-  const holdsBase = shared === onto;
-  if (holdsBase && !rewritten) return null;
-  const upstream = rewritten ? baseSha : onto;
-  const commits = await git.list(['rev-list', '--parents', `${upstream}..${head}`, '--']);
+async function commandFor({ git, folder, state }: Run, head: string, onto: string) {
+  const { spec } = state;
+  const rebase = ['rebase', '--merge', '--no-autosquash', '--onto', onto];
+  const shared = await lastShared(git, { folder, spec }, head, onto);
+  // Only a rebase leaves behind what the user has since amended or dropped from the base.
+  if (shared && !(await isAncestor(git, shared, onto))) return [...rebase, shared];
+  if (await isAncestor(git, onto, head)) return null;
+  const commits = await git.list(['rev-list', '--parents', `${onto}..${head}`, '--']);
   const oldest = commits.at(-1)?.split(' ')[0];
   const mustStay =
     commits.some((line) => line.split(' ').length > 2) ||
     [...state.tasks.values()].some((task) => task.attempt > 0 && !hasLanded(task)) ||
     (oldest !== undefined && (await isPushed(git, oldest)));
-  if (!mustStay) return ['rebase', '--merge', '--no-autosquash', '--onto', onto, upstream];
-  const message = `Merge ${baseBranch} into ${branch}`;
-  return holdsBase ? null : ['merge', '--ff', '--no-verify-signatures', '-m', message, onto];
+  const message = `Merge ${spec.baseBranch} into ${spec.branch}`;
+  return mustStay
+    ? ['merge', '--ff', '--no-verify-signatures', '-m', message, onto]
+    : [...rebase, onto];
+}
+
+/**
+ * Continues past each conflict between the run's ticks and the user's edits to the plan. The user's
+ * version is taken, since it is ticked afterwards. Returns the first conflict of any other kind.
+ */
+async function pastTicks(run: Run, git: Git, conflict: MergeConflict | null) {
+  const { planPath } = run.state.spec;
+  while (conflict && planPath) {
+    const stages = conflict.stages.filter(({ path }) => path === planPath);
+    // A rebase applies the run's commits to the base, and a merge does the opposite.
+    const isMerge = unfinishedOperation(run.repository, git.cwd) === 'merge';
+    const [before, runs, users] = (isMerge ? [1, 2, 3] : [1, 3, 2]).map((wanted) =>
+      stages.find(({ stage }) => stage === wanted),
+    );
+    if (!before || !runs || !(await onlyTicks(git, before.sha, runs.sha))) break;
+    await takeSide(git, planPath, users);
+    conflict = (await conflictIn(git)) ?? (await continueOperation(run, git.cwd));
+  }
+  return conflict;
 }
 
 /** Commits what the user has resolved, and continues to the next conflict or to the end. */
@@ -68,7 +91,7 @@ async function takeBaseResolution(run: Run, git: Git, checks: CheckId[]): Promis
   };
   const rejection = checks.includes('resolution') && (await whyRejected(site, 'person'));
   if (rejection) return { kind: 'conflict', onto, stages, porcelain: '', rejection };
-  const next = await continueOperation(run, git.cwd);
+  const next = await pastTicks(run, git, await continueOperation(run, git.cwd));
   if (next) return { kind: 'conflict', onto, ...next };
   // The user may have edited files after the rebase had finished, as when `verify` failed.
   await git.run(['add', '--update']);

@@ -3,9 +3,12 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { listOf } from '../../base/words';
-import { ABSENT, changesBetween, pathsOf, statusOf, type Change } from '../../git/changes';
+import { ABSENT, changesBetween, statusOf, type Change } from '../../git/changes';
 import { GitError, type Git } from '../../git/git';
 import { isAncestor, swapRef, type Ref } from '../../git/refs';
+import { stageEntries } from '../../git/trees';
+import type { Run } from '../context/run';
+import { onlyTicks, tickInCheckout } from '../landing/tick-plan';
 
 /** The user's own hooks run, as they would for the same command typed there. */
 const AS_THE_USER = { porcelain: true, hooks: true };
@@ -13,11 +16,13 @@ const AS_THE_USER = { porcelain: true, hooks: true };
 export const nameOf = ({ name }: Ref) => name.replace('refs/heads/', '');
 
 /**
- * Refuses if moving a branch to `to` would touch uncommitted work where it is checked out.
- * Gives the files there that hold the result already, as a git that was killed leaves them.
+ * Refuses if moving a branch to `to` would touch uncommitted work where it is checked out. Returns
+ * the changes that need only be staged: those that the files hold already, as a git that was killed
+ * leaves them, and the ticks in a plan that the user has edited.
  */
-export async function requireUntouched(outer: Git, ref: Ref, to: string): Promise<string[]> {
+export async function requireUntouched(run: Run, ref: Ref, to: string): Promise<Change[]> {
   if (!ref.checkedOutIn || ref.sha === to) return [];
+  const outer = run.git;
   const git = outer.at(ref.checkedOutIn).with({ porcelain: true });
   const dirty = new Set((await statusOf(git)).dirty);
   const touched = (await changesBetween(outer, ref.sha, to)).filter(({ path }) => dirty.has(path));
@@ -27,15 +32,19 @@ export async function requireUntouched(outer: Git, ref: Ref, to: string): Promis
   const inTheWay: string[] = [];
   for (const change of touched) {
     const hasStagedWork = staged.has(change.path) && unlike.has(change.path);
+    if (!hasStagedWork && (await ticksThePlan(run, change))) continue;
     // One file in the way settles it, so the rest are named without a process for each.
     const isWork = inTheWay.length > 0 || hasStagedWork || !(await holdsResult(git, change));
     if (isWork) inTheWay.push(change.path);
   }
-  if (inTheWay.length === 0) return pathsOf(touched);
+  if (inTheWay.length === 0) return touched;
   throw new Refusal(
     `The merge would change ${listOf(inTheWay)}, where ${ref.checkedOutIn} has uncommitted work. Commit or stash that work, then merge again.`,
   );
 }
+
+const ticksThePlan = async ({ git, state }: Run, { path, mode, sha, before }: Change) =>
+  path === state.spec.planPath && mode === before.mode && onlyTicks(git, before.sha, sha);
 
 async function holdsResult(git: Git, { path, mode, sha }: Change): Promise<boolean> {
   const stats = lstatSync(join(git.cwd, path), { throwIfNoEntry: false });
@@ -44,18 +53,20 @@ async function holdsResult(git: Git, { path, mode, sha }: Change): Promise<boole
 }
 
 /** Moves a branch, and with it the checkout that is on it. Other uncommitted work there stays. */
-export async function advance(outer: Git, ref: Ref, to: string): Promise<void> {
+export async function advance(run: Run, ref: Ref, to: string): Promise<void> {
+  const outer = run.git;
   if (ref.sha === to) return;
   if (!ref.checkedOutIn) return void (await swapRef(outer, ref.name, ref.sha, to));
   const [git, branch] = [outer.at(ref.checkedOutIn), nameOf(ref)];
-  const input = (await requireUntouched(outer, ref, to)).map((path) => `${path}\0`).join('');
+  const toStage = await requireUntouched(run, ref, to);
   const command = (await isAncestor(outer, ref.sha, to))
     ? ['merge', '--ff-only', '--no-squash', '--no-autostash', '--no-verify-signatures']
     : ['checkout', '-B', branch];
   await refusing(`Git could not move ${branch} in ${git.cwd}.`, async () => {
-    if (input) await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], { input });
+    await stageEntries(git, toStage);
     await git.run([...command, '-q', '--no-overwrite-ignore', to], AS_THE_USER);
   });
+  await tickInCheckout(run, git.cwd, to);
 }
 
 export const switchTo = (git: Git, branch: string) =>

@@ -6,6 +6,7 @@ import type { Rebased, Tips } from '../core/activity';
 import type { CheckId } from '../core/checks';
 import type { Conflict } from '../core/task';
 import { makeIgnoredFolder } from '../storage/paths';
+import { isMerged } from '../view/base';
 import { keepCommit } from '../worktrees/save';
 import { catchUp } from './catch-up';
 import { advance, nameOf, requireUntouched } from './checkout';
@@ -25,8 +26,9 @@ async function readRefs({ git, state }: Run) {
 /** Reads both branches, and drops an earlier attempt at the merge if it cannot be continued. */
 export async function readTips(run: Run): Promise<Tips> {
   const { base, branch } = await readRefs(run);
+  const { spec } = run.state;
   const { from_sha: from, verified_sha: verified } = run.state.merging ?? {};
-  const hasBranch = await isAncestor(run.git, branch.sha, base.sha);
+  const hasBranch = await isMerged(run.git, { folder: run.folder, spec }, branch.sha, base.sha);
   const isHalfMoved =
     verified !== undefined &&
     [from, verified].includes(branch.sha) &&
@@ -46,7 +48,7 @@ export async function rebaseOnBase(
   const result = await catchUp(run, tips, checks);
   if (result.kind === 'conflict') return result;
   for (const ref of Object.values(await readRefs(run)))
-    await requireUntouched(run.git, ref, result.tip);
+    await requireUntouched(run, ref, result.tip);
   return result;
 }
 
@@ -61,20 +63,24 @@ export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void)
     const { base, branch } = await readRefs(run);
     if (base.sha !== was.base || branch.sha !== was.branch) return null;
     if (!was.isHalfMoved) {
-      await requireUntouched(git, branch, tip);
+      await requireUntouched(run, branch, tip);
       announce();
       // The base moves first. Once it has, the merge has happened.
-      await advance(git, base, tip);
+      await advance(run, base, tip);
     }
-    if (hasResolution(run)) {
-      const reason = `${nameOf(branch)} as it was before its conflict with the base was resolved`;
+    // The branch may be all that still holds the commits that the user removed from the base.
+    const isRewritten = state.mergedSha !== null && !(await isAncestor(git, state.mergedSha, tip));
+    if (hasResolution(run) || isRewritten) {
+      const reason = isRewritten
+        ? `${nameOf(branch)} as it was before it followed the rewritten ${nameOf(base)}`
+        : `${nameOf(branch)} as it was before its conflict with the base was resolved`;
       await keepCommit(run, state.merging?.from_sha ?? branch.sha, {
         name: 'branch',
         taskId: null,
         reason,
       });
     }
-    await advance(git, branch, tip).catch((error: unknown) => {
+    await advance(run, branch, tip).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
       throw new Error(
         `${state.spec.baseBranch} has the work, but ${nameOf(branch)} has not followed. ${error.message}`,

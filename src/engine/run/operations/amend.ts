@@ -9,7 +9,7 @@ import { findRun } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle, RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
-import { changeSince, proposeAgain, whyVoid } from './propose';
+import { changeInRun, proposeAgain, whyVoid } from './propose';
 import { steer } from './steer';
 
 export interface AmendmentProposal {
@@ -24,7 +24,7 @@ export interface AmendmentProposal {
 export async function proposeAmendment(path: string, runId?: string): Promise<AmendmentProposal> {
   const stored = await findRun(path, runId);
   const { state, folder } = stored;
-  if (!changeSince(state.spec, true)) {
+  if (!changeInRun(stored)) {
     throw new Refusal(`Neither the plan nor the config of run ${state.run} has changed.`);
   }
   const proposal = await proposeAgain(stored);
@@ -46,6 +46,8 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
   const [changes, ignored]: [string[], string[]] = [[], []];
   for (const task of next.tasks) {
     const old = tasks.get(task.id);
+    if (task.planId && task.planId !== old?.task.planId)
+      changes.push(`The plan's task ${task.planId}, ${task.name}, is Task ${task.id} in this run.`);
     const change = old ? changeIn(old.task, task) : `is new: ${task.name}`;
     if (!change) continue;
     if (!old || !hasStarted(old)) changes.push(`Task ${task.id} ${change}.`);

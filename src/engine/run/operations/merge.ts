@@ -2,6 +2,8 @@ import { logFailure } from '../../base/log';
 import { Refusal } from '../../base/refusal';
 import { count, listOf } from '../../base/words';
 import { Git } from '../../git/git';
+import { branchRef, deleteRefs, isAncestor, readBranch } from '../../git/refs';
+import { busyWith } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { removeContainers } from '../context/runner';
 import type { Merge } from '../core/activity';
@@ -14,11 +16,13 @@ import { dropMerge, hasResolution } from '../merging/worktree';
 import type { Lock } from '../storage/lock';
 import { mergeWorktree } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';
+import { baseStatus } from '../view/base';
 import { BASE_CONFLICT } from '../view/conflict';
 import { canMerge } from '../view/next-steps';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeIfEmpty, removeScratchWorktrees } from '../worktrees/clean-up';
+import { keepCommit } from '../worktrees/save';
 
 export interface MergeOptions {
   /** Aborting it stops `verify`, and nothing is merged. */
@@ -110,4 +114,36 @@ export async function switchToBranch({ run, folder, branch, spec }: RunView): Pr
     throw new Refusal(`Run ${run} is still moving ${branch}. Switch to it once the run has ended.`);
   }
   await switchTo(new Git(spec.checkout), branch);
+}
+
+/**
+ * Deletes a succeeded run's branch, once its base holds all of it. A follow-up makes the branch again.
+ * If the base holds only copies of its commits, as after a squash, the originals are saved.
+ */
+export async function deleteMergedBranch(path: string, runId?: string): Promise<RunView> {
+  const stored = await findRun(path, runId);
+  const remove = async (run: Run, lock: Lock) => {
+    const view = viewOfFolder(run.folder);
+    const { branch, baseBranch } = view.spec;
+    if (view.status !== 'succeeded')
+      throw new Refusal(`Run ${view.run} has not finished, so it still needs ${branch}.`);
+    const ref = await readBranch(run.git, branch);
+    if (!ref) throw new Refusal(`The branch ${branch} has been deleted already.`);
+    if (!baseBranch || !(await baseStatus(view)).merged)
+      throw new Refusal(
+        `${branch} is not merged into ${baseBranch ?? 'a base branch'}, so it stays.`,
+      );
+    const usedIn = ref.checkedOutIn ?? busyWith(run.repository, branch)?.folder;
+    if (usedIn)
+      throw new Refusal(`${branch} is in use in ${usedIn}. Switch to another branch there first.`);
+    if (!(await isAncestor(run.git, ref.sha, branchRef(baseBranch)))) {
+      const reason = `${branch} as it was when it was deleted`;
+      await keepCommit(run, ref.sha, { name: 'branch', taskId: null, reason });
+    }
+    await deleteRefs(run.git, [ref]);
+    run.journal.close();
+    lock.release();
+  };
+  await takeOver(stored, remove, { purpose: 'merge', alongside: true });
+  return viewOfFolder(stored.folder);
 }

@@ -11,7 +11,11 @@ import { viewOfFolder } from '../view/runs';
  * Pushes a finished run's branch as it stands now, and opens one pull request from it.
  * The view's notes are this attempt's alone: none if it worked.
  */
-export async function openPullRequest(path: string, runId?: string): Promise<RunView> {
+export async function openPullRequest(
+  path: string,
+  runId?: string,
+  { draft = false }: { draft?: boolean } = {},
+): Promise<RunView> {
   const stored = await findRun(path, runId);
   const { repository, folder, state } = stored;
   const { branch, baseSha, baseBranch } = state.spec;
@@ -23,7 +27,7 @@ export async function openPullRequest(path: string, runId?: string): Promise<Run
     stored,
     async (run, lock) => {
       const target = await pushTarget(repository, baseBranch);
-      const request = { workstream: null, head: { name: branch, sha }, base: null };
+      const request = { workstream: null, head: { name: branch, sha }, base: null, draft };
       const noted = await openOrNote(run, [request], target);
       run.journal.close();
       lock.release();

@@ -14,6 +14,7 @@ import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { stateFolderOf, storedPlan } from '../storage/paths';
 import { findRun, lockObstacle, type StoredRun } from '../storage/runs';
+import { isPlanEdited } from '../view/plan-edits';
 import type { Proposal } from '../view/proposal';
 
 /**
@@ -43,13 +44,20 @@ export async function proposeAgain(
 }
 
 /** Which of its inputs on disk differs from what `spec` was made from. */
-export function changeSince(spec: RunSpec, mayBeGone = false): string | null {
+function changeSince(spec: RunSpec, mayBeGone = false): string | null {
   // A run has its own copy, so its plan may be on a branch that the user has since left.
   if (!existsSync(spec.planFile)) {
     if (!mayBeGone) return 'The plan is gone.';
   } else if (hashOf(readPlanFile(spec.planFile)) !== spec.planHash) return 'The plan has changed.';
-  return readSettings(spec.checkout).hash === spec.configHash ? null : 'The config has changed.';
+  return changeInConfig(spec);
 }
+
+const changeInConfig = ({ checkout, configHash }: RunSpec) =>
+  readSettings(checkout).hash === configHash ? null : 'The config has changed.';
+
+/** What has changed since a run was last approved. The ticks that it made itself do not count. */
+export const changeInRun = ({ folder, state }: Pick<StoredRun, 'folder' | 'state'>) =>
+  isPlanEdited(folder, state) ? 'The plan has changed.' : changeInConfig(state.spec);
 
 /** Why a proposal can no longer be approved. Null while it stands. */
 export async function voidedBy(proposal: Proposal): Promise<Problem | null> {

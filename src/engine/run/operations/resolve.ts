@@ -3,19 +3,19 @@ import { Refusal } from '../../base/refusal';
 import { statusOf } from '../../git/changes';
 import { Git } from '../../git/git';
 import { unmergedStages, untilConflict } from '../../git/replay';
-import { stageEntries } from '../../git/trees';
 import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { consentToDrop, describeDrops, unchosenDrops } from '../conflicts/dropped-edits';
 import { conflictFiles, hasMarkersLeft, SIDES, withStates } from '../conflicts/files';
 import { rivalsOf } from '../conflicts/report';
+import { takeSide } from '../conflicts/resolution';
 import { problemOf, workOf, type TaskState } from '../core/task';
 import { readBaseConflict } from '../merging/conflict';
 import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
 import {
   BASE_CONFLICT,
-  type ConflictView,
   type ConflictFile,
+  type ConflictView,
   type Resolution,
 } from '../view/conflict';
 
@@ -70,7 +70,7 @@ export const resolveFile = (conflict: ConflictView, path: string, resolution: Re
     const file = conflict.files.find((candidate) => candidate.path === path);
     if (!file) throw new Refusal(`${path} is not part of this conflict.`);
     const git = new Git(conflict.worktree).at(conflict.worktree);
-    await stageResolution(git.with({ env: { GIT_LITERAL_PATHSPECS: '1' } }), file, resolution);
+    await stageResolution(git, file, resolution);
     return { ...conflict, files: await withStates(conflict.files, await unmergedStages(git)) };
   });
 
@@ -85,8 +85,9 @@ async function stageResolution(git: Git, file: ConflictFile, resolution: Resolut
     if (dropped > 0) throw new Refusal(`${describeDrops(path, dropped)}.`);
     return void (await git.run(['update-index', '--add', '--remove', '--', path]));
   }
-  const side = stages.find(({ stage }) => SIDES[stage - 1] === resolution);
-  if (!side) return void (await git.run(['rm', '-q', '--force', '--ignore-unmatch', '--', path]));
-  await stageEntries(git, [side]);
-  await git.run(['checkout-index', '--force', '--index', '--', path]);
+  await takeSide(
+    git,
+    path,
+    stages.find(({ stage }) => SIDES[stage - 1] === resolution),
+  );
 }

@@ -23,7 +23,7 @@ import type { ResumeProposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
-import { changeSince, proposeAgain, whyVoid } from './propose';
+import { changeInRun, proposeAgain, whyVoid } from './propose';
 
 /** What a resume would do, and what it must be told first. It changes nothing. */
 export async function proposeResume(
@@ -43,7 +43,7 @@ export async function proposeResume(
   if (locked) throw new Refusal(locked);
 
   const moved = await movedPlan(state.spec);
-  const stale = state.outcome !== 'succeeded' && (moved ?? changeSince(state.spec, true));
+  const stale = state.outcome !== 'succeeded' && (moved ?? changeInRun(stored));
   const changed = stale ? await proposeAgain(stored, moved) : null;
   const superseded = supersededBy(state, changed?.spec);
   const mismatched = tasksWith(state, 'merged')
@@ -83,9 +83,7 @@ export async function resumeRun(
     // A run that has succeeded may have been merged, and its plan ticked.
     const keepsItsPlan =
       state.outcome === 'succeeded' || given.some(({ kind }) => kind === 'amend');
-    const reason = changed
-      ? await whyVoid(changed)
-      : !keepsItsPlan && changeSince(state.spec, true);
+    const reason = changed ? await whyVoid(changed) : !keepsItsPlan && changeInRun(run);
     if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
     const tip = (await movableTip(run.git, state)) ?? state.tipSha;
     const approved = changed

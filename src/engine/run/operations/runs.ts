@@ -1,8 +1,18 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { Git } from '../../git/git';
+import { readBranch } from '../../git/refs';
 import { openRepository } from '../../git/repository';
 import { findRoot } from '../../plan/disk/context';
-import { stateFolderOf } from '../storage/paths';
-import { readableState, findRun, runFolders } from '../storage/runs';
+import { readPlanFile } from '../../plan/disk/plan-file';
+import { parsePlan } from '../../plan/parse';
+import { idsIn } from '../../plan/tick';
+import { hashOf } from '../core/names';
+import { tasksWith } from '../core/state';
+import { stateFolderOf, storedPlan } from '../storage/paths';
+import { findRun, readableState, runFolders } from '../storage/runs';
+import { baseStatus } from '../view/base';
+import { canMerge } from '../view/next-steps';
+import { planIdOf } from '../view/plan-edits';
 import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 
@@ -25,14 +35,37 @@ export async function listRuns(path: string, onDamaged?: (error: unknown) => voi
   });
 }
 
-/** The latest run of this plan, if it has halted: a resume would not pay for its work twice. */
-export async function haltedRunOf(planFile: string): Promise<RunView | null> {
+async function latestRunOf(planFile: string): Promise<RunView | null> {
   if (!existsSync(planFile) || !findRoot(planFile)) return null;
   const file = realpathSync.native(planFile);
-  for (const folder of runFolders(await stateFolder(file)).slice(0, RECENT_RUNS)) {
-    if (readableState(folder)?.spec.planFile !== file) continue;
-    const view = viewOfFolder(folder);
-    return view.status === 'halted' ? view : null;
-  }
-  return null;
+  const folder = runFolders(await stateFolder(file))
+    .slice(0, RECENT_RUNS)
+    .find((candidate) => readableState(candidate)?.spec.planFile === file);
+  return folder ? viewOfFolder(folder) : null;
+}
+
+/** The latest run of this plan, if it has halted: a resume would not pay for its work twice. */
+export async function haltedRunOf(planFile: string): Promise<RunView | null> {
+  const view = await latestRunOf(planFile);
+  return view?.status === 'halted' ? view : null;
+}
+
+/** The latest run of this plan, if it has succeeded and is not merged: the plan does not show its work yet. */
+export async function unmergedRunOf(planFile: string): Promise<RunView | null> {
+  const view = await latestRunOf(planFile);
+  return view && (await awaitsMerge(view)) ? view : null;
+}
+
+/** A user who deleted the branch has discarded the run, and one who is on it sees the ticked plan. */
+async function awaitsMerge(view: RunView): Promise<boolean> {
+  if (view.status !== 'succeeded' || !canMerge(view)) return false;
+  const { checkout, planFile } = view.spec;
+  const ref = await readBranch(new Git(checkout), view.branch);
+  if (!ref || ref.checkedOutIn === checkout || (await baseStatus(view)).merged) return false;
+  const [text, state] = [readPlanFile(planFile), readableState(view.folder)];
+  if (!state || hashOf(text) === state.spec.planHash) return true;
+  // The file may have been reused for another plan, or its tasks ticked since.
+  const open = new Set(parsePlan(text).tasks.flatMap(({ id, done }) => (done ? [] : id)));
+  const ids = idsIn(text, storedPlan(view.folder, state));
+  return tasksWith(state, 'merged').some((task) => open.has(ids.get(planIdOf(task)) ?? ''));
 }

@@ -23,7 +23,7 @@ import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch }
 import { estimator, historyOf, reviewEstimateUSD, withExpectedTimes } from './estimates';
 import { asRunnerHasIt, checkMachine, checkRunner, NO_AGENT, noCommit } from './machine';
 import { forecastOf, reviewOffer, sessionOffer } from './offers';
-import { runTasks, tasksNamedBy } from './run-tasks';
+import { runTasks, tasksNamedBy, withRunIds } from './run-tasks';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
 import { ignoredWarnings, runWarnings, unseenAmong } from './warnings';
@@ -67,7 +67,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const located = planContext(inside ? planFile : join(checkout, basename(planFile))).context;
   const context: PlanContext = { ...located, config };
   const analysis = checkPlan(planText, context);
-  const { plan, graph, diagnostics } = analysis;
+  const { plan, diagnostics } = analysis;
   const errors = [
     ...settings.errors,
     ...problemsIn(planFile, planText, diagnostics.filter(isError)),
@@ -78,8 +78,9 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const estimateOf = estimator(history, config);
   const estimateFor = (agent: string) => estimateOf(agent).usd;
   const reviewUSD = (agent: string) => reviewEstimateUSD(history, estimateFor(agent));
-  const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor, earlier };
-  const tasks = withExpectedTimes(runTasks(analysis, defaults), history);
+  const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor };
+  const planned = withExpectedTimes(runTasks(analysis, defaults), history);
+  const { tasks, ...graph } = withRunIds({ ...analysis.graph, tasks: planned }, plan, earlier);
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.phase.kind !== 'landed',
   );

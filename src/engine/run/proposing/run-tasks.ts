@@ -2,32 +2,30 @@ import { isAgentName, mustReport } from '../../agents/inspect';
 import { Refusal } from '../../base/refusal';
 import { positionsIn, slice, type Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
-import type { Analysis } from '../../plan/graph/graph';
+import type { Analysis, Graph } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
+import { matchTasks } from '../../plan/identity';
 import type { Plan } from '../../plan/plan';
+import { nextFreeId } from '../../plan/read/markdown/task-heading';
 import { withoutTicks } from '../../plan/tick';
+import { hasStarted } from '../core/commands';
 import { hashOf, slugsFor } from '../core/names';
 import { usesContainers, type RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
+import { isLeftOut, type TaskState } from '../core/task';
+import { hasEverLanded } from '../view/plan-edits';
 
 interface TaskDefaults {
   config: Config;
   /** Empty when there is none, which only matters if some task wants it. */
   defaultAgent: string;
   estimateFor: (agent: string) => number;
-  earlier?: RunState;
 }
 
 /** The graph's tasks, each with who runs it, where, and at what expected cost. */
 export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): RunTask[] {
-  const { config, defaultAgent, estimateFor, earlier } = defaults;
-  const given = earlier
-    ? everyTaskEver(earlier).map(({ task }) => [task.id, task.slug] as const)
-    : [];
-  const slugs = slugsFor(
-    graph.tasks.map(({ id }) => id),
-    new Map(given),
-  );
+  const { config, defaultAgent, estimateFor } = defaults;
+  const slugs = slugsFor(graph.tasks.map(({ id }) => id));
   const workstreams = new Map(graph.workstreams.map((workstream) => [workstream.id, workstream]));
   const positionOf = positionsIn(plan.text);
   const essence = withoutBookkeeping(plan);
@@ -40,11 +38,7 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
       ...task,
       slug: slugs.get(task.id) ?? task.id,
       line: positionOf(task.heading.start).line,
-      textHash: hashOf(
-        slice(essence, task.body)
-          .replace(/\s+/g, ' ')
-          .replace(/[-*_ ]+$/, ''),
-      ),
+      textHash: hashOfText(slice(essence, task.body)),
       agent,
       role: named ? null : type,
       isolation: (!usesContainers(config) && workstream?.isolation) || 'worktree',
@@ -52,6 +46,75 @@ export function runTasks({ plan, graph }: Analysis, defaults: TaskDefaults): Run
       mustReport: mustReport(agent, config),
     };
   });
+}
+
+const hashOfText = (text: string) => hashOf(text.replace(/\s+/g, ' ').replace(/[-*_ ]+$/, ''));
+
+type RunGraph = Omit<Graph, 'tasks'> & { tasks: RunTask[] };
+
+/**
+ * Gives the tasks of an edited plan the ids that they have in the `earlier` run. A task that the run
+ * has begun keeps its id wherever the plan now puts it, and no other task may take that id.
+ */
+export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | undefined): RunGraph {
+  if (!earlier) return graph;
+  const idSpans = new Map(plan.tasks.map(({ id, idSpan }) => [id, idSpan]));
+  const isPosition = (id: string) =>
+    idSpans.has(id) && idSpans.get(id)?.start === idSpans.get(id)?.end;
+  const before = [...earlier.tasks.values()];
+  const matches = matchTasks(
+    before.map(({ task }) => ({ ...task, ...task.onRestart })),
+    graph.tasks,
+    ({ id }) => (isPosition(id) ? '' : id),
+  );
+  const isBegun = (old: TaskState) =>
+    hasStarted(old) || isLeftOut(old) || earlier.only?.has(old.task.id);
+  const begun = new Set(before.filter(isBegun).map(({ task }) => task.id));
+  const taken = new Set([...begun, ...graph.tasks.map(({ id }) => id)]);
+  const ids = new Map<string, string>();
+  for (const task of graph.tasks) {
+    const old = matches.get(task);
+    const isDisplaced = begun.has(task.id);
+    const id =
+      old && begun.has(old.id) ? old.id : isDisplaced ? nextFreeId(task.id, taken) : task.id;
+    taken.add(id);
+    ids.set(task.id, id);
+  }
+
+  const runId = (id: string) => ids.get(id) ?? id;
+  const slugs = slugsFor(
+    [...ids.values()],
+    new Map(everyTaskEver(earlier).map(({ task }) => [task.id, task.slug])),
+  );
+  const essence = withoutBookkeeping(plan);
+  /** A task that was only renumbered must keep its hash, so its text is hashed with its id in the run. */
+  const hashWith = (id: string, { id: planId, body, textHash }: RunTask) => {
+    const span = idSpans.get(planId);
+    if (id === planId || !span || slice(essence, span) !== planId) return textHash;
+    return hashOfText(
+      essence.slice(body.start, span.start) + id + essence.slice(span.end, body.end),
+    );
+  };
+  const tasks = graph.tasks.map((task): RunTask => {
+    const id = runId(task.id);
+    const [old, textHash] = [earlier.tasks.get(id), hashWith(id, task)];
+    const isOwnTick = old && hasEverLanded(old) && old.task.textHash === textHash;
+    return {
+      ...task,
+      ...{ id, textHash, slug: slugs.get(id) ?? id },
+      ...(id !== task.id && { planId: task.id }),
+      done: isOwnTick ? old.task.done : task.done,
+      needs: task.needs.map((need) => ({ ...need, id: runId(need.id) })),
+      ...(task.draftedNeeds && { draftedNeeds: task.draftedNeeds.map(runId) }),
+      ...(task.landsWith && { landsWith: { ...task.landsWith, id: runId(task.landsWith.id) } }),
+    };
+  });
+  return {
+    ...graph,
+    tasks,
+    tiers: graph.tiers.map((tier) => tier.map(runId)),
+    workstreams: graph.workstreams.map((each) => ({ ...each, tasks: each.tasks.map(runId) })),
+  };
 }
 
 /** The plan without ticks, dependencies and Execution Mode, so that editing those changes no task. */

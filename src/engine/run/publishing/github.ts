@@ -50,7 +50,7 @@ export const pushAddressOf = async (git: Git, remote: string) =>
 
 const TIMEOUT_MS = 120_000;
 
-const gh = (cwd: string, args: string[], timeout = TIMEOUT_MS) =>
+export const gh = (cwd: string, args: string[], timeout = TIMEOUT_MS) =>
   exec('gh', args, {
     cwd,
     env: { ...inheritedEnvironment(), GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1' },
@@ -60,7 +60,7 @@ const gh = (cwd: string, args: string[], timeout = TIMEOUT_MS) =>
     reject: false,
   });
 
-const causeOf = (result: Awaited<ReturnType<typeof gh>>) =>
+export const causeOf = (result: Awaited<ReturnType<typeof gh>>) =>
   result.timedOut
     ? `gh did not end in ${Math.round(result.durationMs / 1000)} s.`
     : result.stderr.trim() || result.shortMessage;

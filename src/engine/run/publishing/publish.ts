@@ -1,8 +1,9 @@
 import { unique } from '../../base/collections';
 import { messageOf } from '../../base/refusal';
-import { commitsBetween, type Commit } from '../../git/changes';
+import { listOf } from '../../base/words';
+import { commitsBetween, pathsOf, type Commit } from '../../git/changes';
 import { branchRef, isPushed, readBranch, swapRef } from '../../git/refs';
-import { replay } from '../../git/replay';
+import { replay, untilConflict } from '../../git/replay';
 import { remoteOf } from '../../git/repository';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
@@ -129,7 +130,11 @@ async function stackWorkstreams(run: Run, worktrees: Worktrees): Promise<Request
 async function merge(worktrees: Worktrees, first: Branch, others: Branch[]): Promise<string> {
   const git = await worktrees.integration.at(first.sha);
   for (const { name, sha } of others) {
-    await git.run(['merge', '--ff', '-m', `Merge ${name}`, sha], { porcelain: true });
+    const conflict = await untilConflict(git, ['merge', '--ff', '-m', `Merge ${name}`, sha]);
+    if (conflict)
+      throw new Error(
+        `${name} conflicts with ${first.name} in ${listOf(unique(pathsOf(conflict.stages)))}.`,
+      );
   }
   return git.run(['rev-parse', 'HEAD']);
 }

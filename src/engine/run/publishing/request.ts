@@ -41,6 +41,7 @@ export interface Request {
   head: Branch;
   /** Null for the branch that the run started from. */
   base: Branch | null;
+  draft?: boolean;
 }
 
 /** The remote to push to, its address, and the repository that it is a fork of. */
@@ -73,7 +74,7 @@ export async function ghArguments(run: Run, request: Request, route: Route): Pro
   const flags = Object.entries(options).flatMap(([key, value]) =>
     value ? `--${key}=${value}` : [],
   );
-  return ['pr', 'create', ...flags];
+  return ['pr', 'create', ...flags, ...(request.draft ? ['--draft'] : [])];
 }
 
 /** A workstream's tasks, with the ids that their commits have on its own branch. */

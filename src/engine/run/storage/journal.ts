@@ -33,15 +33,14 @@ export const stamp = (event: Event, runId: string, seq: number): Logged => ({
 
 /** The one writer of a run's log, and the state that the log folds to. It needs the lock. */
 export class Journal {
-  private log: LogWriter | null;
   onEvent: () => void = () => undefined;
 
   constructor(
     runFolder: string,
     readonly state: RunState,
-  ) {
-    this.log = openLog(eventsFile(runFolder));
-  }
+    /** Null for a reader, which needs no lock and can record nothing. */
+    private log: LogWriter | null = openLog(eventsFile(runFolder)),
+  ) {}
 
   static begin(
     runFolder: string,

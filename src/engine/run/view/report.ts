@@ -11,7 +11,8 @@ import {
 } from '../../base/markdown';
 import { formatCost, formatDuration, listOf, rowsOf } from '../../base/words';
 import { attention, type Attention } from './attention';
-import { nextSteps, type BaseStatus } from './next-steps';
+import type { BaseStatus } from './base';
+import { nextSteps } from './next-steps';
 import { covered, describeWaste, timeAtWork, timeSpent, turnsOf } from './progress';
 import type { RunView, TaskView } from './run-view';
 

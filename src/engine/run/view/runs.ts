@@ -6,6 +6,7 @@ import { readState } from '../storage/journal';
 import { eventsFile } from '../storage/paths';
 import { hasEngine, runFolders } from '../storage/runs';
 import { observe } from './observe';
+import { isPlanEdited } from './plan-edits';
 import type { RunView } from './run-view';
 
 export function viewOfFolder(folder: string): RunView {
@@ -23,5 +24,10 @@ export const logSize = (folder: string) => statSync(eventsFile(folder)).size;
 export const runFoldersIn = (stateFolder: string) => runFolders(stateFolder).reverse();
 
 /** Whether the plan on disk is no longer the one that the run executes. */
-export const hasEdits = ({ spec }: RunView) =>
-  existsSync(spec.planFile) && hashOf(readPlanFile(spec.planFile)) !== spec.planHash;
+export function hasEdits({ spec, folder }: RunView): boolean {
+  // The editor asks this often, so the log is read only if the text differs.
+  const differs =
+    existsSync(spec.planFile) && hashOf(readPlanFile(spec.planFile)) !== spec.planHash;
+  const state = differs && readState(folder);
+  return state ? isPlanEdited(folder, state) : false;
+}

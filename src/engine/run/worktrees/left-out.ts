@@ -1,6 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { groupBy } from '../../base/collections';
 import {
   ABSENT,
   changesBetween,
@@ -12,9 +12,8 @@ import {
 } from '../../git/changes';
 import { overlay } from '../../git/trees';
 import { adminFolderOf, statsOf } from '../../git/worktrees';
+import { withProgressOf } from '../../plan/tick';
 import type { Run } from '../context/run';
-
-const TICKED = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX]\]/;
 
 export type LeftOut = (path: string) => boolean;
 
@@ -56,7 +55,7 @@ export async function withoutSetUp(
   return undone.length > 0 ? overlay(run.git, tree, undone) : tree;
 }
 
-/** The index entries that revert the `leftOut` paths, and any boxes the agent ticked in the plan. */
+/** The index entries that revert the `leftOut` paths, and any progress that the agent marked in the plan. */
 export async function corrections(run: Run, changes: Change[], leftOut: LeftOut) {
   const entries: Entry[] = [];
   for (const change of changes) {
@@ -68,18 +67,9 @@ export async function corrections(run: Run, changes: Change[], leftOut: LeftOut)
 
 async function untick({ git }: Run, change: Change): Promise<Entry[]> {
   if (change.mode === ABSENT || change.before.mode === ABSENT) return [];
-  // Latin-1 gives back every byte as it was.
-  const linesOf = async ({ sha }: Entry) =>
-    (await readBlob(git, sha)).toString('latin1').split('\n');
-  const [before, after] = [await linesOf(change.before), await linesOf(change)];
-  const blank = (line: string) => line.replace(TICKED, '$1[ ]');
-  // Steps often repeat word for word, so each line is matched with its own occurrence.
-  const originals = groupBy(before, blank);
-  const lines = after.map((line) => {
-    const original = originals.get(blank(line))?.shift();
-    return original !== undefined && TICKED.test(line) ? original : line;
-  });
-  const sha = await writeBlob(git, Buffer.from(lines.join('\n'), 'latin1'));
+  const [before, after] = [await readBlob(git, change.before.sha), await readBlob(git, change.sha)];
+  if (!isUtf8(before) || !isUtf8(after)) return [];
+  const sha = await writeBlob(git, Buffer.from(withProgressOf(String(before), String(after))));
   return sha === change.sha ? [] : [{ ...change, sha }];
 }
 

@@ -334,7 +334,10 @@ describe('steps, phases and numbered parts', () => {
 
   it('does not tick an item that has taken the place of a finished one', () => {
     const list = lines('- [ ] A', '- [ ] B');
-    assert.equal(progressFile('todo.md', list, `- [ ] New\n${list}`, ['1']), undefined);
+    assert.equal(
+      progressFile('todo.md', list, `- [ ] New\n${list}`, ['1']).text,
+      `- [ ] New\n${list.replace('[ ]', '[x]')}`,
+    );
   });
 });
 
