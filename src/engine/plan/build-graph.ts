@@ -15,7 +15,7 @@ import {
   type TaskNode,
   type Vertex,
 } from './graph/graph';
-import { graphTaskOf, listsFiles } from './graph/graph-task';
+import { fieldProblems, graphTaskOf, listsFiles } from './graph/graph-task';
 import {
   chain,
   chooseOrder,
@@ -24,6 +24,7 @@ import {
   type Overlap,
 } from './graph/implicit-edges';
 import { effectiveConcurrency, tiersOf } from './graph/shape';
+import { declaredPartners, defaultPartners } from './lands-with';
 import type { Plan, Task } from './plan';
 import type { ExecutionMode } from './team/block';
 import { blockerLinks, formTeam, planTask, workstreamLinks, type Team } from './team/team';
@@ -45,21 +46,26 @@ export function buildGraph(
   const nodes = [...written, ...(team?.standIns ?? [])];
 
   const declared = declaredLinks(plan, written, context);
+  const partners = declaredPartners(plan, written);
   const creates = createsLinks(written, !annotated && isSerial(mode), context.files);
   const { links, overlaps, cycles } = connect(
     nodes,
-    [...declared.links, ...creates.links],
+    [...declared.links, ...creates.links, ...partners.links],
     mode,
     team,
   );
 
   const linksFrom = groupBy(links, ({ from }) => from);
-  const othersListFiles = tasks.some(listsFiles);
+  const setting = {
+    text: plan.text,
+    root: context.files?.root,
+    othersListFiles: tasks.some(listsFiles),
+  };
+  const landsWith = new Map([...defaultPartners(plan, written, links), ...partners.landsWith]);
   const graphTasks = nodes.map((node) =>
-    graphTaskOf(node, linksFrom.get(node) ?? [], {
-      text: plan.text,
+    graphTaskOf(node, linksFrom.get(node) ?? [], setting, {
       workstream: team?.streamOf.get(node)?.workstream.id ?? null,
-      othersListFiles,
+      landsWith: landsWith.get(node),
     }),
   );
   const tiers = tiersOf(graphTasks);
@@ -86,6 +92,8 @@ export function buildGraph(
   };
   const diagnostics = [
     declared.diagnostics,
+    partners.diagnostics,
+    written.flatMap(({ task }) => fieldProblems(task, context.config)),
     creates.diagnostics,
     cycles,
     team?.diagnostics ?? [],

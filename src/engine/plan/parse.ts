@@ -58,6 +58,7 @@ function readPlan(text: string): Plan {
     groups,
     shared: sharedSpans(document, headings, layout),
     executionModeSection: document.executionMode,
+    waveIds: layout.waveIds ?? [],
     diagnostics: [
       ...(layout.diagnostics ?? []),
       ...(frame

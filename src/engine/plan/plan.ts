@@ -25,6 +25,8 @@ export interface Plan {
   /** The preamble and shared constraints: what every agent is told besides its own task. */
   shared: Span[];
   executionModeSection: ExecutionModeSection | undefined;
+  /** Each task id that is written in Kiro's `waves`. */
+  waveIds: Spanned<string>[];
   /** What reading alone found, such as `broken-fence` and `unread-task`. */
   diagnostics: Diagnostic[];
 }
@@ -68,6 +70,10 @@ export interface Task extends TaskHeading {
   phase: Spanned<string> | undefined;
   /** The name in its `**agent:**` line, or else in its group's, which lies outside its `body`. */
   agent?: Spanned<string>;
+  /** Its own checks. The value is the command, or empty if the text is not one. */
+  checks?: Spanned<string>[];
+  /** Its `**lands_with:**` line. */
+  landsWith?: Annotation;
   /** It is for a person, whatever `agent` says. */
   readsAsManual?: boolean;
   /** Where a line such as `depends_on` goes, in a task that is not plain Markdown. */
@@ -146,5 +152,6 @@ export const EMPTY_PLAN: Plan = {
   groups: [],
   shared: [],
   executionModeSection: undefined,
+  waveIds: [],
   diagnostics: [],
 };

@@ -57,7 +57,7 @@ function ignoredMentions(plan: Plan, task: Task): Diagnostic[] {
 /**
  * Resolves each reference in `owner`'s annotation, and reports those that are unknown or ambiguous.
  */
-function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {
+export function checkAnnotation(plan: Plan, owner: string, annotation: Annotation) {
   const diagnostics: Diagnostic[] = [];
   const written = [...groupBy(annotation.references, ({ span }) => span.start).values()];
   const targets = written.flatMap((members) => {
@@ -213,6 +213,11 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
       });
     }
   }
+  for (const { value: id, span } of plan.waveIds) {
+    if (resolveReference(plan, { id, name: undefined }).length > 0) continue;
+    const message = `There is no ${taskLabel(id)} in this plan, so this entry orders nothing. Correct the id, or remove it.`;
+    diagnostics.push(diagnostic('unread-dependency', span, message));
+  }
   for (const ids of sequencesFor(context)) {
     const listed = ids.flatMap((id) => resolveReference(plan, { id, name: undefined }));
     const members = [...new Set(listed.flatMap(leavesOf))].flatMap((id) => byId.get(id) ?? []);
@@ -227,7 +232,7 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
   return { links, diagnostics };
 }
 
-function sequencesFor({ config, planPath, files }: PlanContext): string[][] {
+export function sequencesFor({ config, planPath, files }: PlanContext): string[][] {
   const keyOf = (path: string) => pathKey(normalizePath(path, files?.root));
   return config.planloom.sequential
     .filter(({ plan }) => planPath !== undefined && keyOf(plan) === keyOf(planPath))

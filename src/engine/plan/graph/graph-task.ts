@@ -1,11 +1,28 @@
 import { uniqueBy } from '../../base/collections';
-import { slice } from '../../base/text';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { slice, type Spanned } from '../../base/text';
+import { nearestName } from '../../base/words';
+import { changeTo } from '../../base/yaml/validate';
+import type { Config } from '../config/config.generated';
+import { BUILT_IN_AGENT_NAMES } from '../config/parse-config';
 import { isGlob, isOutsideRepository, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
 import { commitMessageIn, readsAsCheck } from '../read/task-kind';
 import type { GraphTask, Link, TaskNode } from './graph';
 
 export const HUMAN = 'human';
+
+export const isManual = ({ agent, readsAsManual }: Task) =>
+  agent ? agent.value.toLowerCase() === HUMAN : readsAsManual;
+
+/** A check that starts with `cd /path/to/checkout` must test the task's worktree instead. */
+const inWorktree = (command: string, root: string | undefined) =>
+  root && root.length > 1
+    ? command.replaceAll(root, (_, at: number) => {
+        const [before = ' ', after = ' '] = [command[at - 1], command[at + root.length]];
+        return /[\w./-]/.test(before) || /[\w.-]/.test(after) ? root : '.';
+      })
+    : command;
 
 export const listsFiles = ({ filesList, files }: Task) =>
   filesList !== undefined || files.length > 0;
@@ -23,14 +40,12 @@ export const pathsInside = (files: FileEntry[]) =>
 export function graphTaskOf(
   { task, writes, reads }: TaskNode,
   links: Link[],
-  {
-    text,
-    workstream,
-    othersListFiles,
-  }: { text: string; workstream: string | null; othersListFiles: boolean },
+  { text, root, othersListFiles }: { text: string; root?: string; othersListFiles: boolean },
+  { workstream, landsWith }: Pick<GraphTask, 'workstream' | 'landsWith'>,
 ): GraphTask {
   const { id, name, heading, body, context, done, codeBlocks, agent } = task;
-  const manual = agent ? agent.value.toLowerCase() === HUMAN : task.readsAsManual;
+  const manual = isManual(task);
+  const checks = (task.checks ?? []).flatMap(({ value }) => (value ? inWorktree(value, root) : []));
   const commitMessage = commitMessageIn(slice(text, body));
   const unlisted = othersListFiles ? 'unless-denied' : 'no';
   const listed = writes.length === 0 ? 'yes' : 'no';
@@ -53,8 +68,37 @@ export function graphTaskOf(
     ...(manual && { manual }),
     ...(readsAsCheck(task) && { isCheck: true }),
     ...(commitMessage && { commitMessage }),
+    ...(checks.length > 0 && { checks }),
+    ...(landsWith && { landsWith }),
     scripts: codeBlocks.flatMap(({ language, code }) =>
       language === 'sh' || language === 'bash' ? { language, code } : [],
     ),
   };
+}
+
+/** Warns about a check that will not run, and about an agent's name that looks misspelt. */
+export function fieldProblems({ checks = [], agent, done }: Task, config: Config): Diagnostic[] {
+  if (done) return [];
+  const message =
+    'This check will not run, because it is not one command in backticks. Write it as **check:** `npm test`.';
+  return [
+    ...checks.flatMap(({ value, span }) =>
+      value ? [] : diagnostic('unread-check', span, message),
+    ),
+    ...(agent && agent.value.toLowerCase() !== HUMAN ? misspeltAgent(agent, config) : []),
+  ];
+}
+
+/** Any other name is a role for the default agent, so only a near miss is reported. */
+export function misspeltAgent(
+  { value, span }: Spanned<string>,
+  { planloom }: Config,
+): Diagnostic[] {
+  const names = [...BUILT_IN_AGENT_NAMES, ...Object.keys(planloom.agents), HUMAN];
+  // "coder" is a common role, and one letter away from "codex".
+  const near =
+    names.includes(value) || /^coder$/i.test(value) ? undefined : nearestName(value, names, 0.4);
+  if (!near) return [];
+  const message = `There is no agent "${value}", so the default agent would do this work. Did you mean ${near}?`;
+  return [diagnostic('unknown-agent', span, message, { fixes: () => [changeTo(span, near)] })];
 }

@@ -1,6 +1,9 @@
-import type { Spanned } from '../../base/text';
+import { parseJson } from '../../base/json';
+import { contains, slice, type Spanned } from '../../base/text';
 import type { Step, Task } from '../plan';
-import { BULLET, fieldsOf } from './markdown/fields';
+import { looksLikePath } from './files/path-shape';
+import type { Document } from './markdown/document';
+import { BULLET, fieldsOf, saysNoDependencies } from './markdown/fields';
 import { spanAt, within, type Line } from './markdown/lines';
 import { plainText } from './vocabulary';
 
@@ -17,6 +20,23 @@ export function agentIn(lines: Line[]): Spanned<string> | undefined {
     return { value, span: spanAt(field.valueStart + lead.length, value) };
   }
   return undefined;
+}
+
+/** The command in text that is only a code span, perhaps with a remark in parentheses. */
+export const commandIn = (text: string) =>
+  /^(`+)((?:(?!\1).)+)\1\.?(?: +\([^`]*\))?$/.exec(text)?.[2]?.trim();
+
+/** The `**check:**` lines. In a Files list, "Check" is a verb and names a file to read. */
+export function checksIn({ text }: Document, lines: Line[], { filesList, slot }: Partial<Task>) {
+  return lines.flatMap(fieldsOf).flatMap(({ label, value, start, valueStart }) => {
+    if (label !== 'check' || !text.startsWith('**', start) || saysNoDependencies(value)) return [];
+    const span = spanAt(valueStart, value);
+    const written = slot?.quoted ? parseJson(`"${slice(text, span)}"`) : value;
+    const command = commandIn(typeof written === 'string' ? written : '') ?? '';
+    const isFile =
+      filesList && contains(filesList, start) && (command === '' || looksLikePath(command));
+    return isFile ? [] : { value: command, span: value ? span : { start, end: valueStart } };
+  });
 }
 
 const LEAD = '^[^\\p{L}(\\[]{0,12}(?:(?:phase|step) [\\d.]+\\W+)?';

@@ -22,7 +22,7 @@ import {
   surroundingsIn,
   type Surroundings,
 } from './references/read-references';
-import { agentIn, readsAsManual, withManualSteps } from './task-kind';
+import { agentIn, checksIn, readsAsManual, withManualSteps } from './task-kind';
 
 type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
 
@@ -124,6 +124,8 @@ export function readTasks(
 const PUT_OFF =
   /^#+ \P{L}{0,8}(?:deferred|postponed|on hold|won't do|not now)(?: (?:work|items|tasks))?(?: *$| *[(:—–-]| to | until )/iu;
 
+const LANDS_WITH = /^lands?[ _-]with$/;
+
 const headingOf = ({ id, idSpan, name, heading, body, doneMark }: Section) => ({
   id,
   idSpan,
@@ -148,6 +150,9 @@ function readTask(
   const amendments = [section, ...groups].flatMap((each) => each.amendments);
   spend(amendments.length, heading);
   const agent = agentIn(lines);
+  const contents = (pathsInProse ? checklistContents : taskContents)(document, lines, plan, spend);
+  const checks = checksIn(document, lines, { ...contents, ...stated });
+  const [landsWith] = readAnnotations(lines, plan, spend, ({ label }) => LANDS_WITH.test(label));
   const task: Task = {
     ...headingOf(section),
     body: withoutCommentedTasks(document, section.body),
@@ -155,11 +160,13 @@ function readTask(
     context: [...section.context, ...groups.map(openingOf), ...amendments].sort(
       (a, b) => a.start - b.start,
     ),
-    ...(pathsInProse ? checklistContents : taskContents)(document, lines, plan, spend),
+    ...contents,
     codeBlocks: within(document.fences, opening).map((fence) => codeBlock(document, fence)),
     done: false,
     ...(agent && { agent }),
+    ...(landsWith && { landsWith }),
     ...stated,
+    checks: [...(stated.checks ?? []), ...checks],
   };
   const above = [phase?.value ?? '', ...groups.map(({ name }) => name)];
   const isPutOff =
@@ -187,8 +194,12 @@ function withoutCommentedTasks({ source, comments }: Document, body: Span): Span
   return { ...body, end };
 }
 
-/** A group's dependencies and agent pass to its leaves, and so do its files to a leaf that names none. */
-function inherit(task: Task, group: Task, { parent }: Section, spend: Spend): Task {
+/**
+ * A group's dependencies and agent pass to its leaves. Its files pass to a leaf that names none, and
+ * its checks to the last leaf.
+ */
+function inherit(task: Task, group: Task, section: Section, spend: Spend): Task {
+  const { parent } = section;
   const { files, filesList } = task.filesList || task.files.length > 0 ? task : group;
   spend(
     group.annotations.reduce((sum, { references }) => sum + references.length + 1, files.length),
@@ -200,6 +211,9 @@ function inherit(task: Task, group: Task, { parent }: Section, spend: Spend): Ta
     files,
     filesList,
     annotations: [...task.annotations, ...group.annotations],
+    checks: [task, ...(parent?.children.at(-1) === section ? [group] : [])].flatMap(
+      ({ checks = [] }) => checks,
+    ),
     done: task.done || parent?.stated?.done === true,
     ...(agent && { agent }),
   };

@@ -1,13 +1,14 @@
 import { diagnostic } from '../../../base/diagnostic';
-import { slice, type Span } from '../../../base/text';
+import { slice, type Span, type Spanned } from '../../../base/text';
 import type { FileEntry } from '../../plan';
 import { readFileEntry } from '../files/file-entry';
 import { couldBePath } from '../files/path-shape';
 import { checkTaskCount, type Spend } from '../limits';
 import type { Document } from '../markdown/document';
-import { saysNoFiles } from '../markdown/fields';
+import { saysNoDependencies, saysNoFiles } from '../markdown/fields';
 import { lineEnd, lineFrom, spanAt, spanOf, trimmed, within } from '../markdown/lines';
 import { readTaskTitle } from '../markdown/task-heading';
+import { commandIn } from '../task-kind';
 import { plainText } from '../vocabulary';
 import { bareSection, noSpan, type Format, type Section } from './plan-format';
 import { gsdTags, TASK_TAG } from './signs';
@@ -103,8 +104,23 @@ function taskAt(document: Document, body: Span, index: number, spend: Spend): Se
       slot: { at, form: `\n  **{label}:** {value}${alone ? '' : '\n'}` },
       files: list ? filesIn(source, list.inner, spend) : [],
       filesList: list?.outer,
+      checks: automatedIn(source, body),
     },
   });
+}
+
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+
+/** The commands in `<automated>`. GSD writes "MISSING" there if the test does not exist yet. */
+function automatedIn(source: string, body: Span): Spanned<string>[] {
+  const found = elementIn(source, body, 'automated');
+  if (!found) return [];
+  const written = slice(source, found.inner)
+    .replace(/^<!\[CDATA\[|\]\]>$|^```\w*\s*\n|\n\s*```$| +(?=\n)/g, '')
+    .replace(/&(\w+);/g, (whole, name: string) => ENTITIES[name] ?? whole);
+  const own = { value: commandIn(written) ?? written.trim(), span: found.inner };
+  const isNone = /^(?:missing\b|manual\b|$)/i.test(written) || saysNoDependencies(written);
+  return [...(isNone ? [] : [own]), ...automatedIn(source, { ...body, start: found.outer.end })];
 }
 
 /** Reads a list separated by commas or lines. Every item is a path, unless it is a remark. */

@@ -1,9 +1,9 @@
-import { slice, type Span } from '../../../base/text';
+import { slice, type Span, type Spanned } from '../../../base/text';
 import { actionOf } from '../files/file-entry';
 import { checkTaskCount } from '../limits';
 import type { Document } from '../markdown/document';
 import { unwrap } from '../markdown/fields';
-import { lineStart, spanOf, within, type Line } from '../markdown/lines';
+import { lineStart, spanAt, spanOf, within, type Line } from '../markdown/lines';
 import { TAGS, type Heading } from '../markdown/task-heading';
 import { anyOf, CHECKPOINT_WORDS, plainText } from '../vocabulary';
 import {
@@ -197,14 +197,16 @@ function readNumbered(outline: Outline): Layout | undefined {
   const { document } = outline;
   const items = withOwnWork(withoutSteps(kiroItems(document.lines)), document.lines);
   const layout = listLayout(outline, items, KIRO_SYNTAX);
-  return layout && { ...layout, batches: batchesIn(document, layout.sections.filter(isLeaf)) };
-}
-
-function batchesIn(document: Document, leaves: Section[]) {
-  const waves = readWaves(document);
-  if (waves.size > 0) return batchesByWave(leaves, waves);
+  if (!layout) return undefined;
+  const [waves, leaves] = [readWaves(document), layout.sections.filter(isLeaf)];
   const isParallel = ({ heading }: Section) => /\(P\)|\[P\]/.test(slice(document.prose, heading));
-  return leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
+  const marked = leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
+  const waveIds = waves.flat();
+  return {
+    ...layout,
+    waveIds,
+    batches: waveIds.length > 0 ? batchesByWave(leaves, waves) : marked,
+  };
 }
 
 /**
@@ -242,33 +244,30 @@ function withOwnWork(items: ListItem[], lines: Line[]): ListItem[] {
   });
 }
 
-/**
- * Maps each id to its wave. A regular expression is used, so that invalid JSON such as a stray
- * comma does not lose the order.
- */
-function readWaves({ source, fences }: Document): Map<string, number> {
-  const json = fences
-    .map((fence) => slice(source, fence))
-    .findLast((code) => /"waves"\s*:\s*\[/.test(code));
-  const lists = [...(json ?? '').matchAll(/"tasks"\s*:\s*\[([^[\]]*)\]/g)];
-  return new Map(
-    lists.flatMap(([, list = ''], wave) =>
-      (list.match(new RegExp(KIRO_ID, 'g')) ?? []).map((id) => [id, wave] as const),
-    ),
+/** The ids in each wave. They are found by pattern, so that a stray comma does not lose the order. */
+function readWaves({ source, fences }: Document): Spanned<string>[][] {
+  const json = fences.findLast((fence) => /"waves"\s*:\s*\[/.test(slice(source, fence)));
+  if (!json) return [];
+  return [...slice(source, json).matchAll(/"tasks"\s*:\s*\[[^[\]]*\]/g)].map((list) =>
+    [...list[0].matchAll(new RegExp(KIRO_ID, 'g'))].map(({ 0: value, index }) => ({
+      value,
+      span: spanAt(json.start + list.index + index, value),
+    })),
   );
 }
 
 /** A task in no wave, such as a checkpoint, runs alone once all those written above it have. */
-function batchesByWave(leaves: Section[], waves: Map<string, number>): Section[][] {
+function batchesByWave(leaves: Section[], listed: Spanned<string>[][]): Section[][] {
+  const waves = new Map(listed.flatMap((ids, wave) => ids.map(({ value }) => [value, wave])));
   const batches = new Map<number, Section[]>();
   let latest = -1;
   for (const leaf of leaves) {
-    const listed = [leaf, ...groupsOf(leaf)]
+    const own = [leaf, ...groupsOf(leaf)]
       .map(({ id }) => waves.get(id))
       .find((wave) => wave !== undefined);
     // A task in no wave goes just before its own tests, if those are in one.
     const beforeTests = (waves.get(`${leaf.id}.1`) ?? Infinity) - 0.5;
-    const rank = listed ?? Math.min(beforeTests, latest + 1 / (leaves.length + 1));
+    const rank = own ?? Math.min(beforeTests, latest + 1 / (leaves.length + 1));
     latest = Math.max(latest, rank);
     if (!batches.get(rank)?.push(leaf)) batches.set(rank, [leaf]);
   }

@@ -24,9 +24,7 @@ export interface Section extends TaskHeading {
  * Task properties that a format states in its own syntax. They override what is parsed from the
  * task's lines.
  */
-interface Stated extends Partial<
-  Pick<Task, 'files' | 'filesList' | 'steps' | 'done' | 'readsAsManual' | 'formatNeeds' | 'slot'>
-> {
+interface Stated extends Partial<Omit<Task, keyof TaskHeading>> {
   /** The task's text, where that is not simply its lines of Markdown. The first is its heading. */
   lines?: Line[];
 }
@@ -101,6 +99,7 @@ export interface Layout {
   pathsInProse?: boolean;
   /** Each batch waits for the one before it. Absent when the file says nothing of order. */
   batches?: Section[][];
+  waveIds?: Spanned<string>[];
   /** The text after the last task has the details, so every agent gets it. */
   sharesRest?: boolean;
   /** For a file that is not Markdown: its title, and all that every agent is told. */

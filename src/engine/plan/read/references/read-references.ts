@@ -211,12 +211,17 @@ export function dependenciesInSentence(
 const LABELS = new Set([...STRICT_DEPENDENCY_LABELS, ...LOOSE_DEPENDENCY_LABELS]);
 const isLabel = ({ label }: Field) => LABELS.has(label);
 
-export function readAnnotations(lines: Line[], plan: Surroundings, spend: Spend): Annotation[] {
+export function readAnnotations(
+  lines: Line[],
+  plan: Surroundings,
+  spend: Spend,
+  wanted = isLabel,
+): Annotation[] {
   return lines.flatMap((line, index) =>
     labelsOf(line)
-      .filter(isLabel)
+      .filter(wanted)
       .flatMap((field) => {
-        const strict = STRICT_DEPENDENCY_LABELS.includes(field.label);
+        const strict = !LOOSE_DEPENDENCY_LABELS.includes(field.label);
         if (!strict && plan.isAlone) return [];
         const parts = field.value
           ? [{ text: field.value, start: field.valueStart }]
