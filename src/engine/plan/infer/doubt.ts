@@ -43,12 +43,12 @@ const areAlike = (a: Subject, b: Subject) =>
  */
 export function needsInDoubt(subject: Subject, previous: Subject, needs: Needs): Evidence[] {
   if (!areAlike(subject, previous)) {
-    return [{ subject, need: previous, reason: 'order kept: too little to go on' }];
+    return [{ subject, need: previous, reason: 'order kept: too little to go on', isGuess: true }];
   }
   return [...(needs.get(previous)?.keys() ?? [])]
     .sort((a, b) => b.index - a.index)
     .slice(0, MOST_GUESSES)
-    .map((need) => ({ subject, need, reason: 'like the task above' }));
+    .map((need) => ({ subject, need, reason: 'like the task above', isGuess: true }));
 }
 
 /** A task that shows no code also waits for the tasks above it, as long as that adds no tier. */
@@ -63,7 +63,7 @@ export function* needsAtNoCost(subjects: Subject[], needs: Needs): Iterable<Evid
     if (showsCode(subject)) continue;
     for (const need of subjects.slice(Math.max(0, subject.index - MOST_GUESSES), subject.index)) {
       if ((tiers.get(need) ?? tier) >= tier) continue;
-      yield { subject, need, reason: 'order kept to be safe' };
+      yield { subject, need, reason: 'order kept to be safe', isGuess: true };
     }
   }
 }

@@ -1,5 +1,6 @@
 import { entryOf, unique } from '../../base/collections';
 import type { PlanContext } from '../graph/graph';
+import { HUMAN } from '../graph/graph-task';
 import { normalizePath } from '../paths';
 import type { FileEntry, Plan, Task } from '../plan';
 import type { Checkout } from './checkout';
@@ -28,6 +29,8 @@ export interface Evidence {
   reason: string;
   /** Only evidence with a proof is worth a warning. */
   proof?: Proof;
+  /** The edge only expresses doubt: nothing in the text shows that the task needs the other. */
+  isGuess?: boolean;
 }
 
 /** The words in a task that prove a need. */
@@ -111,6 +114,9 @@ export function subjectsOf(plan: Plan, { files }: PlanContext): Subject[] {
     return { index, task, scan, writes, creates, listsFiles: true };
   });
 }
+
+export const isForPerson = ({ task }: Subject) =>
+  task.agent ? task.agent.value.toLowerCase() === HUMAN : task.readsAsManual;
 
 export const onlyTests = ({ writes, listsFiles, task }: Subject) =>
   listsFiles ? writes.length > 0 && writes.every(isTestFile) : /\btests\b/i.test(task.name);

@@ -1,6 +1,7 @@
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { slice, type Span } from '../../base/text';
 import { taskLabel } from '../../base/words';
+import type { Config } from '../config/config.generated';
 import { addDependency } from '../graph/edits';
 import type { Analysis, PlanContext } from '../graph/graph';
 import { ancestryOf, needsFirst } from '../graph/order';
@@ -8,6 +9,7 @@ import type { Plan, Task } from '../plan';
 import { Checkout } from './checkout';
 import { isInDoubt, needsAtNoCost, needsInDoubt } from './doubt';
 import {
+  isForPerson,
   subjectsOf,
   type Evidence,
   type Needs,
@@ -15,20 +17,13 @@ import {
   type Sources,
   type Subject,
 } from './evidence';
-import { consumes, existingImports, imports, removals, symbols } from './signals/code';
-import {
-  fileMentions,
-  folders,
-  sharedFiles,
-  testedFiles,
-  topics,
-  unknownFiles,
-} from './signals/files';
+import { consumes, imports, removals, symbols } from './signals/code';
+import { fileMentions, sharedFiles, testedFiles, unknownFiles } from './signals/files';
 import { installs } from './signals/installs';
-import { phases, setUp, wiring, wrapUp } from './signals/position';
+import { judgesOtherWork, phases, setUp, wiring, wrapUp } from './signals/position';
 import { routes } from './signals/routes';
 import { migrations, schema } from './signals/schema';
-import { declarations, taskMentions } from './signals/task-mentions';
+import { taskMentions } from './signals/task-mentions';
 
 // The strongest signals come first, since an edge shows the first reason found for it.
 const BY_CONTENT = [
@@ -43,24 +38,35 @@ const BY_CONTENT = [
   testedFiles,
   fileMentions,
   taskMentions,
-  topics,
   migrations,
-  folders,
 ];
 
 // These fall back on a task's place in the plan, and on what its content has already linked it to.
-const BY_POSITION = [existingImports, wrapUp, setUp, wiring, phases, unknownFiles, declarations];
+const BY_POSITION = [wrapUp, setUp, wiring, phases, unknownFiles];
 
 function sourcesOf(plan: Plan, { files }: PlanContext): Sources {
   return { plan, checkout: new Checkout(plan.tasks, files), links: new Map() };
 }
 
+/** Whether a missed dependency costs only a repair: `verify` notices it, and the agent fixes it. */
+export const repairsMisses = ({ planloom }: Config) => Boolean(planloom.repair && planloom.verify);
+
+/** For each task, the earlier tasks that it should wait for. */
 export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   const [subjects, sources] = [subjectsOf(plan, context), sourcesOf(plan, context)];
   const needs: Needs = new Map(subjects.map((subject) => [subject, new Map<Subject, Evidence>()]));
+  // A guess is kept where `verify` could not notice that a task ran too early, or ahead of a person.
+  const repairable = new Set(
+    repairsMisses(context.config)
+      ? subjects.filter((subject) => !judgesOtherWork(subject, subjects.length))
+      : [],
+  );
+  const isDropped = ({ isGuess, subject, need }: Evidence) =>
+    isGuess && repairable.has(subject) && !isForPerson(need);
   const record = (found: Iterable<Evidence>) => {
     for (const evidence of found) {
       const own = needs.get(evidence.subject);
+      if (isDropped(evidence)) continue;
       if (!own?.has(evidence.need)) own?.set(evidence.need, evidence);
     }
   };

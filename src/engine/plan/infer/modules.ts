@@ -13,8 +13,9 @@ interface Import {
   module: string;
 }
 
+/** `palette.css.ts` is imported as `palette.css`, so both lose every extension. */
 const SOURCE_FILE =
-  /(\.d)?\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|rs|go|java|kt|scala|php|dart|h|hpp|proto|json|s?css|less|svg)$/;
+  /(\.d|\.(?:s?css|less|svelte|vue|json|svg)(?=\.[jt]s$))?\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|rs|go|java|kt|scala|php|dart|h|hpp|proto|json|s?css|less|svg)$/;
 
 /** The name by which other files import this one. Go imports a folder, and Sass drops a `_`. */
 const moduleOf = (path: string) =>

@@ -10,6 +10,7 @@ import { headOf, type Repository } from '../../git/repository';
 import { checkPlan } from '../../plan/check';
 import { critiquePlan } from '../../plan/critique/critique-plan';
 import { findRoot, planContext } from '../../plan/disk/context';
+import { withDrafts } from '../../plan/drafts/drafts';
 import type { PlanContext } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { hashOf } from '../core/names';
@@ -79,7 +80,8 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const estimateFor = (agent: string) => estimateOf(agent).usd;
   const reviewUSD = (agent: string) => reviewEstimateUSD(history, estimateFor(agent));
   const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor };
-  const planned = withExpectedTimes(runTasks(analysis, defaults), history);
+  const timed = withExpectedTimes(runTasks(analysis, defaults), history);
+  const planned = withDrafts(timed, analysis, context);
   const { tasks, ...graph } = withRunIds({ ...analysis.graph, tasks: planned }, plan, earlier);
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.phase.kind !== 'landed',

@@ -87,9 +87,11 @@ const REVIEW_SHARE = 0.3;
 
 /** What one review costs here, or else a share of what a task costs with that agent. */
 export function reviewEstimateUSD(history: TaskState[], taskUSD: number): number {
-  const costs = history.flatMap(({ reviews: { count, costUSD } }) =>
-    count > 0 && costUSD !== null ? costUSD / count : [],
-  );
+  const costs = history.flatMap((task) => {
+    // A review that was cut short has no cost yet, and would lower the mean.
+    const [ended, { costUSD }] = [durations(task, 'review').length, task.reviews];
+    return ended > 0 && costUSD !== null ? costUSD / ended : [];
+  });
   return median(costs) ?? roundUSD(taskUSD * REVIEW_SHARE);
 }
 

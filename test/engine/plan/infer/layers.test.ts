@@ -144,16 +144,9 @@ describe('inference across layers', () => {
 });
 
 describe('inference in a repository', () => {
-  const edits = [shown(1, 'Modify src/db.ts'), shown(2, 'Modify src/api.ts')];
+  const edits = [shown(1, 'Modify src/api.ts'), shown(2, 'Delete src/db.ts')];
   const fees = coded('export function lateFee() {}', 'lateFee();');
   signal('what is there already', [
-    [
-      'an import is evidence',
-      edits,
-      'Task 1 (`api.ts` imports `db.ts`)',
-      { 'src/db.ts': '', 'src/api.ts': "import './db';" },
-    ],
-    ['not of a namesake', edits, FREE, { 'src/db.ts': '', 'src/api.ts': "import './old/db';" }],
     ['a name is none', fees, FREE, { 'one/a.x': 'export function lateFee() {}' }],
     ['but a new one is', fees, 'Task 1 (uses `lateFee`)', { 'one/a.x': 'const other = 1;' }],
     [
@@ -167,7 +160,7 @@ describe('inference in a repository', () => {
     ],
     [
       'a removal follows a use that only the disk shows',
-      [shown(1, 'Modify src/api.ts'), shown(2, 'Delete src/db.ts')],
+      edits,
       'Task 1 (removes `db.ts`)',
       { 'src/db.ts': '', 'src/api.ts': "import './db';" },
     ],
@@ -182,7 +175,7 @@ describe('inference in a repository', () => {
       for (const path of ['.git', 'src/db.ts', 'src/api.ts']) writeFileSync(join(root, path), '');
       assert.equal(line(), FREE);
       writeFileSync(join(root, 'src/api.ts'), "import './db';");
-      assert.equal(line(), 'Task 1 (`api.ts` imports `db.ts`)');
+      assert.equal(line(), 'Task 1 (removes `db.ts`)');
     } finally {
       rmSync(root, { recursive: true });
     }

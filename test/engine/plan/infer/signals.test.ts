@@ -1,5 +1,6 @@
-import { task } from '../plans';
-import { code, FREE, pair, shown, signal } from './support';
+import assert from 'node:assert/strict';
+import { plan, task } from '../plans';
+import { code, FREE, inferred, pair, shown, signal } from './support';
 
 const apart = (...headings) =>
   headings.map((heading, index) => shown(heading, `Create src/p${index}/f${index}.ts`));
@@ -18,7 +19,6 @@ describe('the signals that annotating goes by', () => {
       [shown(1, 'Edit `src/a.ts`.'), shown(2, 'Then edit src/a.ts again.')],
       'Task 1 (both name `a.ts`)',
     ],
-    ['waits for a new folder', pair('rules/.gitkeep', 'rules/a.sh'), 'Task 1 (adds to `rules/`)'],
     [
       'lets two tasks read one file',
       [shown(1, 'Create b.ts', 'Read a.ts'), shown(2, 'Create c.ts', 'Read a.ts')],
@@ -46,6 +46,8 @@ describe('the signals that annotating goes by', () => {
       ['scss', 'css/_colors.scss', 'css/a.scss', "@use './colors';"],
       ['ts', 'src/job.ts', 'src/a.ts', "import Job from './job?worker';"],
       ['ts', 'packages/cart/src/index.ts', 'web/a.ts', "import { add } from '@shop/cart';"],
+      ['ts', 'theme/palette.css.ts', 'a.ts', "import { vars } from '@/theme/palette.css';"],
+      ['ts', 'src/cart.svelte.ts', 'src/a.ts', "import { cart } from './cart.svelte';"],
       ['c', 'src/db.h', 'src/a.c', '#include "db.h"'],
     ].map(([language, first, second, line]) => [
       `follows ${line}`,
@@ -97,6 +99,12 @@ describe('the signals that annotating goes by', () => {
       defining('Add a `retryDelay` option.', 'Sleep for `retryDelay`.'),
       'Task 1 (uses `retryDelay`)',
     ],
+    ...['New class `Bucket` with `take()`.', 'Add a `Bucket` struct.'].map((words) => [
+      `follows a plain word whose kind is given: ${words}`,
+      defining(words, 'Uses `Bucket`.'),
+      'Task 1 (uses `Bucket`)',
+    ]),
+    ['but not any plain word', defining('Add a `Retry` header.', 'Read `Retry`.'), FREE],
     [
       'frees a task that defines the name for itself',
       defining(code('ts', 'function makeRow() {}'), code('ts', 'function makeRow() {}')),
@@ -143,11 +151,6 @@ describe('the signals that annotating goes by', () => {
       pair('bin/go.sh', 'a.ts', code('bash', './bin/go.sh --fast')),
       'Task 1 (mentions `go.sh`)',
     ],
-    [
-      'in words, by a task with no code',
-      [shown(1, 'Create a/rate-limiter.ts'), task(2, 'Create b/c.ts', 'Ask the rate limiter.')],
-      'Task 1 (speaks of `rate-limiter.ts`)',
-    ],
     ['not of a namesake', pair('bin/go.sh', 'a.ts', 'Spawn `tools/go.sh`.'), FREE],
   ]);
 
@@ -183,22 +186,6 @@ describe('the signals that annotating goes by', () => {
     ],
     ['by a baseline, taken first', apart('1: Record a baseline', 2), 'Task 1 (follows set-up)'],
     ['not by a later baseline', apart(1, '2: Show the baseline', 3), FREE],
-  ]);
-
-  const described = task('2: Show totals', 'Create ui/totals.ts', 'Sum them up. '.repeat(70));
-  signal('types and schemas', [
-    [
-      'come before a task whose prose points nowhere',
-      [shown(1, 'Create db/schema.ts', 'Test test/a.test.ts'), described],
-      'Task 1 (may use its types)',
-    ],
-    [
-      'are known by the name too',
-      [shown('1: Define the store interface', 'Create db/store.ts'), described],
-      'Task 1 (may use its types)',
-    ],
-    ['are not all other work', [shown(1, 'Create db/store.ts'), described], FREE],
-    ['do not hold back a task that shows its code', pair('db/schema.ts', 'ui/totals.ts'), FREE],
   ]);
 
   signal('wrapping up', [
@@ -326,4 +313,40 @@ describe('the signals that annotating goes by', () => {
       'Task 1 (order kept to be safe), Task 3 (both write `f2.ts`)',
     ],
   ]);
+
+  describe('with repair and verify', () => {
+    const lastLine = (sections, settings) =>
+      Object.values(inferred(plan(...sections), { config: `planloom: {${settings}}` })).at(-1);
+
+    it('drops the edges that only express doubt, and only if both are on', () => {
+      for (const sections of [
+        [one, task('2: Show totals', 'Create ui/totals.ts')],
+        ['## Phase 1', one, '## Phase 2', two],
+        [one, shown(2), three],
+        apart(1, '2: Checkpoint', 3),
+        apart('1: Record a baseline', 2),
+        saying('See Task 2.'),
+        [shown(1, 'Modify db.ts'), shown(2, 'Create a.ts', code('ts', "import './db';"))],
+      ]) {
+        assert.equal(lastLine(sections, 'repair: true, verify: npm test'), FREE);
+        assert.notEqual(lastLine(sections, 'repair: true'), FREE);
+        assert.notEqual(lastLine(sections, 'verify: npm test'), FREE);
+      }
+    });
+
+    it('keeps evidence, and the edges whose absence verify could not notice', () => {
+      for (const [sections, line] of [
+        [pair('db.ts', 'a.ts', code('ts', "import './db';")), 'Task 1 (imports `db.ts`)'],
+        [pair('Cargo.toml', 'src/a.rs'), 'Task 1 (follows set-up)'],
+        [apart(1, '2: Final verification'), 'Task 1 (checks earlier work)'],
+        [apart(1, '2: Update the README'), 'Task 1 (documents earlier work)'],
+        [apart(1, '2: Bump the version'), 'Task 1 (wraps up earlier work)'],
+        [[one, shown(2)], 'Task 1 (order kept: files unknown)'],
+        [[one, shown(2, 'Create usage.md', 'See Task 1.')], 'Task 1 (mentions it)'],
+        [[shown('1: Checkpoint', '**agent:** human'), two], 'Task 1 (follows a checkpoint)'],
+      ]) {
+        assert.equal(lastLine(sections, 'repair: true, verify: npm test'), line);
+      }
+    });
+  });
 });

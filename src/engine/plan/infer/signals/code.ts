@@ -23,6 +23,12 @@ const DEFINITION = new RegExp(
 /** "Add a `retryDelay` option". */
 const INTRODUCTION =
   /\b(?:add|creat|defin|implement|export|expos|introduc|extract|build|declar|new)\w*\b([^\n]{0,160})/gi;
+/** "New class `Bucket`". A plain word counts as a name only if the text says what kind it is. */
+const KIND = new RegExp(
+  `\\b(?:${DECLARES.source}|component|hook) \`(\\w{3,})|\`(\\w{3,})(?:\\(\\))?\` (?:${DECLARES.source}|component|hook)\\b`,
+  'g',
+);
+
 /** A list item or table row that opens with a name, as in a list of methods. */
 const LISTED = /^[ \t]*(?:[-*|]|\d+\.) +`(\w+)(?:`| ?[(=<{])/gm;
 
@@ -50,7 +56,8 @@ const introducedIn = cached((scan) => {
   const asCode = `${quotedIn(scan).join(' ')} ${code}`;
   const titled = compoundsIn(name).filter((word) => asCode.includes(word));
   const added = captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, /`(\w+)[^`]*`/g));
-  return compoundsIn([...titled, ...added, ...captures(prose, LISTED)].join(' '));
+  const compounds = compoundsIn([...titled, ...added, ...captures(prose, LISTED)].join(' '));
+  return [...compounds, ...captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, KIND))];
 });
 
 /** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */
@@ -116,30 +123,10 @@ export const imports: Signal = function* (subjects, { checkout }) {
         const reason = `imports ${quote(baseName(path))}`;
         // Go imports a folder, which says nothing certain of any one file in it.
         const certain = exact && found.length === 1 && !own && !path.endsWith('.go');
-        if (certain && creator?.listsFiles) {
-          yield { subject, need: creator, reason, proof: { words: imported.written } };
-        }
-        yield { subject, need: writer, reason };
-      }
-    }
-    modules.add(subject);
-  }
-};
-
-/** A task waits for the earlier one that changes what its own files import already. */
-export const existingImports: Signal = function* (subjects, { checkout }) {
-  const modules = new Modules(checkout);
-  for (const subject of subjects) {
-    for (const own of subject.writes) {
-      const source = checkout.source(own);
-      for (const imported of source ? importsIn(source) : []) {
-        const { found, exact } = modules.find(imported, [own]);
-        for (const { path, writer } of exact ? found : []) {
-          // Existing code cannot depend on a file that has not been created yet.
-          if (!checkout.source(path)) continue;
-          const reason = `${quote(baseName(own))} imports ${quote(baseName(path))}`;
-          yield { subject, need: writer, reason };
-        }
+        const proof = certain && creator?.listsFiles ? { words: imported.written } : undefined;
+        if (creator) yield { subject, need: creator, reason, proof };
+        // A later change to the file may not concern this task. If it does, a name usually shows it.
+        yield { subject, need: writer, reason, isGuess: true };
       }
     }
     modules.add(subject);

@@ -1,7 +1,6 @@
-import { posix } from 'node:path';
 import { PathIndex } from '../../graph/path-index';
 import { covers } from '../../paths';
-import { quote, showsCode, WrittenFiles, type Signal, type Subject } from '../evidence';
+import { quote, WrittenFiles, type Signal, type Subject } from '../evidence';
 import {
   baseName,
   endAlike,
@@ -42,36 +41,8 @@ export const fileMentions: Signal = function* (subjects) {
           path !== name &&
           mentionIsDependency(subject.scan, written);
         if (certain) yield { subject, need: creator, reason, proof: { words: written } };
-        yield { subject, need: writer, reason };
+        yield { subject, need: writer, reason, isGuess: true };
       }
-    }
-    files.add(subject);
-  }
-};
-
-/** Every pair of adjacent words, whether separated by a space, a dash or a capital letter. */
-function pairsIn(text: string): string[] {
-  const words = text.match(/[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])|\/|\n/g) ?? [];
-  return words.slice(1).map((word, at) => `${words[at]} ${word}`.toLowerCase());
-}
-
-const pairsInProse = cached(
-  ({ name, prose }) => new Set(pairsIn(`${name}\n${prose}`.replace(/(?<!\S)\S*\/\S*/g, '/'))),
-);
-
-/** A task with no code that says "the rate limiter" waits for the one that creates `rate-limiter.ts`. */
-export const topics: Signal = function* (subjects) {
-  const files = new WrittenFiles((path) =>
-    isTestFile(path) ? '' : (pairsIn(stemOf(path))[0] ?? ''),
-  );
-  for (const subject of subjects) {
-    const pairs = showsCode(subject) ? new Set<string>() : pairsInProse(subject.scan);
-    const own = subject.writes.map(stemOf);
-    for (const { path, writer, creator } of [...pairs].flatMap((pair) => files.named(pair))) {
-      const stem = stemOf(path);
-      if (!creator || own.includes(stem) || !pairsIn(stem).every((pair) => pairs.has(pair)))
-        continue;
-      yield { subject, need: writer, reason: `speaks of ${quote(baseName(path))}` };
     }
     files.add(subject);
   }
@@ -114,24 +85,6 @@ export const sharedFiles: Signal = function* (subjects) {
   }
 };
 
-/** Files whose job is to make their folder exist, or to make a package of it. */
-const MARKER = /\/(\.gitkeep|\.keep|__init__\.py|mod\.rs)$/;
-
-/** A task that puts a file in a folder waits for the earlier task that lays that folder out. */
-export const folders: Signal = function* (subjects) {
-  const makers = new Map<string, Subject>();
-  for (const subject of subjects) {
-    for (const folder of subject.writes.map((path) => posix.dirname(path))) {
-      const need = makers.get(folder);
-      if (need) yield { subject, need, reason: `adds to ${quote(`${baseName(folder)}/`)}` };
-    }
-    for (const path of subject.writes) {
-      const isNew = subject.creates.includes(path) || path.endsWith('keep');
-      if (isNew && MARKER.test(path)) makers.set(posix.dirname(path), subject);
-    }
-  }
-};
-
 /** A task that names no file could change any, so nothing may run beside it. */
 export const unknownFiles: Signal = function* (subjects) {
   let barrier: Subject | undefined;
@@ -139,7 +92,7 @@ export const unknownFiles: Signal = function* (subjects) {
     const unknown = subject.writes.length === 0 && !subject.listsFiles;
     const needs = unknown ? subjects.slice(barrier?.index ?? 0, subject.index) : [barrier];
     for (const need of needs)
-      if (need) yield { subject, need, reason: 'order kept: files unknown' };
+      if (need) yield { subject, need, reason: 'order kept: files unknown', isGuess: true };
     if (unknown) barrier = subject;
   }
 };

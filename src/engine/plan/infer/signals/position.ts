@@ -1,3 +1,4 @@
+import { isSource } from '../../drafts/source';
 import { isLinked, onlyTests, showsCode, type Links, type Signal, type Subject } from '../evidence';
 
 /** Sections with these names are meant to run side by side. */
@@ -35,7 +36,8 @@ export const phases: Signal = function* (subjects, { links }) {
     }
     current.push(subject);
     if (needsAreKnown(subject, before, links)) continue;
-    for (const need of before) yield { subject, need, reason: 'is in a later phase' };
+    for (const need of before)
+      yield { subject, need, reason: 'is in a later phase', isGuess: true };
     if (before.length > WIDEST) before = [subject];
   }
 };
@@ -53,9 +55,13 @@ const setsUp = ({ task, index, creates, writes }: Subject) =>
 /** Every task waits for the set-up tasks before it, which keep their own order. */
 export const setUp: Signal = function* (subjects) {
   let need: Subject | undefined;
+  let scaffold: Subject | undefined;
   for (const subject of subjects) {
-    if (need) yield { subject, need, reason: 'follows set-up' };
+    if (scaffold) yield { subject, need: scaffold, reason: 'follows set-up' };
+    if (need) yield { subject, need, reason: 'follows set-up', isGuess: true };
     if (setsUp(subject)) need = subject;
+    // An agent that found no project would make one of its own.
+    if (subject.creates.some((path) => MANIFEST.test(path))) scaffold = subject;
   }
 };
 
@@ -91,15 +97,24 @@ const TESTS = /\btest(s|ing)?\b|测试|テスト/i;
 /** Limits how far back a closing test looks, which would be quadratic in a very long plan. */
 const LONGEST_REACH = 50;
 
-function roleOf(subject: Subject, total: number, links: Links) {
-  const { task, index, listsFiles } = subject;
-  const { name } = task;
-  const late = index >= Math.min(total - 2, total * 0.75);
+const isLate = ({ index }: Subject, total: number) => index >= Math.min(total - 2, total * 0.75);
+
+function closingRoleOf(subject: Subject, total: number) {
+  const [{ name }, late] = [subject.task, isLate(subject, total)];
   if (CHECKPOINT.test(name) || (late && LATE_CHECK.test(name))) return 'checks';
   if (late && LATE_RELEASE.test(name)) return 'wraps up';
-  if (DOCS.test(name) || (late && LATE_DOCS.test(name))) return 'documents';
-  const isAimed = listsFiles && isLinked(subject, links) && !/integration/i.test(name);
-  return late && TESTS.test(name) && !isAimed ? 'tests' : undefined;
+  return DOCS.test(name) || (late && LATE_DOCS.test(name)) ? 'documents' : undefined;
+}
+
+/** Whether a task checks, documents or releases other work, and so must see that work as it lands. */
+export const judgesOtherWork = (subject: Subject, total: number) =>
+  closingRoleOf(subject, total) !== undefined || !subject.writes.some(isSource);
+
+function roleOf(subject: Subject, total: number, links: Links) {
+  const { name } = subject.task;
+  const isAimed = subject.listsFiles && isLinked(subject, links) && !/integration/i.test(name);
+  const tests = isLate(subject, total) && TESTS.test(name) && !isAimed;
+  return closingRoleOf(subject, total) ?? (tests ? 'tests' : undefined);
 }
 
 /**
@@ -121,7 +136,13 @@ export const wrapUp: Signal = function* (subjects, { links }) {
       }
       if (holds || !onlyTests(subject) || subject.index - from > LONGEST_REACH) cover = subject;
     }
-    if (checkpoint) yield { subject, need: checkpoint, reason: 'follows a checkpoint' };
+    if (checkpoint)
+      yield {
+        subject,
+        need: checkpoint,
+        reason: 'follows a checkpoint',
+        isGuess: true,
+      };
     if (holds) checkpoint = subject;
   }
 };

@@ -1,7 +1,5 @@
 import { leavesOf, resolveReference } from '../../read/references/targets';
-import { isInDoubt } from '../doubt';
-import { isLinked, onlyTests, showsCode, type Links, type Signal, type Subject } from '../evidence';
-import { isTestFile } from '../mentioned-paths';
+import type { Signal } from '../evidence';
 import { cached, sentenceAt } from '../scan';
 
 const ID = /[A-Z]?\d+(?:\.\d+)*[a-z]?(?![\w])/.source;
@@ -42,43 +40,18 @@ export const taskMentions: Signal = function* (subjects, { plan }) {
       if (from === undefined || to === undefined) continue;
       // "Task 5 will call this". A range that looks ahead more often lists what is left to do.
       const later = from === to && to > subject.index && subjects[to];
-      if (later) yield { subject: later, need: subject, reason: 'is mentioned by it' };
+      if (later)
+        yield { subject: later, need: subject, reason: 'is mentioned by it', isGuess: true };
       if (to >= subject.index) continue;
       for (const need of subjects.slice(from, to + 1)) {
-        yield { subject, need, reason: proof ? 'builds on it' : 'mentions it', proof };
+        yield {
+          subject,
+          need,
+          reason: proof ? 'builds on it' : 'mentions it',
+          proof,
+          isGuess: !proof,
+        };
       }
-    }
-  }
-};
-
-const DECLARING_FILE = /(^|[/._-])(types?|models?|schemas?|entities)[/._-]/i;
-const DECLARING_NAME = /\b(types|schemas?|interfaces?)\b/i;
-
-/** Limits how many declaring tasks one task waits for, which would be quadratic in a long plan. */
-const MOST = 12;
-
-function declares({ writes, task }: Subject): boolean {
-  const sources = writes.filter((path) => !isTestFile(path));
-  return (
-    DECLARING_NAME.test(task.name) ||
-    (sources.length > 0 && sources.every((path) => DECLARING_FILE.test(path)))
-  );
-}
-
-/** Prose seldom names the types that it relies on. A terse task keeps its written order anyway. */
-const mayUseAny = (subject: Subject, links: Links) =>
-  !showsCode(subject) &&
-  !onlyTests(subject) &&
-  !isLinked(subject, links) &&
-  !isInDoubt(subject, links);
-
-/** A task whose text points to no other waits for the earlier ones that declare types or schemas. */
-export const declarations: Signal = function* (subjects, { links }) {
-  const needs: Subject[] = [];
-  for (const subject of subjects) {
-    if (declares(subject)) needs.push(subject);
-    else if (mayUseAny(subject, links)) {
-      for (const need of needs.slice(-MOST)) yield { subject, need, reason: 'may use its types' };
     }
   }
 };
