@@ -38,7 +38,7 @@ describe('a run whose engine died while an agent was at work', () => {
     const repo = await crashed();
     const view = await repo.show();
     assert.deepEqual([view.halt.reason, statesOf(view)], ['crashed', { 1: 'running' }]);
-    assertExit(await repo.cli('runs', 'gc'), 2);
+    assertExit(await repo.cli('runs', 'gc', view.run), 2);
     assertExit(await repo.cli('runs', 'cleanup', '--force-unlock'), 0);
     assert.match((await repo.cli('runs', 'gc', '--json')).json.kept[0], /still at work/);
 

@@ -35,7 +35,8 @@ describe('one repository', () => {
     await repo.started('1');
     child.kill('SIGSTOP');
     try {
-      for (const args of [RUN, RESUME, ['runs', 'gc'], ['runs', 'cleanup', '--force-unlock']]) {
+      const gc = ['runs', 'gc', (await repo.cli('runs', 'show', '--json')).json.run];
+      for (const args of [RUN, RESUME, gc, ['runs', 'cleanup', '--force-unlock']]) {
         const refused = await repo.cli(...args);
         assertExit(refused, 2);
         assert.match(refused.stderr, new RegExp(`holds the lock .*process ${child.pid}`));

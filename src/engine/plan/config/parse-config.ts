@@ -1,7 +1,7 @@
 import schema from '../../../../schemas/config.schema.json';
 import { diagnostic, isError, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { lineEnding, type Span } from '../../base/text';
-import { nearestName } from '../../base/words';
+import { listOf, nearestName } from '../../base/words';
 import { defaultsOf, schemaAt, type Schema } from '../../base/yaml/schema';
 import { changeTo, homeOf, validateYaml, type Validated } from '../../base/yaml/validate';
 import type { Config } from './config';
@@ -111,10 +111,13 @@ function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnost
   };
   const all = [...new Set([...BUILT_IN_AGENT_NAMES, ...Object.keys(agents)])];
   const own = 'An agent of your own needs a command.';
+  const chosen = (name: unknown, path: string[], names: string[]) =>
+    typeof name === 'string' && name !== ''
+      ? unknown(name, spanOf(['planloom', ...path]), names, `The agents are ${names.join(', ')}.`)
+      : [];
   return [
-    ...(typeof agent !== 'string' || agent === ''
-      ? []
-      : unknown(agent, spanOf(['planloom', 'agent']), all, `The agents are ${all.join(', ')}.`)),
+    ...chosen(agent, ['agent'], all),
+    ...chosen(mapOf(planloom.review).agent, ['review', 'agent'], [...all, 'human']),
     ...Object.entries(agents).flatMap(([name, settings]) =>
       mapOf(settings).command !== undefined
         ? []
@@ -125,6 +128,16 @@ function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnost
 
 const RETRIES_WITH_REPAIR = 2;
 
+/** A draft can be wrong. Only `verify` finds that out, and only `repair` fixes it. */
+function uncheckedDrafts({ data, spanOf }: Validated<Config>): Diagnostic[] {
+  const planloom = mapOf(mapOf(data).planloom);
+  const missing = [!planloom.repair && '`repair: true`', !planloom.verify && 'a `verify` command'];
+  const needed = missing.filter((what) => what !== false);
+  if (planloom.drafts !== true || needed.length === 0) return [];
+  const message = `\`drafts: true\` needs ${listOf(needed)}, so that work built on a wrong draft is caught and fixed.`;
+  return [diagnostic('config-schema', spanOf(['planloom', 'drafts']), message)];
+}
+
 export const defaultConfig = () => defaultsOf(configSchema) as unknown as Config;
 
 /** With an error among the diagnostics, `config` is the default one. */
@@ -134,7 +147,12 @@ export function parseConfig(text: string): { config: Config; diagnostics: Diagno
     syntax: 'config-syntax',
     schema: 'config-schema',
   });
-  const diagnostics = [...read.diagnostics, ...strayKeys(text, read), ...unknownAgents(read)];
+  const diagnostics = [
+    ...read.diagnostics,
+    ...strayKeys(text, read),
+    ...unknownAgents(read),
+    ...uncheckedDrafts(read),
+  ];
   diagnostics.sort((a, b) => a.span.start - b.span.start);
   if (!read.value || diagnostics.some(isError)) return { config: defaultConfig(), diagnostics };
   const { configVersion, concurrency, budgets, planloom } = read.value;

@@ -1,7 +1,9 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ulid } from 'ulid';
 import { formatDuration } from '../../base/words';
 import { interruptionOf, RunnerError, type Job, type JobStatus, type Site } from '../../jobs/job';
+import { jobLog } from '../../jobs/records';
 import { logTail, runJob, type JobControls } from '../../jobs/watch';
 import { usesContainers, type RunTask } from '../core/spec';
 import { jobsFolder } from '../storage/paths';
@@ -109,8 +111,19 @@ export async function runCommand(
   if (end === 'stopped' && site.signal?.aborted) throw new Stopped();
   const limit = formatDuration(run.config.concurrency.perSubagentTimeoutMs);
   const how = end === 'timeout' ? `did not end in ${limit}` : 'failed';
+  pointAtTask(run, site, jobLog(folder));
   const message = `The ${name} command ${how}: ${line}\n${logTail(folder)}`.trim();
   throw new TaskFailure(`${name}_failed`, message, { job: basename(folder) });
+}
+
+/** A check runs in a scratch worktree. Its log must name the task's own, where a fix is made. */
+function pointAtTask({ state }: Run, { owner, cwd }: JobSite, log: string): void {
+  const own = state.tasks.get(owner.id)?.started?.worktree_path;
+  if (!own || own === cwd || !existsSync(log)) return;
+  // Latin-1 gives back every byte as it was.
+  const bytesOf = (path: string) => Buffer.from(path).toString('latin1');
+  const text = readFileSync(log, 'latin1');
+  writeFileSync(log, text.split(bytesOf(cwd)).join(bytesOf(own)), 'latin1');
 }
 
 async function runOnce(run: Run, name: CommandName, line: string, site: JobSite) {

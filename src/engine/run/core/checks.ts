@@ -25,6 +25,8 @@ const CHECKS = {
   },
   markers: { when: 'collecting', applies: ofTasks, canOverrule: true },
   credentials: { when: 'collecting', applies: ofTasks, canOverrule: true },
+  /** No test is deleted or skipped, and neither `verify` nor the config is changed, unless declared. */
+  weakening: { when: 'collecting', applies: ofTasks, canOverrule: true },
   review: {
     when: 'collected',
     applies: ({ planloom }, task) => task && planloom.review,

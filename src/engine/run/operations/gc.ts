@@ -10,9 +10,15 @@ import type { RunState } from '../core/state';
 import { recover, requireInPlace } from '../driver/take-over';
 import { dropMerge } from '../merging/worktree';
 import { Journal, readState } from '../storage/journal';
-import { acquireLock, removeDeadLock } from '../storage/lock';
+import { acquireLock, removeDeadLock, type Lock } from '../storage/lock';
 import { jobsFolder, stateFolderOf } from '../storage/paths';
-import { clearUnstartedLock, findRun, lockObstacle, runFolders } from '../storage/runs';
+import {
+  clearUnstartedLock,
+  findRun,
+  lockObstacle,
+  refuseFromJob,
+  runFolders,
+} from '../storage/runs';
 import { savedWorkOf } from '../view/observe';
 import type { SavedWork } from '../view/run-view';
 import { cleanUp, isUnused, taskBranchesOf, worktreesOf } from '../worktrees/clean-up';
@@ -38,35 +44,40 @@ export async function collectGarbage(
   const folders = run ? [(await findRun(path, run)).folder] : runFolders(states);
   const garbage: Garbage = { removed: [], saved: [], kept: [] };
   if (folders.length === 0) return garbage;
-  if (!dryRun) clearUnstartedLock(states);
-  const request = { run: null, purpose: 'gc' } as const;
-  const problem = dryRun && lockObstacle(states, request);
-  if (problem) throw new Refusal(problem);
-  const lock = dryRun ? null : acquireLock(states, request);
-  try {
-    for (const folder of folders) {
-      try {
-        const state = readState(folder);
-        if (hasLiveJob(folder)) throw new Error('an agent is still at work. Cancel the run first.');
-        if (!run && state && state.outcome !== 'succeeded') {
-          throw new Error(
-            `it can still be resumed. To remove it, run \`planloom runs gc ${state.run}\`.`,
-          );
-        }
-        // A run that succeeded has removed its own worktrees, wherever it was.
-        const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
-        if (!onlyLogs) requireInPlace(folder, state);
-        const made = onlyLogs ? [] : await madeBy(repository, state);
-        if (!onlyLogs && !dryRun) await remove(repository, folder, state);
-        if (!dryRun) garbage.saved.push(...(state?.saved.map(savedWorkOf) ?? []));
-        if (!dryRun) rmSync(folder, { recursive: true });
-        garbage.removed.push(...made, folder);
-      } catch (error) {
-        garbage.kept.push(`Run ${basename(folder)} stays: ${messageOf(error)}`);
+  if (!dryRun) {
+    refuseFromJob(states);
+    clearUnstartedLock(states);
+  }
+  for (const folder of folders) {
+    const request = { run: basename(folder), purpose: 'gc' } as const;
+    const holder = lockObstacle(states, request);
+    if (holder && run) throw new Refusal(holder);
+    let lock: Lock | undefined;
+    try {
+      if (holder) throw new Error(holder);
+      if (!dryRun) lock = acquireLock(states, request);
+      const state = readState(folder);
+      if (hasLiveJob(folder)) throw new Error('an agent is still at work. Cancel the run first.');
+      if (!run && state && state.outcome !== 'succeeded') {
+        throw new Error(
+          `it can still be resumed. To remove it, run \`planloom runs gc ${state.run}\`.`,
+        );
       }
+      // A run that succeeded has removed its own worktrees, wherever it was.
+      const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
+      if (!onlyLogs) requireInPlace(folder, state);
+      const made = onlyLogs ? [] : await madeBy(repository, state);
+      if (!dryRun) {
+        if (!onlyLogs) await remove(repository, folder, state);
+        garbage.saved.push(...(state?.saved.map(savedWorkOf) ?? []));
+        rmSync(folder, { recursive: true });
+      }
+      garbage.removed.push(...made, folder);
+    } catch (error) {
+      garbage.kept.push(`Run ${basename(folder)} stays: ${messageOf(error)}`);
+    } finally {
+      lock?.release();
     }
-  } finally {
-    lock?.release();
   }
   return garbage;
 }

@@ -13,6 +13,7 @@ import type { CheckId } from '../core/checks';
 import type { TaskState } from '../core/task';
 import { findCredentials } from './leaks';
 import type { Uncollected } from './task-worktree';
+import { findWeakening } from './weakening';
 
 export type FileCheck = Exclude<CheckId<'collecting'>, 'resolution'>;
 
@@ -23,6 +24,7 @@ const INSPECTORS: Record<
 > = {
   markers: findMarkers,
   credentials: (run, _, work) => findCredentials(run, work),
+  weakening: findWeakening,
 };
 
 /** Fails the task with everything that the checks find, so that accepting it overrules nothing unseen. */

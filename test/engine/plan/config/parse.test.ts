@@ -240,3 +240,22 @@ describe('the config', () => {
     );
   });
 });
+
+describe('keys that depend on others', () => {
+  const messages = (planloom) =>
+    parseConfig(JSON.stringify({ planloom })).diagnostics.map(({ message }) => message);
+
+  it('reject drafts without repair and verify', () => {
+    assert.match(messages({ drafts: true })[0], /needs `repair: true` and a `verify` command/);
+    assert.match(messages({ drafts: true, repair: true })[0], /needs a `verify` command/);
+    assert.deepEqual(messages({ drafts: true, repair: true, verify: 'make' }), []);
+    assert.deepEqual(messages({ drafts: false }), []);
+  });
+
+  it('reject a reviewer that is no agent', () => {
+    assert.deepEqual(messages({ review: { agent: 'cluade' } }), [
+      'There is no agent "cluade". Did you mean claude?',
+    ]);
+    assert.deepEqual(messages({ review: { agent: 'human' } }), []);
+  });
+});
