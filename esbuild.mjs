@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
@@ -43,6 +43,17 @@ await Promise.all([
     },
   }),
 ]);
+
+// src/engine/platform/windows.ts loads these. Windows cannot overwrite one that is in use.
+const native = {
+  'koffi-win32-x64.node': 'build/koffi/win32_x64/koffi.node',
+  'koffi-win32-arm64.node': 'build/koffi/win32_arm64/koffi.node',
+  'koffi-license.txt': 'LICENSE.txt',
+};
+for (const [name, source] of Object.entries(native)) {
+  const [from, to] = [`node_modules/koffi/${source}`, `dist/native/${name}`];
+  if (!existsSync(to) || !readFileSync(to).equals(readFileSync(from))) cpSync(from, to);
+}
 
 // An extension's page shows only images and links that are on the web, and breaks all others. So a
 // local package gets the README without them. The tutorial has the pictures.

@@ -2,7 +2,12 @@ import { basename, isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../base/refusal';
 import { formatTokens, listOf } from '../base/words';
 import { CONFIG_FILE, type AgentSettings, type Config } from '../plan/config/config';
-import { inheritedEnvironment, isInstalled } from '../platform/exec';
+import {
+  inheritedEnvironment,
+  isInstalled,
+  SEARCH_ONLY_PATH,
+  withFullPath,
+} from '../platform/exec';
 import { posixShell, userShell } from '../platform/shell';
 import type { Agent } from './adapters/adapter';
 import { agentFor, KNOWN, SHELL, unsetFor } from './adapters/known';
@@ -136,12 +141,16 @@ export function reopen(name: string, config: Config, session: string | null) {
   const { command = [agent.program], model } = settingsOf(name, config);
   const unset = unsetFor(agent, env);
   return {
-    command: [
+    // A terminal would look for a bare name in the worktree, or find npm's shell script on Windows.
+    command: withFullPath([
       ...command.filter((word) => !agent.acp?.includes(word)),
       ...agent.open(session),
       ...(model ? ['--model', model] : []),
-    ],
-    env: Object.fromEntries(Object.entries(env).filter(([variable]) => !(variable in unset))),
+    ]),
+    env: {
+      ...Object.fromEntries(Object.entries(env).filter(([variable]) => !(variable in unset))),
+      ...SEARCH_ONLY_PATH,
+    },
   };
 }
 

@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { debug } from '../base/log';
 import { messageOf } from '../base/refusal';
-import { exec, inheritedEnvironment } from '../platform/exec';
+import { exec, findProgram, inheritedEnvironment } from '../platform/exec';
 import { killGroup, OWN_GROUP } from '../platform/process';
 
 // Git exited with an error. Only the exit code decides this, never the output.
@@ -12,6 +12,8 @@ export class GitError extends Error {
 }
 
 interface GitCommand {
+  /** The full path of git. */
+  program: string;
   cwd: string;
   args: string[];
   /** `key=value` settings, as for `git -c`. */
@@ -30,7 +32,7 @@ const LINGER_MS = 250;
 async function runWithExeca(command: GitCommand): Promise<Buffer> {
   const { cwd, args, config, env, input, hooks, timeoutMs } = command;
   const flags = config.flatMap((setting) => ['-c', setting]);
-  const git = exec('git', ['-C', resolve(cwd), ...flags, ...args], {
+  const git = exec(command.program, ['-C', resolve(cwd), ...flags, ...args], {
     ...(input ? { input } : { stdin: 'ignore' }),
     env,
     extendEnv: false,
@@ -69,6 +71,7 @@ async function runWithSimpleGit(command: GitCommand): Promise<Buffer> {
   const abort = AbortSignal.timeout(timeoutMs);
   try {
     const git = simpleGit({
+      binary: command.program,
       baseDir: cwd,
       config,
       abort,
@@ -80,7 +83,11 @@ async function runWithSimpleGit(command: GitCommand): Promise<Buffer> {
       // The environment is the user's own and the settings are the engine's, so both are trusted.
       allowEnvironment: Object.keys(env),
       allowConfig: ['*'],
-      unsafe: { allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
+      unsafe: {
+        allowUnsafeConfigEnvCount: true,
+        allowAbbreviatedOptions: true,
+        allowUnsafeCustomBinary: true,
+      },
     });
     return Buffer.from(await git.env(env).raw(args));
   } catch (error) {
@@ -205,5 +212,7 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<Buff
   const config = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
   const env = { ...inheritedEnvironment(), ...HEADLESS_ENV, ...options.env };
   const run = options.porcelain ? runWithSimpleGit : runWithExeca;
-  return run({ cwd, args, config, env, input, hooks, timeoutMs });
+  const program = findProgram('git', env);
+  if (!program) throw new Error('Git could not be started: it is not on PATH. Is it installed?');
+  return run({ program, cwd, args, config, env, input, hooks, timeoutMs });
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { debug } from '../base/log';
 import { statusOf, SUBMODULE, type Status } from './changes';
 import { GitError, type Git } from './git';
+import { ignoresCase, stageCaseRenames } from './letter-case';
 import type { Repository } from './repository';
 import { stageFiles, unstage, withPrivateIndex } from './trees';
 import { adminFolderOf } from './worktrees';
@@ -32,7 +33,7 @@ function fileSystemSettings(folder: string): Record<string, string> {
     chmodSync(file, mode);
     return {
       ...(keepsModes && { 'core.fileMode': 'true' }),
-      ...(!existsSync(join(folder, '.GIT')) && { 'core.ignoreCase': 'false' }),
+      ...(!ignoresCase(folder) && { 'core.ignoreCase': 'false' }),
     };
   } catch {
     // The file is gone, or the file system does not support modes, so the config is left as it is.
@@ -79,6 +80,7 @@ export async function statusOnDisk(
   repository: Repository,
   git: Git,
 ): Promise<Status & Pick<Revealed, 'resolved'>> {
+  await stageCaseRenames(git);
   const read = () => statusOf(git, 'all', { ignored: true });
   const [status, { any, resolved }] = await Promise.all([read(), clearIndexBits(repository, git)]);
   return { ...(any ? await read() : status), resolved };
@@ -134,6 +136,7 @@ export async function snapshot(
 }
 
 async function stageAll(git: Git, { without = [], withIgnored }: Choice): Promise<Snapshot> {
+  await stageCaseRenames(git);
   const untracked = await git.list(['ls-files', '-z', '--others', '--exclude-standard']);
   const unknown = untracked.filter((path) => path.endsWith('/')).map((path) => path.slice(0, -1));
   await addAll(git, unknown);

@@ -3,12 +3,11 @@ import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join, parse, resolve } from 'node:path';
 import { debug } from '../base/log';
-import { inheritedEnvironment } from '../platform/exec';
+import { bundles, inheritedEnvironment } from '../platform/exec';
 import { identify, isAlive, type ProcessId } from '../platform/process';
 import { FREE, TAKEN, type Job, type Order, type Runner } from './job';
-import { justLaunched, readRecord, writeRecord } from './records';
+import { readRecord, writeRecord } from './records';
 
-export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../../dist') : __dirname;
 const script = join(bundles, 'supervisor.js');
 
 /** How long an idle supervisor is kept: long enough for the next task to start after a landing. */
@@ -88,7 +87,6 @@ class Supervisor {
       if (this.id) {
         // The record is written first, so that a crash can never leave a running job without one.
         writeRecord(job.folder, 'supervisor', this.id);
-        justLaunched.set(job.folder, this.id);
         const order: Order = { job, engineEnv: inheritedEnvironment() };
         this.child.stdin.write(`${JSON.stringify(order)}\n`);
       } else this.close();

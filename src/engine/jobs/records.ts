@@ -22,15 +22,11 @@ interface Records {
   processes: FamilyTraits & { killGraceMs: number };
   progress: JobProgress;
   stop: true;
+  /** The job's share of the run's budget, which is its cap once this engine is gone. */
+  share: { usd: number; engine: ProcessId };
   /** Written once none of the job's processes is left. */
   outcome: JobOutcome;
 }
-
-/**
- * The supervisors of jobs that are not watched yet, by folder. A job can finish before its watcher
- * starts.
- */
-export const justLaunched = new Map<string, ProcessId>();
 
 /** The path of the job's readable log. */
 export const jobLog = (folder: string) => join(folder, 'output.log');

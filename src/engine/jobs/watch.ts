@@ -1,9 +1,9 @@
-import { closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { debug, logFailure } from '../base/log';
 import { Family } from '../platform/family';
 import { isAlive, signalProcess } from '../platform/process';
 import type { JobProgress, JobStatus } from './job';
-import { jobLog, justLaunched, readRecord, watchRecords, writeRecord } from './records';
+import { jobLog, readRecord, watchRecords, writeRecord } from './records';
 
 const isRemote = (folder: string) => readRecord(folder, 'remote') !== undefined;
 
@@ -28,36 +28,6 @@ export function readJob(folder: string): JobStatus {
   return ended() ?? unfinished();
 }
 
-const DELETING_MS = 200;
-
-/** Like `readJob`, but restores the job's folder if it is deleted while the supervisor is alive. */
-function restoringReader(folder: string): () => JobStatus {
-  const supervisor = readRecord(folder, 'supervisor') ?? justLaunched.get(folder);
-  justLaunched.delete(folder);
-  let processes = readRecord(folder, 'processes');
-  let goneAt: number | undefined;
-  return () => {
-    processes ??= readRecord(folder, 'processes');
-    const status = readJob(folder);
-    if (status.state !== 'lost' || !supervisor || !isAlive(supervisor)) {
-      goneAt = undefined;
-      return status;
-    }
-    // Wait before restoring, since a new file would make a running `git clean` fail.
-    goneAt ??= performance.now();
-    if (performance.now() - goneAt < DELETING_MS) return { ...status, state: 'running' };
-    try {
-      // This fails until the parent folder has been restored by its owner.
-      if (!existsSync(folder)) mkdirSync(folder);
-      writeRecord(folder, 'supervisor', supervisor);
-      if (processes) writeRecord(folder, 'processes', processes);
-    } catch (error) {
-      debug(`${folder} could not be put back`, error);
-    }
-    return { ...status, state: 'running' };
-  };
-}
-
 /**
  * Resolves when the job has ended or is lost, and all of its processes have exited. If `signal`
  * aborts, it resolves with the current status and the job continues. It rejects if the job's
@@ -73,14 +43,13 @@ export async function watchJob(
   const unwatch = watchRecords(folder, ['progress', 'outcome'], onChange);
   signal?.addEventListener('abort', onChange);
   try {
-    const read = restoringReader(folder);
     let failure: Promise<void> | undefined;
     if (isRemote(folder) && readJob(folder).state === 'running') {
       const { ended } = await mirrorOf(folder, signal);
       void ended.catch(() => void (failure = ended)).then(onChange);
     }
     for (let told: JobProgress = { costUSD: null, activity: null }; ;) {
-      const status = read();
+      const status = readJob(folder);
       if (status.state === 'lost') await endAbandoned(folder);
       if (status.state !== 'running' || signal?.aborted) return status;
       const changed = new Promise<void>((resolve) => (wake = resolve));
@@ -147,7 +116,8 @@ export async function stopJob(folder: string): Promise<void> {
 /** Kills the processes of a job whose supervisor is gone, since nothing enforces its limits. */
 async function endAbandoned(folder: string): Promise<void> {
   const processes = readRecord(folder, 'processes');
-  if (processes) await new Family(processes).end(processes.killGraceMs);
+  const ending = processes && (await new Family(processes).end(processes.killGraceMs));
+  if (ending?.problem) throw new Error(`The supervisor of ${folder} has died. ${ending.problem}`);
 }
 
 const TAIL_BYTES = 8000;

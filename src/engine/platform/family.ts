@@ -1,5 +1,13 @@
-import { endProcesses, markedOrphans, withDescendants, type ProcessId } from './process';
+import {
+  endProcesses,
+  isAlive,
+  markedOrphans,
+  withDescendants,
+  type ProcessesEnd,
+  type ProcessId,
+} from './process';
 import { processTable, type ProcessRow } from './process-table';
+import { containDescendants } from './windows';
 
 /** What identifies a family. It is stored, so that another process can find and end the family. */
 export interface FamilyTraits {
@@ -15,7 +23,7 @@ export interface FamilyTraits {
 /**
  * The processes descended from a job's commands, each of which was started in its own session. A
  * descendant can leave its session, clear its environment or lose its parent, so all three are used
- * to track it. When in doubt, a process is not a member.
+ * to track it. When in doubt, a process is not a member. On Windows, a Job Object tracks them all.
  */
 export class Family {
   /** The sessions that members started, and that still had members at the last scan. */
@@ -28,6 +36,11 @@ export class Family {
   /** The variable to set to 1 for each command. */
   get marker(): string {
     return `PLANLOOM_JOB_${this.traits.id}`;
+  }
+
+  /** Must be called before this process starts a command. */
+  prepare(): void {
+    if (process.platform === 'win32') containDescendants();
   }
 
   /**
@@ -43,6 +56,26 @@ export class Family {
   }
 
   members(): ProcessRow[] {
+    const members = process.platform === 'win32' ? this.contained() : this.traced();
+    this.traits.known = members.map(({ pid, start }) => ({ pid, start }));
+    return members;
+  }
+
+  /** Kills all members, and resolves once they are gone or have proved impossible to kill. */
+  end(graceMs: number): Promise<ProcessesEnd> {
+    return endProcesses(() => this.members(), graceMs);
+  }
+
+  /**
+   * Only the supervisor can list its Job Object. Once it has died, Windows is already killing the
+   * members, and another process only has to wait for those that were recorded.
+   */
+  private contained(): ProcessRow[] {
+    if (this.hasBegun) return processTable.list();
+    return this.traits.known.filter(isAlive).flatMap(({ pid }) => processTable.list(pid));
+  }
+
+  private traced(): ProcessRow[] {
     const { notBefore, known } = this.traits;
     const rows = processTable.survey?.(notBefore) ?? processTable.list();
     const young = rows.filter(({ pid, born }) => born >= notBefore && pid !== process.pid);
@@ -61,18 +94,11 @@ export class Family {
 
     // A session id cannot be reused while a member is still in that session.
     const ours = traced.filter(({ pid, session }) => pid === session || this.sessions.has(session));
-    this.sessions = new Set(processTable.hasSessions ? ours.map(({ session }) => session) : []);
-    const members = withDescendants(
+    this.sessions = new Set(ours.map(({ session }) => session));
+    return withDescendants(
       [...traced, ...young.filter(({ session }) => this.sessions.has(session))],
       young,
     );
-    this.traits.known = members.map(({ pid, start }) => ({ pid, start }));
-    return members;
-  }
-
-  /** Kills all members, and resolves with the last signal that was needed once they are gone. */
-  end(graceMs: number): Promise<NodeJS.Signals> {
-    return endProcesses(() => this.members(), graceMs);
   }
 
   /** The processes left in the latest command's session, on the first scan after that command exits. */

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
-import { exec, execSync } from './exec';
+import { execSync } from './exec';
+import { containedPids, creationTime } from './windows';
 
 /** A live process. One that has exited and awaits its parent is not listed. */
 export interface ProcessRow {
@@ -9,13 +10,11 @@ export interface ProcessRow {
   /** Grows with the start time, in the system's own unit. */
   born: number;
   parent: number;
-  /** What still ties an orphan to its origin: its session, group (macOS) or parent (Windows). */
+  /** What still ties an orphan to its origin: its session, or on macOS its group. */
   session: number;
 }
 
 interface ProcessTable {
-  /** Whether a session's id is protected from reuse while the session has a member. */
-  hasSessions: boolean;
   /** Every process, or only the one with this pid. */
   list(pid?: number): ProcessRow[];
   /** A cheaper `list`, in which those born before `notBefore` may have an outdated parent or session. */
@@ -30,7 +29,6 @@ const SURVEY_KEEPS_MS = 1000;
 let previous = { at: -Infinity, lastPid: NaN, rows: new Map<number, ProcessRow>() };
 
 const linux: ProcessTable = {
-  hasSessions: true,
   list: (only) => (only === undefined ? allPids() : [only]).flatMap((pid) => readRow(pid) ?? []),
 
   survey(notBefore) {
@@ -96,27 +94,29 @@ function environmentOf(pid: number): string[] {
   }
 }
 
-function wordsPrintedBy(program: string, args: string[]): string[][] {
+/** Runs `ps` for one process, or for all, and splits each line into words. */
+function ps(only: number | undefined, args: string[]): string[][] {
+  const selection = only === undefined ? ['-A'] : ['-p', String(only)];
   // A start time must read the same from every locale and time zone.
-  const result = execSync(program, args, { env: { LC_ALL: 'C', TZ: 'UTC' }, reject: false });
-  // `ps` exits with 1 when no process matches, so only a failure to run is an error.
-  if (result.exitCode === undefined) throw new Error(result.shortMessage);
-  return wordsOf(result.stdout);
-}
-
-const wordsOf = (output: string) =>
-  output
+  const env = { LC_ALL: 'C', TZ: 'UTC' };
+  const result = execSync('/bin/ps', [...selection, ...args], { env, reject: false });
+  // `ps` exits with 1 when no process matches. A listing of all processes is never empty, and
+  // taking a failed one for empty would make live processes look stopped.
+  if (result.exitCode === undefined || (only === undefined && !result.stdout)) {
+    throw new Error(`The processes could not be listed. ${result.shortMessage ?? ''}`);
+  }
+  return result.stdout
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
     .filter((words) => words.length > 1);
+}
 
 const bsd: ProcessTable = {
-  hasSessions: true,
   list: (only) =>
-    wordsPrintedBy('/bin/ps', [
-      ...(only === undefined ? ['-A'] : ['-p', String(only)]),
-      ...['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]),
-    ])
+    ps(
+      only,
+      ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]),
+    )
       .filter(([, , , state]) => !state?.startsWith('Z'))
       .map(([pid, parent, group, , ...start]) => ({
         pid: Number(pid),
@@ -127,46 +127,24 @@ const bsd: ProcessTable = {
       })),
   holding(entry, rows) {
     const showing = (flags: string) =>
-      wordsPrintedBy('/bin/ps', [flags, '-o', 'pid=', '-o', 'command='])
+      ps(undefined, [flags, '-o', 'pid=', '-o', 'command='])
         .filter((words) => `${words.join(' ')} `.includes(` ${entry} `))
         .map(([pid]) => Number(pid));
-    const anywhere = showing('-AEww');
+    const anywhere = showing('-Eww');
     // `ps -E` prints arguments and environment together, so matches in the arguments are excluded.
-    const inArguments = anywhere.length > 0 ? showing('-Aww') : [];
+    const inArguments = anywhere.length > 0 ? showing('-ww') : [];
     return rows.filter(({ pid }) => anywhere.includes(pid) && !inArguments.includes(pid));
   },
 };
 
-function powerShellListing(only?: number): [program: string, args: string[]] {
-  const filter = only === undefined ? '' : `-Filter 'ProcessId=${only}'`;
-  const script =
-    `Get-CimInstance Win32_Process ${filter} | Where-Object CreationDate | ForEach-Object ` +
-    `{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`;
-  return ['powershell.exe', ['-NoProfile', '-Command', script]];
-}
-
-function windowsRows(lines: string[][]): ProcessRow[] {
-  const rows = lines.map(([pid, parent, start = '']) => ({
-    pid: Number(pid),
-    start,
-    born: Number(start),
-    parent: Number(parent),
-    session: Number(parent),
-  }));
-  // Windows keeps a dead parent's pid, which a younger process may have taken since.
-  const births = new Map(rows.map(({ pid, born }) => [pid, born]));
-  return rows.map((row) => {
-    const parentBorn = births.get(row.parent);
-    if (parentBorn === undefined) return row;
-    return { ...row, parent: parentBorn > row.born ? 0 : row.parent, session: row.pid };
-  });
-}
-
-export const windows = {
-  hasSessions: false,
-  list: (only?: number) => windowsRows(wordsPrintedBy(...powerShellListing(only))),
-  listInBackground: async () =>
-    windowsRows(wordsOf((await exec(...powerShellListing(), { stdin: 'ignore' })).stdout)),
+/** Windows tracks a supervisor's descendants itself, so only those are listed, with no ancestry. */
+const windows: ProcessTable = {
+  list: (only) =>
+    (only === undefined ? containedPids() : [only]).flatMap((pid) => {
+      const created = creationTime(pid);
+      if (created === undefined) return [];
+      return { pid, start: String(created), born: Number(created), parent: 0, session: pid };
+    }),
   // Windows does not show one process the environment of another.
   holding: () => [],
 };

@@ -1,8 +1,9 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { debug, logFailure } from '../base/log';
+import { debug } from '../base/log';
+import { listOf } from '../base/words';
 import { execSync } from './exec';
-import { processTable, windows, type ProcessRow } from './process-table';
+import { processTable, type ProcessRow } from './process-table';
 
 /**
  * Those of `candidates` that have lost their parent and hold `NAME=value` in their environment.
@@ -31,107 +32,23 @@ function reaper(): number | undefined {
   return (reaperPid = orphan?.parent);
 }
 
-/** How long an existing pid is assumed to be the same process before it is checked again. */
-const FRESH_MS = 10_000;
-
-interface SlowTable {
-  list(): ProcessRow[];
-  listInBackground(): Promise<ProcessRow[]>;
-}
-
-/** Windows counts in steps of 100 ns from 1601. */
-const toFileTime = (ms: number) => (ms + 11_644_473_600_000) * 10_000;
-/** Two clocks on Windows may differ by one tick. */
-const TICK_MS = 16;
-
-const isBornBy = ({ born }: Pick<ProcessRow, 'born'>, start: string) => born <= Number(start);
-
-/**
- * Tells whether a pid still belongs to the same process on Windows, where listing processes starts
- * PowerShell. Only the first check of an old process blocks. Later listings run in the background.
- */
-export class Sightings {
-  /**
-   * The start times of the processes in the latest listing, and of those known to be alive since.
-   */
-  private births = new Map<number, number>();
-  private lookedAt = -Infinity;
-  private isLooking = false;
-
-  constructor(
-    private readonly table: SlowTable,
-    private readonly now = Date.now,
-  ) {}
-
-  /**
-   * Identifies a live process without a listing. Any later process with its pid will have a later
-   * start time.
-   */
-  sight(pid: number): { pid: number; start: string } {
-    const latest = toFileTime(this.now() + TICK_MS);
-    this.births.set(pid, latest);
-    return { pid, start: BigInt(latest).toString() };
-  }
-
-  isSame(pid: number, start: string): boolean {
-    const now = this.now();
-    const isFresh = Math.abs(toFileTime(now) - Number(start)) < FRESH_MS * 10_000;
-    if (isFresh && toFileTime(this.lookedAt) < Number(start)) {
-      this.births.set(pid, Number(start));
-      return true;
-    }
-    const matches = () => isBornBy({ born: this.births.get(pid) ?? Infinity }, start);
-    if (matches()) {
-      if (now - this.lookedAt > FRESH_MS) this.lookInBackground();
-      return true;
-    }
-    // A listing taken while the process was alive would have included it, so only an older one is
-    // refreshed.
-    if (toFileTime(this.lookedAt) < Number(start)) this.remember(this.table.list(), now);
-    return matches();
-  }
-
-  private lookInBackground(): void {
-    if (this.isLooking) return;
-    this.isLooking = true;
-    const asked = this.now();
-    void this.table
-      .listInBackground()
-      .then((rows) => this.remember(rows, asked))
-      .catch(logFailure('Listing the processes'))
-      .finally(() => (this.isLooking = false));
-  }
-
-  private remember(rows: ProcessRow[], asked: number): void {
-    if (asked < this.lookedAt) return;
-    const younger = [...this.births].filter(([, born]) => born > toFileTime(asked));
-    this.births = new Map([...younger, ...rows.map(({ pid, born }) => [pid, born] as const)]);
-    this.lookedAt = asked;
-  }
-}
-
 /** Identifies one process, which a pid alone cannot, since pids are reused. It is stored as JSON. */
 export interface ProcessId {
   pid: number;
   start: string;
 }
 
-/** Set on Windows, where listing processes takes about a second. */
-const sightings = process.platform === 'win32' ? new Sightings(windows) : null;
-
 /** Null when no live process has this pid. */
 export function identify(pid: number): ProcessId | null {
-  if (sightings) return exists(pid) ? sightings.sight(pid) : null;
   const [row] = exists(pid) ? processTable.list(pid) : [];
   return row ? { pid, start: row.start } : null;
 }
 
 /** How long `isAlive` caches `identify`, which starts a program on macOS. No pid is reused so soon. */
-const TRUSTED_FOR_MS = process.platform === 'linux' ? 0 : 1000;
+const TRUSTED_FOR_MS = process.platform === 'darwin' ? 1000 : 0;
 const lastSeen = new Map<number, { start: string; at: number }>();
 
 export function isAlive({ pid, start }: ProcessId): boolean {
-  if (sightings) return exists(pid) && sightings.isSame(pid, start);
   const seen = lastSeen.get(pid);
   const trusted = seen?.start === start && Date.now() - seen.at < TRUSTED_FOR_MS;
   const alive = trusted ? exists(pid) : identify(pid)?.start === start;
@@ -153,14 +70,11 @@ export function killGroup(pid: number, signal: NodeJS.Signals): void {
 
 /** Signals the process unless its pid has passed to another. */
 export function signalProcess({ pid, start }: ProcessId, signal: NodeJS.Signals): void {
-  const [row] = exists(pid) ? processTable.list(pid) : [];
-  if (row && (sightings ? isBornBy(row, start) : row.start === start)) send(pid, signal);
+  if (identify(pid)?.start === start) send(pid, signal);
 }
 
 /** Ends the orphans whose environment holds this marker, with their descendants, and waits. */
 export async function endMarked(envName: string, value: string): Promise<void> {
-  // Windows does not expose other processes' environments, so no marker could be found.
-  if (sightings) return;
   await endProcesses(() => {
     const rows = processTable.list();
     const others = rows.filter(({ pid }) => pid !== process.pid);
@@ -181,21 +95,36 @@ export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): Proces
   return [...found];
 }
 
+/** How long to watch a process that may not be signalled. Windows says so of one that is exiting. */
+const FORBIDDEN_TIMEOUT_MS = 2000;
+
+export interface ProcessesEnd {
+  /** The last signal that was needed. */
+  signal: NodeJS.Signals;
+  /** Set unless every process was seen to be gone. It is a sentence that says why. */
+  problem?: string;
+}
+
 /**
  * Sends SIGTERM to the processes that `find` returns, then SIGKILL after the grace period, until it
- * returns none. Resolves with the last signal that was needed.
+ * returns none.
  */
-export async function endProcesses(
-  find: () => ProcessRow[],
-  graceMs: number,
-): Promise<NodeJS.Signals> {
+export async function endProcesses(find: () => ProcessRow[], graceMs: number): Promise<ProcessesEnd> {
   const killAt = performance.now() + graceMs;
   const forbidden = new Set<number>();
   const warned = new Set<number>();
   let signal: NodeJS.Signals = 'SIGTERM';
-  for (let round = 0; performance.now() < killAt + KILL_TIMEOUT_MS || round < 3; round++) {
-    const left = find().filter(({ pid }) => !forbidden.has(pid));
-    if (left.length === 0) break;
+  let giveUpAt = killAt + KILL_TIMEOUT_MS;
+  for (let round = 0; ; round++) {
+    const left = find();
+    if (left.length === 0) return { signal };
+    if (left.every(({ pid }) => forbidden.has(pid))) {
+      giveUpAt = Math.min(giveUpAt, performance.now() + FORBIDDEN_TIMEOUT_MS);
+    }
+    if (round >= 3 && performance.now() >= giveUpAt) {
+      const pids = listOf(left.map(({ pid }) => `process ${pid}`));
+      return { signal, problem: `Planloom could not stop ${pids}, which you must end yourself.` };
+    }
     if (round > 0 && performance.now() >= killAt) signal = 'SIGKILL';
     for (const { pid, parent } of left) {
       // A process started after the first SIGTERM is probably its parent's clean-up, so it may finish.
@@ -208,7 +137,6 @@ export async function endProcesses(
     }
     await sleep(Math.min(2 ** round, 100));
   }
-  return signal;
 }
 
 /** Sends a signal, and returns the error code if that fails. */

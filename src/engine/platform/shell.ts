@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { join } from 'shlex';
-import which from 'which';
+import { findProgram } from './exec';
 
 export const HAS_POWERSHELL = process.platform === 'win32';
 
@@ -26,7 +26,7 @@ export const throughShell = (line: string): Invocation =>
 
 /** On Windows this is the one that comes with git: the `bash` on PATH is often WSL's. */
 export function posixShell(name: 'sh' | 'bash'): string {
-  const git = process.platform === 'win32' && which.sync('git', { nothrow: true });
+  const git = process.platform === 'win32' && findProgram('git');
   if (!git) return name;
   const besideGit = ['..', '../..'].map((up) => resolve(dirname(git), up, 'bin', `${name}.exe`));
   return besideGit.find((path) => existsSync(path)) ?? name;

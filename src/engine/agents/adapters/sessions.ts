@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import type { Fields } from '../../base/json';
+import { SEARCH_ONLY_PATH } from '../../platform/exec';
 import { posixShell, throughShell } from '../../platform/shell';
 import type { AgentJob, JobEnd } from '../agent';
 import { reportInLine } from '../closing-report';
@@ -106,7 +107,7 @@ export async function openSession(
   const command = settings.command ?? [agent.program];
   let launch = start();
   const session: Omit<Session, 'steps'> = {
-    env: { ...unsetFor(agent, env), ...launch.env },
+    env: { ...unsetFor(agent, env), ...SEARCH_ONLY_PATH, ...launch.env },
     read: (line) => launch.read?.(line),
     readError: (line) => (launch.readError ? launch.readError(line) : transcript.aside(line)),
     poll: () => launch.poll?.(),

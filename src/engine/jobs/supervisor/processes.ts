@@ -1,12 +1,15 @@
+import type { ChildProcess } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import type { Session, Step } from '../../agents/adapters/adapter';
+import { messageOf } from '../../base/refusal';
+import { findProgram } from '../../platform/exec';
 import { Family } from '../../platform/family';
 import type { OutputPipe } from '../../platform/output-pipe';
-import { OWN_GROUP } from '../../platform/process';
+import { killGroup, OWN_GROUP, type ProcessesEnd } from '../../platform/process';
 import { processTable } from '../../platform/process-table';
 import type { Job } from '../job';
 import { writeRecord } from '../records';
@@ -60,6 +63,7 @@ export class Processes {
   });
   private readonly readers: LineReader[] = [];
   private ending = false;
+  private child: ChildProcess | undefined;
   private scanTimer: NodeJS.Timeout | undefined;
   /** Whether all output was read to its end, so that nothing is left to write more. */
   drained = false;
@@ -87,6 +91,7 @@ export class Processes {
       if (stdout) this.readers.push(readLines(stdout, (line) => session.read(line)));
       if (stderr) this.readers.push(readLines(stderr, onStderr));
     };
+    this.family.prepare();
     record();
     listen(this.pipes[0]?.reader, this.pipes[1]?.reader);
     this.scanAfter(SCAN_MS, record);
@@ -95,6 +100,7 @@ export class Processes {
       if (this.ending) return null;
       if (step !== session.steps[0]) this.family.members();
       const child = this.start(step, job, { ...env, [marker]: '1' });
+      this.child = child;
       if (child.pid) this.family.adopt(child.pid);
       bestEffort(record);
       listen(child.stdout, child.stderr);
@@ -115,26 +121,39 @@ export class Processes {
     return null;
   }
 
-  /**
-   * Kills whatever still runs and reads the last output. Returns the last signal that was needed.
-   */
-  async end(graceMs: number): Promise<NodeJS.Signals> {
+  /** Kills whatever still runs, and reads the last output. */
+  async end(graceMs: number): Promise<ProcessesEnd> {
     this.ending = true;
     clearTimeout(this.scanTimer);
     for (const { writer } of this.pipes) closeSync(writer);
     const killAt = performance.now() + graceMs;
-    const signal = await this.family.end(graceMs);
+    const first = await this.endFamily(graceMs);
     const closed = Promise.all(this.readers.map(({ closed }) => closed));
     this.drained = await Promise.race([closed.then(() => true), sleep(DRAIN_MS, false)]);
     for (const { reader } of this.pipes) reader.destroy();
     // A process that forks and exits during a scan hides its child from that scan.
-    await this.family.end(Math.max(0, killAt - performance.now()));
+    const { problem } = await this.endFamily(Math.max(0, killAt - performance.now()));
     for (const reader of this.readers) reader.flush();
-    return signal;
+    // A supervisor that has left a process behind takes no other job.
+    if (problem) this.drained = false;
+    return { signal: first.signal, problem };
   }
 
-  private start({ argv, stdin, verbatim }: Step, job: Job, env: NodeJS.ProcessEnv) {
-    const [program = '', ...args] = argv;
+  /** If the processes cannot be listed, only the running command's own group can be killed. */
+  private endFamily(graceMs: number): Promise<ProcessesEnd> {
+    return this.family.end(graceMs).catch((error: unknown) => {
+      const { pid, exitCode, signalCode } = this.child ?? {};
+      if (pid && exitCode === null && signalCode === null) killGroup(pid, 'SIGKILL');
+      const problem = `Planloom could not check that its processes have ended. ${messageOf(error)}`;
+      return { signal: 'SIGKILL', problem };
+    });
+  }
+
+  private start(step: Step, job: Job, env: NodeJS.ProcessEnv) {
+    const { stdin, verbatim } = step;
+    const [name = '', ...args] = step.argv;
+    const program = findProgram(name, env);
+    if (!program) throw cannotStart(step, { code: 'ENOENT' });
     const prompt = join(job.folder, 'prompt.md');
     // The prompt is passed as a file, so that a program can read it at any time and the user can
     // see it later.
@@ -168,7 +187,7 @@ export class Processes {
   }
 }
 
-const cannotStart = ({ label, argv }: Step, { code, message }: NodeJS.ErrnoException) =>
+const cannotStart = ({ label, argv }: Step, { code, message }: Partial<NodeJS.ErrnoException>) =>
   new Error(
     `${label} could not start: ${code === 'ENOENT' ? `"${argv[0]}" was not found` : message}.`,
   );

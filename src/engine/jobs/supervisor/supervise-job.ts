@@ -5,6 +5,7 @@ import { commandLineSession, openSession, plainVerdict } from '../../agents/adap
 import type { JobEnd } from '../../agents/agent';
 import { messageOf } from '../../base/refusal';
 import { secretsIn } from '../../base/secrets';
+import { isAlive } from '../../platform/process';
 import type { Order } from '../job';
 import { readRecord, watchRecords } from '../records';
 import type { Processes } from './processes';
@@ -14,10 +15,6 @@ import { bestEffort, Recorder } from './recorder';
 const LINGER_MS = 2000;
 /** How long an agent has to honour a cancel request before it gets a signal. */
 const CANCEL_MS = 1000;
-/**
- * How many checks in a row, at four per second, may find the job's folder missing before giving up.
- */
-const MOST_MISSED = 12;
 const POLL_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -43,14 +40,12 @@ export async function supervise(order: Order, processes: Processes, interruption
   const timers: NodeJS.Timeout[] = [];
   let unwatch = () => {};
   let over = false;
-  let missed = 0;
 
   const cause = await new Promise<Cause>((finish) => {
     const stopIfAsked = () => {
-      // Without its folder the job cannot receive a stop request. A live engine restores the
-      // folder.
-      missed = existsSync(job.folder) ? 0 : missed + 1;
-      if (missed > MOST_MISSED || readRecord(job.folder, 'stop')) finish({ limit: 'stopped' });
+      // Without its folder, the job could not receive a stop request.
+      if (!existsSync(job.folder) || readRecord(job.folder, 'stop')) finish({ limit: 'stopped' });
+      else if (isOverShare(job.folder, recorder.leastUSD)) finish({ limit: 'over-cap' });
     };
     const finishAfter = (delayMs: number, cause: Cause) =>
       timers.push(setTimeout(finish, Math.min(delayMs, LONGEST_TIMER_MS), cause));
@@ -81,12 +76,15 @@ export async function supervise(order: Order, processes: Processes, interruption
   if ('limit' in cause) recorder.note(`Planloom is stopping this: ${REASONS[cause.limit]}.`);
   const cancelling = 'limit' in cause && session?.cancel?.().catch(() => undefined);
   if (cancelling) await Promise.race([cancelling, sleep(Math.min(CANCEL_MS, job.killGraceMs))]);
-  const signal = await processes.end(job.killGraceMs);
+  const { signal, problem } = await processes.end(job.killGraceMs);
   for (const timer of timers) clearTimeout(timer);
   unwatch();
   bestEffort(() => session?.close?.());
 
   const endOf = (): JobEnd => {
+    // A job is never called stopped while one of its processes may still be running.
+    if (problem && 'limit' in cause) return { kind: 'failed', cause: 'crash', message: problem };
+    if (problem) recorder.note(problem);
     // A result that arrived in time counts, even if the process then ran into a limit.
     const limit = 'limit' in cause && !recorder.hasConcluded ? cause.limit : undefined;
     if (limit === 'timeout') return { kind: limit, signal };
@@ -97,9 +95,13 @@ export async function supervise(order: Order, processes: Processes, interruption
     const exit = 'exit' in cause ? cause.exit : null;
     return session?.verdict?.(exit, recorder.stderrTail) ?? plainVerdict(exit, recorder.stderrTail);
   };
-  // Wait for the engine to restore a deleted folder, or the outcome would be lost.
-  for (let looks = 0; !existsSync(job.folder) && looks < MOST_MISSED; looks++) await sleep(250);
   recorder.close(endOf());
+}
+
+/** A live engine balances the run's budget among its jobs. Without one, each keeps to its share. */
+function isOverShare(folder: string, costUSD: number): boolean {
+  const share = costUSD > 0 && readRecord(folder, 'share');
+  return !!share && costUSD > share.usd + 1e-9 && !isAlive(share.engine);
 }
 
 const REASONS: Record<Limit, string> = {

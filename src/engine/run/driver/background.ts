@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { join, parse } from 'node:path';
 import { logFailure } from '../../base/log';
 import { Refusal, type Problem } from '../../base/refusal';
-import { bundles } from '../../jobs/launch';
+import { bundles } from '../../platform/exec';
 import { identify, type ProcessId } from '../../platform/process';
 import type { Steering } from '../core/activity';
 import type { ResumeChoices } from '../core/resume';
