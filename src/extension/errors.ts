@@ -4,7 +4,7 @@ import { messageOf, Refusal, type Problem } from '../engine/api/basics';
 import { debug } from '../engine/api/log';
 import { inBackground } from './background';
 import { goToPlace } from './plans/document';
-import { plain } from './text';
+import { plain, PREVIEW } from './text';
 
 interface NextStep {
   /** In place of the engine's message, where that one speaks of the command line. */
@@ -13,10 +13,13 @@ interface NextStep {
   take(): Thenable<unknown>;
 }
 
+/** A preview in an editor of its own. `markdown.showPreview` would follow the active Markdown file. */
 export const openManual = (page: string) =>
   vscode.commands.executeCommand(
-    'markdown.showPreview',
+    'vscode.openWith',
     vscode.Uri.file(join(__dirname, '..', 'docs', page)),
+    PREVIEW,
+    { preview: false },
   );
 
 /** Opens text in an untitled editor. */

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import { debug, setLogSink } from '../engine/api/log';
-import { commands } from './commands';
-import { restoreGraph } from './commands/index';
+import { commands, restoreGraph } from './commands';
+import { Diffs } from './comments/diffs';
 import { Drafts, Threads } from './comments/threads';
 import { ConflictStore } from './conflicts/store';
 import { closeTabsOfPastConflicts, markOutputs } from './conflicts/tabs';
-import { documents, followLogs } from './documents/documents';
+import { documentsOf, followLogs } from './documents/documents';
 import { showingErrors } from './errors';
 import { startLanguageClient, treatAsPlan } from './language-client';
 import { onDidChooseLoosePlan } from './plans/choose';
@@ -54,6 +54,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
   const waiting = new WaitingView(runs, context.workspaceState, (view, task, text) =>
     services.steer(view, [{ kind: 'tell', task, text }]),
   );
+  const diffs = new Diffs(runs, poller, surfaces.filesChanged);
   const drafts = new Drafts(context.workspaceState);
   const threads = new Threads(runs, drafts);
   const services: Services = {
@@ -63,6 +64,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     conflicts,
     tree,
     waiting,
+    diffs,
     drafts,
     threads,
     steer: (view, commands) => steerRun(services, view, commands),
@@ -74,6 +76,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     conflicts,
     bases,
     waiting,
+    diffs,
     drafts,
     threads,
     runs.onDidChange(() => tree.update()),
@@ -86,7 +89,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
       treatAsPlan((client ??= startLanguageClient(context, log)), plan),
     ),
     showStatesBesideHeadings(runs),
-    showLenses(runs),
+    showLenses(runs, bases),
     followLogs(surfaces.filesChanged),
   );
 
@@ -94,7 +97,7 @@ export function start(context: vscode.ExtensionContext, surfaces: Surfaces) {
     ready: poller.refresh().then(() => tree.update()),
     tree,
     waiting,
-    documents,
+    documents: documentsOf(diffs),
     execute(id: string, args: unknown[]) {
       debug(`Command: ${id}`);
       return showingErrors(() => commands[id]?.(services, ...(args as never[])));

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from 'vscode';
 import type { RunView, steer } from '../engine/api/runs';
+import type { Diffs } from './comments/diffs';
 import type { Drafts, Threads } from './comments/threads';
 import type { ConflictStore } from './conflicts/store';
 import type { RunPoller, RunStore } from './run-model/store';
@@ -16,9 +17,10 @@ export interface Services {
   conflicts: ConflictStore;
   tree: RunTree;
   waiting: WaitingView;
+  diffs: Diffs;
   drafts: Drafts;
   threads: Threads;
-  /** Returns commands to a run, and resumes it if it has ended. False if the user declined that. */
+  /** Sends commands to a run, and resumes it if it has ended. False if the user declined that. */
   steer(view: RunView, commands: RunCommand[]): Promise<boolean>;
   /** Resumes a halted run. Without `retry`, it asks which failed tasks to run again. */
   resume(run: string, retry?: string[]): Promise<void>;

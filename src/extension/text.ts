@@ -11,3 +11,6 @@ export const plain = (text: string) =>
     .replace(/\s+/g, ' ')
     .replace(/(\$|\])\(/g, `$1${ZERO_WIDTH_SPACE}(`)
     .trim();
+
+/** The id of VS Code's Markdown preview, for `vscode.openWith`. */
+export const PREVIEW = 'vscode.markdown.preview.editor';

@@ -61,6 +61,10 @@ describeInEditor('conflict review', (open) => {
     const tip = repo.git('rev-parse', BRANCH);
     const output = `${(await repo.latestRun()).tasks[1].worktree}/menu.txt`;
 
+    await window.rowAction(/^menu\.txt/, 'Mark as Resolved');
+    await window.dialog.getByText('still holds conflict markers').waitFor();
+    await window.answer('OK');
+    assert.equal(await window.notification('conflict markers').count(), 0);
     await window.rowAction(/^menu\.txt/, 'Resolve Conflict');
     await until('the base text to be saved', () => readFileSync(output, 'utf8') === 'bread\n');
     await window

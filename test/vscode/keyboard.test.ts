@@ -49,6 +49,7 @@ describeInEditor('by keyboard alone', (open) => {
     await press('ControlOrMeta+Enter');
     await window.row(/^Shop, finished/).waitFor();
 
+    assert.doesNotMatch(await window.row(/^Task 1: Brew, landed/).innerText(), /Which tea/);
     await command('Planloom: Show All Changes');
     await window.editorText('oolong').waitFor();
     await page.locator('.editor.modified .monaco-editor.focused').waitFor();

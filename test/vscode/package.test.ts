@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { createExampleRepo } from '../../examples/scratch';
-import { gitIn, scratchFolder } from '../support/repo';
+import { scratchRepo, gitIn, scratchFolder } from '../support/repo';
 import { until } from '../support/until';
 import { runInEditor } from './harness/plans';
 import { projectRoot } from './harness/programs';
@@ -24,7 +24,7 @@ describe('the .vsix', () => {
 
 describeInEditor('the .vsix in a clean VS Code', (open) => {
   it('has a page with nothing broken, and a tutorial whose pictures show', async () => {
-    const window = await open(scratchFolder());
+    const window = await open(scratchRepo({ 'README.md': '# Shop\n' }).root);
     await window.command('Extensions: Show Installed Extensions');
     await window.page.locator('.extension-list-item', { hasText: 'Planloom' }).click();
     await window.webview.getByText('Planloom: Open the Tutorial').waitFor();
@@ -35,6 +35,11 @@ describeInEditor('the .vsix in a clean VS Code', (open) => {
     const shown = (images) => images.filter(({ naturalWidth }) => naturalWidth > 0).length;
     const images = window.webview.locator('img');
     await until('both pictures', async () => (await images.evaluateAll(shown)) === 2);
+
+    // The tutorial has the reader open a Markdown file, which must not take its place.
+    await window.openFile('README.md');
+    await window.tab(/tutorial\.md/).click();
+    await window.webview.getByRole('heading', { name: 'Tutorial' }).waitFor();
   });
 
   it('runs the example', async () => {

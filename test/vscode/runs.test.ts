@@ -135,14 +135,25 @@ describeInEditor('the runs view', (open) => {
 
   it('loses nothing to Reload Window in mid-run, and finishes with no question', async () => {
     const [early, late] = [gate(), gate()];
+    const chatter = 'for i in $(seq 20000); do echo "line $i"; sleep 0.05; done &';
     const repo = planRepo([
       { name: 'Ends during the reload', script: `${early.wait}\necho one > 1.txt` },
-      { name: 'Outlives it', script: `echo before > 2.txt\n${late.wait}\necho after >> 2.txt` },
+      {
+        name: 'Outlives it',
+        script: `echo before > 2.txt\n${chatter}\n${late.wait}\nkill $!\necho after >> 2.txt`,
+      },
       { name: 'Starts after it', script: 'cat 1.txt 2.txt > 3.txt', needs: 'Task 1, Task 2' },
     ]);
     const window = await open(repo.root);
     await runInEditor(window);
     await Promise.all([early.reachedBy(1), late.reachedBy(1)]);
+    // However often a row changes, it is still redrawn, and a click on it is not lost.
+    const lines = new Set();
+    await until('the row to follow its agent', async () => {
+      await window.row(/^Task 2/).click({ position: { x: 60, y: 10 } });
+      return lines.add(/line \d+/.exec(await window.row(/^Task 2/).innerText())?.[0]).size > 8;
+    });
+    assert.equal(await window.page.locator('.notification-toast .codicon-error').count(), 0);
     // With no plan open, only the run itself can bring Planloom back.
     await window.command('View: Close All Editors');
     await window.command('View: Show Explorer');

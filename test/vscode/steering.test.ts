@@ -10,6 +10,9 @@ import { byTurn, report, talkingRepo } from './harness/talking';
 const MARKUP = '<img src=x> **hot** $(zap) [or iced](command:workbench.action.closeWindow)';
 const QUESTION = `Which tea?\n${MARKUP}\n${'It matters for the pot. '.repeat(40)}The end.`;
 
+const SNIPPET = 'if (tea) {\n  pour(`${cups} cups`);\n}';
+const WITH_CODE = `${QUESTION}\n\n\`\`\`js\n${SNIPPET}\n\`\`\`\n\nOr \`\${pots} pots\` in \`brew()\`?`;
+
 const finished = (window) => window.row(/^Shop, finished/).waitFor();
 const heard = (word, file) => `echo "$prompt" | grep -o '${word}' | tail -1 > ${file}`;
 
@@ -20,7 +23,7 @@ describeInEditor('steering a run', (open) => {
       {
         name: 'Brew',
         script: byTurn(
-          `echo water > 1.txt\n${report({ task_status: 'question', message: QUESTION })}`,
+          `echo water > 1.txt\n${report({ task_status: 'question', message: WITH_CODE })}`,
           `${heard('oolong', '1.txt')}\n${report({ task_status: 'done', concerns: [MARKUP] })}`,
         ),
       },
@@ -39,7 +42,12 @@ describeInEditor('steering a run', (open) => {
     await toast.getByRole('link', { name: 'Answer' }).click();
     await toast.waitFor({ state: 'detached' });
     let card = await pageOf(window, 'waiting');
-    assert.equal(await card.locator('.said').innerText(), QUESTION);
+    assert.deepEqual(await card.locator('.said > *').allInnerTexts(), [
+      QUESTION,
+      SNIPPET,
+      'Or `${pots} pots` in brew()?',
+    ]);
+    await window.row(/^Shop, running · 1 task needs you · 0\/3/).waitFor();
     assert.equal(await page.locator('.codicon-zap').count(), 0);
     await card.locator('textarea:focus').waitFor();
     await page.keyboard.type('Make it oolong');
@@ -71,7 +79,7 @@ describeInEditor('steering a run', (open) => {
 
   it("stops, skips, amends and pauses a terminal's run, and resumes it from the plan", async () => {
     const [brewing, baking] = [gate(), gate()];
-    const costing = `for i in $(seq 1000 9000); do echo "{\\"cost_usd\\": 0.$i}"; sleep 0.2; done &`;
+    const costing = `for i in $(seq 1000 9000); do echo "{\\"cost_usd\\": 0.10$i}"; sleep 0.2; done &`;
     const repo = talkingRepo([
       { name: 'Brew', script: byTurn(`echo half > 1.txt\n${brewing.wait}`, 'echo whole >> 1.txt') },
       { name: 'Bake', script: `${costing}\n${baking.wait}\nkill $!\ntouch 2.txt` },
@@ -84,9 +92,9 @@ describeInEditor('steering a run', (open) => {
     await window.openFile('plan.md');
     await brewing.reachedBy(1);
 
-    // A redraw of the run's row would take the task from the menus beneath it.
+    // A redraw of the run's row would take the task from the menus beneath it, so it rounds the cost.
     await window.row(/^Task 2: Bake, running.*\$0\./).waitFor();
-    assert.equal(await window.row(/^Shop/).getAttribute('aria-label'), 'Shop, running');
+    await window.row('Shop, running · 0/4 · about $0.10').waitFor();
     await window.row(/^Task 2/).click({ button: 'right' });
     const showLog = window.page.getByRole('menuitem', { name: 'Show Log' });
     await showLog.hover();
@@ -98,14 +106,14 @@ describeInEditor('steering a run', (open) => {
     await window.tab('plan.md').click();
 
     await window.rowAction(/^Task 1/, 'Stop Task');
-    await window.row(/^Task 1: Brew, interrupted/).waitFor();
-    await window.lens('Go on').click();
+    await window.row(/^Task 1: Brew, stopped/).waitFor();
+    await window.lens('Continue').click();
     await window.row(/^Task 1: Brew, landed/).waitFor();
     assert.equal(repo.onBranch('1.txt'), 'half\nwhole');
 
     await window.rowAction(/^Task 3/, 'Skip Task');
     await window.answer('Skip');
-    await window.row(/^Task 3: Sweep, left out/).waitFor();
+    await window.row(/^Task 3: Sweep, skipped/).waitFor();
 
     const plan = readFileSync(repo.path('plan.md'), 'utf8');
     writeFileSync(repo.path('plan.md'), `${plan}\nBring it on a tray.\n`);
@@ -130,8 +138,10 @@ describeInEditor('steering a run', (open) => {
   });
 
   it('sends comments to the tasks that wrote the lines, and merges into a base that has moved', async () => {
+    const held = gate();
+    const followUp = `${heard('hotter', 'heard.txt')}\necho steam >> 1.txt\n${held.wait}`;
     const repo = talkingRepo([
-      { name: 'Brew', script: byTurn('echo tea > 1.txt', heard('hotter', 'heard.txt')) },
+      { name: 'Brew', script: byTurn('echo tea > 1.txt', followUp) },
       { name: 'Bake', script: 'echo cake >> 1.txt\ntouch 2.txt', needs: 'Task 1' },
     ]);
     const window = await open(repo.root);
@@ -159,20 +169,38 @@ describeInEditor('steering a run', (open) => {
     await window.draft('Make it **hotter**').waitFor();
     const tip = repo.git('rev-parse', BRANCH);
     await window.statusItem('Send 1 comment').click();
+    await held.reachedBy(1);
+    await window.rowAction(/^Task 1: Brew, running/, 'Skip Task');
+    await window.dialog.getByText('has already landed stays on the branch').waitFor();
+    await window.answer('Cancel');
+    held.open();
     await window.row(/^Task 1: Brew, landed · turn 2/).waitFor();
     await finished(window);
-    assert.equal(repo.git('diff', '--name-only', tip, BRANCH), 'heard.txt');
+    assert.equal(repo.git('diff', '--name-only', tip, BRANCH), '1.txt\nheard.txt');
     assert.equal(repo.onBranch('heard.txt'), 'hotter');
     assert.equal(await window.draft('hotter').count(), 0);
+
+    // The diff that is still open shows the follow-up, and knows who wrote its lines.
+    await window.comment('steam', 'Less of it');
+    await window.draft('Draft for Task 1').waitFor();
+    await window.notification('other files').getByRole('link', { name: 'Refresh Diff' }).click();
+    await window.editorText('hotter').waitFor();
+    assert.equal(await window.tab(BRANCH).count(), 1);
 
     repo.write({ 'news.txt': 'open\n' });
     repo.git('add', 'news.txt');
     repo.git('commit', '-qm', 'Move the base');
+    const base = repo.git('rev-parse', 'main');
     await window.row('Merge into main, main has moved by 1 commit').click();
     await window.answer('Merge');
     await window.row('Merged into main').waitFor();
     assert.equal(repo.git('show', 'main:heard.txt', 'main:news.txt'), 'hotter\nopen');
     assert.equal(repo.git('status', '--porcelain'), '');
+
+    repo.git('reset', '-q', '--hard', base);
+    await window.row(/^Merge into main/).waitFor();
+    await window.tab('plan.md').click();
+    await window.lens('Merge…').waitFor();
   });
 
   it('offers review and manual tasks at the gate, shows findings and both logs, and takes work by hand', async () => {
@@ -218,9 +246,16 @@ describeInEditor('steering a run', (open) => {
     await buttonOn(cards, 'Show Changes').click();
     await window.draft(MARKUP).waitFor();
     await window.row(/^Task 2: Taste, is for you to do$/).waitFor();
+    await cards.locator('.steps').getByText('2.txt').waitFor();
     await buttonOn(cards, 'Mark as Done').click();
     await window.row(/^Task 2: Taste, done by hand/).waitFor();
+    await window.comment('tea', 'Say which tea');
+    await window.draft('Draft for Task 1').waitFor();
     await buttonOn(cards, 'Accept').click();
+    await window.dialog.getByText('1 unsent comment').waitFor();
+    await window.answer('Accept Anyway');
+    await window.command('Planloom: Discard Comments');
+    await window.answer('Discard');
     await window.row(/^Task 1: Brew, failed/).waitFor();
     await window.rowAction(/^Task 1: Brew/, "Show Agent's Log");
     await window.editorText('boiling').waitFor();
@@ -302,6 +337,7 @@ describeInEditor('steering a run', (open) => {
 
     await window.row(/^Dishes, paused · 2\/3/).waitFor();
     await window.row(/^Task 2: Steep, running/).waitFor();
+    await window.statusItem('Planloom 3/5 in 2 runs').waitFor();
     held.open();
     assert.equal((await terminal.finished).code, 0);
     await window.row('Switch to chores').click();

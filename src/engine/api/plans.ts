@@ -6,7 +6,8 @@ import { positionsIn } from '../base/text';
 import { checkPlan as checkPlanText } from '../plan/check';
 import { configWarnings, planContext } from '../plan/disk/context';
 import { readPlanFile } from '../plan/disk/plan-file';
-import type { Edge, Mode } from '../plan/graph/graph';
+import type { Edge, Graph, Mode } from '../plan/graph/graph';
+import { tiersOf } from '../plan/graph/shape';
 
 export { parseYaml } from '../base/yaml/source';
 export { yaml } from '../base/yaml/source';
@@ -124,3 +125,6 @@ export function checkPlan(file: string): PlanCheck {
     ],
   };
 }
+
+/** The tiers of the tasks that are not done yet, which are those that `describeShape` counts. */
+export const tiersLeft = ({ tasks }: Graph) => tiersOf(tasks.filter(({ done }) => !done));

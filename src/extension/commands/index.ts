@@ -169,7 +169,7 @@ export const commands: Record<string, Command> = {
   'planloom.resumeRun': (services, ...args) =>
     isDriven(services, ...args) || resumeRun(services, ...args),
   'planloom.openReport': onRun('report', (_, view) => showRunReport(view)),
-  'planloom.showRunChanges': onRun('changes', (_, view) => task.showChanges(view)),
+  'planloom.showRunChanges': onRun('changes', ({ diffs }, view) => diffs.open(view)),
   'planloom.mergeRun': onRun('merge', merge),
   'planloom.switchToBranch': onRun('merge', (_, view) => switchTo(view)),
   'planloom.openPullRequest': onRun('finished', run.pullRequest),
@@ -180,8 +180,8 @@ export const commands: Record<string, Command> = {
   'planloom.showAgentLog': onTask('agentLog', (_, { task: { id, agentLog } }) =>
     task.showLog(`Task ${id} agent`, agentLog),
   ),
-  'planloom.showTaskChanges': onTask('changes', (_, target) =>
-    task.showChanges(target.view, target.task),
+  'planloom.showTaskChanges': onTask('changes', ({ diffs }, { view, task }) =>
+    diffs.open(view, task),
   ),
   'planloom.openWorktree': onTask('worktree', (_, target) => task.openWorktree(target)),
   'planloom.openTerminal': onTask('worktree', (_, target) => task.openTerminal(target)),

@@ -22,7 +22,7 @@ async function wantsNewRun(services: Services, planFile: string) {
   const [resume, anew] = ['Resume', 'Start a New Run'];
   const choice = await confirm(
     `This plan has an unfinished run: ${runLook(halted).word}.`,
-    `It has done ${progressOf(halted.tasks)} tasks, on ${halted.branch}. A new run does those again.`,
+    `It has finished ${progressOf(halted.tasks)} tasks, on ${halted.branch}. A new run would do those again.`,
     resume,
     anew,
   );
@@ -43,7 +43,7 @@ async function besideOthers({ runs, poller }: Services, planFile: string) {
     );
   if (!live) return {};
   const detail =
-    'A run alongside has its own branch, agents and budget. Its work may conflict with the other when you merge them.';
+    'A second run has its own branch, agents and budget. The two branches may conflict when you merge them.';
   const chosen = await confirm(`"${live.spec.title}" is still running.`, detail, 'Run Alongside');
   return chosen ? { alongside: true } : undefined;
 }
@@ -92,7 +92,7 @@ export async function runSome(services: Services, given: PlanArgument) {
   if (!items.length) throw new Refusal(NONE_LEFT);
   const chosen = await vscode.window.showQuickPick(items, {
     title: 'Run Some Tasks',
-    placeHolder: 'Tick the tasks to run now. What they need runs too.',
+    placeHolder: 'Select the tasks to run now. Their dependencies run too.',
     canPickMany: true,
   });
   if (chosen?.length) await runPlan(services, plan.uri, { only: chosen.map(({ value }) => value) });

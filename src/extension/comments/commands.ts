@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { count, groupBy, Refusal, tasksLabel } from '../../engine/api/basics';
 import { authorOfLine, type RunView } from '../../engine/api/runs';
-import { sourceOf } from '../documents/documents';
+import { reviewOf, type DiffSide } from '../documents/documents';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import { pick } from '../run-model/targets';
@@ -13,10 +13,10 @@ import { turnOf } from './draft';
 import type { ShownComment } from './threads';
 
 /** The task that wrote the line, else the one whose diff this is, else the user's choice. */
-async function recipientOf(view: RunView, uri: vscode.Uri, line: number) {
-  const { review, version } = sourceOf(uri);
-  const own = view.tasks.find(({ id }) => id === review?.task);
-  const hasLanded = version && (!own || own.state === 'merged');
+async function recipientOf({ diffs }: Services, view: RunView, review: DiffSide, line: number) {
+  const own = view.tasks.find(({ id }) => id === review.task);
+  const version = await diffs.versionOf(review);
+  const hasLanded = version && 'commit' in version && (!own || own.state === 'merged');
   const author = hasLanded && (await authorOfLine(view, version.commit, version.path, line));
   const writer = view.tasks.find(({ id }) => id === author) ?? own;
   if (writer && !writer.manual) return writer.id;
@@ -25,15 +25,16 @@ async function recipientOf(view: RunView, uri: vscode.Uri, line: number) {
     description: 'No agent wrote this line. Send the comment to this one',
     value: task.id,
   }));
-  return pick('Which task is the comment for?', items, 'No task of this run has an agent to tell.');
+  return pick('Which task is the comment for?', items, 'No task of this run can take a comment.');
 }
 
 /** False if the user did not say whom it is for. */
-async function addDraft({ runs, drafts }: Services, uri: vscode.Uri, line: number, text: string) {
-  const { review } = sourceOf(uri);
+async function addDraft(services: Services, uri: vscode.Uri, line: number, text: string) {
+  const { runs, drafts } = services;
+  const review = reviewOf(uri);
   const view = review && runs.get(review.run);
-  if (!view) throw new Refusal('The run of this diff is gone.');
-  const to = await recipientOf(view, uri, line);
+  if (!view) throw new Refusal('The run that this diff belongs to has been cleaned up.');
+  const to = await recipientOf(services, view, review, line);
   if (!to) return false;
   const quote = (await vscode.workspace.openTextDocument(uri)).lineAt(line - 1).text;
   const { run, task: diff, path } = review;
@@ -53,7 +54,7 @@ export async function addComment(services: Services, { thread, text }: vscode.Co
 /** For the keyboard: VS Code's own command for a new comment does not work in a multi-file diff. */
 export async function commentOnLine(services: Services) {
   const editor = vscode.window.activeTextEditor;
-  const review = editor && sourceOf(editor.document.uri).review;
+  const review = editor && reviewOf(editor.document.uri);
   if (!review) throw new Refusal("Put the cursor on the changed side of a task's or a run's diff.");
   const line = editor.selection.active.line + 1;
   const title = plain(`Comment on ${review.path}:${line}`);
@@ -69,7 +70,7 @@ export function saveComment({ drafts, threads }: Services, comment: ShownComment
 
 let sending = false;
 
-/** Returns each task its comments as one turn. A draft stays until its run has taken it. */
+/** Sends each task its comments as one turn. A draft stays until its run has taken it. */
 export async function sendComments(services: Services) {
   const { runs, drafts } = services;
   if (sending) return;
@@ -97,11 +98,11 @@ export async function sendComments(services: Services) {
   }
 }
 
-/** The way to be rid of a draft whose file has left its diff. */
+/** This is the only way to delete a draft whose file is no longer in its diff. */
 export async function discardComments({ drafts }: Services) {
   const ids = drafts.all().map(({ id }) => id);
   const question = `Discard ${count(ids.length, 'unsent comment')}?`;
-  if (await confirm(question, 'They cannot be brought back.', 'Discard')) drafts.remove(ids);
+  if (await confirm(question, 'This cannot be undone.', 'Discard')) drafts.remove(ids);
 }
 
 export async function addAndSend(services: Services, reply: vscode.CommentReply) {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count, groupBy } from '../../engine/api/basics';
 import { inBackground, setContext } from '../background';
-import { sourceOf } from '../documents/documents';
+import { reviewOf } from '../documents/documents';
 import type { RunStore } from '../run-model/store';
 import { placeOf, type Draft } from './draft';
 
@@ -72,7 +72,7 @@ export class Threads implements vscode.Disposable {
     };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
-        sourceOf(uri).review ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
+        reviewOf(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
     this.status.name = 'Planloom Comments';
     this.status.command = 'planloom.sendComments';
@@ -82,6 +82,7 @@ export class Threads implements vscode.Disposable {
       drafts.onDidChange(draw),
       vscode.workspace.onDidOpenTextDocument(draw),
       vscode.workspace.onDidCloseTextDocument(draw),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => reviewOf(document.uri) && draw()),
     );
   }
 
@@ -123,7 +124,7 @@ export class Threads implements vscode.Disposable {
   }
 
   private commentsOn(document: vscode.TextDocument): ShownComment[] {
-    const { review } = sourceOf(document.uri);
+    const review = reviewOf(document.uri);
     if (!review || document.isClosed) return [];
     const mode = vscode.CommentMode.Preview;
     const task = this.runs.get(review.run)?.tasks.find(({ id }) => id === review.task);

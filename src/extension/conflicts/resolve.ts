@@ -101,7 +101,7 @@ export async function takeSide(services: Services, target: FileInConflict) {
   const items = isMergeable(target.file) ? sides : [...sides, edited];
   const choice = await vscode.window.showQuickPick(items, {
     title: plain(`${target.file.path}: ${describeClash(target)}`),
-    placeHolder: 'Take one side whole',
+    placeHolder: 'Choose the version of the whole file to keep',
     matchOnDescription: true,
     // The next file's diffs may still be opening, and would take the focus.
     ignoreFocusOut: true,

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { BASE_CONFLICT, type ConflictView, type RunView } from '../../engine/api/runs';
-import { baseReportUri, PREVIEW } from '../documents/documents';
+import { baseReportUri } from '../documents/documents';
 import { iconOf, joined, TASK_LOOKS } from '../run-model/appearance';
 import { actionRow, type Row } from '../run-model/nodes';
-import { plain } from '../text';
+import { plain, PREVIEW } from '../text';
 import { describeClash, isMergeable, landedName } from './diffs';
 import type { ConflictStore, FileInConflict } from './store';
 
@@ -90,7 +90,7 @@ export function baseConflictRows({ run, spec }: RunView, conflicts: ConflictStor
   const item = {
     label,
     accessibilityInformation: { label },
-    tooltip: 'Nothing is merged yet. The merge goes on when the last file is resolved.',
+    tooltip: 'Nothing is merged yet. The merge continues when the last file is resolved.',
     iconPath: iconOf(TASK_LOOKS.conflict),
   };
   const files = conflict.files.map((file) => fileRow({ conflict, file }));

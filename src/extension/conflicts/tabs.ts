@@ -1,3 +1,4 @@
+import { Refusal } from '../../engine/api/basics';
 import * as vscode from 'vscode';
 import { inBackground, setContext } from '../background';
 import { sourceOf } from '../documents/documents';
@@ -110,5 +111,11 @@ export const onFile = (act: (services: Services, target: FileInConflict) => unkn
       value: target,
     }));
     const target = await pick('Which file?', items, 'There is no open conflict here.');
-    return target && act(services, target);
+    try {
+      if (target) await act(services, target);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // An error notification cannot be taken back, and would stay after the file is fixed.
+      await vscode.window.showErrorMessage(plain(error.message), { modal: true });
+    }
   });

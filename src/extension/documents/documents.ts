@@ -3,23 +3,31 @@ import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import {
   BASE_CONFLICT,
-  fileAt,
   type ConflictView,
   type RunView,
   type TaskView,
 } from '../../engine/api/runs';
+import { PREVIEW } from '../text';
 import { LOG_LIMIT_BYTES, readLogTail } from './log-tail';
 import { SCHEME, type FileReader } from './readonly-files';
+
+/** One side of a file in the diff of a task or, with no task, of the whole run. */
+export interface DiffSide {
+  run: string;
+  task: string | null;
+  path: string;
+  side: 'before' | 'after';
+  /** A hash of the diff's list of files, as it was when the diff was opened. */
+  files: string;
+}
 
 /** Where a read-only document gets its content. With none of the first three, it is empty. */
 interface Source {
   log?: string;
   file?: string;
-  version?: { checkout: string; commit: string; path: string };
+  diff?: DiffSide;
   /** Tells apart the contents that one file has had, since editors keep what they have read. */
   savedAt?: number;
-  /** The diff that this is the changed side of, and so takes comments. With no task, the run's. */
-  review?: { run: string; task: string | null; path: string };
   /** The conflict that this is about, with the file if it is a version of one. */
   conflict?: { run: string; task: string; file?: string };
 }
@@ -31,11 +39,19 @@ export const documentUri = (path: string, source: Source) =>
 export const sourceOf = ({ scheme, query }: vscode.Uri) =>
   (scheme === SCHEME && query ? JSON.parse(query) : {}) as Source;
 
-export const documents: FileReader = {
+/** The diff whose changed side this document is. Only such a document takes comments. */
+export function reviewOf(uri: vscode.Uri) {
+  const { diff } = sourceOf(uri);
+  return diff?.side === 'after' ? diff : undefined;
+}
+
+/** Reads Planloom's documents. It passes those of a diff on to `diffs`. */
+export const documentsOf = (diffs: FileReader): FileReader => ({
   async stat(uri) {
     // VS Code also asks about the folders above a document.
     if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
-    const { log } = sourceOf(uri);
+    const { log, diff } = sourceOf(uri);
+    if (diff) return diffs.stat(uri);
     const { mtimeMs, size } = log ? await stat(log) : { mtimeMs: 0, size: 0 };
     const type = vscode.FileType.File;
     return { type, ctime: 0, mtime: mtimeMs, size: Math.min(size, LOG_LIMIT_BYTES) };
@@ -43,12 +59,12 @@ export const documents: FileReader = {
 
   async readFile(uri) {
     if (!vscode.workspace.isTrusted) throw vscode.FileSystemError.NoPermissions(uri);
-    const { log, file, version } = sourceOf(uri);
+    const { log, file, diff } = sourceOf(uri);
     if (log) return Buffer.from(await readLogTail(log));
-    if (version) return fileAt(version.checkout, version.commit, version.path);
+    if (diff) return diffs.readFile(uri);
     return file ? readFile(file) : new Uint8Array();
   },
-};
+});
 
 const POLL_MS = 500;
 
@@ -105,8 +121,6 @@ export function followLogs(changed: vscode.EventEmitter<vscode.FileChangeEvent[]
 
 /** Opens a tab without showing it. */
 export const BEHIND = { background: true, preserveFocus: true };
-
-export const PREVIEW = 'vscode.markdown.preview.editor';
 
 export const baseReportUri = ({ run, report }: ConflictView) =>
   documentUri('Conflict with the base.md', {

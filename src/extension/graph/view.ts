@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { formatDuration, isError, positionsIn } from '../../engine/api/basics';
-import { describeShape, type Analysis } from '../../engine/api/plans';
+import { describeShape, tiersLeft, type Analysis, type Graph } from '../../engine/api/plans';
 import { timeAtWork, type RunView } from '../../engine/api/runs';
 import { isPlanDocument } from '../activation/plans';
 import { showingErrors } from '../errors';
@@ -14,6 +14,16 @@ import { drawingOf, type GraphModel, type GraphRequest, type Source } from './dr
 
 type Content = Omit<GraphModel, 'plan' | 'hasRun'>;
 
+/** Leaves out the tasks that are done, so that the tiers drawn are those that the summary counts. */
+function withoutDone(graph: Graph): Graph {
+  const done = new Set(graph.tasks.flatMap((task) => (task.done ? task.id : [])));
+  if (graph.mode === 'team' || done.size === graph.tasks.length) return graph;
+  const tasks = graph.tasks
+    .filter(({ id }) => !done.has(id))
+    .map((task) => ({ ...task, needs: task.needs.filter(({ id }) => !done.has(id)) }));
+  return { ...graph, tasks, tiers: tiersLeft(graph) };
+}
+
 function planContent({ plan, graph, diagnostics }: Analysis, fileName: string): Content {
   const positionOf = positionsIn(plan.text);
   return {
@@ -22,7 +32,7 @@ function planContent({ plan, graph, diagnostics }: Analysis, fileName: string): 
     errors: diagnostics
       .filter(isError)
       .map(({ message, span }) => ({ message, line: positionOf(span.start).line })),
-    drawing: drawingOf(graph),
+    drawing: drawingOf(withoutDone(graph)),
     run: null,
   };
 }
@@ -44,7 +54,7 @@ function runContent(view: RunView, now: number): Content {
     id: task.id,
     state: task.state,
     label: stateWord(task),
-    note: task.error ?? (task.state === 'running' ? task.activity : null),
+    note: task.error ?? task.repairing ?? (task.state === 'running' ? task.activity : null),
     time: task.startedAt
       ? { ...stretch(task.startedAt, task.endedAt), label: timeAtWork(task) ?? '' }
       : null,
@@ -59,7 +69,7 @@ function runContent(view: RunView, now: number): Content {
       view.branch,
     ),
     errors: [],
-    drawing: drawingOf(view.spec),
+    drawing: drawingOf(withoutDone(view.spec)),
     run: { tasks, elapsedMs, elapsed: formatDuration(elapsedMs) },
   };
 }

@@ -40,7 +40,9 @@ const asEdited = (text: string) => text.replace(/^\uFEFF/, '').replace(/\r\n?/g,
 export async function editDocument(document: vscode.TextDocument, text: string, edits: TextEdit[]) {
   const name = vscode.workspace.asRelativePath(document.uri);
   if (asEdited(document.getText()) !== asEdited(text)) {
-    throw new Refusal(`${name} has changed since this edit was worked out, so it was not made.`);
+    throw new Refusal(
+      `${name} has changed since this edit was prepared, so the edit was not applied.`,
+    );
   }
   // VS Code reports an empty edit as one that failed.
   if (edits.length === 0) return;

@@ -8,8 +8,9 @@ export const isLive = ({ status, tasks }: RunView) =>
 /** A usage limit passes by itself. Every other wait ends only when a person acts. */
 export const awaitsPerson = ({ waiting }: TaskView) => !!waiting && waiting.reason !== 'limit';
 
-export const isStuck = ({ state }: TaskView) =>
-  ['failed', 'conflict', 'interrupted'].includes(state);
+const isStuck = ({ state }: TaskView) => ['failed', 'conflict', 'interrupted'].includes(state);
+
+export const needsUser = (task: TaskView) => isStuck(task) || awaitsPerson(task);
 
 export const RUN_ABILITIES = {
   cancel: isLive,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { formatCost, formatDuration } from '../../engine/api/basics';
+import { count, formatCost, formatDuration } from '../../engine/api/basics';
 import {
   doneCount,
   timeAtWork,
@@ -7,6 +7,7 @@ import {
   type TaskStatus,
   type TaskView,
 } from '../../engine/api/runs';
+import { needsUser } from './abilities';
 
 interface Look {
   word: string;
@@ -83,24 +84,34 @@ const WAIT_WORDS = {
 
 export function waitWords({ reason, until }: NonNullable<TaskView['waiting']>) {
   const time = until && new Date(until).toLocaleTimeString([], { timeStyle: 'short' });
-  return WAIT_WORDS[reason] + (time ? `, and goes on at ${time}` : '');
+  return WAIT_WORDS[reason] + (time ? `, and continues at ${time}` : '');
 }
 
 /** Short enough for a node of the graph. */
-export function stateWord({ state, reviewing, leftOut, manual, noChanges }: TaskView): string {
+export function stateWord(task: TaskView): string {
+  const { state, reviewing, leftOut, manual, noChanges, stopped, repairing, checking } = task;
   if (reviewing) return 'in review';
-  if (leftOut) return 'left out';
+  if (leftOut) return 'skipped';
+  if (stopped) return 'stopped';
+  if (checking) return `running ${checking === 'check' ? 'its check' : checking}`;
+  if (state === 'running' && repairing) return 'repairing';
+  if (state === 'skipped') return 'done before the run';
   if (state === 'merged' && manual) return 'done by hand';
   return state === 'merged' && noChanges ? 'no changes' : TASK_LOOKS[state].word;
 }
 
 function stateOf(task: TaskView, { status }: RunView): string {
-  const { state, errorType, waitingFor } = task;
+  const { state, errorType, waitingFor, landsWith, repairing, reviewing, checking } = task;
   if (task.waiting) return waitWords(task.waiting);
   if (state === 'failed' && errorType) return `failed: ${errorType.replaceAll('_', ' ')}`;
+  const dependencies = `waits for ${waitingFor.map(({ id }) => id).join(', ')}`;
+  if (state === 'completed' && !reviewing && !checking) {
+    if (waitingFor.length) return `finished, ${dependencies}`;
+    if (landsWith) return `finished, lands with ${landsWith}`;
+  }
   if (state !== 'pending') return stateWord(task);
   if (task.overBudget) return 'waits for budget';
-  if (waitingFor.length) return `waits for ${waitingFor.map(({ id }) => id).join(', ')}`;
+  if (waitingFor.length) return dependencies + (repairing ? ' before a repair' : '');
   return status === 'running' ? 'waits for a slot' : 'not started';
 }
 
@@ -118,13 +129,31 @@ export function taskSummary(task: TaskView, view: RunView) {
   );
 }
 
-export const runSummary = (view: RunView) =>
-  joined(
+/** Such as "2 tasks need you". */
+export const needYou = (tasks: number) =>
+  `${count(tasks, 'task')} ${tasks === 1 ? 'needs' : 'need'} you`;
+
+/**
+ * A live run's cost is rounded to two digits, so that its row is seldom redrawn. While VS Code
+ * redraws a row, the open menus of the rows beneath it lose their task.
+ */
+function roundedCostOf({ status, costUSD }: RunView) {
+  if (status !== 'running' || !costUSD) return costOf({ costUSD });
+  return `about ${formatCost(Number(costUSD.toPrecision(2)))}`;
+}
+
+export function runSummary(view: RunView) {
+  const { status, tasks, startedAt, endedAt, finalReview } = view;
+  const needing = status === 'running' ? tasks.filter(needsUser).length : 0;
+  return joined(
     runLook(view).word,
-    progressOf(view.tasks),
-    view.status === 'succeeded' && between(view.startedAt, view.endedAt),
-    costOf(view),
+    needing > 0 && needYou(needing),
+    progressOf(tasks),
+    status === 'running' && finalReview?.state === 'running' && 'final review',
+    status === 'succeeded' && between(startedAt, endedAt),
+    roundedCostOf(view),
   );
+}
 
 export const describeFinding = ({ file, line, message }: TaskView['findings'][number]) =>
   file ? `${file}${line ? `:${line}` : ''}: ${message}` : message;

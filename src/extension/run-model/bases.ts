@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/api/basics';
 import { logFailure } from '../../engine/api/log';
-import { baseStatus, canMerge } from '../../engine/api/runs';
+import { baseStatus, canMerge, type RunView } from '../../engine/api/runs';
 import { inBackground } from '../background';
+import { sameFile } from '../plans/document';
 import type { RunStore } from './store';
 
 export type Base = Awaited<ReturnType<typeof baseStatus>>;
@@ -12,11 +13,15 @@ const POLL_MS = 2000;
 export const howFarMoved = ({ base, behind }: Base) =>
   behind > 0 && `${base} has moved by ${count(behind, 'commit')}`;
 
-/** How each finished run stands to its base branch. No event tells of a moved branch, so git is asked while the view shows. */
+/**
+ * How each finished run stands to its base branch. No event reports a branch that has moved, so git
+ * is polled while the runs view or the run's plan is visible.
+ */
 export class Bases implements vscode.Disposable {
   private readonly known = new Map<string, { tipSha: string; base: Base }>();
   private timer: NodeJS.Timeout | undefined;
   private disposed = false;
+  private rounds = 0;
 
   constructor(
     private readonly runs: RunStore,
@@ -29,6 +34,12 @@ export class Bases implements vscode.Disposable {
     return this.known.get(run)?.base;
   }
 
+  /** Goes by the run's log until git has been asked. */
+  isMerged({ run, mergedSha, tipSha }: RunView) {
+    const known = this.known.get(run);
+    return known?.tipSha === tipSha ? known.base.merged : mergedSha === tipSha;
+  }
+
   dispose() {
     this.disposed = true;
     clearTimeout(this.timer);
@@ -39,11 +50,19 @@ export class Bases implements vscode.Disposable {
     this.timer = setTimeout(() => inBackground('Reading the bases', this.look()), POLL_MS);
   }
 
+  private isVisible({ spec }: RunView) {
+    const showsPlan = ({ document }: vscode.TextEditor) => sameFile(document.uri, spec.planFile);
+    return this.view.visible || vscode.window.visibleTextEditors.some(showsPlan);
+  }
+
   private async look() {
-    for (const view of this.view.visible ? this.runs.current().filter(canMerge) : []) {
+    const views = this.runs.current().filter((view) => canMerge(view) && this.isVisible(view));
+    // A merge is seldom undone and merged runs pile up, so they take turns.
+    const merged = views.filter((view) => this.known.has(view.run) && this.isMerged(view));
+    const turn = merged[this.rounds++ % merged.length];
+    for (const view of views.filter((each) => each === turn || !merged.includes(each))) {
       const { run, tipSha } = view;
       const before = this.known.get(run);
-      if (before?.base.merged && before.tipSha === tipSha) continue;
       const base = await baseStatus(view).catch(logFailure(`Reading the base of run ${run}`));
       if (!base) continue;
       this.known.set(run, { tipSha, base });

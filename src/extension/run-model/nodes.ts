@@ -1,3 +1,4 @@
+import { tiersLeft } from '../../engine/api/plans';
 import { ThemeIcon, type TreeItem } from 'vscode';
 import type { RunView, TaskView } from '../../engine/api/runs';
 import { plain } from '../text';
@@ -21,12 +22,15 @@ export interface Row {
   children: Row[];
 }
 
-/** A run's tasks by workstream, else by tier. Empty where grouping would tell nothing. */
+/** A run's tasks by workstream, else by tier. Empty where groups would add nothing. */
 export function groupsOf({ spec, tasks }: RunView): Map<string, TaskView[]> {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const groups = spec.workstreams.length
     ? spec.workstreams.map(({ id, tasks }) => [id, tasks] as const)
-    : spec.tiers.map((ids, index) => [`Tier ${index + 1}`, ids] as const);
+    : [
+        ...tiersLeft(spec).map((ids, index) => [`Tier ${index + 1}`, ids] as const),
+        ['Done before the run', spec.tasks.flatMap(({ id, done }) => (done ? id : []))] as const,
+      ];
   const filled = groups
     .map(([name, ids]) => [name, ids.flatMap((id) => byId.get(id) ?? [])] as const)
     .filter(([, members]) => members.length);

@@ -14,7 +14,11 @@ import { showError } from '../errors';
 import { sameFile } from '../plans/document';
 import { isLive } from './abilities';
 
-const REDRAW_MS = 150;
+/**
+ * This must stay above 200 ms. VS Code redraws a tree only once its changes have paused for that
+ * long, so a run that changed more often would freeze its rows for as long as it stayed busy.
+ */
+const REDRAW_MS = 250;
 
 /** Every run that this window knows of, whoever drives it. */
 export class RunStore implements vscode.Disposable {

@@ -15,9 +15,9 @@ export interface TaskInRun {
 }
 
 const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
-  cancel: 'No run is under way.',
-  pause: 'No run is under way.',
-  resume: 'No run has halted.',
+  cancel: 'No run is in progress.',
+  pause: 'No run is in progress.',
+  resume: 'There is no halted run to resume.',
   amend: 'No run has tasks left to change.',
   report: 'No run has a report yet.',
   changes: 'No run has landed anything yet.',
@@ -29,19 +29,19 @@ const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
 const NO_TASK: Record<TaskAbility, string> = {
   goTo: 'There is no run yet.',
   log: 'No task has a log yet.',
-  agentLog: "No task's log is other than its agent's.",
-  worktree: 'No task has a worktree now.',
-  container: 'No task has a container now.',
+  agentLog: 'No task has a separate log for its agent. Use Show Log.',
+  worktree: 'No task has a worktree right now.',
+  container: 'No task has a container right now.',
   changes: 'No task has changes yet.',
-  review: 'No task is in conflict.',
+  review: 'No task has a conflict.',
   answer: 'No task is waiting for you.',
-  goOn: 'No task has failed or was interrupted.',
+  goOn: 'No task has failed or been stopped.',
   stuck: 'No task has failed.',
-  tell: 'No task has an agent to tell.',
+  tell: 'No task can take a message right now.',
   accept: 'No task has work to accept.',
-  retry: 'No task can be run again now.',
+  retry: 'No task can be retried right now.',
   stop: 'No task is running.',
-  skip: 'No task can be skipped now.',
+  skip: 'No task can be skipped right now.',
   session: 'No task has a session to open. A running task must be stopped first.',
 };
 

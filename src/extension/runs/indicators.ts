@@ -1,69 +1,69 @@
 import * as vscode from 'vscode';
-import type { RunView } from '../../engine/api/runs';
-import { awaitsPerson, isStuck } from '../run-model/abilities';
-import { costOf, joined, progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
+import { count } from '../../engine/api/basics';
+import type { RunView, TaskView } from '../../engine/api/runs';
+import { clickable } from '../clickable';
+import { awaitsPerson, needsUser } from '../run-model/abilities';
+import { costOf, joined, needYou, progressOf, runLook, TASK_LOOKS } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
 import { runTooltip } from './rows';
 
-const tasks = (count: number, one: string, many: string) => ({
-  value: count,
-  tooltip: count === 1 ? `1 task ${one}` : `${count} tasks ${many}`,
-});
-
-const needYou = (count: number) => tasks(count, 'needs you', 'need you');
-
-function badgeOf(views: RunView[]): vscode.ViewBadge {
-  const all = views.flatMap((view) => view.tasks);
-  const stuck = all.filter((task) => isStuck(task) || awaitsPerson(task)).length;
-  if (stuck) return needYou(stuck);
-  return tasks(all.filter(({ state }) => state === 'running').length, 'is running', 'are running');
+function badgeOf(tasks: TaskView[]): vscode.ViewBadge {
+  const needing = tasks.filter(needsUser).length;
+  if (needing) return { value: needing, tooltip: needYou(needing) };
+  const value = tasks.filter(({ state }) => state === 'running').length;
+  return { value, tooltip: `${count(value, 'task')} ${value === 1 ? 'is' : 'are'} running` };
 }
 
-/** The runs that wait for an answer, then those under way, then the latest if it has halted. */
-function runsOfInterest(views: RunView[]) {
-  const stopped = ({ status, halt }: RunView) =>
-    status === 'halted' && halt?.reason !== 'cancelled';
-  return [
-    ...new Set([
-      ...views.filter(({ tasks }) => tasks.some(awaitsPerson)),
-      ...views.filter(({ status }) => status === 'running'),
-      ...views.slice(0, 1).filter(stopped),
-    ]),
-  ];
+const hasHalted = ({ status, halt }: RunView) =>
+  status === 'halted' && halt?.reason !== 'cancelled';
+
+/** The runs that are live or need the user, and the latest one if it has halted. */
+const runsOfInterest = (views: RunView[]) =>
+  views.filter(
+    (view, index) =>
+      view.status === 'running' ||
+      view.tasks.some(awaitsPerson) ||
+      (hasHalted(view) && (index === 0 || view.tasks.some(needsUser))),
+  );
+
+/** The sums over all these runs. Where none has a question, a halted one gives the state. */
+function describeRuns(views: RunView[], first: RunView) {
+  const tasks = views.flatMap((view) => view.tasks);
+  const waiting = tasks.filter(awaitsPerson).length;
+  const stopping = views.find(({ halt, pausing }) => halt ?? pausing);
+  const { icon, word } = waiting ? TASK_LOOKS.waiting : runLook(stopping ?? first);
+  const costs = views.map(({ costUSD }) => costUSD);
+  const costUSD = costs.reduce((sum, each) => (sum === null || each === null ? null : sum + each));
+  const text = joined(
+    `Planloom ${progressOf(tasks)}${views.length > 1 ? ` in ${views.length} runs` : ''}`,
+    waiting ? needYou(waiting) : stopping && (views.length > 1 ? `one ${word}` : word),
+    costOf({ costUSD }),
+  );
+  const warns =
+    waiting > 0 || views.some((view) => hasHalted(view) && view.halt?.reason !== 'paused');
+  return { icon, text, warns };
 }
 
-/** The status bar item and the view's badge. Both are hidden when there is nothing to tell. */
+/** The status bar item and the view's badge. Both are hidden when there is nothing to report. */
 export function showIndicators(runs: RunStore, treeView: vscode.TreeView<unknown>) {
   const item = vscode.window.createStatusBarItem('planloom.run', vscode.StatusBarAlignment.Left);
-  item.name = 'Planloom Run';
-  let aimedAt = '';
-
+  item.name = 'Planloom Runs';
   const listener = runs.onDidChange(() => {
     const views = runsOfInterest(runs.current());
-    const [view] = views;
-    treeView.badge = view && badgeOf(views);
+    const view = views.find(({ tasks }) => tasks.some(awaitsPerson)) ?? views[0];
+    treeView.badge = view && badgeOf(views.flatMap(({ tasks }) => tasks));
     if (!view) return item.hide();
-    const waiting = view.tasks.filter(awaitsPerson).length;
-    const { icon, word } = waiting
-      ? { icon: TASK_LOOKS.waiting.icon, word: needYou(waiting).tooltip }
-      : runLook(view);
-    const text = joined(
-      `Planloom ${progressOf(view.tasks)}`,
-      (waiting > 0 || view.halt !== null || view.pausing) && word,
-      costOf(view),
-      views.length > 1 && `${views.length - 1} more`,
-    );
+    const { icon, text, warns } = describeRuns(views, view);
+    const task = view.tasks.find(awaitsPerson)?.id;
+    const answer = { title: 'Answer', command: 'planloom.answerTask' };
     item.text = `$(${icon}) ${text}`;
-    const node = { run: view.run, task: view.tasks.find(awaitsPerson)?.id };
-    const command = node.task ? 'planloom.answerTask' : 'planloom.runs.focus';
-    // Setting a command with arguments voids the last one, and with it a click on its way.
-    const target = JSON.stringify(node);
-    if (target !== aimedAt)
-      item.command = { command, title: 'Show', arguments: node.task ? [node] : [] };
-    aimedAt = target;
+    item.command = task
+      ? clickable({ ...answer, arguments: [{ run: view.run, task }] })
+      : 'planloom.runs.focus';
     item.accessibilityInformation = { label: text };
-    item.tooltip = runTooltip(view);
-    const warns = waiting > 0 || (view.status === 'halted' && view.halt?.reason !== 'paused');
+    item.tooltip = new vscode.MarkdownString(
+      views.map((each) => runTooltip(each).value).join('\n\n---\n\n'),
+    );
     item.backgroundColor = warns
       ? new vscode.ThemeColor('statusBarItem.warningBackground')
       : undefined;

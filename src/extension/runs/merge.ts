@@ -10,11 +10,11 @@ import {
 import { inBackground } from '../background';
 import { showDiffs } from '../conflicts/diffs';
 import { showConflictNotice } from '../conflicts/review';
-import { baseReportUri, BEHIND, PREVIEW } from '../documents/documents';
+import { baseReportUri, BEHIND } from '../documents/documents';
 import { showText } from '../errors';
 import { howFarMoved } from '../run-model/bases';
 import type { Services } from '../services';
-import { plain } from '../text';
+import { plain, PREVIEW } from '../text';
 import { busy, confirm } from './run-commands';
 
 export async function merge(services: Services, view: RunView) {
@@ -23,9 +23,9 @@ export async function merge(services: Services, view: RunView) {
   const moved = howFarMoved(status);
   const unsent = services.drafts.all().filter(({ run }) => run === view.run).length;
   const detail = [
-    unsent > 0 && `You have ${count(unsent, 'comment')} on it that no agent has been sent.`,
-    moved && `${moved} since the run began, so the branch is first brought up to it.`,
-    view.spec.config.planloom.verify && 'It must pass verify.',
+    unsent > 0 && `You have ${count(unsent, 'unsent comment')} on this run.`,
+    moved && `${moved} since the run began, so the branch is rebased on it first.`,
+    view.spec.config.planloom.verify && 'The result must pass verify.',
     `Then ${base} gets ${count(ahead, 'commit')}. Your uncommitted work is left alone.`,
   ];
   const question = `Merge ${view.branch} into ${base}?`;

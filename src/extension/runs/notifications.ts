@@ -23,7 +23,7 @@ function announceSuccess(view: RunView) {
   const urls = pullRequests.map(({ url }) => url);
   const sentences = [
     first?.text.replace(/[^.!?]$/, '$&.'),
-    more.length > 0 && `The report has ${more.length} more to look at.`,
+    more.length > 0 && `The report lists ${count(more.length, 'more point')} to check.`,
     `${count(landed, 'task')} landed on ${branch}.`,
     urls.length > 0 && `Opened ${count(urls.length, 'pull request')}: ${urls.join(', ')}`,
   ];
@@ -70,7 +70,7 @@ export async function announceEnd(view: RunView) {
 }
 
 export function offerResume({ run, spec }: RunView, why: string) {
-  const message = `"${spec.title}" did not go on by itself, because ${why}.`;
+  const message = `"${spec.title}" was not resumed automatically, because ${why}.`;
   return notify('showWarningMessage', message, { run }, { 'Resume…': 'resumeRun' });
 }
 

@@ -2,8 +2,10 @@ import * as vscode from 'vscode';
 import { parsePlan, type Plan } from '../../engine/api/plans';
 import { hasEdits, type RunView, type TaskStatus, type TaskView } from '../../engine/api/runs';
 import { isPlanDocument, mayHoldPlan } from '../activation/plans';
+import { clickable } from '../clickable';
 import { abilityOf, RUN_ABILITIES } from '../run-model/abilities';
 import { TASK_LOOKS, taskSummary } from '../run-model/appearance';
+import type { Bases } from '../run-model/bases';
 import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 
@@ -83,14 +85,14 @@ const TOP = new vscode.Range(0, 0, 0, 0);
 /** A lens's title and its command, or false where it does not fit the moment. */
 type Offer = false | [title: string, command: string];
 
-function runOffers(view: RunView, unsaved: boolean): Offer[] {
+function runOffers(view: RunView, bases: Bases, unsaved: boolean): Offer[] {
   const can = (ability: keyof typeof RUN_ABILITIES) => RUN_ABILITIES[ability](view);
   return [
     can('resume') && ['Resume run', 'resumeRun'],
     can('pause') && ['Pause run', 'pauseRun'],
     can('amend') && (unsaved || hasEdits(view)) && ['Apply my edits to the run', 'amendRun'],
     can('merge') && ['Review changes', 'showRunChanges'],
-    can('merge') && view.mergedSha !== view.tipSha && ['Merge…', 'mergeRun'],
+    can('merge') && !bases.isMerged(view) && ['Merge…', 'mergeRun'],
   ];
 }
 
@@ -100,7 +102,7 @@ function taskOffers(task: TaskView, view: RunView): Offer[] {
   return [
     can('answer') && (task.manual ? ['Mark as done', 'acceptTask'] : ['Answer', 'answerTask']),
     can('review') && ['Review conflict', 'reviewConflict'],
-    can('goOn') && ['Go on', 'goOn'],
+    can('goOn') && ['Continue', 'goOn'],
     can('stuck') && can('retry') && ['Retry', 'retryTask'],
     running && can('tell') && ['Tell', 'tellTask'],
     running && can('stop') && ['Stop', 'stopTask'],
@@ -112,14 +114,17 @@ const lensesAt = (range: vscode.Range, offers: Offer[], ...args: unknown[]) =>
     .filter((offer) => offer !== false)
     .map(
       ([title, name]) =>
-        new vscode.CodeLens(range, { title, command: `planloom.${name}`, arguments: args }),
+        new vscode.CodeLens(
+          range,
+          clickable({ title, command: `planloom.${name}`, arguments: args }),
+        ),
     );
 
-function lensesOf(document: vscode.TextDocument, view: RunView | undefined) {
+function lensesOf(document: vscode.TextDocument, view: RunView | undefined, bases: Bases) {
   const underWay = view && view.status !== 'succeeded';
   const tasks = tasksIn(document, view);
   return [
-    ...(view ? lensesAt(TOP, runOffers(view, document.isDirty), { run: view.run }) : []),
+    ...(view ? lensesAt(TOP, runOffers(view, bases, document.isDirty), { run: view.run }) : []),
     ...tasks.flatMap(({ written, task, line }) => {
       if (underWay) {
         return task ? lensesAt(line, taskOffers(task, view), { run: view.run, task: task.id }) : [];
@@ -131,7 +136,7 @@ function lensesOf(document: vscode.TextDocument, view: RunView | undefined) {
 }
 
 /** What can be done with the plan's latest run, above the plan and above each task. */
-export function showLenses(runs: RunStore) {
+export function showLenses(runs: RunStore, bases: Bases) {
   const changed = new vscode.EventEmitter<void>();
   let drawnFor = '';
 
@@ -142,7 +147,7 @@ export function showLenses(runs: RunStore) {
       .map((view) => [
         view.run,
         view.status,
-        runOffers(view, false),
+        runOffers(view, bases, false),
         view.tasks.map((task) => taskOffers(task, view)),
       ]);
     const [before, now] = [drawnFor, (drawnFor = JSON.stringify(offers))];
@@ -159,7 +164,7 @@ export function showLenses(runs: RunStore) {
         onDidChangeCodeLenses: changed.event,
         provideCodeLenses(document) {
           const view = runs.latestOf(document.uri);
-          return view || isPlanDocument(document) ? lensesOf(document, view) : [];
+          return view || isPlanDocument(document) ? lensesOf(document, view, bases) : [];
         },
       },
     ),

@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
-import { listOf } from '../../engine/api/basics';
+import { count, listOf, tasksLabel } from '../../engine/api/basics';
 import { attention, breakdown, type RunView, type TaskView } from '../../engine/api/runs';
 import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
 import { abilitiesOf, awaitsPerson, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
 import {
+  costOf,
   describeFinding,
   iconOf,
   joined,
@@ -30,10 +31,10 @@ function tooltip(title: string, ...lines: (string | false | null | undefined)[])
   return markdown;
 }
 
-export const runTooltip = (view: RunView, summary = runSummary(view)) =>
+export const runTooltip = (view: RunView) =>
   tooltip(
     view.spec.title,
-    summary,
+    runSummary(view),
     view.halt?.message,
     ...(view.status === 'halted' ? breakdown(view) : []).map(
       ({ label, tasks }) => tasks.length > 0 && `${label}: ${tasks.map(({ id }) => id).join(', ')}`,
@@ -43,14 +44,17 @@ export const runTooltip = (view: RunView, summary = runSummary(view)) =>
     ...view.notes,
   );
 
-export const taskTooltip = (task: TaskView, view: RunView) =>
+const taskTooltip = (task: TaskView, view: RunView) =>
   tooltip(
     taskTitle(task),
     !(task.state === 'pending' && task.waitingFor.length > 0) && taskSummary(task, view),
     task.error,
+    task.repairing && `Repairing: ${task.repairing}`,
     task.waiting?.message ?? task.message,
     task.state === 'running' && task.activity,
     ...task.waitingFor.map(({ id, why }) => `Waits for ${id}: ${why}`),
+    task.landsWith && `Lands together with Task ${task.landsWith}`,
+    task.startedOnDrafts.length > 0 && `Started on a draft of ${tasksLabel(task.startedOnDrafts)}`,
     `Agent: ${task.agent}`,
     task.node && `Node: ${task.node}`,
     task.container && `Container: ${task.container}`,
@@ -58,10 +62,10 @@ export const taskTooltip = (task: TaskView, view: RunView) =>
     task.missingFiles.length > 0 && `Declared but not created: ${listOf(task.missingFiles)}`,
   );
 
-// Rows that only tell something: what a run leads with, and what was said of a task.
+// Rows that give information: what the user must know of a run, and what happened to a task.
 
 function remarkRow(node: RunNode, icon: string, text: string, command: string): Row {
-  const label = plain(text);
+  const label = plain(text.split('\n', 1).join());
   return {
     node,
     item: {
@@ -85,14 +89,74 @@ function attentionRows(view: RunView): Row[] {
 }
 
 function remarkRows({ run }: RunView, task: TaskView): Row[] {
-  const { id, concerns, deniedTools, findings } = task;
+  const { id, concerns, deniedTools, findings, repairs, learnedNeeds } = task;
   const remarks: [icon: string, text: string, command: string][] = [];
+  for (const repair of repairs) {
+    remarks.push(['tools', `Repair: ${repair.message}`, 'showLog']);
+  }
+  if (learnedNeeds.length > 0) {
+    remarks.push(['link', `Its agent found that it needs ${tasksLabel(learnedNeeds)}`, 'goToTask']);
+  }
   for (const finding of findings) {
     remarks.push(['comment', `Finding: ${describeFinding(finding)}`, 'showTaskChanges']);
   }
   for (const concern of concerns) remarks.push(['warning', `Concern: ${concern}`, 'showLog']);
   for (const tool of deniedTools) remarks.push(['shield', `Denied: ${tool}`, 'showLog']);
   return remarks.map((each, remark) => remarkRow({ run, task: id, remark }, ...each));
+}
+
+const FINAL_REVIEW = {
+  pending: { ...TASK_LOOKS.pending, word: 'waits for all tasks' },
+  running: TASK_LOOKS.running,
+  pass: { ...TASK_LOOKS.merged, word: 'passed' },
+  changes: { ...TASK_LOOKS.waiting, word: 'has findings' },
+  failed: { ...TASK_LOOKS.failed, word: 'gave no verdict' },
+};
+
+function finalReviewRows({ run, finalReview }: RunView): Row[] {
+  if (!finalReview) return [];
+  const { state, findings, rounds, error } = finalReview;
+  const look = FINAL_REVIEW[state];
+  const description = joined(
+    look.word,
+    rounds > 0 && `${count(rounds, 'round')} of fixes`,
+    costOf(finalReview),
+  );
+  const [node, label] = [{ run, group: 'final review' }, 'Final review'];
+  const children = findings.map((finding, remark) => {
+    const owner = finding.task === null ? '' : ` for Task ${finding.task}`;
+    const text = `Finding${owner}: ${describeFinding(finding)}`;
+    return remarkRow({ ...node, remark }, 'comment', text, 'showRunChanges');
+  });
+  const item = {
+    label,
+    description,
+    accessibilityInformation: { label: `${label}, ${description}` },
+    iconPath: iconOf(look),
+    tooltip: tooltip(label, description, error),
+  };
+  return [{ node, item, children }];
+}
+
+/** One row that adds the proposed tasks, with each of them beneath it. */
+function proposalRows({ run, proposedTasks }: RunView): Row[] {
+  if (proposedTasks.length === 0) return [];
+  const label = `Add ${count(proposedTasks.length, 'proposed task')}…`;
+  const row = actionRow({ run }, 'addProposedTasks', 'add', label, {
+    tooltip: 'Adds them to the plan, and asks for your approval before any of them runs.',
+  });
+  const children = proposedTasks.map(({ name, text, from }, remark) => {
+    const description = from === null ? 'from the final review' : `from Task ${from}`;
+    const item = {
+      label: plain(name),
+      description,
+      accessibilityInformation: { label: `${plain(name)}, proposed ${description}` },
+      iconPath: new vscode.ThemeIcon('lightbulb'),
+      tooltip: tooltip(name, text),
+    };
+    return { node: { ...row.node, remark }, item, children: [] };
+  });
+  return [{ ...row, children }];
 }
 
 function clickOn(task: TaskView) {
@@ -103,7 +167,7 @@ function clickOn(task: TaskView) {
 function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
   const { id, name, state, activity, waiting, message } = task;
   const node = { run: view.run, task: id };
-  const said = state === 'running' ? activity : (waiting?.message ?? message);
+  const said = task.repairing ?? (state === 'running' ? activity : (waiting?.message ?? message));
   const description = plain(joined(taskSummary(task, view), said !== name && said));
   const conflict = state === 'conflict' && conflicts.get(view.run, id);
   return {
@@ -121,17 +185,13 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
   };
 }
 
-/**
- * While a run is under way, its row and its groups show no figure that moves: VS Code forgets the
- * rows beneath one that it redraws, and their open menus then lose their task.
- */
 export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] = []): Row {
   const { run } = view;
-  const moving = view.status === 'running';
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
   const inPlace = (tasks: TaskView[]) => taskRows(tasks.filter((task) => !awaitsPerson(task)));
   const groupRows = [...groupsOf(view)].map(([group, tasks]) => {
-    const description = moving ? '' : progressOf(tasks);
+    // Redrawing a group as each task lands would void the open menus of its other tasks.
+    const description = view.status === 'running' ? '' : progressOf(tasks);
     const label = plain(group);
     const accessibilityInformation = { label: description ? `${label}, ${description}` : label };
     return {
@@ -141,7 +201,7 @@ export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] 
     };
   });
   const label = plain(view.spec.title);
-  const description = moving ? runLook(view).word : runSummary(view);
+  const description = runSummary(view);
   return {
     node: { run },
     item: {
@@ -149,17 +209,19 @@ export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] 
       description,
       accessibilityInformation: { label: `${label}, ${description}` },
       iconPath: iconOf(runLook(view)),
-      tooltip: runTooltip(view, description),
+      tooltip: runTooltip(view),
       contextValue: abilitiesOf('run', RUN_ABILITIES, view, view),
     },
     children: [
       ...baseConflictRows(view, conflicts),
       ...taskRows(view.tasks.filter(awaitsPerson)),
       ...attentionRows(view),
+      ...proposalRows(view),
       ...lastStep,
       ...(groupRows.length
         ? groupRows.filter(({ children }) => children.length)
         : inPlace(view.tasks)),
+      ...finalReviewRows(view),
     ],
   };
 }

@@ -22,7 +22,8 @@ export const confirm = (question: string, detail: string, ...buttons: string[]) 
   vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);
 
 export async function cancel({ runs, context }: Services, { run, spec }: RunView) {
-  const detail = 'Their worktrees and all that has landed are kept, and you can resume the run.';
+  const detail =
+    'Their worktrees and the work that has landed are kept, and you can resume the run.';
   if (!(await confirm(`Stop the agents of "${spec.title}"?`, detail, 'Stop Agents'))) return;
   // So that a reload while the agents wind down does not pick the run up again.
   ownRuns(context).remove(run);
@@ -31,7 +32,8 @@ export async function cancel({ runs, context }: Services, { run, spec }: RunView
   else runs.put(await busy(() => cancelRun({ cwd: spec.checkout, run })));
 }
 
-export async function cleanUp({ poller }: Services, { run, spec, branch, status }: RunView) {
+export async function cleanUp({ poller }: Services, view: RunView) {
+  const { run, spec, branch, status, tasks } = view;
   const unfinished =
     'It can then no longer be resumed. Work that has not landed is saved to a ref. ';
   const detail = `This removes its worktrees, task branches and logs. ${status === 'halted' ? unfinished : ''}The branch ${branch} stays.`;
@@ -40,7 +42,10 @@ export async function cleanUp({ poller }: Services, { run, spec, branch, status 
   await poller.refresh();
   if (kept.length) throw new Refusal(kept.join(' '));
   if (!saved.length) return;
-  const message = `Work that had not landed was saved to ${count(saved.length, 'ref')}.`;
+  const refs = count(saved.length, 'git ref');
+  const message = tasks.every(({ state, attempt }) => state === 'merged' || attempt === 0)
+    ? `All the work of this run had landed. Earlier versions of it are kept in ${refs}.`
+    : `Work that had not landed was saved to ${refs}.`;
   if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {
     const content = saved.map(({ ref, restore }) => `# ${ref}\n${restore}\n`).join('\n');
     await showText(content, 'shellscript');
@@ -86,7 +91,7 @@ export async function checkSetup() {
       label: `$(${icons[status]}) ${plain(name)}`,
       detail: plain(message),
     }));
-  const placeHolder = 'Choose a line to read all of it';
+  const placeHolder = 'Select a check to read its whole message';
   const chosen = await vscode.window.showQuickPick(items, {
     title: 'What a Run Needs',
     placeHolder,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { createQueue } from '../../engine/api/basics';
+import { count, createQueue } from '../../engine/api/basics';
 import {
   approveAmendment,
   proposeAmendment,
@@ -57,7 +57,7 @@ export async function amend({ runs }: Services, { run, spec }: RunView) {
   await saveInputs(spec.planFile);
   const amendment = await proposeAmendment(spec.checkout, run);
   if (!amendment.changes.length) {
-    const message = ['No edit applies to this run.', ...amendment.ignored].join(' ');
+    const message = ['None of your edits changes this run.', ...amendment.ignored].join(' ');
     return void vscode.window.showInformationMessage(plain(message));
   }
   const apply = await approveAmendment(amendment, approve);
@@ -75,7 +75,7 @@ const say =
   (services: Services, { view, task }: TaskInRun) =>
     services.steer(view, [{ kind: 'tell', task: task.id, text }]);
 
-export const goOn = say('Go on from where you stopped.');
+export const goOn = say('Continue the task from where you stopped.');
 
 export const resolveByAgent = say('Resolve the conflict, and keep what both tasks meant to do.');
 
@@ -83,7 +83,7 @@ export const pause = (services: Services, view: RunView) =>
   services.steer(view, [{ kind: 'pause' }]);
 
 const EFFECTS: Partial<Record<TaskView['state'], string>> = {
-  running: 'Its agent is redirected, and keeps its work.',
+  running: 'Its agent is interrupted with your message, and keeps its work so far.',
   merged: 'Its agent adds a follow-up commit.',
   conflict: 'Its agent resolves the conflict.',
 };
@@ -97,7 +97,7 @@ export async function tell(services: Services, target: TaskInRun) {
   const key = `${view.run}/${task.id}`;
   const text = await vscode.window.showInputBox({
     title: plain(`Tell ${taskTitle(task)}`),
-    prompt: EFFECTS[task.state] ?? 'Its agent goes on where it stopped.',
+    prompt: EFFECTS[task.state] ?? 'Its agent continues from where it stopped.',
     value: unsent.get(key),
     ignoreFocusOut: true,
   });
@@ -106,19 +106,34 @@ export async function tell(services: Services, target: TaskInRun) {
   if (await say(text)(services, target)) unsent.delete(key);
 }
 
-/** Asks first where nobody has said that the work is done. */
+/** Asks first if comments on the task are unsent, or if nobody has said that its work is done. */
 export async function accept(services: Services, target: TaskInRun) {
-  const { task } = target;
+  const { view, task } = target;
+  const question = `Accept ${taskTitle(task)}?`;
+  const comments = services.drafts
+    .all()
+    .filter(({ run, to }) => run === view.run && to === task.id);
   const finished = task.manual || task.waiting?.reason === 'review' || task.state === 'conflict';
-  const detail = 'Its worktree is verified and landed as it stands, though it may be unfinished.';
-  if (finished || (await confirm(`Accept ${taskTitle(task)}?`, detail, 'Accept'))) {
-    await send('accept')(services, target);
-  }
+  const effect = `Planloom checks its worktree and lands it as it is${finished ? '' : ', even if the work is unfinished'}.`;
+  if (comments.length > 0) {
+    const detail = `You have ${count(comments.length, 'unsent comment')} for its agent. If you accept it now, ${effect}`;
+    const choice = await confirm(question, detail, 'Send Comments', 'Accept Anyway');
+    if (choice === 'Send Comments') await vscode.commands.executeCommand('planloom.sendComments');
+    if (choice !== 'Accept Anyway') return;
+  } else if (!finished && !(await confirm(question, effect, 'Accept'))) return;
+  await send('accept')(services, target);
 }
 
 export async function skip(services: Services, target: TaskInRun) {
-  const detail = 'It stays unticked. The tasks that need it run without it, and are told so.';
-  if (await confirm(`Skip ${taskTitle(target.task)}?`, detail, 'Skip')) {
-    await send('skip')(services, target);
-  }
+  const { task } = target;
+  const [question, detail] = task.followUp
+    ? [
+        `Skip the follow-up to ${taskTitle(task)}?`,
+        'What the task has already landed stays on the branch, and it still counts as done.',
+      ]
+    : [
+        `Skip ${taskTitle(task)}?`,
+        'It stays unticked in the plan. The tasks that depend on it run without it, and are told so.',
+      ];
+  if (await confirm(question, detail, 'Skip')) await send('skip')(services, target);
 }

@@ -1,13 +1,5 @@
-import { join } from 'node:path';
 import * as vscode from 'vscode';
-import {
-  containerShell,
-  openTask,
-  taskChanges,
-  type RunView,
-  type TaskView,
-  type Version,
-} from '../../engine/api/runs';
+import { containerShell, openTask } from '../../engine/api/runs';
 import { documentUri, scrollToEnd } from '../documents/documents';
 import { analyzeDocument, documentOf, reveal } from '../plans/document';
 import { TASK_ABILITIES } from '../run-model/abilities';
@@ -42,28 +34,6 @@ export const openWorktree = ({ task: { worktree } }: TaskInRun) =>
 
 export const revealWorktree = ({ task: { worktree } }: TaskInRun) =>
   worktree && vscode.commands.executeCommand('revealFileInOS', vscode.Uri.file(worktree));
-
-/** Opens the multi-file diff editor on one task's changes, or on all that the run has landed. */
-export async function showChanges(view: RunView, task?: TaskView) {
-  const { checkout } = view.spec;
-  const title = plain(task ? taskTitle(task) : view.branch);
-  const changes = await taskChanges(view, task?.id ?? null);
-  if (!changes.length) return void vscode.window.showInformationMessage(`${title} has no changes.`);
-
-  function uriOf(path: string, version: Version | null, about = {}) {
-    if (!version) return undefined;
-    // Read-only, since an agent may be at work on it; the time makes the editor read it afresh.
-    return 'file' in version
-      ? documentUri(path, { file: version.file, savedAt: Date.now(), ...about })
-      : documentUri(version.path, { version: { checkout, ...version }, ...about });
-  }
-  const resources = changes.map(({ path, before, after }) => [
-    vscode.Uri.file(join(checkout, path)),
-    uriOf(path, before),
-    uriOf(path, after, { review: { run: view.run, task: task?.id ?? null, path } }),
-  ]);
-  await vscode.commands.executeCommand('vscode.changes', title, resources);
-}
 
 /** Runs a program as the terminal's own process, so that no shell reads its arguments. */
 function openWith([shellPath, ...shellArgs]: string[], options: vscode.TerminalOptions) {

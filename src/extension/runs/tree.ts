@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { logFailure } from '../../engine/api/log';
 import type { RunView } from '../../engine/api/runs';
+import { clickable } from '../clickable';
 import type { ConflictStore } from '../conflicts/store';
 import { awaitsPerson, isLive, RUN_ABILITIES } from '../run-model/abilities';
 import type { Bases } from '../run-model/bases';
@@ -55,6 +56,7 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     const earlier = !parent && row !== this.roots[0] && !this.current.has(node.run);
     return {
       ...row?.item,
+      command: row?.item.command && clickable(row.item.command),
       // Under a new id, a run folds away when a later one starts.
       id: idOf(node) + (earlier ? ' earlier' : ''),
       collapsibleState: row?.children.length ? (earlier ? Collapsed : Expanded) : None,

@@ -6,6 +6,8 @@ export interface Card {
   /** Why it waits, as in "has a question". With several runs, its plan's title follows. */
   why: string;
   message: string;
+  /** What the plan says to do, for a manual task. It is Markdown. */
+  steps: string;
   /** The reviewer's findings, then the agent's concerns. */
   remarks: string[];
   /** The label of the box to write in. Null where there is no agent to tell. */

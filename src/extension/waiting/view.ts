@@ -32,6 +32,14 @@ function messageOf({ waiting, name, findings }: TaskView) {
     : message;
 }
 
+/** A manual task's text, without its heading, its checkboxes and the lines that only a scheduler reads. */
+const stepsOf = ({ instructions }: TaskView) =>
+  (instructions ?? '')
+    .replace(/^.*\r?\n?/, '')
+    .replace(/^\W*(?:agent|depends_on)\W*:.*$/gim, '')
+    .replace(/^(\s*(?:[-*+]|\d+[.)]) )\[ \] /gm, '$1')
+    .trim();
+
 function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
   const asking = views.filter(({ tasks }) => tasks.some(awaitsPerson));
   return asking.flatMap((view) =>
@@ -45,6 +53,7 @@ function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
         title: taskTitle(task),
         why: joined(waitWords(waiting), asking.length > 1 && view.spec.title),
         message: messageOf(task),
+        steps: stepsOf(task),
         remarks: [...findings.map(describeFinding), ...concerns.map((each) => `Concern: ${each}`)],
         reply: TASK_ABILITIES.tell(task) ? reply : null,
         actions: actionsOf(task, view),

@@ -73,7 +73,7 @@ function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDia
       code: first.code,
       severity: DiagnosticSeverity.Error,
       range: toRange(document, { start, end: start + plan.text.slice(start).search(/\r|\n|$/) }),
-      message: `This plan cannot run until ${CONFIG_FILE} is mended: ${first.message}${more.length > 0 ? ` (and ${more.length} more)` : ''}`,
+      message: `This plan cannot run until ${CONFIG_FILE} is fixed: ${first.message}${more.length > 0 ? ` (and ${more.length} more)` : ''}`,
       relatedInformation: configProblems.flatMap(({ place, message }) => {
         if (!place) return [];
         const at = { line: place.line - 1, character: place.column - 1 };

@@ -13,6 +13,7 @@ import {
   describeAllowed,
   resolveReference,
   schemaAt,
+  tiersLeft,
   type Graph,
   type GraphTask,
   type Target,
@@ -71,11 +72,10 @@ export function describeTarget(target: Target, graph: Graph): string {
   if ('leaves' in target) return paragraphs(title, fact('A group of', tasksLabel(target.leaves)));
   const task = graph.tasks.find(({ id }) => id === target.id);
   if (!task) return title;
-  const tier = graph.tiers.findIndex((ids) => ids.includes(task.id));
+  const tiers = tiersLeft(graph);
+  const tier = tiers.findIndex((ids) => ids.includes(task.id));
   const standing = [
-    task.done
-      ? 'done, so a run skips it'
-      : tier >= 0 && `tier ${tier + 1} of ${graph.tiers.length}`,
+    task.done ? 'done, so a run skips it' : tier >= 0 && `tier ${tier + 1} of ${tiers.length}`,
     task.workstream !== null && `workstream ${escapeMarkdown(task.workstream)}`,
   ];
   const dependents = graph.tasks.filter(({ needs }) => needs.some(({ id }) => id === task.id));

@@ -1,6 +1,6 @@
 import { SymbolKind, type DocumentSymbol } from 'vscode-languageserver';
 import { count, titleOf, type Span } from '../../engine/api/basics';
-import { targetsOf } from '../../engine/api/plans';
+import { targetsOf, tiersLeft } from '../../engine/api/plans';
 import { toRange } from '../convert';
 import { writtenWorkstreams } from '../occurrences';
 import type { OpenPlan } from '../open-files';
@@ -34,7 +34,7 @@ export function outline(open: OpenPlan): DocumentSymbol[] {
 
 function taskEntries({ plan, graph }: OpenPlan): Entry[] {
   const tiers = new Map(
-    graph.tiers.flatMap((ids, index) => ids.map((id) => [id, `tier ${index + 1}`])),
+    tiersLeft(graph).flatMap((ids, index) => ids.map((id) => [id, `tier ${index + 1}`])),
   );
   return targetsOf(plan).map((target) => ({
     name: titleOf(target),

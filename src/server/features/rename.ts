@@ -5,7 +5,14 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { applyEdits, groupBy, taskLabel, uniqueBy, type TextEdit } from '../../engine/api/basics';
+import {
+  applyEdits,
+  contains,
+  groupBy,
+  taskLabel,
+  uniqueBy,
+  type TextEdit,
+} from '../../engine/api/basics';
 import {
   normalizePath,
   parsePlan,
@@ -58,7 +65,7 @@ export function rename(
       ? occurrencesIn(after).some((other) => other.declares && other.id === id)
       : meaningOf(after, (_, same) => same) === meaningOf(plan, newId);
   };
-  const edits = [direct, withRangesSpeltOut(direct, every, newId)].find(preservesMeaning);
+  const edits = [withRangesSpeltOut(direct, renamed, every, newId), direct].find(preservesMeaning);
   if (!edits) {
     const examples = here.kind === 'task' ? '7, 2.1, 3a or A1' : 'api or web-app';
     throw refuse(
@@ -87,20 +94,25 @@ const meaningOf = (plan: Plan, newId: NewId) =>
   ]);
 
 /**
- * Expands the affected ranges into lists, since a range such as "Tasks 1-3" cannot end in an id
- * like `A`.
+ * Turns each range that holds the renamed task into a list. With Task 2 renamed to 7, "Tasks 1-7"
+ * would read as seven tasks, and "Tasks 1-3" as one that leaves it out.
  */
-function withRangesSpeltOut(edits: TextEdit[], every: Occurrence[], newId: NewId): TextEdit[] {
+function withRangesSpeltOut(
+  edits: TextEdit[],
+  renamed: Occurrence[],
+  every: Occurrence[],
+  newId: NewId,
+): TextEdit[] {
   const sharing = groupBy(every, ({ span }) => span.start);
-  return uniqueBy(
-    edits.map((edit) => {
-      const span = every.find(({ idSpan }) => idSpan?.start === edit.span.start)?.span ?? edit.span;
-      const members = sharing.get(span.start) ?? [];
-      const text = members.map(({ kind, id }) => taskLabel(newId(kind, id))).join(', ');
-      return members.length > 1 ? { span, text } : edit;
-    }),
-    ({ span }) => span.start,
-  );
+  const ranges = uniqueBy(renamed, ({ span }) => span.start).flatMap(({ span }) => {
+    const members = uniqueBy(sharing.get(span.start) ?? [], ({ id }) => id);
+    // Words such as "all previous tasks" name no id, and so stay true.
+    if (members.length < 2 || !members.some(({ idSpan }) => idSpan)) return [];
+    return { span, text: members.map(({ kind, id }) => taskLabel(newId(kind, id))).join(', ') };
+  });
+  const isInRange = ({ span }: TextEdit) =>
+    ranges.some((range) => contains(range.span, span.start));
+  return [...ranges, ...edits.filter((edit) => !isInRange(edit))];
 }
 
 /** `planloom.sequential` names tasks too, and would silently lose its order. */

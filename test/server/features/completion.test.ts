@@ -205,6 +205,12 @@ describe('completion over the protocol', () => {
     ]);
 
     it('adds a colon only where there is none', async () => {
+      assert.equal(await accepted('bud|', 'budgets'), 'budgets:\n  ');
+      assert.equal(
+        await accepted('planloom:\r\n  rev|', 'review'),
+        'planloom:\r\n  review:\r\n    ',
+      );
+      assert.equal(await accepted('planloom: { rev| }', 'review'), 'planloom: { review:  }');
       assert.equal(await accepted('budgets:\n  per|', 'perRunUSD'), 'budgets:\n  perRunUSD: ');
       assert.equal(await accepted('budgets:\n  per|X: 5', 'perRunUSD'), 'budgets:\n  perRunUSD: 5');
     });

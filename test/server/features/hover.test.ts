@@ -20,6 +20,19 @@ describe('hover over the protocol', () => {
     assert.match(await hover(at(PLAN, 'Task |4')), /Waits for nothing/);
   });
 
+  it('counts only the tiers that are left, as the lens does', async () => {
+    const file = await server.plan(
+      at(swap(PLAN, '** none\n', '** none\n\n- [x] Write it\n'), 'Document |it'),
+    );
+    assert.match((await file.ask('hover')).contents.value, /tier 2 of 2/);
+    assert.match((await file.ask('codeLens'))[1].command.title, /in 2 tiers/);
+    const outline = await file.ask('documentSymbol');
+    assert.deepEqual(
+      outline.map(({ detail }) => detail),
+      ['done', 'tier 1', 'tier 2', 'tier 1'],
+    );
+  });
+
   it('is silent on prose', async () => {
     assert.equal(await hover(at(PLAN, 'Export in|voices')), undefined);
   });

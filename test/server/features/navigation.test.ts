@@ -91,7 +91,7 @@ describe('navigation over the protocol', () => {
     ]);
     assert.deepEqual(
       await outline('## Task 1: All\n### Task 1.1: Part\n- [x] Step\n### Task 1.2\n- [ ] Step\n'),
-      ['Task 1: All (2 tasks)', '  Task 1.1: Part (done)', '  Task 1.2 (tier 2)'],
+      ['Task 1: All (2 tasks)', '  Task 1.1: Part (done)', '  Task 1.2 (tier 1)'],
     );
   });
 

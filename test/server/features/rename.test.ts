@@ -33,10 +33,17 @@ describe('rename over the protocol', () => {
     });
   }
 
-  it('keeps a range where it still reads the same, and spells it out where not', async () => {
-    const ranged = at(swap(PLAN, 'Task 1, Task 2', 'Tasks 1-2'), 'Task |2:');
-    assert.match(await renamed(ranged, '2a'), /\*\* Tasks 1-2a\n/);
-    assert.match(await renamed(ranged, 'B'), /\*\* Task 1, Task B\n/);
+  it('spells out a range that holds the task, and leaves other ranges and words alone', async () => {
+    const needing = (needs) => at(swap(PLAN, 'Task 1, Task 2', needs), 'Task |2:');
+    for (const id of ['7', '2a', 'B']) {
+      assert.ok((await renamed(needing('Tasks 1-2'), id)).includes(`** Task 1, Task ${id}\n`));
+    }
+    assert.match(await renamed(needing('all previous tasks'), '7'), /\*\* all previous tasks\n/);
+    const ranged = PLAN.replace(/none\n$/, 'Tasks 1-3\n');
+    assert.match(await renamed(at(ranged, 'Task |2:'), '7'), /\*\* Task 1, Task 7, Task 3\n$/);
+    assert.match(await renamed(at(ranged, 'Task |4:'), '7'), /\*\* Tasks 1-3\n$/);
+    const team = await renamed(at(swap(TEAM, '[1, 2]', '[1-2]'), 'Task |2:'), '7');
+    assert.match(team, /tasks: \[Task 1, Task 7\]/);
   });
 
   it('renames only this heading when two tasks share an id', async () => {

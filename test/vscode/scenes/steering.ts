@@ -5,7 +5,7 @@ import { gate } from '../harness/plans';
 import { byTurn, report, talkingRepo } from '../harness/talking';
 
 /** By keyboard: a run that asks, is reviewed, ends with a concern, and gives the next a forecast. */
-export async function scene({ open, glance }) {
+export async function scene({ open, glance, dialog }) {
   const held = gate();
   const message = 'Should `brew()` take minutes or seconds?\nIts two callers disagree.';
   const concerns = ['The test of the kettle is skipped: it needs a network.'];
@@ -70,6 +70,7 @@ export async function scene({ open, glance }) {
   await glance(window, 'review');
 
   await keys.rowAction(/^Task 1: Brew the tea,/, 'Accept Task');
+  await dialog(window, 'unsent', 'Accept Anyway');
   await window.row(/^Task 3: Taste it, is for you/).waitFor();
   await keys.openRow(/^Task 3: Taste it, is for you/);
   await keys.reach(buttonOn(await pageOf(window, 'waiting'), 'Mark as Done'), 'Tab');

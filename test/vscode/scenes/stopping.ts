@@ -53,11 +53,11 @@ export async function scene({ open, glance, dialog }) {
   await window.choice('Task 2').waitFor();
   await glance(window, 'which-task');
   await keys.choose('Task 2');
-  await keys.rowAction(/^Task 2: .*interrupted/, 'Accept Task');
+  await keys.rowAction(/^Task 2: .*stopped/, 'Accept Task');
   await dialog(window, 'accept', 'Cancel');
   await keys.rowAction(/^Task 3/, 'Skip Task');
   await dialog(window, 'skip', 'Skip');
-  await window.row(/^Task 3: .*left out/).waitFor();
+  await window.row(/^Task 3: .*skipped/).waitFor();
   await keys.command('Planloom: Cancel Run');
   await dialog(window, 'cancel', 'Stop Agents');
   await window.row(/^Shop, cancelled/).waitFor();

@@ -54,9 +54,9 @@ const NEEDS_SHOWN = 4;
 const MARGIN = 40;
 const HINTS: Record<LinksDrawn, string> = {
   all: 'Point at a task to see why it waits. Select it to go there.',
-  direct: 'Edges that others imply are left out. Point at a task to see all that it waits for.',
-  narrow: 'Too wide for lines. Point at a task to bring out what it needs and what needs it.',
-  none: 'Too large for lines. Point at a task to bring out what it needs and what needs it.',
+  direct: 'Indirect dependencies are not drawn. Point at a task to see all that it waits for.',
+  narrow: 'The graph is too wide for lines. Point at a task to highlight its dependencies.',
+  none: 'The graph is too large for lines. Point at a task to highlight its dependencies.',
 };
 
 function needsInWords({ needs }: DrawnTask) {
@@ -184,7 +184,7 @@ export class Figure {
     }
   }
 
-  /** Brings out one task with its needs and dependents, and says why it waits. */
+  /** Highlights one task with its needs and dependents, and says why it waits. */
   private point(task: DrawnTask | undefined) {
     const needs = new Set(task?.needs.map(({ id }) => id));
     for (const other of this.drawing?.tasks ?? []) {

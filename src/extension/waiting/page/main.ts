@@ -1,8 +1,9 @@
 import '../../webview/page/base.css';
-import './waiting.css';
-import { button, fill, html, keepingFocus, list, prose } from '../../webview/page/dom';
+import { button, fill, html, keepingFocus, list } from '../../webview/page/dom';
 import { connect } from '../../webview/page/host';
 import { keyOf, type Card, type WaitingModel, type WaitingRequest } from '../messages';
+import { agentText, planText } from './markdown';
+import './waiting.css';
 
 const SEND_KEY = navigator.userAgent.includes('Mac') ? '⌘Enter' : 'Ctrl+Enter';
 
@@ -31,7 +32,7 @@ function replyForm(card: Card, label: string, draft: string) {
 }
 
 function cardOf(card: Card, draft = '') {
-  const { run, task, title, why, message, remarks, reply, actions } = card;
+  const { run, task, title, why, message, steps, remarks, reply, actions } = card;
   const form = reply === null ? null : replyForm(card, reply, draft);
   const buttons = actions.map(({ label, command, primary }) =>
     button(label, ({ detail: clicks }) => clicks < 2 && send({ do: 'act', run, task, command }), {
@@ -42,8 +43,9 @@ function cardOf(card: Card, draft = '') {
     'section',
     { class: 'notice warning', 'aria-label': title, 'data-key': keyOf(card) },
     html('h1', { tabindex: -1 }, title, ' ', html('span', { class: 'muted' }, why)),
-    message && html('p', { class: 'said' }, prose(message)),
-    list(remarks.map(prose), { kind: 'bullets' }),
+    message && html('div', { class: 'said' }, agentText(message)),
+    steps && html('div', { class: 'steps' }, planText(steps)),
+    list(remarks.map(agentText), { kind: 'bullets' }),
     form?.box,
     html('div', { class: 'row' }, form?.submit, buttons),
   );

@@ -1,7 +1,8 @@
-import { CompletionItemKind } from 'vscode-languageserver';
-import { contains, unique, type Schema, type Span } from '../../../engine/api/basics';
+import { CompletionItemKind, InsertTextMode } from 'vscode-languageserver';
+import { contains, lineEnding, unique, type Schema, type Span } from '../../../engine/api/basics';
 import {
   BUILT_IN_AGENT_NAMES,
+  lineStart,
   readYaml,
   schemaAt,
   targetsOf,
@@ -83,25 +84,30 @@ export function settings(
   const schema = schemaAt(block.schema, cursor.path) ?? {};
   const all =
     cursor.on === 'key'
-      ? keys(block.schema, cursor, text[cursor.word.end] === ':')
+      ? keys(block.schema, cursor, text)
       : [...namesInYaml(file, cursor, offset), ...values(schema, cursor.word)];
   const offered = new Set(cursor.siblings);
   return all.filter(({ label }) => offered.size < offered.add(label).size);
 }
 
-function keys(root: Schema, { path, word }: YamlCursor, hasColon: boolean): Suggestion[] {
+function keys(root: Schema, { path, word }: YamlCursor, text: string): Suggestion[] {
+  const hasColon = text[word.end] === ':';
+  const lead = text.slice(lineStart(text, word.start), word.start).replace('\uFEFF', '');
+  // Inside braces, a map stays on its line.
+  const intoMap = /^[ -]*$/.test(lead) ? lineEnding(text) + ' '.repeat(lead.length + 2) : ' ';
   const { properties = {}, propertyNames } = schemaAt(root, path) ?? {};
   return [...Object.keys(properties), ...(propertyNames?.examples?.map(String) ?? [])].map(
     (key) => {
       const schema = schemaAt(root, [...path, key]) ?? {};
-      const isBlock = typesOf(schema).includes('object');
+      const isMap = typesOf(schema).includes('object');
       return {
         label: key,
         kind: CompletionItemKind.Property,
         markdown: describeSetting(schema),
-        text: hasColon ? key : `${key}:${isBlock ? '' : ' '}`,
+        text: hasColon ? key : `${key}:${isMap ? intoMap : ' '}`,
         span: word,
-        continues: !hasColon && values(schema, word).length > 0,
+        continues: !hasColon && (isMap ? intoMap !== ' ' : values(schema, word).length > 0),
+        insertTextMode: InsertTextMode.asIs,
       };
     },
   );

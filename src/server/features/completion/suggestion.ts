@@ -3,7 +3,7 @@ import type { Span } from '../../../engine/api/basics';
 
 export interface Suggestion extends Pick<
   CompletionItem,
-  'label' | 'kind' | 'detail' | 'labelDetails' | 'filterText'
+  'label' | 'kind' | 'detail' | 'labelDetails' | 'filterText' | 'insertTextMode'
 > {
   /** The text that accepting it replaces. */
   span: Span;
