@@ -42,8 +42,10 @@ export {
   fileAt,
   landedCommits,
   taskChanges,
+  unseenChanges,
+  type FileChange,
   type Version,
-} from '../run/view/changes';
+} from '../run/operations/changes';
 export {
   BASE_CONFLICT,
   type ConflictView,

@@ -72,6 +72,6 @@ function isReworded(a: Identity, b: Identity): boolean {
     .map(({ name }) => name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
     .sort((x, y) => x.length - y.length);
   const isAlike = (word: string, other: string) =>
-    word === other || (/^\p{L}{5,}$/u.test(word) && similarity(word, other) >= 0.8);
+    word === other || (!/\d/.test(word) && similarity(word, other) > 0.8);
   return shorter.length > 0 && shorter.every((word) => longer.some((w) => isAlike(word, w)));
 }

@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { changesBetween, type Change } from '../../git/changes';
+import { overlay } from '../../git/trees';
+import { isWorktree, unfinishedOperation } from '../../git/worktrees';
 import { covers } from '../../plan/paths';
 import {
+  baseOfResolution,
   siteOf,
   takeResolution,
   undoResolution,
@@ -13,6 +17,7 @@ import type { Run } from '../context/run';
 import { fetchFromContainer } from '../context/runner';
 import type { CheckId } from '../core/checks';
 import {
+  conflictingPaths,
   problemOf,
   workOf,
   type Conflict,
@@ -20,9 +25,13 @@ import {
   type TaskState,
   type Work,
 } from '../core/task';
-import { ownWorktree } from '../storage/paths';
+import { ownWorktree, sharedWorktree } from '../storage/paths';
 import { collectCommits } from '../worktrees/collect';
 import { inspect } from '../worktrees/inspect';
+import { corrections, setUpPaths } from '../worktrees/left-out';
+import { landingWith } from '../worktrees/named-ignored';
+import { contentOf } from '../worktrees/save';
+import { inScope } from '../worktrees/shared-worktree';
 import { startOf, type Collected, type Collecting } from '../worktrees/task-worktree';
 import type { Worktrees } from '../worktrees/worktrees';
 
@@ -54,6 +63,40 @@ export async function collect(
     if (work && worktree === worktrees.own) await worktrees.own.ensure(task, work.tip);
     return worktree.collect(task, how);
   });
+}
+
+/**
+ * The changes that `collect` would make of a task's worktree now, without changing it. Null if there
+ * is no worktree to collect.
+ */
+export async function previewWork(run: Run, task: TaskState) {
+  const { repository, git, state } = run;
+  const [conflict, work] = [problemOf(task, 'conflict'), workOf(task)];
+  if (!task.started) return null;
+  const folder = conflict ? ownWorktree(state, task) : startOf(task).folder;
+  if (!isWorktree(repository, folder)) return null;
+  if (task.phase.kind === 'held' && !conflict) await fetchFromContainer(run, folder);
+  const base = conflict
+    ? await baseOfResolution(run, git.at(folder), [work?.base, conflict.onto])
+    : startOf(task).base;
+
+  const found = await contentOf(run, folder, base, (named) =>
+    landingWith(run, folder, [task.task], named),
+  );
+  const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found), task.task.writes);
+  const entries = await corrections(run, await changesBetween(git, base, found), leftOut);
+  // A rebase that has stopped at a conflict has the task's later commits still to apply.
+  const stopped =
+    unfinishedOperation(repository, folder) === 'rebase' &&
+    (await git.at(folder).ask(['rev-parse', '--quiet', '--verify', 'REBASE_HEAD']));
+  const later = stopped && work ? await changesBetween(git, stopped, work.tip) : [];
+  const contested = conflict ? conflictingPaths(conflict) : [];
+  entries.push(...later.filter(({ path }) => !contested.includes(path)));
+
+  const changes = await changesBetween(git, base, await overlay(git, found, entries));
+  const isOwn = ({ path }: Change) =>
+    folder !== sharedWorktree(state) || inScope(state, task, path);
+  return { folder, base, changes: changes.filter(isOwn) };
 }
 
 /** The conflict again, with the reason, if its resolution cannot be taken. */

@@ -1,12 +1,12 @@
 import { groupBy } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
-import { isAncestor, readBranch } from '../../git/refs';
+import { isAncestor, readBranch, type Ref } from '../../git/refs';
 import type { Run } from '../context/run';
 import type { Rebased, Tips } from '../core/activity';
 import type { CheckId } from '../core/checks';
 import type { Conflict } from '../core/task';
 import { makeIgnoredFolder } from '../storage/paths';
-import { isMerged } from '../view/base';
+import { isMerged, lastShared } from '../view/base';
 import { keepCommit } from '../worktrees/save';
 import { catchUp } from './catch-up';
 import { advance, nameOf, requireUntouched } from './checkout';
@@ -64,16 +64,13 @@ export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void)
     if (base.sha !== was.base || branch.sha !== was.branch) return null;
     if (!was.isHalfMoved) {
       await requireUntouched(run, branch, tip);
+      await saveIfLeftBehind(run, branch, base);
       announce();
       // The base moves first. Once it has, the merge has happened.
       await advance(run, base, tip);
     }
-    // The branch may be all that still holds the commits that the user removed from the base.
-    const isRewritten = state.mergedSha !== null && !(await isAncestor(git, state.mergedSha, tip));
-    if (hasResolution(run) || isRewritten) {
-      const reason = isRewritten
-        ? `${nameOf(branch)} as it was before it followed the rewritten ${nameOf(base)}`
-        : `${nameOf(branch)} as it was before its conflict with the base was resolved`;
+    if (hasResolution(run)) {
+      const reason = `${nameOf(branch)} as it was before its conflict with the base was resolved`;
       await keepCommit(run, state.merging?.from_sha ?? branch.sha, {
         name: 'branch',
         taskId: null,
@@ -89,6 +86,15 @@ export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void)
     await removeMergeWorktree(run, tip);
     return copiesIn(run, tip);
   });
+
+/** The branch may be all that still holds the work that the user has removed from the base. */
+async function saveIfLeftBehind(run: Run, branch: Ref, base: Ref): Promise<void> {
+  const { git, folder, state } = run;
+  const shared = await lastShared(git, { folder, spec: state.spec }, branch.sha, base.sha);
+  if (!shared || shared === state.forkSha || (await isAncestor(git, shared, base.sha))) return;
+  const reason = `${nameOf(branch)} as it was before it followed the rewritten ${nameOf(base)}`;
+  await keepCommit(run, branch.sha, { name: 'branch', taskId: null, reason });
+}
 
 /** What each task's commits have become in `tip`. A rebase keeps the author, the time and the subject. */
 async function copiesIn({ git, state }: Run, tip: string) {

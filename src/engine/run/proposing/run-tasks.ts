@@ -1,9 +1,11 @@
 import { isAgentName, mustReport } from '../../agents/inspect';
+import { uniqueBy } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
 import { positionsIn, slice, type Span } from '../../base/text';
 import type { Config } from '../../plan/config/config';
-import type { Analysis, Graph } from '../../plan/graph/graph';
+import type { Analysis, Edge, Graph } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
+import { needsFirst } from '../../plan/graph/order';
 import { matchTasks } from '../../plan/identity';
 import type { Plan } from '../../plan/plan';
 import { nextFreeId } from '../../plan/read/markdown/task-heading';
@@ -59,24 +61,24 @@ type RunGraph = Omit<Graph, 'tasks'> & { tasks: RunTask[] };
 export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | undefined): RunGraph {
   if (!earlier) return graph;
   const idSpans = new Map(plan.tasks.map(({ id, idSpan }) => [id, idSpan]));
-  const isPosition = (id: string) =>
-    idSpans.has(id) && idSpans.get(id)?.start === idSpans.get(id)?.end;
+  const isBegun = (old: TaskState) =>
+    hasStarted(old) || isLeftOut(old) || earlier.only?.has(old.task.id);
   const before = [...earlier.tasks.values()];
+  const begun = new Set(before.filter(isBegun).map(({ task }) => task.id));
   const matches = matchTasks(
     before.map(({ task }) => ({ ...task, ...task.onRestart })),
     graph.tasks,
-    ({ id }) => (isPosition(id) ? '' : id),
+    // An id that is only a position says nothing about which task it is.
+    ({ id, planId = id }) => {
+      const span = idSpans.get(planId);
+      return span && span.start === span.end ? '' : planId;
+    },
   );
-  const isBegun = (old: TaskState) =>
-    hasStarted(old) || isLeftOut(old) || earlier.only?.has(old.task.id);
-  const begun = new Set(before.filter(isBegun).map(({ task }) => task.id));
   const taken = new Set([...begun, ...graph.tasks.map(({ id }) => id)]);
   const ids = new Map<string, string>();
   for (const task of graph.tasks) {
-    const old = matches.get(task);
-    const isDisplaced = begun.has(task.id);
-    const id =
-      old && begun.has(old.id) ? old.id : isDisplaced ? nextFreeId(task.id, taken) : task.id;
+    let id = matches.get(task)?.id;
+    if (!id || !begun.has(id)) id = begun.has(task.id) ? nextFreeId(task.id, taken) : task.id;
     taken.add(id);
     ids.set(task.id, id);
   }
@@ -95,6 +97,7 @@ export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | unde
       essence.slice(body.start, span.start) + id + essence.slice(span.end, body.end),
     );
   };
+  const needsOf = needsPastBegun(graph.tasks, (id) => begun.has(runId(id)));
   const tasks = graph.tasks.map((task): RunTask => {
     const id = runId(task.id);
     const [old, textHash] = [earlier.tasks.get(id), hashWith(id, task)];
@@ -104,7 +107,7 @@ export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | unde
       ...{ id, textHash, slug: slugs.get(id) ?? id },
       ...(id !== task.id && { planId: task.id }),
       done: isOwnTick ? old.task.done : task.done,
-      needs: task.needs.map((need) => ({ ...need, id: runId(need.id) })),
+      needs: needsOf(task).map((need) => ({ ...need, id: runId(need.id) })),
       ...(task.draftedNeeds && { draftedNeeds: task.draftedNeeds.map(runId) }),
       ...(task.landsWith && { landsWith: { ...task.landsWith, id: runId(task.landsWith.id) } }),
     };
@@ -115,6 +118,20 @@ export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | unde
     tiers: graph.tiers.map((tier) => tier.map(runId)),
     workstreams: graph.workstreams.map((each) => ({ ...each, tasks: each.tasks.map(runId) })),
   };
+}
+
+/** A task that has begun cannot wait for a new dependency, so the tasks that depend on it wait instead. */
+function needsPastBegun(tasks: RunTask[], hasBegun: (id: string) => boolean) {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const passedOn = new Map<string, Edge[]>();
+  const withInherited = ({ needs }: RunTask) =>
+    uniqueBy([...needs, ...needs.flatMap(({ id }) => passedOn.get(id) ?? [])], ({ id }) => id);
+  const isOpen = ({ id }: Edge) => !hasBegun(id) && !byId.get(id)?.done;
+  const ordered = needsFirst(tasks, ({ needs }) => needs.flatMap(({ id }) => byId.get(id) ?? []));
+  for (const task of ordered) {
+    if (hasBegun(task.id)) passedOn.set(task.id, withInherited(task).filter(isOpen));
+  }
+  return (task: RunTask) => (hasBegun(task.id) ? task.needs : withInherited(task));
 }
 
 /** The plan without ticks, dependencies and Execution Mode, so that editing those changes no task. */

@@ -236,7 +236,7 @@ interface Account {
   scopeOf?: TaskState;
 }
 
-function inScope({ spec }: RunState, { task }: TaskState, path: string): boolean {
+export function inScope({ spec }: RunState, { task }: TaskState, path: string): boolean {
   const workstream = spec.workstreams.find(({ id }) => id === task.workstream);
   return workstream?.scope.some((pattern) => covers(pattern, path)) ?? false;
 }

@@ -1,0 +1,195 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { amendRun, mergeRun } from '../../../src/engine/api/lifecycle';
+import { taskChanges, unseenChanges } from '../../../src/engine/run/operations/changes';
+import { deleteMergedBranch } from '../../../src/engine/run/operations/merge';
+import { readConflict } from '../../../src/engine/run/operations/resolve';
+import { unmergedRunOf } from '../../../src/engine/run/operations/runs';
+import { baseStatus } from '../../../src/engine/run/view/base';
+import { hasEdits } from '../../../src/engine/run/view/runs';
+import { gitIn, writeFiles } from '../../support/repo';
+import { ask, byTurn, steerable } from './conversation/support';
+import { afterLanding, assertSucceeded, planOf, task, taskOf } from './support';
+
+const merge = async ({ root }) => (await mergeRun({ cwd: root })).outcome;
+const amend = ({ root }) => amendRun({ cwd: root, approve: () => true });
+const tell = (project, id = '1') => project.steer({ kind: 'tell', task: id, text: 'More' });
+const textFiles = (project) => project.filesOn('main').filter((path) => path.endsWith('.txt'));
+const planOnDisk = (project) => readFileSync(project.path('plan.md'), 'utf8');
+const boxesIn = (text) => text.match(/(?<=- \[)./g).join('');
+
+describe('a second merge', () => {
+  const sh = byTurn('echo 1 > 1.txt; echo customers > dump.txt', 'echo 2 > more.txt');
+  const amendOut = ({ git }) => {
+    git('reset', '-q', '--hard', 'HEAD^');
+    git('rm', '-q', 'dump.txt');
+    git('commit', '-q', '--amend', '--no-edit');
+  };
+
+  for (const [title, mergeAndRemove] of Object.entries({
+    'amended out of a pushed run': async (project) => {
+      await merge(project);
+      project.git('update-ref', 'refs/remotes/origin/it', 'feature/plan');
+      amendOut(project);
+    },
+    'left out of a squash': async (project) => {
+      await merge(project);
+      project.git('reset', '-q', '--soft', 'HEAD~2');
+      project.git('rm', '-qf', 'dump.txt');
+      project.git('commit', '-qm', 'The feature');
+    },
+    'amended out after a merge by hand': (project) => {
+      project.git('merge', '-q', 'feature/plan');
+      amendOut(project);
+    },
+  })) {
+    it(`does not bring back a file that was ${title}`, async () => {
+      const project = steerable(planOf(task(1, { sh })));
+      await project.run();
+      await mergeAndRemove(project);
+      assert.equal(await merge(project), 'nothing');
+      assertSucceeded(await tell(project));
+      const { run } = await mergeRun({ cwd: project.root });
+      assert.deepEqual(textFiles(project), ['1.txt', 'more.txt']);
+      assert.equal(project.git('log', '--format=%s', 'main', '--', 'dump.txt'), '');
+      assert.equal(project.show('dump.txt', run.savedWork[0].ref), 'customers');
+    });
+  }
+
+  it('redoes a merge that was undone, and only a merged branch can be deleted', async () => {
+    const project = steerable(planOf(task(1, { sh })));
+    const view = await project.run();
+    const standing = async () => [
+      (await baseStatus(view)).merged,
+      (await unmergedRunOf(project.path('plan.md')))?.run,
+    ];
+    await merge(project);
+    assert.deepEqual(await standing(), [true, undefined]);
+    project.git('reset', '-q', '--hard', view.spec.baseSha);
+    project.commit({ 'mine.txt': '' });
+    assert.deepEqual(await standing(), [false, view.run]);
+    await assert.rejects(deleteMergedBranch(project.root), /is not merged into main/);
+    assert.equal(await merge(project), 'merged');
+    assert.deepEqual(textFiles(project), ['1.txt', 'dump.txt', 'mine.txt']);
+
+    await deleteMergedBranch(project.root);
+    assert.equal(project.git('branch', '--list', 'feature/*'), '');
+    assertSucceeded(await tell(project));
+    assert.equal(project.show('more.txt'), '2');
+  });
+});
+
+describe('ticks', () => {
+  const list = (...items) => `# Plan\n\n${items.map((item) => `- [ ] Add the ${item}\n`).join('')}`;
+  const sh = `sed -n '1s/.*"\\(.*\\)".*/\\1/p' "$SIGNALS/prompt-$PLANLOOM_TASK_ID-1" >> done.txt`;
+
+  for (const isCommitted of [true, false]) {
+    it(`follow an item that an amendment moved, ${isCommitted ? '' : 'un'}committed`, async () => {
+      const project = steerable(list('model', 'route'), { sh });
+      await project.run({ only: ['1'] });
+      project.write({ 'plan.md': list('migration', 'model', 'route') });
+      if (isCommitted) project.commit({});
+      let view = await amend(project);
+      if (view.status !== 'succeeded') view = await project.resume();
+      assertSucceeded(view);
+      assert.equal(taskOf(view, 1).name, 'Add the model');
+      assert.deepEqual(project.show('done.txt').match(/\w+$/gm), ['model', 'migration', 'route']);
+      assert.equal(await merge(project), 'merged');
+      assert.equal(
+        planOnDisk(project),
+        list('migration', 'model', 'route').replaceAll('[ ]', '[x]'),
+      );
+      assert.equal(project.git('status', '--porcelain'), isCommitted ? '' : ' M plan.md');
+    });
+  }
+
+  it('leave out a landed task that was rewritten, and follow one that was renumbered', async () => {
+    const numbered = (id, name, sh) => task(id, { name, files: [`Create: \`${name}\``], sh });
+    const [a, b, c] = ['a', 'b', 'c'].map(
+      (name) =>
+        (id, text = name) =>
+          numbered(id, name, `echo ${text} >> ${name}`),
+    );
+    const project = steerable(planOf(a(1), b(2), c(3)));
+    await project.run({ only: ['1', '2'] });
+    project.commit({ 'plan.md': planOf(c(1), a(2), b(3, 'other')) });
+    let view = await amend(project);
+    if (view.status !== 'succeeded') view = await project.resume();
+    assert.match(view.notes.join(), /Not ticked: Task 2\. The plan was edited/);
+    await merge(project);
+    assert.deepEqual(
+      ['a', 'b', 'c'].map((path) => project.show(path, 'main')),
+      ['a', 'b', 'c'],
+    );
+    assert.equal(boxesIn(planOnDisk(project)), 'xx ');
+  });
+
+  it("that a run made itself are no change to its plan, and the user's are", async () => {
+    const sh = byTurn('echo 1 > 1.txt', ask('Which?'), 'echo 2 > 1.txt');
+    const project = steerable(planOf(task(1, { sh }), task(2)));
+    const view = await project.run({ only: ['1'] });
+    await merge(project);
+    const ticked = planOnDisk(project);
+    assert.deepEqual([boxesIn(ticked), hasEdits(view)], ['x ', false]);
+    project.write({ 'plan.md': ticked.replace('[ ]', '[x]') });
+    await assert.rejects(tell(project), /not approved/);
+    project.write({ 'plan.md': ticked });
+    assert.equal(taskOf(await tell(project), 1).state, 'waiting');
+    await tell(project);
+    assert.equal(project.show('1.txt'), '2');
+  });
+});
+
+describe('what lands', () => {
+  it('stays in the order that verify passed', async () => {
+    const uses = task(1, { needs: 'none', sh: `${afterLanding(2)}; echo 1 > 1.txt` });
+    const project = steerable(planOf(uses, task(2, { needs: 'none' })), {
+      planloom: { verify: 'test ! -e 1.txt || test -e 2.txt' },
+    });
+    assertSucceeded(await project.run());
+    assert.deepEqual(project.subjects(), ['Task 2: Write 2', 'Task 1: Write 1']);
+  });
+
+  it('keeps both sides of a merge=ours file, in a resolution and in a merge', async () => {
+    const edit = (line) => `sed '${line}' conf > new; mv new conf`;
+    const first = task(1, { needs: 'none', sh: `${edit('1s/$/1/')}; echo 1 > 1.txt` });
+    const second = task(2, {
+      needs: 'none',
+      sh: `${afterLanding(1)}; ${edit('1s/$/2/')}; echo 2 > 2.txt`,
+    });
+    const project = steerable(planOf(first, second), {
+      files: { conf: 'a\nb\nc\nd\ne\n', '.gitattributes': 'conf merge=ours\n' },
+    });
+    project.git('config', 'merge.ours.driver', 'true');
+    const { worktree, report } = await readConflict(project.root, (await project.run()).run, '2');
+    assert.match(readFileSync(report, 'utf8'), /-c 'merge.ours.driver=git merge-file.* rebase/);
+    assert.match(readFileSync(`${worktree}/conf`, 'utf8'), /a1\n={7}\na2/);
+    writeFiles(worktree, { conf: 'a12\nb\nc\nd\ne\n' });
+    gitIn(worktree)('add', 'conf');
+    assertSucceeded(await project.resume());
+    project.commit({ conf: 'a\nb\nc\nd\nE\n' });
+    await merge(project);
+    assert.equal(project.show('conf', 'main'), 'a12\nb\nc\nd\nE');
+  });
+
+  it('on Accept is what Show Changes shows', async () => {
+    const project = steerable(planOf(task(1, { sh: 'echo 1 > 1.txt; echo 1 > gone.txt' })), {
+      planloom: { review: { agent: 'human' }, setup: 'echo made > made.txt' },
+    });
+    const view = await project.run();
+    const { worktree } = taskOf(view, 1);
+    assert.deepEqual(await unseenChanges(view, '1'), []);
+    const first = await taskChanges(view, '1');
+    gitIn(worktree)('rm', '-q', 'gone.txt');
+    const ticked = planOnDisk(project).replace('[ ]', '[x]');
+    writeFiles(worktree, { '1.txt': 'edited\n', 'stray.txt': '', 'plan.md': ticked });
+    assert.deepEqual(await unseenChanges(view, '1', first), ['1.txt', 'gone.txt', 'stray.txt']);
+
+    const shown = await taskChanges(view, '1');
+    assert.equal(readFileSync(shown[0].after.file, 'utf8'), 'edited\n');
+    assert.deepEqual(await unseenChanges(view, '1', shown), []);
+    const landed = await taskChanges(await project.steer({ kind: 'accept', task: '1' }), '1');
+    const contents = (changes) => changes.map(({ path, blob }) => [path, blob]);
+    assert.deepEqual(contents(landed), contents(shown));
+  });
+});
