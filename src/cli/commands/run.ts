@@ -1,10 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { applyEdits, formatTokens, Refusal, type TextEdit } from '../../engine/api/basics';
-import { loadConfig, withSetting } from '../../engine/api/plans';
+import { loadConfig } from '../../engine/api/plans';
 import {
   acceptDroppedEdits,
-  annotationOffer,
   approveResume,
   approveRun,
   capTokensOffer,
@@ -13,6 +12,7 @@ import {
   offersInit,
   propose,
   proposeResume,
+  withOffer,
   type Gate,
   type Offer,
   type Overrides,
@@ -76,9 +76,9 @@ interface Choice {
 async function approveOrEdit(proposal: Proposal, overrides: Overrides) {
   const choices = [
     ...settingUp(proposal),
+    ...offerChoices(proposal),
     ...planEdits(proposal),
     ...tokenCap(proposal, overrides),
-    ...configEdits(proposal),
   ];
   const offered = choices.map(({ key, title }) => `, or ${key} to ${title}`).join('');
   const answer = await askApproval(`Run this plan? [y/N${offered}] `);
@@ -104,7 +104,6 @@ function planEdits(proposal: Proposal): Choice[] {
     tell(['The plan was edited.', '']);
   };
   return [
-    { key: 'a', title: 'add inferred depends_on lines', change: annotationOffer(proposal) },
     { key: 'r', title: 'remove the solo mode', change: critique.modes[0]?.fix },
     { key: 's', title: 'go solo', change: critique.toSolo },
     { key: 't', title: 'go team', change: critique.toTeam },
@@ -120,19 +119,23 @@ function tokenCap(proposal: Proposal, overrides: Overrides): Choice[] {
   return [{ key: 'c', title: `cap each task at ${formatTokens(capTokens)}`, take }];
 }
 
-function configEdits({ offers, spec }: Proposal): Choice[] {
-  const write = ({ settings }: Offer) => {
+function offerChoices({ offers, spec, planText }: Proposal): Choice[] {
+  const take = (offer: Offer) => {
     const { file, text } = loadConfig(spec.checkout);
-    writeFileSync(
-      file,
-      settings.reduce((so, { path, value }) => withSetting(so, path, value), text),
-    );
-    tell(['The config was edited.', '']);
+    const config = withOffer(text, offer);
+    if (offer.edits) rewritePlan(spec.planFile, planText, applyEdits(planText, offer.edits));
+    if (config !== text) writeFileSync(file, config);
+    const edited = [
+      offer.edits && 'The plan was edited.',
+      config !== text && 'The config was edited.',
+    ];
+    tell([edited.filter(Boolean).join(' '), '']);
   };
-  return offers.map((offer, at) => ({
-    key: String(at + 1),
+  let number = 0;
+  return offers.map((offer) => ({
+    key: offer.edits ? 'a' : String(++number),
     title: offer.title.replace(/^./, (letter) => letter.toLowerCase()),
-    take: () => write(offer),
+    take: () => take(offer),
   }));
 }
 

@@ -17,7 +17,7 @@ import { askApproval } from '../approval';
 import { Declined, EXIT, interruptible } from '../command';
 import { followIfResumed, send, type SteerOptions } from '../follow';
 import { problemLine } from '../output/diagnostics';
-import { proposalLines } from '../output/proposal';
+import { amendmentLines } from '../output/proposal';
 import {
   landedOf,
   nextLines,
@@ -71,12 +71,7 @@ export const runsPause = (run: string | undefined, options: SteerOptions) =>
 export async function runsAmend(runId: string | undefined, options: SteerOptions) {
   const amendment = await proposeAmendment(process.cwd(), runId);
   const apply = await approveAmendment(amendment, async (proposal) => {
-    tell([
-      ...proposalLines(proposal),
-      ...section('Changes', amendment.changes),
-      ...section('Too late', amendment.ignored),
-      '',
-    ]);
+    tell(amendmentLines({ ...amendment, proposal }));
     if (options.yes || (await askApproval('Apply these changes? [y/N] ')) === 'y') return proposal;
   });
   if (!apply) throw new Declined();

@@ -1,6 +1,8 @@
 import {
   describeProposal,
   describeSetupOffer,
+  withLandedDone,
+  type AmendmentProposal,
   type Proposal,
   type RunTask,
 } from '../../engine/api/runs';
@@ -16,14 +18,12 @@ import {
 } from './terminal';
 
 export function proposalLines(proposal: Proposal): Line[] {
-  const { spec, warnings, critique, suggestedSetup } = proposal;
+  const { warnings, critique, suggestedSetup } = proposal;
+  const spec = withLandedDone(proposal);
   const offer = suggestedSetup ? [{ message: describeSetupOffer(suggestedSetup) }] : [];
   const columns = columnsOf(process.stderr) - 2;
   const tasks = new Map(spec.tasks.map((task) => [task.id, task]));
   const idWidth = Math.max(...spec.tasks.map(({ id }) => id.length));
-  const facts = describeProposal(proposal).flatMap(({ label, lines }) =>
-    lines.map((line, index): [Part, string] => [styled('dim', index === 0 ? label : ''), line]),
-  );
   return [
     [styled('bold', spec.title)],
     ...spec.tiers.flatMap((tier, index) =>
@@ -34,10 +34,13 @@ export function proposalLines(proposal: Proposal): Line[] {
           .flatMap((task) => taskLines(task, idWidth, columns)),
       ),
     ),
-    ...section('The run', proseTable(facts, columns)),
+    ...section('The run', factLines(describeProposal(proposal), columns)),
     ...section(
       'Could help',
-      proposal.offers.flatMap(({ title, detail }) => paragraph([], `${title}. ${detail}`, columns)),
+      proposal.offers.flatMap(({ title, detail, changes = [] }) => [
+        ...paragraph([], `${title}. ${detail}`, columns),
+        ...changes.flatMap((change) => paragraph(['  - '], change, columns)),
+      ]),
     ),
     ...section('Critique', verdictLines(critique, columns)),
     ...section(
@@ -47,6 +50,52 @@ export function proposalLines(proposal: Proposal): Line[] {
     '',
   ];
 }
+
+/** What an amendment changes: first in sentences, then the tasks and facts that were not approved yet. */
+export function amendmentLines({ run, proposal, changes, ignored }: AmendmentProposal): Line[] {
+  const columns = columnsOf(process.stderr) - 2;
+  const idWidth = Math.max(...proposal.spec.tasks.map(({ id }) => id.length));
+  const looks = (task: RunTask) =>
+    JSON.stringify([task.textHash, taskLines(task, idWidth, columns)]);
+  const approved = new Set(run.spec.tasks.map(looks));
+  const tasks = withLandedDone(proposal).tasks.filter(
+    (task) => !task.done && !approved.has(looks(task)),
+  );
+  const usedAgents = new Set([
+    ...run.spec.tasks.map(({ agent }) => agent),
+    run.spec.config.planloom.review?.agent,
+  ]);
+  const agents = proposal.agents.filter(({ name }) => usedAgents.has(name));
+  const known = new Set(
+    describeProposal({ ...proposal, agents, spec: run.spec }).flatMap(({ lines }) => lines),
+  );
+  const facts = describeProposal(proposal).filter(
+    ({ label, lines }) => label === 'Cost' || lines.some((line) => !known.has(line)),
+  );
+  return [
+    [styled('bold', proposal.spec.title)],
+    ...section('Changes', changes),
+    ...section('Too late', ignored),
+    ...section(
+      'New and changed tasks',
+      tasks.flatMap((task) => taskLines(task, idWidth, columns)),
+    ),
+    ...section('The rest of the run', factLines(facts, columns)),
+    ...section(
+      'Warnings',
+      proposal.warnings.map((warning) => problemLine(warning, 'warning')),
+    ),
+    '',
+  ];
+}
+
+const factLines = (facts: ReturnType<typeof describeProposal>, columns: number) =>
+  proseTable(
+    facts.flatMap(({ label, lines }) =>
+      lines.map((line, index): [Part, string] => [styled('dim', index === 0 ? label : ''), line]),
+    ),
+    columns,
+  );
 
 function taskLines(task: RunTask, idWidth: number, columns: number): Line[] {
   const name = task.name === task.id ? '' : `${task.name}  `;
@@ -61,7 +110,12 @@ function taskLines(task: RunTask, idWidth: number, columns: number): Line[] {
     reason === 'declared' || reason === 'order' ? id : `${id} (${why})`,
   );
   const margin = ' '.repeat(idWidth + 2);
-  const lists = Object.entries({ needs, writes: task.writes, reads: task.reads })
+  const lists = Object.entries({
+    needs,
+    'starts on drafts of': task.draftedNeeds ?? [],
+    writes: task.writes,
+    reads: task.reads,
+  })
     .filter(([, items]) => items.length > 0)
     .flatMap(([label, items]) =>
       paragraph([margin, styled('dim', `${label} `)], items.join(', '), columns),

@@ -8,7 +8,8 @@ export type { Overrides, RunSpec, RunTask } from '../run/core/spec';
 export type { HaltReason, PullRequest, RunStatus } from '../run/core/state';
 export type { TaskStatus } from '../run/core/task';
 export { adviseOnEdges, adviseOnMode, advisorIn, type ModeAdvice } from '../run/operations/advise';
-export { proposeAmendment } from '../run/operations/amend';
+export { proposeAmendment, type AmendmentProposal } from '../run/operations/amend';
+export { withOffer } from '../run/proposing/offers';
 export { doctor } from '../run/operations/doctor';
 export { collectGarbage, forceUnlock } from '../run/operations/gc';
 export {
@@ -24,7 +25,7 @@ export {
 export { deleteMergedBranch, switchToBranch, type MergeResult } from '../run/operations/merge';
 export { openPullRequest } from '../run/operations/open-pull-request';
 export { containerShell, openTask, whyNotOpened } from '../run/operations/open-task';
-export { annotationOffer, propose, voidedBy, withLandedDone } from '../run/operations/propose';
+export { propose, voidedBy } from '../run/operations/propose';
 export {
   acceptDroppedEdits,
   droppedEditsIn,
@@ -56,6 +57,8 @@ export {
   capTokensOffer,
   describeProposal,
   describeSetupOffer,
+  describeSpeedUp,
+  withLandedDone,
 } from '../run/view/describe-proposal';
 export { baseStatus } from '../run/view/base';
 export { breakdown, canMerge, nextSteps } from '../run/view/next-steps';

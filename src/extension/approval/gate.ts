@@ -15,15 +15,16 @@ import {
   parsePlan,
   setAgent,
   tiersOf,
-  withSetting,
   withSetup,
   type Mode,
 } from '../../engine/api/plans';
 import {
   advisorIn,
-  annotationOffer,
   capTokensOffer,
   describeProposal,
+  describeSpeedUp,
+  withOffer,
+  type Offer,
   offersInit,
   withLandedDone,
   type Overrides,
@@ -55,7 +56,7 @@ export async function approve(
   amendment?: Amendment,
 ) {
   const { planFile } = proposal.spec;
-  const shown = await shownProposal(proposal, amendment?.());
+  const shown = shownProposal(proposal, amendment?.());
   const earlier = openGates.get(planFile);
   const gate = new Gate(proposal, shown, proposeAgain, amendment);
   openGates.set(planFile, gate);
@@ -125,7 +126,7 @@ class Gate {
     if (request.do === 'propose-again' && this.state.is === 'void') return this.reopen();
     if (this.state.is !== 'open') return;
     if (request.do === 'approve' && request.hash === proposal.hash) return this.accept();
-    if (request.do === 'assign') this.modeSwitch.forget();
+    if (request.do === 'assign' || request.do === 'take-offer') this.modeSwitch.forget();
     const edit = editFor(request, proposal);
     if (edit) return this.reopen(edit);
     if (request.do === 'cap-tokens' && this.shown.capTokens) {
@@ -185,13 +186,14 @@ class Gate {
       const proposal = await this.proposeAgain({ ...this.chosen });
       if (!proposal) return this.close();
       if (!change && proposal.planText !== this.proposal.planText) this.modeSwitch.forget();
-      [this.proposal, this.shown] = [proposal, await shownProposal(proposal, this.amendment?.())];
+      [this.proposal, this.shown] = [proposal, shownProposal(proposal, this.amendment?.())];
       this.enter({ is: 'open' });
     } catch (error) {
       debug('Proposing again failed', error);
-      // The name may have been taken since, and a void gate has no way to change it.
-      delete this.chosen.branch;
-      const problems = error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
+      const problems: Problem[] =
+        error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
+      // A void gate cannot rename the branch, so a name that has been taken since is given up.
+      if (problems.some(({ code }) => code === 'branch-taken')) delete this.chosen.branch;
       this.enter({
         is: 'void',
         reason: 'The plan cannot run as things are now.',
@@ -211,7 +213,7 @@ function whatIsLeft(spec: RunSpec): RunSpec {
   return { ...spec, tasks, tiers: tiersOf(tasks) };
 }
 
-function summaryOf(spec: RunSpec, { estimateUSD, forecast }: Proposal) {
+function summaryOf(spec: RunSpec, { estimateUSD, forecast, speedUp }: Proposal) {
   const { runner = 'local' } = spec.config.planloom;
   return joined(
     describeShape(spec),
@@ -219,18 +221,15 @@ function summaryOf(spec: RunSpec, { estimateUSD, forecast }: Proposal) {
     runner !== 'local' && `runs on ${runner}`,
     `estimate ${formatCost(estimateUSD)}`,
     forecast && `about ${formatDuration(forecast.wallMs)}`,
+    !forecast && describeSpeedUp(speedUp),
     `lands on ${spec.branch}`,
     spec.push ? `pushes to ${spec.push.remote}` : 'pushes nothing',
   );
 }
 
-async function shownProposal(
-  proposal: Proposal,
-  amendment?: ShownProposal['amendment'],
-): Promise<ShownProposal> {
+function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment']): ShownProposal {
   const { hash, resumes, warnings, critique, suggestedSetup } = proposal;
-  const spec = await withLandedDone(proposal);
-  const offer = annotationOffer(proposal);
+  const spec = withLandedDone(proposal);
   const offersSetUp = offersInit(proposal);
   return {
     hash,
@@ -244,8 +243,9 @@ async function shownProposal(
     facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
     tasks: spec.tasks.map(({ scripts, ...task }) => ({
       ...task,
+      draft: undefined,
       manual: task.agent === HUMAN,
-      estimate: formatCost(task.estimateUSD),
+      estimate: proposal.finished.includes(task.id) ? 'Finished' : formatCost(task.estimateUSD),
       commands: proposal.agents.some(({ name, runsScripts }) => runsScripts && name === task.agent)
         ? scripts.map(({ code }) => code)
         : [],
@@ -253,7 +253,6 @@ async function shownProposal(
     warnings,
     critique,
     advisor: advisorIn(spec.config),
-    annotating: offer && { before: offer.tiersBefore.length, after: offer.tiersAfter.length },
     offersSetUp,
     // Setting up proposes the same command, and tries it first.
     suggestedSetup: offersSetUp ? null : suggestedSetup,
@@ -276,11 +275,8 @@ function editFor(request: ApprovalRequest, proposal: Proposal) {
     return () => editConfig(spec.checkout, (text) => withSetup(text, suggestedSetup));
   }
   if (request.do === 'take-offer') {
-    const settings = offers.find(({ id }) => id === request.id)?.settings ?? [];
-    return () =>
-      editConfig(spec.checkout, (config) =>
-        settings.reduce((text, { path, value }) => withSetting(text, path, value), config),
-      );
+    const offer = offers.find(({ id }) => id === request.id);
+    return offer && (() => takeOffer(offer, proposal));
   }
   if (request.do === 'assign') {
     const agent = request.manual ? HUMAN : agentFor(proposal);
@@ -288,6 +284,12 @@ function editFor(request: ApprovalRequest, proposal: Proposal) {
     const edits = setAgent(parsePlan(planText), request.id, agent);
     return async () => editDocument(await documentOf(spec.planFile), planText, edits);
   }
+}
+
+/** The config comes first, since the plan's new lines may rely on `repair`. */
+async function takeOffer(offer: Offer, { spec, planText }: Proposal) {
+  if (offer.settings.length > 0) await editConfig(spec.checkout, (text) => withOffer(text, offer));
+  if (offer.edits) await editDocument(await documentOf(spec.planFile), planText, offer.edits);
 }
 
 /** Works out the edits behind the gate's switch. Going back to a mode restores the plan's text. */

@@ -25,8 +25,6 @@ export interface ShownProposal {
   critique: Critique;
   /** The agent that can be asked to challenge the critique. */
   advisor: string | null;
-  /** The number of tiers before and after the dependencies are written out, if that saves any. */
-  annotating: { before: number; after: number } | null;
   /** The repository has no config yet. */
   offersSetUp: boolean;
   suggestedSetup: string | null;

@@ -2,18 +2,15 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal, type Problem } from '../../base/refusal';
 import { headOf, openRepository } from '../../git/repository';
-import { findRoot, planContext } from '../../plan/disk/context';
+import { findRoot } from '../../plan/disk/context';
 import { readPlanFile } from '../../plan/disk/plan-file';
-import { annotatePlan, type Annotated } from '../../plan/infer/annotate';
 import { hashOf } from '../core/names';
-import { supersededBy } from '../core/resume';
 import type { Overrides, RunSpec } from '../core/spec';
-import { tasksWith } from '../core/state';
 import { branchNames, clashOf, mayRename } from '../proposing/branches';
 import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { stateFolderOf, storedPlan } from '../storage/paths';
-import { findRun, lockObstacle, type StoredRun } from '../storage/runs';
+import { lockObstacle, type StoredRun } from '../storage/runs';
 import { isPlanEdited } from '../view/plan-edits';
 import type { Proposal } from '../view/proposal';
 
@@ -86,27 +83,4 @@ async function changeInRepository(spec: RunSpec): Promise<Problem | null> {
   const locked = lockObstacle(stateFolderOf(repository), request);
   if (locked) return { code: 'locked', message: locked };
   return clash && !mayRename(spec) ? { message: `The branch ${clash} has been made since.` } : null;
-}
-
-/** What a resumed run has landed does not run again, so it is shown as done. */
-export async function withLandedDone({ spec, resumes }: Proposal): Promise<RunSpec> {
-  if (!resumes) return spec;
-  const { state } = await findRun(spec.checkout, resumes);
-  const landed = new Set(tasksWith(state, 'merged').map(({ task }) => task.id));
-  for (const id of supersededBy(state, spec)) landed.delete(id);
-  const tasks = spec.tasks.map((task) => ({ ...task, done: task.done || landed.has(task.id) }));
-  return { ...spec, tasks };
-}
-
-/** The `depends_on` lines to offer at the gate. Null unless they let tasks run side by side. */
-export function annotationOffer({ planText, spec }: Proposal): Annotated | null {
-  if (spec.mode !== 'sequential' || spec.config.concurrency.maxParallelSubagents === 1) return null;
-  try {
-    const annotated = annotatePlan(planText, planContext(spec.planFile).context);
-    return annotated.tiersAfter.length < spec.tiers.length ? annotated : null;
-  } catch (error) {
-    // A plan that cannot be annotated can still run in its written order.
-    if (error instanceof Refusal) return null;
-    throw error;
-  }
 }

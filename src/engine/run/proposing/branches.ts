@@ -60,9 +60,8 @@ export async function chosenBranch(repository: Repository, branch: string, graph
   }
   const clash = clashOf(await branchNames(repository, `${branch}*`), branch, graph);
   if (!clash) return branch;
-  throw new Refusal(
-    `The branch ${clash} exists, here or on a remote, and a run makes its own branch. Choose another name than ${branch}.`,
-  );
+  const message = `The branch ${clash} exists, here or on a remote, and a run makes its own branch. Choose another name than ${branch}.`;
+  throw new Refusal([{ code: 'branch-taken', message }]);
 }
 
 /**

@@ -11,11 +11,13 @@ import { checkPlan } from '../../plan/check';
 import { critiquePlan } from '../../plan/critique/critique-plan';
 import { findRoot, planContext } from '../../plan/disk/context';
 import { withDrafts } from '../../plan/drafts/drafts';
-import type { PlanContext } from '../../plan/graph/graph';
+import type { Analysis, PlanContext } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { hashOf } from '../core/names';
-import type { Overrides, RunSpec } from '../core/spec';
+import { supersededBy } from '../core/resume';
+import { reviewsTasks, type Overrides, type RunSpec, type RunTask } from '../core/spec';
 import type { RunState } from '../core/state';
+import { problemOf, workOf, type TaskState } from '../core/task';
 import { pushTarget, pushWarnings } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/runs';
@@ -23,7 +25,7 @@ import type { Proposal } from '../view/proposal';
 import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
 import { estimator, historyOf, reviewEstimateUSD, withExpectedTimes } from './estimates';
 import { asRunnerHasIt, checkMachine, checkRunner, NO_AGENT, noCommit } from './machine';
-import { forecastOf, reviewOffer, sessionOffer } from './offers';
+import { forecastOf, repairOffer, reviewOffer, sessionOffer, speedOffer } from './offers';
 import { runTasks, tasksNamedBy, withRunIds } from './run-tasks';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
@@ -80,8 +82,9 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const estimateFor = (agent: string) => estimateOf(agent).usd;
   const reviewUSD = (agent: string) => reviewEstimateUSD(history, estimateFor(agent));
   const defaults = { config, defaultAgent: defaultAgent(config) ?? '', estimateFor };
-  const timed = withExpectedTimes(runTasks(analysis, defaults), history);
-  const planned = withDrafts(timed, analysis, context);
+  const tasksOf = (version: Analysis, its: PlanContext) =>
+    withDrafts(withExpectedTimes(runTasks(version, defaults), history), version, its);
+  const planned = tasksOf(analysis, context);
   const { tasks, ...graph } = withRunIds({ ...analysis.graph, tasks: planned }, plan, earlier);
   const toRun = tasks.filter(
     ({ id, done }) => !done && earlier?.tasks.get(id)?.phase.kind !== 'landed',
@@ -148,12 +151,31 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     reviewEstimateUSD: reviewer === HUMAN ? undefined : reviewUSD(reviewer),
     push: target?.to ? { ...target.to, branches: branchesToPush(branch, graph) } : null,
   };
-  const forAgents = toRun.filter(
-    ({ id, agent }) => agent !== HUMAN && (only?.includes(id) ?? true),
-  );
+  const progress = progressOf(earlier, spec);
+  const isForAgent = ({ id, agent, done }: RunTask) =>
+    !done && agent !== HUMAN && (only?.includes(id) ?? true) && !progress.finished.includes(id);
+  const forAgents = toRun.filter(isForAgent);
+  const reviews =
+    (reviewsTasks(config) ? forAgents.length : 0) + (config.planloom.review?.final ? 1 : 0);
   const estimateUSD =
-    totalUSD(forAgents.map((task) => task.estimateUSD + (spec.reviewEstimateUSD ?? 0))) ?? 0;
-  const { forecast, offers } = forecastOf(spec, forAgents, history);
+    totalUSD([
+      ...forAgents.map((task) => task.estimateUSD),
+      reviews * (spec.reviewEstimateUSD ?? 0),
+    ]) ?? 0;
+  const offers = () => [
+    ...speedOffer(
+      {
+        analysis,
+        context,
+        history,
+        tasksOf: (...version) => tasksOf(...version).filter(isForAgent),
+      },
+      forAgents,
+    ),
+    ...repairOffer(spec, forAgents),
+    ...reviewOffer(spec, forAgents, reviewUSD),
+    ...sessionOffer(spec, forAgents),
+  ];
   return {
     hash: hashOf(planText, spec),
     resumes: earlier?.run ?? null,
@@ -177,10 +199,23 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     critique: critiquePlan(analysis, context),
     uncommitted: await unseenAmong(git, (await status).dirty, spec.planPath),
     suggestedSetup,
-    forecast,
+    ...progress,
+    ...forecastOf(spec, forAgents, history),
     // A run under way was offered these at its first gate.
-    offers: earlier
-      ? []
-      : [...reviewOffer(spec, forAgents, reviewUSD), ...offers, ...sessionOffer(spec, forAgents)],
+    offers: earlier ? [] : offers(),
+  };
+}
+
+/** The tasks of a run under way whose work stands, so that no agent is paid to do them again. */
+function progressOf(earlier: RunState | undefined, spec: RunSpec) {
+  const superseded = earlier ? supersededBy(earlier, spec) : new Set();
+  const kept = [...(earlier?.tasks.values() ?? [])].filter(({ task }) => !superseded.has(task.id));
+  const idsOf = (fits: (task: TaskState) => unknown) =>
+    kept.filter(fits).map(({ task }) => task.id);
+  const isFinished = (task: TaskState) =>
+    task.phase.kind === 'skipped' || (workOf(task) && !problemOf(task, 'failure'));
+  return {
+    landed: idsOf(({ phase }) => phase.kind === 'landed'),
+    finished: idsOf((task) => task.phase.kind !== 'landed' && isFinished(task)),
   };
 }

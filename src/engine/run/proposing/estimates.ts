@@ -109,35 +109,56 @@ const msOf = ({ estimateMs = 1 }: RunTask) => estimateMs;
 export const oneAtATimeMs = (tasks: RunTask[], { verifyMs, reviewMs }: Conditions) =>
   tasks.reduce((sum, task) => sum + msOf(task) + verifyMs + reviewMs, 0);
 
+/** For each task, those that must be finished before it starts: all above it, but for drafts. */
+function blockersIn(tasks: RunTask[]): Map<RunTask, string[]> {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const blockersOf = (task: RunTask) => {
+    const above = new Set([task]);
+    for (const each of above) {
+      // A task that starts on no draft has waited for everything above it already.
+      if (each !== task && !each.draftedNeeds && !task.draftedNeeds?.includes(each.id)) continue;
+      for (const need of each.needs.flatMap(({ id }) => byId.get(id) ?? [])) above.add(need);
+    }
+    return [...above].slice(1).flatMap(({ id }) => (task.draftedNeeds?.includes(id) ? [] : id));
+  };
+  return new Map(tasks.map((task) => [task, blockersOf(task)]));
+}
+
 /** The wall time of a run in which each task takes its expected time, and passes its checks. */
 export function wallMs(tasks: RunTask[], conditions: Conditions): number {
   const { slots, verifyMs, reviewMs, verifySlots, startEarly } = conditions;
-  const ranks = remainingTimes(tasks);
+  const [ranks, blockers] = [remainingTimes(tasks), blockersIn(tasks)];
   let pending = tasks.toSorted((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
   /** When each task lets its dependents start. A need that is not among the tasks has landed. */
   const freesAt = new Map(tasks.map(({ id }) => [id, Infinity]));
-  const readyAt = ({ needs }: RunTask) =>
-    Math.max(0, ...needs.map(({ id }) => freesAt.get(id) ?? 0));
-  const running: { id: string; end: number }[] = [];
+  const readyAt = (task: RunTask) =>
+    (blockers.get(task) ?? []).reduce((latest, id) => Math.max(latest, freesAt.get(id) ?? 0), 0);
+  const running: { task: RunTask; end: number }[] = [];
+  /** Work is checked on top of its needs, so a task that started on drafts may have to wait here. */
+  const finished: RunTask[] = [];
+  const isNext = ({ needs }: RunTask) => needs.every(({ id }) => freesAt.get(id) !== Infinity);
   const verifiers = Array<number>(verifySlots).fill(0);
   let [now, landedAt] = [0, 0];
-
   while (pending.length + running.length > 0) {
     const starting = pending
       .filter((task) => readyAt(task) <= now)
       .slice(0, slots - running.length);
     pending = pending.filter((task) => !starting.includes(task));
-    running.push(...starting.map((task) => ({ id: task.id, end: now + msOf(task) })));
+    running.push(...starting.map((task) => ({ task, end: now + msOf(task) })));
     running.sort((a, b) => a.end - b.end);
     const nextStart = running.length < slots ? Math.min(...pending.map(readyAt)) : Infinity;
     const [first] = running;
     now = Math.min(nextStart, first?.end ?? Infinity);
     if (first?.end !== now) continue;
     running.shift();
-    const verified = Math.max(now, verifiers.sort((a, b) => a - b).shift() ?? 0) + verifyMs;
-    verifiers.push(verified);
-    landedAt = Math.max(landedAt, verified, now + reviewMs);
-    freesAt.set(first.id, startEarly ? now : landedAt);
+    finished.push(first.task);
+    for (let next; (next = finished.find(isNext)); ) {
+      finished.splice(finished.indexOf(next), 1);
+      const verified = Math.max(now, verifiers.sort((a, b) => a - b).shift() ?? 0) + verifyMs;
+      verifiers.push(verified);
+      landedAt = Math.max(landedAt, verified, now + reviewMs);
+      freesAt.set(next.id, startEarly ? now : landedAt);
+    }
   }
   return landedAt;
 }

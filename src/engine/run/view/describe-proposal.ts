@@ -20,6 +20,7 @@ export function describeProposal({
   estimateUSD,
   estimates,
   forecast,
+  speedUp,
   uncommitted,
 }: Proposal): Fact[] {
   const { config, baseSha, baseBranch, include } = spec;
@@ -72,12 +73,13 @@ export function describeProposal({
       Boolean(startEarly) &&
         "A task starts on its needs' work while that is still checked. If a need then changes, this can waste money.",
     ],
+    Drafts: [describeDrafts(spec)],
     Cost: [
       `Estimated at ${formatCost(estimateUSD)}.`,
       ...estimates.map(describeEstimate),
       ...describeCaps(spec),
     ],
-    Time: [forecast !== null && describeForecast(forecast)],
+    Time: [forecast ? describeForecast(forecast) : describeFirstRun(speedUp)],
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
       retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
@@ -119,6 +121,33 @@ function describeForecast({ wallMs, oneAtATimeMs, tasks }: Forecast): string {
   const against = wall === serial ? '' : `, against ${serial} one task at a time`;
   return `About ${wall}${against}, going by ${count(tasks, 'earlier task')} in this repository.`;
 }
+
+/** Such as "about 1.8× as fast as one task at a time". False if the gain is too small to mention. */
+export const describeSpeedUp = (speedUp: number | null) =>
+  speedUp !== null &&
+  speedUp >= 1.05 &&
+  `about ${speedUp.toFixed(1)}× as fast as one task at a time`;
+
+function describeDrafts({ tasks }: RunSpec): string | false {
+  const ids = tasks.flatMap(({ id, done, draftedNeeds }) => (draftedNeeds && !done ? id : []));
+  return (
+    ids.length > 0 &&
+    `${tasksLabel(ids)} can start on drafts: code that the plan shows for unfinished tasks. A draft never lands, and a wrong one costs a repair.`
+  );
+}
+
+function describeFirstRun(speedUp: number | null): string | false {
+  const gain = describeSpeedUp(speedUp);
+  return (
+    gain && `Expect ${gain}, if the tasks take equally long. There is no earlier run to go by.`
+  );
+}
+
+/** The spec of a proposal, with the tasks that its run has landed already marked as done. */
+export const withLandedDone = ({ spec, landed }: Proposal): RunSpec => ({
+  ...spec,
+  tasks: spec.tasks.map((task) => ({ ...task, done: task.done || landed.includes(task.id) })),
+});
 
 /** The cap in tokens to offer, if some agent's model may have no price. */
 export const capTokensOffer = ({ agents }: Pick<Proposal, 'agents'>) =>

@@ -1,5 +1,6 @@
 import type { AgentInfo } from '../../agents/agent';
 import type { Problem } from '../../base/refusal';
+import type { TextEdit } from '../../base/text';
 import type { Critique } from '../../plan/critique/critique-plan';
 import type { RunSpec } from '../core/spec';
 import type { RunView } from './run-view';
@@ -25,7 +26,13 @@ export interface Proposal {
   suggestedSetup: string | null;
   /** Null until a task has been completed in this repository. */
   forecast: Forecast | null;
+  /** How many times as fast as one task at a time it should be. Null if it is too large to say. */
+  speedUp: number | null;
   offers: Offer[];
+  /** The tasks that the run which it resumes has landed. */
+  landed: string[];
+  /** That run's other tasks that need no agent: their work is done, or they were skipped. */
+  finished: string[];
 }
 
 export interface Forecast {
@@ -35,11 +42,14 @@ export interface Forecast {
   tasks: number;
 }
 
-/** A change to the config that would help this run, for the gate to offer in one click. */
+/** A change to the config or the plan that would help this run, for the gate to offer in one click. */
 export interface Offer {
   id: string;
   title: string;
   detail: string;
+  /** A sentence for each thing that it changes, if there are several. */
+  changes?: string[];
+  edits?: TextEdit[];
   settings: { path: string[]; value: string | number | boolean }[];
 }
 

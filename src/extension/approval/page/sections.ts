@@ -53,25 +53,28 @@ export const warningsOf = ({ warnings }: ShownProposal, send: Send) =>
     problemList(warnings, send),
   );
 
-const offer = (text: string, action: Child) =>
-  html('div', { class: 'notice row' }, html('p', { class: 'grow' }, prose(text)), action);
+const offer = (text: string, action: Child, changes: string[] = []) =>
+  html(
+    'div',
+    { class: 'notice row' },
+    html(
+      'div',
+      { class: 'grow' },
+      html('p', {}, prose(text)),
+      changes.length > 0 && list(changes.map(prose), { shown: 5, kind: 'bullets' }),
+    ),
+    action,
+  );
 
 export const offersOf = (proposal: ShownProposal, send: Send): Child => [
   proposal.offersSetUp &&
     offer(
-      'This repository has no config, so no tests run before a task lands, and no cap holds the run.',
+      'This repository has no config, so no tests run before a task lands, and nothing limits what the run spends.',
       editButton('Set Up This Repository', { do: 'set-up' }, send),
-    ),
-  proposal.annotating &&
-    offer(
-      'This plan declares no dependencies, so its tasks run one at a time. With them written out, ' +
-        `it would take ${count(proposal.annotating.after, 'tier')} ` +
-        `instead of ${proposal.annotating.before}.`,
-      editButton('Preview dependencies', { do: 'annotate' }, send),
     ),
   proposal.capTokens !== null &&
     offer(
-      "An agent's model may have no known price, and then no cap in dollars can hold.",
+      "An agent's model may have no known price, in which case a cap in dollars cannot be enforced.",
       editButton(
         `Cap each task at ${formatTokens(proposal.capTokens)}`,
         { do: 'cap-tokens' },
@@ -84,8 +87,15 @@ export const offersOf = (proposal: ShownProposal, send: Send): Child => [
         `Run \`${proposal.suggestedSetup}\` in each one first?`,
       editButton('Add setup to the config', { do: 'add-setup' }, send),
     ),
-  proposal.offers.map(({ id, title, detail }) =>
-    offer(detail, editButton(title, { do: 'take-offer', id }, send)),
+  proposal.offers.map(({ id, title, detail, changes, edits }) =>
+    offer(
+      detail,
+      [
+        editButton(title, { do: 'take-offer', id }, send),
+        edits && button('Preview dependencies', () => send({ do: 'annotate' }), { class: 'link edits' }),
+      ],
+      changes,
+    ),
   ),
 ];
 
@@ -143,7 +153,8 @@ function row(task: TaskRow, names: Map<string, string>, agent: string | null, se
   ];
   const waits = needs.map((need) => {
     const why = reasonOf(need);
-    return [need.id, ' ', muted(why ? ['(', prose(why), ')'] : names.get(need.id))];
+    const early = task.draftedNeeds?.includes(need.id) && html('div', {}, 'Starts on its draft');
+    return [need.id, ' ', muted(why ? ['(', prose(why), ')'] : names.get(need.id)), early];
   });
   const cells = [
     waits.length > 0 ? list(waits, { shown: 3 }) : muted('Nothing'),

@@ -190,7 +190,7 @@ describe('checks off the critical path', () => {
     );
     const project = steerable(plan, { planloom: { verify: 'true' } });
     const first = await propose(project.path('plan.md'));
-    assert.deepEqual([first.forecast, first.offers.map(({ id }) => id)], [null, ['startEarly']]);
+    assert.deepEqual([first.forecast, first.offers.map(({ id }) => id)], [null, ['speed']]);
     await project.run();
     const { forecast, spec } = await propose(project.path('plan.md'));
     assert.equal(forecast.tasks, 3);
@@ -208,5 +208,9 @@ describe('checks off the critical path', () => {
       [wallMs(chain, off), wallMs(chain, on), wallMs(tier, off), wallMs(tier, on)],
       [36, 27, 15, 9],
     );
+    // Tasks 2 and 4 start on drafts. Task 4 must still wait for Task 2, which it reaches through 3.
+    chain[1].draftedNeeds = ['1'];
+    chain[3].draftedNeeds = ['3'];
+    assert.equal(wallMs(chain, on), 15);
   });
 });
