@@ -1,9 +1,19 @@
-import { accessSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { entryOf } from '../base/collections';
+import { entryOf, unique } from '../base/collections';
 import { GitError, type Git } from './git';
 import type { Repository } from './repository';
-import { adminFolderOf } from './worktrees';
+import { adminFolderOf, entriesOf, statsOf } from './worktrees';
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
@@ -17,10 +27,14 @@ const hookSettings = (repository: Repository) =>
     return found?.split('\0').map((setting) => setting.split('\n')) ?? [];
   });
 
-/** The commit hooks of a worktree or a checkout. A relative `core.hooksPath` starts there. */
-export async function commitHooks(repository: Repository, folder: string): Promise<string[]> {
+/** The hooks folder of a worktree or a checkout. A relative `core.hooksPath` starts there. */
+async function hooksFolder(repository: Repository, folder: string): Promise<string> {
   const paths = (await hookSettings(repository)).filter(([key]) => key === 'core.hookspath');
-  const hooks = resolve(folder, paths.at(-1)?.[1] ?? resolve(repository.commonDir, 'hooks'));
+  return resolve(folder, paths.at(-1)?.[1] ?? resolve(repository.commonDir, 'hooks'));
+}
+
+export async function commitHooks(repository: Repository, folder: string): Promise<string[]> {
+  const hooks = await hooksFolder(repository, folder);
   return COMMIT_HOOKS.map((name) => resolve(hooks, name)).filter(isExecutable);
 }
 
@@ -117,4 +131,70 @@ async function wrapHooks(repository: Repository, git: Git, folder: string, refus
     if (command) config[key] = `hook() { ${wrapped(event, inShell)}; }; hook`;
   }
   return config;
+}
+
+// All worktrees share the repository's hooks and config. An installer that runs in a worktree, as
+// those of pre-commit and Lefthook do, points them at that worktree, which is later removed.
+
+/** A hook file's content as Latin-1, or a link's target. `mode` is null for a link. */
+type HookFile = { content: string; mode: number | null };
+
+/** The repository's hook files by path, and its config keys that name a program. */
+export interface Hooks {
+  files: Record<string, HookFile>;
+  settings: Record<string, string>;
+}
+
+const PROGRAM_KEYS = '^core\\.hookspath$|^(hook|filter|merge|diff)\\.';
+
+function hookFilesIn(folder: string): [string, HookFile][] {
+  return entriesOf(folder).flatMap((name): [string, HookFile][] => {
+    const file = join(folder, name);
+    const stats = name.endsWith('.sample') ? undefined : statsOf(file);
+    if (stats?.isSymbolicLink())
+      return [[file, { content: readlinkSync(file, 'latin1'), mode: null }]];
+    return stats?.isFile()
+      ? [[file, { content: readFileSync(file, 'latin1'), mode: stats.mode }]]
+      : [];
+  });
+}
+
+async function programSettings({ git }: Repository): Promise<[string, string][]> {
+  const found = await git.ask(['config', '--local', '-z', '--get-regexp', PROGRAM_KEYS]);
+  return [...(found ?? '').matchAll(/([^\n\0]+)\n([^\0]*)/g)].map(([, key = '', value = '']) => [
+    key,
+    value,
+  ]);
+}
+
+const hookFiles = async (repository: Repository) =>
+  unique([
+    join(repository.commonDir, 'hooks'),
+    await hooksFolder(repository, repository.checkout),
+  ]).flatMap(hookFilesIn);
+
+export async function readHooks(repository: Repository): Promise<Hooks> {
+  const [files, settings] = await Promise.all([hookFiles(repository), programSettings(repository)]);
+  return { files: Object.fromEntries(files), settings: Object.fromEntries(settings) };
+}
+
+/** Puts back each hook and setting that now points into `folder`, whose name must be unique. */
+export async function restoreHooks(repository: Repository, before: Hooks, folder: string) {
+  // Only the last part is compared, since a script may quote the path or make it relative.
+  const name = basename(folder);
+  for (const [file, { content }] of await hookFiles(repository)) {
+    const old = before.files[file];
+    if (!content.includes(name) || old?.content === content) continue;
+    rmSync(file, { force: true });
+    const bytes = Buffer.from(old?.content ?? '', 'latin1');
+    if (old?.mode === null) symlinkSync(bytes, file);
+    else if (old) writeFileSync(file, bytes, { mode: old.mode });
+  }
+  if (!readFileSync(join(repository.commonDir, 'config'), 'utf8').includes(name)) return;
+  for (const [key, value] of await programSettings(repository)) {
+    const old = before.settings[key];
+    if (!value.includes(name) || old === value) continue;
+    const change = old === undefined ? ['--unset-all', key] : ['--replace-all', key, old];
+    await repository.git.ask(['config', '--local', ...change]);
+  }
 }

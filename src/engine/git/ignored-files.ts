@@ -1,10 +1,11 @@
 import { constants, existsSync, readdirSync } from 'node:fs';
 import { cp, lstat, readlink } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unique } from '../base/collections';
+import { isPackage } from '../plan/package';
 import { covers, overlaps } from '../plan/paths';
 import type { Git } from './git';
-import { isFolder } from './worktrees';
+import { entriesOf, isFolder, statsOf } from './worktrees';
 
 /** A `.env` in one of these belongs to some package, not to the user. */
 const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'site-packages'];
@@ -98,4 +99,43 @@ export function filesNamed(folder: string, ignored: string[], patterns: string[]
     });
   };
   return unique(ignored.flatMap((entry) => within(entry, patterns)));
+}
+
+/** Dependencies, caches, logs and compiled files, wherever they are. */
+const DISPOSABLE =
+  /(^|\/)(node_modules|bower_components|\.?venv|site-packages|__pycache__|dist|htmlcov|DerivedData|cmake-build-[^/]*|test-results|playwright-report|bin\/(Debug|Release)|\.[\w-]*cache|\.(next|nuxt|output|turbo|svelte-kit|angular|astro|vite|expo|yarn|pnpm-store|pnp\.\w+|husky|gradle|tox|nox|hypothesis|eggs|bundle|build|terraform|dart_tool|stack-work|nyc_output|coverage(\.[^/]*)?|git|DS_Store)|[^/]*\.(egg-info|tsbuildinfo|py[co]|log|o|a|so|dylib|dll|exe|pdb|class|[cm]?js\.map))(\/|$)/;
+/** These hold output or dependencies at the top of a package. Deeper down, they may hold source. */
+const OUTPUT_FOLDER = /(^|\/)(_?build|out|target|obj|coverage|vendor|deps|Pods|_site)\/$/;
+/** Tools leave one of these in a cache or an environment, whatever its name. */
+const TOOL_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'CMakeCache.txt', 'conda-meta'];
+
+export const isSourceCode = (path: string) =>
+  /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css|pyi?|rb|go|rs|java|kt|scala|swift|dart|php|exs?|cs|[ch](pp)?|cc|lua|sh)$/.test(
+    path,
+  );
+
+/**
+ * The files among a worktree's `ignored` files and folders that may be someone's work: all that are
+ * not empty, and are not dependencies, caches or build output. `isCache` names further caches.
+ */
+export function filesWorthKeeping(
+  folder: string,
+  ignored: string[],
+  isCache: (path: string) => boolean = () => false,
+): string[] {
+  const namesIn = (path: string) => entriesOf(resolve(folder, path));
+  const within = (entry: string): string[] => {
+    if (DISPOSABLE.test(entry) || isCache(entry)) return [];
+    if (!entry.endsWith('/')) {
+      const stats = statsOf(join(folder, entry));
+      return stats?.isFile() && stats.size > 0 ? [entry] : [];
+    }
+    const [names, parent] = [namesIn(entry), dirname(entry)];
+    const isOutput = OUTPUT_FOLDER.test(entry) && (parent === '.' || isPackage(namesIn(parent)));
+    if (isOutput || TOOL_MARKS.some((mark) => names.includes(mark))) return [];
+    return names.flatMap((name) =>
+      within(entry + name + (statsOf(join(folder, entry, name))?.isDirectory() ? '/' : '')),
+    );
+  };
+  return ignored.flatMap(within);
 }

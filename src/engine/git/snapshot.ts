@@ -99,7 +99,7 @@ interface Choice {
   tracked: string | null;
   without?: string[];
   /** Given the ignored files and folders, returns the files to include anyway. */
-  withIgnored?: (ignored: string[]) => string[];
+  withIgnored?: (ignored: string[]) => string[] | Promise<string[]>;
 }
 
 /**
@@ -146,7 +146,7 @@ async function stageAll(git: Git, { without = [], withIgnored }: Choice): Promis
     const options = ['-uall', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
     const entries = await git.list(['status', '--porcelain', '-z', ...options]);
     const ignored = entries.flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
-    await stageFiles(git, withIgnored(ignored));
+    await stageFiles(git, await withIgnored(ignored));
   }
   const known = (await git.list(['ls-files', '-z', '--stage']))
     .filter((line) => line.startsWith(SUBMODULE))

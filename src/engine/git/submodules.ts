@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { statusOf } from './changes';
+import { unique } from '../base/collections';
+import { statusOf, SUBMODULE } from './changes';
 import { GitError, type Git } from './git';
 import { isPushed } from './refs';
 
@@ -58,4 +59,27 @@ const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 export async function holdsOwnWork(git: Git, pinned: string | null): Promise<boolean> {
   const { head, dirty } = await statusOf(git);
   return dirty.length > 0 || (head !== pinned && !(await isPushed(git, head)));
+}
+
+/**
+ * The repositories inside a checkout that hold any of these paths, other than its submodules. A
+ * worktree has none of their files, so what is written there would land in the wrong repository.
+ */
+export async function nestedRepositories(git: Git, paths: string[]): Promise<string[]> {
+  const folders = paths.flatMap((path) =>
+    [...`${path}/`.matchAll(/(?<=[^/])\//g)].map(({ index }) => path.slice(0, index)),
+  );
+  const nested = unique(folders).filter(
+    (path) => path !== '.' && isRepository(join(git.cwd, path)),
+  );
+  if (nested.length === 0) return nested;
+  const pathspecs = nested.map((path) => `:(literal)${path}`);
+  const staged = await git.list(['ls-files', '-z', '--stage', '--', ...pathspecs]);
+  // A gitlink without `.gitmodules` is a repository that was added by accident.
+  const tracked = staged
+    .filter((entry) => !entry.startsWith(SUBMODULE) || hasSubmodules(git.cwd))
+    .map((entry) => `${entry.slice(entry.indexOf('\t') + 1)}/`);
+  return nested.filter(
+    (path) => !tracked.some((own) => `${path}/`.startsWith(own) || own.startsWith(`${path}/`)),
+  );
 }

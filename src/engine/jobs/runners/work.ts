@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { ABSENT, changesBetween, type Entry } from '../../git/changes';
 import type { Git } from '../../git/git';
-import { filesNamed } from '../../git/ignored-files';
+import { filesNamed, filesWorthKeeping, isSourceCode } from '../../git/ignored-files';
 import { branchRef } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { snapshot, withNestedFiles } from '../../git/snapshot';
@@ -36,7 +36,7 @@ export class WorkTree {
   readonly git: Git;
   private readonly admin: string;
 
-  /** `writes` are carried even if git ignores them. No ref but `branch` is ever written. */
+  /** `writes` and source code are carried even if git ignores them. No ref but `branch` is ever written. */
   constructor(
     private readonly repository: Repository,
     private readonly folder: string,
@@ -68,7 +68,10 @@ export class WorkTree {
     const { git, repository, folder, scope } = this;
     const { tree, nested } = await snapshot(repository, folder, {
       tracked: head,
-      withIgnored: (ignored) => filesNamed(folder, ignored, scope.writes),
+      withIgnored: (ignored) => [
+        ...filesNamed(folder, ignored, scope.writes),
+        ...filesWorthKeeping(folder, ignored).filter(isSourceCode),
+      ],
     });
     const made: string[] = [];
     for (const path of nested) {

@@ -53,7 +53,7 @@ const isPassword = (name: string, value: string) =>
 
 function opensSomething(name: string, value: string): boolean {
   if (PUBLISHED_NAME.test(name) || !isPassword(name, value)) return false;
-  if (ISSUED.test(value) || value.includes('PRIVATE KEY-----')) return true;
+  if (ISSUED.test(value) || /PRIVATE KEY( BLOCK)?-----/.test(value)) return true;
   // A webhook's address is its key. A host's name is not.
   if (PLACE.test(value)) return URL_START.test(value) && RANDOM.test(value.replace(URL_START, ''));
   if (SECRET_NAME.test(name)) return true;
@@ -91,10 +91,9 @@ const linesOf = (value: string) =>
   value.split(/\r?\n/).filter((line) => line.length >= SHORTEST && !/^-----.*-----$/.test(line));
 
 /** The settings as `dotenv` reads them, and as a shell does, for which `a#b` holds no comment. */
-function settingsIn(file: string): [string, string][] {
-  const bytes = readFileSync(file);
-  // Windows PowerShell writes UTF-16, and `.npmrc` puts a registry before a name.
-  const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').replace(/^\/\/\S*:_/gm, '_');
+function settingsIn(written: string): [string, string][] {
+  // `.npmrc` puts a registry before a name.
+  const text = written.replace(/^\/\/\S*:_/gm, '_');
   const forShell = Object.entries(parse(text.replace(/(?<=[^\s"'`])#/g, '\0')));
   return [
     ...Object.entries(parse(text)),
@@ -102,7 +101,28 @@ function settingsIn(file: string): [string, string][] {
   ];
 }
 
-/** Keeps the values of `.env` files, and of the environment's keys, out of what the engine writes. */
+const INSTALLED = /[\\/](node_modules|site-packages)[\\/]/;
+const PEM_KEY = /^-----BEGIN [\w ]*PRIVATE KEY( BLOCK)?-----[^]*?^-----END .*-----/gm;
+const JSON_STRING = /"([^"\\]+)"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")/giu;
+
+/** The values in a file that may be keys: PEM blocks, JSON or YAML fields, or one bare token. */
+function keysIn(fileName: string, text: string): [string, string][] {
+  // A pattern, unlike `JSON.parse`, also reads a file with comments or trailing commas.
+  if (/\.json[c5]?$|\.jwks?$/i.test(fileName) || /^\s*\{/.test(text)) {
+    return [...text.matchAll(JSON_STRING)].map(([, name = '', value = '""']) => [
+      name.replace(/(?<=[a-z])(?=[A-Z])/g, '_'),
+      JSON.parse(value) as string,
+    ]);
+  }
+  if (/\.(ya?ml|toml|ini|properties)$/i.test(fileName)) return settingsIn(text);
+  const blocks = [...text.matchAll(PEM_KEY)].map(([block]) => block.replace(/^\w[\w-]*: .*/gm, ''));
+  if (blocks.length > 0) return blocks.map((block) => ['the private key', block]);
+  return /key|token|secret/i.test(fileName) && /^\S+\s*$/.test(text)
+    ? [['the key', text.trim()]]
+    : [];
+}
+
+/** Keeps the values of `.env` files, key files and the environment's keys out of what the engine writes. */
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly labels = new Map<string, string>();
@@ -115,15 +135,21 @@ export class Secrets {
     }
   }
 
-  /** Learns the values in a file of `NAME=value` lines, if its name says that it is one. */
+  /** Learns every value in a settings file, and the credentials in a key file or other config. */
   learn(file: string): void {
     const fileName = basename(file);
-    if (!SETTINGS_FILE.test(fileName) || SOURCE_FILE.test(fileName)) return;
+    if (SOURCE_FILE.test(fileName) || INSTALLED.test(file)) return;
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > LARGEST_FILE) return;
-    for (const [name, value] of settingsIn(file)) {
+    const bytes = readFileSync(file);
+    // Windows PowerShell writes UTF-16.
+    const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
+    for (const [name, value] of SETTINGS_FILE.test(fileName) ? settingsIn(text) : []) {
       // The project's name or its folder is no secret.
       if (!file.includes(value)) this.add(name, value, `${name} in ${fileName}`);
+    }
+    for (const [name, value] of keysIn(fileName, text)) {
+      if (credentialsIn(name, value).length > 0) this.add(name, value, `${name} in ${fileName}`);
     }
   }
 

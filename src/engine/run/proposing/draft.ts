@@ -29,7 +29,7 @@ import { forecastOf, repairOffer, reviewOffer, sessionOffer, speedOffer } from '
 import { runTasks, tasksNamedBy, withRunIds } from './run-tasks';
 import { readSettings, withOverrides } from './settings';
 import { suggestSetup } from './suggest-setup';
-import { ignoredWarnings, runWarnings, unseenAmong } from './warnings';
+import { ignoredWarnings, nestedObstacles, runWarnings, unseenAmong } from './warnings';
 
 const SHELL_CANNOT_REVIEW =
   'The shell agent only runs code blocks, so it cannot review. Name another under planloom.review.';
@@ -114,6 +114,13 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   for (const message of [...agents.map(({ problem }) => problem), names.includes('') && NO_AGENT]) {
     if (message) obstacles.push({ message, code: 'no-agent' });
   }
+  obstacles.push(
+    ...(await nestedObstacles(
+      git,
+      planFile,
+      toRun.filter(({ agent }) => agent !== HUMAN),
+    )),
+  );
   if (runsScripts(reviewer)) obstacles.push({ message: SHELL_CANNOT_REVIEW });
   const request = { run: '', purpose: 'run', alongside: overrides.alongside } as const;
   const locked = !earlier && lockObstacle(stateFolderOf(repository), request);

@@ -4,11 +4,12 @@ import type { Problem } from '../../base/refusal';
 import { formatCost, listOf } from '../../base/words';
 import type { Git } from '../../git/git';
 import { ignoreRules } from '../../git/ignored-files';
+import { nestedRepositories } from '../../git/submodules';
 import { CONFIG_FILE } from '../../plan/config/config';
-import { isGlob, isOutsideRepository, ROOT } from '../../plan/paths';
+import { covers, isGlob, isOutsideRepository, ROOT } from '../../plan/paths';
 import { passesCap, runLimitUSD } from '../core/budget';
 import type { RunSpec, RunTask } from '../core/spec';
-import { landsThoughIgnored } from '../worktrees/named-ignored';
+import { landsThoughIgnored } from '../worktrees/ignored-work';
 
 /** What is likely to go wrong in this run, beyond what is wrong with its plan. */
 export function runWarnings(
@@ -39,6 +40,20 @@ export function runWarnings(
       );
     }),
   ];
+}
+
+/** The tasks that write in another repository inside the checkout, where a run cannot land work. */
+export async function nestedObstacles(git: Git, planFile: string, tasks: RunTask[]) {
+  const nested = await nestedRepositories(
+    git,
+    tasks.flatMap(({ writes }) => writes),
+  );
+  return tasks.flatMap(({ id, line, writes }): Problem[] => {
+    const reached = nested.filter((folder) => writes.some((path) => covers(folder, path)));
+    if (reached.length === 0) return [];
+    const message = `Task ${id} writes in ${listOf(reached)}, which is a separate git repository. A run works on one repository, so its agent would not see that code, and its work would land in the parent. Write a plan for each repository, and run it there.`;
+    return [{ message, place: { file: planFile, line, column: 1 } }];
+  });
 }
 
 /** Declared files that git ignores, each with the rule and with what will become of it. */

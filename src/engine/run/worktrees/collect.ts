@@ -24,9 +24,9 @@ import type { TaskState } from '../core/task';
 import { commitStaged } from './commit';
 import { refuseUnmerged } from './inspect';
 import { corrections, setUpPaths, type LeftOut } from './left-out';
-import { landingWith, namedIgnored, noteIgnored } from './named-ignored';
+import { landingWith, ignoredWork, noteIgnored } from './ignored-work';
 import type { Collected, Collecting } from './task-worktree';
-import { undoBare } from './watch';
+import { repairRepository } from './watch';
 
 interface TaskCheckout {
   folder: string;
@@ -45,7 +45,7 @@ export async function collectCommits(
   requireWorktree(folder);
   const git = gitOnDisk(run.repository, folder);
   removeStaleLocks(run.repository, folder, branch);
-  await undoBare(run);
+  await repairRepository(run);
   const operation = unfinishedOperation(run.repository, folder);
   if (operation) {
     throw fixable(task, `The agent left a ${operation} unfinished.`);
@@ -58,9 +58,13 @@ export async function collectCommits(
   refuseNested(task, [...dirty.filter((path) => path.endsWith('/')), ...status.dirtySubmodules]);
   if (status.branch !== branch) await returnToBranch(git, status, branch);
 
-  const named = namedIgnored(run, folder, status.ignored);
+  const written = ignoredWork(run, folder, status.ignored);
   // A file that the base holds was untracked on purpose.
-  const forced = await absentFrom(git, base, landingWith(run, folder, [task.task], named));
+  const forced = await absentFrom(
+    git,
+    base,
+    await landingWith(run, checkout, [task.task], written),
+  );
   const uncommitted = [...dirty, ...forced];
   await inspect({ folder, base, head: status.head, uncommitted, leftOut });
   if (uncommitted.length > 0) {
@@ -77,7 +81,7 @@ export async function collectCommits(
     run,
     task.task,
     forced,
-    named.filter((path) => !landing.has(path)),
+    written.filter((path) => !landing.has(path)),
   );
 
   let commits = await commitsBetween(git, base, 'HEAD');

@@ -5,8 +5,10 @@ import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { slice } from '../../base/text';
 import { listOf } from '../../base/words';
+import { changesBetween, pathsOf } from '../../git/changes';
 import type { Git } from '../../git/git';
 import { gitOnDisk } from '../../git/snapshot';
+import { nestedRepositories } from '../../git/submodules';
 import { fixable } from '../context/failure';
 import type { Run } from '../context/run';
 import type { CheckId } from '../core/checks';
@@ -34,6 +36,13 @@ export async function inspect(
   work: Uncollected,
   checks: FileCheck[],
 ): Promise<void> {
+  const committed = pathsOf(await changesBetween(run.git, work.base, work.head));
+  const checkout = run.git.at(run.state.spec.checkout);
+  const nested = await nestedRepositories(checkout, [...committed, ...work.uncommitted]);
+  if (nested.length > 0) {
+    const message = `The agent wrote in ${listOf(nested)}, which in your checkout is a separate git repository. That work cannot land in this one. Remove it, and run it as a plan of that repository.`;
+    throw fixable(task, message);
+  }
   const found = await Promise.all(checks.map((check) => INSPECTORS[check](run, task, work)));
   const failed = checks.filter((_, at) => found[at]);
   if (failed.length > 0) throw fixable(task, found.filter(Boolean).join('\n\n'), failed);

@@ -82,10 +82,10 @@ function listFile({ repository }: Run, folder: string): string | null {
   return admin && join(admin, 'planloom-set-up');
 }
 
-/** `ignored` holds files, and folders that end in `/`. */
-export function rememberSetUp(run: Run, folder: string, ignored: string[]): void {
+/** `ignored` holds files, and folders that end in `/`. Agents wrote the files in `except`. */
+export function rememberSetUp(run: Run, folder: string, ignored: string[], except: string[]): void {
   const file = listFile(run, folder);
-  if (file) writeFileSync(file, ignored.join('\0'));
+  if (file) writeFileSync(file, [...ignored, ...except.map((path) => `/${path}`)].join('\0'));
 }
 
 export function forgetSetUp(run: Run, folder: string): void {
@@ -100,6 +100,8 @@ export function setUpOutput(run: Run, folder: string): (path: string) => boolean
   if (!ended) return () => false;
   const ignored = new Set(readFileSync(file, 'utf8').split('\0'));
   return (path) => {
+    // An exception is stored with a leading slash, which no other entry has.
+    if (ignored.has(`/${path}`)) return false;
     const above = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
     if (![path, ...above].some((entry) => ignored.has(entry))) return false;
     return (statsOf(join(folder, path))?.ctimeMs ?? Infinity) <= ended;

@@ -12,7 +12,7 @@ import { savedRefs, taskBranch } from '../core/names';
 import type { TaskState } from '../core/task';
 import { ownWorktree } from '../storage/paths';
 import { withoutSetUp } from './left-out';
-import { namedIgnored } from './named-ignored';
+import { ignoredWork } from './ignored-work';
 
 export interface Label {
   /** The start of the saved ref's name. */
@@ -38,15 +38,15 @@ export async function keepTree(run: Run, tree: string, parents: string[], label:
 
 /**
  * A worktree's files as a tree. It includes nested repositories' own work, and those that `pick`
- * takes of the ignored files that the plan names.
+ * takes of the ignored files that agents wrote.
  */
 export async function contentOf(
   run: Run,
   folder: string,
   tracked: string,
-  pick: (named: string[]) => string[],
+  pick: (written: string[]) => string[] | Promise<string[]>,
 ): Promise<string> {
-  const withIgnored = (ignored: string[]) => pick(namedIgnored(run, folder, ignored));
+  const withIgnored = (ignored: string[]) => pick(ignoredWork(run, folder, ignored));
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
   const { tree, nested } = await snapshot(run.repository, folder, {
     tracked,
@@ -90,7 +90,7 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
       },
     );
     const isClean = status?.dirty.length === 0 && status.head === safe && status.branch === branch;
-    if (isClean && namedIgnored(run, folder, status.ignored).length === 0) return false;
+    if (isClean && ignoredWork(run, folder, status.ignored).length === 0) return false;
   }
 
   const admin = adminFolderOf(repository, folder);

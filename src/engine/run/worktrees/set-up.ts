@@ -14,8 +14,10 @@ import type { Run } from '../context/run';
 import { runnerOf } from '../context/runner';
 import { usesContainers } from '../core/spec';
 import { sharedWorktree } from '../storage/paths';
+import { ignoredWork } from './ignored-work';
 import { rememberSetUp, withoutSetUp } from './left-out';
 import { dependenciesChanged } from './manifests';
+import { rememberHooks, repairRepository } from './watch';
 
 /** Gives a worktree what a checkout lacks: ignored files, submodules, and the work of `setup`. */
 export async function setUpWorktree(run: Run, site: JobSite, base: string): Promise<void> {
@@ -25,6 +27,10 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
   run.worktreesSetUp.delete(cwd);
   const included = await copyIncluded(run, cwd);
   const status = () => statusOf(run.git.at(cwd), 'all', { ignored: true });
+  // Only the shared worktree can hold agents' work by now.
+  const isShared = cwd === sharedWorktree(run.state);
+  const isUsed = isShared && run.state.setUps.has(cwd);
+  const agentsOwn = isUsed ? ignoredWork(run, cwd, (await status()).ignored) : [];
   let trees = null;
   let ignored: string[] = [];
   if (setup) {
@@ -32,19 +38,18 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
       if (dirty.length === 0) return base;
       return (await snapshot(run.repository, cwd, { tracked: base, without: included })).tree;
     };
-    // Only the shared worktree can hold agents' work by now.
-    const isShared = cwd === sharedWorktree(run.state);
     const before = isShared
       ? await withoutSetUp(run, cwd, base, await content(await status()))
       : base;
-    await runCommand(run, 'setup', site);
+    await rememberHooks(run);
+    await runCommand(run, 'setup', site).finally(() => repairRepository(run));
     const left = await status();
     const after = await content(left);
     if (after !== before) trees = { before, after };
     ignored = left.ignored;
   } else if (worktrees.keep.length > 0) ignored = (await status()).ignored;
-  const made = [...ignored, ...ownPackages(run, cwd)];
-  if (made.length > 0) rememberSetUp(run, cwd, made);
+  const made = [...ignored, ...included, ...ownPackages(run, cwd)];
+  if (made.length > 0) rememberSetUp(run, cwd, made, agentsOwn);
   run.worktreesSetUp.add(cwd);
   if (included.length > 0 || setup || run.state.setUps.has(cwd)) {
     run.report({

@@ -2,6 +2,8 @@ import { unique } from '../../base/collections';
 import { createQueue } from '../../base/queue';
 import { listOf } from '../../base/words';
 import { changesBetween, commitsBetween, pathsOf, type Change } from '../../git/changes';
+import type { Git } from '../../git/git';
+import { runsCommitHooks } from '../../git/hooks';
 import { branchRef, listRefs } from '../../git/refs';
 import { commitTree, overlay, withPrivateIndex } from '../../git/trees';
 import { entriesOf, isWorktree, removeStaleLocks, removeWorktree } from '../../git/worktrees';
@@ -9,17 +11,19 @@ import { covers } from '../../plan/paths';
 import { TaskFailure } from '../context/failure';
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
+import { firstSlots } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
 import { hasLanded, isLeftOut, turnOf, workOf, type TaskState } from '../core/task';
 import { sharedWorktree } from '../storage/paths';
-import { commitMessages } from './commit';
+import { commitMessages, commitStaged } from './commit';
+import { landingWith, noteIgnored } from './ignored-work';
 import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
-import { landingWith, noteIgnored } from './named-ignored';
 import type { WorktreePool } from './pool';
 import { contentOf, keepTree, saveTaskWork, workIn } from './save';
-import { checkIsolation, setUpWorktree } from './set-up';
+import { checkIsolation, renewSetUp, setUpWorktree } from './set-up';
 import { startOf, type Collected, type Collecting, type TaskWorktree } from './task-worktree';
+import { repairRepository } from './watch';
 
 /** How often a change outside every scope must be seen, since it may be a passing temporary file. */
 const OUT_OF_SCOPE_CHECKS = 3;
@@ -33,12 +37,14 @@ export class SharedWorktree implements TaskWorktree {
   private readonly queue = createQueue();
   /** The tasks that have started, but whose `open` has not finished. */
   private readonly opening = new Set<TaskState>();
-  /** As of the last `read`: the ignored files that the plan names, and that do not land. */
+  /** As of the last `read`: the ignored files that agents wrote, and that do not land. */
   private kept: string[] = [];
 
   constructor(
     private readonly run: Run,
     private readonly pool: WorktreePool,
+    /** Checks out a commit in the worktree where commit hooks run. */
+    private readonly forHooks: (sha: string) => Promise<Git>,
   ) {
     this.folder = sharedWorktree(run.state);
   }
@@ -53,6 +59,7 @@ export class SharedWorktree implements TaskWorktree {
     return this.queue(async () => {
       const { run, folder } = this;
       const { base, branch } = startOf(task);
+      await repairRepository(run);
       const own = await this.ownChanges(task, base);
       let tip = base;
       if (own.length > 0) {
@@ -62,6 +69,9 @@ export class SharedWorktree implements TaskWorktree {
           ...commit,
           message: commitMessages(run, task, message)[0],
         });
+        if (await runsCommitHooks(run.repository, run.git.at(folder))) {
+          tip = await this.commitWithHooks(task, tip, message);
+        }
       }
       noteIgnored(
         run,
@@ -72,7 +82,43 @@ export class SharedWorktree implements TaskWorktree {
       removeStaleLocks(run.repository, '', branch);
       await run.git.run(['update-ref', branchRef(branch), tip]);
       const commits = await commitsBetween(run.git, base, tip);
-      return { folder, base, tip, commits, changed: pathsOf(own) };
+      return { folder, base, tip, commits, changed: pathsOf(commits[0]?.changes ?? []) };
+    });
+  }
+
+  /**
+   * Makes the commit `plain` again with the user's hooks, and returns the new one. They run in
+   * another worktree, because a hook such as lint-staged would stash the other agents' files.
+   */
+  private async commitWithHooks(task: TaskState, plain: string, message?: string) {
+    const { run } = this;
+    const { base } = startOf(task);
+    const git = await this.forHooks(plain);
+    // The first slot after those of the prepared worktrees.
+    const slot = firstSlots(run.state.spec).prepared + run.state.spec.concurrency;
+    await renewSetUp(run, { owner: task.task, slot, cwd: git.cwd }, plain);
+    await git.run(['reset', '-q', '--soft', base]);
+    await commitStaged(run, task, git, { leftOut: new Set(), message });
+    const tip = await git.run(['rev-parse', 'HEAD']);
+    // What a hook fixed is copied back, or the shared files would seem to be unlanded work.
+    const fixed = await changesBetween(git, plain, tip);
+    await this.restore(
+      plain,
+      tip,
+      fixed.filter(({ path }) => inScope(run.state, task, path)),
+    );
+    return tip;
+  }
+
+  /** Brings these paths, which are as in `tree`, to their state in `source`. */
+  private async restore(tree: string, source: string, changes: Change[]): Promise<void> {
+    if (changes.length === 0) return;
+    const git = this.run.git.at(this.folder).with({ env: { GIT_LITERAL_PATHSPECS: '1' } });
+    await withPrivateIndex(git, null, async (scratch) => {
+      await scratch.run(['read-tree', tree]);
+      const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+      const input = pathsOf(changes).join('\0');
+      await scratch.run(['restore', `--source=${source}`, '--worktree', ...from], { input });
     });
   }
 
@@ -164,19 +210,9 @@ export class SharedWorktree implements TaskWorktree {
     if ([...stale, ...behind].some((change) => unknown.has(change))) {
       await this.save(tree, base, task, `The shared worktree before task ${task.task.id} started`);
     }
-    const git = run.git.at(folder).with({ env: { GIT_LITERAL_PATHSPECS: '1' } });
-    for (const [source, outdated] of [
-      [base, stale],
-      [rebased, behind],
-    ] as const) {
-      if (outdated.length === 0) continue;
-      await withPrivateIndex(git, null, async (scratch) => {
-        await scratch.run(['read-tree', tree]);
-        const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-        const input = pathsOf(outdated).join('\0');
-        await scratch.run(['restore', `--source=${source}`, '--worktree', ...from], { input });
-      });
-    }
+    await this.restore(tree, base, stale);
+    await this.restore(tree, rebased, behind);
+    const git = run.git.at(folder);
     // Only so that `git status` and `git diff` make sense to an agent.
     if (!this.othersAtWork(task)) removeStaleLocks(run.repository, folder);
     await git.ask(['update-ref', '--no-deref', 'HEAD', base]);
@@ -187,9 +223,9 @@ export class SharedWorktree implements TaskWorktree {
   private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
     const { run, folder } = this;
     const sharing = run.state.spec.tasks.filter(({ isolation }) => isolation === 'in-process');
-    const found = await contentOf(run, folder, base, (named) => {
-      const landing = landingWith(run, folder, sharing, named);
-      this.kept = named.filter((path) => !landing.includes(path));
+    const found = await contentOf(run, folder, base, async (written) => {
+      const landing = await landingWith(run, { folder, base }, sharing, written);
+      this.kept = written.filter((path) => !landing.includes(path));
       return landing;
     });
     const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found));

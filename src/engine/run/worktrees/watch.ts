@@ -2,11 +2,12 @@
 // during a run, and keeps what was displaced. It cannot tell who did it, so it never halts a run.
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unique } from '../../base/collections';
+import { entryOf, unique } from '../../base/collections';
 import { logFailure } from '../../base/log';
 import { count, listOf } from '../../base/words';
 import { statusOf, UNDECODED, type Entry } from '../../git/changes';
 import type { Git } from '../../git/git';
+import { readHooks, restoreHooks, type Hooks } from '../../git/hooks';
 import { branchRef, listRefs } from '../../git/refs';
 import { overlay } from '../../git/trees';
 import { entriesOf, statsOf } from '../../git/worktrees';
@@ -38,8 +39,9 @@ export class RepositoryWatch {
   async report(): Promise<void> {
     const { run } = this;
     const failed = logFailure('Comparing the repository');
-    await undoBare(run).catch(failed);
-    const before = (await this.before) ?? this.stored();
+    await repairRepository(run).catch(failed);
+    rmSync(hooksFile(run), { force: true });
+    const before = (await this.before) ?? storedIn<Seen>(this.file);
     if (!before) return;
     await Promise.all([
       reportCheckout(run, before.checkout).catch(failed),
@@ -52,24 +54,16 @@ export class RepositoryWatch {
 
   private async look(): Promise<Seen> {
     const { run } = this;
-    const stored = this.stored();
+    const stored = storedIn<Seen>(this.file);
     if (stored) return stored;
     const [checkout, refs, settings] = await Promise.all([
       readCheckout(run),
       readRefs(run),
       readSettings(run),
+      rememberHooks(run),
     ]);
     writeFileSync(this.file, JSON.stringify({ checkout, refs, settings }));
     return { checkout, refs, settings };
-  }
-
-  private stored(): Seen | undefined {
-    try {
-      return JSON.parse(readFileSync(this.file, 'utf8')) as Seen;
-    } catch {
-      // No engine has crashed, or one did while it wrote this.
-      return undefined;
-    }
   }
 }
 
@@ -274,8 +268,36 @@ async function reportSettings(run: Run, before: SettingsState): Promise<void> {
   }
 }
 
+const hooksFile = ({ folder }: Run) => join(folder, 'hooks.json');
+const hooksAtStart = new WeakMap<Run, Promise<Hooks>>();
+
+/** The user's hooks before any `setup` or agent ran. They are stored, in case the engine crashes. */
+export const rememberHooks = (run: Run) =>
+  entryOf(hooksAtStart, run, async () => {
+    const left = storedIn<Hooks>(hooksFile(run));
+    if (left) await restoreHooks(run.repository, left, run.state.worktreesPath);
+    const hooks = await readHooks(run.repository);
+    writeFileSync(hooksFile(run), JSON.stringify(hooks), { mode: 0o600 });
+    return hooks;
+  });
+
+function storedIn<T>(file: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(file, 'utf8')) as T;
+  } catch {
+    // No engine has crashed, or one did while it wrote this.
+    return undefined;
+  }
+}
+
+/** Undoes what a command in a worktree did to the shared git folder that would break the user's checkout. */
+export async function repairRepository(run: Run): Promise<void> {
+  await undoBare(run);
+  await restoreHooks(run.repository, await rememberHooks(run), run.state.worktreesPath);
+}
+
 /** A hook that runs `git init`, set off by an agent's own commit, leaves git unusable in the checkout. */
-export async function undoBare(run: Run): Promise<void> {
+async function undoBare(run: Run): Promise<void> {
   const isMain = join(run.state.spec.checkout, '.git') === run.repository.commonDir;
   if (!isMain || !/^\s*bare\s*=\s*true/m.test(textOf(run))) return;
   await run.git.run(['config', '--local', 'core.bare', 'false']);

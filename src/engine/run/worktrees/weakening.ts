@@ -11,6 +11,7 @@ import { statsOf } from '../../git/worktrees';
 import { CONFIG_FILE } from '../../plan/config/config';
 import { covers, pathKey } from '../../plan/paths';
 import type { Run } from '../context/run';
+import { reviewsTasks } from '../core/spec';
 import type { TaskState } from '../core/task';
 import type { Uncollected } from './task-worktree';
 
@@ -36,13 +37,20 @@ export async function findWeakening(run: Run, { task }: TaskState, work: Uncolle
     paths.includes(path)
       ? entryOf(read, path, () => run.git.ask(['cat-file', 'blob', `${base}:${path}`]).then(plain))
       : Promise.resolve(after(path));
-  const found = await weakenings({ paths, before, after }, task.writes, run.config.planloom.verify);
+  const found = await weakenings({ paths, before, after }, task.writes, {
+    verify: run.config.planloom.verify,
+    isReviewed: reviewsTasks(run.config),
+  });
   if (found.length === 0) return null;
   return `The agent's work ${listOf(found)}, and the task does not declare that. Undo it, and make the code pass the checks as they were. If the change is intended, accept the task.`;
 }
 
 /** Describes each weakening in a file that `writes` does not declare. */
-export async function weakenings(edits: Edits, writes: string[], verify?: string) {
+export async function weakenings(
+  edits: Edits,
+  writes: string[],
+  { verify, isReviewed = false }: { verify?: string; isReviewed?: boolean },
+) {
   // A broad scope such as `src/` declares neither the tests nor the scripts in it.
   const isDeclared = (path: string) =>
     writes.some((own) => pathKey(own) === pathKey(path) || (isTest(own) && covers(own, path)));
@@ -52,7 +60,8 @@ export async function weakenings(edits: Edits, writes: string[], verify?: string
   for (const path of undeclared) {
     if (CONFIG_FILES.includes(path)) found.push(`edits ${path}`);
     // Rust keeps unit tests in the source file.
-    if (isTestFile(path) || path.endsWith('.rs')) found.push(...(await lostTests(edits, path)));
+    if (isTestFile(path) || path.endsWith('.rs'))
+      found.push(...(await lostTests(edits, path, isReviewed)));
   }
   const changed = verify ? await changesToVerify(edits, verify) : [];
   const unasked = unique(changed).filter((path) => undeclared.includes(path));
@@ -128,7 +137,7 @@ function skipsIn(code: string): string[] {
 }
 
 /** What became of the tests in one file. Adding, editing, renaming or moving a test loses nothing. */
-async function lostTests(edits: Edits, path: string): Promise<string[]> {
+async function lostTests(edits: Edits, path: string, isReviewed: boolean): Promise<string[]> {
   const [old, now] = [await edits.before(path), edits.after(path)];
   if (old === null) return [];
   const [before, after] = [withoutComments(old), withoutComments(now ?? '')];
@@ -136,12 +145,14 @@ async function lostTests(edits: Edits, path: string): Promise<string[]> {
   const [had, has] = [namesIn(before), namesIn(after)];
   const gone = had.filter((name) => !has.includes(name));
 
-  // A script of plain assertions is one test.
-  const isScript = had.length === 0 && isTestFile(path) && ASSERTION.test(before);
+  // A script of plain assertions is one test. So is a file that only its name shows to be a test,
+  // unless a reviewer can judge that.
+  const sign = ASSERTION.test(before) || isReviewed || !TEST_NAME.test(path) ? ASSERTION : /\S/;
+  const isScript = had.length === 0 && isTestFile(path) && sign.test(before);
   const unitsIn = isScript
-    ? (code: string) => code.split('\n').filter((line) => ASSERTION.test(line))
+    ? (code: string) => code.split('\n').filter((line) => sign.test(line))
     : namesIn;
-  const lost = isScript ? Number(!ASSERTION.test(after)) : had.length - has.length;
+  const lost = isScript ? Number(!sign.test(after)) : had.length - has.length;
   if (lost > 0) {
     const wanted = isScript ? unitsIn(before) : gone;
     let moved = 0;

@@ -42,7 +42,7 @@ export class Worktrees {
   constructor(private readonly run: Run) {
     this.pool = new WorktreePool(run);
     this.own = new OwnWorktrees(run, this.pool);
-    this.shared = new SharedWorktree(run, this.pool);
+    this.shared = new SharedWorktree(run, this.pool, (sha) => this.scratch('hooks').at(sha));
     this.reviews = new ReviewWorktrees(run, this.pool);
     // Without a dedicated one, only the steps after the last landing need a worktree of their own.
     const dedicated = run.config.concurrency.useDedicatedMergeWorktree;

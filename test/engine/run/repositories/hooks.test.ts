@@ -1,9 +1,19 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { teamOf } from '../../../cli/support';
 import { gitIn, scratchFolder } from '../../../support/repo';
 import { withEnoughTime } from '../../../support/until';
-import { assertSucceeded, engineProject, planOf, task, taskOf } from '../support';
+import {
+  afterLanding,
+  assertSucceeded,
+  awaitSignal,
+  engineProject,
+  giveSignal,
+  planOf,
+  task,
+  taskOf,
+} from '../support';
 import { addHook, firstThen, linesIn, signWith, writeScript } from './support';
 
 const oneTask = (options = {}, config = {}) => engineProject(planOf(task(1, options)), { config });
@@ -115,6 +125,56 @@ describe('a commit hook', () => {
       assert.deepEqual(linesIn(project, 'hooked'), ['1']);
     });
   }
+});
+
+describe('the hooks of in-process workstreams', () => {
+  it("fix or refuse each task's own files, away from the other agents", async () => {
+    const plan = planOf(
+      task(1, { sh: `echo quiet > 1.txt; ${awaitSignal('written')}` }),
+      task(2, {
+        sh: `echo TODO > 2.txt; ${giveSignal('written')}\n${afterLanding(1)}\ncp 1.txt "$SIGNALS/seen"`,
+      }),
+      teamOf([1, 2].map((id) => `id: w${id}, scope: [${id}.txt], isolation: in-process`)),
+    );
+    const setup = 'mkdir -p node_modules; touch node_modules/lint';
+    const project = engineProject(plan, {
+      config: { planloom: { setup, retries: 0 } },
+      files: { '.gitignore': 'node_modules\n' },
+    });
+    addHook(
+      project,
+      'pre-commit',
+      `test -e node_modules/lint && ! grep -s TODO 2.txt || exit 1\n${SHOUT}; git add 1.txt`,
+    );
+    const view = await project.run();
+    assert.deepEqual([project.show('1.txt'), linesIn(project, 'seen')], ['QUIET', ['QUIET']]);
+    assert.match(taskOf(view, 2).error, /could not be committed[^]*TODO/);
+    assert.deepEqual(view.savedWork, []);
+  });
+});
+
+describe('an installer that points hooks at its worktree', () => {
+  it("is undone, whether setup or an agent ran it, and the user's hooks still run", async () => {
+    const install = [
+      'hooks=$(git rev-parse --git-common-dir)/hooks',
+      'printf \'#!/bin/sh\\nexec "%s/lint"\\n\' "$PWD" > "$hooks/pre-commit"',
+      'ln -sf "$PWD/lint" "$hooks/pre-push"',
+      'git config filter.strip.clean "$PWD/strip"; git config merge.mine.driver "$PWD/merge"',
+    ].join('\n');
+    const project = oneTask({ sh: `touch 1.txt\n${install}` }, { planloom: { setup: install } });
+    const hook = addHook(project, 'pre-commit', 'echo mine >> "$SIGNALS/hooked"');
+    project.git('config', 'merge.mine.driver', 'true');
+    const state = () => [
+      readFileSync(hook, 'utf8'),
+      readdirSync(project.path('.git/hooks')),
+      project.git('config', '--local', '--list'),
+    ];
+    const before = state();
+    assertSucceeded(await project.run());
+    assert.deepEqual(state(), before);
+    project.git('commit', '-q', '--allow-empty', '-m', 'Mine');
+    assert.deepEqual(linesIn(project, 'hooked'), ['mine', 'mine']);
+  });
 });
 
 describe("the message of the engine's commit", () => {

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { propose } from '../../../../src/engine/run/operations/propose';
 import { teamOf } from '../../../cli/support';
-import { scratchFolder } from '../../../support/repo';
+import { scratchFolder, scratchRepo, writeFiles } from '../../../support/repo';
 import { steerable } from '../conversation/support';
 import {
   assertSucceeded,
@@ -121,6 +121,62 @@ describe('a declared file that git ignores', () => {
     const project = engineProject(plan, { files: { 'made.js': '' } });
     assertSucceeded(await project.run());
     assert.ok(!project.filesOn().includes('made.js'));
+  });
+});
+
+describe('an ignored file that the plan does not name', () => {
+  const files = {
+    '.gitignore': 'lib/\nbuild/\nnode_modules/\n*.db\nconfig.js\n',
+    'web/package.json': '{}',
+    'web/src/built.ts': 'export {};',
+  };
+  const WRITTEN = {
+    'web/app.js': ['./src/lib/util', './src/build', './lib/built', './config']
+      .map((path) => `require('${path}');`)
+      .join('\n'),
+    'web/src/lib/util.js': "require('./deep');",
+    'web/src/lib/deep.js': 'deep',
+    'web/src/build/index.js': 'source',
+    'web/src/lib/unused.js': 'unused',
+    'web/lib/built.js': 'compiled',
+    'web/config.js': 'ignored on purpose',
+    'web/notes.db': 'data',
+    'web/build/bundle.js': 'output',
+    'web/node_modules/a/index.js': 'installed',
+  };
+  const paths = Object.keys(WRITTEN);
+
+  for (const [where, more] of Object.entries({ own: [], shared: [task(2), IN_PROCESS] })) {
+    it(`lands if the work uses it, and is saved unless a tool made it (${where} worktree)`, async () => {
+      const first = task(1, { files: ['Create: `web/app.js`'], sh: 'cp -R "$SIGNALS/web" .' });
+      const project = engineProject(planOf(first, ...more), { files });
+      writeFiles(project.signals, WRITTEN);
+      const view = await project.run();
+      assertSucceeded(view);
+      const on = (revision) => paths.filter((path) => project.filesOn(revision).includes(path));
+      assert.deepEqual(on(view.branch), paths.slice(0, 4));
+      assert.deepEqual(on(view.savedWork[0].ref), paths.slice(0, 8));
+    });
+  }
+});
+
+describe('work in a repository inside the checkout', () => {
+  const withNested = (options) => {
+    const project = engineProject(planOf(task(1, options)), {
+      config: { planloom: { retries: 0 } },
+    });
+    scratchRepo({ 'main.js': 'old' }, project.path('api'));
+    return project;
+  };
+
+  it('is refused with the reason if the plan declares it', async () => {
+    const plan = withNested({ files: ['Modify: `api/main.js`'] }).path('plan.md');
+    await assert.rejects(propose(plan), /Task 1 writes in api, which is a separate git repository/);
+  });
+
+  it('does not land in the parent if the plan does not', async () => {
+    const project = withNested({ sh: 'mkdir api; touch 1.txt api/main.js' });
+    assert.match(taskOf(await project.run(), 1).error, /wrote in api, which .* separate git/);
   });
 });
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hider } from '../../../../src/engine/base/secrets';
@@ -169,6 +170,52 @@ describe('a key in the work of an agent', () => {
     const project = projectWithSecrets(plan, {}, { '.env.example': 'API_KEY=change-me' });
     project.write({ '.env': 'API_KEY=change-me\nDB_PASSWORD=postgres\nNODE_ENV=development\n' });
     assertSucceeded(await project.run());
+  });
+});
+
+describe('a key file that Planloom copied in', () => {
+  const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({
+    type: 'pkcs8',
+    format: 'pem',
+  }) as string;
+  const [, line] = pem.split('\n');
+  const account = JSON.stringify({ type: 'service_account', private_key: pem });
+
+  it('is known in each common form, and its plain settings are not keys', () => {
+    const TOKEN = 'q8Zr2Lw7Xc4Vb9Nm';
+    for (const [name, content, value] of [
+      ['key.pem', pem.replaceAll('\n', '\r\n'), line],
+      ['id_ecdsa', pem, line],
+      ['account.json', Buffer.from(`\uFEFF${account}`, 'utf16le'), line],
+      [
+        'app.json',
+        `{ // mine\n"web": { "clientSecret": "swordfish", "clientId": "a1${TOKEN}", }}`,
+        'swordfish',
+      ],
+      ['local.yml', `db:\n  host: database.invalid\n  password: ${TOKEN}\n`, TOKEN],
+      ['master.key', `${TOKEN}\n`, TOKEN],
+      ['cert.pem', pem.replaceAll('PRIVATE KEY', 'CERTIFICATE'), undefined],
+    ] as [string, string | Buffer, string][]) {
+      const folder = scratchFolder();
+      writeFiles(folder, { [name]: content });
+      const secrets = new Secrets();
+      secrets.learn(join(folder, name));
+      const keys = secrets.credentials().filter(({ label }) => label.endsWith(name));
+      assert.equal(keys[0]?.value, value, name);
+      if (value && value !== line) assert.equal(keys.length, 1, name);
+    }
+  });
+
+  it('does not land under another name, nor reach a log', async () => {
+    const sh = 'cat account.json; cp account.json 1.txt';
+    const planloom = { worktrees: { include: ['account.json'] }, retries: 0 };
+    const project = projectWithSecrets(planOf(task(1, { sh })), planloom, {
+      '.gitignore': '.env\naccount.json\n',
+    });
+    project.write({ 'account.json': account });
+    const view = await project.run();
+    assert.match(taskOf(view, 1).error ?? 'It landed.', /private_key in account\.json \(1\.txt\)/);
+    assert.ok(!allWritten(project, view).includes(line));
   });
 });
 

@@ -5,7 +5,7 @@ import { steerable } from '../conversation/support';
 import { assertSucceeded, planOf, task, taskOf } from '../support';
 
 /** What is found when `changes` are made to `files`. A deleted file is null. */
-const found = (files, changes, { verify = undefined, writes = [] } = {}) =>
+const found = (files, changes, { writes = [], ...options } = {}) =>
   weakenings(
     {
       paths: Object.keys(changes),
@@ -13,7 +13,7 @@ const found = (files, changes, { verify = undefined, writes = [] } = {}) =>
       after: (path) => ({ ...files, ...changes })[path] ?? null,
     },
     writes,
-    verify,
+    options,
   );
 
 const ADDS = "it('adds', () => {\n  assert(add(1, 2) === 3);\n});\n";
@@ -76,6 +76,12 @@ describe('a test', () => {
     ]) {
       assert.deepEqual(await found(TESTS, changes), [], JSON.stringify(changes));
     }
+  });
+
+  it('in an unknown style is known by its name, unless a reviewer can judge it', async () => {
+    const [files, changes] = [{ 'a.test.js': 'check(a)' }, { 'a.test.js': null }];
+    assert.deepEqual(await found(files, changes), ['deletes the tests in a.test.js']);
+    assert.deepEqual(await found(files, changes, { isReviewed: true }), []);
   });
 
   it('may be deleted by a task that declares it, and not by a broad scope', async () => {
