@@ -29,7 +29,7 @@ import { ownWorktree, sharedWorktree } from '../storage/paths';
 import { collectCommits } from '../worktrees/collect';
 import { inspect } from '../worktrees/inspect';
 import { corrections, setUpPaths } from '../worktrees/left-out';
-import { landingWith } from '../worktrees/named-ignored';
+import { landingWith } from '../worktrees/ignored-work';
 import { contentOf } from '../worktrees/save';
 import { inScope } from '../worktrees/shared-worktree';
 import { startOf, type Collected, type Collecting } from '../worktrees/task-worktree';
@@ -81,7 +81,7 @@ export async function previewWork(run: Run, task: TaskState) {
     : startOf(task).base;
 
   const found = await contentOf(run, folder, base, (named) =>
-    landingWith(run, folder, [task.task], named),
+    landingWith(run, { folder, base }, [task.task], named),
   );
   const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found), task.task.writes);
   const entries = await corrections(run, await changesBetween(git, base, found), leftOut);
