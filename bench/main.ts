@@ -1,7 +1,11 @@
+import { parseArgs } from 'node:util';
 import { hasCorpus } from '../test/support/corpus';
 import { benchAnnotate } from './annotate';
 import { benchChecks, benchFailingChecks } from './checks';
 import { benchEvents } from './events';
+import { benchHistories } from './histories';
+import { historiesIn, type History } from './history';
+import { benchInference } from './inference';
 import { benchOverhead } from './overhead';
 import { benchPlans } from './plans';
 import { benchRunners } from './runners';
@@ -11,7 +15,26 @@ import { benchSupervisor } from './supervisor';
 const onCorpus = (bench: () => unknown) => () =>
   hasCorpus ? bench() : console.log('Not measured: it needs the plan corpus in ../shared/corpus.');
 
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    clones: { type: 'string' },
+    seconds: { type: 'string', default: '90' },
+    /** Keeps only the histories whose repository or plan has this in its name. */
+    only: { type: 'string', default: '' },
+  },
+});
+
+const onHistories = (bench: (histories: History[]) => unknown) =>
+  onCorpus(() =>
+    options.clones
+      ? bench(historiesIn(options.clones, options.only))
+      : console.log('Not measured: it needs --clones FOLDER. See docs/performance.md.'),
+  );
+
 const BENCHMARKS = {
+  histories: onHistories((histories) => benchHistories(histories, Number(options.seconds))),
+  inference: onHistories(benchInference),
   shapes: benchShapes,
   checks: benchChecks,
   failing: onCorpus(benchFailingChecks),
@@ -37,4 +60,4 @@ async function main(names: string[]): Promise<void> {
   }
 }
 
-void main(process.argv.slice(2));
+void main(positionals);

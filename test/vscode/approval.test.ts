@@ -224,6 +224,44 @@ describeInEditor('the approval gate', (open) => {
     assert.equal(repo.onBranch('2.txt'), 'mended');
   });
 
+  it('speeds up a plan in one click, and keeps a chosen branch through an error', async () => {
+    const fileTask = (id, file, code) =>
+      `### Task ${id}: Add ${file}\n\n**Files:**\n- Create: \`${file}\`\n\n\`\`\`js\n${code}\n\`\`\`\n\n`;
+    const plan =
+      '# Prices\n\n' +
+      fileTask(1, 'tax.js', 'export const tax = 0.2;') +
+      fileTask(2, 'total.js', "import { tax } from './tax.js';\nexport const total = 1 + tax;");
+    const config =
+      'planloom:\n  agent: mine\n  agents: { mine: { command: [cat] } }\n  verify: exit 0\n';
+    const repo = repoWithPlan(plan, { 'guardrail.config.yaml': config });
+    const window = await openPlan(repo);
+    const gate = await openGate(window);
+    await gate.getByText(/about 2\.0 times as fast.*likely to add about \$/).waitFor();
+    await buttonOn(gate, 'Add inferred depends_on and speed up').click();
+    await gate.getByRole('status').getByText('2.0× as fast as one task at a time').waitFor();
+    await gate.getByRole('cell').getByText('Starts on its draft').waitFor();
+    assert.match(repo.read(), /depends_on:\*\* Task 1/);
+    assert.match(repo.read('guardrail.config.yaml'), /repair: true\n {2}drafts: true\n/);
+
+    await buttonOn(gate, 'Rename the branch').click();
+    await window.page.locator('.quick-input-title', { hasText: 'Branch' }).waitFor();
+    await window.page.locator('.quick-input-box input').fill('chores');
+    await window.page.keyboard.press('Enter');
+    await gate.getByRole('status').getByText('lands on chores').waitFor();
+    repo.write({ 'guardrail.config.yaml': `${config}  retries: many\n` });
+    await buttonOn(gate, 'Save and review again').click();
+    await gate.getByRole('alert').getByText('cannot run as things are now').waitFor();
+    repo.write({ 'guardrail.config.yaml': config });
+    await buttonOn(gate, 'Save and review again').click();
+    await gate
+      .locator("[data-gate='open']")
+      .getByRole('status')
+      .getByText('lands on chores')
+      .waitFor();
+    await decline(window, gate);
+    assertNothingStarted(repo);
+  });
+
   it('offers to annotate and to set up, and leads from a warning to its place', async () => {
     const plan =
       '# Plain\n\n' +

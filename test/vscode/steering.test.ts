@@ -320,7 +320,7 @@ describeInEditor('steering a run', (open) => {
       .getByText(/· only 2 now · .*· about \d/)
       .waitFor();
     await page.getByText(/About [\d.]+ s, going by 1 earlier task/).waitFor();
-    await buttonOn(page, 'Start tasks early').click();
+    await buttonOn(page, 'Speed up this run').click();
     await page.locator('[data-gate="open"] dd', { hasText: 'this can waste money' }).waitFor();
     await page.getByText(/one task at a time, going by 1 earlier task/).waitFor();
     async function name(branch) {

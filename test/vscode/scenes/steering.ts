@@ -91,7 +91,7 @@ export async function scene({ open, glance, dialog }) {
   await keys.openFile('plan.md');
   await keys.command('Planloom: Run Plan Concurrently');
   const next = await pageOf(window, 'approval');
-  await keys.reach(buttonOn(next, 'Start tasks early'), 'Tab');
+  await keys.reach(buttonOn(next, 'Speed up this run'), 'Tab');
   await glance(window, 'offers');
   await keys.press('Enter');
   await next.locator('[data-gate="open"] dd', { hasText: 'this can waste money' }).waitFor();
