@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { messageOf, Refusal, type Problem } from '../engine/api/basics';
 import { debug, logIfDebugging } from '../engine/api/log';
-import { problemLine } from './output/diagnostics';
+import { problemJson, problemLine } from './output/diagnostics';
 import { printJson, tell } from './output/terminal';
 
 export const EXIT = {
@@ -10,6 +10,8 @@ export const EXIT = {
   failed: 1,
   /** Nothing was started. */
   refused: 2,
+  /** `runs wait` reached its timeout, and the run is still going. */
+  timedOut: 3,
 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
@@ -48,12 +50,9 @@ function reportFailure(error: unknown, json: boolean): ExitCode {
   if (error instanceof Declined) tell([error.message]);
   else tell(problems.map((problem) => problemLine(problem, 'error')));
   if (problems.some(({ code }) => code === 'locked'))
-    tell(['To run beside a run, add --alongside.']);
+    tell(['To start this run while the other one continues, add --alongside.']);
   debug('The command failed', error);
-  if (json) {
-    const flat = problems.map(({ place, ...problem }) => ({ ...problem, ...place }));
-    printJson({ error: messageOf(error), problems: flat });
-  }
+  if (json) printJson({ error: messageOf(error), problems: problems.map(problemJson) });
   return refused ? EXIT.refused : EXIT.failed;
 }
 

@@ -1,138 +1,205 @@
+// Shows a live run in the terminal, whether this process drives it or only watches it.
 import { Refusal } from '../engine/api/basics';
 import {
-  describeWait,
   followRun,
+  needsPerson,
+  runJson,
   showRun,
   steer,
   viewOfFolder,
+  viewsOf,
   type Command,
   type RunHandle,
   type RunView,
-  type TaskCommand,
+  type Start,
   type TaskView,
 } from '../engine/api/runs';
-import { approveChanges, askLine, canAsk } from './approval';
+import { approveChanges, canAsk } from './approval';
 import { EXIT, interruptible } from './command';
-import { showProgress } from './output/progress';
-import { printRun, runJson } from './output/run';
-import { print, printJson, shortPath, styled, tell } from './output/terminal';
+import { Progress } from './output/progress';
+import { printRun } from './output/run';
+import { print, printJson, ringBell, tell } from './output/terminal';
+import { Question } from './question';
 
-/** Starts or resumes a run, shows its progress, asks its questions, and prints how it ended. */
-export async function showLiveRun(start: () => Promise<RunHandle>, options: { json?: boolean }) {
+export interface FollowOptions {
+  detach?: boolean;
+  json?: boolean;
+}
+
+/** A run that is being shown. `finished` resolves when there is nothing more to show. */
+type Source = Pick<RunHandle, 'view' | 'onChange' | 'finished'>;
+
+export const exitCodeOf = ({ status, halt }: RunView) =>
+  status === 'succeeded' || halt?.reason === 'paused' ? EXIT.done : EXIT.failed;
+
+/** Starts what was approved: in the background with `--detach`, and otherwise in this terminal. */
+export async function startAndShow(start: Start, options: FollowOptions) {
+  if (!options.detach) return showLiveRun(start, options);
+  await printRun(await start.detached(), options);
+  return EXIT.done;
+}
+
+/** Drives a run in this process, shows its progress, asks its questions, and prints how it ended. */
+async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptions) {
+  let driven: Promise<RunHandle | null> = Promise.resolve(null);
+  const hangUp = () => {
+    // A normal exit would try to restore the terminal, and wait for the git commands in flight.
+    const exit = () => process.kill(process.pid, 'SIGKILL');
+    void driven.then((handle) => handle?.handOver()).finally(exit);
+  };
+  process.on('SIGHUP', hangUp);
   const view = await interruptible(async (signal) => {
-    let handle = await start();
-    let ended = followRun(handle, { signal });
-    tell([`Run ${handle.run} is under way.`]);
-    const questions = new Questions();
-    for (let task; (task = await untilEndOrQuestion(handle, questions));) {
-      const resumed = await answer(handle, questions, task, signal);
-      if (resumed) [handle, ended] = [resumed, followRun(resumed, { signal })];
+    const sourceOf = (handle: RunHandle) => ({
+      ...handle,
+      finished: followRun(handle, { signal }),
+    });
+    const first = await (driven = start());
+    tell([`Run ${first.run} is under way.`]);
+    return attend(sourceOf(first), signal, 'Ctrl-C cancels', async ({ run, spec }, command) => {
+      // A hang-up from now on must hand over the resumed run, if the answer resumes it.
+      const before = driven;
+      const resuming = steer(spec.checkout, run, [command], { approve: approveChanges });
+      driven = resuming.then(
+        (handle) => handle ?? before,
+        () => before,
+      );
+      const resumed = await resuming;
+      return resumed && sourceOf(resumed);
+    });
+  }).finally(() => process.off('SIGHUP', hangUp));
+  return showEnd(view, options);
+}
+
+/** Follows a run that another process drives. An answer that resumes it does so in the background. */
+export async function watchRun({ folder }: RunView, options: FollowOptions) {
+  const view = await interruptible(async (signal) => {
+    for (;;) {
+      await attend(
+        watching(folder, signal),
+        signal,
+        'Ctrl-C leaves it running',
+        async ({ run, spec }, command) => {
+          await steer(spec.checkout, run, [command], { approve: approveChanges, detach: true });
+          return watching(folder, signal);
+        },
+      );
+      // An answer from elsewhere may have resumed the run while its question was open here.
+      const now = viewOfFolder(folder);
+      if (signal.aborted || now.status !== 'running') return now;
     }
-    return ended;
   });
+  const code = await showEnd(view, options);
+  return view.status === 'running' ? EXIT.done : code;
+}
+
+function watching(folder: string, signal: AbortSignal): Source {
+  const listeners = new Set<() => void>();
+  let latest = viewOfFolder(folder);
+  const follow = async () => {
+    for await (latest of viewsOf(folder, signal)) for (const listener of listeners) listener();
+    return latest;
+  };
+  return {
+    view: () => latest,
+    finished: follow(),
+    onChange: (listener) => (listeners.add(listener), () => void listeners.delete(listener)),
+  };
+}
+
+async function showEnd(view: RunView, options: FollowOptions) {
   tell(['']);
+  if (view.status !== 'running') ringBell();
   await printRun(view, options);
   return exitCodeOf(view);
 }
 
-const exitCodeOf = ({ status, halt }: RunView) =>
-  status === 'succeeded' || halt?.reason === 'paused' ? EXIT.done : EXIT.failed;
-
-async function untilEndOrQuestion(handle: RunHandle, questions: Questions) {
-  const progress = await showProgress(() => handle.view());
-  let stopListening = () => {};
-  try {
-    return await new Promise<TaskView | undefined>((resolve) => {
-      const look = () => {
-        progress.refresh();
-        const task = canAsk() && questions.next(handle.view());
-        if (task) resolve(task);
-      };
-      stopListening = handle.onChange(look);
-      look();
-      void handle.finished.then((view) => resolve(questions.next(view)));
-    });
-  } finally {
-    stopListening();
-    progress.stop();
-  }
-}
+/** Differs for each time that a task waits. */
+const keyOf = ({ id, spans }: TaskView) => `${id} ${spans.length}`;
 
 const POLL_MS = 500;
 
-/** Returns a new handle if the run had halted meanwhile, and the answer has resumed it. */
-async function answer(
-  handle: RunHandle,
-  questions: Questions,
-  task: TaskView,
+/**
+ * Shows a run until it ends, and asks each of its questions once. `send` delivers an answer, and
+ * returns what to follow from then on, if that has changed.
+ */
+async function attend(
+  first: Source,
   signal: AbortSignal,
-) {
-  const { run, folder, spec } = handle.view();
-  const answeredElsewhere = new AbortController();
-  const poll = setInterval(() => {
-    if (!questions.isOpen(task, viewOfFolder(folder))) answeredElsewhere.abort();
-  }, POLL_MS);
-  const command = await questions
-    .ask(task, AbortSignal.any([signal, answeredElsewhere.signal]))
-    .finally(() => clearInterval(poll));
-  try {
-    return command && (await steer(spec.checkout, run, [command], { approve: approveChanges }));
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    tell([error.message]);
-    return null;
-  }
-}
+  hint: string,
+  send: (view: RunView, command: Command) => Promise<Source | null>,
+): Promise<RunView> {
+  let source = first;
+  const progress = new Progress(() => source.view(), hint);
+  const [asked, rung] = [new Set<string>(), new Set<string>()];
 
-const keyOf = ({ id, spans }: TaskView) => `${id} ${spans.length}`;
+  const nextQuestion = (view: RunView) => {
+    const waiting = view.tasks.filter((task) => needsPerson(view, task));
+    if (waiting.some((task) => !rung.has(keyOf(task)))) ringBell();
+    for (const task of waiting) rung.add(keyOf(task));
+    if (!canAsk() || signal.aborted || (view.halt && view.halt.reason !== 'waiting')) return;
+    return waiting.find(
+      (task) => task.waiting && task.waiting.reason !== 'limit' && !asked.has(keyOf(task)),
+    );
+  };
 
-/** Puts each waiting task to the user at the terminal, once. */
-class Questions {
-  private readonly asked = new Set<string>();
+  const untilEndOrQuestion = async () => {
+    const stopShowing = await progress.show(source.onChange);
+    let stopListening = () => {};
+    return new Promise<TaskView | undefined>((resolve, reject) => {
+      const look = () => {
+        const task = process.stderr.isTTY && nextQuestion(source.view());
+        if (task) resolve(task);
+      };
+      stopListening = source.onChange(look);
+      look();
+      source.finished.then((view) => resolve(nextQuestion(view)), reject);
+    }).finally(() => {
+      stopListening();
+      stopShowing();
+    });
+  };
 
-  next({ tasks, halt }: RunView): TaskView | undefined {
-    if (!canAsk() || (halt && halt.reason !== 'waiting')) return undefined;
-    const isForUser = ({ waiting }: TaskView) =>
-      waiting && waiting.reason !== 'limit' && !waiting.until;
-    return tasks.find((task) => isForUser(task) && !this.asked.has(keyOf(task)));
-  }
+  const ask = async (task: TaskView) => {
+    const answeredElsewhere = new AbortController();
+    const question = new Question(task, AbortSignal.any([signal, answeredElsewhere.signal]));
+    const stopShowing = progress.showChanges(source.onChange, (lines) =>
+      question.printAbove(lines),
+    );
+    // The folder is read, since another process may have resumed the run after it halted here.
+    const poll = setInterval(() => {
+      const { tasks } = viewOfFolder(source.view().folder);
+      if (!tasks.some((now) => now.waiting && keyOf(now) === keyOf(task)))
+        answeredElsewhere.abort();
+    }, POLL_MS);
+    return question.answer().finally(() => {
+      clearInterval(poll);
+      stopShowing();
+    });
+  };
 
-  /** Whether the task still waits as it did when it was asked about. */
-  isOpen = (task: TaskView, { tasks }: RunView) =>
-    tasks.some((now) => now.waiting && keyOf(now) === keyOf(task));
-
-  /** Null leaves the task waiting. */
-  async ask(task: TaskView, signal: AbortSignal): Promise<TaskCommand | null> {
-    const { id, manual, worktree } = task;
-    this.asked.add(keyOf(task));
-    tell([
-      '',
-      [styled('yellow', describeWait(task))],
-      ...(worktree ? [[styled('dim', `Its work is in ${shortPath(worktree)}`)]] : []),
-    ]);
-    const how = manual
-      ? 'Type /accept when it is done, or /skip'
-      : 'Answer, or type /accept, /retry or /skip';
-    for (;;) {
-      const text = await askLine(`${how}. Enter leaves it for later.\n> `, signal);
-      if (!text) return null;
-      const kind = task.commands.find((name) => `/${name}` === text);
-      if (kind && kind !== 'tell') return { kind, task: id };
-      if (!manual && !/^\/\w+$/.test(text)) return { kind: 'tell', task: id, text };
+  for (let task; (task = await untilEndOrQuestion());) {
+    asked.add(keyOf(task));
+    const command = await ask(task);
+    try {
+      if (command) source = (await send(source.view(), command)) ?? source;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      tell([error.message]);
     }
   }
+  return source.finished;
 }
 
-export interface SteerOptions {
+export interface SteerOptions extends FollowOptions {
   run?: string;
   yes?: boolean;
-  json?: boolean;
 }
 
-/** `done` says what a live run has made of the command. */
+/** Sends a command to a run, and resumes the run if it has stopped. `done` confirms the command. */
 export async function send(command: Command, done: string, options: SteerOptions) {
   const handle = await steer(process.cwd(), options.run, [command], {
     approve: (changed) => approveChanges(changed, options.yes),
+    detach: options.detach,
   });
   return followIfResumed(handle, done, options);
 }
@@ -145,5 +212,6 @@ export async function followIfResumed(
   if (handle) return showLiveRun(() => Promise.resolve(handle), options);
   if (options.json) printJson(runJson(await showRun({ run: options.run })));
   else print([done]);
+  if (options.detach && !options.json) await printRun(await showRun({ run: options.run }), options);
   return EXIT.done;
 }

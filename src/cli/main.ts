@@ -12,13 +12,21 @@ const FIRST_STEPS = `
 First steps:
   planloom init                       set this repository up
   planloom check plan.md              find its mistakes
-  planloom annotate plan.md --write   let its tasks run side by side
-  planloom run plan.md                see the proposal, and approve it or not
+  planloom annotate plan.md --write   let its tasks run in parallel
+  planloom run plan.md                see what would run, and approve it
   planloom help config                the keys of guardrail.config.yaml`;
 
 const PLAN = ['<plan>', 'a Markdown plan'] as const;
 const RUN = ['[run]', 'a run id (default: the latest)'] as const;
 const AS_JSON = ['--json', 'print only JSON on stdout'] as const;
+
+const DETACH = ['--detach', 'let a background process drive the run, and return at once'] as const;
+
+/** Timers overflow after about 24 days. */
+function seconds(value: string): number {
+  if (/^\d{1,6}(\.\d+)?$/.test(value)) return Number(value);
+  throw new InvalidArgumentError('Give a number of seconds, from 0 to 999999.');
+}
 
 function positiveInteger(value: string): number {
   if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('Give a whole number, from 1 up.');
@@ -63,7 +71,7 @@ program
 
 program
   .command('annotate')
-  .description('work out what each task needs, and print the plan with depends_on lines')
+  .description("infer each task's dependencies, and print the plan with depends_on lines")
   .argument(...PLAN)
   .option('--write', 'write the lines into the plan')
   .option('--agent <name>', 'ask this agent for a second opinion, read-only')
@@ -86,20 +94,26 @@ const run = program
   .option('--runner <name>', 'where tasks run: local, docker or kubernetes')
   .option('--max-parallel <n>', 'run at most this many agents at once', positiveInteger)
   .option('--cap-tokens <n>', 'stop a task after this many tokens', positiveInteger)
-  .option('--keep-going', 'after a failure, finish all that does not depend on it')
-  .option('--only <id...>', 'run these tasks or ranges and what they need, then pause', taskIds)
-  .option('--branch <name>', 'name the result (default: feature/ and the name of the plan)')
+  .option('--keep-going', 'after a failure, finish every task that does not depend on it')
+  .option('--only <id...>', 'run these tasks or ranges and their dependencies, then pause', taskIds)
+  .option('--branch <name>', "name the run's branch (default: feature/ and the name of the plan)")
   .option('--alongside', 'run beside another live run')
   .option('--no-pr', 'push nothing and open no pull request')
+  .option('--dry-run', 'print the proposal, and start nothing')
+  .option(...DETACH)
   .option(...AS_JSON)
   .action(lazily(runCommands, 'run'));
 
 run
   .command('resume')
-  .description('go on with a run that halted or crashed')
+  .description('continue a run that halted or crashed')
   .argument(...RUN)
   .option('-y, --yes', 'approve a changed plan or config without asking')
-  .option('--go-on <id...>', 'have these interrupted or failed tasks carry on', taskIds)
+  .option(
+    '--go-on <id...>',
+    'continue these interrupted or failed tasks where they stopped',
+    taskIds,
+  )
   .option('--retry <id...>', 'run these failed or conflicting tasks again', taskIds)
   .option('--confirm-interrupted-tasks <id...>', 'start these interrupted tasks clean', taskIds)
   .option(
@@ -107,7 +121,8 @@ run
     "land these resolutions though they drop both sides' edits",
     taskIds,
   )
-  .option('--keep-partial', 'land what the confirmed tasks left instead')
+  .option('--keep-partial', "check and land the confirmed tasks' partial work instead")
+  .option(...DETACH)
   .option(...AS_JSON)
   .action(lazily(runCommands, 'runResume'));
 
@@ -120,6 +135,7 @@ const steering = (name: string, description: string) =>
     .argument('<id>', "the task's id")
     .option('--run <run>', 'a run id (default: the latest)')
     .option('-y, --yes', 'approve a plan or config that changed during a halt')
+    .option(...DETACH)
     .option(...AS_JSON);
 
 steering('tell', 'give its agent a further turn: an answer, a correction or a follow-up')
@@ -127,10 +143,10 @@ steering('tell', 'give its agent a further turn: an answer, a correction or a fo
   .action(lazily(taskCommands, 'taskTell'));
 
 for (const [kind, description] of [
-  ['accept', 'verify and land its worktree as it stands, or mark a manual task done'],
+  ['accept', 'verify and land its worktree as it is, or mark a manual task done'],
   ['retry', 'save its work, and start it clean'],
   ['stop', 'stop its agent, and keep its work'],
-  ['skip', 'leave it out, unticked'],
+  ['skip', 'skip it, and leave its steps unticked'],
 ] as const) {
   steering(kind, description).action(lazily(taskCommands, kind));
 }
@@ -167,19 +183,32 @@ const onRun = (
     .action(lazily(runsCommands, perform));
 
 onRun('show', "show a run's tasks, history, saved work and next steps", 'runsShow');
-onRun('pause', 'start nothing new, and halt once the tasks in flight have landed', 'runsPause');
+onRun('wait', 'wait until a run ends or needs a person, then show it', 'runsWait').option(
+  '--timeout <seconds>',
+  'stop waiting after this long',
+  seconds,
+);
+onRun('watch', 'follow a run and answer its questions; Ctrl-C leaves it running', 'runsWatch');
+onRun('pause', 'start nothing new, and halt once the running tasks have landed', 'runsPause');
 onRun(
   'amend',
   'apply your edits of the plan or the config to the tasks that have not started',
   'runsAmend',
-).option('-y, --yes', 'approve without asking');
+)
+  .option(...DETACH)
+  .option('-y, --yes', 'approve without asking');
 onRun('cancel', 'halt a run, whichever process drives it, and keep its work', 'runsCancel');
 onRun(
   'merge',
   "bring a finished run's branch up to its base, verify it, and fast-forward the base",
   'runsMerge',
-).option('--drop-edits', "take a conflict's resolution though it drops both sides' edits");
-onRun('pr', "push a finished run's branch and open its pull request", 'runsPr');
+)
+  .option('--delete-branch', "delete the run's branch once it is merged")
+  .option('--drop-edits', "take a conflict's resolution though it drops both sides' edits");
+onRun('pr', "push a finished run's branch and open its pull request", 'runsPr').option(
+  '--draft',
+  'open it as a draft',
+);
 runs
   .command('gc')
   .description("remove succeeded runs' worktrees, task branches and logs, saving unlanded work")
@@ -191,7 +220,7 @@ runs
 runs
   .command('cleanup')
   .description('recover from a process that died')
-  .requiredOption('--force-unlock', 'remove the lock of a holder that is dead')
+  .requiredOption('--force-unlock', 'remove the lock of a process that has died')
   .action(lazily(runsCommands, 'runsCleanup'));
 
 program
@@ -227,10 +256,10 @@ program
   .configureHelp({ formatHelp: configHelp })
   .action((_, topic: Command) => topic.help());
 
-// A reader that goes away, as `head` does, must not end a run.
+// A reader that goes away, as `head` does, or a terminal that hangs up, must not end a run.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
   });
 }
 

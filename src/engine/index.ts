@@ -20,10 +20,12 @@ export {
   cancelRun,
   listRuns,
   mergeRun,
+  proposeRun,
   resumeRun,
   runScheduler,
   showRun,
   steerRun,
+  waitForRun,
 } from './api/runs';
 export type {
   AgentInfo,
@@ -52,6 +54,7 @@ export type {
   TaskCommand,
   TaskStatus,
   TaskView,
+  WaitOptions,
   WaitReason,
 } from './api/runs';
 

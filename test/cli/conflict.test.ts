@@ -20,7 +20,7 @@ async function conflicted() {
   repo.options.env.STATE = repo.path('.claude', 'run-state');
   const halted = await repo.cli('run', 'plan.md', '--yes');
   assertExit(halted, 1);
-  const report = repo.path(/The ways out are in (.*)/.exec(halted.stdout)[1]);
+  const report = repo.path(/Your options are in (.*)/.exec(halted.stdout)[1]);
   /** The commands under a heading of the report, as it reads now. */
   const commandsUnder = (heading) => {
     const [way] = readFileSync(report, 'utf8').split(`### ${heading}\n`)[1].split('\n### ');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { quoteCommand } from '../../src/engine/platform/shell';
@@ -84,6 +84,8 @@ export function inTerminal(args, { cwd, env }) {
     text,
     raw: () => raw,
     close: () => child.kill(),
+    /** Closes the terminal, as closing its window does. The system then sends SIGHUP. */
+    hangUp: () => child.kill('SIGKILL'),
     type: (keys) => child.stdin.write(keys),
     /** Waits for what has not been waited for before. */
     async shows(words) {
@@ -93,3 +95,17 @@ export function inTerminal(args, { cwd, env }) {
     exit: new Promise((resolve) => child.on('close', resolve)),
   };
 }
+
+/** Waits until no process has this variable's value in its environment (Linux). */
+export const noProcessLeft = (value) =>
+  until('every process of the run to exit', () =>
+    readdirSync('/proc')
+      .filter(Number)
+      .every((pid) => {
+        try {
+          return !readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`=${value}\0`);
+        } catch {
+          return true;
+        }
+      }),
+  );

@@ -13,6 +13,7 @@ import {
   propose,
   proposeResume,
   withOffer,
+  unmergedRunOf,
   type Gate,
   type Offer,
   type Overrides,
@@ -21,28 +22,36 @@ import {
 } from '../../engine/api/runs';
 import { approveChanges, askApproval, canAsk } from '../approval';
 import { Declined } from '../command';
-import { showLiveRun } from '../follow';
-import { proposalLines } from '../output/proposal';
+import { startAndShow, type FollowOptions } from '../follow';
+import { proposalJson, proposalLines } from '../output/proposal';
 import { landedOf } from '../output/run';
-import { tell } from '../output/terminal';
+import { print, printJson, tell } from '../output/terminal';
 import { rewritePlan } from '../plan';
 import { setUp } from '../set-up';
+import { runsMerge } from './runs';
 
-interface RunOptions extends Omit<Overrides, 'noPullRequests'> {
+interface RunOptions extends Omit<Overrides, 'noPullRequests'>, FollowOptions {
   yes?: boolean;
   pr: boolean;
-  json?: boolean;
+  dryRun?: boolean;
 }
 
-export async function run(file: string, { yes, pr, json, ...choices }: RunOptions) {
+export async function run(file: string, options: RunOptions) {
+  const { yes, pr, json, detach, dryRun, ...choices } = options;
   const overrides: Overrides = pr ? choices : { ...choices, noPullRequests: true };
+  if (dryRun) {
+    const proposal = await propose(resolve(file), overrides, process.cwd());
+    return json ? printJson(proposalJson(proposal)) : print(proposalLines(proposal));
+  }
   const halted = await haltedRunOf(resolve(file));
   if (halted && (await resumesInstead(halted, yes))) {
     const stopped = halted.tasks.filter(
       ({ state }) => state === 'interrupted' || state === 'failed',
     );
-    return runResume(halted.run, { json, goOn: stopped.map(({ id }) => id) });
+    return runResume(halted.run, { json, detach, goOn: stopped.map(({ id }) => id) });
   }
+  const unmerged = await unmergedRunOf(resolve(file));
+  if (unmerged && (await mergesInstead(unmerged, yes))) return runsMerge(unmerged.run, { json });
   const gate: Gate = async (first, proposeAgain) => {
     const chosen: Overrides = {};
     for (let proposal: Proposal | null = first; proposal; proposal = await proposeAgain(chosen)) {
@@ -52,16 +61,28 @@ export async function run(file: string, { yes, pr, json, ...choices }: RunOption
   };
   const start = await approveRun(await propose(resolve(file), overrides, process.cwd()), gate);
   if (!start) throw new Declined();
-  return showLiveRun(start, { json });
+  return startAndShow(start, options);
 }
 
-async function resumesInstead(halted: RunView, yes = false): Promise<boolean> {
-  tell([
+const resumesInstead = (halted: RunView, yes?: boolean) =>
+  prefers(
     `Run ${halted.run} of this plan has halted, with ${landedOf(halted)} tasks landed. A new run pays for those again.`,
-  ]);
-  if (!yes && canAsk())
-    return (await askApproval('Resume it instead, with its own options? [y/N] ')) === 'y';
-  tell([`To go on with it instead: planloom run resume ${halted.run}`, '']);
+    yes ? null : 'Resume it instead, with its own options?',
+    `To resume it instead: planloom run resume ${halted.run}`,
+  );
+
+const mergesInstead = ({ run, branch }: RunView, yes?: boolean) =>
+  prefers(
+    `Run ${run} of this plan has succeeded, and ${branch} is not merged yet. A new run pays for its tasks again.`,
+    yes ? null : 'Merge it instead?',
+    `To merge it instead: planloom runs merge ${run}`,
+  );
+
+/** Offers something other than a new run. If the user cannot be asked, it prints `hint`. */
+async function prefers(fact: string, question: string | null, hint: string): Promise<boolean> {
+  tell([fact]);
+  if (question && canAsk()) return (await askApproval(`${question} [y/N] `)) === 'y';
+  tell([hint, '']);
   return false;
 }
 
@@ -139,14 +160,13 @@ function offerChoices({ offers, spec, planText }: Proposal): Choice[] {
   }));
 }
 
-interface ResumeOptions {
+interface ResumeOptions extends FollowOptions {
   yes?: boolean;
   retry?: string[];
   goOn?: string[];
   confirmInterruptedTasks?: string[];
   keepPartial?: boolean;
   dropEdits?: string[];
-  json?: boolean;
 }
 
 export async function runResume(runId: string | undefined, options: ResumeOptions) {
@@ -166,7 +186,7 @@ export async function runResume(runId: string | undefined, options: ResumeOption
   if (!start) throw new Declined();
   for (const id of options.dropEdits ?? [])
     await acceptDroppedEdits(process.cwd(), proposal.run.run, id);
-  return showLiveRun(start, options);
+  return startAndShow(start, options);
 }
 
 export const drive = (succession?: string) => driveInBackground(succession);

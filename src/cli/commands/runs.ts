@@ -5,17 +5,29 @@ import {
   BASE_CONFLICT,
   cancelRun,
   collectGarbage,
+  deleteMergedBranch,
   forceUnlock,
+  isWaiting,
   listRuns,
   mergeRun,
+  needsPerson,
   openPullRequest,
   proposeAmendment,
+  runJson,
   showRun,
+  waitForRun,
   type RunView,
 } from '../../engine/api/runs';
 import { askApproval } from '../approval';
 import { Declined, EXIT, interruptible } from '../command';
-import { followIfResumed, send, type SteerOptions } from '../follow';
+import {
+  exitCodeOf,
+  followIfResumed,
+  send,
+  watchRun,
+  type FollowOptions,
+  type SteerOptions,
+} from '../follow';
 import { problemLine } from '../output/diagnostics';
 import { amendmentLines } from '../output/proposal';
 import {
@@ -23,7 +35,6 @@ import {
   nextLines,
   printRun,
   pullRequestLines,
-  runJson,
   savedWorkLines,
   statusWord,
 } from '../output/run';
@@ -38,7 +49,7 @@ import {
   tell,
 } from '../output/terminal';
 
-const HEADINGS = ['Run', 'Status', 'Landed', 'Cost', 'Started', 'Branch'];
+const HEADINGS = ['Run', 'Status', 'Landed', 'Cost', 'Started', 'Branch', 'Needs you'];
 
 export async function runsList({ json }: { json?: boolean }) {
   const runs = await listRuns({
@@ -56,14 +67,32 @@ const row = (view: RunView) => [
   formatCost(view.costUSD),
   new Date(view.startedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
   view.branch,
+  styled(
+    'yellow',
+    view.tasks.flatMap((task) => (needsPerson(view, task) ? `Task ${task.id}` : [])).join(', '),
+  ),
 ];
 
 export async function runsShow(runId: string | undefined, options: { json?: boolean }) {
   await printRun(await showRun({ run: runId }), options);
 }
 
+export async function runsWait(
+  run: string | undefined,
+  options: { timeout?: number; json?: boolean },
+) {
+  const { timeout } = options;
+  const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
+  const view = await waitForRun({ run, signal });
+  await printRun(view, options);
+  return view.status === 'running' && !isWaiting(view) ? EXIT.timedOut : exitCodeOf(view);
+}
+
+export const runsWatch = async (run: string | undefined, options: FollowOptions) =>
+  watchRun(await showRun({ run }), options);
+
 export const runsPause = (run: string | undefined, options: SteerOptions) =>
-  send({ kind: 'pause' }, 'The run pauses once the tasks in flight have landed.', {
+  send({ kind: 'pause' }, 'The run pauses once its running tasks have landed.', {
     ...options,
     run,
   });
@@ -75,7 +104,8 @@ export async function runsAmend(runId: string | undefined, options: SteerOptions
     if (options.yes || (await askApproval('Apply these changes? [y/N] ')) === 'y') return proposal;
   });
   if (!apply) throw new Declined();
-  return followIfResumed(await apply(), 'The run is amended.', {
+  if (options.detach) await apply.detached();
+  return followIfResumed(options.detach ? null : await apply(), 'The run is amended.', {
     ...options,
     run: amendment.run.run,
   });
@@ -88,9 +118,11 @@ export async function runsCancel(runId: string | undefined, options: { json?: bo
 interface MergeFlags {
   json?: boolean;
   dropEdits?: boolean;
+  deleteBranch?: boolean;
 }
 
-export async function runsMerge(runId: string | undefined, { json, dropEdits }: MergeFlags) {
+export async function runsMerge(runId: string | undefined, flags: MergeFlags) {
+  const { json, dropEdits, deleteBranch } = flags;
   if (dropEdits)
     await acceptDroppedEdits(process.cwd(), (await showRun({ run: runId })).run, BASE_CONFLICT);
   const { outcome, message, run } = await interruptible((signal) =>
@@ -100,11 +132,19 @@ export async function runsMerge(runId: string | undefined, { json, dropEdits }: 
   const saved = run.savedWork.filter(({ taskId }) => taskId === null);
   if (json) printJson({ outcome, message, run: runJson(run) });
   else print([message, ...savedWorkLines(saved), ...next]);
-  return outcome === 'merged' || outcome === 'nothing' ? EXIT.done : EXIT.failed;
+  if (outcome !== 'merged' && outcome !== 'nothing') return EXIT.failed;
+  if (deleteBranch) {
+    await deleteMergedBranch(process.cwd(), run.run);
+    tell([`Deleted ${run.branch}.`]);
+  }
+  return EXIT.done;
 }
 
-export async function runsPr(runId: string | undefined, { json }: { json?: boolean }) {
-  const view = await openPullRequest(process.cwd(), runId);
+export async function runsPr(
+  runId: string | undefined,
+  { json, draft }: { json?: boolean; draft?: boolean },
+) {
+  const view = await openPullRequest(process.cwd(), runId, { draft });
   if (json) printJson(runJson(view));
   else print([`Run ${view.run}`, ...pullRequestLines(view)]);
   return view.notes.length === 0 ? EXIT.done : EXIT.failed;
@@ -127,5 +167,7 @@ export async function runsGc(
 
 export async function runsCleanup() {
   const removed = await forceUnlock(process.cwd());
-  print([removed ? "Removed the dead holder's lock." : 'The repository is not locked.']);
+  print([
+    removed ? 'Removed the lock of a process that has died.' : 'The repository is not locked.',
+  ]);
 }

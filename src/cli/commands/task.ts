@@ -9,7 +9,7 @@ const DONE = {
   accept: 'is accepted',
   retry: 'starts again, with its work saved',
   stop: 'is stopped, with its work kept',
-  skip: 'is left out',
+  skip: 'is skipped',
 };
 
 export const taskTell = (task: string, words: string[], options: SteerOptions) =>
@@ -43,7 +43,7 @@ export async function taskOpen(id: string, options: { run?: string; json?: boole
   if (result.failed && (session || result.code)) throw new Error(result.shortMessage);
   tell([
     '',
-    `To take the worktree as it stands: planloom task accept ${id} --run ${run}`,
-    `To have its agent go on: planloom task tell ${id} ... --run ${run}`,
+    `To check and land the worktree as it is: planloom task accept ${id} --run ${run}`,
+    `To have its agent continue: planloom task tell ${id} ... --run ${run}`,
   ]);
 }

@@ -73,3 +73,5 @@ export const verdictLines = ({ verdict, summary, reasons }: Verdict, columns: nu
   ),
   ...reasons.flatMap((reason) => paragraph(['- '], reason, columns)),
 ];
+
+export const problemJson = ({ place, ...problem }: Problem) => ({ ...problem, ...place });

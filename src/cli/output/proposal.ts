@@ -6,7 +6,7 @@ import {
   type Proposal,
   type RunTask,
 } from '../../engine/api/runs';
-import { problemLine, verdictLines } from './diagnostics';
+import { problemJson, problemLine, verdictLines } from './diagnostics';
 import {
   columnsOf,
   paragraph,
@@ -121,4 +121,27 @@ function taskLines(task: RunTask, idWidth: number, columns: number): Line[] {
       paragraph([margin, styled('dim', `${label} `)], items.join(', '), columns),
     );
   return [[...title, styled('dim', `(${how.join(', ')})`)], ...lists];
+}
+
+/** A proposal as JSON, for a program to judge. `proposal` is its hash. */
+export function proposalJson(proposal: Proposal) {
+  const { hash, spec, estimateUSD, warnings, forecast } = proposal;
+  const { title, planFile, branch, baseBranch, baseSha, mode, concurrency, tiers } = spec;
+  const tasks = spec.tasks.map(({ id, name, agent, done, needs, writes, checks = [] }) => {
+    return {
+      id,
+      name,
+      agent,
+      done,
+      needs: needs.map(({ id, reason }) => ({ id, reason })),
+      writes,
+      checks,
+    };
+  });
+  return {
+    ...{ proposal: hash, title, plan: planFile, branch, baseBranch, baseSha, mode, concurrency },
+    ...{ tiers, tasks, estimateUSD, forecast },
+    details: describeProposal(proposal).map(({ label, lines }) => ({ label, lines })),
+    warnings: warnings.map(problemJson),
+  };
 }

@@ -1,4 +1,11 @@
-import { formatCost, formatDuration, listOf, rowsOf } from '../../engine/api/basics';
+import {
+  count,
+  formatCost,
+  formatDuration,
+  listOf,
+  rowsOf,
+  tasksLabel,
+} from '../../engine/api/basics';
 import {
   attention,
   baseStatus,
@@ -7,6 +14,7 @@ import {
   doneCount,
   landedCommits,
   nextSteps,
+  runJson,
   timeAtWork,
   type RunStatus,
   type RunView,
@@ -45,8 +53,15 @@ const STATUS_STYLES: Record<RunStatus, Style> = {
   halted: 'red',
 };
 
-export const stateWord = ({ state }: TaskView) => styled(STATES[state].style, STATES[state].word);
-
+/** The task's state, or for finished work that has not landed, the step that it has reached. */
+export function stateWord({ state, stopped, checking, reviewing, repairing }: TaskView): Part {
+  const { word, style } = STATES[state];
+  if (stopped) return styled(style, 'stopped');
+  if (state === 'running' && repairing) return styled(style, 'repairing');
+  if (state !== 'completed') return styled(style, word);
+  if (checking) return styled(style, checking === 'verify' ? 'verifying' : 'checking');
+  return styled(style, reviewing ? 'in review' : word);
+}
 export const statusWord = (status: RunStatus) => styled(STATUS_STYLES[status], status);
 
 export const landedOf = ({ tasks }: RunView) => `${doneCount(tasks)} of ${tasks.length}`;
@@ -63,19 +78,39 @@ export function taskRemark(task: TaskView): string {
       : task.attempt > 1
         ? `attempt ${task.attempt}`
         : '';
-  if (task.state === 'running') return [attempt, task.activity].filter(Boolean).join(': ');
-  if (task.state === 'failed') return task.errorType ?? '';
+  const repair = task.repairing && `repair: ${firstLine(task.repairing)}`;
+  const drafts = task.startedOnDrafts.filter((id) =>
+    task.waitingFor.some((need) => need.id === id),
+  );
+  const needs = task.waitingFor.map(({ id }) => id).join(', ');
+  const parts = (...texts: (string | false | null)[]) => texts.filter(Boolean).join('; ');
+  if (task.state === 'running') {
+    const doing = [attempt, task.activity].filter(Boolean).join(': ');
+    return parts(repair, drafts.length > 0 && `on drafts of ${drafts.join(', ')}`, doing);
+  }
+  if (task.state === 'failed') return repair ?? task.errorType ?? '';
   if (task.waiting) {
     const { reason, until } = task.waiting;
     return until ? `${reason}, until ${new Date(until).toLocaleTimeString()}` : reason;
   }
-  if (task.state === 'completed' && task.activity) return task.activity;
-  if (task.overBudget) return 'does not fit the budget';
-  if (task.state === 'pending' && task.waitingFor.length > 0) {
-    return `needs ${task.waitingFor.map(({ id }) => id).join(', ')}`;
+  if (task.state === 'completed') {
+    const doing = task.activity ?? (task.checking && `Running ${task.checking}`);
+    const ahead = parts(
+      needs && `lands after ${needs}`,
+      task.landsWith && `lands with ${task.landsWith}`,
+    );
+    if (doing || ahead) return doing || ahead;
   }
-  return task.noChanges ? 'no changes' : '';
+  if (task.overBudget) return 'does not fit the budget';
+  if (task.state === 'pending' || task.state === 'conflict')
+    return parts(needs && `needs ${needs}`, repair);
+  return parts(
+    task.noChanges && 'no changes',
+    task.repairs.length > 0 && count(task.repairs.length, 'repair'),
+  );
 }
+
+const firstLine = (text: string) => text.trim().split('\n', 1).join('');
 
 export function taskRow(task: TaskView): Part[] {
   const { startedAt, costUSD } = task;
@@ -95,21 +130,25 @@ export async function printRun(view: RunView, { json }: { json?: boolean }): Pro
   else print(await runLines(view));
 }
 
-/** A run as JSON: its view, with the approved spec cut down to the fields that name the plan. */
-export function runJson({ spec, ...view }: RunView) {
-  const { title, planFile, mode, concurrency, baseSha } = spec;
-  return { ...view, title, plan: planFile, mode, concurrency, baseSha };
-}
+const FINAL_REVIEW = {
+  pending: 'not started',
+  running: 'running',
+  pass: 'passed',
+  changes: 'has open findings',
+  failed: 'gave no verdict',
+};
 
 async function runLines(view: RunView): Promise<Line[]> {
   const { run, status, halt, startedAt, endedAt, report } = view;
   const time = endedAt || status === 'running' ? elapsed(startedAt, endedAt) : '';
   const groups = status === 'halted' ? breakdown(view) : [{ label: 'Tasks', tasks: view.tasks }];
+  const review = view.finalReview;
   const facts = Object.entries({
     Plan: shortPath(view.spec.planFile),
     Branch: view.branch,
     Time: time,
     Cost: formatCost(view.costUSD),
+    'Final review': review ? `${FINAL_REVIEW[review.state]} (${formatCost(review.costUSD)})` : '',
     Report: report ? shortPath(report) : '',
   }).filter(([, value]) => value !== '');
   return [
@@ -153,6 +192,16 @@ function taskDetails(task: TaskView): Line[] {
   if (task.missingFiles.length > 0) details.push(`not created: ${listOf(task.missingFiles)}`);
   if (task.undeclaredFiles.length > 0) {
     details.push(`written but not declared: ${listOf(task.undeclaredFiles)}`);
+  }
+  if (task.learnedNeeds.length > 0) {
+    details.push(`its agent found that it depends on ${tasksLabel(task.learnedNeeds)}`);
+  }
+  if (task.startedOnDrafts.length > 0) {
+    const saved = task.savedMs > 0 ? `, ${formatDuration(task.savedMs)} early` : '';
+    details.push(`started on drafts of ${tasksLabel(task.startedOnDrafts)}${saved}`);
+  }
+  for (const { cause, message, costUSD } of task.repairs) {
+    details.push(`repair after ${cause} (${formatCost(costUSD)}): ${firstLine(message)}`);
   }
   const clash = task.conflictingPaths.length > 0 && `Unmerged: ${listOf(task.conflictingPaths)}`;
   const cause = task.error ?? (clash || (!task.waiting && task.message));

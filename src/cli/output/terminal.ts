@@ -112,3 +112,7 @@ export const proseTable = (rows: [...Part[], string][], columns: number): Line[]
   table(rows).flatMap((cells) =>
     paragraph(cells.slice(0, -1), textOf(cells.at(-1) ?? ''), columns),
   );
+
+export function ringBell(): void {
+  if (process.stderr.isTTY) process.stderr.write('\x07');
+}

@@ -21,6 +21,7 @@ import { proposeResume, resumeRun as resume } from '../run/operations/resume';
 import { listRuns as list, showRun as show } from '../run/operations/runs';
 import { startRun } from '../run/operations/start';
 import { steer } from '../run/operations/steer';
+import { waitForRun as wait } from '../run/operations/wait';
 import type { Proposal, ResumeProposal } from '../run/view/proposal';
 import type { RunHandle, RunView } from '../run/view/run-view';
 
@@ -126,6 +127,14 @@ export interface SchedulerOptions extends DriveOptions {
   approve: (proposal: Proposal) => boolean | Promise<boolean>;
 }
 
+/** Says what a run would do, and starts nothing. Throws the `Refusal` that the run would. */
+export const proposeRun = ({
+  plan,
+  overrides,
+  cwd,
+}: Pick<SchedulerOptions, 'plan' | 'cwd' | 'overrides'>): Promise<Proposal> =>
+  propose(plan, overrides, cwd);
+
 /** Runs a plan until it succeeds or halts. Throws a `Refusal` if nothing was started. */
 export async function runScheduler(options: SchedulerOptions): Promise<RunView> {
   const { plan, cwd, overrides, approve, signal } = options;
@@ -220,6 +229,15 @@ export const listRuns = ({ cwd, onDamaged }: ListOptions = {}): Promise<RunView[
 
 export const showRun = ({ cwd, run }: RunAddress = {}): Promise<RunView> =>
   show(cwd ?? process.cwd(), run);
+
+export interface WaitOptions extends RunAddress {
+  /** Aborting it ends the wait, and leaves the run going. */
+  signal?: AbortSignal;
+}
+
+/** Resolves when the run has ended or needs a person, or when `signal` aborts. */
+export const waitForRun = ({ cwd, run, signal }: WaitOptions = {}): Promise<RunView> =>
+  wait(cwd ?? process.cwd(), run, signal);
 
 /** Halts a run, whichever process drives it, and waits until its agents have exited. */
 export const cancelRun = ({ cwd, run }: RunAddress = {}): Promise<RunView> =>

@@ -10,6 +10,8 @@ export type { TaskStatus } from '../run/core/task';
 export { adviseOnEdges, adviseOnMode, advisorIn, type ModeAdvice } from '../run/operations/advise';
 export { proposeAmendment, type AmendmentProposal } from '../run/operations/amend';
 export { withOffer } from '../run/proposing/offers';
+export { driveInBackground } from '../run/operations/background';
+export { isWaiting, viewsOf } from '../run/operations/wait';
 export { doctor } from '../run/operations/doctor';
 export { collectGarbage, forceUnlock } from '../run/operations/gc';
 export {
@@ -61,10 +63,9 @@ export {
   withLandedDone,
 } from '../run/view/describe-proposal';
 export { baseStatus } from '../run/view/base';
-export { breakdown, canMerge, nextSteps } from '../run/view/next-steps';
+export { breakdown, canMerge, describeNeed, needsPerson, nextSteps } from '../run/view/next-steps';
 export { doneCount, timeAtWork } from '../run/view/progress';
 export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
-export { hasEdits, logSize, runFoldersIn, viewOfFolder } from '../run/view/runs';
+export { hasEdits, logSize, runFoldersIn, runJson, viewOfFolder } from '../run/view/runs';
 export * from './lifecycle';
-export { driveInBackground } from '../run/operations/background';

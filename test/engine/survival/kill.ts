@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive, signalProcess } from '../../../src/engine/platform/process';
 import { showRun } from '../../../src/engine/run/operations/runs';
-import { assertExit } from '../../cli/support';
+import { assertExit, noProcessLeft } from '../../cli/support';
 import { assertValidEvents } from '../../support/events';
 import { seeded } from '../../support/random';
+import { until } from '../../support/until';
 import { NEVER_REACHED, PROJECTS } from './kill-projects';
 import { linesOf, PLACES, RESUME, rigged, RUN, type Moment } from './rig';
 
@@ -72,6 +75,45 @@ export async function killAndResume(seed) {
       if (hasWorkLeft(project)) await goOn(project);
       assertValidEvents(project.events());
       assert.deepEqual(resultOf(project), result);
+    });
+    project.remove();
+  }
+}
+
+/**
+ * Hangs up on a run at the seed's moment, and holds the end against an undisturbed run's. With an
+ * even seed the successor is killed too, wherever it has got to, and the run is resumed.
+ */
+export async function hangUpAndWait(seed) {
+  const random = seeded(seed);
+  const { name, where } = trialOf(seed);
+  const { result, moments } = await undisturbed(name);
+  for (let handedOver = false; !handedOver;) {
+    const project = rigged(PROJECTS[name]);
+    const moment: Moment = {
+      where,
+      nth: random.int(1, moments[where]),
+      git: random.pick(['goes-on', 'hangs']),
+      signal: 'SIGHUP',
+    };
+    const first = await project.engine(RUN, moment);
+    // A moment before the run's start, or after its end, leaves nothing to hand over.
+    const lease = project.lease();
+    handedOver = first.signal === 'SIGKILL' && lease !== null;
+    await project.explaining(`Seed ${seed}, ${JSON.stringify(moment)}`, async () => {
+      if (!handedOver) return;
+      if (seed % 2 === 0) {
+        const successor = lease.successor ?? lease.process;
+        await sleep(random.int(0, 500));
+        signalProcess(successor, 'SIGKILL');
+        await until('the successor to die', () => !isAlive(successor));
+        if (hasWorkLeft(project)) await goOn(project);
+      } else assertExit(await project.cli('runs', 'wait'), 0);
+      // A second driver would have repeated a `seq`, which reading the run refuses.
+      assert.equal((await showRun(project.root)).status, 'succeeded');
+      assertValidEvents(project.events());
+      assert.deepEqual(resultOf(project), result);
+      if (process.platform === 'linux') await noProcessLeft(project.trap);
     });
     project.remove();
   }

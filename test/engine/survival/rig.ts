@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync }
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readLog } from '../../../src/engine/run/storage/log';
+import { readOwnerFile } from '../../../src/engine/run/storage/owner-file';
 import { planloom, startPlanloom } from '../../support/cli';
 import { scratchFolder, scratchRepo, writeFiles } from '../../support/repo';
 
@@ -24,6 +25,8 @@ export interface Moment {
   /** What becomes of the git process that the engine was waiting for. */
   git?: 'goes-on' | 'killed' | 'hangs';
   delayMs?: number;
+  /** What the engine is sent. */
+  signal?: 'SIGKILL' | 'SIGHUP';
   /** A command to run in place of killing the engine. */
   blow?: string;
 }
@@ -64,13 +67,13 @@ export function rigged(files, root = undefined) {
     }
     const earlier = events().length;
     const { child, finished } = startPlanloom(args, { cwd: repo.root, env });
-    const { blow = `kill -KILL ${child.pid}` } = moment;
+    const { signal = 'SIGKILL', blow = `kill -${signal.slice(3)} ${child.pid}` } = moment;
     const plan = `where=${where} nth=${nth} only='${only}' git=${git} blow='${blow}'\n`;
     writeFiles(trap, { plan });
     if (where === 'after-event') {
       while (child.exitCode === null && events().length < earlier + nth) await sleep(5);
       await sleep(delayMs);
-      child.kill('SIGKILL');
+      child.kill(signal);
     }
     const result = await finished;
     // What outlives this engine must not strike at the next.
@@ -94,6 +97,7 @@ export function rigged(files, root = undefined) {
     struckCall,
     cli: (...args) => planloom(args, { cwd: repo.root, env }),
     count: (place) => linesOf(join(trap, place)).length,
+    lease: () => readOwnerFile(join(states, 'repo.lock'))?.owner ?? null,
     isLocked: () => existsSync(join(states, 'repo.lock')),
 
     /** Tells, with a failure of `check`, what was struck and what the log holds. */

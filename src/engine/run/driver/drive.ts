@@ -9,6 +9,7 @@ import { observe } from '../view/observe';
 import type { RunHandle } from '../view/run-view';
 import { spawnSuccessor } from './background';
 import { Loop } from './loop';
+import { Notifier } from './notify';
 import { realEffects } from './real-effects';
 
 const POLL_MS = 100;
@@ -22,11 +23,14 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   const view = () =>
     observe(run.folder, state, { live: true, progress: run.progress, commands: run.commands });
 
+  const notifier = new Notifier(run, view);
+
   // Listeners are called later, so that one can neither throw into the loop nor re-enter it.
   let notice: NodeJS.Immediate | undefined;
   journal.onEvent = () => {
     notice ??= setImmediate(() => {
       notice = undefined;
+      if (isDriving) notifier.update();
       for (const listener of listeners) listener();
     });
   };
@@ -45,6 +49,7 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
     clearAnswered();
     journal.close();
     lock.release();
+    void notifier.end();
     onEnd();
   });
   const look = () => {
@@ -59,6 +64,7 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   const detach = () => {
     // The lock stays: git may still be at work, and it passes on once this process has exited.
     stopDriving();
+    notifier.update();
     loop.close();
     run.detaching.abort();
     journal.close();

@@ -1,6 +1,7 @@
-import { count, tasksLabel } from '../../base/words';
+import { count, listOf, tasksLabel } from '../../base/words';
 import { quoteCommand } from '../../platform/shell';
 import type { TaskStatus } from '../core/task';
+import { describeWait } from './attention';
 import type { BaseStatus } from './base';
 import type { RunView, TaskView } from './run-view';
 
@@ -27,9 +28,9 @@ function lastSteps(view: RunView, status?: BaseStatus): Step[] {
     const files = count(paths.length, 'file');
     const add = ['git', '-C', worktree, 'add', '--all'];
     return [
-      { text: `Resolve the conflict with ${base} in ${files}. It is laid out in ${report}` },
+      { text: `Resolve the conflict with ${base} in ${files}. The details are in ${report}` },
       step('Edit the unmerged files in this worktree, and mark them as resolved', add),
-      step('Then go on', merge),
+      step('Then merge again', merge),
     ];
   }
   const range = `${forkSha.slice(0, 8)}..${branch}`;
@@ -67,11 +68,38 @@ export const breakdown = ({ tasks }: RunView): { label: string; tasks: TaskView[
     tasks: tasks.filter(({ state }) => states.includes(state)),
   })).filter((group) => group.tasks.length > 0);
 
+/**
+ * Whether the task can continue only after a person has acted. A failure that halts the run does
+ * not count, since the halt is what the person hears of.
+ */
+export function needsPerson({ halt }: RunView, { state, waiting, repairing }: TaskView): boolean {
+  if (waiting) return waiting.until === null;
+  return (state === 'failed' || state === 'conflict') && !repairing && !halt;
+}
+
+/** Says in one sentence what a task needs a person for. It may quote an agent. */
+export const describeNeed = (task: TaskView) =>
+  describeWait(task) ||
+  (task.state === 'conflict'
+    ? `Task ${task.id} has a conflict in ${listOf(task.conflictingPaths)}.`
+    : `Task ${task.id} failed: ${task.error}`);
+
 /** What takes this run to its end from where it stands. */
 export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
   const { run, status, halt, tasks } = view;
-  if (status === 'running') return [{ text: 'To halt it', command: `planloom runs cancel ${run}` }];
-  if (status === 'succeeded') return lastSteps(view, base);
+  if (status === 'running') {
+    return [
+      ...tasks.flatMap((task) =>
+        needsPerson(view, task) || task.stopped ? stepsFor(run, task) : [],
+      ),
+      step('Follow it', ['planloom', 'runs', 'watch', run]),
+      step('Halt it, and keep its work', ['planloom', 'runs', 'cancel', run]),
+    ];
+  }
+  const amend = ['planloom', 'runs', 'amend', run, '--add-proposed'];
+  const proposed =
+    view.proposedTasks.length > 0 ? [step('Add the proposed tasks to the plan', amend)] : [];
+  if (status === 'succeeded') return [...proposed, ...lastSteps(view, base)];
   const withState = (wanted: TaskStatus) => tasks.filter(({ state }) => state === wanted);
   const ids = (wanted: TaskStatus) => withState(wanted).map(({ id }) => id);
   const flag = (name: string, values: string[]) => (values.length > 0 ? [name, ...values] : []);
@@ -80,12 +108,17 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
     quoteCommand(['planloom', 'run', 'resume', run, ...flag('--retry', failed), ...more]);
 
   const steps: Step[] = withState('conflict').map(({ id, conflictReport }) => ({
-    text: `Resolve the conflict in task ${id}. The ways out are in ${conflictReport}`,
+    text: `Resolve the conflict in task ${id}. Your options are in ${conflictReport}`,
   }));
-  steps.push(...tasks.flatMap((task) => waysOn(run, task)));
+  steps.push(...tasks.flatMap((task) => stepsFor(run, task)));
   const overspent = tasks.some(({ errorType }) => errorType === 'budget_exceeded');
   if (halt?.reason === 'budget' || overspent) {
     steps.push({ text: 'Raise the limit under budgets in guardrail.config.yaml' });
+  }
+  if (halt?.reason === 'base') {
+    steps.push({
+      text: `Fix verify, or commit a fix on ${view.branch}: it fails without any task`,
+    });
   }
   if (halt?.reason === 'error') steps.push({ text: 'Fix what stopped the run' });
   const rerun = (again: string[]) =>
@@ -95,10 +128,10 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
     const them = tasksLabel(interrupted);
     steps.push(
       {
-        text: `Carry ${them} on from where it stopped${rerun(failed)}`,
+        text: `Continue ${them} from where it stopped${rerun(failed)}`,
         command: resume('--go-on', ...interrupted),
       },
-      { text: `Or go on${rerun([...failed, ...interrupted])}`, command: resume(...confirm) },
+      { text: `Or resume${rerun([...failed, ...interrupted])}`, command: resume(...confirm) },
       {
         text: `Or land what ${them} left, as it is`,
         command: resume(...confirm, '--keep-partial'),
@@ -108,33 +141,31 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
     halt?.reason !== 'waiting' ||
     tasks.some(({ waiting }) => waiting?.reason === 'limit')
   ) {
-    steps.push({ text: `Go on${rerun(failed)}`, command: resume() });
+    steps.push({ text: `Resume the run${rerun(failed)}`, command: resume() });
   }
-  return canMerge(view) ? [...steps, ...lastSteps(view, base)] : steps;
+  return [...steps, ...proposed, ...(canMerge(view) ? lastSteps(view, base) : [])];
 }
 
 /** What a person can do for a task that waits, or that has failed with work in its worktree. */
-function waysOn(run: string, { id, state, waiting, commands, worktree }: TaskView): Step[] {
+function stepsFor(
+  run: string,
+  { id, state, waiting, stopped, commands, worktree }: TaskView,
+): Step[] {
   const offer = (kind: 'tell' | 'accept' | 'skip', text: string): Step[] => {
     const command = ['planloom', 'task', kind, id, ...(kind === 'tell' ? ['...'] : [])];
     return commands.includes(kind) ? [step(text, [...command, '--run', run])] : [];
   };
-  if (state === 'conflict') return offer('tell', 'Or have its agent resolve it');
-  if (state === 'failed' && worktree) {
+  if (state === 'conflict')
+    return offer('tell', `Have the agent of task ${id} resolve its conflict`);
+  if ((state === 'failed' || stopped) && worktree) {
     return [
-      ...offer('tell', `Tell the agent of task ${id} how to go on`),
-      ...offer('accept', 'Or fix its worktree yourself, and take that'),
+      ...offer('tell', `Tell the agent of task ${id} how to continue`),
+      ...offer('accept', 'Or fix its worktree yourself, then check and land that'),
     ];
   }
   if (!waiting || waiting.reason === 'limit') return [];
   if (waiting.reason === 'manual') {
-    return [
-      ...offer('accept', `Do task ${id}, then mark it done`),
-      ...offer('skip', 'Or leave it out'),
-    ];
+    return [...offer('accept', `Do task ${id}, then mark it done`), ...offer('skip', 'Or skip it')];
   }
-  return [
-    ...offer('tell', `Answer task ${id}`),
-    ...offer('accept', 'Or take its work as it stands'),
-  ];
+  return [...offer('tell', `Answer task ${id}`), ...offer('accept', 'Or accept its work as it is')];
 }

@@ -31,3 +31,9 @@ export function hasEdits({ spec, folder }: RunView): boolean {
   const state = differs && readState(folder);
   return state ? isPlanEdited(folder, state) : false;
 }
+
+/** A run as JSON: its view, with the approved spec cut down to the fields that name the plan. */
+export function runJson({ spec, ...view }: RunView) {
+  const { title, planFile, mode, concurrency, baseSha } = spec;
+  return { ...view, title, plan: planFile, mode, concurrency, baseSha };
+}
