@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import {
+  count,
   formatCost,
   formatDuration,
   messageOf,
@@ -216,7 +217,10 @@ function whatIsLeft(spec: RunSpec): RunSpec {
 function summaryOf(spec: RunSpec, { estimateUSD, forecast, speedUp }: Proposal) {
   const { runner = 'local' } = spec.config.planloom;
   return joined(
-    describeShape(spec),
+    // A chain of tasks that start on drafts does not run one at a time.
+    spec.tasks.some((task) => task.draftedNeeds)
+      ? count(spec.tasks.length, 'task')
+      : describeShape(spec),
     spec.only && `only ${spec.only.length} now`,
     runner !== 'local' && `runs on ${runner}`,
     `estimate ${formatCost(estimateUSD)}`,

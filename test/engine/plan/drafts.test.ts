@@ -73,6 +73,7 @@ describe('drafts', () => {
     it('makes none from code that is not whole', () => {
       for (const [language, text] of [
         ['ts', 'export function a() {'],
+        ['ts', `f(\`${'${a}'.repeat(200)}`],
         ['ts', 'export function a() { ... }'],
         ['ts', 'export class A {\n  // ... the other methods\n}'],
         ['ts', 'export function a(text: string): Plan;'],
@@ -81,6 +82,7 @@ describe('drafts', () => {
         ['rs', 'pub fn a(\n    b: u8,\n) -> u8;'],
         ['rs', 'pub fn a() {\n    todo!()\n}'],
         ['py', 'def a():\n    ...'],
+        ['ts', '[1/3] Reading the plan'],
         ['json', '"a": 1'],
       ]) {
         assert.equal(filesFrom([`Create src/a.${language}`, code(language, text)]), null, text);
@@ -162,6 +164,11 @@ describe('drafts', () => {
       assert.deepEqual(needsOf([first, second, user('3', 2)]), { 2: ['1'], 3: ['1', '2'] });
       assert.deepEqual(needsOf([first, second, user('3', 2, 'Modify src/a.ts')])[3], ['2']);
       assert.equal(needsOf([first, second, user('3', 2, 'Modify src/b.ts')])[3], undefined);
+    });
+
+    it('reaches a draft through finished work, if tasks start early', () => {
+      const sections = [first, second, user('3', 2, 'Modify src/b.ts')];
+      assert.deepEqual(needsOf(sections, { config: `${ON}, startEarly: true }` })[3], ['1']);
     });
 
     it('never starts a task that checks, documents or releases, or that a person does', () => {

@@ -1,6 +1,6 @@
 // Decides which tasks may start on the drafts of which others.
 import { sequencesFor } from '../graph/declared';
-import type { Analysis, GraphTask, PlanContext } from '../graph/graph';
+import type { Analysis, Edge, GraphTask, PlanContext } from '../graph/graph';
 import { subjectsOf, type Subject } from '../infer/evidence';
 import { repairsMisses } from '../infer/infer';
 import { changesPackages } from '../infer/signals/installs';
@@ -52,8 +52,10 @@ export function draftsIn({ plan, graph }: Analysis, context: PlanContext): Map<s
         !shareFiles(subject, subjects.get(need)) &&
         !sequences.some((ids) => ids.includes(id) && ids.includes(need)),
     );
-    // Nothing is gained unless the task can start before one of its direct dependencies ends.
-    if (!task.needs.some((need) => draftedNeeds.includes(need.id))) continue;
+    // A draft further up helps only if the task can also start early on the finished work between.
+    const helps = ({ id: need }: Edge) =>
+      draftedNeeds.includes(need) || (config.planloom.startEarly && result.get(need)?.draftedNeeds);
+    if (draftedNeeds.length === 0 || !task.needs.some(helps)) continue;
     result.set(id, { ...result.get(id), draftedNeeds });
     for (const need of draftedNeeds)
       result.set(need, { ...result.get(need), draft: drafts.get(need) });

@@ -16,7 +16,7 @@ interface Placed {
 /** Where a step begins. The text above it, such as a test's expected output, is about other code. */
 const STEP =
   /^[ \t]*(?:[-*+] \[.\] |#{2,6} |\*\*(?:step|步骤|шаг|paso|passo|ステップ) ?\d|\d+\. )/gim;
-const PATH = /[\w@./()[\]$+-]*[\w\])]\.[a-z]{1,7}\b(?![.(]\w)/g;
+const PATH = /(?<![\w@./()[\]$+-])[\w@./()[\]$+-]*[\w\])]\.[a-z]{1,7}\b(?![.(]\w)/g;
 const HEADER = /^(?:#!.*\n)?(?:\/\/|#|--|\/\*|<!--) *(?:file: *)?(\S+\.[a-z]{1,7})\b/i;
 const TEST_CODE =
   /^\s*(?:(?:describe|it|test)(?:\.\w+)?\(|(?:async )?def test_|class Test|#\[(?:\w+::)?test\]|func Test|@Test)/m;

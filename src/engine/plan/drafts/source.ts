@@ -31,7 +31,7 @@ const either = (...patterns: RegExp[]) =>
 
 const QUOTED = /"(?:\\.|[^"\\\n])*"|(?<!\w{3})'(?:\\.|[^'\\\n])*'/;
 const SLASH_COMMENT = /(?<!:)\/\/.*|\/\*[^]*?\*\//;
-const TEMPLATE = /`(?:\\[^]|\$\{(?:[^{}`]|`[^`]*`|\{[^{}`]*\})*\}|[^`\\])*`/;
+const TEMPLATE = /`(?:\\[^]|\$\{(?:[^{}`]|`[^`]*`|\{[^{}`]*\})*\}|\$(?!\{)|[^`\\$])*`/;
 const REGEX =
   /(?<=[=(,:!&|?[] {0,9}|\n {0,40}|=> |return )\/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
 const TRIPLE_QUOTED = /"""[^]*?"""|'''[^]*?'''/;
@@ -75,7 +75,7 @@ function depthsOf(lines: string[]): number[] | null {
 
 /** A comment that stands in for code, such as `// ... existing fields`. */
 const ELIDING_COMMENT =
-  /(?:\/\/|\/\*|#) *(?:\.\.\.|…|\(?(?:existing|rest of|unchanged|same as (?:before|above))\b|.*(?:existing|现有|原有|其他|其余).*(?:\.\.\.|…|不变))/i;
+  /(?:\/\/|\/\*|#) *(?:\.\.\.|…|\(?(?:existing|rest of|unchanged|same as (?:before|above))\b|.{0,80}(?:existing|现有|原有|其他|其余).{0,80}(?:\.\.\.|…|不变))/i;
 
 /** An ellipsis in place of code, a stub, or a function that has a signature and no body. */
 const ELIDED_CODE =
@@ -88,7 +88,8 @@ export function isWhole(text: string, language: string): boolean {
   // In Python an ellipsis is also real code, as in `tuple[int, ...]`.
   const checked = language === 'py' ? code.replace(/\.\.\.(?=\s*[,\])])/g, '') : code;
   return (
-    /^(?:\s*\n)?[^\s.]/.test(code) &&
+    // Markup, sample output and a lone object are often fenced as JavaScript.
+    (language === 'js' ? /^(?:\s*\n)?[\w"@(#]/ : /^(?:\s*\n)?\S/).test(code) &&
     depthsOf(code.split('\n')) !== null &&
     !ELIDING_COMMENT.test(text) &&
     !ELIDED_CODE.test(checked)

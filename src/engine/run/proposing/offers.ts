@@ -108,7 +108,7 @@ export function speedOffer(proposed: Proposed, tasks: RunTask[]): Offer[] {
     ...config,
     planloom: { ...config.planloom, ...settings },
   });
-  const context = { ...proposed.context, config: configWith({ ...optimistic }) };
+  const context = { ...proposed.context, config: configWith({ ...optimistic, startEarly: true }) };
   const annotated = annotationOf(proposed.analysis, context);
   const analysis = annotated ? analyzePlan(parsePlan(annotated.text), context) : proposed.analysis;
   const { concurrency } = analysis.graph;

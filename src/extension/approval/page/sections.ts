@@ -90,10 +90,13 @@ export const offersOf = (proposal: ShownProposal, send: Send): Child => [
   proposal.offers.map(({ id, title, detail, changes, edits }) =>
     offer(
       detail,
-      [
+      html(
+        'div',
+        { class: 'choices' },
         editButton(title, { do: 'take-offer', id }, send),
-        edits && button('Preview dependencies', () => send({ do: 'annotate' }), { class: 'link edits' }),
-      ],
+        edits &&
+          button('Preview dependencies', () => send({ do: 'annotate' }), { class: 'link edits' }),
+      ),
       changes,
     ),
   ),

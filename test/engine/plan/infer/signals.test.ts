@@ -197,6 +197,7 @@ describe('the signals that annotating goes by', () => {
       apart(1, '2: Checkpoint', 3),
       'Task 2 (follows a checkpoint)',
     ],
+    ['a way to verify a task is no check', apart(1, '2: Add b → verify: run CI'), FREE],
     ['docs do not', apart(1, '2: Update the README', 3), FREE],
     ['nor do such words early in a plan', apart('1: Add manual retries', 2, 3, 4), FREE],
     ['closing tests', apart(1, 2, '3: Integration tests'), 'Task 1, Task 2 (tests earlier work)'],

@@ -41,6 +41,7 @@ const installsIn = cached((scan) => {
 /** Whether a task installs or removes a package, or edits a manifest or a lockfile. */
 export const changesPackages = ({ scan, writes }: Subject) =>
   installsIn(scan).length > 0 ||
+  writes.some((path) => /^requirements[\w.-]*\.txt$/.test(baseName(path))) ||
   ECOSYSTEMS.some(({ files }) => writes.some((path) => files.includes(baseName(path))));
 
 /** An install command writes the manifest and the lockfile, and its package's users wait for it. */

@@ -99,8 +99,11 @@ const LONGEST_REACH = 50;
 
 const isLate = ({ index }: Subject, total: number) => index >= Math.min(total - 2, total * 0.75);
 
+/** In "Add the parser → verify: npm test", only the first part says what the task does. */
+const workIn = ({ task }: Subject) => task.name.replace(/(→|->) *verify\b.*/i, '');
+
 function closingRoleOf(subject: Subject, total: number) {
-  const [{ name }, late] = [subject.task, isLate(subject, total)];
+  const [name, late] = [workIn(subject), isLate(subject, total)];
   if (CHECKPOINT.test(name) || (late && LATE_CHECK.test(name))) return 'checks';
   if (late && LATE_RELEASE.test(name)) return 'wraps up';
   return DOCS.test(name) || (late && LATE_DOCS.test(name)) ? 'documents' : undefined;
@@ -111,7 +114,7 @@ export const judgesOtherWork = (subject: Subject, total: number) =>
   closingRoleOf(subject, total) !== undefined || !subject.writes.some(isSource);
 
 function roleOf(subject: Subject, total: number, links: Links) {
-  const { name } = subject.task;
+  const name = workIn(subject);
   const isAimed = subject.listsFiles && isLinked(subject, links) && !/integration/i.test(name);
   const tests = isLate(subject, total) && TESTS.test(name) && !isAimed;
   return closingRoleOf(subject, total) ?? (tests ? 'tests' : undefined);

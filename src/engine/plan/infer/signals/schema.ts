@@ -67,10 +67,16 @@ export const schema: Signal = function* (subjects, { checkout }) {
     const { names, tables, upserts } = usesIn(columns.size + keys.size > 0 ? subject.scan : UNREAD);
     for (const key of names) {
       const found = columns.get(key);
+      if (!found) continue;
       // A column name that is an ordinary word counts only if its table is mentioned too.
-      if (found && (compoundsIn(found.column).length > 0 || tables.has(singular(found.table)))) {
-        yield { subject, need: found.need, reason: `uses the column ${quote(found.column)}` };
-      }
+      const isGuess = compoundsIn(found.column).length === 0;
+      if (isGuess && !tables.has(singular(found.table))) continue;
+      yield {
+        subject,
+        need: found.need,
+        reason: `uses the column ${quote(found.column)}`,
+        isGuess,
+      };
     }
     for (const table of upserts ? tables : []) {
       const key = keys.get(table);
