@@ -3,6 +3,7 @@ import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { teamOf } from '../../cli/support';
+import { collectGarbage } from '../../../src/engine/run/operations/gc';
 import { scratchFolder, writeFiles } from '../../support/repo';
 import {
   assertSucceeded,
@@ -173,7 +174,8 @@ describe('cleaning up', () => {
       const project = await halted();
       const away = linkedAway(folderOf(project));
       const before = listing(away);
-      await project.discard();
+      // A link is never taken for a run, so that one cannot be named.
+      await (place === "a run's folder" ? collectGarbage(project.root) : project.discard());
       assert.deepEqual(listing(away), before);
     });
   }

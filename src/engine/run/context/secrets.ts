@@ -84,6 +84,8 @@ export interface Credential {
   value: string;
   /** Says which it is without giving it away. */
   label: string;
+  /** The content of a binary key file, whose `value` is that in Base64. */
+  bytes?: Buffer;
 }
 
 /** Line by line, less the armour that all PEM keys share. */
@@ -102,6 +104,7 @@ function settingsIn(written: string): [string, string][] {
 }
 
 const INSTALLED = /[\\/](node_modules|site-packages)[\\/]/;
+const KEY_STORE = /\.(p12|pfx|jks|keystore|keytab)$/i;
 const PEM_KEY = /^-----BEGIN [\w ]*PRIVATE KEY( BLOCK)?-----[^]*?^-----END .*-----/gm;
 const JSON_STRING = /"([^"\\]+)"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")/giu;
 
@@ -126,6 +129,7 @@ function keysIn(fileName: string, text: string): [string, string][] {
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly labels = new Map<string, string>();
+  private readonly keyStores: Credential[] = [];
 
   /** `own` gives the run's paths and branches, in which nothing is ever hidden. */
   constructor(private readonly own: () => string[] = () => []) {
@@ -142,6 +146,9 @@ export class Secrets {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > LARGEST_FILE) return;
     const bytes = readFileSync(file);
+    if (KEY_STORE.test(fileName) && bytes.length >= SHORTEST_PASSWORD) {
+      this.keyStores.push({ value: bytes.toString('base64'), label: fileName, bytes });
+    }
     // Windows PowerShell writes UTF-16.
     const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
     for (const [name, value] of SETTINGS_FILE.test(fileName) ? settingsIn(text) : []) {
@@ -158,7 +165,7 @@ export class Secrets {
   }
 
   credentials(): Credential[] {
-    return [...this.labels].map(([value, label]) => ({ value, label }));
+    return [...[...this.labels].map(([value, label]) => ({ value, label })), ...this.keyStores];
   }
 
   /** For text that quotes a program's output. */

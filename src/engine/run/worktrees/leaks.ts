@@ -1,14 +1,15 @@
-import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
-import { debug } from '../../base/log';
 import { listOf } from '../../base/words';
 import { ABSENT, commitsBetween, pathsOf, SUBMODULE, type Entry } from '../../git/changes';
+import { statsOf } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import type { Credential } from '../context/secrets';
 import type { Uncollected } from './task-worktree';
 
-const LARGEST_FILE = 64 << 20;
+/** A file is searched in chunks, which overlap by more than any credential's length. */
+const [CHUNK_BYTES, OVERLAP_BYTES] = [16 << 20, 1 << 20];
 
 /** Says where the work holds a credential, and how to take it out. Null if it holds none. */
 export async function findCredentials(run: Run, work: Uncollected): Promise<string | null> {
@@ -31,10 +32,17 @@ export async function findCredentials(run: Run, work: Uncollected): Promise<stri
     for (const object of objects) await look(object.path, await readAll(run, [object]));
   }
   await look('a file name', namesOf(pathsOf(committed)));
+  const searchOnDisk = async (paths: string[]) => {
+    for (const path of paths) {
+      for (const chunk of chunksOf(join(folder, path))) await look(path, chunk);
+    }
+  };
+  // A commit holds only a pointer to a Git LFS file.
+  await searchOnDisk(unique(pathsOf(committed)).filter((path) => !uncommitted.includes(path)));
   const isInHistory = found.length > 0;
 
   await look('a file name', namesOf(uncommitted));
-  for (const path of uncommitted) await look(path, contentOf(join(folder, path)));
+  await searchOnDisk(uncommitted);
   if (found.length === 0) return null;
   const undo = isInHistory ? `Undo the commits with \`git reset --soft ${base}\`. ` : '';
   return `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, accept the task.`;
@@ -48,7 +56,9 @@ function leakFinder(run: Run, base: string) {
     run.planText.toLowerCase().includes(input.toLowerCase()) ||
     (await run.git.ask(['grep', '-qiF', '-f', '-', base, '--'], { input })) !== null;
   return async (content: Buffer): Promise<Credential[]> => {
-    const held = credentials.filter(({ value }) => content.includes(value));
+    const held = credentials.filter(
+      ({ value, bytes }) => content.includes(value) || (bytes && content.includes(bytes)),
+    );
     for (const { value } of held) if (!known.has(value)) known.set(value, await isKnown(value));
     return held.filter(({ value }) => !known.get(value));
   };
@@ -63,15 +73,17 @@ async function readAll({ git }: Run, objects: { sha: string }[]): Promise<Buffer
   return input ? git.bytes(['cat-file', '--batch'], { input }) : Buffer.alloc(0);
 }
 
-function contentOf(file: string): Buffer {
+function* chunksOf(file: string): Generator<Buffer> {
+  const stats = statsOf(file);
+  if (stats?.isSymbolicLink()) yield readlinkSync(file, 'buffer');
+  if (!stats?.isFile()) return;
+  const descriptor = openSync(file, 'r');
   try {
-    const stats = lstatSync(file);
-    if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
-    if (stats.isFile() && stats.size <= LARGEST_FILE) return readFileSync(file);
-  } catch (error) {
-    // A file that the agent deleted is expected to be missing.
-    const { code } = error as NodeJS.ErrnoException;
-    if (code !== 'ENOENT') debug(`${file} could not be searched for secrets`, error);
+    for (let start = 0; start < stats.size; start += CHUNK_BYTES) {
+      const chunk = Buffer.alloc(Math.min(CHUNK_BYTES + OVERLAP_BYTES, stats.size - start));
+      yield chunk.subarray(0, readSync(descriptor, chunk, 0, chunk.length, start));
+    }
+  } finally {
+    closeSync(descriptor);
   }
-  return Buffer.alloc(0);
 }

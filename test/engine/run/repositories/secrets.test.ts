@@ -207,14 +207,21 @@ describe('a key file that Planloom copied in', () => {
   });
 
   it('does not land under another name, nor reach a log', async () => {
-    const sh = 'cat account.json; cp account.json 1.txt';
-    const planloom = { worktrees: { include: ['account.json'] }, retries: 0 };
+    const sh =
+      'cat account.json; cp account.json 1.txt; { head -c 16777210 /dev/zero; cat sign.p12; } > big';
+    const planloom = { worktrees: { include: ['account.json', 'sign.p12'] }, retries: 0 };
     const project = projectWithSecrets(planOf(task(1, { sh })), planloom, {
-      '.gitignore': '.env\naccount.json\n',
+      '.gitignore': '.env\naccount.json\n*.p12\n',
     });
-    project.write({ 'account.json': account });
+    project.write({
+      'account.json': account,
+      'sign.p12': Buffer.from('ff0030820a4b020103', 'hex'),
+    });
     const view = await project.run();
-    assert.match(taskOf(view, 1).error ?? 'It landed.', /private_key in account\.json \(1\.txt\)/);
+    assert.match(
+      taskOf(view, 1).error ?? 'It landed.',
+      /private_key in account\.json \(1\.txt\) and sign\.p12 \(big\)/,
+    );
     assert.ok(!allWritten(project, view).includes(line));
   });
 });
