@@ -3,14 +3,14 @@ import { build } from 'esbuild';
 
 const shared = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
 
-// The price list is larger than most bundles and seldom needed, so they share one copy on the side.
-const pricesOnTheSide = {
-  name: 'prices-on-the-side',
+/** Replaces an `import()` of a large and seldom needed module with one of its own bundle. */
+const onTheSide = (filter, path) => ({
+  name: path,
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^@pydantic\/genai-prices$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './prices.js', external: true } : null,
+    onResolve({ filter }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path, external: true } : null,
     ),
-};
+});
 
 await Promise.all([
   build({
@@ -18,7 +18,10 @@ await Promise.all([
     platform: 'node',
     target: 'node20',
     external: ['vscode'],
-    plugins: [pricesOnTheSide],
+    plugins: [
+      onTheSide(/^@pydantic\/genai-prices$/, './prices.js'),
+      onTheSide(/^\.\/sdk$/, './mcp-sdk.js'),
+    ],
     supported: { 'dynamic-import': false },
     entryPoints: {
       extension: 'src/extension/extension.ts',
@@ -28,6 +31,7 @@ await Promise.all([
       supervisor: 'src/engine/jobs/supervisor/main.ts',
       remote: 'src/engine/jobs/runners/remote/main.ts',
       prices: 'node_modules/@pydantic/genai-prices/dist/index.js',
+      'mcp-sdk': 'src/cli/mcp/sdk.ts',
       'concurrent-dispatch': 'src/engine/index.ts',
     },
   }),

@@ -44,15 +44,23 @@ export const lazily = <Name extends string>(
     }
   };
 
+const problemsOf = (error: unknown): Problem[] =>
+  error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
+
+export const failureJson = (error: unknown) => ({
+  error: messageOf(error),
+  problems: problemsOf(error).map(problemJson),
+});
+
 function reportFailure(error: unknown, json: boolean): ExitCode {
   const refused = error instanceof Refusal;
-  const problems: Problem[] = refused ? error.problems : [{ message: messageOf(error) }];
+  const problems = problemsOf(error);
   if (error instanceof Declined) tell([error.message]);
   else tell(problems.map((problem) => problemLine(problem, 'error')));
   if (problems.some(({ code }) => code === 'locked'))
     tell(['To start this run while the other one continues, add --alongside.']);
   debug('The command failed', error);
-  if (json) printJson({ error: messageOf(error), problems: problems.map(problemJson) });
+  if (json) printJson(failureJson(error));
   return refused ? EXIT.refused : EXIT.failed;
 }
 

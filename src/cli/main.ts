@@ -1,5 +1,7 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
 import { EXIT, lazily } from './command';
@@ -14,6 +16,7 @@ First steps:
   planloom check plan.md              find its mistakes
   planloom annotate plan.md --write   let its tasks run in parallel
   planloom run plan.md                see what would run, and approve it
+  planloom help plans                 how to write a plan
   planloom help config                the keys of guardrail.config.yaml`;
 
 const PLAN = ['<plan>', 'a Markdown plan'] as const;
@@ -237,11 +240,21 @@ program
   .action(lazily(() => Promise.resolve({ lsp }), 'lsp'));
 
 program
-  .command('hook')
-  .description('hooks for coding agents')
+  .command('mcp')
+  .description('start the MCP server on stdin and stdout, so that a chat can run plans')
+  .action(lazily(() => import('./mcp/server'), 'serve'));
+
+const hook = program.command('hook').description('hooks for coding agents');
+
+hook
   .command('exit-plan-mode')
   .description("check Claude Code's plan before it is shown for approval")
   .action(lazily(checkCommands, 'hookExitPlanMode'));
+
+hook
+  .command('plan-approved')
+  .description('have Claude Code offer to run an approved plan through the MCP server')
+  .action(lazily(checkCommands, 'hookPlanApproved'));
 
 // The engine starts this command to drive a run that no terminal or window follows.
 program
@@ -249,7 +262,14 @@ program
   .argument('[succession]')
   .action(lazily(runCommands, 'drive'));
 
-// `config` is a topic for `planloom help`, so it is hidden from the list of commands.
+// `plans` and `config` are topics for `planloom help`, so they are hidden from the list of commands.
+program
+  .command('plans', { hidden: true })
+  .configureHelp({
+    formatHelp: () => readFileSync(join(__dirname, '../examples/writing-plans.md'), 'utf8'),
+  })
+  .action((_, topic: Command) => topic.help());
+
 program
   .command('config', { hidden: true })
   .alias('concurrency')

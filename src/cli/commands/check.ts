@@ -61,6 +61,33 @@ function summary(
 interface HookInput {
   cwd?: string;
   tool_input?: { plan?: unknown; planFilePath?: string };
+  tool_response?: { plan?: unknown; filePath?: string };
+}
+
+/** Reads and checks the plan that Claude Code passes to a hook on `ExitPlanMode`. */
+async function planOfHook() {
+  const input = (await json(process.stdin).catch(logFailure("Reading the hook's input"))) as
+    HookInput | null | undefined;
+  // After the dialog, the response has the plan with any edits that the user made there.
+  const text = input?.tool_response?.plan ?? input?.tool_input?.plan;
+  const file = input?.tool_response?.filePath ?? input?.tool_input?.planFilePath ?? 'plan.md';
+  if (typeof text !== 'string') {
+    throw new Error("Expected the JSON of Claude Code's hook on stdin, with `tool_input.plan`.");
+  }
+  // Claude Code keeps its plans outside the project, whose files and config are the ones that count.
+  const { context } = planContext(join(input?.cwd ?? process.cwd(), basename(file)));
+  return { file, text, ...checkPlanText(text, context) };
+}
+
+/**
+ * Tells the model to hand a plan with an Execution Mode block to `start_run`. The hook cannot start
+ * the run itself: Claude Code calls it in the same way when another hook has approved the plan.
+ */
+export async function hookPlanApproved() {
+  const { file, plan } = await planOfHook();
+  if (!plan.isPlan || !plan.executionModeSection) return;
+  const additionalContext = `This plan has an Execution Mode block, so Planloom runs it. Do not implement it yourself. Call Planloom's propose_run tool with the plan ${JSON.stringify(file)}, and then start_run, which asks the user.`;
+  printJson({ hookSpecificOutput: { hookEventName: 'PostToolUse', additionalContext } });
 }
 
 /**
@@ -68,15 +95,7 @@ interface HookInput {
  * The hook never answers "allow", which would approve the plan in the user's place.
  */
 export async function hookExitPlanMode() {
-  const input = (await json(process.stdin).catch(logFailure("Reading the hook's input"))) as
-    HookInput | null | undefined;
-  const { plan: text, planFilePath: file = 'plan.md' } = input?.tool_input ?? {};
-  if (typeof text !== 'string') {
-    throw new Error('Expected the JSON of a PreToolUse hook on stdin, with `tool_input.plan`.');
-  }
-  // Claude Code keeps its plans outside the project, whose files and config are the ones that count.
-  const { context } = planContext(join(input?.cwd ?? process.cwd(), basename(file)));
-  const { plan, diagnostics } = checkPlanText(text, context);
+  const { file, text, plan, diagnostics } = await planOfHook();
   if (!plan.isPlan) return EXIT.done;
   const errors = diagnostics.filter(isError).length;
   const shown = diagnostics.filter(({ severity }) => severity !== 'information');

@@ -12,8 +12,8 @@ import {
   offersInit,
   propose,
   proposeResume,
-  withOffer,
   unmergedRunOf,
+  withOffer,
   type Gate,
   type Offer,
   type Overrides,
@@ -24,7 +24,7 @@ import { approveChanges, askApproval, canAsk } from '../approval';
 import { Declined } from '../command';
 import { startAndShow, type FollowOptions } from '../follow';
 import { proposalJson, proposalLines } from '../output/proposal';
-import { landedOf } from '../output/run';
+import { describeEarlierRun } from '../output/run';
 import { print, printJson, tell } from '../output/terminal';
 import { rewritePlan } from '../plan';
 import { setUp } from '../set-up';
@@ -66,16 +66,16 @@ export async function run(file: string, options: RunOptions) {
 
 const resumesInstead = (halted: RunView, yes?: boolean) =>
   prefers(
-    `Run ${halted.run} of this plan has halted, with ${landedOf(halted)} tasks landed. A new run pays for those again.`,
+    describeEarlierRun(halted),
     yes ? null : 'Resume it instead, with its own options?',
     `To resume it instead: planloom run resume ${halted.run}`,
   );
 
-const mergesInstead = ({ run, branch }: RunView, yes?: boolean) =>
+const mergesInstead = (unmerged: RunView, yes?: boolean) =>
   prefers(
-    `Run ${run} of this plan has succeeded, and ${branch} is not merged yet. A new run pays for its tasks again.`,
+    describeEarlierRun(unmerged),
     yes ? null : 'Merge it instead?',
-    `To merge it instead: planloom runs merge ${run}`,
+    `To merge it instead: planloom runs merge ${unmerged.run}`,
   );
 
 /** Offers something other than a new run. If the user cannot be asked, it prints `hint`. */

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
-import { openTask } from '../../engine/api/runs';
+import { listOf } from '../../engine/api/basics';
+import { openTask, showRun, unseenChanges } from '../../engine/api/runs';
 import { canAsk } from '../approval';
 import { interruptible } from '../command';
 import { send, type SteerOptions } from '../follow';
@@ -18,7 +19,13 @@ export const taskTell = (task: string, words: string[], options: SteerOptions) =
 const commandFor = (kind: keyof typeof DONE) => (task: string, options: SteerOptions) =>
   send({ kind, task }, `Task ${task} ${DONE[kind]}.`, options);
 
-export const accept = commandFor('accept');
+export async function accept(task: string, options: SteerOptions) {
+  const unseen = await unseenChanges(await showRun({ run: options.run }), task);
+  if (unseen.length > 0)
+    tell([`This also lands what was changed in its worktree: ${listOf(unseen)}.`]);
+  return commandFor('accept')(task, options);
+}
+
 export const retry = commandFor('retry');
 export const stop = commandFor('stop');
 export const skip = commandFor('skip');

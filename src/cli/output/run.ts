@@ -66,6 +66,12 @@ export const statusWord = (status: RunStatus) => styled(STATUS_STYLES[status], s
 
 export const landedOf = ({ tasks }: RunView) => `${doneCount(tasks)} of ${tasks.length}`;
 
+/** Tells someone who is about to run a plan again about its halted or unmerged run. */
+export const describeEarlierRun = (view: RunView) =>
+  view.status === 'halted'
+    ? `Run ${view.run} of this plan has halted, with ${landedOf(view)} tasks landed. A new run pays for those again.`
+    : `Run ${view.run} of this plan has succeeded, and ${view.branch} is not merged yet. A new run pays for its tasks again.`;
+
 /** The time from start to end, or to now for what is still going. */
 export const elapsed = (startedAt: string, endedAt: string | null) =>
   formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));

@@ -68,4 +68,6 @@ export { doneCount, timeAtWork } from '../run/view/progress';
 export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
 export { hasEdits, logSize, runFoldersIn, runJson, viewOfFolder } from '../run/view/runs';
+export { quoteCommand } from '../platform/shell';
+export { refuseFromJob } from '../run/storage/runs';
 export * from './lifecycle';

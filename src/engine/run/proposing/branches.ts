@@ -1,4 +1,5 @@
-import { basename, dirname } from 'node:path';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
 import { topicOf } from '../../base/names';
 import { Refusal } from '../../base/refusal';
 import { branchRef, listRefs } from '../../git/refs';
@@ -38,10 +39,24 @@ export function clashOf(taken: string[], branch: string, graph: Stacking): strin
   return taken.find((t) => wanted.some((w) => `${t}/`.startsWith(w) || w.startsWith(`${t}/`)));
 }
 
-/** `feature/<topic>`, or with `-2`, `-3` and so on: a new run never moves an existing branch. */
-export function freeBranch(taken: string[], planFile: string, graph: Stacking): string {
+/** What a plan's branch is named after: its file's name, unless that says nothing about the plan. */
+export function topicOfPlan({ planFile, title }: Pick<RunSpec, 'planFile' | 'title'>): string {
   // Spec Kit, Kiro and OpenSpec call every plan tasks.md, in a folder that is named for its feature.
   const topic = topicOf(basename(/[\\/]tasks\.md$/i.test(planFile) ? dirname(planFile) : planFile));
+  const titled = topicOf(
+    title.replace(/^(implementation )?plan:\s*|\s+implementation plan$/gi, ''),
+  );
+  // Claude Code names a plan at random, as in `cozy-wandering-otter.md`, wherever it is set to keep it.
+  const isRandom =
+    dirname(planFile) ===
+      join(process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude'), 'plans') ||
+    (/^[a-z]+-[a-z]+ing-[a-z]+$/.test(topic) &&
+      !topic.split('-').some((word) => titled.split('-').includes(word)));
+  return isRandom ? titled : topic;
+}
+
+/** `feature/<topic>`, or with `-2`, `-3` and so on: a new run never moves an existing branch. */
+export function freeBranch(taken: string[], topic: string, graph: Stacking): string {
   const others = taken.filter((name) => name !== 'feature');
   for (let count = 1; ; count++) {
     const branch = `feature/${topic}${count > 1 ? `-${count}` : ''}`;
@@ -72,8 +87,8 @@ export const mayRename = ({ overrides, push }: RunSpec) =>
   overrides.alongside && !overrides.branch && !push;
 
 export async function branchAtStart(repository: Repository, spec: RunSpec): Promise<string> {
-  const { branch, planFile } = spec;
+  const { branch } = spec;
   if (!mayRename(spec)) return branch;
   const taken = await branchNames(repository);
-  return clashOf(taken, branch, spec) ? freeBranch(taken, planFile, spec) : branch;
+  return clashOf(taken, branch, spec) ? freeBranch(taken, topicOfPlan(spec), spec) : branch;
 }

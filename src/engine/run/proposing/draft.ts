@@ -22,7 +22,14 @@ import { pushTarget, pushWarnings } from '../publishing/target';
 import { stateFolderOf } from '../storage/paths';
 import { lockObstacle } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
-import { branchesToPush, branchNames, branchObstacle, chosenBranch, freeBranch } from './branches';
+import {
+  branchesToPush,
+  branchNames,
+  branchObstacle,
+  chosenBranch,
+  freeBranch,
+  topicOfPlan,
+} from './branches';
 import { estimator, historyOf, reviewEstimateUSD, withExpectedTimes } from './estimates';
 import { asRunnerHasIt, checkMachine, checkRunner, NO_AGENT, noCommit } from './machine';
 import { forecastOf, repairOffer, reviewOffer, sessionOffer, speedOffer } from './offers';
@@ -128,10 +135,11 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   if (!head) throw new Refusal([{ message: noCommit(repository) }, ...obstacles]);
   if (obstacles.length > 0) throw new Refusal(obstacles);
 
+  const title = plan.title ?? basename(planFile);
   const branch =
     earlier?.spec.branch ??
     (overrides.branch === undefined
-      ? freeBranch(taken, planFile, graph)
+      ? freeBranch(taken, topicOfPlan({ planFile, title }), graph)
       : await chosenBranch(repository, overrides.branch, graph));
   const baseBranch = earlier ? earlier.spec.baseBranch : head.branch;
   const wantsPush = graph.prStrategy && !overrides.noPullRequests;
@@ -139,7 +147,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const warned = diagnostics.filter(({ severity }) => severity === 'warning');
   const spec: RunSpec = {
     ...graph,
-    title: plan.title ?? basename(planFile),
+    title,
     checkout,
     planFile,
     planPath: inside ? (context.planPath ?? null) : null,
