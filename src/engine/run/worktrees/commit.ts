@@ -8,11 +8,12 @@ import { stageEntries } from '../../git/trees';
 import { asTaskFailure, fixable } from '../context/failure';
 import type { Run } from '../context/run';
 import { usesContainers } from '../core/spec';
-import type { TaskState } from '../core/task';
+import type { Message, TaskState } from '../core/task';
+import { remarkIn } from '../view/history';
 
 /**
  * The first is used unless a hook refuses it. The last suits Conventional Commits. Where the task
- * `hasCommits`, one of those bears the plan's message already.
+ * `hasCommits`, one of those has the plan's message already.
  */
 export function commitMessages(
   run: Run,
@@ -20,11 +21,21 @@ export function commitMessages(
   fromAgent?: string,
   hasCommits = false,
 ): [string, ...string[]] {
-  const { id, name } = state.task;
-  const title = name || id;
+  const { id, name, commitMessage } = state.task;
+  const addition = describeAddition(state, hasCommits);
+  const title = addition ?? (name || id);
+  // The message that the agent gave for its earlier work does not describe an addition to it.
+  const isStale =
+    addition &&
+    state.turns
+      .slice(0, -1)
+      .some(
+        ({ reply }) =>
+          reply?.report?.task_status === 'done' && reply.report.commit_message === fromAgent,
+      );
   const offered = [
-    fromAgent,
-    hasCommits ? undefined : state.task.commitMessage,
+    isStale ? undefined : fromAgent,
+    hasCommits || addition ? undefined : commitMessage,
     run.config.planloom.commitMessage?.replace(/\{(id|name)\}/g, (_, key) =>
       key === 'id' ? id : title,
     ),
@@ -32,9 +43,40 @@ export function commitMessages(
   const own = title === id ? `Task ${id}` : `Task ${id}: ${title}`;
   const summary = title.toLowerCase().slice(0, 65);
   const conventional = `chore: ${summary.replace(/[.\s]+$/, '')}`;
-  const fallbacks = [own, state.task.commitMessage ?? own, conventional];
-  const [first = own, ...rest] = unique([...offered, ...fallbacks]);
+  const [first = own, ...rest] = unique([...offered, own, commitMessage ?? own, conventional]);
   return [first, ...rest];
+}
+
+const LONGEST_SUBJECT = 60;
+
+/** Says what a commit adds to the task's earlier ones. Undefined for the task's own work. */
+function describeAddition({ followUp, turns }: TaskState, hasCommits: boolean): string | undefined {
+  const told = turns.flatMap((turn) => turn.told);
+  const isRequest = ({ cause }: Message) => cause === 'review' || cause === 'failure';
+  const fix = hasCommits
+    ? told.findLast(({ cause }) => cause !== 'report' && cause !== 'limit')
+    : undefined;
+  if (fix && isRequest(fix))
+    return fix.cause === 'review' ? subjectOf('Address review', fix) : 'Fix what failed';
+  if (!followUp) return undefined;
+  return subjectOf(
+    'Follow-up',
+    followUp[0] ?? told.findLast(({ cause }) => cause === 'final_review'),
+  );
+}
+
+/** The start of what a person or a reviewer asked for, after a prefix. */
+function subjectOf(prefix: string, request: Message | undefined): string {
+  const [remark] = request ? remarkIn(request) : [];
+  // A finding starts with a bullet, and often with its file and line.
+  const [sentence = ''] = (remark?.text ?? '')
+    .trim()
+    .replace(/^- (\S+: )?/, '')
+    .split(/\.\s|\.$|[\r\n]/, 1);
+  const subject = `${prefix}: ${sentence}`;
+  if (!sentence || sentence.includes(HIDDEN)) return prefix;
+  if (subject.length <= LONGEST_SUBJECT) return subject;
+  return `${subject.slice(0, LONGEST_SUBJECT).replace(/:?\s+\S*$/, '')}…`;
 }
 
 /** Commits what is staged, but for the `leftOut` paths. */
