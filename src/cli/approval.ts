@@ -9,10 +9,11 @@ import { tell } from './output/terminal';
 export const canAsk = () => process.stdin.isTTY && process.stderr.isTTY;
 
 /** Ctrl-C, the end of input and `signal` answer nothing. */
-export async function askLine(question: string, signal?: AbortSignal): Promise<string> {
+export async function askLine(question: string, signal?: AbortSignal, typed = ''): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   const answer = await new Promise<string | null>((resolve) => {
     terminal.on('close', () => resolve(null)).question(question, resolve);
+    if (typed) terminal.write(typed);
   });
   terminal.close();
   if (answer === null) tell(['']);

@@ -2,6 +2,7 @@ import { CONFIG_FILE, listOf, Refusal } from '../engine/api/basics';
 import {
   commandsOf,
   describeValue,
+  filesOfInit,
   proposeInit,
   tryInit,
   without,
@@ -9,7 +10,7 @@ import {
   type InitProposal,
   type Tried,
 } from '../engine/api/runs';
-import { askApproval, canAsk } from './approval';
+import { askApproval, askLine, canAsk } from './approval';
 import { EXIT, interruptible } from './command';
 import { styled, tell, type Line } from './output/terminal';
 
@@ -36,20 +37,37 @@ export async function setUp(path: string, options: InitOptions = {}) {
   const trial = `Try ${listOf(commands.map((line) => `\`${line}\``))} in a scratch worktree?`;
   if (commands.length > 0 && !(await approves(trial))) return EXIT.refused;
   const onStep = (step: string) => tell([[styled('dim', step)]]);
-  const { tried, sound } = await interruptible((signal) => tryInit(proposal, { signal, onStep }));
-  const dropped = proposal.settings.filter((setting) => !sound.settings.includes(setting));
-  tell(tried.flatMap(trialLines));
+  const shown = new Set<Tried>();
+  const edit = async (failed: Tried) => {
+    tell(trialLines(failed));
+    shown.add(failed);
+    if (options.yes) return undefined;
+    tell([`Edit the ${failed.name} command to try again, or press Enter to do without it.`]);
+    const edited = await askLine('> ', undefined, failed.command);
+    return edited === failed.command ? undefined : edited;
+  };
+  const { tried, sound } = await interruptible((signal) =>
+    tryInit(proposal, { signal, onStep, edit }),
+  );
+  const dropped = proposal.settings.filter(
+    ({ key }) => !sound.settings.some((kept) => kept.key === key),
+  );
+  tell(tried.filter((each) => !shown.has(each)).flatMap(trialLines));
   if (dropped.length > 0) {
     const keys = listOf(dropped.map(({ key }) => key));
-    tell([`Left out: ${keys}. Mend the command's fault, commit, and run planloom init again.`]);
+    tell([
+      `Left out: ${keys}. Fix what made the command fail, commit, and run planloom init again.`,
+    ]);
   }
-
   if (sound.settings.length === 0) tell([`There is nothing to add to ${CONFIG_FILE}.`]);
   else {
-    const what = dropped.length > 0 ? 'the rest' : 'these settings';
-    if (!(await approves(`Write ${what} to ${CONFIG_FILE}?`))) return EXIT.refused;
+    const [what, files] = [
+      dropped.length > 0 ? 'the rest' : 'these settings',
+      listOf(filesOfInit(sound)),
+    ];
+    if (!(await approves(`Write ${what} to ${files}?`))) return EXIT.refused;
     writeInit(sound);
-    tell([`Wrote ${CONFIG_FILE}.`]);
+    tell([`Wrote ${files}.`]);
   }
   return tried.every(({ result }) => result === 'passed') ? EXIT.done : EXIT.failed;
 }

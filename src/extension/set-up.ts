@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE, Refusal } from '../engine/api/basics';
+import { CONFIG_FILE, listOf, Refusal } from '../engine/api/basics';
 import {
   commandsOf,
   describeValue,
+  filesOfInit,
   proposeInit,
   tryInit,
   without,
@@ -19,7 +20,7 @@ const TITLE = 'Set Up This Repository';
 
 const underWay = new Set<string>();
 
-/** Proposes settings, tries them, and writes those that are approved. Returns the file, if it did. */
+/** Proposes settings, tries them, and writes those that are approved. Returns the first file that it wrote. */
 export async function setUp(path: string): Promise<string | undefined> {
   const { checkout } = await proposeInit(path);
   if (underWay.has(checkout)) throw new Refusal('This repository is being set up already.');
@@ -30,9 +31,10 @@ export async function setUp(path: string): Promise<string | undefined> {
     const chosen = await choose(await proposeInit(checkout));
     const trial = chosen && (await tryWithProgress(chosen));
     if (!trial || !(await confirm(trial.tried, trial.sound))) return undefined;
-    await save(openedAs(file));
+    const files = filesOfInit(trial.sound).map((name) => join(checkout, name));
+    for (const written of files) await save(openedAs(written));
     writeInit(trial.sound);
-    return file;
+    return files[0];
   } finally {
     underWay.delete(checkout);
   }
@@ -73,7 +75,7 @@ const tryWithProgress = (proposal: InitProposal) =>
       token.onCancellationRequested(() => controller.abort());
       const onStep = (step: string) => progress.report({ message: plain(step) });
       try {
-        return await tryInit(proposal, { signal: controller.signal, onStep });
+        return await tryInit(proposal, { signal: controller.signal, onStep, edit });
       } catch (error) {
         if (controller.signal.aborted) return undefined;
         throw error;
@@ -81,12 +83,21 @@ const tryWithProgress = (proposal: InitProposal) =>
     },
   );
 
-async function confirm(tried: Tried[], { settings }: InitProposal): Promise<boolean> {
-  const failed = tried.find(({ result }) => result === 'failed');
-  if (failed) {
-    const content = `$ ${failed.command}\n${failed.output}\n`;
-    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
-  }
+/** Shows a failed command's output, and offers the command for editing. */
+async function edit({ name, command, output, message }: Tried): Promise<string | undefined> {
+  const content = `$ ${command}\n${output}\n`;
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
+  return vscode.window.showInputBox({
+    title: TITLE,
+    prompt: `${message} Edit the ${name} command to try again, or cancel to do without it.`,
+    value: command,
+    ignoreFocusOut: true,
+  });
+}
+
+async function confirm(tried: Tried[], sound: InitProposal): Promise<boolean> {
+  const { settings } = sound;
+  const failed = tried.some(({ result }) => result === 'failed');
   const results = tried.map(({ message }) => message).join(' ');
   const lines = settings.map((setting) => `${setting.key}: ${describeValue(setting)}`);
   const detail = [results, lines.join('\n')].filter(Boolean).join('\n\n');
@@ -95,7 +106,7 @@ async function confirm(tried: Tried[], { settings }: InitProposal): Promise<bool
   const question =
     settings.length === 0
       ? `Nothing is left to write to ${CONFIG_FILE}.`
-      : `Write ${failed ? 'the other' : 'these'} settings to ${CONFIG_FILE}?`;
+      : `Write ${failed ? 'the other' : 'these'} settings to ${listOf(filesOfInit(sound))}?`;
   const answers = settings.length > 0 ? ['Write'] : [];
   return (await show(question, { modal: true, detail }, ...answers)) === 'Write';
 }

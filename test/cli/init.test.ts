@@ -39,8 +39,8 @@ describe('planloom init', () => {
     assertExit(result, 0);
     assert.equal(
       repo.config(),
-      `${before}  setup: npm install --no-package-lock\n  verify: npm test\n  verifySlots: 2\n` +
-        '  worktrees:\n    include: [.env]\nbudgets:\n  perRunUSD: 25\n',
+      `${before}  setup: npm install --no-package-lock\n  verify: npm test\n  verifySlots: 2\n  repair: true\n` +
+        '  worktrees:\n    include: [/.env]\nbudgets:\n  perRunUSD: 25\n',
     );
     repo.assertTidy();
   });
@@ -64,6 +64,37 @@ describe('planloom init', () => {
     assert.match(repo.config(), /setup:/);
     assert.doesNotMatch(repo.config(), /verify|startEarly/);
     repo.assertTidy();
+  });
+
+  it("keeps the project's own tests when a check from its CI fails", async () => {
+    const repo = shop(undefined, { '.travis.yml': 'script: npm run lint\n' });
+    const result = await repo.init('--yes');
+    assertExit(result, 0);
+    assert.match(
+      result.stderr,
+      /npm run lint && npm test failed, so the checks from CI are left out/,
+    );
+    assert.match(repo.config(), /verify: npm test\n/);
+  });
+
+  it('lets the user edit a command that fails (Linux)', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const repo = shop('exit 3');
+    const terminal = inTerminal(['init'], { cwd: repo.root });
+    try {
+      for (const [question, keys] of [
+        ['in a scratch worktree?', 'y'],
+        ['> npm test', ' || node total.js'],
+        ['Write these settings', 'y'],
+      ]) {
+        await terminal.shows(question);
+        terminal.type(`${keys}\r`);
+      }
+      assert.equal(await terminal.exit, 0);
+      assert.match(repo.config(), /verify: npm test \|\| node total\.js\n/);
+    } finally {
+      terminal.close();
+    }
   });
 
   it("says so when verify reads the checkout's source", async () => {

@@ -122,7 +122,7 @@ export function buildPrompt(parts: PromptParts): string {
 }
 
 const STARTED_AGAIN =
-  'An earlier attempt at this task was abandoned, and the user started the task again. Nothing of that attempt is in your worktree.';
+  'An earlier attempt at this task was abandoned, and you start afresh. Nothing of that attempt is in your worktree.';
 
 function borrowedSections({ finished = [], drafts = [] }: Borrowed): string[] {
   return [

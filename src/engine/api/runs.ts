@@ -17,6 +17,7 @@ export { collectGarbage, forceUnlock } from '../run/operations/gc';
 export {
   commandsOf,
   describeValue,
+  filesOfInit,
   offersInit,
   proposeInit,
   tryInit,
@@ -66,6 +67,7 @@ export { baseStatus } from '../run/view/base';
 export { breakdown, canMerge, describeNeed, needsPerson, nextSteps } from '../run/view/next-steps';
 export { doneCount, timeAtWork } from '../run/view/progress';
 export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
+export { runNotes } from '../run/view/report';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
 export { hasEdits, logSize, runFoldersIn, runJson, viewOfFolder } from '../run/view/runs';
 export { quoteCommand } from '../platform/shell';

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { buildPrompt } from '../../../src/engine/agents/prompt';
+import { buildPrompt, describeUpdate } from '../../../src/engine/agents/prompt';
+import { reportInLine } from '../../../src/engine/agents/closing-report';
+import { buildReviewPrompt, verdictIn } from '../../../src/engine/agents/review';
 import { analyzePlan } from '../../../src/engine/plan/analyze';
 import { defaultConfig } from '../../../src/engine/plan/config/parse-config';
 import { parsePlan } from '../../../src/engine/plan/parse';
@@ -25,12 +27,16 @@ Quote every field.
 Add the button.
 `;
 
-function promptFor(index, more = {}, planText = PLAN) {
+function partsFor(index, planText = PLAN) {
   const plan = parsePlan(planText);
   const task = analyzePlan(plan, { config: defaultConfig() }).graph.tasks[index];
-  const parts = { shared: plan.shared, task, scope: null, landed: [], sharedWorktree: false };
-  return buildPrompt({ planText, ...parts, ...more });
+  return { planText, shared: plan.shared, task, scope: null, landed: [], sharedWorktree: false };
 }
+
+const promptFor = (index, more = {}, planText = PLAN) =>
+  buildPrompt({ ...partsFor(index, planText), ...more });
+
+const ENCODER = { id: '1', name: 'Write the encoder', files: ['src/encode.ts'] };
 
 describe('the prompt', () => {
   it('holds the shared text, its own task and what its needs landed, and no other task', () => {
@@ -65,5 +71,76 @@ describe('the prompt', () => {
       promptFor(0, { failure: '1 test failed' }),
       /<previous-attempt-failed>\n1 test failed\n/,
     );
+  });
+
+  it('never calls a draft or unlanded work landed', () => {
+    const [drafted, early] = [{ drafts: [ENCODER] }, { finished: [ENCODER] }].map((more) =>
+      promptFor(1, more),
+    );
+    assert.match(drafted, /<drafts>\n.*do not change them.*\n- Task 1, .*: src\/encode\.ts\n/);
+    assert.match(early, /<not-landed-yet>\n.*may change\.\n- Task 1, /);
+    assert.doesNotMatch(drafted + early, /already-landed/);
+  });
+
+  it('gives its own checks, the task that it lands with, its time limit and its package', () => {
+    const { task } = partsFor(0);
+    const prompt = promptFor(0, {
+      task: { ...task, checks: ['npm test -- encode'] },
+      landsWith: { id: '2', name: 'Wire it' },
+      ...{ setup: 'npm ci', timeoutMs: 1_800_000, packageFolder: 'apps/shop' },
+    });
+    assert.match(
+      prompt,
+      /`apps\/shop`[^]*must pass: npm test -- encode\n.*together with Task 2, "Wire it"[^]*already run in it: npm ci[^]*30 min/,
+    );
+  });
+
+  it('keeps the latest notes when there are too many', () => {
+    const notes = Array.from({ length: 100 }, (_, id) => ({
+      id,
+      name: 'A',
+      text: 'x'.repeat(1000),
+    }));
+    assert.match(promptFor(1, { notes }), /as it is\.\n- Task 40, [^]*Task 99, /);
+  });
+
+  it('holds nothing that an echo would turn into a report', () => {
+    assert.deepEqual(
+      promptFor(1, { drafts: [ENCODER] })
+        .split('\n')
+        .filter(reportInLine),
+      [],
+    );
+  });
+
+  it('says in a further turn only what has changed', () => {
+    const same = { earlierWork: 'kept', arrived: [], notes: [], formerDrafts: [], conflict: null };
+    assert.equal(describeUpdate(same), '');
+    assert.match(
+      describeUpdate({ ...same, arrived: [ENCODER], formerDrafts: [ENCODER] }),
+      /rebased.*\n- Landed: Task 1, .*encode\.ts\n- The draft of Task 1, .* is gone/,
+    );
+    assert.match(describeUpdate({ ...same, earlierWork: 'lost' }), /last turn are not in it/);
+  });
+});
+
+describe("the reviewer's prompt", () => {
+  it('shows every source file before a lockfile, however large the others are', () => {
+    const sizes = { 'a.lock': 300_000, 'data.json': 900_000, 'src/cart.js': 5000 };
+    const patch = Object.entries(sizes)
+      .map(([path, size]) => `diff --git a/${path} b/${path}\n+${'x'.repeat(size)}`)
+      .join('\n');
+    const files = Object.keys(sizes).map((path) => ({ path, change: 'modified' }));
+    const diff = { patch, files, editedTests: [], isGenerated: (path) => path === 'a.lock' };
+    const prompt = buildReviewPrompt({
+      ...partsFor(0),
+      diff,
+      conversation: [],
+      earlierFindings: '',
+    });
+    assert.match(prompt, /b\/data\.json\n[^]*b\/src\/cart\.js\n\+x{5000}\ndiff --git a\/a\.lock/);
+    assert.match(prompt, /Parts are left out/);
+    assert.ok(prompt.length < 210_000);
+    assert.equal(verdictIn(prompt), undefined);
   });
 });

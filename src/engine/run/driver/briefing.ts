@@ -40,7 +40,7 @@ import {
   type Work,
 } from '../core/task';
 import { agentJob } from '../storage/paths';
-import { historyOf, labelOf } from '../view/history';
+import { remarksOf, labelOf } from '../view/history';
 import { isLockfile } from '../worktrees/manifests';
 import { editedTests } from '../worktrees/weakening';
 
@@ -75,8 +75,7 @@ function firstPrompt(run: Run, task: TaskState, sharedWorktree: boolean): string
   const isInWorktree = ({ task: { id } }: TaskState) =>
     task.earlyOn.has(id) || task.drafted.has(id);
   const others = all.filter((other) => other !== task && !hasLanded(other) && !isInWorktree(other));
-  const wasRestarted =
-    task.attempt > task.retriesUsed + 1 && !task.followUp && task.turns.length === 1;
+  const wasRestarted = task.attempt > 1 && !task.followUp && task.turns.length === 1;
   return buildPrompt({
     ...taskText(run, task),
     ...borrowedBy(state, task),
@@ -185,7 +184,6 @@ function progressOf(task: TaskState) {
 const planParts = (run: Run) => ({
   planText: run.planText,
   documents: planDocuments(run),
-  packageFolder: run.state.spec.packageFolder,
 });
 
 const taskText = (run: Run, task: TaskState) => ({
@@ -196,7 +194,7 @@ const taskText = (run: Run, task: TaskState) => ({
 });
 
 const conversationOf = (task: TaskState) =>
-  historyOf(task).map(
+  remarksOf(task).map(
     (remark) =>
       `${labelOf(remark)}: ${remark.text.replace(/^- /, '\n- ').replaceAll('\n', '\n  ')}`,
   );

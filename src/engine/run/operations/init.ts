@@ -1,5 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { defaultAgent } from '../../agents/inspect';
+import { unique } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
 import { listOf } from '../../base/words';
 import { headOf, openRepository } from '../../git/repository';
@@ -9,8 +11,9 @@ import { parseConfig } from '../../plan/config/parse-config';
 import { loadConfig } from '../../plan/disk/config-file';
 import { noCommit } from '../proposing/machine';
 import { readSettings } from '../proposing/settings';
-import { NEED_VERIFY, proposeSettings, type Setting } from '../setting-up/settings';
-import { tryCommands, type TrialOptions } from '../setting-up/trial';
+import { addInstructions, instructionFiles } from '../setting-up/instructions';
+import { NEED_VERIFY, proposeSettings, reviewerFor, type Setting } from '../setting-up/settings';
+import { tryCommands, type TrialOptions, type Tried } from '../setting-up/trial';
 import type { Proposal } from '../view/proposal';
 
 /** What `init` would add to a repository's config. */
@@ -40,12 +43,31 @@ export async function proposeInit(path: string): Promise<InitProposal> {
   const found = [
     tools.length > 0 ? `This repository uses ${listOf(tools)}.` : 'No known project was found.',
     ...(checks ? [] : ['Set planloom.verify to a command that tests it.']),
+    ...(config.planloom.review || reviewerFor(config)
+      ? []
+      : ['A final review needs an agent, and none is installed.']),
   ].join(' ');
+  const files = instructionFiles(checkout, defaultAgent(config));
+  const why = 'Adds a section that teaches your coding agent to write plans that run concurrently.';
+  if (files.length > 0) settings.push({ key: INSTRUCTIONS, value: files, why });
   return { checkout, text, found, settings };
 }
 
+/** The one item of a proposal that is not a key of the config. Its value lists the files to add to. */
+const INSTRUCTIONS = 'instructions';
+
 const withSettings = (text: string, settings: Setting[]) =>
-  settings.reduce((edited, { key, value }) => withSetting(edited, key.split('.'), value), text);
+  settings
+    .filter(({ key }) => key !== INSTRUCTIONS)
+    .reduce((edited, { key, value }) => withSetting(edited, key.split('.'), value), text);
+
+/** The files that `writeInit` would write, relative to the checkout. */
+export const filesOfInit = ({ settings }: InitProposal) =>
+  unique(
+    settings.flatMap(({ key, value }) =>
+      key === INSTRUCTIONS && Array.isArray(value) ? value : CONFIG_FILE,
+    ),
+  );
 
 const configOf = ({ text, settings }: InitProposal) =>
   parseConfig(withSettings(text, settings)).config;
@@ -66,8 +88,19 @@ export function without(proposal: InitProposal, keys: string[]): InitProposal {
   return { ...rest, settings: rest.settings.filter(({ key }) => !NEED_VERIFY.includes(key)) };
 }
 
-/** Tries the commands. One that fails would fail every task, so `sound` leaves it out. */
-export async function tryInit(proposal: InitProposal, options: TrialOptions = {}) {
+interface InitOptions extends TrialOptions {
+  /** Lets the user correct a command that has failed. Returns undefined if they give up on it. */
+  edit?: (failed: Tried) => Promise<string | undefined>;
+}
+
+/**
+ * Tries the commands, until they pass or the user gives up. A command that fails would fail every
+ * task, so `sound` leaves it out.
+ */
+export async function tryInit(
+  proposal: InitProposal,
+  options: InitOptions = {},
+): Promise<{ tried: Tried[]; sound: InitProposal }> {
   const repository = await openRepository(proposal.checkout);
   const config = configOf(proposal);
   const include = [
@@ -76,16 +109,40 @@ export async function tryInit(proposal: InitProposal, options: TrialOptions = {}
   ];
   const tried = await tryCommands(repository, { config, include }, options);
   const failed = tried.find(({ result }) => result === 'failed');
-  const dropped = failed ? [`planloom.${failed.name}`, 'planloom.verify', ...NEED_VERIFY] : [];
-  return { tried, sound: without(proposal, dropped) };
+  if (!failed) return { tried, sound: without(proposal, []) };
+  const key = `planloom.${failed.name}`;
+  const proposed = proposal.settings.find((setting) => setting.key === key);
+  const edited = (await options.edit?.(failed))?.trim();
+  const value = edited || proposed?.fallback;
+  if (!value) return { tried, sound: without(proposal, [key, 'planloom.verify', ...NEED_VERIFY]) };
+  if (!edited) options.onStep?.(`${failed.command} failed, so the checks from CI are left out.`);
+  const next = {
+    key,
+    value,
+    why: proposed?.why ?? '',
+    fallback: edited ? proposed?.fallback : undefined,
+  };
+  const settings = proposed
+    ? proposal.settings.map((setting) => (setting === proposed ? next : setting))
+    : [next, ...proposal.settings];
+  return tryInit({ ...proposal, settings }, options);
 }
 
-export function writeInit({ checkout, text, settings }: InitProposal): void {
+export function writeInit(proposal: InitProposal): void {
+  const { checkout, text, settings } = proposal;
   const { file, text: now } = loadConfig(checkout);
   if (now !== text) {
     throw new Refusal(`${CONFIG_FILE} was edited meanwhile, so it was left as it is. Try again.`);
   }
-  writeFileSync(file, withSettings(text, settings));
+  for (const name of filesOfInit(proposal)) {
+    if (name === CONFIG_FILE) writeFileSync(file, withSettings(text, settings));
+    else addInstructions(join(checkout, name));
+  }
 }
 
-export const describeValue = ({ value }: Setting) => [value].flat().join(', ');
+export const describeValue = ({ value }: Setting) =>
+  typeof value === 'object' && !Array.isArray(value)
+    ? Object.entries(value)
+        .map((entry) => entry.join(': '))
+        .join(', ')
+    : [value].flat().join(', ');

@@ -6,6 +6,7 @@ import type { Repository } from '../../git/repository';
 import { PYTHON, unsetCommand, VENV_PYTHON } from '../../platform/shell';
 import { inFolders, MOST_FOLDERS } from '../proposing/suggest-setup';
 import { INSTALLERS } from '../worktrees/manifests';
+import { ciChecks, withCiChecks } from './ci-checks';
 
 /** A folder's tracked files, since a worktree has no others. Paths are relative to it. */
 export interface Folder {
@@ -20,6 +21,8 @@ export interface Project {
   setup: string[];
   /** Empty when the project has nothing to check with. */
   verify: string[];
+  /** The command for the worktree's own Python, in which CI's Python tools must run. */
+  python?: string;
 }
 
 type Ecosystem = (folder: Folder) => Project | undefined;
@@ -97,7 +100,10 @@ const python: Ecosystem = (folder) => {
   if (!project && !folder.has('setup.py') && lists.length === 0) return undefined;
   const manifests = ['setup.py', 'setup.cfg', ...lists].map((name) => folder.read(name));
   const tests = pythonTests(folder, [project, ...manifests].join('\n'));
-  const testing = (program: string) => tests.map((module) => `${program} -m ${module}`);
+  const testing = (python: string) => ({
+    python,
+    verify: tests.map((name) => `${python} -m ${name}`),
+  });
   const table = /^\[project\.optional-dependencies\]([^]*?)(?=^\[|(?![^]))/m.exec(project)?.[1];
   const extras = table?.match(/^(dev|tests?|testing)(?= *=)/gm) ?? [];
 
@@ -106,13 +112,13 @@ const python: Ecosystem = (folder) => {
       ...(folder.has('uv.lock') ? [' --frozen'] : []),
       ...extras.map((extra) => ` --extra ${extra}`),
     ].join('');
-    return { tool: 'uv', setup: [`uv sync${flags}`], verify: testing(`uv run${flags} python`) };
+    return { tool: 'uv', setup: [`uv sync${flags}`], ...testing(`uv run${flags} python`) };
   }
   if (folder.has('poetry.lock') || /^\[tool\.poetry\b/m.test(project)) {
     // Poetry installs into whichever environment is active, and that is often the checkout's.
     const apart = unsetCommand(['VIRTUAL_ENV', 'CONDA_PREFIX']);
-    const verify = testing(`${apart} && poetry run python`);
-    return { tool: 'Poetry', setup: [apart, 'poetry install'], verify };
+    const tests = testing(`${apart} && poetry run python`);
+    return { tool: 'Poetry', setup: [apart, 'poetry install'], ...tests };
   }
   const isPackage = folder.has('setup.py') || /^\[(project|build-system)\]/m.test(project);
   const wanted = [
@@ -122,7 +128,7 @@ const python: Ecosystem = (folder) => {
   ];
   const install = wanted.length > 0 ? [`${VENV_PYTHON} -m pip install -q ${wanted.join(' ')}`] : [];
   const setup = [`${PYTHON} -m venv .venv`, ...install];
-  return { tool: 'pip', setup, verify: testing(VENV_PYTHON) };
+  return { tool: 'pip', setup, ...testing(VENV_PYTHON) };
 };
 
 const cargo: Ecosystem = (folder) => {
@@ -144,6 +150,10 @@ const ASIDE = /^(\..*|docs?|examples?|samples?|fixtures?|vendor|third_party|temp
 /** The tools that the repository is built with, and their commands: at the top, or else one folder down. */
 export async function recognise({ git, checkout }: Repository) {
   const tracked = await git.list(['ls-tree', '-r', '-z', '--name-only', 'HEAD']);
+  const read = (path: string) => {
+    const file = join(checkout, path);
+    return existsSync(file) ? readFileSync(file, 'utf8') : '';
+  };
   const projectsIn = (name: string) => {
     const prefix = name === '.' ? '' : `${name}/`;
     const paths = tracked.flatMap((p) => (p.startsWith(prefix) ? p.slice(prefix.length) : []));
@@ -151,10 +161,7 @@ export async function recognise({ git, checkout }: Repository) {
     const folder: Folder = {
       paths,
       has: (path) => known.has(path),
-      read(path) {
-        const file = join(checkout, name, path);
-        return known.has(path) && existsSync(file) ? readFileSync(file, 'utf8') : '';
-      },
+      read: (path) => (known.has(path) ? read(join(name, path)) : ''),
     };
     return ECOSYSTEMS.flatMap((ecosystem) => ecosystem(folder) ?? []).map((p) => ({ ...p, name }));
   };
@@ -172,5 +179,36 @@ export async function recognise({ git, checkout }: Repository) {
   const line = (key: 'setup' | 'verify') =>
     inFolders(projects.filter((p) => p[key].length > 0).map((p) => [p.name, p[key].join(' && ')]));
   const tools = unique(projects.map(({ tool }) => tool));
-  return { tools, setup: line('setup'), verify: line('verify') };
+  const ci = ciChecks(tracked, read);
+  // `setup` prepares only the projects' folders, so CI's checks in any other would fail.
+  const checks = unique(['.', ...projects.map(({ name }) => name)]).map(
+    (name): [string, string] => {
+      const here = projects.filter((project) => project.name === name);
+      const python = here.find((project) => project.python)?.python;
+      const commands = ci.flatMap(({ folder, command }) =>
+        folder !== name
+          ? []
+          : python
+            ? command.replace(PYTHON_TOOL, () => `${python} -m `)
+            : command,
+      );
+      return [
+        name,
+        withCiChecks(
+          here.flatMap(({ verify }) => verify),
+          commands,
+        ).join(' && '),
+      ];
+    },
+  );
+  const verify = inFolders(checks.filter(([, command]) => command));
+  return {
+    tools,
+    setup: line('setup'),
+    verify,
+    verifyWithoutCi: ci.length > 0 ? line('verify') : verify,
+  };
 }
+
+const PYTHON_TOOL =
+  /^((uv|poetry) run( --\S+)* |python3? -m )?(?=ruff|black|isort|mypy|pyright|flake8|pylint|pytest)/;

@@ -22,7 +22,7 @@ const LONGEST_REMARK = 4000;
 export const labelOf = ({ kind }: Remark) => LABELS[kind];
 
 /** The agent's reports, the user's messages and the reviewers' requests, oldest first. */
-export function historyOf({ task, turns }: TaskState): Remark[] {
+export function remarksOf({ task, turns }: TaskState): Remark[] {
   const remarks = turns.flatMap(({ told, reply }): Remark[] => {
     const { report, answer } = reply ?? {};
     // A script's output is a log, but the last message of an agent with a model is meant for a person.

@@ -42,6 +42,7 @@ import {
   runningJob,
   storedPlan,
 } from '../storage/paths';
+import { remarksOf } from './history';
 import type { RunView, SavedWork, TaskView } from './run-view';
 
 const CRASHED = { reason: 'crashed', message: 'The process that ran it has ended.' } as const;
@@ -294,5 +295,7 @@ function conversationOf(task: TaskState) {
     followUp: task.followUp !== null && task.phase.kind !== 'landed',
     partial,
     findings: reviews.findings,
+    overruled: [...task.overruled],
+    history: remarksOf(task),
   };
 }

@@ -1,5 +1,5 @@
 import { totalUSD } from '../../base/money';
-import { formatCost, formatDuration } from '../../base/words';
+import { formatCost, formatDuration, tasksLabel } from '../../base/words';
 import type { TaskView } from './run-view';
 
 /** The tasks that have landed, or were ticked before the run. One that the user skipped is not done. */
@@ -48,5 +48,16 @@ export function timeSpent(tasks: TaskView[]): string[][] {
   });
 }
 
-export const describeWaste = (tasks: TaskView[]) =>
-  `Starting early wasted ${formatCost(totalUSD(tasks.map(({ wastedUSD }) => wastedUSD)))}, on work that had to be adapted or was left out.`;
+const wasted = (tasks: TaskView[]) => formatCost(totalUSD(tasks.map(({ wastedUSD }) => wastedUSD)));
+const usedDrafts = ({ startedOnDrafts }: TaskView) => startedOnDrafts.length > 0;
+
+export const describeEarlyStarts = (tasks: TaskView[]) =>
+  `Starting early wasted ${wasted(tasks.filter((task) => !usedDrafts(task)))}, on work that had to be adapted or was left out.`;
+
+/** Empty if no task started on a draft. The time is a sum over tasks, so the run may have gained less. */
+export function describeDrafts(tasks: TaskView[]): string {
+  const early = tasks.filter(usedDrafts);
+  if (early.length === 0) return '';
+  const saved = formatDuration(early.reduce((ms, { savedMs }) => ms + savedMs, 0));
+  return `${tasksLabel(early.map(({ id }) => id))} started on drafts. That saved ${saved} of waiting in all, and wasted ${wasted(early)} on work that had to be adapted or was left out.`;
+}

@@ -5,6 +5,7 @@ import type { ErrorType, Finding, WaitReason } from '../core/events';
 import type { RunSpec } from '../core/spec';
 import type { FinalReview, HaltReason, ProposedTask, PullRequest, RunStatus } from '../core/state';
 import type { Repair, Span, TaskStatus } from '../core/task';
+import type { Remark } from './history';
 
 /** A run as every front end shows it: its log, folded, and what its supervisors say. */
 export interface RunView {
@@ -106,6 +107,10 @@ export interface TaskView {
   reviewing: boolean;
   /** The reviewer's latest. */
   findings: Finding[];
+  /** The checks that a person overruled by accepting it. */
+  overruled: string[];
+  /** What its agent, the user and the reviewers have said over all its turns, oldest first. */
+  history: Remark[];
   /** The log of its latest turn, where `log` may be that of `setup` or `verify`. */
   agentLog: string | null;
   session: AgentSession | null;

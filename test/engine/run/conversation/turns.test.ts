@@ -44,7 +44,11 @@ describe('a turn', () => {
     );
     assert.equal(project.show('1.txt'), 'stub\nleft');
     assert.ok(project.subjects().includes('feat: pad'));
-    assert.ok(project.mark('prompt-1-2').startsWith(project.mark('prompt-1-1').trimEnd()));
+    // The list of the other tasks is the one part that is brought up to date.
+    const [first, second] = ['prompt-1-1', 'prompt-1-2'].map((name) =>
+      project.mark(name).replace(/<other-tasks>[^]*<\/other-tasks>\s*/, ''),
+    );
+    assert.ok(second.startsWith(first.trimEnd()));
     assert.match(project.mark('prompt-1-2'), /Left or right\?[^]*Left, please/);
     assert.match(project.mark('prompt-3-1'), /It pads left[^]*this command must pass: true/);
   });
