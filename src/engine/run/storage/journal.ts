@@ -23,7 +23,7 @@ export function readState(runFolder: string): RunState | null {
   }
 }
 
-export const stamp = (event: Event, runId: string, seq: number): Logged => ({
+const stamp = (event: Event, runId: string, seq: number): Logged => ({
   schema_version: SCHEMA_VERSION,
   ts: new Date().toISOString(),
   runId,

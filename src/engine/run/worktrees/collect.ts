@@ -145,7 +145,7 @@ function refuseNested(task: TaskState, paths: string[]): void {
 }
 
 /** Rewrites the commits without the `leftOut` paths, signed if need be. One left empty is dropped. */
-export async function rewrite(
+async function rewrite(
   run: Run,
   git: Git,
   base: string,

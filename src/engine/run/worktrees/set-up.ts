@@ -25,12 +25,11 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
   const { setup, worktrees } = run.config.planloom;
   // A `setup` that fails may have undone what the last one did.
   run.worktreesSetUp.delete(cwd);
-  const included = await copyIncluded(run, cwd);
   const status = () => statusOf(run.git.at(cwd), 'all', { ignored: true });
-  // Only the shared worktree can hold agents' work by now.
-  const isShared = cwd === sharedWorktree(run.state);
-  const isUsed = isShared && run.state.setUps.has(cwd);
-  const agentsOwn = isUsed ? ignoredWork(run, cwd, (await status()).ignored) : [];
+  // The ignored files of an agent's earlier turn must not pass for the output of `setup`.
+  const mayBeUsed = run.state.setUps.has(cwd) || worktrees.keep.length > 0;
+  const agentsOwn = mayBeUsed ? ignoredWork(run, cwd, (await status()).ignored) : [];
+  const included = await copyIncluded(run, cwd);
   let trees = null;
   let ignored: string[] = [];
   if (setup) {
@@ -38,6 +37,8 @@ export async function setUpWorktree(run: Run, site: JobSite, base: string): Prom
       if (dirty.length === 0) return base;
       return (await snapshot(run.repository, cwd, { tracked: base, without: included })).tree;
     };
+    // Only the shared worktree can hold agents' uncommitted work by now.
+    const isShared = cwd === sharedWorktree(run.state);
     const before = isShared
       ? await withoutSetUp(run, cwd, base, await content(await status()))
       : base;
@@ -70,7 +71,7 @@ function ownPackages({ state, config }: Run, folder: string): string[] {
 }
 
 /** Copies the included files, which it returns, and fills the submodules. */
-export async function copyIncluded(run: Run, folder: string): Promise<string[]> {
+async function copyIncluded(run: Run, folder: string): Promise<string[]> {
   const { checkout } = run.state.spec;
   try {
     const included = await run.includedFiles();

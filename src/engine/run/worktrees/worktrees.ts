@@ -123,7 +123,7 @@ export class Integration {
 }
 
 /** The worktrees that reviewers read in. They hold nobody's work. */
-export class ReviewWorktrees {
+class ReviewWorktrees {
   private readonly removals = new Map<string, Promise<void>>();
 
   constructor(

@@ -17,7 +17,7 @@ import {
   task,
   taskOf,
 } from '../support';
-import { linesIn, withEnv, writeScript } from './support';
+import { firstThen, linesIn, withEnv, writeScript } from './support';
 
 const IN_PROCESS = teamOf([
   'id: a, tasks: [1], scope: [web/, old.txt, f.txt, 1.txt], isolation: in-process',
@@ -158,6 +158,18 @@ describe('an ignored file that the plan does not name', () => {
       assert.deepEqual(on(view.savedWork[0].ref), paths.slice(0, 8));
     });
   }
+
+  it('lands when a later turn starts to use it, though setup ran again in between', async () => {
+    const sh = firstThen(
+      'mkdir lib; echo 1 > lib/util.js; touch 1.txt',
+      `echo "require('./lib/util')" > app.js`,
+    );
+    const verify = 'test -e app.js || test ! -e 1.txt';
+    const config = { planloom: { setup: 'true', verify, retries: 1 } };
+    const project = engineProject(planOf(task(1, { sh })), { files, config });
+    assertSucceeded(await project.run());
+    assert.equal(project.show('lib/util.js'), '1');
+  });
 });
 
 describe('work in a repository inside the checkout', () => {
