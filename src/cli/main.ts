@@ -13,6 +13,7 @@ const DESCRIPTION =
 const FIRST_STEPS = `
 First steps:
   planloom init                       set this repository up
+  planloom plan "an idea"             have an agent draft a plan
   planloom check plan.md              find its mistakes
   planloom annotate plan.md --write   let its tasks run in parallel
   planloom run plan.md                see what would run, and approve it
@@ -64,6 +65,16 @@ program
   .option('-y, --yes', 'try and write without asking; needed without a terminal')
   .option('--without <key...>', 'leave these proposed keys out, such as startEarly')
   .action(lazily(() => import('./set-up'), 'init'));
+
+program
+  .command('plan')
+  .description('have an agent draft a plan from an idea or a document, read-only')
+  .argument('[idea...]', 'what to build; with --from, extra instructions')
+  .option('--from <source>', "a spec, a design note, another tool's plan, or an issue's URL")
+  .option('--out <file>', 'the new file to write (default: in docs/plans/)')
+  .option('--agent <name>', 'the agent that drafts it')
+  .option(...AS_JSON)
+  .action(lazily(() => import('./commands/plan'), 'plan'));
 
 program
   .command('check')

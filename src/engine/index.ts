@@ -18,6 +18,7 @@ export type {
 export {
   amendRun,
   cancelRun,
+  draftPlan,
   listRuns,
   mergeRun,
   proposeRun,
@@ -32,6 +33,9 @@ export type {
   AmendOptions,
   Command,
   DriveOptions,
+  DraftOptions,
+  DraftProgress,
+  DraftResult,
   ErrorType,
   Finding,
   FollowOptions,

@@ -2,6 +2,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inspectAgent, runsScripts, settingsOf } from '../agents/inspect';
+import { roundUSD } from '../base/money';
 import { Refusal } from '../base/refusal';
 import { formatCost } from '../base/words';
 import { Git } from '../git/git';
@@ -38,16 +39,24 @@ export interface Advice {
   costUSD: number | null;
 }
 
-/** Runs an agent read-only, within the config's timeout and cap, and gives its closing message. */
-export async function ask(request: AdviceRequest, prompt: string) {
+/**
+ * Runs an agent read-only, within the config's timeout and cap, and returns its closing message.
+ * `spentUSD` is what earlier rounds of the same work have cost.
+ */
+export async function ask(
+  request: Omit<AdviceRequest, 'text'>,
+  prompt: string,
+  { work = 'review', spentUSD = 0 }: { work?: 'review' | 'draft'; spentUSD?: number } = {},
+) {
   const { agent, context, signal, onProgress } = request;
   const { config } = context;
   const settings = settingsOf(agent, config);
-  const capUSD = capOf(config);
+  const capUSD = capOf(config, spentUSD);
+  const cancelled = `The ${work} was cancelled.`;
   const problem = runsScripts(agent)
-    ? 'The shell agent only runs code blocks, so it cannot review a plan. Name another agent.'
+    ? `The shell agent only runs code blocks, so it cannot ${work} a plan. Name another agent.`
     : capUSD !== null && (capUSD === 0 || (settings.estimateUSD ?? 0) > capUSD)
-      ? `A review by ${agent} does not fit the cap of ${formatCost(capUSD)}. Raise it under budgets.`
+      ? `A ${work} by ${agent} does not fit the cap of ${formatCost(capUSD)}${spentUSD > 0 ? ' that is left' : ''}. Raise it under budgets.`
       : (await inspectAgent(agent, config)).problem;
   if (problem) throw new Refusal(problem);
 
@@ -72,25 +81,27 @@ export async function ask(request: AdviceRequest, prompt: string) {
   };
   try {
     await copyRepository(context.files?.root, job.cwd);
-    if (signal?.aborted) throw new Error(CANCELLED);
+    if (signal?.aborted) throw new Error(cancelled);
     const status = await runJob(job.folder, () => startJob(job), { signal, onProgress });
-    if (signal?.aborted) throw new Error(CANCELLED);
+    if (signal?.aborted) throw new Error(cancelled);
     if (!hasSucceeded(status))
-      throw new Error(describeEnd(`The review by ${agent}`, status, job.timeoutMs, capUSD));
+      throw new Error(describeEnd(`The ${work} by ${agent}`, status, job.timeoutMs, capUSD));
     return { answer: status.answer ?? '', costUSD: status.costUSD };
   } finally {
     await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
-const CANCELLED = 'The review was cancelled.';
-
-/** A request for advice counts as both one agent and a whole run, so the lowest budget applies. */
-function capOf({ budgets }: Config): number | null {
-  const caps = [budgets.perSubagentUSD, budgets.perRunUSD, budgets.perPhaseUSD].filter(
-    (cap) => typeof cap === 'number',
+/** Each request counts as one agent, and all of its rounds together count as one run. */
+function capOf({ budgets }: Config, spentUSD: number): number | null {
+  const left = (cap: number | null | undefined) =>
+    typeof cap === 'number' ? Math.max(0, roundUSD(cap - spentUSD)) : Infinity;
+  const cap = Math.min(
+    budgets.perSubagentUSD ?? Infinity,
+    left(budgets.perRunUSD),
+    left(budgets.perPhaseUSD),
   );
-  return caps.length > 0 ? Math.min(...caps) : null;
+  return cap === Infinity ? null : cap;
 }
 
 /** The prompt that asks for advice: the question, the form of the answer, and last the plan, marked as data. */

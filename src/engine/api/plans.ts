@@ -24,7 +24,7 @@ export { judgeable } from '../plan/critique/critique-plan';
 export { isOtherPlanFile, looksLikePlan, OTHER_PLAN_FILES } from '../plan/detect';
 export { loadConfig, readConfig } from '../plan/disk/config-file';
 export { configFolder, findRoot, planContext } from '../plan/disk/context';
-export { readPlanFile } from '../plan/disk/plan-file';
+export { newPlanPath, readPlanFile } from '../plan/disk/plan-file';
 export { lostOrders } from '../plan/disk/config-file';
 export {
   effectiveConcurrency as computeEffectiveConcurrency,

@@ -12,6 +12,12 @@ export { proposeAmendment, type AmendmentProposal } from '../run/operations/amen
 export { withOffer } from '../run/proposing/offers';
 export { driveInBackground } from '../run/operations/background';
 export { isWaiting, viewsOf } from '../run/operations/wait';
+export {
+  draftPlan,
+  type DraftOptions,
+  type DraftProgress,
+  type DraftResult,
+} from '../run/operations/draft-plan';
 export { doctor } from '../run/operations/doctor';
 export { collectGarbage, forceUnlock } from '../run/operations/gc';
 export {

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { Refusal, topicOf } from '../../engine/api/basics';
+import { Refusal } from '../../engine/api/basics';
 import { debug } from '../../engine/api/log';
+import { newPlanPath } from '../../engine/api/plans';
 import { createSample } from '../../engine/api/runs';
 import { samplesFolder } from '../activation/sample';
 import * as comments from '../comments/commands';
@@ -11,6 +11,7 @@ import { completeMerge, markResolved, startResolving, takeSide } from '../confli
 import { addDependsOn, markSequential, reviewConflict } from '../conflicts/review';
 import { onFile } from '../conflicts/tabs';
 import { showConflictReport, showRunReport } from '../documents/documents';
+import { draftFromFile, draftFromIdea } from '../drafting';
 import { openManual } from '../errors';
 import { showGraphOf } from '../graph/view';
 import { choosePlan, type PlanArgument } from '../plans/choose';
@@ -65,9 +66,6 @@ const PLAN_BODY = `
 - [ ] \${10:Say what to do, and how to tell that it works}
 `;
 
-const USUAL_FOLDER = 'docs/plans';
-const FOLDERS = [USUAL_FOLDER, 'plans', 'docs/superpowers/plans'];
-
 async function newPlan() {
   const folders = vscode.workspace.workspaceFolders ?? [];
   const workspace = folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0];
@@ -91,12 +89,7 @@ async function newPlan() {
 
 /** Creates an empty file, under a free name, in the folder where the workspace keeps its plans. */
 async function createFile(root: vscode.Uri, title: string) {
-  const at = (...parts: string[]) => vscode.Uri.joinPath(root, ...parts);
-  const folder = FOLDERS.find((each) => existsSync(at(each).fsPath)) ?? USUAL_FOLDER;
-  // Swedish writes the local date as YYYY-MM-DD.
-  const stem = `${new Date().toLocaleDateString('sv')}-${topicOf(title)}`;
-  let uri = at(folder, `${stem}.md`);
-  for (let copy = 2; existsSync(uri.fsPath); copy++) uri = at(folder, `${stem}-${copy}.md`);
+  const uri = vscode.Uri.file(newPlanPath(root.fsPath, title));
   await vscode.workspace.fs.writeFile(uri, new Uint8Array());
   return vscode.workspace.openTextDocument(uri);
 }
@@ -155,6 +148,8 @@ export const commands: Record<string, Command> = {
   'planloom.annotatePlan': onPlan(previewAnnotations),
   'planloom.critiquePlan': onPlan(previewCritique),
   'planloom.newPlan': newPlan,
+  'planloom.draftPlan': trusted(draftFromIdea),
+  'planloom.draftFromFile': trusted(draftFromFile),
   'planloom.setUpRepository': trusted(setUpRepository),
   'planloom.trySample': trusted(trySample),
   'planloom.openTutorial': () => openManual('tutorial.md'),

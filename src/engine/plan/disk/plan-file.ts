@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { topicOf } from '../../base/names';
 import { messageOf, Refusal } from '../../base/refusal';
 
 const CAUSES: Record<string, string> = {
@@ -8,11 +10,29 @@ const CAUSES: Record<string, string> = {
 };
 
 /** A plan's text, with its BOM if it has one, so that an edit writes every other byte back. */
-export function readPlanFile(file: string): string {
+export function readPlanFile(file: string, noun = 'plan'): string {
   try {
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(file));
   } catch (error) {
     const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
-    throw new Refusal(`Cannot read the plan ${file}: ${cause}`);
+    throw new Refusal(`Cannot read the ${noun} ${file}: ${cause}`);
   }
+}
+
+const USUAL_FOLDER = 'docs/plans';
+const FOLDERS = [USUAL_FOLDER, 'plans', 'docs/superpowers/plans'];
+
+/** A free name for a new plan, in the folder where the repository keeps its plans. */
+export function newPlanPath(root: string, title: string): string {
+  const folder = FOLDERS.find((each) => existsSync(join(root, each))) ?? USUAL_FOLDER;
+  // Swedish writes the local date as YYYY-MM-DD.
+  const date = new Date().toLocaleDateString('sv');
+  return freePath(join(root, folder, `${date}-${topicOf(title)}.md`));
+}
+
+/** Numbers a file's name until no file has it: `a.md`, `a-2.md` and so on. */
+export function freePath(wanted: string): string {
+  let file = wanted;
+  for (let copy = 2; existsSync(file); copy++) file = wanted.replace(/(\.\w+)?$/, `-${copy}$1`);
+  return file;
 }
