@@ -6,6 +6,7 @@ import { buildGraph } from './build-graph';
 import { modeAdvice } from './critique/gain';
 import { lineEnd } from './graph/edits';
 import type { Analysis, PlanContext } from './graph/graph';
+import { packageOf, withCommandsIn, withPathsUnder } from './package';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
@@ -74,7 +75,9 @@ export function fixWorks(
   );
 }
 
-function examine(plan: Plan, context: PlanContext): Analysis {
+function examine(written: Plan, context: PlanContext): Analysis {
+  const folder = packageOf(written, context);
+  const plan = folder ? withPathsUnder(folder, written) : written;
   const { block, diagnostics: inBlock } = readExecutionMode(plan);
   const { graph, diagnostics: inGraph } = buildGraph(plan, block, context);
   const unread =
@@ -89,7 +92,7 @@ function examine(plan: Plan, context: PlanContext): Analysis {
   ];
   // The tasks of a group share its Files list and annotation, so they would repeat its diagnostics.
   const diagnostics = uniqueBy(found, ({ span, message }) => `${span.start} ${message}`);
-  return { plan, graph, diagnostics };
+  return { plan, graph: folder ? withCommandsIn(folder, graph) : graph, diagnostics };
 }
 
 /**

@@ -83,6 +83,8 @@ export interface Graph {
   tiers: string[][];
   workstreams: Workstream[];
   prStrategy: PrStrategy | null;
+  /** The monorepo package that the plan belongs to. The graph's paths include it. */
+  packageFolder?: string;
 }
 
 /** What analysis may know of the world, passed in so that it stays pure. */
