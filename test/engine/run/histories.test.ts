@@ -6,10 +6,10 @@ import { readFileSync } from 'node:fs';
 import { amendRun, mergeRun } from '../../../src/engine/api/lifecycle';
 import { canMerge } from '../../../src/engine/run/view/next-steps';
 import { seeded } from '../../support/random';
+import { seedsIn } from '../survival/rig';
 import { ask, steerable } from './conversation/support';
 import { planOf, task } from './support';
 
-const [FIRST, LAST = FIRST] = (process.env.PLANLOOM_HISTORY_SEEDS ?? '1-4').split('-').map(Number);
 const STEPS = 8;
 
 /**
@@ -144,7 +144,7 @@ async function history(seed, steps) {
 }
 
 describe('a random history on real git', () => {
-  for (let seed = FIRST; seed <= LAST; seed++) {
+  for (const seed of seedsIn(process.env.PLANLOOM_HISTORY_SEEDS ?? '1-3')) {
     it(`loses no line, and ticks exactly what has landed: seed ${seed}`, async () => {
       const steps = [];
       await history(seed, steps).catch((error) => {

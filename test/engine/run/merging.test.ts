@@ -38,6 +38,12 @@ describe('a second merge', () => {
       project.git('rm', '-qf', 'dump.txt');
       project.git('commit', '-qm', 'The feature');
     },
+    'deleted after a squash by hand': ({ git }) => {
+      git('merge', '-q', '--squash', 'feature/plan');
+      git('commit', '-qm', 'The feature');
+      git('rm', '-q', 'dump.txt');
+      git('commit', '-qm', 'Remove the dump');
+    },
     'amended out after a merge by hand': (project) => {
       project.git('merge', '-q', 'feature/plan');
       amendOut(project);
@@ -51,7 +57,7 @@ describe('a second merge', () => {
       assertSucceeded(await tell(project));
       const { run } = await mergeRun({ cwd: project.root });
       assert.deepEqual(textFiles(project), ['1.txt', 'more.txt']);
-      assert.equal(project.git('log', '--format=%s', 'main', '--', 'dump.txt'), '');
+      assert.doesNotMatch(project.git('log', '--format=%s', 'main', '--', 'dump.txt'), /Task 1/);
       assert.equal(project.show('dump.txt', run.savedWork[0].ref), 'customers');
     });
   }

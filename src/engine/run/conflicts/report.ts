@@ -69,7 +69,7 @@ function renderConflictReport(
   };
   return document(
     `# Conflict in ${taskTitle(task.task)}`,
-    `Its changes clash with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
+    `Its changes conflict with ${against}, on ${code(state.spec.branch)}. Nothing of it has landed, and nothing is lost.`,
     section('Unmerged paths', bullets(rowsOf(paths, code))),
     section(
       'What each task meant to do',
@@ -121,7 +121,7 @@ function waysOut(
   ];
   const start =
     unfinishedOperation(run.repository, worktree) === 'rebase'
-      ? [`In a terminal, go on with the rebase that has stopped in ${code(worktree)}.`]
+      ? [`In a terminal, continue the rebase that has stopped in ${code(worktree)}.`]
       : [
           'In a terminal, start the rebase in its kept worktree, unless that review has started it:',
           block(
@@ -139,7 +139,7 @@ function waysOut(
     '### Resolve it',
     'In VS Code, choose **Review Conflict** on the task.',
     ...start,
-    `Edit the unmerged files there. Then mark them as resolved and go on; if a later commit conflicts too, the run halts again:`,
+    `Edit the unmerged files there. Then mark them as resolved and resume. If a later commit conflicts too, the run halts again.`,
     block([git('add', '--all'), resume()].join('\n'), 'sh'),
     `A file that has neither task's edits in some place is refused. If you mean to drop them, add ${code(quoteCommand(['--drop-edits', task.task.id]))}.`,
     '### Run the task again on the new tip',

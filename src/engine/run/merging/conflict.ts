@@ -62,14 +62,14 @@ async function renderReport({ id, git, state }: Run, all: string[], range: strin
   ];
   return document(
     `# Conflict with ${code(base)}`,
-    `${code(branch)} clashes with what ${code(base)} has gained since the run began. Both branches and your checkout are as they were.`,
+    `${code(branch)} conflicts with what ${code(base)} has gained since the run began. Both branches and your checkout are as they were.`,
     section('Unmerged paths', bullets(rowsOf(all, code))),
     section(`What changed them on ${code(base)}`, block(commits.join('\n'))),
     section('What changed them in the run', bullets(tasks.map(({ task }) => taskTitle(task)))),
     section(
       'Resolve it',
-      'In VS Code, its files are listed under the run. The merge goes on after the last.',
-      `In a terminal, edit the unmerged files in ${code(worktree)}. Then mark them as resolved and go on; a later commit may conflict in its turn:`,
+      'In VS Code, its files are listed under the run. The merge continues once you have resolved the last one.',
+      `In a terminal, edit the unmerged files in ${code(worktree)}. Then mark them as resolved and merge again. A later commit may conflict too.`,
       block(commands.map(quoteCommand).join('\n'), 'sh'),
     ),
   );

@@ -68,7 +68,8 @@ export async function mergeRun(
 
 async function describeMerge(run: Run, end: Merge['end']): Promise<Omit<MergeResult, 'run'>> {
   const { branch, baseBranch: base } = run.state.spec;
-  if (!end) return { outcome: 'nothing', message: `${base} holds all of ${branch} already.` };
+  if (!end)
+    return { outcome: 'nothing', message: `${branch} has been merged into ${base} already.` };
   if (end.kind === 'conflict') {
     const where = end.rejection ? `: ${end.rejection}` : ` in ${listOf(conflictingPaths(end))}`;
     return {

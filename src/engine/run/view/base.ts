@@ -1,7 +1,15 @@
 // How a run's branch stands to its base branch now. The user may have merged by hand, undone a
 // merge, or rewritten what was merged, so this asks git and not only the log.
 
-import { ABSENT, changesBetween, commitsBetween, pathsOf, type Commit } from '../../git/changes';
+import { unique } from '../../base/collections';
+import {
+  ABSENT,
+  changesBetween,
+  commitsBetween,
+  pathsOf,
+  type Commit,
+  type Entry,
+} from '../../git/changes';
 import { Git } from '../../git/git';
 import { branchRef, isAncestor, readBranch } from '../../git/refs';
 import type { Logged } from '../core/events';
@@ -20,6 +28,8 @@ export interface BaseStatus {
   ahead: number;
   /** Whether something has landed, and a merge would add nothing to the base. */
   merged: boolean;
+  /** False once the run's own branch has been deleted. */
+  hasBranch: boolean;
 }
 
 export async function baseStatus(view: RunView): Promise<BaseStatus> {
@@ -29,16 +39,17 @@ export async function baseStatus(view: RunView): Promise<BaseStatus> {
     spec.baseBranch === null ? undefined : readBranch(git, spec.baseBranch),
     readBranch(git, branch),
   ]);
-  if (!base) return { base: null, behind: 0, ahead: 0, merged: false };
+  const unknown = { behind: 0, ahead: 0, merged: false, hasBranch: own !== undefined };
+  if (!base) return { ...unknown, base: null };
   const tip = own?.sha ?? tipSha;
   const counts = await git.ask(['rev-list', '--left-right', '--count', `${base.sha}...${tip}`]);
-  if (counts === null) return { base: spec.baseBranch, behind: 0, ahead: 0, merged: false };
+  if (counts === null) return { ...unknown, base: spec.baseBranch };
   const [behind = 0, ahead = 0] = counts.split('\t').map(Number);
   // A base that has not moved can hold the branch only as its ancestor.
   const merged =
     tip !== spec.baseSha &&
     (ahead === 0 || (behind > 0 && (await isMerged(git, view, tip, base.sha))));
-  return { base: spec.baseBranch, behind, ahead: merged ? 0 : ahead, merged };
+  return { ...unknown, base: spec.baseBranch, behind, ahead: merged ? 0 : ahead, merged };
 }
 
 /** Whether `base` has taken all of `head`: as it is, squashed, or in commits that were rewritten since. */
@@ -76,17 +87,42 @@ export async function lastShared(git: Git, run: RunAddress, head: string, base: 
   return beforeUndone ?? ((await isAncestor(git, baseSha, head)) ? baseSha : null);
 }
 
-/** Oldest first: the merges in the run's log, and one by hand that only the base's reflog remembers. */
+/** Oldest first: the merges in the run's log, and the latest one that was made without Planloom. */
 async function pastMerges(git: Git, { folder, spec }: RunAddress, head: string, base: string) {
-  const merges = readLog<Logged>(eventsFile(folder)).flatMap((event): PastMerge[] =>
+  const events = readLog<Logged>(eventsFile(folder));
+  const merges = events.flatMap((event): PastMerge[] =>
     event.event === 'run.merged' ? [{ onto: event.onto_sha, sha: event.sha }] : [],
   );
   const onto = merges.at(-1)?.sha ?? spec.baseSha;
-  const sha = await git.ask(['merge-base', '--fork-point', branchRef(spec.baseBranch ?? ''), head]);
-  const isByHand =
-    sha && !(await isAncestor(git, sha, onto)) && !(await isAncestor(git, sha, base));
-  return isByHand ? [...merges, { onto, sha }] : merges;
+  const isNew = async (sha: string) =>
+    !(await isAncestor(git, sha, onto)) && !(await isAncestor(git, sha, base));
+  // The base's reflog remembers a fast-forward, even if its commits have been rewritten since.
+  const ref = branchRef(spec.baseBranch ?? '');
+  const forwarded = await git.ask(['merge-base', '--fork-point', ref, head]);
+  if (forwarded && (await isNew(forwarded))) return [...merges, { onto, sha: forwarded }];
+  // A squash takes the branch as it stood when the run had ended: now, or before some resume.
+  const ends = events.flatMap((event) =>
+    event.event === 'run.resumed' ? event.feature_branch_sha : [],
+  );
+  for (const sha of unique([...ends, head]).reverse()) {
+    if ((await isNew(sha)) && (await wasSquashed(git, sha, base)))
+      return [...merges, { onto, sha }];
+  }
+  return merges;
 }
+
+/** Whether one commit of `base` makes every change of the branch at `sha`. */
+async function wasSquashed(git: Git, sha: string, base: string): Promise<boolean> {
+  const fork = await git.ask(['merge-base', sha, base]);
+  if (!fork || fork === base) return false;
+  const own = (await changesBetween(git, fork, sha)).map(contentKey);
+  return (await commitsBetween(git, fork, base)).some(({ changes }) => {
+    const made = new Set(changes.map(contentKey));
+    return own.length > 0 && own.every((key) => made.has(key));
+  });
+}
+
+const contentKey = ({ path, sha }: Entry) => `${sha} ${path}`;
 
 async function isUndone(
   git: Git,
@@ -103,9 +139,9 @@ async function isUndone(
   // An amended or rebased commit keeps its author, time and subject, and a squashed one its files.
   const tracesOf = ({ author, message, changes }: Commit) => [
     `${author}\n${message.split('\n')[0]}`,
-    ...changes.flatMap(({ path, mode, sha: blob }) =>
-      mode === ABSENT || path === spec.planPath ? [] : `${blob} ${path}`,
-    ),
+    ...changes
+      .filter(({ path, mode }) => mode !== ABSENT && path !== spec.planPath)
+      .map(contentKey),
   ];
   const traces = new Set(merged.flatMap(tracesOf));
   const since = await commitsBetween(git, sha, base);
