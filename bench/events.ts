@@ -40,7 +40,7 @@ function runOf(events: number): Logged[] {
       record({ event: 'task.started', task_id: id, preflight_cost_estimate_usd: 1, ...where });
     } else if (action?.kind === 'enqueue') {
       const landed = { feature_branch_sha_after_merge: sha, commit_shas: [sha] };
-      const then = { event: 'task.merged', task_id: action.task.task.id, ...landed } as const;
+      const then = { event: 'task.merged', task_id: action.tasks[0].task.id, ...landed } as const;
       record({ event: 'run.branch_moving', from_sha: from, to_sha: sha, then });
       record(then);
     } else {

@@ -165,6 +165,10 @@ for (const [kind, description] of [
   steering(kind, description).action(lazily(taskCommands, kind));
 }
 
+steering('land-with', 'land a task that fails verify together with a later one')
+  .argument('<later>', "the later task's id")
+  .action(lazily(taskCommands, 'landWith'));
+
 task
   .command('open')
   .description("open its agent's own session for you, in its worktree")
@@ -210,6 +214,7 @@ onRun(
   'runsAmend',
 )
   .option(...DETACH)
+  .option('--add-proposed', "first add the run's proposed tasks to the plan")
   .option('-y, --yes', 'approve without asking');
 onRun('cancel', 'halt a run, whichever process drives it, and keep its work', 'runsCancel');
 onRun(

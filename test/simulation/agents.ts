@@ -12,6 +12,8 @@ export interface Agent {
   end: 'succeeded' | 'failed' | 'limit' | 'timeout' | 'over-cap' | 'stopped' | 'lost' | null;
   /** A turn's `task_status`, or a review's verdict. Null for an answer that holds neither. */
   says?: string | null;
+  /** The tasks that a blocked agent names. */
+  needs?: string[];
   resetsAt?: string;
 }
 
@@ -35,10 +37,11 @@ export function advance(world: World, agent: Agent): void {
         : ['pass', 'changes', 'changes', null];
     agent.end = 'succeeded';
     agent.says = world.goesWrong(agent.kind === 'turn' ? 0.08 : 0.25) ? random.pick(bad) : good;
+    if (agent.says === 'blocked' && random.chance(0.7)) agent.needs = [String(random.int(1, 13))];
   }
 }
 
-export function statusOf({ kind, end, costUSD, says, resetsAt }: Agent) {
+export function statusOf({ kind, end, costUSD, says, needs, resetsAt }: Agent) {
   const progress = { costUSD, activity: null, session: { id: 'session' } };
   if (!end || end === 'lost') return { state: end ?? 'running', ...progress };
   const ends = {
@@ -48,7 +51,7 @@ export function statusOf({ kind, end, costUSD, says, resetsAt }: Agent) {
   };
   const said =
     kind === 'turn'
-      ? { answer: null, report: says ? { task_status: says } : undefined }
+      ? { answer: null, report: says ? { task_status: says, needs } : undefined }
       : {
           answer: says
             ? JSON.stringify({ verdict: says, findings: [{ message: 'Mend it' }] })

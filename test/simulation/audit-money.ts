@@ -34,7 +34,15 @@ export class MoneyAudit {
     if (kind === 'turn') this.attempts.set(id, [...turns, agent]);
   }
 
+  /** With no engine alive, the agents could spend all of their shares. */
+  shared(shares: [string, number][]): void {
+    const beyond = shares.reduce((sum, [id, usd]) => sum + cents(usd) - this.reserved.get(id), 0);
+    demand(beyond <= Math.max(0, this.left) + 0.01, "the agents' shares exceed the budget");
+  }
+
   logged(event): void {
+    if (event.event === 'run.reviewed')
+      this.spent += cents(event.actual_cost_usd ?? this.spec().reviewEstimateUSD);
     const id = event.task_id;
     if (
       event.event === 'task.budget_reserved' ||

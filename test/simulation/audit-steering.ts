@@ -6,6 +6,7 @@ const EFFECTS = {
   retry: 'task.reset',
   stop: 'task.stopped',
   skip: 'task.skipped',
+  'land-with': 'task.lands_with',
   pause: 'run.pausing',
   amend: 'run.reapproved',
 };

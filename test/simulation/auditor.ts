@@ -13,6 +13,9 @@ class Books {
   /** It has started, failed or waited, so the scheduler is not simply free to start it. */
   isTouched = false;
   hasCompleted = false;
+  /** Its latest turn was completed, even if that work has been held since. */
+  hadCompleted = false;
+  wantsReport = false;
   /** Its latest turn and review, each until there is a cause for another. */
   turn: Agent | undefined;
   review: Agent | undefined;
@@ -25,12 +28,17 @@ class Books {
   /** What is wrong with the work that was last collected, and what a person was told of. */
   flaws: string[] = [];
   shown: string[] = [];
+  /** It has built on a draft, or on unlanded work. */
+  hasBorrowed = false;
+  /** The dependencies that its agent or the user added, and the agent whose limit it waits for. */
+  learned: string[] = [];
+  limitedAgent: string | undefined;
 }
 
 /** Keeps its own books, and shares no code with the engine, so that a fault in the fold shows too. */
 export class Auditor {
   readonly steering = new SteeringAudit();
-  private readonly money = new MoneyAudit(() => this.spec);
+  readonly money = new MoneyAudit(() => this.spec);
   private spec: RunSpec;
   private tasks = new Map();
   private halting = false;
@@ -40,20 +48,30 @@ export class Auditor {
 
   private readonly catchUps = new Map<string, { onto: string; isBadlyResolved: boolean }>();
   private isMerged = false;
+  private hasChosenGroup = false;
+  private named: string[] | undefined;
+  /** Whether something has landed since the final reviewer last gave a verdict, or failed to. */
+  private isUnreviewed = false;
 
   private of(id: string): Books {
     return this.books.get(id) ?? this.books.set(id, new Books()).get(id);
   }
 
-  private needs = (id: string, test: (books: Books) => boolean) =>
+  private needs = (id: string, test: (books: Books, id: string) => boolean) =>
     this.tasks
       .get(id)
-      .needs.every((need) => this.tasks.get(need.id).done || test(this.of(need.id)));
+      .needs.every((need) => this.tasks.get(need.id).done || test(this.of(need.id), need.id));
 
   private startable = () =>
     this.spec.tasks.filter(({ id, done, agent }) => {
       const { isTouched, isSettled } = this.of(id);
       const isFree = !done && !isTouched && !isSettled && agent !== 'human' && !this.pausing;
+      const isHeldBack =
+        (this.named && !this.named.includes(id)) ||
+        this.of(id).learned.length > 0 ||
+        this.spec.tasks.some(({ landsWith }) => landsWith?.id === id) ||
+        [...this.books.values()].some(({ limitedAgent }) => limitedAgent === agent);
+      if (isHeldBack) return false;
       return isFree && this.needs(id, (need) => need.isSettled);
     });
 
@@ -76,6 +94,7 @@ export class Auditor {
       Object.assign(books, { review: undefined, isVouchedFor: false, holdsWork: true, shown: [] });
   }
 
+  hasBorrowed = (id: string) => this.of(id).hasBorrowed;
   isInConflict = (id: string) => this.of(id).isInConflict;
 
   collected(id: string, flaws: string[]): void {
@@ -92,7 +111,7 @@ export class Auditor {
     demand(!this.isMerged, 'a run is merged twice');
     demand(!isBadlyResolved, 'the base gets a resolution that was not checked');
     demand(
-      !this.spec.config.planloom.verify || this.passed.has(sha),
+      !this.spec.config.planloom.verify || this.passed.has(`verify ${sha}`),
       'the base gets a commit that did not pass',
     );
     this.isMerged = true;
@@ -102,33 +121,59 @@ export class Auditor {
     demand(!this.halting, 'a landing begins during a halt');
   }
 
-  verified(sha: string): void {
-    this.passed.add(sha);
+  launchedFinalReview(atWork: Agent[]): void {
+    demand(atWork.length === 0, 'the final review runs beside an agent');
+    demand(
+      this.spec.tasks.every(({ id, done }) => done || this.of(id).isSettled),
+      'the final review begins before every task has landed',
+    );
   }
 
-  /** `sha` is null for a task that adds no commit. */
-  landed(id: string, sha: string | null): void {
+  passedCheck(check: string, sha: string): void {
+    this.passed.add(`${check} ${sha}`);
+  }
+
+  landed(merged): void {
+    const all = [...(merged.landed_with ?? []), merged];
+    const sha = merged.feature_branch_sha_after_merge;
+    const isMoved = all.some(({ commit_shas }) => commit_shas.length > 0);
+    demand(
+      !this.spec.config.planloom.verify || !isMoved || this.passed.has(`verify ${sha}`),
+      'the branch holds a commit that did not pass',
+    );
+    for (const { task_id } of all) this.taskLanded(task_id, sha);
+    this.isUnreviewed ||= isMoved;
+  }
+
+  private taskLanded(id: string, sha: string): void {
     const books = this.of(id);
-    const { verify, review } = this.spec.config.planloom;
+    const { review } = this.spec.config.planloom;
     const { turn, isVouchedFor } = books;
     demand(!books.isSettled, 'a task lands twice');
     demand(
       this.needs(id, (need) => need.wasSettled),
       'a task lands before its needs',
     );
-    demand(!verify || !sha || this.passed.has(sha), 'the branch holds a commit that did not pass');
+    const isChecked =
+      !this.tasks.get(id).checks || this.passed.has(`own ${sha}`) || books.shown.includes('own');
+    demand(isChecked, 'a task lands without its own check');
     const isDone =
       turn?.end === 'succeeded' &&
       (turn.says ?? (!this.tasks.get(id).mustReport && 'done')) === 'done';
     demand(isVouchedFor || isDone, 'a task lands that nobody has called done');
     demand(
-      !review || isVouchedFor || books.review?.says === 'pass',
+      !review || review.tasks === false || isVouchedFor || books.review?.says === 'pass',
       'a task lands without its review',
     );
     const unseen = books.flaws.filter((flaw) => !isVouchedFor || !books.shown.includes(flaw));
     demand(unseen.length === 0, `a task lands without its check of ${unseen}`);
     this.steering.landed(id);
-    Object.assign(books, { isSettled: true, wasSettled: true, holdsWork: false });
+    Object.assign(books, {
+      isSettled: true,
+      wasSettled: true,
+      holdsWork: false,
+      hasBorrowed: false,
+    });
   }
 
   /** The engine has chosen to wait, with nothing landing and no agent past its reservation. */
@@ -146,14 +191,18 @@ export class Auditor {
     this.money.logged(event);
     this.steering.logged(event);
     if ('task_id' in event) this.taskEvent(event, this.of(event.task_id), atWork);
-    else if (event.event === 'run.resumed') this.halting = this.pausing = false;
+    else if (event.event === 'run.resumed') {
+      this.halting = this.pausing = false;
+      this.named = event.named;
+    } else if (event.event === 'run.reviewed') this.isUnreviewed &&= event.verdict === 'stopped';
     else if (event.event === 'run.halt_lifted') this.halting = false;
     else if (event.event === 'run.pausing') this.pausing = true;
     else if (event.event === 'run.halting') {
       demand(event.reason !== 'error', `the engine fails: ${event.message}`);
       const isLast =
         event.reason === 'waiting' ||
-        (event.reason === 'failure' && this.spec.config.planloom.keepGoing);
+        (event.reason === 'failure' && this.spec.config.planloom.keepGoing) ||
+        (['failure', 'conflict'].includes(event.reason) && this.spec.config.planloom.repair);
       demand(
         !isLast || this.startable().length === 0,
         'keepGoing halts, or a wait does, with work left to do',
@@ -164,12 +213,29 @@ export class Auditor {
       demand(this.money.reserved.size === 0, 'a reservation outlives its run');
       const done = this.spec.tasks.every(({ id, done }) => done || this.of(id).isSettled);
       demand(done || event.event === 'run.halted', 'a run succeeds with a task not landed');
+      const { final, agent } = this.spec.config.planloom.review ?? {};
+      demand(
+        !final || agent === 'human' || !this.isUnreviewed || event.event === 'run.halted',
+        'a run succeeds without its final review',
+      );
     }
   }
 
   private taskEvent(event, books: Books, atWork: Agent[]): void {
     const id = event.task_id;
     const task = this.tasks.get(id);
+    if (event.event === 'task.borrowed' || event.early_on) books.hasBorrowed = true;
+    if (event.needs) books.learned.push(...event.needs);
+    if (event.with) this.of(event.with).learned.push(id);
+    this.hasChosenGroup ||= Boolean(event.with);
+    if (event.event === 'task.told') books.wantsReport = event.cause === 'report';
+    if (['task.lands_with', 'task.woken'].includes(event.event))
+      books.hasCompleted ||= books.hadCompleted;
+    if (['task.completed', 'task.started'].includes(event.event))
+      books.hadCompleted = event.event === 'task.completed';
+    if (!event.event.includes('budget') && event.event !== 'task.accepted') {
+      books.limitedAgent = event.reason === 'limit' && !books.hasCompleted ? task.agent : undefined;
+    }
     if (event.checks) books.shown.push(...event.checks);
     if (event.index_stages) books.isInConflict = event.index_stages.length > 0;
     switch (event.event) {
@@ -181,10 +247,21 @@ export class Auditor {
         );
         return demand(cents(task.estimateUSD) > this.money.left, 'a task that fits is halted');
       case 'task.started': {
-        const { startEarly } = this.spec.config.planloom;
-        const isReady = this.needs(
-          id,
-          (need) => need.isSettled || (startEarly && need.hasCompleted),
+        const { startEarly, drafts } = this.spec.config.planloom;
+        const hasGroups = this.spec.tasks.some(({ landsWith }) => landsWith) || this.hasChosenGroup;
+        const isReady =
+          books.wantsReport ||
+          this.needs(id, (need, needId) => {
+            const mayDraft = drafts && task.draftedNeeds?.includes(needId);
+            return need.isSettled || mayDraft || ((startEarly || hasGroups) && need.hasCompleted);
+          });
+        demand(
+          ![...this.books.values()].some(({ limitedAgent }) => limitedAgent === task.agent),
+          'a task starts while its agent is at a limit',
+        );
+        demand(
+          books.isTouched || (this.named?.includes(id) ?? true),
+          'a command starts a task that it does not name',
         );
         demand(isReady, 'a task starts before its needs have landed');
         demand(!task.done && !books.isSettled, 'a task that has landed starts');
@@ -203,7 +280,11 @@ export class Auditor {
         if (!event.reply) Object.assign(books, { isVouchedFor: true, review: undefined });
         return void (books.hasCompleted = true);
       case 'task.merged':
-        return event.commit_shas.length === 0 ? this.landed(id, null) : undefined;
+        return [...(event.landed_with ?? []), event].every(
+          ({ commit_shas }) => commit_shas.length === 0,
+        )
+          ? this.landed(event)
+          : undefined;
       case 'task.waiting':
         demand(!atWork.some((agent) => agent.id === id), 'a waiting task has an agent at work');
         return void (books.isTouched = true);
@@ -227,7 +308,7 @@ export class Auditor {
       case 'task.reset':
         if (event.reason === 'unstarted') return;
         if (event.reason !== 'retry') {
-          books.holdsWork = books.isInConflict = false;
+          books.holdsWork = books.isInConflict = books.hasBorrowed = false;
           this.tasks.set(id, { ...task, ...task.onRestart });
         }
         return void Object.assign(books, {

@@ -1,3 +1,4 @@
+import { entryOf } from '../../src/engine/base/collections';
 import { fixable, Stopped, TaskFailure } from '../../src/engine/run/context/failure';
 import { decide } from '../../src/engine/run/core/decide';
 import type { Event } from '../../src/engine/run/core/events';
@@ -14,7 +15,7 @@ import { answerWaiting, sendAnything } from './user';
 import { Crash, DiskFull, type World } from './world';
 
 const STAGES = [{ path: 'a', stage: 2, mode: '100644', sha: shaOf(0) }];
-const conflictOn = (onto) => ({ kind: 'conflict', onto, stages: STAGES, porcelain: 'UU a' });
+export const conflictOn = (onto) => ({ kind: 'conflict', onto, stages: STAGES, porcelain: 'UU a' });
 
 /** One life of an engine: the real loop, with made-up git and agents as its effects. */
 export class Engine implements Effects, Log {
@@ -27,7 +28,7 @@ export class Engine implements Effects, Log {
   private fatal: Error | undefined;
   private steps = 0;
 
-  constructor(private readonly world: World) {
+  constructor(readonly world: World) {
     this.state = world.readState();
     const decideNext = (state, activity) => {
       const action = world.fault.decide(decide, state, activity);
@@ -61,10 +62,15 @@ export class Engine implements Effects, Log {
         if (world.goesWrong(0.1)) world.base.push(world.newCommit());
         continue;
       }
-      if (world.goesWrong(0.01)) sendAnything(world, state);
-      if (world.random.chance(0.05)) answerWaiting(world, state);
+      this.actAsUser();
       if (world.inbox.length > 0) loop.advance(world.inbox);
     }
+  }
+
+  actAsUser(): void {
+    const { world, state } = this;
+    if (world.goesWrong(0.01)) sendAnything(world, state);
+    if (world.random.chance(0.05)) answerWaiting(world, state);
   }
 
   record(event: Event): void {
@@ -90,11 +96,37 @@ export class Engine implements Effects, Log {
   finalMove = async () => null;
   finish = async () => {};
 
-  startFor(task, earlyBase) {
-    const { from, rebase } = turnOf(task);
-    const base = (!rebase && (from?.base_sha ?? earlyBase)) || this.state.tipSha;
-    return { folder: `/repo/worktrees/${task.task.id}`, base };
+  hideInMessage = (text) => text;
+  placeFor = ({ task }) => ({ folder: `/repo/worktrees/${task.id}`, canMove: true });
+
+  shareBudget(shares) {
+    this.guarded(() =>
+      this.world.auditor.money.shared(shares.map(([{ task }, usd]) => [task.id, usd])),
+    );
   }
+
+  async borrow({ borrowed }) {
+    await this.pause();
+    const drafts = borrowed.flatMap(({ task: { task }, work }) =>
+      work ? [] : { task_id: task.id, paths: task.writes },
+    );
+    return { base_sha: this.world.newCommit(), drafts };
+  }
+
+  async setAside({ task }, { base_sha: base }) {
+    await this.pause();
+    return { base, tip: this.world.newCommit(), commits: [], changed: task.writes };
+  }
+
+  async runFinalReview(launch, { signal }) {
+    const { world, state } = this;
+    const job = `final-${state.finalReview.count}`;
+    if (launch) this.guarded(() => world.launchFinalReview(job, launch.capUSD));
+    return this.follow(world.agents.get(job), { signal, onProgress() {} });
+  }
+
+  ownersOf = async (findings) =>
+    findings.map(() => this.world.random.pick([null, ...this.state.tasks.keys()]));
 
   prepareWorktree(task, slot) {
     const others = this.world.atWork().filter(({ kind }) => kind === 'turn');
@@ -103,11 +135,15 @@ export class Engine implements Effects, Log {
   }
 
   async openWorktree(task) {
-    const { from, rebase } = turnOf(task);
+    const { from, rebase, resolves } = turnOf(task);
+    const isRequested = task.resolving?.conflict.stages.length > 0;
     this.guarded(() => this.world.auditor.opened(task.task.id, from !== null));
     await this.pause();
     if (this.world.goesWrong(0.02)) throw new TaskFailure('setup_failed', 'setup');
-    return rebase && this.world.random.chance(0.7) ? conflictOn(this.state.tipSha) : null;
+    return rebase &&
+      (isRequested && resolves ? this.world.random.chance(0.7) : this.world.goesWrong(0.1))
+      ? conflictOn(task.started.base_sha)
+      : null;
   }
 
   async runAgent(task: TaskState, launch, { signal, onProgress }) {
@@ -125,7 +161,10 @@ export class Engine implements Effects, Log {
           );
       });
     }
-    const agent = world.agentOf(task);
+    return this.follow(world.agentOf(task), { signal, onProgress });
+  }
+
+  private async follow(agent, { signal, onProgress }) {
     if (!agent) return { state: 'lost', costUSD: 0, activity: null };
     do {
       await this.pause();
@@ -143,6 +182,7 @@ export class Engine implements Effects, Log {
     await this.pause();
     const flaws = [
       world.auditor.isInConflict(id) && world.goesWrong(0.3) && 'resolution',
+      world.auditor.hasBorrowed(id) && world.goesWrong(0.1) && 'borrowed',
       ...['markers', 'credentials'].filter(() => world.goesWrong(0.02)),
     ].filter(Boolean);
     const found = flaws.filter((flaw) => checks.includes(flaw));
@@ -175,23 +215,32 @@ export class Engine implements Effects, Log {
     return world.goesWrong(0.05) ? conflictOn(onto) : this.rebasedOn(onto);
   }
 
-  async check({ sha }, signal) {
+  async check({ check, sha }, signal) {
+    const { world } = this;
     await this.pause();
     if (signal.aborted) throw new Stopped();
-    if (this.world.goesWrong(0.08))
-      return { kind: 'failure', type: 'verify_failed', message: 'verify' };
-    this.world.auditor.verified(sha);
+    if (check === 'clash') return null;
+    // Most failures come back when the check is run again.
+    const isBroken = entryOf(world.broken, `${check} ${sha}`, () => world.goesWrong(0.08));
+    if ((isBroken && world.trouble > 0) || world.goesWrong(0.03)) {
+      return {
+        kind: 'failure',
+        type: check === 'own' ? 'check_failed' : 'verify_failed',
+        message: check,
+      };
+    }
+    world.auditor.passedCheck(check, sha);
     return null;
   }
 
   async moveBranch(from, to, announce) {
     const { world } = this;
     announce();
-    const { task_id } = world.log.at(-1).then;
+    const { then } = world.log.at(-1);
     await this.pause();
     this.guarded(() => {
       demand(from === world.branch.at(-1), 'a task lands on work that has not landed');
-      world.auditor.landed(task_id, to);
+      world.auditor.landed(then);
       world.branch.push(to);
       world.mayCrash();
     });
@@ -242,7 +291,7 @@ export class Engine implements Effects, Log {
     return { kind: 'rebased', onto, tip, commits: [tip] };
   }
 
-  private pause = () => new Promise<void>((wake) => this.paused.add(wake));
+  pause = () => new Promise<void>((wake) => this.paused.add(wake));
 
   private count = () =>
     demand(++this.steps < 20_000 + 2000 * this.state.tasks.size, 'the run never ends');
@@ -251,6 +300,7 @@ export class Engine implements Effects, Log {
     const { queue, working, merge } = this.loop.activity;
     if (
       merge ||
+      this.loop.activity.finalReview ||
       queue.length > 0 ||
       this.world.diskIsFull ||
       working.size >= this.state.spec.concurrency

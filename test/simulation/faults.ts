@@ -26,7 +26,8 @@ function skipChecks(candidate) {
 /** Lets the candidates of one route to a branch past `verify`. */
 const unverified = (isOnRoute) => ({
   decide(decide, state, activity) {
-    for (const candidate of activity.queue) if (isOnRoute(candidate.task)) skipChecks(candidate);
+    for (const candidate of activity.queue)
+      if (isOnRoute(candidate.tasks[0])) skipChecks(candidate);
     return decide(state, activity);
   },
 });
@@ -172,6 +173,16 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     'lets an acceptance overrule checks that the user never saw',
     misreadEvent('task.failed', () => ({ checks: ['markers', 'credentials'] })),
     /without its check of/,
+  ],
+  [
+    'forgets what a task has borrowed',
+    {
+      decide(decide, state, activity) {
+        for (const task of state.tasks.values()) task.borrowed = [];
+        return decide(state, activity);
+      },
+    },
+    /without its check of borrowed/,
   ],
   [
     'gives each turn a cap of its own',

@@ -34,7 +34,7 @@ export async function simulate(
     ) {
       // Each wait for a person may take a life of its own.
       const waits = log.filter(
-        ({ event, reason }) => event === 'run.halting' && reason === 'waiting',
+        ({ event, reason }) => event === 'run.halting' && ['waiting', 'paused'].includes(reason),
       ).length;
       demand(life - waits < TROUBLED_LIVES + CALM_LIVES && waits < 100, 'the run never succeeds');
       if (life === TROUBLED_LIVES) world.trouble = 0;
@@ -55,7 +55,7 @@ export async function simulate(
   } catch (error) {
     const last = log.slice(-25).map(({ event, task_id = '' }) => `${event} ${task_id}`.trim());
     error.message = `Seed ${seed}: ${error.message}\nReplay it with PLANLOOM_SEED=${seed}. The log ends: ${last.join(', ')}`;
-    throw error;
+    throw Object.assign(error, { log });
   }
   return log;
 }
@@ -137,14 +137,20 @@ function resume(world: World, engine: Engine): boolean {
     );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const isCommandRefused = /has spent its|no work to accept/.test(error.message);
+    const isCommandRefused = /has spent its|no work to accept|no agent to tell/.test(error.message);
     demand(
       !mayResume || isCommandRefused,
       `a resume is refused though every question is answered: ${error.message}`,
     );
     return false;
   }
-  demand(mayResume, 'a resume continues with a question unanswered');
+  const isRepaired = (id) =>
+    answered.includes(id) ||
+    (unresolved.includes(id) && (next ?? state.spec).config.planloom.repair);
+  demand(
+    mayResume || [...interrupted, ...unresolved].every(isRepaired),
+    'a resume continues with a question unanswered',
+  );
   for (const event of plan.events) engine.loop.record(event);
   for (const command of plan.commands) world.send(command);
   answerWaiting(world, state);

@@ -67,6 +67,10 @@ function randomTask(random: Random, id: number, others: RunTask[], textHash: str
     {
       textHash,
       done: random.chance(0.05),
+      checks: random.chance(0.1) ? ['check'] : undefined,
+      landsWith: random.chance(0.05) ? { id: String(id + random.int(1, 3)), why: '' } : undefined,
+      draft: [],
+      draftedNeeds: others.flatMap((other) => (random.chance(0.7) ? other.id : [])),
       ...(random.chance(0.04)
         ? { agent: 'human', estimateUSD: 0 }
         : { mustReport: random.chance(0.5), estimateUSD: random.pick([0, 0.1, 0.7, 1, 1, 2.2]) }),
@@ -79,6 +83,7 @@ export function randomSpec(random: Random): RunSpec {
   for (let [id, size] = [1, random.int(1, 12)]; id <= size; id++) {
     tasks.splice(random.int(0, tasks.length), 0, randomTask(random, id, tasks, 'first'));
   }
+  const repair = random.chance(0.4);
   const perhaps = (probability, usd) => (random.chance(probability) ? usd : undefined);
   return specOf(tasks, random.int(1, 5), {
     budgets: {
@@ -88,6 +93,8 @@ export function randomSpec(random: Random): RunSpec {
     },
     planloom: {
       retries: random.pick([0, 0, 1, 2]),
+      repair,
+      drafts: repair && random.chance(0.5),
       keepGoing: random.chance(0.4),
       verify: perhaps(0.5, 'verify'),
       setup: 'setup',
@@ -97,6 +104,8 @@ export function randomSpec(random: Random): RunSpec {
       review: perhaps(0.3, {
         agent: random.pick(['judge', 'judge', 'human']),
         rounds: random.int(0, 2),
+        final: random.chance(0.4),
+        tasks: random.chance(0.8),
       }),
     },
   });

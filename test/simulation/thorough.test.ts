@@ -16,7 +16,15 @@ describe('simulated runs, at length', function () {
       );
     }
     const taskEvents = EVENT_NAMES.filter((name) => name.startsWith('task.'));
-    const kinds = [...taskEvents, 'run.started', 'run.branch_moving', 'run.halting', 'run.resumed'];
+    const kinds = [
+      ...taskEvents,
+      'run.started',
+      'run.review_started',
+      'run.reviewed',
+      'run.branch_moving',
+      'run.halting',
+      'run.resumed',
+    ];
     assert.deepEqual(
       kinds.filter((name) => !crashedAfter.has(name)),
       [],

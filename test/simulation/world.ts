@@ -32,7 +32,9 @@ export class World {
   diskIsFull = false;
   /** The plan and the config as their user last saved them, approved or not. */
   onDisk: RunSpec | undefined;
-  private readonly agents = new Map<string, Agent>();
+  /** Whether a check fails on a commit. */
+  readonly broken = new Map<string, boolean>();
+  readonly agents = new Map<string, Agent>();
   private live: Agent[] = [];
   private serial = 0;
 
@@ -67,6 +69,21 @@ export class World {
 
   mayCrash(): void {
     if (this.goesWrong(0.015)) throw new Crash();
+  }
+
+  launchFinalReview(job: string, capUSD: number | null): void {
+    const agent: Agent = {
+      id: '',
+      kind: 'review',
+      slot: 0,
+      capUSD,
+      costUSD: 0,
+      stopAsked: false,
+      end: null,
+    };
+    this.auditor.launchedFinalReview(this.atWork());
+    this.agents.set(job, agent);
+    this.live.push(agent);
   }
 
   launch(task: TaskState, slot: number, capUSD: number | null): void {

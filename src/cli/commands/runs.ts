@@ -1,6 +1,7 @@
 import { formatCost, messageOf } from '../../engine/api/basics';
 import {
   acceptDroppedEdits,
+  addProposedTasks,
   approveAmendment,
   BASE_CONFLICT,
   cancelRun,
@@ -97,7 +98,11 @@ export const runsPause = (run: string | undefined, options: SteerOptions) =>
     run,
   });
 
-export async function runsAmend(runId: string | undefined, options: SteerOptions) {
+export async function runsAmend(
+  runId: string | undefined,
+  options: SteerOptions & { addProposed?: boolean },
+) {
+  if (options.addProposed) await addProposedTasks(process.cwd(), runId);
   const amendment = await proposeAmendment(process.cwd(), runId);
   const apply = await approveAmendment(amendment, async (proposal) => {
     tell(amendmentLines({ ...amendment, proposal }));

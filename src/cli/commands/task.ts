@@ -54,3 +54,10 @@ export async function taskOpen(id: string, options: { run?: string; json?: boole
     `To have its agent continue: planloom task tell ${id} ... --run ${run}`,
   ]);
 }
+
+export const landWith = (task: string, later: string, options: SteerOptions) =>
+  send(
+    { kind: 'land-with', task, with: later },
+    `Task ${task} will land together with task ${later}.`,
+    options,
+  );

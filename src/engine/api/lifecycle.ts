@@ -6,6 +6,7 @@ import type { ResumeChoices } from '../run/core/resume';
 import type { Overrides } from '../run/core/spec';
 import { inBackground, type Approved } from '../run/driver/background';
 import {
+  addProposedTasks,
   amendRun as applyAmendment,
   proposeAmendment,
   type AmendmentProposal,
@@ -198,6 +199,8 @@ export async function steerRun(options: SteerOptions): Promise<RunView> {
 }
 
 export interface AmendOptions extends RunAddress, DriveOptions {
+  /** First writes the run's proposed tasks into its plan. */
+  addProposed?: boolean;
   /** `ignored` are the edits to tasks that have started. Nothing changes unless this returns true. */
   approve: (
     changed: Proposal,
@@ -208,6 +211,7 @@ export interface AmendOptions extends RunAddress, DriveOptions {
 /** Applies a changed plan or config to the tasks that have not started. Returns as `steerRun` does. */
 export async function amendRun(options: AmendOptions): Promise<RunView> {
   const { cwd = process.cwd(), run, approve } = options;
+  if (options.addProposed) await addProposedTasks(cwd, run);
   const amendment = await proposeAmendment(cwd, run);
   const { changes, ignored } = amendment;
   const gate = askOnce((changed) => approve(changed, { changes, ignored }));

@@ -8,7 +8,11 @@ export type { Overrides, RunSpec, RunTask } from '../run/core/spec';
 export type { HaltReason, PullRequest, RunStatus } from '../run/core/state';
 export type { TaskStatus } from '../run/core/task';
 export { adviseOnEdges, adviseOnMode, advisorIn, type ModeAdvice } from '../run/operations/advise';
-export { proposeAmendment, type AmendmentProposal } from '../run/operations/amend';
+export {
+  addProposedTasks,
+  proposeAmendment,
+  type AmendmentProposal,
+} from '../run/operations/amend';
 export { withOffer } from '../run/proposing/offers';
 export { driveInBackground } from '../run/operations/background';
 export { isWaiting, viewsOf } from '../run/operations/wait';

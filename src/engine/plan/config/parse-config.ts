@@ -156,7 +156,6 @@ export function parseConfig(text: string): { config: Config; diagnostics: Diagno
   diagnostics.sort((a, b) => a.span.start - b.span.start);
   if (!read.value || diagnostics.some(isError)) return { config: defaultConfig(), diagnostics };
   const { configVersion, concurrency, budgets, planloom } = read.value;
-  if (planloom.repair && mapOf(mapOf(read.data).planloom).retries === undefined)
-    planloom.retries = RETRIES_WITH_REPAIR;
+  if (planloom.repair && !read.has(['planloom', 'retries'])) planloom.retries = RETRIES_WITH_REPAIR;
   return { config: { configVersion, concurrency, budgets, planloom }, diagnostics };
 }

@@ -1,11 +1,12 @@
 import type { CheckId } from './checks';
 import type { Event, Verified } from './events';
 import type { RunSpec } from './spec';
-import type { Conflict, Failure, TaskState } from './task';
+import type { Conflict, Failure, TaskState, Work } from './task';
 
 /** What a person can ask of one task. */
 export type TaskCommand =
   | { kind: 'tell'; task: string; text: string }
+  | { kind: 'land-with'; task: string; with: string }
   | { kind: 'accept' | 'retry' | 'stop' | 'skip'; task: string };
 
 export type Command = TaskCommand | { kind: 'pause' };
@@ -37,6 +38,8 @@ export interface Rebased {
   onto: string;
   tip: string;
   commits: string[];
+  /** For a task's group, those of the commits that each task made. */
+  parts?: Rebased[];
 }
 
 export type Stage =
@@ -45,12 +48,15 @@ export type Stage =
   | { kind: 'checking'; rebased: Rebased; due: CheckId<'rebased'>[]; failures: Failure[] }
   | { kind: 'passed'; rebased: Rebased }
   /** This is logged only once everything ahead has landed, since the cause may lie there. */
-  | { kind: 'rejected'; problem: Failure | Conflict };
+  | { kind: 'rejected'; problem: Failure | Conflict; task: TaskState | null };
 
 /** Work in the queue to a branch, built on that branch's tip plus the candidates ahead of it. */
 export interface Candidate {
-  /** Null for the whole run, on its way into its base branch. */
-  task: TaskState | null;
+  /**
+   * A task, or a group that lands together, in order. Empty for the whole run on its way into its
+   * base branch, and for the base itself when it is checked at the start.
+   */
+  tasks: TaskState[];
   /** The candidate that it is built on. Null for the branch's tip. */
   after: Candidate | null;
   stage: Stage;
@@ -58,6 +64,8 @@ export interface Candidate {
   slot: number | null;
   /** When its checks ran. */
   verified?: Verified;
+  /** The checks that failed once and then passed. */
+  flaky: CheckId[];
   /** Whether it is being landed or rejected, which cannot be stopped. */
   leaving: boolean;
   /** Whether it has left the queue, and its rebase or check is being stopped. */
@@ -85,12 +93,15 @@ export interface Activity {
   working: Map<string, Step>;
   /** Head first. A dropped candidate stays until its work has stopped. */
   queue: Candidate[];
-  /** For each check and commit, whether the check passed there. */
+  /** For each commit that `verify` has run on, whether it has ever passed there. */
   verdicts: Map<string, boolean>;
+  finalReview: Step | null;
   /** The slot of each task whose worktree is being set up in advance. Its first turn keeps that slot. */
   prepared: Map<string, number>;
   /** From the inbox, oldest first. */
   commands: Sent[];
+  /** Whether the base has been queued to be checked. */
+  hasQueuedBase: boolean;
   /** Set when this process merges the run into its base, instead of running tasks. */
   merge: Merge | null;
   /** In milliseconds. */
@@ -100,21 +111,26 @@ export interface Activity {
   error: string | null;
 }
 
-/** The work of unlanded tasks that an early start builds on. */
-export interface EarlyBase {
+/** What a turn starts on: the best version that exists of each task that it depends on. */
+export interface Base {
+  /** The branch's tip, or a commit in the landing queue. */
   sha: string;
-  tasks: string[];
+  /** The unlanded tasks that this commit holds. */
+  queued: string[];
+  /** What is to be put on top of it, in order: a task's finished work, or else its draft. */
+  borrowed: { task: TaskState; work: Work | null }[];
 }
 
 export type Action =
   | { kind: 'record'; event: Event }
-  | { kind: 'start'; task: TaskState; slot: number; early: EarlyBase | null }
+  | { kind: 'start'; task: TaskState; slot: number; base: Base }
   | { kind: 'review' | 'prepare'; task: TaskState; slot: number }
   | { kind: 'adopt' | 'accept' | 'interrupt'; task: TaskState }
-  | { kind: 'enqueue'; task: TaskState | null; after: Candidate | null; stage?: Stage }
+  | { kind: 'enqueue'; tasks: TaskState[]; after: Candidate | null; stage?: Stage }
   | { kind: 'check'; candidate: Candidate; check: CheckId<'rebased'>; sha: string; slot: number }
   | { kind: 'land'; candidate: Candidate; rebased: Rebased }
-  | { kind: 'reject'; candidate: Candidate; problem: Failure | Conflict }
+  | { kind: 'reject'; candidate: Candidate; stage: Stage & { kind: 'rejected' } }
+  | { kind: 'final-review' | 'stop-final-review' }
   | { kind: 'drop'; candidate: Candidate }
   | { kind: 'read-tips' }
   | { kind: 'end-merge' }
@@ -124,8 +140,10 @@ export const idleActivity = (): Activity => ({
   working: new Map(),
   queue: [],
   verdicts: new Map(),
+  finalReview: null,
   prepared: new Map(),
   commands: [],
+  hasQueuedBase: false,
   merge: null,
   now: 0,
   cancelled: false,
@@ -135,7 +153,7 @@ export const idleActivity = (): Activity => ({
 export const record = (event: Event): Action => ({ kind: 'record', event });
 
 export const isQueued = ({ queue }: Activity, task: TaskState) =>
-  queue.some((candidate) => candidate.task === task);
+  queue.some((candidate) => candidate.tasks.includes(task));
 
 export const isInFlight = (activity: Activity, task: TaskState) =>
   activity.working.has(task.task.id) || isQueued(activity, task);

@@ -1,4 +1,5 @@
 import { HUMAN } from '../../plan/graph/graph-task';
+import { Dependencies } from './dependencies';
 import { remainingTimes } from './spec';
 import { hasJob, hasLanded, problemOf, type TaskState } from './task';
 
@@ -17,9 +18,7 @@ const isForAgent = ({ phase, task }: TaskState) => phase.kind === 'ready' && tas
 
 function needsAttention({ phase, overBudget }: TaskState): boolean {
   const problem = phase.kind === 'held' ? phase.problem : null;
-  return (
-    overBudget || problem?.kind === 'conflict' || (problem?.kind === 'failure' && !problem.seen)
-  );
+  return overBudget || (problem !== null && problem.kind !== 'interrupted');
 }
 
 const MEMBERSHIP = {
@@ -29,6 +28,9 @@ const MEMBERSHIP = {
   accepted: ({ task }) => task.phase.kind === 'accepted',
   checking: ({ task }) => task.phase.kind === 'checking',
   timed: ({ task }) => task.phase.kind === 'held' && Boolean(problemOf(task, 'wait')?.until),
+  deferred: ({ task, unlanded }) =>
+    isForAgent(task) && unlanded > 0 && task.awaited.length > 0 && !task.hadLastTry,
+  limited: ({ task }) => problemOf(task, 'wait')?.reason === 'limit',
   manual: ({ task, unlanded }) =>
     task.phase.kind === 'ready' && task.task.agent === HUMAN && unlanded === 0,
   unstarted: ({ task }) =>
@@ -36,6 +38,9 @@ const MEMBERSHIP = {
   ready: ({ task, unlanded }) => isForAgent(task) && unlanded === 0,
   /** The tasks that are ready, and those whose dependencies are all being checked. */
   nearlyReady: ({ task, unfinished }) => isForAgent(task) && unfinished === 0,
+  /** Those, and the tasks that may be able to start on drafts. */
+  draftable: ({ task, unfinished }) =>
+    isForAgent(task) && unfinished <= (task.task.draftedNeeds?.length ?? 0),
 } satisfies Record<string, (entry: Entry) => boolean>;
 
 type List = keyof typeof MEMBERSHIP;
@@ -46,6 +51,7 @@ const LISTS = Object.keys(MEMBERSHIP) as List[];
  * it current, so that a decision takes no longer in a plan of 5,000 tasks than in one of five.
  */
 export class Agenda {
+  readonly dependencies: Dependencies;
   private readonly entries = new Map<string, Entry>();
   private readonly lists = Object.fromEntries(LISTS.map((name) => [name, [] as Entry[]])) as Record<
     List,
@@ -53,10 +59,12 @@ export class Agenda {
   >;
 
   constructor(tasks: TaskState[]) {
+    this.dependencies = new Dependencies(tasks);
+    const { needsOf } = this.dependencies;
     const remaining = remainingTimes(tasks.map(({ task }) => task));
     const length = ({ task }: TaskState) => remaining.get(task.id) ?? 0;
     for (const task of tasks.toSorted((a, b) => length(b) - length(a))) {
-      const { id, needs } = task.task;
+      const [{ id }, needs] = [task.task, needsOf(task)];
       this.entries.set(id, {
         task,
         rank: this.entries.size,
@@ -67,7 +75,8 @@ export class Agenda {
       });
     }
     for (const entry of this.entries.values()) {
-      for (const { id } of entry.task.task.needs) this.entries.get(id)?.dependents.push(entry);
+      for (const need of needsOf(entry.task))
+        this.entries.get(need.task.id)?.dependents.push(entry);
     }
     for (const { task } of this.entries.values()) this.update(task);
   }

@@ -97,3 +97,23 @@ export function canAfford(state: RunState, { working }: Activity, task: TaskStat
   }
   return fits(state, nextEstimateUSD(state, task) + uncoveredUSD);
 }
+
+/** The cap for the final review, which runs alone. Null if there is none. */
+export function finalReviewCapUSD(state: RunState): number | null {
+  const cap = Math.min(remainingUSD(state), state.spec.config.budgets.perSubagentUSD ?? Infinity);
+  return Number.isFinite(cap) ? cap : null;
+}
+
+export const canAffordFinalReview = (state: RunState) =>
+  remainingUSD(state) > 0 && fits(state, state.spec.reviewEstimateUSD ?? 0);
+
+/**
+ * What each running job may spend if no engine is alive to share out the budget: its reservation,
+ * and an equal part of what is not reserved. Empty when the run has no limit.
+ */
+export function budgetShares(state: RunState): [TaskState, number][] {
+  if (runLimitUSD(state.spec.config) === null) return [];
+  const running = [...state.agenda.tasks('withJob')];
+  const spare = Math.max(0, remainingUSD(state)) / running.length;
+  return running.map((task) => [task, (task.reservation?.usd ?? 0) + spare]);
+}

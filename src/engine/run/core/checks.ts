@@ -1,7 +1,8 @@
 // The one list of checks. All work passes through it on its way to a branch: a task, a follow-up,
 // a worktree that a person accepted, and a whole run going into its base.
 import type { Config } from '../../plan/config/config.generated';
-import { problemOf, type TaskState } from './task';
+import { reviewsTasks } from './spec';
+import { problemOf, workOf, type TaskState } from './task';
 
 interface Check {
   /**
@@ -27,11 +28,21 @@ const CHECKS = {
   credentials: { when: 'collecting', applies: ofTasks, canOverrule: true },
   /** No test is deleted or skipped, and neither `verify` nor the config is changed, unless declared. */
   weakening: { when: 'collecting', applies: ofTasks, canOverrule: true },
+  /** No line of a draft, or of another task's unlanded work, lands as this task's. */
+  borrowed: { when: 'collecting', applies: (_, task) => task?.borrowed.length, canOverrule: true },
   review: {
     when: 'collected',
-    applies: ({ planloom }, task) => task && planloom.review,
+    applies: (config, task) => task && reviewsTasks(config),
     canOverrule: true,
   },
+  /** No two migrations, or other files that are numbered in sequence, have one number. */
+  clash: {
+    when: 'rebased',
+    applies: (_, task) => !task || workOf(task)?.changed.some((path) => /\/[a-z]?\d/i.test(path)),
+    canOverrule: true,
+  },
+  /** The task's own commands, from the plan. */
+  own: { when: 'rebased', applies: (_, task) => task?.task.checks?.length, canOverrule: true },
   verify: { when: 'rebased', applies: ({ planloom }) => planloom.verify },
 } as const satisfies Record<string, Check>;
 

@@ -12,7 +12,15 @@ import {
 import type { Event } from './events';
 import type { RunSpec, RunTask } from './spec';
 import type { RunState } from './state';
-import { isLeftOut, problemOf, taskStatus, turnOf, workOf, type TaskState } from './task';
+import {
+  hasLanded,
+  isLeftOut,
+  problemOf,
+  taskStatus,
+  turnOf,
+  workOf,
+  type TaskState,
+} from './task';
 
 // Turns each command into one event: its effect, or its refusal.
 
@@ -24,7 +32,16 @@ function whyRefused(state: RunState, command: Steering): string | null {
   if (!task) return `Run ${state.run} has no task ${command.task}.`;
   if (command.kind === 'tell' && !command.text.trim()) return 'The message is empty.';
   const cause = whyRefusedTo(state, task, command.kind);
-  return cause && `Task ${command.task} ${cause}`;
+  if (cause) return `Task ${command.task} ${cause}`;
+  if (command.kind !== 'land-with') return null;
+  const later = state.tasks.get(command.with);
+  if (!later) return `Run ${state.run} has no task ${command.with}.`;
+  if (hasLanded(later) || later.followUp) return `Task ${command.with} has already landed.`;
+  if (later.task.agent === HUMAN)
+    return `Task ${command.with} is for a person, so no work lands with it.`;
+  return state.agenda.dependencies.wouldCycle(later, task)
+    ? `Task ${command.with} must come after task ${command.task}.`
+    : null;
 }
 
 /** Throws a `Refusal`, with every reason, unless all the commands are allowed in this state. */
@@ -57,11 +74,12 @@ export function whyRefusedTo(
     case 'accept':
       if (status === 'running') return 'is running. Stop it first.';
       if (isManual) return status !== 'pending' ? null : 'needs tasks that have not landed.';
-      return task.started && status !== 'pending' && !turnOf(task)?.rebase
+      return task.started && status !== 'pending' && !isBetweenBases(task)
         ? null
         : 'has no work to accept yet.';
     case 'retry':
-      if (isManual && !leftOut) return 'is for a person. Accept it or skip it.';
+      if (isManual && !leftOut && status !== 'failed')
+        return 'is for a person. Accept it or skip it.';
       return status === 'pending' && task.turns.length === 0 ? 'has not started.' : null;
     case 'stop': {
       if (isManual) return 'is for a person, so it has no agent to stop.';
@@ -71,7 +89,20 @@ export function whyRefusedTo(
     }
     case 'skip':
       return null;
+    case 'land-with':
+      return problemOf(task, 'failure')?.type === 'verify_failed' &&
+        task.phase.kind === 'held' &&
+        !task.followUp
+        ? null
+        : 'has not failed verify.';
   }
+}
+
+/** Whether a turn began to move the task's worktree to a new base, and did not finish. */
+function isBetweenBases(task: TaskState): boolean {
+  const turn = turnOf(task);
+  if (!turn || problemOf(task, 'conflict')) return false;
+  return turn.rebase || (turn.from !== null && turn.from.base_sha !== task.started?.base_sha);
 }
 
 /** A run that is stopping its agents takes no command. The sender resumes the run instead. */
@@ -90,10 +121,12 @@ export function obeyCommand(state: RunState, activity: Activity): Action | null 
   if (!sent) return null;
   const message = whyRefused(state, sent);
   if (message) return record({ event: 'run.command_refused', command_id: sent.id, message });
+  // A landing cannot be stopped, so an amendment waits for it.
+  if (sent.kind === 'amend' && activity.queue.some(({ leaving }) => leaving)) return null;
   const task = 'task' in sent ? state.tasks.get(sent.task) : undefined;
   const work = task && activity.working.get(task.task.id);
   if (work && !work.interrupted) return { kind: 'interrupt', task };
-  const candidate = activity.queue.find((queued) => queued.task === task);
+  const candidate = activity.queue.find((queued) => task && queued.tasks.includes(task));
   if (candidate && !candidate.dropped && !candidate.leaving) {
     return { kind: 'drop', candidate };
   }
@@ -119,6 +152,8 @@ function effectOf(state: RunState, sent: Sent): Event {
         message: sent.text,
         command_id,
       };
+    case 'land-with':
+      return { event: 'task.lands_with', task_id: sent.task, with: sent.with, command_id };
     case 'retry':
       return { event: 'task.reset', task_id: sent.task, reason: 'asked', command_id };
     default:
@@ -126,7 +161,8 @@ function effectOf(state: RunState, sent: Sent): Event {
   }
 }
 
-// An amendment applies a changed plan to the tasks that have not started, and to no other.
+// An amendment applies a changed plan to the tasks that have not started. A task that has started
+// takes only its new dependencies, and one that has landed takes nothing.
 
 /** A manual task that only waits can still be changed. */
 export const hasStarted = (task: TaskState) =>
@@ -140,17 +176,20 @@ export function whyNotAmended({ tasks }: RunState, next: RunSpec): string | null
     : null;
 }
 
-/** The new spec, in which each started task keeps its progress, its agent and its needs. */
+/** The new spec, in which each started task keeps its progress, its text and its agent. */
 export function amended({ tasks }: RunState, next: RunSpec): RunSpec {
   const started = (id: string) => {
     const old = tasks.get(id);
     return old && hasStarted(old) ? old.task : undefined;
   };
+  const hasEverLanded = (id: string) => Boolean(tasks.get(id)?.landedWork);
   const asItWas = (task: RunTask): RunTask => {
     const old = started(task.id);
     if (!old) return task;
     const { done, isolation } = old;
-    const needs = old.needs.filter(({ id }) => started(id));
+    const needs = hasEverLanded(task.id)
+      ? old.needs.filter(({ id }) => hasEverLanded(id) && started(id))
+      : task.needs;
     return { ...task, ...briefOf(old), done, isolation, needs, onRestart: briefOf(task) };
   };
   return { ...next, tasks: next.tasks.map(asItWas) };

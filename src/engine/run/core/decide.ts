@@ -1,7 +1,7 @@
 import { tasksLabel } from '../../base/words';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { isInFlight, record, type Action, type Activity } from './activity';
-import { budgetHalt, coverOverrun, releaseReservation } from './budget';
+import { budgetHalt, canAffordFinalReview, coverOverrun, releaseReservation } from './budget';
 import { isCommanded, obeyCommand } from './commands';
 import type { EventOf } from './events';
 import {
@@ -11,13 +11,22 @@ import {
   dropStale,
   earlyBaseChanged,
   enqueue,
+  enqueueBase,
   isIdle,
 } from './landing-queue';
 import { afterCollecting } from './outcomes';
-import { followVerdict, isReviewDue, startReview } from './reviews';
-import { mayStart, prepareAhead, startTurn } from './starts';
+import { repairFor, stopWaiting } from './repair';
+import {
+  followFinalReview,
+  followVerdict,
+  isFinalReviewDue,
+  isLimited,
+  isReviewDue,
+  startReview,
+} from './reviews';
+import { firstStartable, mayStart, prepareAhead, startTurn } from './starts';
 import { taskIn, type RunState } from './state';
-import { hasJob, hasLanded, problemOf, type TaskProblem } from './task';
+import { hasJob, hasLanded, problemOf, type TaskProblem, type TaskState } from './task';
 
 type Rule = (state: RunState, activity: Activity) => Action | null;
 
@@ -30,7 +39,9 @@ const WHILE_RUNNING: Rule[] = [
   advanceQueue,
   enqueue,
   startReview,
+  followFinalReview,
   startTurn,
+  enqueueBase,
   prepareAhead,
   conclude,
 ];
@@ -42,14 +53,18 @@ export function decide(state: RunState, activity: Activity): Action | null {
     rules.reduce<Action | null>((action, rule) => action ?? rule(state, activity), null);
   if (activity.merge) return firstOf(WHILE_MERGING);
   if (state.outcome) return null;
-  return firstOf(ALWAYS) ?? (state.halt ? windDown(state, activity) : firstOf(WHILE_RUNNING));
+  const action = firstOf(ALWAYS) ?? (state.halt && windDown(state, activity));
+  // The final review has the rest of the budget, so nothing runs beside it.
+  return action ?? (state.halt || activity.finalReview ? null : firstOf(WHILE_RUNNING));
 }
 
 const halt = (reason: EventOf<'run.halting'>['reason'], message: string) =>
   record({ event: 'run.halting', reason, message });
 
 /** Follows the agents that an earlier engine left running. */
-function adoptJobs(state: RunState, { working, error }: Activity): Action | null {
+function adoptJobs(state: RunState, { working, error, finalReview }: Activity): Action | null {
+  if (error === null && state.finalReview.isRunning && !finalReview)
+    return { kind: 'final-review' };
   const task = error === null && state.agenda.first('withJob', (t) => !working.has(t.task.id));
   return task ? { kind: 'adopt', task } : null;
 }
@@ -72,25 +87,41 @@ function respondToProblems(state: RunState, activity: Activity): Action | null {
   if (state.halt && state.halt.reason !== 'conflict') return null;
   if (activity.error !== null) return halt('error', activity.error);
   if (activity.cancelled) return halt('cancelled', 'The run was cancelled.');
-  const { retries, keepGoing } = state.spec.config.planloom;
+  const { repair, keepGoing } = state.spec.config.planloom;
   let hasConflict = false;
   for (const task of state.agenda.tasks('needsAttention')) {
     const task_id = task.task.id;
     if (task.overBudget) return halt('budget', `Task ${task_id} does not fit the run's budget.`);
     // A command in the inbox may be about to deal with it.
-    if (isCommanded(state, activity, task)) continue;
-    if (problemOf(task, 'conflict')) {
-      if (earlyBaseChanged(state, task)) return record(askToRebase(task));
-      if (!state.halt) return halt('conflict', `Task ${task_id} conflicts with what has landed.`);
-      hasConflict = true;
-    } else if (problemOf(task, 'failure')?.carry && task.retriesUsed < retries) {
-      return record({ event: 'task.reset', task_id, reason: 'retry' });
-    } else if (!keepGoing) return halt('failure', `Task ${task_id} failed.`);
+    if (isCommanded(state, activity, task) || task.phase.kind !== 'held') continue;
+    const [conflict, failure] = [problemOf(task, 'conflict'), problemOf(task, 'failure')];
+    const isOurDoing = conflict && !conflict.rejection && !repair && earlyBaseChanged(state, task);
+    const event = isOurDoing ? askToRebase(task) : repairFor(state, task);
+    if (event && !activity.working.has(event.task_id)) return record(event);
+    hasConflict ||= conflict !== null;
+    if (event || repair) continue;
+    if (conflict && !state.halt) return haltFor([task]);
+    if (failure && !failure.seen && !keepGoing) return haltFor([task]);
   }
   return state.halt && !hasConflict ? record({ event: 'run.halt_lifted' }) : null;
 }
 
-function windDown(state: RunState, { working, queue }: Activity): Action | null {
+/** Halts for tasks that have failed or conflict, and that nothing will repair. */
+function haltFor(tasks: TaskState[]): Action {
+  const failed = tasks.filter((task) => problemOf(task, 'failure'));
+  if (failed.length === 0)
+    return halt('conflict', `Task ${tasks[0]?.task.id} conflicts with what has landed.`);
+  const which = `${failed.length > 1 ? 'Tasks' : 'Task'} ${failed.map(({ task }) => task.id).join(', ')}`;
+  return failed.every((task) => problemOf(task, 'failure')?.baseFails)
+    ? halt(
+        'base',
+        `The base is broken: verify fails on it, with or without ${which}. Fix it on the run's branch, or change verify, and resume.`,
+      )
+    : halt('failure', `${which} failed.`);
+}
+
+function windDown(state: RunState, { working, queue, finalReview }: Activity): Action | null {
+  if (finalReview) return finalReview.interrupted ? null : { kind: 'stop-final-review' };
   if (working.size + queue.length === 0) return { kind: 'finish', outcome: 'halted' };
   // After a conflict, the running agents finish while the user looks at it.
   if (state.halt?.reason === 'conflict') return null;
@@ -130,21 +161,27 @@ function conclude(state: RunState, activity: Activity): Action | null {
   // A queue that is idle is waiting for a review that the budget has no room for.
   if (activity.working.size > 0 || !activity.queue.every(isIdle)) return null;
   const left = [...state.tasks.values()].filter((task) => !hasLanded(task));
-  if (left.length === 0) return { kind: 'finish', outcome: 'succeeded' };
-  const unfunded =
-    agenda.first('checking', (task) => isReviewDue(state, task)) ??
-    agenda.first('ready', (task) => mayStart(state, task));
+  if (left.length === 0) {
+    if (!isFinalReviewDue(state)) return { kind: 'finish', outcome: 'succeeded' };
+    return canAffordFinalReview(state)
+      ? { kind: 'final-review' }
+      : halt('budget', "The final review does not fit the run's budget.");
+  }
+  const isUnfunded = (task: TaskState) =>
+    isReviewDue(state, task) && !isLimited(state, state.spec.config.planloom.review?.agent);
+  const unfunded = agenda.first('checking', isUnfunded) ?? firstStartable(state, activity);
   if (unfunded) return record(budgetHalt(state, unfunded));
   if (agenda.first('timed') && !state.pausing) return null;
+  const retry = stopWaiting(state);
+  if (retry) return record(retry);
   const heldBy = (...kinds: TaskProblem['kind'][]) =>
-    left.flatMap((task) => (kinds.some((kind) => problemOf(task, kind)) ? task.task.id : []));
-  const failed = heldBy('failure');
-  if (failed.length > 0)
-    return halt('failure', `${failed.length > 1 ? 'Tasks' : 'Task'} ${failed.join(', ')} failed.`);
+    left.filter((task) => kinds.some((kind) => problemOf(task, kind)));
+  const stuck = heldBy('failure', 'conflict');
+  if (stuck.length > 0) return haltFor(stuck);
   if (left.some((task) => problemOf(task, 'interrupted')?.byUser === false)) {
     return halt('failure', 'Interrupted tasks are waiting to be confirmed.');
   }
-  const waiting = heldBy('wait', 'interrupted');
+  const waiting = heldBy('wait', 'interrupted').map(({ task }) => task.id);
   if (waiting.length === 0 || state.pausing) return halt('paused', 'The run is paused.');
   return halt(
     'waiting',

@@ -521,8 +521,11 @@ export interface TaskBorrowed {
   event: 'task.borrowed';
   task_id: string;
   base_sha: string;
-  /** The finished tasks whose work it holds. */
-  early_on: string[];
+  /** The finished tasks whose work it holds, each with its tip. */
+  early_on: {
+    task_id: string;
+    tip_sha: string;
+  }[];
   /** The tasks whose drafts it holds. */
   drafts: {
     task_id: string;

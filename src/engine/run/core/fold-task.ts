@@ -1,17 +1,22 @@
 // Applies an event to one task: its phase comes from `transitions.ts`, and this keeps its history.
 import { unique } from '../../base/collections';
 import { roundUSD, totalUSD } from '../../base/money';
+import { listOf } from '../../base/words';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { overruledByAccepting } from './checks';
-import type { EventOf, Logged, ResetReason, TaskEvent } from './events';
-import { taskIn, type RunState } from './state';
+import type { EventOf, Logged, TaskEvent } from './events';
+import { describeFindings } from './messages';
+import { wasOvertaken } from './repair';
+import { groupOf, taskIn, type RunState } from './state';
 import {
+  conflictingPaths,
   FIRST_TURN,
+  hasLanded,
   problemOf,
   turnOf,
   workOf,
   type Conflict,
-  type Phase,
+  type Repair,
   type Span,
   type TaskState,
 } from './task';
@@ -19,18 +24,21 @@ import { loggedConflict, neverLaunched, nextPhase } from './transitions';
 
 export function applyToTask(state: RunState, task: TaskState, event: Logged<TaskEvent>): void {
   const next = nextPhase(task, event, state.spec.config);
-  if (next !== task.phase && next.kind !== 'accepted') endActivity(task, event);
+  const [work, conflict] = [workOf(task), problemOf(task, 'conflict')];
+  const continues = next === task.phase || next.kind === 'accepted' || next.kind === 'working';
+  if (!continues) endActivity(state, task, event);
   if ('verified' in event && event.verified) task.spans.push({ kind: 'verify', ...event.verified });
-  recordHistory(state, task, event, next);
+  recordHistory(state, task, event);
   task.phase = next;
+  if (hasLanded(task) && !task.followUp && event.event !== 'task.budget_released')
+    task.settledSeq = event.seq;
+  if (next.kind === 'ready' && next.turn.rebase && work) {
+    const none: Conflict = { kind: 'conflict', onto: state.tipSha, stages: [], porcelain: '' };
+    task.resolving = { conflict: conflict ?? none, work };
+  }
 }
 
-function recordHistory(
-  state: RunState,
-  task: TaskState,
-  event: Logged<TaskEvent>,
-  next: Phase,
-): void {
+function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent>): void {
   const work = workOf(task);
   switch (event.event) {
     case 'task.budget_reserved':
@@ -44,8 +52,32 @@ function recordHistory(
       return;
     case 'task.started':
       return beginTurn(state, task, event);
+    case 'task.borrowed':
+      moveBase(task, event.base_sha);
+      borrow(state, task, event.base_sha, event.early_on);
+      task.drafted = new Map(event.drafts.map(({ task_id, paths }) => [task_id, paths]));
+      task.startedOnDrafts = unique([...task.startedOnDrafts, ...task.drafted.keys()]);
+      return;
+    case 'task.set_aside': {
+      const { base_sha: base, tip_sha: tip, commit_shas: commits, changed_files: changed } = event;
+      const conflict: Conflict = { kind: 'conflict', onto: base, stages: [], porcelain: '' };
+      task.resolving = {
+        conflict,
+        work: { base, tip, commits, changed, hasMerges: false, missing: [] },
+      };
+      return;
+    }
     case 'task.rebased':
-      if (task.resolving) task.resolving.conflict = loggedConflict(event);
+      task.resolving &&=
+        event.index_stages.length > 0
+          ? { ...task.resolving, conflict: loggedConflict(event) }
+          : null;
+      return;
+    case 'task.woken':
+      if (task.phase.kind === 'ready') task.awaited = [];
+      return;
+    case 'task.lands_with':
+      task.landsWith = event.with;
       return;
     case 'task.completed':
       task.partial =
@@ -64,7 +96,7 @@ function recordHistory(
     case 'task.waiting':
       return openSpan(task, 'wait', event.ts);
     case 'task.told':
-      return recordMessage(state, task, event, next);
+      return recordMessage(state, task, event);
     case 'task.review_started':
       if (task.reservation) task.reservation.used = true;
       task.reviews.count += 1;
@@ -78,11 +110,14 @@ function recordHistory(
       task.landed = [...task.landed, ...event.commit_shas];
       task.landedFiles = unique([...task.landedFiles, ...(work?.changed ?? [])]);
       task.landedWork = work;
+      task.borrowed = [];
+      state.landedSeq = event.seq;
+      state.flaky.push(...(event.flaky ?? []).map((check) => ({ task: event.task_id, check })));
       state.tipSha = event.feature_branch_sha_after_merge;
       state.moving = null;
       return;
     case 'task.reset':
-      return reset(task, event.reason);
+      return reset(state, task, event);
   }
 }
 
@@ -109,7 +144,7 @@ function moveBase(task: TaskState, base_sha: string): void {
 }
 
 function beginTurn(state: RunState, task: TaskState, event: Logged<EventOf<'task.started'>>) {
-  const { sameAttempt, messages } = turnOf(task) ?? FIRST_TURN;
+  const { sameAttempt, messages, from } = turnOf(task) ?? FIRST_TURN;
   if (task.reservation) task.reservation.used = true;
   if (!sameAttempt) {
     task.attempt += 1;
@@ -121,19 +156,47 @@ function beginTurn(state: RunState, task: TaskState, event: Logged<EventOf<'task
   task.started = event;
   task.endedAt = null;
   task.overruled = [];
-  for (const id of event.early_on ?? []) task.earlyOn.set(id, workOf(taskIn(state, id))?.tip);
+  if (event.base_sha !== from?.base_sha) {
+    task.earlyOn = new Map();
+    task.drafted = new Map();
+  }
+  const early = event.early_on?.map((task_id) => ({
+    task_id,
+    tip_sha: workOf(taskIn(state, task_id))?.tip,
+  }));
+  if (early) borrow(state, task, event.base_sha, early);
+  // The shared worktree has everything that has landed, whatever the base of a task in it.
+  const isCurrent =
+    event.base_sha === state.tipSha || event.early_on || task.task.isolation === 'in-process';
+  const isNews = ({ phase, settledSeq }: TaskState) =>
+    phase.kind === 'landed' && settledSeq > task.baseSeq;
+  task.arrived =
+    isCurrent && task.turns.length > 1
+      ? [...state.tasks.values()].filter(isNews).map((other) => other.task.id)
+      : [];
+  if (isCurrent) task.baseSeq = event.seq;
   if (event.session_from) {
     // Only one task may hold a session, since a turn's cost is counted from the session's last total.
-    const from = taskIn(state, event.session_from);
-    task.session = from.session;
-    task.sessionTasks = from.sessionTasks + 1;
-    from.session = null;
+    const holder = taskIn(state, event.session_from);
+    task.session = holder.session;
+    task.sessionTasks = holder.sessionTasks + 1;
+    holder.session = null;
   }
   openSpan(task, 'agent', event.ts);
 }
 
+function borrow(
+  state: RunState,
+  task: TaskState,
+  to: string,
+  early: { task_id: string; tip_sha?: string }[],
+) {
+  for (const { task_id, tip_sha } of early) task.earlyOn.set(task_id, tip_sha);
+  task.borrowed.push({ from: state.tipSha, to });
+}
+
 /** Ends the turn, review or wait that the task was in. */
-function endActivity(task: TaskState, event: Logged<TaskEvent>): void {
+function endActivity(state: RunState, task: TaskState, event: Logged<TaskEvent>): void {
   const endedAt = ('agent_ended_at' in event && event.agent_ended_at) || event.ts;
   const span = task.spans.at(-1);
   if (span) span.end ??= endedAt;
@@ -147,7 +210,15 @@ function endActivity(task: TaskState, event: Logged<TaskEvent>): void {
   task.session = turn.reply?.session ?? task.session;
   task.attemptUSD = totalUSD([task.attemptUSD, costUSD]);
   task.knownAttemptUSD = roundUSD(task.knownAttemptUSD + (costUSD ?? 0));
-  if (turn.told.some(({ cause }) => cause === 'rebase'))
+  const from = task.task.id;
+  state.proposed.push(
+    ...(turn.reply?.report?.new_tasks ?? []).map((proposal) => ({ ...proposal, from })),
+  );
+  const repair = task.repairs.at(-1);
+  const isRepair = repair?.turn === task.turns.length;
+  if (isRepair) repair.costUSD = totalUSD([repair.costUSD, costUSD]);
+  const adaptsToDraft = isRepair && repair.cause !== 'review' && task.startedOnDrafts.length > 0;
+  if (adaptsToDraft || turn.told.some(({ cause }) => cause === 'rebase'))
     task.wastedUSD = totalUSD([task.wastedUSD, costUSD]);
   if (task.reservation?.used) task.reservation.actualUSD = costUSD;
   task.endedAt = endedAt;
@@ -156,24 +227,34 @@ function endActivity(task: TaskState, event: Logged<TaskEvent>): void {
 function recordMessage(
   state: RunState,
   task: TaskState,
-  { cause, message }: EventOf<'task.told'>,
-  next: Phase,
+  { cause, message, needs = [] }: EventOf<'task.told'>,
 ) {
-  const work = workOf(task);
+  const { finalReview } = state;
   if (task.phase.kind === 'landed') {
     state.hasFollowUps = true;
     task.followUp = [];
     task.retriesUsed = task.reviews.rounds = 0;
     task.started = null;
-    task.partial = false;
-    task.earlyOn = new Map();
-  } else if (work && next.kind === 'ready' && next.turn.rebase) {
-    const none: Conflict = { kind: 'conflict', onto: state.tipSha, stages: [], porcelain: '' };
-    task.resolving = { conflict: problemOf(task, 'conflict') ?? none, work };
-    task.earlyOn = new Map();
+    task.partial = task.hadLastTry = false;
   }
-  if (cause === 'review') task.reviews.rounds += 1;
-  if (cause === 'user') task.followUp &&= [...task.followUp, { cause, text: message }];
+  if (cause === 'user') task.awaited = [];
+  task.learnedNeeds = unique([...task.learnedNeeds, ...needs]);
+  if (cause === 'review') {
+    task.reviews.rounds += 1;
+    addRepair(
+      task,
+      'review',
+      `A reviewer asked for changes.\n${describeFindings(task.reviews.findings)}`,
+    );
+  }
+  if (cause === 'final_review')
+    finalReview.untold = finalReview.untold.filter((id) => id !== task.task.id);
+  if (cause === 'user' || cause === 'final_review')
+    task.followUp &&= [...task.followUp, { cause, text: message }];
+}
+
+function addRepair({ repairs, turns }: TaskState, cause: Repair['cause'], message: string): void {
+  repairs.push({ cause, message, turn: turns.length + 1, costUSD: 0 });
 }
 
 function endReview(task: TaskState, event: Logged<EventOf<'task.reviewed'>>): void {
@@ -185,7 +266,11 @@ function endReview(task: TaskState, event: Logged<EventOf<'task.reviewed'>>): vo
   else if (verdict !== 'stopped') reviews.findings = event.findings;
 }
 
-function reset(task: TaskState, reason: ResetReason): void {
+function reset(
+  state: RunState,
+  task: TaskState,
+  { reason, after = [], last_try }: EventOf<'task.reset'>,
+): void {
   if (reason === 'unstarted') {
     const turn = turnOf(task);
     task.spans.pop();
@@ -198,7 +283,36 @@ function reset(task: TaskState, reason: ResetReason): void {
   task.overBudget = task.partial = false;
   task.reviews = { ...task.reviews, failures: 0, findings: [] };
   // An automatic retry continues the conversation. Any other reset is a clean start.
-  if (reason === 'retry') return void (task.retriesUsed += 1);
+  if (reason === 'retry') {
+    const [failure, conflict, wait] = [
+      problemOf(task, 'failure'),
+      problemOf(task, 'conflict'),
+      problemOf(task, 'wait'),
+    ];
+    if (failure) addRepair(task, failure.type, failure.message);
+    if (conflict)
+      addRepair(
+        task,
+        'conflict',
+        `It conflicted with landed work in ${listOf(conflictingPaths(conflict))}.`,
+      );
+    if (wait) addRepair(task, wait.reason === 'review' ? 'review' : 'blocked', wait.message);
+    if (task.phase.kind === 'checking') {
+      addRepair(task, 'verify_failed', 'The tasks that it lands with did not pass together.');
+      // The task that was blamed for this has yet to be tried on the new work.
+      for (const member of groupOf(state, task))
+        if (member.phase.kind === 'held') member.hadLastTry = false;
+    }
+    task.awaited = after;
+    if (last_try) task.hadLastTry = true;
+    else if (!wasOvertaken(state, task)) task.retriesUsed += 1;
+    return;
+  }
+  // Turns are counted from 1 again, so no earlier repair is the current turn.
+  for (const repair of task.repairs) repair.turn = 0;
+  task.hadLastTry = false;
+  task.awaited = [];
+  task.borrowed = [];
   task.task = { ...task.task, ...task.task.onRestart };
   task.lastFailure = problemOf(task, 'failure');
   task.started = task.session = task.resolving = null;

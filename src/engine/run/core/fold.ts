@@ -1,3 +1,5 @@
+import { unique } from '../../base/collections';
+import { roundUSD, totalUSD } from '../../base/money';
 import { Agenda } from './agenda';
 import type { EventOf, Logged, RunEvent } from './events';
 import { applyToTask, spendReservation } from './fold-task';
@@ -73,9 +75,25 @@ export function apply(state: RunState, event: Logged): void {
     );
   }
   if (!('task_id' in event)) return applyToRun(state, event);
-  const task = taskIn(state, event.task_id);
-  applyToTask(state, task, event);
-  state.agenda.update(task);
+  for (const each of event.event === 'task.merged' ? landingsIn(event) : [event]) {
+    const task = taskIn(state, each.task_id);
+    const before = addedEdgesOf(task);
+    applyToTask(state, task, each);
+    if (addedEdgesOf(task) === before) state.agenda.update(task);
+    else state.agenda = new Agenda([...state.tasks.values()]);
+  }
+}
+
+const addedEdgesOf = ({ learnedNeeds, awaited, landsWith }: TaskState) =>
+  `${learnedNeeds.length} ${awaited.join()} ${landsWith}`;
+
+/** The tasks of a group land in one event, so that a crash cannot come between them. */
+function landingsIn(event: Logged<EventOf<'task.merged'>>) {
+  const { landed_with: earlier = [] } = event;
+  return [
+    ...earlier.map((part) => ({ ...event, ...part, verified: undefined, flaky: undefined })),
+    event,
+  ];
 }
 
 function applyToRun(state: RunState, event: Logged<RunEvent>): void {
@@ -102,6 +120,12 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
       state.outcome = event.event === 'run.halted' ? 'halted' : 'succeeded';
       state.endedAt = event.ts;
       return;
+    case 'run.review_started':
+      state.finalReview.isRunning = true;
+      state.finalReview.count += 1;
+      return;
+    case 'run.reviewed':
+      return endFinalReview(state, event);
     case 'run.branch_moving':
       state.moving = event;
       return;
@@ -137,6 +161,24 @@ function applyToRun(state: RunState, event: Logged<RunEvent>): void {
   }
 }
 
+function endFinalReview(state: RunState, event: Logged<EventOf<'run.reviewed'>>): void {
+  const { finalReview: review, spec } = state;
+  const { verdict, findings, owners, actual_cost_usd: costUSD, message = '' } = event;
+  review.isRunning = false;
+  review.costUSD = totalUSD([review.costUSD, costUSD]);
+  state.spentUSD = roundUSD(state.spentUSD + (costUSD ?? spec.reviewEstimateUSD ?? 0));
+  if (verdict === 'stopped') return;
+  if (verdict === 'failed') return void review.failures.push(message);
+  review.failures = [];
+  review.verdict = verdict;
+  review.verdictSeq = event.seq;
+  review.findings = findings.map((finding, at) => ({ ...finding, task: owners[at] ?? null }));
+  const hasRounds =
+    verdict === 'changes' && review.rounds < (spec.config.planloom.review?.rounds ?? 0);
+  review.untold = hasRounds ? unique(owners.flatMap((id) => id ?? [])) : [];
+  if (review.untold.length > 0) review.rounds += 1;
+}
+
 function branchMoved(state: RunState, sha: string): void {
   state.tipSha = sha;
   state.moving = null;
@@ -146,7 +188,10 @@ function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
   // If the user paused before all the tasks chosen with `--only` had landed, that choice still holds.
   const isLeft = (task: TaskState) => state.only?.has(task.task.id) && !hasLanded(task);
   const pausedEarly = state.pausing && [...state.tasks.values()].some(isLeft);
-  if (state.halt?.reason === 'paused' && !pausedEarly) state.only = null;
+  if (state.halt?.reason === 'paused' && !pausedEarly && !event.named) state.only = null;
+  state.named = event.named ? new Set(event.named) : null;
+  state.hasResumed = true;
+  state.finalReview.failures = [];
   state.halt = state.outcome = state.endedAt = null;
   state.pausing = false;
   branchMoved(state, event.feature_branch_sha);

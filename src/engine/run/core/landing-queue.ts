@@ -3,6 +3,7 @@
 //
 // With A, B and C queued, C is checked on tip+A+B. If B fails, C is dropped and comes back on tip+A.
 // B's failure is logged once A has landed. If A fails instead, B and C both come back without it.
+import { unique } from '../../base/collections';
 import type { Config } from '../../plan/config/config.generated';
 import { HUMAN } from '../../plan/graph/graph-task';
 import {
@@ -12,48 +13,58 @@ import {
   type Action,
   type Activity,
   type Candidate,
-  type EarlyBase,
   type Rebased,
   type Stage,
 } from './activity';
 import { checksFor, type CheckId } from './checks';
 import { isCommanded } from './commands';
-import type { Event, Verified } from './events';
+import type { Event, EventOf, TaskEvent, Verified } from './events';
 import { AFTER_REBASE } from './messages';
 import { failureEvent } from './outcomes';
-import { needsOf, type RunState } from './state';
+import { reviewsTasks } from './spec';
+import { groupOf, needsOf, type RunState } from './state';
 import {
+  conflictingPaths,
   hasLanded,
   isLeftOut,
   reviewOf,
   workOf,
-  type Conflict,
   type Failure,
   type TaskState,
 } from './task';
 
 /** Whether several tasks can be on their way to the branch at once. */
-export const landsInParallel = ({ planloom }: Config) =>
-  Boolean(planloom.startEarly || planloom.review || (planloom.verify && planloom.verifySlots));
+export function landsInParallel(config: Config): boolean {
+  const { startEarly, verify, verifySlots } = config.planloom;
+  return Boolean(startEarly || reviewsTasks(config) || (verify && verifySlots));
+}
 
 /** Whether the candidate can still land, so that others may build on it. */
-const isViable = ({ dropped, stage }: Candidate) => !dropped && stage.kind !== 'rejected';
+export const isViable = ({ dropped, stage }: Candidate) => !dropped && stage.kind !== 'rejected';
 
 export const isIdle = ({ stage, leaving }: Candidate) =>
   !leaving && (stage.kind === 'passed' || stage.kind === 'rejected');
 
 export const tipOf = ({ stage }: Candidate) => ('rebased' in stage ? stage.rebased.tip : null);
 
-export function dropStale(
-  { halt }: RunState,
-  { queue, merge, cancelled, error }: Activity,
-): Action | null {
-  const isStopping = merge ? cancelled || error !== null : halt !== null;
+export function dropStale(state: RunState, activity: Activity): Action | null {
+  const { queue, merge, cancelled, error } = activity;
+  const isStopping = merge ? cancelled || error !== null : state.halt !== null;
+  const isStale = (candidate: Candidate, at: number) => {
+    const { tasks, after } = candidate;
+    if (isStopping || (after && !isViable(after))) return true;
+    // An amendment, or an agent, may have added a dependency since these tasks were queued.
+    const isAhead = (need: TaskState) =>
+      queue.some((other, index) => index <= at && other.tasks.includes(need));
+    return tasks.some(
+      (task) =>
+        task.phase.kind !== 'checking' ||
+        groupOf(state, task).length !== tasks.length ||
+        !needsOf(state, task).every((need) => hasLanded(need) || need.followUp || isAhead(need)),
+    );
+  };
   const candidate = queue.find(
-    ({ task, after, leaving, dropped }) =>
-      !dropped &&
-      !leaving &&
-      (isStopping || (task && task.phase.kind !== 'checking') || (after && !isViable(after))),
+    (queued, at) => !queued.dropped && !queued.leaving && isStale(queued, at),
   );
   return candidate ? { kind: 'drop', candidate } : null;
 }
@@ -64,74 +75,143 @@ export const advanceQueue = (state: RunState, activity: Activity): Action | null
 function releaseHead({ queue, working }: Activity): Action | null {
   const candidate = queue.find(({ dropped }) => !dropped);
   if (!candidate || candidate.leaving) return null;
-  const { task, stage } = candidate;
-  if (task && (reviewOf(task)?.state !== 'passed' || working.has(task.task.id))) return null;
+  const { tasks, stage } = candidate;
+  if (tasks.some((task) => reviewOf(task)?.state !== 'passed' || working.has(task.task.id)))
+    return null;
   if (stage.kind === 'passed') return { kind: 'land', candidate, rebased: stage.rebased };
-  return stage.kind === 'rejected' ? { kind: 'reject', candidate, problem: stage.problem } : null;
+  return stage.kind === 'rejected' ? { kind: 'reject', candidate, stage } : null;
 }
+
+/** A check that fails is run this many times on a commit before that commit is blamed. */
+const RUNS = 2;
 
 function startCheck({ spec }: RunState, { queue }: Activity): Action | null {
   const slot = lowestFree(queue.map((queued) => queued.slot));
   if (slot >= (spec.config.planloom.verifySlots ?? 1)) return null;
-  for (const candidate of queue) {
+  let allAheadPass = true;
+  for (const candidate of queue.filter(isViable)) {
     const { stage } = candidate;
-    if (stage.kind !== 'checking' || candidate.slot !== null || candidate.dropped) continue;
-    const [check] = stage.due;
-    const sha = stage.failures.length === 0 ? stage.rebased.tip : stage.rebased.onto;
-    if (check) return { kind: 'check', candidate, check, sha, slot };
+    const check = stage.kind === 'checking' && candidate.slot === null && stage.due[0];
+    // A failure is examined only once the work ahead is known to pass, since that may be its cause.
+    if (check && (allAheadPass || stage.failures.length === 0)) {
+      const sha = stage.failures.length < RUNS ? stage.rebased.tip : stage.rebased.onto;
+      return { kind: 'check', candidate, check, sha, slot };
+    }
+    allAheadPass &&= stage.kind === 'passed';
   }
   return null;
 }
 
-/** The stage of a candidate whose rebase has ended. */
-export function afterRebase(
-  { spec }: RunState,
-  { task }: Candidate,
-  result: Rebased | Failure | Conflict,
-): Stage {
-  if (result.kind !== 'rebased') return { kind: 'rejected', problem: result };
-  return withDue(result, result.tip === result.onto ? [] : checksFor(spec.config, task, 'rebased'));
+/** The stage of a candidate that has been rebased. `verify` has nothing to judge if it adds no commit. */
+export function afterRebase({ spec }: RunState, { tasks }: Candidate, rebased: Rebased): Stage {
+  const checks = unique(
+    (tasks.length > 0 ? tasks : [null]).flatMap((task) => checksFor(spec.config, task, 'rebased')),
+  );
+  return withDue(
+    rebased,
+    checks.filter((check) => check === 'own' || rebased.tip !== rebased.onto),
+  );
 }
 
 const withDue = (rebased: Rebased, due: CheckId<'rebased'>[]): Stage =>
   due.length > 0 ? { kind: 'checking', rebased, due, failures: [] } : { kind: 'passed', rebased };
 
-export const verdictKey = (check: CheckId, sha: string) => `${check} ${sha}`;
-
-const FAILS_WITHOUT = 'The verify command fails on the branch without this task too.';
-
-/** The stage of a candidate after one run of a check. `failure` is null if the check passed. */
+/**
+ * The stage of a candidate after one run of a check. `failure` is null if that run passed. A command
+ * that fails is run again on the same commit, in case it is flaky, and `verify` then without the task.
+ */
 export function afterCheck(
-  { verdicts, queue }: Activity,
-  { task, stage }: Candidate,
+  { verdicts }: Activity,
+  { tasks, stage }: Candidate,
   failure: Failure | null,
 ): Stage {
   if (stage.kind !== 'checking') return stage;
-  const { rebased, due, failures } = stage;
-  const first = failures[0] ?? failure;
-  if (!first) return withDue(rebased, due.slice(1));
-  const baseVerdict = verdicts.get(verdictKey('verify', rebased.onto));
-  // If the base is a candidate ahead of this one, its own check gives the answer.
-  const isKnown = baseVerdict !== undefined || queue.some((ahead) => tipOf(ahead) === rebased.onto);
-  const examines = task !== null && first.type === 'verify_failed';
-  if (examines && !isKnown && failures.length === 0) return { ...stage, failures: [first] };
-  const message =
-    examines && baseVerdict === false ? `${FAILS_WITHOUT}\n${first.message}` : first.message;
-  // A further turn starts from the combined tree, where the failure shows.
-  const carry = { base_sha: rebased.onto, tip_sha: rebased.tip };
-  return { kind: 'rejected', problem: { ...first, message, carry } };
+  const { rebased, due } = stage;
+  const failures = failure ? [...stage.failures, failure] : stage.failures;
+  const [first] = failures;
+  if (!first || (!failure && failures.length < RUNS)) return withDue(rebased, due.slice(1));
+  const isCommand = first.type === 'verify_failed' || first.type === 'check_failed';
+  if (isCommand && failures.length < RUNS) return { ...stage, failures };
+  const basePasses =
+    first.type !== 'verify_failed' || tasks.length === 0 || verdicts.get(rebased.onto);
+  const isBaseInDoubt = basePasses === undefined || (!basePasses && failures.length > RUNS);
+  if (isBaseInDoubt && failures.length < 2 * RUNS) return { ...stage, failures };
+  const problem: Failure = {
+    ...first,
+    checks: due.slice(0, 1),
+    carry: { base_sha: rebased.parts?.at(-1)?.onto ?? rebased.onto, tip_sha: rebased.tip },
+    ...(!basePasses && { baseFails: true, message: `${FAILS_WITHOUT}\n${first.message}` }),
+  };
+  // A group is judged as a whole, and its last task is the one that was to make it pass.
+  return { kind: 'rejected', problem, task: tasks.at(-1) ?? null };
 }
 
-/** The events that log a task's failed check. */
-export function checkFailed(task: TaskState, failure: Failure, verified?: Verified): Event[] {
+/** The event that logs a candidate's landing. Null if it holds no task. */
+export function landingOf(
+  { spec }: RunState,
+  { tasks, verified, flaky }: Candidate,
+  { tip, parts = [] }: Rebased,
+): EventOf<'task.merged'> | null {
+  const landings = tasks.map(({ task }, at) => ({
+    task_id: task.id,
+    commit_shas: parts[at]?.commits ?? [],
+  }));
+  const last = landings.pop();
+  const commands = flaky.flatMap((check) =>
+    check === 'own'
+      ? tasks.flatMap(({ task }) => task.checks ?? [])
+      : (spec.config.planloom.verify ?? []),
+  );
+  if (!last) return null;
+  return {
+    event: 'task.merged',
+    task_id: last.task_id,
+    feature_branch_sha_after_merge: tip,
+    verified,
+    commit_shas: last.commit_shas,
+    landed_with: landings.length > 0 ? landings : undefined,
+    flaky: commands.length > 0 ? commands : undefined,
+  };
+}
+
+const FAILS_WITHOUT = 'The verify command fails on the branch without this task too.';
+
+/** The events that log a failed check of a task or, with no task, of the base at the start. */
+export function checkFailed(
+  task: TaskState | null,
+  failure: Failure,
+  verified?: Verified,
+): Event[] {
+  const note = (message: string): Event[] => [{ event: 'run.note', message }];
+  if (!task) {
+    const isRed = failure.type === 'verify_failed';
+    return isRed
+      ? note(
+          'The base is broken: verify failed on it before any task had landed. Nothing lands until verify passes.',
+        )
+      : [];
+  }
   const failed = { ...failureEvent(task, failure, { actual_cost_usd: task.attemptUSD }), verified };
-  const message = `Task ${task.task.id}: ${FAILS_WITHOUT} The fault may not be the task's.`;
-  return failure.message.startsWith(FAILS_WITHOUT)
-    ? [{ event: 'run.note', message }, failed]
-    : [failed];
+  return [
+    ...(failure.baseFails
+      ? note(`Task ${task.task.id}: ${FAILS_WITHOUT} The fault may not be the task's.`)
+      : []),
+    failed,
+  ];
 }
 
-/** Puts the next finished task at the end of the queue. */
+/** Runs `verify` on the base while the first agents work, so that a broken base is known early. */
+export function enqueueBase(
+  { spec, tipSha, hasResumed, landedSeq }: RunState,
+  { queue, working, hasQueuedBase }: Activity,
+): Action | null {
+  const isAtStart = !hasResumed && !hasQueuedBase && landedSeq === 0 && queue.length === 0;
+  if (!isAtStart || working.size === 0 || !spec.config.planloom.verify) return null;
+  const stage = withDue({ kind: 'rebased', onto: tipSha, tip: tipSha, commits: [] }, ['verify']);
+  return { kind: 'enqueue', tasks: [], after: null, stage };
+}
+
+/** Puts the next finished task, or group of tasks, at the end of the queue. */
 export function enqueue(state: RunState, activity: Activity): Action | null {
   const { config } = state.spec;
   const { queue, working } = activity;
@@ -139,28 +219,57 @@ export function enqueue(state: RunState, activity: Activity): Action | null {
     ? queue.some(({ stage }) => stage.kind === 'rebasing')
     : queue.length > 0;
   if (mustWait) return null;
-  const task = state.agenda.first('checking', (task) => {
-    const step = working.get(task.task.id);
-    const awaitsPerson =
-      reviewOf(task)?.state !== 'passed' && config.planloom.review?.agent === HUMAN;
-    if (awaitsPerson || isQueued(activity, task) || isCommanded(state, activity, task))
-      return false;
-    // A task that needs another turn gets it once its review has ended.
-    if (step && (step.kind !== 'review' || mustLookAgain(state, task))) return false;
-    return needsOf(state, task).every((need) => hasLanded(need) || viableCandidate(activity, need));
-  });
-  if (!task) return null;
-  if (mustLookAgain(state, task)) return record(askToRebase(task));
-  if (workOf(task)?.hasMerges && !config.concurrency.allowMergeCommitsInTasks) {
-    const reason = 'Its branch holds a merge commit, and allowMergeCommitsInTasks is off.';
-    return working.has(task.task.id)
-      ? null
-      : record({ event: 'task.merge_aborted', task_id: task.task.id, reason });
+  const isFree = (task: TaskState) =>
+    task.phase.kind === 'checking' &&
+    !isQueued(activity, task) &&
+    !isCommanded(state, activity, task);
+  for (const task of state.agenda.tasks('checking')) {
+    if (!isFree(task)) continue;
+    const tasks = groupOf(state, task);
+    const isAvailable = (need: TaskState) =>
+      hasLanded(need) ||
+      (tasks.includes(need)
+        ? isFree(need)
+        : queue.some((queued) => queued.tasks.includes(need) && isViable(queued)));
+    if (!tasks.every((member) => isFree(member) && needsOf(state, member).every(isAvailable)))
+      continue;
+    const obstacle = tasks.map((member) => obstacleTo(state, member)).find(Boolean);
+    // What follows from an obstacle is logged once the task's review has ended.
+    if (obstacle && !working.has(obstacle.task_id)) return record(obstacle);
+    const isBusy = (member: TaskState) =>
+      (working.get(member.task.id)?.kind ?? 'review') !== 'review';
+    const awaitsPerson = (member: TaskState) =>
+      reviewOf(member)?.state !== 'passed' && config.planloom.review?.agent === HUMAN;
+    if (
+      obstacle ||
+      tasks.some((member) => isBusy(member) || awaitsPerson(member) || wouldOvertake(state, member))
+    )
+      continue;
+    const ahead = queue.findLast(isViable);
+    return { kind: 'enqueue', tasks, after: ahead?.tasks.length ? ahead : null };
   }
-  return { kind: 'enqueue', task, after: queue.findLast(isViable) ?? null };
+  return null;
 }
 
-export const askToRebase = ({ task }: TaskState): Event => ({
+function obstacleTo(state: RunState, task: TaskState): TaskEvent | null {
+  if (mustLookAgain(state, task)) return askToRebase(task);
+  if (!workOf(task)?.hasMerges || state.spec.config.concurrency.allowMergeCommitsInTasks)
+    return null;
+  const reason = 'Its branch holds a merge commit, and allowMergeCommitsInTasks is off.';
+  return { event: 'task.merge_aborted', task_id: task.task.id, reason };
+}
+
+/** Whether landing the task now could undo the work of an agent that is resolving a conflict in the same files. */
+const wouldOvertake = ({ agenda, spec }: RunState, task: TaskState) =>
+  spec.config.planloom.repair &&
+  agenda.first(
+    'withJob',
+    ({ resolving }) =>
+      resolving &&
+      conflictingPaths(resolving.conflict).some((path) => workOf(task)?.changed.includes(path)),
+  );
+
+export const askToRebase = ({ task }: TaskState): TaskEvent => ({
   event: 'task.told',
   task_id: task.id,
   cause: 'rebase',
@@ -168,38 +277,28 @@ export const askToRebase = ({ task }: TaskState): Event => ({
 });
 
 /**
- * Whether starting early has misled the task in a way that a rebase would not show: a dependency was
- * skipped, or the task only ran checks, on work that has changed since.
+ * Whether starting early has misled the task in a way that a rebase would not show: a task that it
+ * depends on was skipped, or it only ran checks, on work that has changed since.
  */
-const mustLookAgain = (state: RunState, task: TaskState) =>
-  needsOf(state, task).some((need) => {
-    const { id } = need.task;
-    const hasChanged = workOf(need)?.tip !== task.earlyOn.get(id);
-    const onlyChecked = workOf(task)?.commits.length === 0;
-    return task.earlyOn.has(id) && (isLeftOut(need) || (onlyChecked && hasChanged));
-  });
-
-const viableCandidate = ({ queue }: Activity, task: TaskState) =>
-  queue.find((candidate) => candidate.task === task && isViable(candidate));
-
-/** The queue up to the task's last unlanded dependency. Null until all of those are rebased in it. */
-export function earlyBase(state: RunState, activity: Activity, task: TaskState): EarlyBase | null {
-  const needs = needsOf(state, task).filter((need) => !hasLanded(need));
-  if (!needs.every((need) => viableCandidate(activity, need))) return null;
-  const viable = activity.queue.filter(isViable);
-  const ahead = viable.slice(
-    0,
-    viable.findLastIndex((queued) => needs.some((need) => need === queued.task)) + 1,
-  );
-  const sha = ahead.map(tipOf).at(-1);
-  return sha ? { sha, tasks: ahead.flatMap((queued) => queued.task?.task.id ?? []) } : null;
+function mustLookAgain(state: RunState, task: TaskState): boolean {
+  const { earlyOn, drafted } = task;
+  if (earlyOn.size + drafted.size === 0) return false;
+  const onlyChecked = task.task.isCheck || workOf(task)?.commits.length === 0;
+  const isBorrowed = ({ task: { id } }: TaskState) => earlyOn.has(id) || drafted.has(id);
+  return state.agenda.dependencies
+    .ancestorsOf(task, isBorrowed)
+    .some(
+      (need) => isLeftOut(need) || (onlyChecked && workOf(need)?.tip !== earlyOn.get(need.task.id)),
+    );
 }
 
-/** Whether the work that the task started early on has changed, or has not landed. */
-export const earlyBaseChanged = ({ tasks }: RunState, { earlyOn }: TaskState) =>
-  [...earlyOn].some(([id, tip]) => {
-    const other = tasks.get(id);
-    return other?.phase.kind !== 'landed' || other.landedWork?.tip !== tip;
+/** Whether the work that the task started early on has changed, or is not going to land before it. */
+export const earlyBaseChanged = (state: RunState, task: TaskState) =>
+  [...task.earlyOn].some(([id, tip]) => {
+    const other = state.tasks.get(id);
+    const landsFirst =
+      other && (other.phase.kind === 'landed' || groupOf(state, task).includes(other));
+    return !landsFirst || workOf(other)?.tip !== tip;
   });
 
 /**
@@ -219,10 +318,10 @@ export function advanceMerge({ merging }: RunState, activity: Activity): Action 
       tip: merging.verified_sha,
       commits: [],
     };
-    return { kind: 'enqueue', task: null, after: null, stage: { kind: 'passed', rebased } };
+    return { kind: 'enqueue', tasks: [], after: null, stage: { kind: 'passed', rebased } };
   }
   if (hasBranch) return { kind: 'end-merge' };
   return merging
-    ? { kind: 'enqueue', task: null, after: null }
+    ? { kind: 'enqueue', tasks: [], after: null }
     : record({ event: 'run.merging', from_sha: branch, onto_sha: base, index_stages: [] });
 }

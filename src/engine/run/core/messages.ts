@@ -1,7 +1,7 @@
 // What Planloom itself says to an agent at the start of a further turn.
-import { listOf } from '../../base/words';
+import { listOf, tasksLabel } from '../../base/words';
 import type { Finding } from './events';
-import type { Failure, Message } from './task';
+import { problemOf, type Failure, type Message, type TaskState } from './task';
 
 export const afterFailure = ({ message }: Failure): Message => ({
   cause: 'failure',
@@ -34,3 +34,32 @@ export const describeFindings = (findings: Finding[]) =>
 
 export const askForChanges = (findings: Finding[]) =>
   `A reviewer asks for changes:\n\n${describeFindings(findings)}\n\nFix each one, or say in your report why it is not a problem.`;
+
+export const afterNeeds = (ids: string[]) =>
+  `You reported that you were waiting for ${tasksLabel(ids)}. That wait is over, and your worktree has been brought up to date. Continue the task.`;
+
+/** Tells an agent why it gets an automatic retry. */
+export function beforeRetry(task: TaskState): Message {
+  const [failure, conflict, wait] = [
+    problemOf(task, 'failure'),
+    problemOf(task, 'conflict'),
+    problemOf(task, 'wait'),
+  ];
+  if (failure) return afterFailure(failure);
+  const tell = (text: string): Message => ({ cause: 'failure', text });
+  if (conflict) {
+    const what = conflict.rejection
+      ? `Your resolution of the conflict was rejected, because ${conflict.rejection}.`
+      : 'Your work conflicts with work that landed while you were on this task.';
+    return tell(`${what} Resolve the conflict, and keep the edits of both sides.`);
+  }
+  const what = wait
+    ? `Your last turn ended like this:\n\n${wait.message}`
+    : 'Your work lands together with that of other tasks, and together they do not pass.';
+  return tell(
+    `${what}\n\nYour worktree then lacked some tasks that the plan puts before this one. It has them now, so check your work against them, and finish the task.`,
+  );
+}
+
+export const askForFinalChanges = (findings: Finding[]) =>
+  `Your task has landed, and a reviewer has now read the whole result. These findings are in code that you wrote:\n\n${describeFindings(findings)}\n\nFix each one, or say in your report why it is not a problem.`;

@@ -8,6 +8,7 @@ import { capLeftUSD } from './budget';
 import type { Carry, ErrorType, Event, EventOf, Reply, TaskEvent } from './events';
 import { ASK_FOR_REPORT, askForFiles } from './messages';
 import { taskBranch } from './names';
+import { waitForNeeds } from './repair';
 import type { RunState } from './state';
 import { conflictingPaths, type Conflict, type Failure, type TaskState, type Work } from './task';
 
@@ -43,7 +44,7 @@ export const endingOf = (status: JobStatus): Ending => ({
 
 export const failureEvent = (
   { task }: TaskState,
-  { type, message, carry, job, checks }: Failure,
+  { type, message, carry, job, checks, baseFails }: Failure,
   ending: Ending,
 ): EventOf<'task.failed'> => ({
   event: 'task.failed',
@@ -51,7 +52,7 @@ export const failureEvent = (
   error_type: type,
   error_message: message,
   ...ending,
-  ...{ carry, job, checks },
+  ...{ carry, job, checks, base_fails: baseFails },
 });
 
 export const conflictEvent = (
@@ -75,11 +76,12 @@ export const fromWorktree = ({ started }: TaskState): Carry | undefined =>
 
 /** The events that end a turn. There are none if the agent is done, and its work is to be collected. */
 export function afterTurn(
-  { spec: { config } }: RunState,
+  state: RunState,
   task: TaskState,
   status: JobStatus,
   now: number,
 ): Event[] {
+  const { config } = state.spec;
   const task_id = task.task.id;
   const ending = endingOf(status);
   const end = status.state === 'ended' ? status.end : null;
@@ -99,7 +101,7 @@ export function afterTurn(
       { event: 'task.waiting', task_id, reason: 'limit', message: end.message, until, ...ending },
     ];
   }
-  if (end?.kind !== 'stopped') return unlessDone(task, ending);
+  if (end?.kind !== 'stopped') return unlessDone(state, task, ending);
   const cause = interruptionOf(status);
   const note: Event[] = cause
     ? [{ event: 'run.note', message: `Task ${task_id} was interrupted. ${cause}` }]
@@ -147,12 +149,18 @@ function failureIn(config: Config, task: TaskState, status: JobStatus): Failure 
 }
 
 /** What follows a turn whose agent exited normally, unless it said that the task is done. */
-function unlessDone({ task, turns }: TaskState, ending: Ending): Event[] {
+function unlessDone(run: RunState, state: TaskState, ending: Ending): Event[] {
+  const { task, turns } = state;
   const { report, answer = '' } = ending.reply ?? {};
   const wait = (reason: 'question' | 'blocked', said: string): Event[] => {
     const message = said || 'The agent gave no reason. Its log may say more.';
     return [{ event: 'task.waiting', task_id: task.id, reason, message, ...ending }];
   };
+  if (report?.needs?.length && report.task_status !== 'done') {
+    const next = waitForNeeds(run, state, report.needs);
+    if (typeof next !== 'string') return [{ ...next, ...ending }];
+    return wait('blocked', [report.message ?? answer, next].filter(Boolean).join('\n'));
+  }
   if (report)
     return report.task_status === 'done' ? [] : wait(report.task_status, report.message ?? answer);
   if (!task.mustReport) return [];
@@ -229,7 +237,7 @@ export const reviewEvent = ({ task }: TaskState, verdict: Verdict): Event => ({
 /** The verdict of a review that has ended. `stated` is the one in the reviewer's answer, if any. */
 export function verdictOf(
   { spec }: RunState,
-  task: TaskState,
+  failures: number,
   status: JobStatus,
   stated: Verdict | undefined,
   now: number,
@@ -244,7 +252,7 @@ export function verdictOf(
   if (cause) return failed(cause);
   // A lost reviewer that cost money counts as a failure, or it could be paid for again without end.
   if (end ? end.kind === 'stopped' : status.costUSD === 0) return { verdict: 'stopped' };
-  if (isLimit(end)) return failed(end.message, limitEnd(end, task.reviews.failures, now));
+  if (isLimit(end)) return failed(end.message, limitEnd(end, failures, now));
   if (end?.kind === 'succeeded')
     return stated ?? failed("The reviewer's answer holds no verdict that can be read.");
   return failed(describeEnd('The reviewer', status, spec.config.concurrency.perSubagentTimeoutMs));

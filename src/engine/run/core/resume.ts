@@ -1,4 +1,5 @@
 // A resume recovers what the last engine left unlogged, and then applies ordinary commands.
+import { unique } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
 import type { JobStatus } from '../../jobs/job';
 import type { Command, Steering } from './activity';
@@ -7,6 +8,7 @@ import { SCHEMA_VERSION, type Event, type TaskEvent } from './events';
 import { apply, keepsProgress } from './fold';
 import { GO_ON } from './messages';
 import { interruption } from './outcomes';
+import { repairFor } from './repair';
 import type { RunSpec } from './spec';
 import type { RunState } from './state';
 import { hasJob, phaseOf, problemOf, taskStatus, type TaskState } from './task';
@@ -20,6 +22,8 @@ export interface ResumeChoices {
   /** Interrupted or failed tasks to continue, with their session and their files. */
   goOn?: string[];
   keepPartial?: boolean;
+  /** Failed tasks whose worktrees are to be checked and landed as they are. */
+  accept?: string[];
 }
 
 /** What a resume needs to know that the log cannot tell it. */
@@ -86,7 +90,11 @@ export function planResume(
     });
   };
   const superseded = supersededBy(trial, approved?.spec);
-  log({ event: 'run.resumed', feature_branch_sha: tip });
+  log({
+    event: 'run.resumed',
+    feature_branch_sha: tip,
+    named: Array.isArray(request) ? namedBy(trial, request) : undefined,
+  });
   for (const [task_id, task] of trial.tasks) {
     const isSuperseded = superseded.has(task_id);
     const end = hasJob(task) && endOfJob(task, surroundings.jobOf(task), isSuperseded);
@@ -101,6 +109,20 @@ export function planResume(
     : commandsFor(trial, request, surroundings.unresolved, superseded);
   requireEffect(trial, commands);
   return { events, commands };
+}
+
+/**
+ * If the user paused or cancelled the run, a command starts only the task that it names. After any
+ * other halt the whole run continues, as it was approved to. An amendment is a new approval.
+ */
+function namedBy({ halt, pausing, named }: RunState, commands: Steering[]): string[] | undefined {
+  const wasStopped =
+    pausing || named !== null || halt?.reason === 'paused' || halt?.reason === 'cancelled';
+  if (!wasStopped || commands.some(({ kind }) => kind === 'amend')) return undefined;
+  const ids = commands.flatMap((command) =>
+    'task' in command ? [command.task, ...('with' in command ? [command.with] : [])] : [],
+  );
+  return unique([...(named ?? []), ...ids]);
 }
 
 function endOfJob(task: TaskState, job: JobStatus | null, isSuperseded: boolean): Event | null {
@@ -120,20 +142,27 @@ function endOfJob(task: TaskState, job: JobStatus | null, isSuperseded: boolean)
 /** Translates the flags into commands, and refuses while a task needs a choice that was not made. */
 function commandsFor(
   state: RunState,
-  { retry = [], confirmInterrupted = [], keepPartial = false, goOn = [] }: ResumeChoices,
+  {
+    retry = [],
+    confirmInterrupted = [],
+    keepPartial = false,
+    goOn = [],
+    accept = [],
+  }: ResumeChoices,
   unresolved: Map<string, string>,
   superseded: Set<string>,
 ): Command[] {
   const commands: Command[] = [];
   const unconfirmed: string[] = [];
-  const problems = [...retry, ...confirmInterrupted, ...goOn]
+  const problems = [...retry, ...confirmInterrupted, ...goOn, ...accept]
     .filter((id) => !state.tasks.has(id) && !superseded.has(id))
     .map((id) => `Run ${state.run} has no task ${id}.`);
   for (const [id, task] of state.tasks) {
     if (superseded.has(id)) continue;
     const status = taskStatus(task);
     const send = (kind: 'retry' | 'accept') => commands.push({ kind, task: id });
-    if (goOn.includes(id)) {
+    if (accept.includes(id)) send('accept');
+    else if (goOn.includes(id)) {
       if (status === 'interrupted' || status === 'failed')
         commands.push({ kind: 'tell', task: id, text: GO_ON });
       else problems.push(`Task ${id} is ${status}, so there is nothing to carry on.`);
@@ -146,9 +175,10 @@ function commandsFor(
     else if (status === 'interrupted') {
       if (confirmInterrupted.includes(id)) send(keepPartial ? 'accept' : 'retry');
       else unconfirmed.push(id);
-    } else if (unresolved.has(id))
-      problems.push(`The conflict in task ${id} is not resolved: ${unresolved.get(id)}`);
-    else if (status === 'conflict') send('accept');
+    } else if (unresolved.has(id)) {
+      if (!repairFor(state, task))
+        problems.push(`The conflict in task ${id} is not resolved: ${unresolved.get(id)}`);
+    } else if (status === 'conflict') send('accept');
   }
   if (unconfirmed.length > 0) {
     problems.push(

@@ -1,12 +1,12 @@
 // When a review starts, and what follows from its verdict.
 import { HUMAN } from '../../plan/graph/graph-task';
-import { lowestFree, record, slotsOf, type Action, type Activity } from './activity';
+import { isInFlight, lowestFree, record, slotsOf, type Action, type Activity } from './activity';
 import { canAfford, reserve } from './budget';
-import { isCommanded } from './commands';
+import { isCommanded, whyRefusedTo } from './commands';
 import type { Event } from './events';
-import { askForChanges, describeFindings } from './messages';
+import { askForChanges, askForFinalChanges, describeFindings } from './messages';
 import type { RunState } from './state';
-import { reviewOf, type TaskState } from './task';
+import { reviewOf, workOf, type TaskState } from './task';
 
 /** A reviewer that gives no verdict is asked once more. */
 const MOST_FAILURES = 2;
@@ -62,8 +62,44 @@ export function startReview(state: RunState, activity: Activity): Action | null 
       isCommanded(state, activity, task)
     )
       continue;
+    if (isLimited(state, state.spec.config.planloom.review?.agent)) return null;
     if (task.reservation) return { kind: 'review', task, slot: lowestFree(taken) };
     if (canAfford(state, activity, task)) return record(reserve(state, task));
   }
   return null;
+}
+
+/** Whether some task has run into this agent's limit. Its other jobs would only do the same. */
+export const isLimited = ({ agenda, spec }: RunState, agent: string | undefined) =>
+  // A task with finished work was stopped by its reviewer's limit.
+  agenda.first(
+    'limited',
+    (task) => agent === (workOf(task) ? spec.config.planloom.review?.agent : task.task.agent),
+  ) !== undefined;
+
+/** Sends each finding of the final review to the task that wrote that code. */
+export function followFinalReview(state: RunState, activity: Activity): Action | null {
+  const { untold, findings } = state.finalReview;
+  for (const task_id of untold) {
+    const task = state.tasks.get(task_id);
+    // A finding that its task cannot take stays open.
+    if (
+      task?.phase.kind !== 'landed' ||
+      whyRefusedTo(state, task, 'tell') ||
+      isInFlight(activity, task)
+    )
+      continue;
+    const message = askForFinalChanges(findings.filter((finding) => finding.task === task_id));
+    return record({ event: 'task.told', task_id, cause: 'final_review', message });
+  }
+  return null;
+}
+
+/** Whether something has landed that the final reviewer has not seen. Ask once every task has landed. */
+export function isFinalReviewDue({ spec, finalReview, landedSeq, tipSha }: RunState): boolean {
+  const { final, agent } = spec.config.planloom.review ?? {};
+  const hasNews = landedSeq > finalReview.verdictSeq && tipSha !== spec.baseSha;
+  return (
+    Boolean(final) && agent !== HUMAN && hasNews && finalReview.failures.length < MOST_FAILURES
+  );
 }

@@ -1,17 +1,28 @@
 // Which task gets the next turn.
 import { formatCost } from '../../base/words';
-import { isInFlight, lowestFree, record, slotsOf, type Action, type Activity } from './activity';
+import {
+  isInFlight,
+  lowestFree,
+  record,
+  slotsOf,
+  type Action,
+  type Activity,
+  type Base,
+} from './activity';
 import { canAfford, capLeftUSD, passesCap, releaseReservation, reserve } from './budget';
 import type { Event } from './events';
-import { earlyBase } from './landing-queue';
-import { providerRoom } from './reviews';
-import { firstSlots, usesContainers, type RunTask } from './spec';
-import { needsOf, type RunState } from './state';
-import { hasLanded, isLeftOut, turnOf, type TaskState } from './task';
+import { isViable, tipOf } from './landing-queue';
+import { isLimited, providerRoom } from './reviews';
+import { firstSlots, reviewsTasks, usesContainers, type RunTask } from './spec';
+import { groupOf, needsOf, type RunState } from './state';
+import { FIRST_TURN, hasLanded, isLeftOut, reviewOf, turnOf, type TaskState } from './task';
 
-/** A pause, or a run of only some tasks, holds back what has not begun. */
-export const mayStart = ({ pausing, only }: RunState, { task, turns }: TaskState) =>
-  turns.length > 0 || (!pausing && (only?.has(task.id) ?? true));
+/** A pause, or a run of only some tasks, holds back what has not begun. A usage limit holds back its agent. */
+export function mayStart(state: RunState, { task, turns }: TaskState): boolean {
+  const { pausing, only, named } = state;
+  const isChosen = named?.has(task.id) ?? only?.has(task.id) ?? true;
+  return (turns.length > 0 || (!pausing && isChosen)) && !isLimited(state, task.agent);
+}
 
 export function startTurn(state: RunState, activity: Activity): Action | null {
   const { agenda, spec } = state;
@@ -22,18 +33,21 @@ export function startTurn(state: RunState, activity: Activity): Action | null {
   if (reserved) {
     // Logging its start has failed. That error halts the run in a moment.
     if (activity.working.has(reserved.task.id)) return null;
-    const start = free > 0 && mayStart(state, reserved) && startOf(state, activity, reserved);
-    if (!start || isInFlight(activity, reserved)) return record(releaseReservation(reserved));
+    const base = free > 0 && mayStart(state, reserved) && bestBase(state, activity, reserved);
+    if (!base || isInFlight(activity, reserved)) return record(releaseReservation(reserved));
     const slot = activity.prepared.get(reserved.task.id) ?? lowestFree(taken);
-    return { kind: 'start', task: reserved, slot, ...start };
+    return { kind: 'start', task: reserved, slot, base };
   }
   const holdsSlots = isAboutToFree(state, activity);
-  const looksAhead = holdsSlots || spec.config.planloom.startEarly;
-  for (const task of agenda.tasks(looksAhead ? 'nearlyReady' : 'ready')) {
+  for (const task of candidates(state, holdsSlots)) {
     if (free <= 0) break;
     if (!mayStart(state, task) || isInFlight(activity, task)) continue;
-    if (!startOf(state, activity, task)) {
-      if (holdsSlots) free -= 1;
+    if (!bestBase(state, activity, task)) {
+      if (
+        holdsSlots &&
+        needsOf(state, task).every((need) => hasLanded(need) || need.phase.kind === 'checking')
+      )
+        free -= 1;
       continue;
     }
     const refusal = refuseForCap(state, task);
@@ -43,21 +57,87 @@ export function startTurn(state: RunState, activity: Activity): Action | null {
   return null;
 }
 
-/** Where the task can start now. Null while it must wait for its needs. */
-function startOf(state: RunState, activity: Activity, task: TaskState) {
-  if (state.agenda.isReady(task)) return { early: null };
-  const canBeEarly = task.task.isolation === 'worktree' && !turnOf(task)?.rebase && !task.followUp;
-  if (!state.spec.config.planloom.startEarly || !canBeEarly) return null;
-  const early = earlyBase(state, activity, task);
-  // A further turn continues in the worktree that it has.
-  return early && { early: turnOf(task)?.from ? null : early };
+/** The tasks that may be able to start, those on the longest path first. */
+function candidates({ agenda, spec }: RunState, looksAhead = false) {
+  const { drafts, startEarly } = spec.config.planloom;
+  return agenda.tasks(
+    drafts
+      ? 'draftable'
+      : looksAhead || startEarly || agenda.dependencies.hasGroups
+        ? 'nearlyReady'
+        : 'ready',
+  );
+}
+
+/** A task that could start now. If nothing is running either, the budget is what holds it back. */
+export const firstStartable = (state: RunState, activity: Activity) =>
+  [...candidates(state)].find((task) => mayStart(state, task) && bestBase(state, activity, task));
+
+/**
+ * What the task's next turn can start on. Each task that it depends on is taken as it has landed,
+ * or else as it has finished, or else as its draft. Null while one of those is not good enough.
+ */
+function bestBase(state: RunState, { queue }: Activity, task: TaskState): Base | null {
+  const { startEarly, drafts } = state.spec.config.planloom;
+  const base: Base = { sha: state.tipSha, queued: [], borrowed: [] };
+  if (state.agenda.isReady(task) || turnOf(task)?.keepsBase) return base;
+  const group = groupOf(state, task);
+  const canBeEarly = task.task.isolation === 'worktree' && !task.followUp;
+  // After its first turn, a task needs the real work to make any progress.
+  const draftedNeeds =
+    (drafts && canBeEarly && task.turns.length === 0 && task.task.draftedNeeds) || [];
+  const viable = queue.filter(isViable);
+  let last = -1;
+  for (const need of state.agenda.dependencies.ancestorsOf(task, (other) => !hasLanded(other))) {
+    const {
+      phase,
+      task: { id, draft },
+    } = need;
+    const mayDraft = draftedNeeds.includes(id);
+    const mayUseWork = group.includes(need)
+      ? startEarly || reviewOf(need)?.state === 'passed'
+      : canBeEarly &&
+        (startEarly || mayDraft) &&
+        !task.learnedNeeds.includes(id) &&
+        !task.awaited.includes(id);
+    if (phase.kind === 'checking' && mayUseWork) {
+      const at = viable.findIndex(({ tasks }) => tasks.includes(need));
+      last = Math.max(last, at);
+      // It is about to be rebased, or to be held.
+      if (
+        at === -1 &&
+        queue.some(({ tasks, stage }) => tasks.includes(need) || stage.kind === 'rebasing')
+      )
+        return null;
+      if (at === -1) base.borrowed.push({ task: need, work: phase.work });
+    } else if (mayDraft && draft && (phase.kind === 'ready' || phase.kind === 'working')) {
+      base.borrowed.push({ task: need, work: null });
+    } else return null;
+  }
+  const ahead = viable.slice(0, last + 1);
+  const sha = last === -1 ? base.sha : ahead.map(tipOf).at(-1);
+  return sha
+    ? { ...base, sha, queued: ahead.flatMap(({ tasks }) => tasks.map((queued) => queued.task.id)) }
+    : null;
+}
+
+/** The old base that a further turn stays on. Null if the turn starts on the best base, as most do. */
+export function keptBase(task: TaskState, canMove: boolean): string | null {
+  const { from, rebase, keepsBase } = turnOf(task) ?? FIRST_TURN;
+  // An agent that is in the middle of resolving a conflict finishes that first.
+  return from && !rebase && (keepsBase || !canMove || task.resolving) ? from.base_sha : null;
 }
 
 /** Whether the queue is about to make a dependent task ready. A slot is then kept free for that task. */
-function isAboutToFree({ spec }: RunState, { queue }: Activity): boolean {
-  const { verify, review, startEarly } = spec.config.planloom;
+function isAboutToFree({ spec: { config } }: RunState, { queue }: Activity): boolean {
+  const { verify, startEarly } = config.planloom;
   if (startEarly && queue.some(({ stage }) => stage.kind === 'rebasing')) return true;
-  return queue.length > 0 && !verify && !review;
+  return (
+    queue.length > 0 &&
+    !verify &&
+    !reviewsTasks(config) &&
+    queue.every(({ stage }) => stage.kind !== 'checking')
+  );
 }
 
 function refuseForCap({ spec: { config } }: RunState, task: TaskState): Event | null {

@@ -93,8 +93,9 @@ export function taskIn(state: RunState, id: string): TaskState {
   return found;
 }
 
-export const needsOf = (state: RunState, { task }: TaskState) =>
-  task.needs.map(({ id }) => taskIn(state, id));
+export const needsOf = ({ agenda }: RunState, task: TaskState) => agenda.dependencies.needsOf(task);
+
+export const groupOf = ({ agenda }: RunState, task: TaskState) => agenda.dependencies.groupOf(task);
 
 export const tasksWith = (state: RunState, ...statuses: TaskStatus[]) =>
   [...state.tasks.values()].filter((task) => statuses.includes(taskStatus(task)));

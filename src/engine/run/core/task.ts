@@ -79,8 +79,6 @@ export interface NextTurn {
   resolves?: boolean;
   /** Whether it stays on its old base, though other tasks have landed. */
   keepsBase?: boolean;
-  /** The earlier tasks that a retry waits for. */
-  after?: string[];
   sameAttempt: boolean;
   messages: Message[];
 }
@@ -164,6 +162,8 @@ export interface TaskState {
   arrived: string[];
   /** The dependencies that its agent named, beyond those of the plan. */
   learnedNeeds: string[];
+  /** The earlier tasks that it depends on only so that a retry is made on top of them all. */
+  awaited: string[];
   /** The later task that the user chose to land it with. */
   landsWith: string | null;
   repairs: Repair[];
@@ -229,6 +229,7 @@ export const newTask = (task: RunTask): TaskState => ({
   borrowed: [],
   arrived: [],
   learnedNeeds: [],
+  awaited: [],
   landsWith: null,
   repairs: [],
   hadLastTry: false,

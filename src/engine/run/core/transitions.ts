@@ -3,8 +3,8 @@ import assert from 'node:assert';
 import type { Config } from '../../plan/config/config.generated';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { checksFor } from './checks';
-import type { Event, EventOf, ResetReason, TaskEvent } from './events';
-import { AFTER_LIMIT, afterFailure } from './messages';
+import type { Event, EventOf, TaskEvent } from './events';
+import { AFTER_LIMIT, afterFailure, beforeRetry } from './messages';
 import type { RunTask } from './spec';
 import { taskIn, type RunState } from './state';
 import {
@@ -46,7 +46,7 @@ const ALLOWED: Record<TaskEvent['event'], readonly Phase['kind'][]> = {
   'task.completed': ['working', 'accepted'],
   'task.failed': ['ready', 'working', 'checking', 'accepted'],
   'task.waiting': ['ready', 'working', 'checking'],
-  'task.woken': ['checking', 'held'],
+  'task.woken': ['ready', 'checking', 'held'],
   'task.told': [...UNLANDED, 'landed'],
   'task.review_started': ['checking'],
   'task.reviewed': ['checking'],
@@ -104,19 +104,42 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
     case 'task.budget_halt':
     case 'task.timeout':
     case 'task.borrowed':
-    case 'task.set_aside':
-    case 'task.lands_with':
-    case 'task.rebased':
       return phase;
+    case 'task.set_aside': {
+      const turn = turnOf(task) ?? FIRST_TURN;
+      // A conflict that comes of starting early is our doing, so no person is asked to resolve it.
+      const resolves = turn.resolves || config.planloom.repair || task.borrowed.length > 0;
+      const from = { base_sha: event.base_sha, tip_sha: event.tip_sha };
+      return { kind: 'working', turn: { ...turn, from, rebase: true, resolves } };
+    }
+    case 'task.rebased': {
+      if (event.index_stages.length > 0) return phase;
+      const from = { base_sha: event.onto_sha, tip_sha: null };
+      return { kind: 'working', turn: { ...(turnOf(task) ?? FIRST_TURN), from, rebase: false } };
+    }
+    case 'task.lands_with':
+      return withReview({ state: 'passed' });
     case 'task.started':
       return { kind: 'working', turn: unsent ?? FIRST_TURN };
     case 'task.completed': {
+      // The user has resolved a conflict that kept a turn from starting, so that turn is still due.
+      if (unsent && problemOf(task, 'conflict')) {
+        const from = { base_sha: event.base_sha, tip_sha: null };
+        return { kind: 'ready', turn: { ...unsent, from, rebase: false } };
+      }
       const isDue = checksFor(config, task, 'collected').includes('review');
       return { kind: 'checking', work: workIn(event), review: { state: isDue ? 'due' : 'passed' } };
     }
     case 'task.failed': {
-      const { error_type: type, error_message: message, carry, job, checks } = event;
-      const failure: Failure = { kind: 'failure', type, message, carry, job, checks };
+      const {
+        error_type: type,
+        error_message: message,
+        carry,
+        job,
+        checks,
+        base_fails: baseFails,
+      } = event;
+      const failure: Failure = { kind: 'failure', type, message, carry, job, checks, baseFails };
       return held(failure, neverLaunched(task, event) ? turnOf(task) : unsent);
     }
     case 'task.merge_aborted':
@@ -126,7 +149,7 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
         kind: 'held',
         problem: loggedConflict(event),
         work: task.resolving?.work ?? work,
-        turn: null,
+        turn: neverLaunched(task, event) ? turnOf(task) : unsent,
       };
     case 'task.interrupted':
     case 'task.stopped':
@@ -137,8 +160,10 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
       return held({ kind: 'wait', reason, message, until, retriesOnResume });
     }
     case 'task.woken':
-      // A task with finished work was waiting for its reviewer, and not for its own agent.
-      return work ? withReview({ state: 'due' }) : furtherTurn(task, AFTER_LIMIT);
+      if (phase.kind === 'ready') return phase;
+      if (!work) return furtherTurn(task, AFTER_LIMIT);
+      // Finished work was waiting either for a base that passes, or for its reviewer.
+      return withReview({ state: problemOf(task, 'failure') ? 'passed' : 'due' });
     case 'task.told':
       return furtherTurn(task, { cause: event.cause, text: event.message });
     case 'task.review_started':
@@ -158,7 +183,7 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
       // Skipping a follow-up leaves the task as it had landed.
       return task.followUp ? { kind: 'landed' } : { kind: 'skipped', byUser: true, work };
     case 'task.reset':
-      return { kind: 'ready', turn: turnAfterReset(task, event.reason) };
+      return { kind: 'ready', turn: turnAfterReset(task, event) };
   }
 }
 
@@ -183,13 +208,15 @@ export function phaseAfterApproval(task: TaskState, { agent }: RunTask, config: 
   return needsNoReview ? { ...phase, review: { state: 'passed' } } : phase;
 }
 
-/** Whether the event ends a turn that failed before its agent was started. */
-export const neverLaunched = ({ phase }: TaskState, event: TaskEvent) =>
-  phase.kind === 'working' &&
-  (event.event === 'task.reset'
-    ? event.reason === 'unstarted'
-    : event.event === 'task.failed' &&
-      ['setup_failed', 'isolation_failed'].includes(event.error_type));
+/** Whether the event ends a turn before its agent was started. */
+export function neverLaunched({ phase }: TaskState, event: TaskEvent): boolean {
+  if (phase.kind !== 'working') return false;
+  if (event.event === 'task.reset') return event.reason === 'unstarted';
+  if (event.event === 'task.merge_conflict') return event.actual_cost_usd === undefined;
+  return (
+    event.event === 'task.failed' && ['setup_failed', 'isolation_failed'].includes(event.error_type)
+  );
+}
 
 const workIn = (event: EventOf<'task.completed'>): Work => ({
   base: event.base_sha,
@@ -211,42 +238,62 @@ export const loggedConflict = (
 });
 
 function furtherTurn(task: TaskState, message: Message): Phase {
-  const unsent = task.phase.kind === 'working' ? null : turnOf(task);
+  const { phase, started, turns } = task;
+  const unsent = phase.kind === 'working' ? null : turnOf(task);
   const failure = problemOf(task, 'failure');
   const messages = [
     ...(unsent?.messages ?? []),
     ...(failure ? [afterFailure(failure)] : []),
     message,
   ];
-  return { kind: 'ready', turn: { ...startOfFurtherTurn(task, message, unsent), messages } };
+  if (phase.kind === 'landed')
+    return { kind: 'ready', turn: { ...FIRST_TURN, sameAttempt: task.attempt > 0, messages } };
+  const hasBegun = started !== null && turns.length > 0 && phase.kind !== 'ready';
+  const mustRebase =
+    message.cause === 'rebase' || (message.cause === 'needs' && task.resolving !== null);
+  const start = startOfNextTurn(task, mustRebase, hasBegun);
+  // An agent that is only asked for its report must find its worktree as it left it.
+  const keepsBase = message.cause === 'report';
+  const sameAttempt = hasBegun || start.rebase || start.sameAttempt;
+  return { kind: 'ready', turn: { ...start, keepsBase, sameAttempt, messages } };
 }
 
-function startOfFurtherTurn(
-  task: TaskState,
-  { cause }: Message,
-  unsent: NextTurn | null,
-): Omit<NextTurn, 'messages'> {
-  const { phase, started, turns } = task;
-  const work = workOf(task);
-  if (phase.kind === 'landed') return { ...FIRST_TURN, sameAttempt: task.attempt > 0 };
-  if (work && (problemOf(task, 'conflict') || cause === 'rebase')) {
-    return { from: { base_sha: work.base, tip_sha: work.tip }, rebase: true, sameAttempt: true };
+/**
+ * The work that the task's next turn continues from. If it must be rebased in the middle of a
+ * resolution, that resolution is saved and begun again.
+ */
+function startOfNextTurn(task: TaskState, mustRebase: boolean, hasBegun: boolean): NextTurn {
+  const work = workOf(task) ?? task.resolving?.work;
+  if (work && (mustRebase || problemOf(task, 'conflict'))) {
+    return {
+      ...FIRST_TURN,
+      from: { base_sha: work.base, tip_sha: work.tip },
+      rebase: true,
+      resolves: true,
+    };
   }
-  if (!started || turns.length === 0 || phase.kind === 'ready') return unsent ?? FIRST_TURN;
-  if (unsent) return { ...unsent, sameAttempt: true };
-  // If `verify` failed on a later tip than the worktree has, the failure may show only there.
-  const carry = problemOf(task, 'failure')?.carry;
-  const from =
-    carry && carry.base_sha !== started.base_sha
-      ? carry
-      : { base_sha: started.base_sha, tip_sha: null };
-  return { from, rebase: false, sameAttempt: true };
+  const unsent = task.phase.kind === 'working' ? null : turnOf(task);
+  if (unsent || !hasBegun) return unsent ?? FIRST_TURN;
+  // The shared worktree is never rebased, so it takes the commit on which a check failed.
+  const carry = task.task.isolation === 'in-process' && problemOf(task, 'failure')?.carry;
+  const base_sha = task.started?.base_sha ?? '';
+  return {
+    ...FIRST_TURN,
+    from: carry && carry.base_sha !== base_sha ? carry : { base_sha, tip_sha: null },
+  };
 }
 
-function turnAfterReset(task: TaskState, reason: ResetReason): NextTurn {
+function turnAfterReset(
+  task: TaskState,
+  { reason, after, last_try }: EventOf<'task.reset'>,
+): NextTurn {
   if (reason === 'unstarted') return turnOf(task) ?? FIRST_TURN;
-  const failure = reason === 'retry' && problemOf(task, 'failure');
-  return failure
-    ? { ...FIRST_TURN, from: failure.carry ?? null, messages: [afterFailure(failure)] }
-    : { ...FIRST_TURN, messages: task.followUp ?? [] };
+  if (reason !== 'retry') return { ...FIRST_TURN, messages: task.followUp ?? [] };
+  const messages = [...(turnOf(task)?.messages ?? []), beforeRetry(task)];
+  const start = startOfNextTurn(
+    task,
+    Boolean(task.resolving && (after ?? last_try)),
+    task.turns.length > 0,
+  );
+  return { ...start, keepsBase: false, sameAttempt: false, messages };
 }

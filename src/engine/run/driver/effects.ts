@@ -1,9 +1,9 @@
 import type { MergeConflict } from '../../git/replay';
 import type { JobProgress, JobStatus } from '../../jobs/job';
 import type { JobSite } from '../context/jobs';
-import type { Action, Activity, Rebased, Tips } from '../core/activity';
+import type { Action, Activity, Base, Rebased, Tips } from '../core/activity';
 import type { CheckId } from '../core/checks';
-import type { Event, EventOf, Move } from '../core/events';
+import type { Carry, Event, EventOf, Finding, Move } from '../core/events';
 import type { RunState } from '../core/state';
 import type { Conflict, Failure, TaskState, Work } from '../core/task';
 
@@ -32,9 +32,17 @@ export interface Effects {
   /** Names the full disk, if one is full. */
   fullDisk(): string | null;
   hideSecrets(text: string): string;
+  /** Hides the credentials in a person's message. The agent still gets them, unless the engine restarts. */
+  hideInMessage(text: string): string;
 
-  /** Where the task's next turn is to start, and from which commit. */
-  startFor(task: TaskState, earlyBase?: string): { folder: string; base: string };
+  /** Where the task's next turn is to run, and whether that worktree can be moved to a new base. */
+  placeFor(task: TaskState, base: Base): { folder: string; canMove: boolean };
+  /** Builds a commit with the borrowed work and drafts on top of the base's. */
+  borrow(base: Base): Promise<Pick<EventOf<'task.borrowed'>, 'base_sha' | 'drafts'>>;
+  /** Commits all that the task has done so far, without changing its worktree. */
+  setAside(task: TaskState, from: Carry): Promise<Work>;
+  /** Tells each running job what it may spend if this process dies. */
+  shareBudget(shares: [TaskState, number][]): void;
   /** Begins to set up the worktree of a task that cannot start yet. Nothing waits for it. */
   prepareWorktree(task: TaskState, slot: number): void;
   /** Returns the conflicts that a rebase has marked in the files. Throws a `TaskFailure` if set-up fails. */
@@ -44,6 +52,10 @@ export interface Effects {
    * throws a `TaskFailure` or `Stopped` only if the agent was never started.
    */
   runAgent(task: TaskState, launch: Launch | null, controls: AgentControls): Promise<JobStatus>;
+  /** Like `runAgent`, for the final review. */
+  runFinalReview(launch: Launch | null, controls: AgentControls): Promise<JobStatus>;
+  /** For each finding, the task that wrote its line or file on the branch. */
+  ownersOf(findings: Finding[]): Promise<(string | null)[]>;
   collect(
     task: TaskState,
     checks: CheckId<'collecting'>[],

@@ -3,6 +3,7 @@ import { messageOf } from '../../base/refusal';
 import type { JobProgress } from '../../jobs/job';
 import { Stopped } from '../context/failure';
 import { idleActivity, type Action, type Sent, type Step } from '../core/activity';
+import { budgetShares } from '../core/budget';
 import { decide } from '../core/decide';
 import type { Event } from '../core/events';
 import type { RunState } from '../core/state';
@@ -10,7 +11,7 @@ import { reviewOf, type TaskState } from '../core/task';
 import { assertAllowed } from '../core/transitions';
 import type { AgentControls, Driver, Effects, Log } from './effects';
 import { LandingQueue } from './queue';
-import { collectWork, finishRun, runReview, runTurn } from './steps';
+import { collectWork, finishRun, runFinalReview, runReview, runTurn } from './steps';
 
 /** The one loop: it asks `decide` what to do, does it, and asks again whenever something ends. */
 export class Loop implements Driver {
@@ -20,6 +21,7 @@ export class Loop implements Driver {
   cause: unknown;
   private readonly queue = new LandingQueue(this);
   private readonly interruptions = new Map<string, AbortController>();
+  private finalReview: AbortController | undefined;
   private deciding = false;
   private finishing = false;
   private closed = false;
@@ -68,6 +70,8 @@ export class Loop implements Driver {
     // Whatever made the run halt, such as a full disk, must not keep it from ending.
     if (event.event === 'run.halted') this.log.recordOrRemember(safe);
     else this.log.record(safe);
+    if (/^task\.(budget_|.*started$)|^run\.reapproved/.test(event.event))
+      this.effects.shareBudget(budgetShares(this.state));
   };
 
   track = (operation: Promise<unknown>, onDone: () => void): void => {
@@ -109,6 +113,11 @@ export class Loop implements Driver {
         if (step) step.interrupted = true;
         return this.interruptions.get(action.task.task.id)?.abort();
       }
+      case 'final-review':
+        return this.reviewResult();
+      case 'stop-final-review':
+        if (activity.finalReview) activity.finalReview.interrupted = true;
+        return this.finalReview?.abort();
       case 'finish':
         this.finishing = true;
         return this.track(finishRun(this, action.outcome), () => (this.finishing = false));
@@ -149,14 +158,23 @@ export class Loop implements Driver {
     });
   }
 
+  private reviewResult(): void {
+    this.activity.finalReview = { kind: 'review', slot: 0, costUSD: null, interrupted: false };
+    this.finalReview = new AbortController();
+    const controls = { signal: this.finalReview.signal, onProgress: () => {} };
+    this.track(runFinalReview(this, controls), () => (this.activity.finalReview = null));
+  }
+
   private end(): void {
     this.close();
     this.onEnd();
   }
 
-  /** Hides secrets in the fields that can quote a program's output. */
+  /** Hides secrets in the fields that can quote a person, or a program's output. */
   private withoutSecrets(event: Event): Event {
     const hide = (text: string) => this.effects.hideSecrets(text);
+    if (event.event === 'task.told' && event.cause === 'user')
+      return { ...event, message: this.effects.hideInMessage(event.message) };
     if (event.event === 'task.failed')
       return { ...event, error_message: hide(event.error_message) };
     return event.event === 'task.reviewed' && event.message

@@ -1,9 +1,9 @@
 import assert from 'node:assert';
+import { Stopped } from '../context/failure';
 import type { Action, Candidate, Merge, Rebased, Stage } from '../core/activity';
 import { checksFor } from '../core/checks';
-import { afterCheck, afterRebase, checkFailed, tipOf, verdictKey } from '../core/landing-queue';
+import { afterCheck, afterRebase, checkFailed, landingOf, tipOf } from '../core/landing-queue';
 import { conflictEvent } from '../core/outcomes';
-import type { Conflict, Failure } from '../core/task';
 import type { Driver } from './effects';
 import { moveLogged, requireRoom } from './steps';
 
@@ -28,7 +28,7 @@ export class LandingQueue {
       case 'land':
         return this.leave(action.candidate, this.land(action.candidate, action.rebased));
       case 'reject':
-        return this.leave(action.candidate, this.reject(action.candidate, action.problem));
+        return this.leave(action.candidate, this.reject(action.candidate, action.stage));
       case 'drop':
         action.candidate.dropped = true;
         return this.inFlight.has(action.candidate)
@@ -63,19 +63,42 @@ export class LandingQueue {
   }
 
   private enqueue({
-    task,
+    tasks,
     after,
     stage = { kind: 'rebasing' },
   }: Action & { kind: 'enqueue' }): void {
     const { state, activity, effects } = this.driver;
-    const candidate: Candidate = { task, after, stage, slot: null, leaving: false, dropped: false };
+    const candidate: Candidate = {
+      tasks,
+      after,
+      stage,
+      slot: null,
+      flaky: [],
+      leaving: false,
+      dropped: false,
+    };
     activity.queue.push(candidate);
+    activity.hasQueuedBase ||= tasks.length === 0;
     if (stage.kind !== 'rebasing') return;
     this.advance(candidate, async () => {
-      const result = await (task
-        ? effects.rebase(task, after && tipOf(after))
-        : effects.rebaseOnBase(this.merge.tips, checksFor(state.spec.config, null, 'collecting')));
-      return afterRebase(state, candidate, result);
+      const parts: Rebased[] = [];
+      for (const task of tasks.length > 0 ? tasks : [null]) {
+        if (candidate.dropped) throw new Stopped();
+        const result = await (task
+          ? effects.rebase(task, parts.at(-1)?.tip ?? (after && tipOf(after)))
+          : effects.rebaseOnBase(
+              this.merge.tips,
+              checksFor(state.spec.config, null, 'collecting'),
+            ));
+        if (result.kind === 'conflict') return { kind: 'rejected', problem: result, task };
+        parts.push(result);
+      }
+      const whole = parts.reduce((a, b) => ({
+        ...b,
+        onto: a.onto,
+        commits: [...a.commits, ...b.commits],
+      }));
+      return afterRebase(state, candidate, { ...whole, parts });
     });
   }
 
@@ -88,25 +111,25 @@ export class LandingQueue {
     this.advance(candidate, async (signal) => {
       const failure = await effects.check(action, signal);
       candidate.verified = { start, end: now() };
-      activity.verdicts.set(verdictKey(check, sha), failure === null);
+      if (check === 'verify')
+        activity.verdicts.set(sha, failure === null || activity.verdicts.get(sha) === true);
+      const { stage } = candidate;
+      if (!failure && stage.kind === 'checking' && stage.failures.length === 1)
+        candidate.flaky.push(check);
       return afterCheck(activity, candidate, failure);
     });
   }
 
   /** Returns false if someone else moved the branch first. */
-  private async land({ task, verified }: Candidate, rebased: Rebased): Promise<boolean> {
-    const { state, effects, record } = this.driver;
-    const { onto, tip, commits } = rebased;
-    if (task) {
-      const then = {
-        event: 'task.merged',
-        task_id: task.task.id,
-        feature_branch_sha_after_merge: tip,
-        verified,
-        commit_shas: commits,
-      } as const;
+  private async land(candidate: Candidate, rebased: Rebased): Promise<boolean> {
+    const { state, activity, effects, record } = this.driver;
+    const { onto, tip } = rebased;
+    if (!activity.merge) {
+      const then = landingOf(state, candidate, rebased);
+      // The base has passed its check at the start, and has nothing to land.
+      if (!then) return true;
       const moved = await moveLogged(this.driver, { from_sha: onto, to_sha: tip, then });
-      if (moved) effects.release(task);
+      if (moved) for (const task of candidate.tasks) effects.release(task);
       return moved;
     }
     const { merge, tips } = this.merge;
@@ -127,8 +150,11 @@ export class LandingQueue {
     return true;
   }
 
-  private async reject({ task, verified }: Candidate, problem: Failure | Conflict): Promise<false> {
-    const { effects, record } = this.driver;
+  private async reject(
+    { verified }: Candidate,
+    { problem, task }: Stage & { kind: 'rejected' },
+  ): Promise<false> {
+    const { activity, effects, record } = this.driver;
     if (problem.kind === 'conflict') {
       const report = await effects.presentConflict(task, problem);
       const { onto: onto_sha, stages: index_stages } = problem;
@@ -137,11 +163,11 @@ export class LandingQueue {
           ? conflictEvent(task, problem, report)
           : { event: 'run.merging', from_sha: this.merge.tips.branch, onto_sha, index_stages },
       );
-    } else if (task) {
+    } else if (!activity.merge) {
       requireRoom(this.driver);
       for (const event of checkFailed(task, problem, verified)) record(event);
     }
-    if (!task) this.merge.merge.end = problem;
+    if (activity.merge) activity.merge.end = problem;
     return false;
   }
 

@@ -1,11 +1,17 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { isAbsolute, posix } from 'node:path';
 import { logFailure } from '../../base/log';
+import { pathWithin } from '../../git/ignored-files';
+import { wasLaunched, writeRecord } from '../../jobs/records';
 import { fullDiskAmong } from '../../platform/disk';
+import { identify, type ProcessId } from '../../platform/process';
 import { writeConflictReport } from '../conflicts/report';
 import { asTaskFailure } from '../context/failure';
 import { runJobOf } from '../context/jobs';
 import type { Run } from '../context/run';
-import { workOf } from '../core/task';
+import type { Finding } from '../core/events';
+import { tasksWith } from '../core/state';
+import { workOf, type TaskState } from '../core/task';
 import { ensureBranch, moveBranch, reclaimBranch } from '../landing/branch';
 import { rebaseTask, runCheck } from '../landing/candidate';
 import { collect } from '../landing/collect';
@@ -13,23 +19,42 @@ import { orderHistory } from '../landing/history';
 import { tickPlan } from '../landing/tick-plan';
 import { writeBaseConflictReport } from '../merging/conflict';
 import { moveBoth, readTips, rebaseOnBase } from '../merging/merge';
+import { authorOfLine } from '../operations/changes';
 import { publish } from '../publishing/publish';
-import { reportFile, reviewWorktree, runningJob } from '../storage/paths';
+import {
+  finalReviewJob,
+  finalReviewWorktree,
+  reportFile,
+  reviewWorktree,
+  runningJob,
+} from '../storage/paths';
 import { baseStatus } from '../view/base';
 import { canMerge } from '../view/next-steps';
 import { observe } from '../view/observe';
 import { renderReport } from '../view/report';
+import { borrow } from '../worktrees/borrow';
 import { cleanUp } from '../worktrees/clean-up';
+import { setAside } from '../worktrees/own-worktrees';
 import { RepositoryWatch } from '../worktrees/watch';
 import { Worktrees } from '../worktrees/worktrees';
 import type { Effects } from './effects';
-import { launchReview, launchTurn } from './launch';
+import { launchFinalReview, launchReview, launchTurn } from './launch';
 
 /** The loop's effects on real git and real agents. */
 export function realEffects(run: Run): Effects {
   const { repository, folder, state } = run;
   const worktrees = new Worktrees(run);
   const watch = new RepositoryWatch(run);
+  let engine: ProcessId | null = null;
+  /** The user's messages as they were typed, by their text in the log. */
+  const typed = new Map<string, string>();
+  const asTyped = (task: TaskState): TaskState => ({
+    ...task,
+    turns: task.turns.map((turn) => ({
+      ...turn,
+      told: turn.told.map((told) => ({ ...told, text: typed.get(told.text) ?? told.text })),
+    })),
+  });
   /** An error before an agent starts fails its task, and not the whole run. */
   const failTask = (error: unknown): never => {
     throw asTaskFailure(error, 'isolation_failed');
@@ -38,7 +63,21 @@ export function realEffects(run: Run): Effects {
     now: () => Date.now(),
     fullDisk: () => fullDiskAmong(repository.commonDir, folder, state.worktreesPath),
     hideSecrets: (text) => run.secrets.hide(text),
-    startFor: (task, earlyBase) => worktrees.startFor(task, earlyBase),
+    hideInMessage(text) {
+      const hidden = run.secrets.hideCredentials(text);
+      typed.set(hidden, text);
+      return hidden;
+    },
+    placeFor: (task, base) => worktrees.placeFor(task, base),
+    borrow: (base) => borrow(run, base).catch(failTask),
+    setAside: (task, from) => setAside(run, task, from).catch(failTask),
+    shareBudget(shares) {
+      for (const [task, usd] of shares) {
+        const job = runningJob(folder, task);
+        mkdirSync(job, { recursive: true });
+        if ((engine ??= identify(process.pid))) writeRecord(job, 'share', { usd, engine });
+      }
+    },
     prepareWorktree: (task, slot) => worktrees.own.prepared.prepare(task, slot),
     openWorktree: (task, site) =>
       Promise.all([worktrees.of(task).open(task, site), watch.begin()]).then(
@@ -50,12 +89,12 @@ export function realEffects(run: Run): Effects {
       const job = runningJob(folder, task);
       const isTurn = task.phase.kind === 'working';
       // The engine may have crashed after it logged a review's start, and before the launch.
-      if (!launch && !existsSync(job)) return { state: 'lost', costUSD: 0, activity: null };
+      if (!launch && !wasLaunched(job)) return { state: 'lost', costUSD: 0, activity: null };
       const start =
         launch &&
         (() =>
           (isTurn
-            ? launchTurn(run, task, launch, signal)
+            ? launchTurn(run, asTyped(task), launch, signal)
             : launchReview(run, worktrees, task, launch, signal)
           ).catch(failTask));
       const status = await runJobOf(run, job, start, {
@@ -70,6 +109,33 @@ export function realEffects(run: Run): Effects {
       // After a resume, the included files' secrets may not be known yet, and the agent may quote one.
       await run.includedFiles();
       return status;
+    },
+    async runFinalReview(launch, { signal }) {
+      const job = finalReviewJob(folder, state);
+      if (!launch && !wasLaunched(job)) return { state: 'lost', costUSD: 0, activity: null };
+      const start =
+        launch && (() => launchFinalReview(run, worktrees, launch, signal).catch(failTask));
+      const status = await runJobOf(run, job, start, { signal });
+      worktrees.reviews.close(finalReviewWorktree(state));
+      return status;
+    },
+    async ownersOf(findings) {
+      const view = observe(folder, state, { live: true });
+      const ownerOf = async ({ file, line }: Finding) => {
+        const path =
+          file &&
+          posix.normalize(
+            (isAbsolute(file) && pathWithin(finalReviewWorktree(state), file)) || file,
+          );
+        const byLine = path && line ? await authorOfLine(view, state.tipSha, path, line) : null;
+        const writers = tasksWith(state, 'merged').filter(
+          ({ landedFiles }) => path && landedFiles.includes(path),
+        );
+        return (
+          byLine ?? writers.sort((a, b) => a.settledSeq - b.settledSeq).at(-1)?.task.id ?? null
+        );
+      };
+      return Promise.all(findings.map(ownerOf));
     },
     collect: (task, checks, message) => collect(run, worktrees, task, checks, message),
     rebase: async (task, ahead) =>

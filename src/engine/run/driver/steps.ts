@@ -5,7 +5,7 @@ import { messageOf } from '../../base/refusal';
 import { hasSucceeded, type JobStatus } from '../../jobs/job';
 import { Stopped, TaskFailure } from '../context/failure';
 import type { Action } from '../core/activity';
-import { supervisorCapUSD } from '../core/budget';
+import { finalReviewCapUSD, supervisorCapUSD } from '../core/budget';
 import { checksFor } from '../core/checks';
 import type { Move } from '../core/events';
 import { taskBranch } from '../core/names';
@@ -18,9 +18,17 @@ import {
   reviewEvent,
   verdictOf,
   type Ending,
+  type Verdict,
 } from '../core/outcomes';
-import { sessionToContinue } from '../core/starts';
-import { lastReport, problemOf, turnOf, type TaskState } from '../core/task';
+import { keptBase, sessionToContinue } from '../core/starts';
+import {
+  FIRST_TURN,
+  lastReport,
+  problemOf,
+  turnOf,
+  type Conflict,
+  type TaskState,
+} from '../core/task';
 import type { AgentControls, Driver } from './effects';
 
 /** On a full disk no task is failed. The step is left as it is, for a resume to repeat. */
@@ -39,7 +47,7 @@ export async function runTurn(
   const { state, effects, record } = driver;
   let status: JobStatus;
   try {
-    if (start) await beginTurn(driver, start, controls.signal);
+    if (start && !(await beginTurn(driver, start, controls.signal))) return;
     status = await effects.runAgent(
       task,
       start && { slot: start.slot, capUSD: supervisorCapUSD(state, task) },
@@ -61,33 +69,57 @@ export async function runTurn(
   if (problemOf(task, 'failure')) requireRoom(driver);
 }
 
+/** Puts the task's worktree on its base. Returns false if that conflicts, and a person must resolve it. */
 async function beginTurn(
   { state, effects, record }: Driver,
-  { task, slot, early }: Action & { kind: 'start' },
+  { task, slot, base }: Action & { kind: 'start' },
   signal: AbortSignal,
-) {
+): Promise<boolean> {
   const { id: task_id, slug } = task.task;
-  const { folder, base } = effects.startFor(task, early?.sha);
+  const { folder, canMove } = effects.placeFor(task, base);
+  const kept = keptBase(task, canMove);
   record({
     event: 'task.started',
     task_id,
     worktree_path: folder,
     branch: taskBranch(state.run, slug),
-    base_sha: base,
+    base_sha: kept ?? base.sha,
     preflight_cost_estimate_usd: task.reservation?.usd ?? 0,
     slot,
-    early_on: early?.tasks,
+    early_on: !kept && base.queued.length > 0 ? base.queued : undefined,
     session_from: sessionToContinue(state, task),
   });
-  const conflict = await effects.openWorktree(task, {
-    owner: task.task,
-    slot,
-    cwd: folder,
-    signal,
-  });
-  if (!turnOf(task)?.rebase) return;
-  const { stages = [], porcelain = '' } = conflict ?? {};
-  record({ event: 'task.rebased', task_id, onto_sha: base, index_stages: stages, porcelain });
+  if (!kept && base.borrowed.length > 0) {
+    const borrowed = await effects.borrow(base);
+    const early_on = base.borrowed.flatMap(({ task: { task }, work }) =>
+      work ? { task_id: task.id, tip_sha: work.tip } : [],
+    );
+    record({ event: 'task.borrowed', task_id, ...borrowed, early_on });
+  }
+  const onto = task.started?.base_sha ?? base.sha;
+  const { from, rebase } = turnOf(task) ?? FIRST_TURN;
+  if (from && !rebase && from.base_sha !== onto) {
+    const { base: base_sha, tip: tip_sha, commits, changed } = await effects.setAside(task, from);
+    record({
+      event: 'task.set_aside',
+      task_id,
+      base_sha,
+      tip_sha,
+      commit_shas: commits,
+      changed_files: changed,
+    });
+  }
+  const found = await effects.openWorktree(task, { owner: task.task, slot, cwd: folder, signal });
+  const turn = turnOf(task);
+  if (found && !turn?.resolves) {
+    const conflict: Conflict = { kind: 'conflict', onto, ...found };
+    record(conflictEvent(task, conflict, await effects.presentConflict(task, conflict)));
+    return false;
+  }
+  const { stages = [], porcelain = '' } = found ?? {};
+  if (turn?.rebase)
+    record({ event: 'task.rebased', task_id, onto_sha: onto, index_stages: stages, porcelain });
+  return true;
 }
 
 /** Collects a worktree, either at the end of a turn or because a person has accepted it. */
@@ -138,11 +170,40 @@ export async function runReview(
   const stated = hasSucceeded(status) ? verdictIn(status.answer ?? '') : undefined;
   record(
     reviewEvent(task, {
-      ...verdictOf(state, task, status, stated, effects.now()),
+      ...verdictOf(state, task.reviews.failures, status, stated, effects.now()),
       actual_cost_usd,
       agent_ended_at,
     }),
   );
+}
+
+/** Runs the final review, or adopts the one that is running. */
+export async function runFinalReview(driver: Driver, controls: AgentControls): Promise<void> {
+  const { state, effects, record } = driver;
+  const launch = state.finalReview.isRunning ? null : { slot: 0, capUSD: finalReviewCapUSD(state) };
+  const end = (verdict: Verdict, actual_cost_usd: number | null, owners: (string | null)[] = []) =>
+    record({
+      event: 'run.reviewed',
+      verdict: verdict.verdict,
+      findings: verdict.findings ?? [],
+      owners,
+      actual_cost_usd,
+      message: verdict.message && effects.hideSecrets(verdict.message),
+    });
+  if (launch)
+    record({ event: 'run.review_started', agent: state.spec.config.planloom.review?.agent ?? '' });
+  let status: JobStatus;
+  try {
+    status = await effects.runFinalReview(launch, controls);
+  } catch (error) {
+    if (error instanceof Stopped) return end({ verdict: 'stopped' }, 0);
+    if (!(error instanceof TaskFailure)) throw error;
+    requireRoom(driver);
+    return end({ verdict: 'failed', message: error.message }, 0);
+  }
+  const stated = hasSucceeded(status) ? verdictIn(status.answer ?? '') : undefined;
+  const verdict = verdictOf(state, 0, status, stated, effects.now());
+  end(verdict, status.costUSD, await effects.ownersOf(verdict.findings ?? []));
 }
 
 /** Logs a move before and after it, so that a resume can tell whether it happened. */

@@ -1,4 +1,5 @@
 // Rebases and checks the work in the landing queue.
+import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
 import type { Git } from '../../git/git';
@@ -10,7 +11,6 @@ import { runCommand, type JobSite } from '../context/jobs';
 import { leadingOut, workspaceLinks } from '../context/linked-source';
 import type { Run } from '../context/run';
 import type { Action, Rebased } from '../core/activity';
-import type { CheckId } from '../core/checks';
 import { taskBranch } from '../core/names';
 import { firstSlots, usesContainers } from '../core/spec';
 import { workOf, type Conflict, type Failure, type TaskState, type Work } from '../core/task';
@@ -18,6 +18,7 @@ import { BASE_CONFLICT } from '../view/conflict';
 import { saveTaskWork } from '../worktrees/save';
 import { renewSetUp } from '../worktrees/set-up';
 import type { Integration, Worktrees } from '../worktrees/worktrees';
+import { findClash } from './clashes';
 
 /** Puts a task's commits on top of `onto`, or returns the conflict that prevents it. */
 export async function rebaseTask(
@@ -74,36 +75,34 @@ function cherryPick(
   });
 }
 
-/** The checks on the commit that a branch would move to. Each throws a `TaskFailure` if it fails. */
-const CHECKERS: Record<
-  CheckId<'rebased'>,
-  (run: Run, site: JobSite, sha: string) => Promise<void>
-> = {
-  async verify(run, site, sha) {
-    await renewSetUp(run, site, sha);
-    if (!usesContainers(run.config)) requireOwnPackages(run, site.cwd);
-    await runCommand(run, 'verify', site);
-  },
-};
+const BASE: JobSite['owner'] = { id: BASE_CONFLICT, slug: BASE_CONFLICT, writes: [] };
 
-const MERGE: JobSite['owner'] = { id: BASE_CONFLICT, slug: BASE_CONFLICT, writes: [] };
-
-/** Runs one check on a commit, for a task or else for the merge into the base. Null if it passes. */
+/** Runs one check on the commit that a branch would move to. Returns null if it passes. */
 export async function runCheck(
   run: Run,
   worktrees: Worktrees,
-  { candidate: { task }, check, sha, slot }: Action & { kind: 'check' },
+  { candidate: { tasks, stage }, check, sha, slot }: Action & { kind: 'check' },
   signal: AbortSignal,
 ): Promise<Failure | null> {
-  const site = {
-    owner: task?.task ?? MERGE,
-    slot: firstSlots(run.state.spec).verify + slot,
-    signal,
-  };
+  if (check === 'clash') {
+    const message = 'rebased' in stage && (await findClash(run.git, stage.rebased.onto, sha));
+    return message ? { kind: 'failure', type: 'other', message } : null;
+  }
+  const task = tasks.at(-1) ?? null;
   try {
-    await inCleanWorktree(run, worktrees, task, worktrees.forVerify(slot), sha, ({ cwd }) =>
-      CHECKERS[check](run, { ...site, cwd }, sha),
-    );
+    await inCleanWorktree(run, worktrees, task, worktrees.forVerify(slot), sha, async ({ cwd }) => {
+      const site = {
+        owner: task?.task ?? BASE,
+        slot: firstSlots(run.state.spec).verify + slot,
+        cwd,
+        signal,
+      };
+      await renewSetUp(run, site, sha);
+      if (!usesContainers(run.config)) requireOwnPackages(run, cwd);
+      if (check === 'verify') return runCommand(run, 'verify', site);
+      for (const line of unique(tasks.flatMap(({ task }) => task.checks ?? [])))
+        await runCommand(run, 'check', site, line);
+    });
     return null;
   } catch (error) {
     if (error instanceof TaskFailure) return error.failure;

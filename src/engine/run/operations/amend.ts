@@ -1,11 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../base/refusal';
+import { applyEdits } from '../../base/text';
+import { appendTask } from '../../plan/append-task';
+import { readPlanFile } from '../../plan/disk/plan-file';
+import { addDependency } from '../../plan/graph/edits';
+import { parsePlan } from '../../plan/parse';
 import { hasStarted, whyNotAmended } from '../core/commands';
 import type { RunSpec, RunTask } from '../core/spec';
 import type { RunState } from '../core/state';
 import type { TaskState } from '../core/task';
 import { findRun } from '../storage/runs';
+import { nameKey } from '../view/observe';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle, RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
@@ -33,6 +39,34 @@ export async function proposeAmendment(path: string, runId?: string): Promise<Am
   return { run: viewOfFolder(folder), proposal, ...differences(state, proposal.spec) };
 }
 
+/**
+ * Writes the run's proposed tasks into its plan, and returns their names. They run only once that
+ * change has been approved as an amendment.
+ */
+export async function addProposedTasks(path: string, runId?: string): Promise<string[]> {
+  const { folder, state } = await findRun(path, runId);
+  const { planFile, mode } = state.spec;
+  const { proposedTasks } = viewOfFolder(folder);
+  if (proposedTasks.length === 0) throw new Refusal(`Run ${state.run} has no proposed tasks.`);
+  let text = readPlanFile(planFile);
+  const parse = () => parsePlan(text);
+  // An earlier call may have added some, without the amendment being approved.
+  const present = new Set(parse().tasks.map(({ name }) => nameKey(name)));
+  for (const task of proposedTasks.filter(({ name }) => !present.has(nameKey(name)))) {
+    const added = appendTask(text, task);
+    if (!added)
+      throw new Refusal(
+        `Planloom cannot add a task to a plan in this format. Add "${task.name}" to ${planFile} yourself, and amend the run.`,
+      );
+    text = added.text;
+    // In any other mode a task follows those before it, and a depends_on line would change the mode.
+    if (mode === 'graph' && task.from)
+      text = applyEdits(text, addDependency(parse(), added.id, task.from));
+  }
+  writeFileSync(planFile, text);
+  return proposedTasks.map(({ name }) => name);
+}
+
 /** Calling it approves the amendment. It gives a handle if the run had to be resumed for it. */
 export async function amendRun({ run, proposal }: AmendmentProposal): Promise<RunHandle | null> {
   const reason = await whyVoid(proposal);
@@ -48,10 +82,16 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
     const old = tasks.get(task.id);
     if (task.planId && task.planId !== old?.task.planId)
       changes.push(`The plan's task ${task.planId}, ${task.name}, is Task ${task.id} in this run.`);
-    const change = old ? changeIn(old.task, task) : `is new: ${task.name}`;
-    if (!change) continue;
-    if (!old || !hasStarted(old)) changes.push(`Task ${task.id} ${change}.`);
-    else ignored.push(`Task ${task.id} ${change}, but it has started.${wayOn(old, task)}`);
+    const say = (change: string | null) => (change ? [`Task ${task.id} ${change}.`] : []);
+    if (!old || !hasStarted(old)) {
+      changes.push(...say(old ? changeIn(old.task, task) : `is new: ${task.name}`));
+      continue;
+    }
+    // New dependencies apply until a task has landed.
+    const applied = old.landedWork ? old.task : { ...old.task, needs: task.needs };
+    const late = changeIn(applied, task);
+    changes.push(...say(changeIn(old.task, applied)));
+    if (late) ignored.push(`Task ${task.id} ${late}, but it has started.${wayOn(old, task)}`);
   }
   const kept = new Set(next.tasks.map(({ id }) => id));
   for (const id of tasks.keys()) if (!kept.has(id)) changes.push(`Task ${id} is removed.`);
@@ -67,7 +107,7 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
   return { changes, ignored };
 }
 
-/** A started task keeps its needs and its tick whatever is done to it. */
+/** What the user can do about an edit that comes too late for a task that has started. */
 function wayOn({ task: old, phase }: TaskState, task: RunTask): string {
   const ways = [
     old.textHash !== task.textHash && old.agent === task.agent && 'Tell its agent what changed.',

@@ -49,7 +49,7 @@ function changeSince(spec: RunSpec, mayBeGone = false): string | null {
   return changeInConfig(spec);
 }
 
-const changeInConfig = ({ checkout, configHash }: RunSpec) =>
+export const changeInConfig = ({ checkout, configHash }: RunSpec) =>
   readSettings(checkout).hash === configHash ? null : 'The config has changed.';
 
 /** What has changed since a run was last approved. The ticks that it made itself do not count. */

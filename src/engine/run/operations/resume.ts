@@ -23,7 +23,7 @@ import type { ResumeProposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
-import { changeInRun, proposeAgain, whyVoid } from './propose';
+import { changeInConfig, changeInRun, proposeAgain, whyVoid } from './propose';
 
 /** What a resume would do, and what it must be told first. It changes nothing. */
 export async function proposeResume(
@@ -43,7 +43,10 @@ export async function proposeResume(
   if (locked) throw new Refusal(locked);
 
   const moved = await movedPlan(state.spec);
-  const stale = state.outcome !== 'succeeded' && (moved ?? changeInRun(stored));
+  const stale =
+    state.outcome === 'succeeded'
+      ? forCommands && changeInConfig(state.spec)
+      : (moved ?? changeInRun(stored));
   const changed = stale ? await proposeAgain(stored, moved) : null;
   const superseded = supersededBy(state, changed?.spec);
   const mismatched = tasksWith(state, 'merged')
@@ -80,10 +83,11 @@ export async function resumeRun(
     const { state, folder } = run;
     const given = Array.isArray(request) ? request : [];
     if (state.outcome === 'succeeded' && given.length === 0) return drive(run, lock);
-    // A run that has succeeded may have been merged, and its plan ticked.
-    const keepsItsPlan =
-      state.outcome === 'succeeded' || given.some(({ kind }) => kind === 'amend');
-    const reason = changed ? await whyVoid(changed) : !keepsItsPlan && changeInRun(run);
+    // A run that has succeeded needs nothing more from its plan, but a follow-up obeys the config.
+    const unapproved = () =>
+      state.outcome === 'succeeded' ? changeInConfig(state.spec) : changeInRun(run);
+    const isAmended = given.some(({ kind }) => kind === 'amend');
+    const reason = changed ? await whyVoid(changed) : !isAmended && unapproved();
     if (reason) throw new Refusal(`${reason} Resume again to approve it.`);
     const tip = (await movableTip(run.git, state)) ?? state.tipSha;
     const approved = changed

@@ -5,7 +5,7 @@ import { CONFIG_FILE } from '../../plan/config/config';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { quoteCommand } from '../../platform/shell';
 import { runLimitUSD } from '../core/budget';
-import type { RunSpec } from '../core/spec';
+import { reviewsTasks, type RunSpec } from '../core/spec';
 import type { Estimate, Forecast, Proposal } from './proposal';
 
 export interface Fact {
@@ -29,11 +29,12 @@ export function describeProposal({
     verify,
     retries,
     keepGoing,
-    review,
+    repair,
     verifySlots = 1,
     startEarly,
   } = config.planloom;
   const manual = spec.tasks.flatMap(({ id, agent, done }) => (agent === HUMAN && !done ? id : []));
+  const toRun = spec.tasks.filter(({ done }) => !done);
   const base = `${baseBranch ?? 'the detached HEAD'} at ${baseSha.slice(0, 8)}`;
   const facts: Record<string, (string | false)[]> = {
     Mode: [
@@ -64,7 +65,15 @@ export function describeProposal({
       verify ? `Runs before each landing: ${verify}` : 'No verify command: tasks land unchecked.',
       Boolean(verify) && verifySlots > 1 && `Up to ${verifySlots} tasks are verified at once.`,
     ],
-    Review: [review ? describeReview(spec, review) : false],
+    Checks: toRun.flatMap(({ id, checks = [] }) =>
+      checks.map((line) => `Task ${id} must pass: ${line}`),
+    ),
+    Together: toRun.flatMap(({ id, landsWith }) =>
+      landsWith
+        ? `Task ${id} lands with Task ${landsWith.id}, and verify judges them together: ${landsWith.why}`
+        : [],
+    ),
+    Review: describeReview(spec),
     Manual: [
       manual.length > 0 &&
         `${tasksLabel(manual)}: the run waits until you mark ${manual.length > 1 ? 'each' : 'it'} done.`,
@@ -83,9 +92,11 @@ export function describeProposal({
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
       retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
-      keepGoing
-        ? 'After a failure, all that does not depend on it finishes.'
-        : 'A failure halts the run.',
+      repair
+        ? 'Failed checks, conflicts and crashes go back to the agent. A task that still fails waits for you, and the others continue.'
+        : keepGoing
+          ? 'After a failure, every task that does not depend on it finishes.'
+          : 'A failure halts the run.',
     ],
     Push: [describePush(spec)],
     Uncommitted: [
@@ -153,13 +164,16 @@ export const withLandedDone = ({ spec, landed }: Proposal): RunSpec => ({
 export const capTokensOffer = ({ agents }: Pick<Proposal, 'agents'>) =>
   agents.find(({ suggestedCapTokens }) => suggestedCapTokens)?.suggestedCapTokens ?? null;
 
-function describeReview(
-  { reviewEstimateUSD = 0 }: RunSpec,
-  { agent, rounds }: { agent: string; rounds: number },
-) {
-  return agent === HUMAN
-    ? 'Each task waits for your review before it lands.'
-    : `${agent} reviews each task before it lands, for about ${formatCost(reviewEstimateUSD)} a review, beside the agents at work. Findings go back up to ${count(rounds, 'time')}.`;
+function describeReview({ config, reviewEstimateUSD = 0 }: RunSpec): (string | false)[] {
+  const { agent, rounds = 0, final = false } = config.planloom.review ?? {};
+  const ofTasks = reviewsTasks(config);
+  if (agent === HUMAN) return [ofTasks && 'Each task waits for your review before it lands.'];
+  const findings = `Findings go back up to ${count(rounds, 'time')}.`;
+  return [
+    ofTasks &&
+      `${agent} reviews each task before it lands, for about ${formatCost(reviewEstimateUSD)} a review, beside the agents at work. ${findings}`,
+    final && `${agent} reviews the whole result once every task has landed. ${findings}`,
+  ];
 }
 
 function describeCaps({ config }: RunSpec): string[] {

@@ -9,6 +9,7 @@ import type { JobProgress, JobStatus } from '../../jobs/job';
 import { jobLog, readRecord, wasLaunched } from '../../jobs/records';
 import { readContainer } from '../../jobs/runners/container';
 import { readJob } from '../../jobs/watch';
+import type { Edge } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { covers } from '../../plan/paths';
 import { whyRefusedTo } from '../core/commands';
@@ -16,7 +17,7 @@ import type { EventOf } from '../core/events';
 import { describeFindings } from '../core/messages';
 import { endOfOrphan } from '../core/resume';
 import { usesContainers } from '../core/spec';
-import { taskIn, type ProposedTask, type RunState } from '../core/state';
+import { groupOf, needsOf, taskIn, type ProposedTask, type RunState } from '../core/state';
 import {
   conflictingPaths,
   costOf,
@@ -92,6 +93,9 @@ function observeFinalReview({ spec, finalReview }: RunState): RunView['finalRevi
 
 const LONGEST_NAME = 72;
 
+/** A task's name without the punctuation and Markdown that reading a plan takes out of it. */
+export const nameKey = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+
 /** The agents' proposals and the final findings that belong to no task, less those now in the plan. */
 function proposedTasks({ spec, proposed, finalReview }: RunState): ProposedTask[] {
   const open = finalReview.verdict === 'changes' ? finalReview.findings : [];
@@ -100,7 +104,7 @@ function proposedTasks({ spec, proposed, finalReview }: RunState): ProposedTask[
     const text = `The final review found this:\n\n${describeFindings([finding])}`;
     return finding.task === null ? { name: sentence.slice(0, LONGEST_NAME), text, from: null } : [];
   });
-  const keyOf = ({ name }: { name: string }) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const keyOf = ({ name }: { name: string }) => nameKey(name);
   const all = uniqueBy([...proposed, ...unowned], keyOf);
   const planned = new Set(all.length > 0 ? spec.tasks.map(keyOf) : []);
   return all.filter((task) => !planned.has(keyOf(task)));
@@ -134,7 +138,7 @@ export function launchedJob(folder: string, task: TaskState): JobStatus | null {
   return wasLaunched(job) ? readJob(job) : null;
 }
 
-const COMMANDS = ['tell', 'accept', 'retry', 'stop', 'skip'] as const;
+const COMMANDS = ['tell', 'accept', 'retry', 'stop', 'skip', 'land-with'] as const;
 
 export function observeTask(
   folder: string,
@@ -142,7 +146,7 @@ export function observeTask(
   logged: TaskState,
   engine: Engine,
 ): TaskView {
-  const { id, name, workstream, agent, needs } = logged.task;
+  const { id, name, workstream, agent } = logged.task;
   const job = runningJob(folder, logged);
   // A turn that no engine follows is shown as a resume would find it.
   const isOrphan = logged.phase.kind === 'working' && (!engine.live || state.outcome !== null);
@@ -175,7 +179,7 @@ export function observeTask(
     error:
       failure?.message ??
       (conflict?.rejection ? `The conflict is not resolved: ${conflict.rejection}.` : null),
-    waitingFor: needs.filter((need) => !hasLanded(taskIn(state, need.id))),
+    waitingFor: waitingFor(state, logged),
     overBudget: task.overBudget,
     attempt: task.attempt,
     branch: started?.branch ?? null,
@@ -244,6 +248,31 @@ function repairsOf({ tasks }: RunState, task: TaskState) {
     startedOnDrafts: [...startedOnDrafts],
     savedMs: Math.max(0, ...overlaps.filter(Number.isFinite)),
   };
+}
+
+/** The unlanded tasks that keep this one from starting or from landing, each with the reason. */
+function waitingFor(state: RunState, task: TaskState): Edge[] {
+  const edges = (others: TaskState[], why: string) =>
+    others.map(({ task: { id } }): Edge => ({ id, reason: 'order', why }));
+  const unlanded = needsOf(state, task).filter((need) => !hasLanded(need));
+  const last = groupOf(state, task)
+    .slice(-1)
+    .filter((other) => other !== task && task.phase.kind === 'checking');
+  return uniqueBy(
+    [
+      ...task.task.needs.filter(({ id }) => !hasLanded(taskIn(state, id))),
+      ...edges(
+        unlanded.filter((need) => task.learnedNeeds.includes(need.task.id)),
+        'its agent asked for it',
+      ),
+      ...edges(
+        unlanded.filter((need) => task.awaited.includes(need.task.id)),
+        'its next try is made on top of every earlier task',
+      ),
+      ...edges([...unlanded, ...last], 'they land together'),
+    ],
+    ({ id }) => id,
+  );
 }
 
 function placeOf(job: string | null) {

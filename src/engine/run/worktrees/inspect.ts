@@ -13,6 +13,7 @@ import { fixable } from '../context/failure';
 import type { Run } from '../context/run';
 import type { CheckId } from '../core/checks';
 import type { TaskState } from '../core/task';
+import { findBorrowedLines } from './borrow';
 import { findCredentials } from './leaks';
 import type { Uncollected } from './task-worktree';
 import { findWeakening } from './weakening';
@@ -25,6 +26,7 @@ const INSPECTORS: Record<
   (run: Run, task: TaskState, work: Uncollected) => Promise<string | null>
 > = {
   markers: findMarkers,
+  borrowed: findBorrowedLines,
   credentials: (run, _, work) => findCredentials(run, work),
   weakening: findWeakening,
 };

@@ -1,6 +1,9 @@
 import { debug } from '../../base/log';
+import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
 import { readBranch } from '../../git/refs';
-import { applyWithMarkers, type MergeConflict } from '../../git/replay';
+import { abortReplay, applyWithMarkers, replay, type MergeConflict } from '../../git/replay';
+import { snapshot } from '../../git/snapshot';
+import { commitTree } from '../../git/trees';
 import {
   checkOut,
   isWorktree,
@@ -11,10 +14,13 @@ import {
 import type { JobSite } from '../context/jobs';
 import type { Run } from '../context/run';
 import { fetchFromContainer, removeContainerAt } from '../context/runner';
+import type { Carry } from '../core/events';
 import { taskBranch } from '../core/names';
-import { FIRST_TURN, turnOf, type TaskState } from '../core/task';
+import { FIRST_TURN, turnOf, type TaskState, type Work } from '../core/task';
 import { ownWorktree } from '../storage/paths';
 import { collectCommits } from './collect';
+import { commitMessages } from './commit';
+import { withoutSetUp } from './left-out';
 import type { WorktreePool } from './pool';
 import { saveTaskWork } from './save';
 import { checkIsolation, renewSetUp, setUpWorktree } from './set-up';
@@ -44,28 +50,41 @@ export class OwnWorktrees implements TaskWorktree {
     const { folder, base, branch } = startOf(task);
     await this.releases.get(task);
     if (await this.prepared.take(site, base, branch)) return null;
-    const { from: carry, rebase } = turnOf(task) ?? FIRST_TURN;
+    const { from, rebase, resolves } = turnOf(task) ?? FIRST_TURN;
+    const work = rebase ? task.resolving?.work : undefined;
     const isFirst = task.attempt === 1 && task.starts === 1;
-    const continues = carry && isWorktree(run.repository, folder);
+    const continues = from && isWorktree(run.repository, folder);
     if (!isFirst) removeStaleLocks(run.repository, folder, branch);
-    if (continues && !carry.tip_sha) return null;
+    if (continues && !from.tip_sha) return null;
 
-    const committed = carry && (carry.tip_sha ?? (await readBranch(run.git, branch))?.sha);
-    const sha = (!rebase && committed) || base;
+    const committed = from && !work && (from.tip_sha ?? (await readBranch(run.git, branch))?.sha);
+    const sha = committed || base;
     if (!isFirst) {
       await fetchFromContainer(run, folder);
       const reason = `What task ${task.task.id} had done before it ran again`;
       await saveTaskWork(run, task, reason, task.landedWork?.tip);
     }
     const git = run.git.at(folder);
+    const resetTo = async (commit: string) => {
+      await git.run(['clean', '-ffdq']);
+      await checkOut(git, commit, branch);
+    };
     // A resolution begun by hand may have left a rebase unfinished.
-    if (continues && !unfinishedOperation(run.repository, folder)) await checkOut(git, sha, branch);
+    if (continues && !unfinishedOperation(run.repository, folder)) await resetTo(sha);
     else {
       if (!isFirst) await removeWorktree(run.repository, folder);
       await this.pool.take(folder, sha, branch);
     }
-    await setUpWorktree(run, site, sha);
-    return rebase && carry?.tip_sha ? applyWithMarkers(git, carry.base_sha, carry.tip_sha) : null;
+    if (!work) return setUpWorktree(run, site, sha).then(() => null);
+
+    // The agent's commits are kept if they apply. If not, all its work comes back uncommitted.
+    const keepsCommits = (await replay(git, work.commits)) === null;
+    if (!keepsCommits) await abortReplay(git).then(() => resetTo(base));
+    await setUpWorktree(run, site, await git.run(['rev-parse', 'HEAD']));
+    const applied = (keepsCommits && work.commits.at(-1)) || work.base;
+    const conflict = applied === work.tip ? null : await applyWithMarkers(git, applied, work.tip);
+    if (conflict && !resolves) await resetTo(work.tip);
+    return conflict;
   }
 
   collect(task: TaskState, how: Collecting) {
@@ -154,4 +173,40 @@ export class PreparedWorktrees {
     await Promise.all([...this.all.values()].map(({ isReady }) => isReady));
     this.all.clear();
   }
+}
+
+/** Commits all that a task has done since `from`, without changing its worktree or its branch. */
+export async function setAside(run: Run, task: TaskState, from: Carry): Promise<Work> {
+  const { git, repository, state } = run;
+  const folder = ownWorktree(state, task);
+  await fetchFromContainer(run, folder);
+  const hasFiles = !from.tip_sha && isWorktree(repository, folder);
+  const head = hasFiles
+    ? await git.at(folder).run(['rev-parse', 'HEAD'])
+    : (from.tip_sha ?? (await readBranch(git, startOf(task).branch))?.sha ?? from.base_sha);
+  // If the agent rewrote its base, a diff from that base would undo landed work.
+  const base = await git.run(['merge-base', from.base_sha, head]);
+  let tip = head;
+  if (hasFiles) {
+    const files = await snapshot(repository, folder, {
+      tracked: head,
+      without: state.setUps.get(folder)?.included,
+    });
+    const tree = await withoutSetUp(run, folder, head, files.tree);
+    const [message] = commitMessages(run, task, undefined, head !== base);
+    if ((await changesBetween(git, head, tree)).length > 0)
+      tip = await commitTree(git, { tree, parents: [head], message });
+  }
+  const [commits, changes] = await Promise.all([
+    commitsBetween(git, base, head),
+    changesBetween(git, base, tip),
+  ]);
+  return {
+    base,
+    tip,
+    commits: commits.map(({ sha }) => sha),
+    changed: pathsOf(changes),
+    hasMerges: false,
+    missing: [],
+  };
 }

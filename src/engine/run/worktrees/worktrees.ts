@@ -2,12 +2,13 @@ import { entryOf } from '../../base/collections';
 import { logFailure } from '../../base/log';
 import type { Git } from '../../git/git';
 import { abortReplay } from '../../git/replay';
-import { checkOut, removeWorktree } from '../../git/worktrees';
+import { checkOut, removeWorktree, unfinishedOperation } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { removeContainerAt } from '../context/runner';
+import type { Base } from '../core/activity';
 import { landsInParallel } from '../core/landing-queue';
 import type { RunState } from '../core/state';
-import { FIRST_TURN, hasLanded, turnOf, type TaskState } from '../core/task';
+import { hasLanded, turnOf, type TaskState } from '../core/task';
 import { integrationWorktree, ownWorktree, sharedWorktree, spareWorktree } from '../storage/paths';
 import { OwnWorktrees } from './own-worktrees';
 import { WorktreePool } from './pool';
@@ -50,14 +51,15 @@ export class Worktrees {
     this.integration = new Integration(run, this.pool, folder);
   }
 
-  /** Where a task's next turn is to start, and from which commit. */
-  startFor(task: TaskState, earlyBase?: string): { folder: string; base: string } {
-    const { state } = this.run;
-    const { from: carry, rebase } = turnOf(task) ?? FIRST_TURN;
-    const own = ownWorktree(state, task);
-    if (rebase) return { folder: own, base: state.tipSha };
-    const folder = usesShared(state, task) ? sharedWorktree(state) : own;
-    return { folder, base: carry?.base_sha ?? earlyBase ?? state.tipSha };
+  /** Where a task's next turn is to run, and whether that worktree can be moved to a new base. */
+  placeFor(task: TaskState, { queued, borrowed }: Base): { folder: string; canMove: boolean } {
+    const { state, repository } = this.run;
+    const needsOwn = turnOf(task)?.rebase || queued.length + borrowed.length > 0;
+    if (!needsOwn && usesShared(state, task))
+      return { folder: sharedWorktree(state), canMove: false };
+    const folder = ownWorktree(state, task);
+    // An agent that left a rebase or a merge unfinished must finish it where it is.
+    return { folder, canMove: !unfinishedOperation(repository, folder) };
   }
 
   /** Where `verify` runs in this slot. */
