@@ -17,7 +17,9 @@ async function initAndRun(repo, file, env = {}) {
   const breaking = `sed 's/+/-/' ${file} > broken; mv broken ${file}`;
   repo.commit({ 'plan.md': planOf(edit(1, `echo >> ${file}`), edit(2, breaking)) });
   const cli = (...args) => planloom(args, { cwd: repo.root, env });
-  const init = await cli('init', '--yes');
+  // With an agent of the machine's own, init would propose a final review by it.
+  repo.write({ 'guardrail.config.yaml': 'planloom:\n  agent: shell\n' });
+  const init = await cli('init', '--yes', '--without', 'repair');
   assertExit(init, 0);
   const result = await cli('run', 'plan.md', '--yes', '--agent', 'shell', '--json');
   assertExit(result, 1);

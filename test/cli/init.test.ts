@@ -32,7 +32,7 @@ function shop(test = 'node total.js', files = {}) {
 
 describe('planloom init', () => {
   it('tries the commands with the included files, and keeps the comments', async () => {
-    const before = '# Ours\nplanloom:\n  retries: 1 # flaky\n';
+    const before = '# Ours\nplanloom:\n  agent: shell\n  retries: 1 # flaky\n';
     const repo = shop('cat .env && node total.js', { '.gitignore': '.env\n', [CONFIG]: before });
     repo.write({ '.env': 'A=1\n' });
     const result = await repo.init('--yes', '--without', 'startEarly');
@@ -130,7 +130,7 @@ describe('planloom init', () => {
       await answer('in a scratch worktree?', 'n');
       await answer('or i to set up this repository', 'i');
       await answer('in a scratch worktree?', 'y');
-      await answer(`Write these settings to ${CONFIG}?`, 'y');
+      await answer(`Write these settings to ${CONFIG}`, 'y');
       await terminal.shows('npm test');
       await answer('Run this plan?', 'n');
       assert.equal(await terminal.exit, 2);

@@ -75,9 +75,14 @@ const MEANT_AS_REPORT = [
 export function reportInLine(output: string): ClosingReport | undefined {
   if (!/status/i.test(output)) return undefined;
   const line = stripVTControlCharacters(output);
+  if (isInSentence(line)) return undefined;
   const report = /\}\W*$/.test(line.slice(-20)) ? closingReportIn(line) : undefined;
   if (report || !MEANT_AS_REPORT.some((pattern) => pattern.test(line))) return report;
   const rule = 'It must be one line of JSON, whose task_status is done, question or blocked';
   const message = `Its closing report cannot be read. ${rule}:\n${line.trim()}`;
   return { task_status: 'blocked', message, concerns: [] };
 }
+
+/** Whether the line only mentions a report, as in `Print {…} when you are done.` */
+const isInSentence = (line: string) =>
+  /^[^{]*[a-z] `?\{/i.test(line) && /^\}`?,? [a-z]/.test(line.slice(line.lastIndexOf('}')));

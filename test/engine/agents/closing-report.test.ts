@@ -46,7 +46,12 @@ describe('a closing report', () => {
   });
 
   it("is not found in a program's ordinary output", () => {
-    for (const line of ["{ id: 1, task_status: 'pending' }", '{"status":200}', 'git status'])
+    for (const line of [
+      "{ id: 1, task_status: 'pending' }",
+      '{"status":200}',
+      'git status',
+      'Say {"task_status":"blocked"} if so.',
+    ])
       assert.equal(reportInLine(line), undefined, line);
   });
 

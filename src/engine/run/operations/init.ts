@@ -45,7 +45,7 @@ export async function proposeInit(path: string): Promise<InitProposal> {
     ...(checks ? [] : ['Set planloom.verify to a command that tests it.']),
     ...(config.planloom.review || reviewerFor(config)
       ? []
-      : ['A final review needs an agent, and none is installed.']),
+      : ['No agent was found for a final review.']),
   ].join(' ');
   const files = instructionFiles(checkout, defaultAgent(config));
   const why = 'Adds a section that teaches your coding agent to write plans that run concurrently.';

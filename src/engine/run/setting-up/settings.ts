@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { defaultAgent, installedAgents, runsScripts } from '../../agents/inspect';
+import { defaultAgent, runsScripts } from '../../agents/inspect';
 import { readYaml } from '../../base/yaml/source';
 import { ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
@@ -56,11 +56,10 @@ async function localFiles(repository: Repository, config: Config): Promise<strin
 
 /** The agent that would review the result. Undefined if none that can is installed or configured. */
 export function reviewerFor(config: Config): string | undefined {
-  const { review, agents } = config.planloom;
+  const { review, agent, agents } = config.planloom;
+  const chosen = review?.agent ?? agent;
   const custom = Object.keys(agents).filter((name) => agents[name]?.command);
-  const names = review
-    ? [review.agent]
-    : [defaultAgent(config), ...installedAgents(config), ...custom];
+  const names = chosen ? [chosen] : [defaultAgent(config), ...custom];
   return names.find((name) => name && name !== HUMAN && !runsScripts(name));
 }
 

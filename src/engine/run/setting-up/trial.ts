@@ -13,6 +13,7 @@ import { dirname, join } from 'node:path';
 import { ulid } from 'ulid';
 import { Refusal } from '../../base/refusal';
 import { formatDuration } from '../../base/words';
+import { readHooks, restoreHooks } from '../../git/hooks';
 import { copyFiles, ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
 import { fillSubmodules } from '../../git/submodules';
@@ -51,6 +52,7 @@ export async function tryCommands(
   const { setup, verify, killGraceMs } = config.planloom;
   if (!setup && !verify) return [];
   const { checkout } = repository;
+  const hooks = await readHooks(repository);
   const root = worktreesRoot(repository, config);
   const made = mkdirSync(root, { recursive: true });
   const cwd = realpathSync.native(mkdtempSync(join(root, `${SCRATCH_PREFIX}init-`)));
@@ -105,6 +107,7 @@ export async function tryCommands(
   } catch (error) {
     throw signal?.aborted ? cancelled() : error;
   } finally {
+    await restoreHooks(repository, hooks, cwd);
     await removeWorktree(repository, cwd);
     await release(containersOf(logs));
     rmSync(logs, { recursive: true, force: true, maxRetries: 5 });

@@ -45,10 +45,10 @@ describe('a turn', () => {
     assert.equal(project.show('1.txt'), 'stub\nleft');
     assert.ok(project.subjects().includes('feat: pad'));
     // The list of the other tasks is the one part that is brought up to date.
-    const [first, second] = ['prompt-1-1', 'prompt-1-2'].map((name) =>
+    const [asked, answered] = ['prompt-1-1', 'prompt-1-2'].map((name) =>
       project.mark(name).replace(/<other-tasks>[^]*<\/other-tasks>\s*/, ''),
     );
-    assert.ok(second.startsWith(first.trimEnd()));
+    assert.ok(answered.startsWith(asked.trimEnd()));
     assert.match(project.mark('prompt-1-2'), /Left or right\?[^]*Left, please/);
     assert.match(project.mark('prompt-3-1'), /It pads left[^]*this command must pass: true/);
   });
