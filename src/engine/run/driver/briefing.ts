@@ -184,6 +184,7 @@ function progressOf(task: TaskState) {
 const planParts = (run: Run) => ({
   planText: run.planText,
   documents: planDocuments(run),
+  packageFolder: run.state.spec.packageFolder,
 });
 
 const taskText = (run: Run, task: TaskState) => ({

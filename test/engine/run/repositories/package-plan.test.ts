@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { checkPlan } from '../../../../src/engine/plan/check';
 import { planContext } from '../../../../src/engine/plan/disk/context';
 import { propose } from '../../../../src/engine/run/operations/propose';
@@ -30,7 +32,7 @@ describe("a plan in a monorepo's package", () => {
     assert.deepEqual(writesOf('docs/plan.md', 'src/price.js'), ['src/price.js']);
   });
 
-  it('runs its scripts there', async () => {
+  it('runs its scripts there, and names the package in the prompt', async () => {
     const files = ['Modify: `src/price.js`', 'Create: `src/tax.js`'];
     const plan = planOf(task(1, { files, sh: 'echo new | tee src/price.js > src/tax.js' }));
     const project = engineProject('', { files: { ...FILES, 'apps/shop/plan.md': plan } });
@@ -38,6 +40,8 @@ describe("a plan in a monorepo's package", () => {
     assert.deepEqual([proposal.spec.packageFolder, proposal.warnings], ['apps/shop', []]);
     const view = await (await startRun(proposal)).finished;
     assertSucceeded(view);
+    const prompt = readFileSync(join(view.folder, 'logs/1_agent-1/prompt.md'), 'utf8');
+    assert.match(prompt, /belongs to the package `apps\/shop`/);
     assert.equal(
       project.git('diff', '--name-only', 'main', view.branch),
       'apps/shop/plan.md\napps/shop/src/price.js\napps/shop/src/tax.js',
