@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import { offerToChat } from './activation/chat';
 import { watchPlans } from './activation/plans';
 import { showSamplePlan } from './activation/sample';
 import { inBackground } from './background';
@@ -61,6 +62,7 @@ export function activate(context: vscode.ExtensionContext) {
     ),
     watchPlans(() => planloom().startLanguageServer()),
     whenRunExists(context, planloom),
+    offerToChat(context),
   );
   inBackground("Opening the sample's plan", showSamplePlan(context));
 }

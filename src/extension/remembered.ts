@@ -17,7 +17,7 @@ const remembered =
 
 export type Remembered = ReturnType<typeof ownRuns>;
 
-/** The runs that this window drives. */
+/** The runs that were started or resumed in this window, and have not ended. */
 export const ownRuns = remembered('planloom.ownRuns');
 
 export const conflictsUnderReview = remembered('planloom.conflictsUnderReview');

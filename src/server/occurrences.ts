@@ -58,8 +58,8 @@ export interface Occurrence {
 
 export function occurrencesIn(plan: Plan): Occurrence[] {
   const workstreams = writtenWorkstreams(plan);
-  const references = plan.tasks.flatMap(({ annotations }) =>
-    annotations.flatMap((each) => each.references),
+  const references = plan.tasks.flatMap(({ annotations, landsWith }) =>
+    [...annotations, ...(landsWith ? [landsWith] : [])].flatMap((each) => each.references),
   );
   return [
     ...targetsOf(plan).map(({ id, idSpan, heading }): Occurrence => {
@@ -70,6 +70,7 @@ export function occurrencesIn(plan: Plan): Occurrence[] {
         return { kind: 'task', id, declares: false, span, idSpan };
       }),
     ),
+    ...plan.waveIds.flatMap((item) => listedIn(plan, item)),
     ...workstreams.flatMap(({ tasks }) => tasks).flatMap((item) => listedIn(plan, item)),
     ...workstreams.flatMap(({ id, blocked_by, blocks }) =>
       [id, ...blocked_by, ...blocks].map(({ value, span }, index): Occurrence => {

@@ -87,6 +87,8 @@ suite(`the grammar${hasEditor ? '' : ' (skipped: needs VS Code or code-server)'}
       '**depends_on:** Task 1 (uses `f(2)`), Tasks 2-3\nTask 4',
       'depends_on=keyword Task=support 1=constant (uses `f(2)`)=comment Tasks=support 2=constant 3=constant',
     ],
+    ['**check:** `npm test`\n\n**Check:** the page', 'check=keyword'],
+    ['**lands_with:** Task 4', 'lands_with=keyword Task=support 4=constant'],
     ['**agent:** human', 'agent=keyword human=constant'],
     ['- depends_on: none', 'depends_on=keyword none=constant'],
     ['**Blocked by**: Task 2', 'Blocked by=keyword Task=support 2=constant'],

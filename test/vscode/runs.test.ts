@@ -85,7 +85,7 @@ describeInEditor('the runs view', (open) => {
     const held = gate();
     const repo = planRepo([
       { name: 'Brew', script: `${held.wait}\necho green > 1.txt` },
-      { name: 'Serve', script: 'echo no cups; exit 3', needs: 'Task 1' },
+      { name: 'Serve', script: 'echo no cups | tee 2.txt; exit 3', needs: 'Task 1' },
     ]);
     const window = await open(repo.root);
     await runInEditor(window);
@@ -103,12 +103,17 @@ describeInEditor('the runs view', (open) => {
     await window.editorText(/no.cups/).waitFor();
 
     const plan = readFileSync(repo.path('plan.md'), 'utf8');
-    writeFileSync(repo.path('plan.md'), plan.replace('echo no cups; exit 3', 'echo cups > 2.txt'));
+    writeFileSync(repo.path('plan.md'), plan.replace('echo no cups | tee 2.txt; exit 3', 'echo cups > 2.txt'));
     await window.rowAction(/^Task 2/, 'Retry Task');
     await approve(window);
     await finished(window);
     await window.notification(`2 tasks landed on ${BRANCH}`).waitFor();
     assert.equal(repo.onBranch('2.txt'), 'cups');
+
+    // The failed attempt was saved, but no task is left unlanded.
+    await window.rowAction(/^Shop/, 'Clean Up Run');
+    await window.answer('Clean Up');
+    await window.notification('All the work of this run had landed').waitFor();
   });
 
   it('asks about all interrupted tasks at once, and can land what they left', async () => {
@@ -126,18 +131,18 @@ describeInEditor('the runs view', (open) => {
 
     await window.rowAction(/^Shop, cancelled/, 'Resume Run');
     assert.match(await window.dialog.innerText(), /2 tasks were interrupted.*Part 1.*Part 2/s);
-    await window.dialog.locator('.monaco-button:focus', { hasText: 'Go On' }).waitFor();
+    await window.dialog.locator('.monaco-button:focus', { hasText: 'Continue' }).waitFor();
     await window.answer('Land Partial Work');
     await finished(window);
     assert.deepEqual([repo.onBranch('1.txt'), repo.onBranch('2.txt')], ['half', 'half']);
     assert.equal(held.arrivals().length, 2);
   });
 
-  it('loses nothing to Reload Window in mid-run, and finishes with no question', async () => {
+  it('continues a run whose window has closed, and shows it live when the window is back', async () => {
     const [early, late] = [gate(), gate()];
     const chatter = 'for i in $(seq 20000); do echo "line $i"; sleep 0.05; done &';
     const repo = planRepo([
-      { name: 'Ends during the reload', script: `${early.wait}\necho one > 1.txt` },
+      { name: 'Ends with no window', script: `${early.wait}\necho one > 1.txt` },
       {
         name: 'Outlives it',
         script: `echo before > 2.txt\n${chatter}\n${late.wait}\nkill $!\necho after >> 2.txt`,
@@ -157,13 +162,19 @@ describeInEditor('the runs view', (open) => {
     // With no plan open, only the run itself can bring Planloom back.
     await window.command('View: Close All Editors');
     await window.command('View: Show Explorer');
-    window.page.once('load', early.open);
-    await window.reload();
+    const lock = repo.path('.claude/run-state/repo.lock');
+    const [address, lease] = [window.page.url(), readFileSync(lock, 'utf8')];
+    await window.page.goto('about:blank');
+    await until('a background process to take the run', () => readFileSync(lock, 'utf8') !== lease);
+    early.open();
+    await until('the task to land', () => repo.git('ls-tree', BRANCH, '1.txt'));
+    await window.page.goto(address);
 
     await window.row(/^Task 1: .*landed/).waitFor();
     await window.row(/^Task 2: .*running/).waitFor();
     late.open();
     await finished(window);
+    await window.notification('3 tasks landed').waitFor();
     assert.equal(repo.onBranch('3.txt'), 'one\nbefore\nafter');
     assert.deepEqual([early.arrivals().length, late.arrivals().length], [1, 1]);
   });

@@ -183,7 +183,10 @@ describeInEditor('steering a run', (open) => {
     // The diff that is still open shows the follow-up, and knows who wrote its lines.
     await window.comment('steam', 'Less of it');
     await window.draft('Draft for Task 1').waitFor();
-    await window.notification('other files').getByRole('link', { name: 'Refresh Diff' }).click();
+    await window
+      .notification('different set of files')
+      .getByRole('link', { name: 'Refresh Diff' })
+      .click();
     await window.editorText('hotter').waitFor();
     assert.equal(await window.tab(BRANCH).count(), 1);
 

@@ -18,7 +18,7 @@ import { choosePlan, type PlanArgument } from '../plans/choose';
 import { previewAnnotations, previewCritique } from '../preview/advice';
 import type { RunNode } from '../run-model/nodes';
 import { onRun, onTask } from '../run-model/targets';
-import { merge, switchTo } from '../runs/merge';
+import { deleteBranch, merge, switchTo } from '../runs/merge';
 import * as run from '../runs/run-commands';
 import * as steering from '../runs/steer';
 import * as task from '../runs/task-commands';
@@ -167,6 +167,8 @@ export const commands: Record<string, Command> = {
   'planloom.showRunChanges': onRun('changes', ({ diffs }, view) => diffs.open(view)),
   'planloom.mergeRun': onRun('merge', merge),
   'planloom.switchToBranch': onRun('merge', (_, view) => switchTo(view)),
+  'planloom.deleteBranch': onRun('finished', deleteBranch),
+  'planloom.addProposedTasks': onRun('proposed', steering.addProposed),
   'planloom.openPullRequest': onRun('finished', run.pullRequest),
   'planloom.cleanUpRun': onRun('cleanUp', run.cleanUp),
 
@@ -188,6 +190,7 @@ export const commands: Record<string, Command> = {
   'planloom.tellTask': onTask('tell', steering.tell),
   'planloom.goOn': onTask('goOn', steering.goOn),
   'planloom.acceptTask': onTask('accept', steering.accept),
+  'planloom.landWith': onTask('landWith', steering.landWith),
   'planloom.retryTask': onTask('retry', steering.send('retry')),
   'planloom.stopTask': onTask('stop', steering.send('stop')),
   'planloom.skipTask': onTask('skip', steering.skip),

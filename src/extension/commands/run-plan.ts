@@ -1,24 +1,46 @@
-import { confirm } from '../runs/run-commands';
 import * as vscode from 'vscode';
 import { Refusal } from '../../engine/api/basics';
 import { findRoot } from '../../engine/api/plans';
-import { approveRun, haltedRunOf, propose, type Overrides } from '../../engine/api/runs';
+import {
+  approveRun,
+  haltedRunOf,
+  propose,
+  unmergedRunOf,
+  type Overrides,
+} from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { choosePlan, type PlanArgument } from '../plans/choose';
 import { analyzeDocument } from '../plans/document';
 import { progressOf, runLook, taskTitle } from '../run-model/appearance';
 import { pick } from '../run-model/targets';
+import { merge } from '../runs/merge';
+import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
 
 const withStatus = <T>(title: string, work: () => Promise<T>) =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
 
+/** The plan is ticked only on the run's branch, so until that is merged a new run would repeat it. */
+async function wantsRepeat(services: Services, planFile: string) {
+  const finished = await unmergedRunOf(planFile);
+  if (!finished) return true;
+  const [merging, anew] = ['Merge…', 'Start a New Run'];
+  const choice = await confirm(
+    'This plan has a finished run that is not merged.',
+    `Its work is on ${finished.branch}. A new run would do those tasks again.`,
+    merging,
+    anew,
+  );
+  if (choice === merging) await merge(services, finished);
+  return choice === anew;
+}
+
 /** A new run pays again for all that a halted one has landed, so resuming comes first. */
 async function wantsNewRun(services: Services, planFile: string) {
   const halted = await haltedRunOf(planFile);
-  if (!halted) return true;
+  if (!halted) return wantsRepeat(services, planFile);
   const [resume, anew] = ['Resume', 'Start a New Run'];
   const choice = await confirm(
     `This plan has an unfinished run: ${runLook(halted).word}.`,

@@ -2,7 +2,14 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { fileAt, taskChanges, type RunView, type TaskView } from '../../engine/api/runs';
+import {
+  fileAt,
+  taskChanges,
+  unseenChanges,
+  type FileChange,
+  type RunView,
+  type TaskView,
+} from '../../engine/api/runs';
 import { inBackground } from '../background';
 import { documentUri, sourceOf, type DiffSide } from '../documents/documents';
 import type { FileReader } from '../documents/readonly-files';
@@ -12,7 +19,7 @@ import type { RunPoller, RunStore } from '../run-model/store';
 import { plain } from '../text';
 
 type DiffId = Pick<DiffSide, 'run' | 'task'>;
-type Changes = Awaited<ReturnType<typeof taskChanges>>;
+type Changes = FileChange[];
 
 interface Snapshot {
   /** The commits that the changes were read from. */
@@ -51,6 +58,8 @@ const documentsIn = (id: DiffId) =>
  */
 export class Diffs implements FileReader, vscode.Disposable {
   private readonly snapshots = new Map<string, Snapshot & { id: DiffId }>();
+  /** What the user was last shown of each diff. */
+  private readonly shown = new Map<string, Changes>();
   private readonly notices = new Map<string, vscode.Disposable>();
   private readonly listeners: vscode.Disposable;
 
@@ -73,6 +82,7 @@ export class Diffs implements FileReader, vscode.Disposable {
     const id = { run: view.run, task: task?.id ?? null };
     const [title, changes] = [titleOf(view, task), await this.read(view, id).changes];
     this.notices.get(keyOf(id))?.dispose();
+    this.shown.set(keyOf(id), changes);
     if (!changes.length) {
       return void vscode.window.showInformationMessage(`${title} has no changes.`);
     }
@@ -91,6 +101,11 @@ export class Diffs implements FileReader, vscode.Disposable {
       }),
     ]);
     await vscode.commands.executeCommand('vscode.changes', title, resources);
+  }
+
+  /** The paths that accepting a task would land differently from what the user was last shown. */
+  unseen(view: RunView, { id }: TaskView) {
+    return unseenChanges(view, id, this.shown.get(keyOf({ run: view.run, task: id })));
   }
 
   /** What a side shows now. Null if the file is no longer part of the diff. */
@@ -155,11 +170,13 @@ export class Diffs implements FileReader, vscode.Disposable {
 
   /** VS Code cannot add a file to an open diff, and reopening it unasked would take the keyboard. */
   private async update(view: RunView, id: DiffId) {
-    const files = hashOfFiles(await this.read(view, id).changes);
+    const changes = await this.read(view, id).changes;
+    const [open, files] = [documentsIn(id), hashOfFiles(changes)];
     this.notices.get(keyOf(id))?.dispose();
-    const open = documentsIn(id);
-    if (open.length === 0 || open.some(({ diff }) => diff.files === files)) return;
-    const text = `${titleOf(view, taskOf(view, id))} now changes other files than its open diff shows.`;
+    if (open.some(({ diff }) => diff.files === files))
+      return void this.shown.set(keyOf(id), changes);
+    if (open.length === 0) return;
+    const text = `${titleOf(view, taskOf(view, id))} now changes a different set of files.`;
     const command = id.task === null ? 'planloom.showRunChanges' : 'planloom.showTaskChanges';
     this.notices.set(keyOf(id), showNotice(text, 'Refresh Diff', command, id));
   }

@@ -7,6 +7,7 @@ import { BEHIND, showConflictReport } from '../documents/documents';
 import { editConfig } from '../edit-config';
 import { showNotice } from '../notice';
 import { documentOf, editDocument } from '../plans/document';
+import { planIdOf } from '../run-model/nodes';
 import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
 import { showDiffs, sideNames } from './diffs';
@@ -68,9 +69,10 @@ export async function announceConflict(services: Services, target: TaskInRun) {
 
 // The ways out that order the tasks, so that the conflict does not come back.
 
+/** The ids, in the plan, of the landed tasks that this one conflicts with. */
 async function rivalsOf({ conflicts }: Services, { view, task }: TaskInRun) {
   const { against } = await conflicts.read(view, task.id);
-  if (against.length) return against.map(({ id }) => id);
+  if (against.length) return against.map(({ id }) => planIdOf(view, id));
   throw new Refusal(`Task ${task.id} conflicts with a commit that no task made. Run it again.`);
 }
 
@@ -79,14 +81,18 @@ export async function addDependsOn(services: Services, target: TaskInRun) {
   const rivals = await rivalsOf(services, target);
   const plan = await documentOf(view.spec.planFile);
   const text = plan.getText();
-  await editDocument(plan, text, addDependency(parsePlan(text), task.id, ...rivals));
+  await editDocument(
+    plan,
+    text,
+    addDependency(parsePlan(text), planIdOf(view, task.id), ...rivals),
+  );
   await services.resume(view.run, [task.id]);
 }
 
 export async function markSequential(services: Services, target: TaskInRun) {
   const { checkout, planFile } = target.view.spec;
   const plan = relative(checkout, planFile).replaceAll(sep, '/');
-  const ids = [...(await rivalsOf(services, target)), target.task.id];
+  const ids = [...(await rivalsOf(services, target)), planIdOf(target.view, target.task.id)];
   await editConfig(checkout, (text) => withSequential(text, plan, ids));
   await services.resume(target.view.run, [target.task.id]);
 }

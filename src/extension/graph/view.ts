@@ -7,6 +7,7 @@ import { isPlanDocument } from '../activation/plans';
 import { showingErrors } from '../errors';
 import { analyzeDocument, goToTask, reveal } from '../plans/document';
 import { costOf, joined, progressOf, runLook, stateWord } from '../run-model/appearance';
+import { planIdOf } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 import { createPanel, loadPage } from '../webview/panel';
@@ -180,7 +181,10 @@ class GraphView {
       return this.draw();
     }
     const plan = await vscode.workspace.openTextDocument(this.plan.uri);
-    if (request.do === 'go-to-task') return goToTask(plan, request.id, this.panel);
+    if (request.do === 'go-to-task') {
+      const run = this.source === 'run' && this.run();
+      return goToTask(plan, run ? planIdOf(run, request.id) : request.id, this.panel);
+    }
     await reveal(plan, new vscode.Position(request.line - 1, 0), this.panel);
   }
 }

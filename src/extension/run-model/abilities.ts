@@ -17,6 +17,7 @@ export const RUN_ABILITIES = {
   pause: ({ status, halt, pausing }) => status === 'running' && !halt && !pausing,
   resume: ({ status }) => status === 'halted',
   amend: ({ status }) => status !== 'succeeded',
+  proposed: ({ proposedTasks }) => proposedTasks.length > 0,
   report: ({ report }) => report !== null,
   changes: ({ status, tipSha, forkSha }) => status === 'running' || tipSha !== forkSha,
   finished: ({ status }) => status === 'succeeded',
@@ -45,6 +46,7 @@ export const TASK_ABILITIES = {
   retry: takes('retry'),
   stop: takes('stop'),
   skip: takes('skip'),
+  landWith: takes('land-with'),
   session: (task, view) => whyNotOpened(view, task) === null,
 } satisfies Record<string, (task: TaskView, view: RunView) => boolean>;
 

@@ -57,3 +57,7 @@ export function actionRow(
   };
   return { node: { ...parent, action }, item, children: [] };
 }
+
+/** A task's id in the plan's text. An amendment can renumber it there, while its id in the run stays. */
+export const planIdOf = ({ spec }: RunView, id: string) =>
+  spec.tasks.find((task) => task.id === id)?.planId ?? id;

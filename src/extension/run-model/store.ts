@@ -114,9 +114,9 @@ export class RunStore implements vscode.Disposable {
     }
   }
 
-  /** The agents keep running under their supervisors, for a later resume to adopt. */
+  /** Hands each run that this window drives to a background process, so that it continues. */
   dispose() {
-    for (const handle of this.handles.values()) handle.detach();
+    for (const handle of this.handles.values()) handle.handOver();
     this.handles.clear();
     clearTimeout(this.redraw);
     this.changed.dispose();

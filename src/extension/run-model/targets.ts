@@ -19,6 +19,7 @@ const NO_RUN: Record<keyof typeof RUN_ABILITIES, string> = {
   pause: 'No run is in progress.',
   resume: 'There is no halted run to resume.',
   amend: 'No run has tasks left to change.',
+  proposed: 'No agent has proposed a task.',
   report: 'No run has a report yet.',
   changes: 'No run has landed anything yet.',
   finished: 'No run has finished yet.',
@@ -42,6 +43,7 @@ const NO_TASK: Record<TaskAbility, string> = {
   retry: 'No task can be retried right now.',
   stop: 'No task is running.',
   skip: 'No task can be skipped right now.',
+  landWith: 'No task has failed verify.',
   session: 'No task has a session to open. A running task must be stopped first.',
 };
 

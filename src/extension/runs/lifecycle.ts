@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { logFailure } from '../../engine/api/log';
-import { approveResume, proposeResume, type RunHandle, type RunView } from '../../engine/api/runs';
+import { approveResume, proposeResume, type RunView } from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { inBackground } from '../background';
 import { announceConflict } from '../conflicts/review';
@@ -12,40 +11,42 @@ import { findUnresolved } from './resume';
 
 const inConflict = ({ tasks }: RunView) => tasks.filter(({ state }) => state === 'conflict');
 
-/** Announces the conflicts and the end of a run that this window drives. */
-function follow(services: Services, handle: RunHandle) {
-  const own = ownRuns(services.context);
-  own.add(handle.run);
-  inBackground('Revealing the run', services.tree.reveal({ run: handle.run }));
-
-  let known = inConflict(handle.view());
+/**
+ * Announces the conflicts and the end of a run that was started in this window. After a reload, a
+ * background process drives it.
+ */
+async function follow(services: Services, first: RunView) {
+  const { runs, tree, context } = services;
+  const { run } = first;
+  const own = ownRuns(context);
+  own.add(run);
+  if (first.status === 'running') inBackground('Revealing the run', tree.reveal({ run }));
+  let known = inConflict(first);
   let announced = false;
   function announce(view: RunView, task = inConflict(view)[0]) {
     announced = true;
     if (task) void showingErrors(() => announceConflict(services, { view, task }));
   }
   // A conflict is shown at once, while the other agents finish.
-  const listener = services.runs.onDidChange(() => {
-    const view = services.runs.get(handle.run) ?? handle.view();
+  const listener = runs.onDidChange(() => {
+    const view = runs.get(run) ?? first;
     const fresh = inConflict(view).find(({ id }) => !known.some((task) => task.id === id));
     known = inConflict(view);
     if (fresh) announce(view, fresh);
   });
-
-  handle.finished
-    .finally(() => {
-      listener.dispose();
-      own.remove(handle.run);
-    })
-    .then((view) => {
-      if (view.halt?.reason !== 'conflict') return announceEnd(view);
-      if (!announced) announce(view);
-    })
-    // The store shows the user a failure of the run itself.
-    .catch(logFailure(`Following run ${handle.run}`));
+  const ended = runs.handleOf(run)?.finished ?? runs.whenHalted(run).then(() => runs.get(run));
+  const view = await ended.finally(() => listener.dispose());
+  // A run that the user has cancelled is no longer on the list.
+  const isStillWanted = own.list().includes(run);
+  own.remove(run);
+  if (!view) return;
+  if (view.halt?.reason === 'crashed') {
+    if (isStillWanted) await showingErrors(() => pickUp(services, view));
+  } else if (view.halt?.reason !== 'conflict') await announceEnd(view);
+  else if (!announced) announce(view);
 }
 
-/** Resumes a run that a reload cut off. It asks first only where the run needs a decision. */
+/** Resumes a run whose process has died. It asks first only where the run needs a decision. */
 async function pickUp(services: Services, view: RunView) {
   const proposal = await proposeResume(view.spec.checkout, view.run);
   if (proposal.changed) return offerResume(view, 'its plan or config has changed');
@@ -59,26 +60,26 @@ async function pickUp(services: Services, view: RunView) {
   if (start) services.runs.adopt(await start());
 }
 
-/** Follows the runs that this window drives, and picks up those it drove before a reload. */
+/** Follows the runs that this window starts, and those that it left running when it last closed. */
 export function driveRuns(services: Services) {
   const { runs, context } = services;
   const own = ownRuns(context);
   const left = new Set(own.list());
-
+  // The store shows the user a failure of the run itself.
+  const start = (view: RunView) =>
+    inBackground(`Following run ${view.run}`, follow(services, view));
   return vscode.Disposable.from(
     runs.onDidAdopt((handle) => {
       left.delete(handle.run);
-      follow(services, handle);
+      start(handle.view());
     }),
     runs.onDidChange(() => {
       for (const run of left) {
         const view = runs.get(run);
-        // The window's last extension host may not have gone yet.
-        if (view?.status === 'running') continue;
-        left.delete(run);
-        own.remove(run);
-        if (view?.halt?.reason === 'crashed') void showingErrors(() => pickUp(services, view));
+        if (view) start(view);
+        else own.remove(run);
       }
+      left.clear();
     }),
   );
 }

@@ -3,6 +3,7 @@ import { count } from '../../engine/api/basics';
 import {
   BASE_CONFLICT,
   baseStatus,
+  deleteMergedBranch,
   mergeRun,
   switchToBranch,
   type RunView,
@@ -75,4 +76,12 @@ async function review({ conflicts, tree }: Services, view: RunView, message: str
 async function showFailure(message: string) {
   const [summary = ''] = message.split('\n');
   if (await vscode.window.showErrorMessage(plain(summary), 'Show Output')) await showText(message);
+}
+
+export async function deleteBranch({ runs }: Services, view: RunView) {
+  const { run, branch, spec } = view;
+  const detail = `Its work is already in ${spec.baseBranch}.`;
+  if (!(await confirm(`Delete the branch ${branch}?`, detail, 'Delete'))) return;
+  runs.put(await busy(() => deleteMergedBranch(spec.checkout, run)));
+  vscode.window.setStatusBarMessage(plain(`Deleted ${branch}.`), 10_000);
 }

@@ -28,6 +28,7 @@ function announceSuccess(view: RunView) {
     urls.length > 0 && `Opened ${count(urls.length, 'pull request')}: ${urls.join(', ')}`,
   ];
   const buttons = {
+    ...(view.proposedTasks.length > 0 && { 'Add Proposed Tasks…': 'addProposedTasks' }),
     'Show Changes': 'showRunChanges',
     ...(urls.length ? { 'View Pull Request': 'openPullRequest' } : { 'Merge…': 'mergeRun' }),
     'Open Report': 'openReport',

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { count } from '../../engine/api/basics';
 import { parsePlan, type Plan } from '../../engine/api/plans';
 import { hasEdits, type RunView, type TaskStatus, type TaskView } from '../../engine/api/runs';
 import { isPlanDocument, mayHoldPlan } from '../activation/plans';
@@ -6,6 +7,7 @@ import { clickable } from '../clickable';
 import { abilityOf, RUN_ABILITIES } from '../run-model/abilities';
 import { TASK_LOOKS, taskSummary } from '../run-model/appearance';
 import type { Bases } from '../run-model/bases';
+import { planIdOf } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
 import { plain } from '../text';
 
@@ -18,7 +20,7 @@ function tasksIn(document: vscode.TextDocument, view: RunView | undefined) {
     known = { version: document.version, plan: parsePlan(document.getText()) };
     parsed.set(document, known);
   }
-  const byId = new Map(view?.tasks.map((task) => [task.id, task]));
+  const byId = new Map(view?.tasks.map((task) => [planIdOf(view, task.id), task]));
   return known.plan.tasks.map((written) => {
     const task = byId.get(written.id);
     return {
@@ -91,6 +93,10 @@ function runOffers(view: RunView, bases: Bases, unsaved: boolean): Offer[] {
     can('resume') && ['Resume run', 'resumeRun'],
     can('pause') && ['Pause run', 'pauseRun'],
     can('amend') && (unsaved || hasEdits(view)) && ['Apply my edits to the run', 'amendRun'],
+    can('proposed') && [
+      `Add ${count(view.proposedTasks.length, 'proposed task')}…`,
+      'addProposedTasks',
+    ],
     can('merge') && ['Review changes', 'showRunChanges'],
     can('merge') && !bases.isMerged(view) && ['Merge…', 'mergeRun'],
   ];
@@ -104,6 +110,7 @@ function taskOffers(task: TaskView, view: RunView): Offer[] {
     can('review') && ['Review conflict', 'reviewConflict'],
     can('goOn') && ['Continue', 'goOn'],
     can('stuck') && can('retry') && ['Retry', 'retryTask'],
+    can('landWith') && ['Land with a later task…', 'landWith'],
     running && can('tell') && ['Tell', 'tellTask'],
     running && can('stop') && ['Stop', 'stopTask'],
   ];

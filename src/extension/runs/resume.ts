@@ -1,4 +1,3 @@
-import { confirm } from '../runs/run-commands';
 import * as vscode from 'vscode';
 import { logFailure } from '../../engine/api/log';
 import {
@@ -7,11 +6,14 @@ import {
   type ResumeChoices,
   type ResumeProposal,
   type RunView,
+  type TaskView,
 } from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { announceConflict } from '../conflicts/review';
+import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskSummary, taskTitle } from '../run-model/appearance';
+import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
 
@@ -36,8 +38,36 @@ export async function findUnresolved(
   }
 }
 
+/** Undefined if the question is dismissed. */
+async function choose(question: string, detail: string, choices: Record<string, ResumeChoices>) {
+  const choice = await confirm(question, detail, ...Object.keys(choices));
+  return choice ? choices[choice] : undefined;
+}
+
+/** Its work is complete but did not pass, so the user may have fixed it in its worktree. */
+const failedCheck = (task: TaskView) =>
+  (task.errorType === 'verify_failed' || task.errorType === 'check_failed') &&
+  task.worktree !== null &&
+  TASK_ABILITIES.accept(task);
+
+async function askAboutFailedChecks({ run, failed }: ResumeProposal) {
+  const ids = tasksOf(run, failed).flatMap((task) => (failedCheck(task) ? task.id : []));
+  if (!ids.length) return {};
+  return choose(
+    `${ids.length === 1 ? 'One task' : `${ids.length} tasks`} failed a check.`,
+    `${listed(run, ids)}\n\nIf you have fixed the cause, Planloom can check the worktree again and land it. Otherwise the agent can continue its work, or start again from a clean worktree.`,
+    {
+      'Check and Land': { accept: ids },
+      Continue: { goOn: ids },
+      'Start Again': { retry: ids },
+      'Leave for Later': {},
+    },
+  );
+}
+
 async function askWhatToRetry({ run, failed }: ResumeProposal) {
-  const items = tasksOf(run, failed).map((task) => ({
+  const others = tasksOf(run, failed).filter((task) => !failedCheck(task));
+  const items = others.map((task) => ({
     id: task.id,
     label: plain(taskTitle(task)),
     description: plain(taskSummary(task, run)),
@@ -47,28 +77,24 @@ async function askWhatToRetry({ run, failed }: ResumeProposal) {
   if (!items.length) return [];
   const chosen = await vscode.window.showQuickPick(items, {
     title: 'Resume Run',
-    placeHolder: 'Tick the tasks to run again on the new tip. Their work so far is saved.',
+    placeHolder: 'Select the tasks to start again. Their work so far is saved.',
     canPickMany: true,
   });
   return chosen?.map(({ id }) => id);
 }
 
-async function askAboutInterrupted({
-  run,
-  interrupted,
-}: ResumeProposal): Promise<ResumeChoices | undefined> {
-  if (!interrupted.length) return {};
-  const choices: Record<string, ResumeChoices> = {
-    'Go On': { goOn: interrupted },
-    'Start Again': { confirmInterrupted: interrupted },
-    'Land Partial Work': { confirmInterrupted: interrupted, keepPartial: true },
-  };
-  const choice = await confirm(
-    `${interrupted.length === 1 ? 'One task was' : `${interrupted.length} tasks were`} interrupted.`,
-    `${listed(run, interrupted)}\n\nGo on where the work stopped? Start again from a clean worktree, with the partial work saved to a ref? Or land it as it is, though it may be unfinished?`,
-    ...Object.keys(choices),
+async function askAboutInterrupted({ run, interrupted: ids }: ResumeProposal) {
+  if (!ids.length) return {};
+  const how = tasksOf(run, ids).every(({ stopped }) => stopped) ? 'stopped' : 'interrupted';
+  return choose(
+    `${ids.length === 1 ? 'One task was' : `${ids.length} tasks were`} ${how}.`,
+    `${listed(run, ids)}\n\nThe agent can continue from where it stopped, or start again from a clean worktree, with its partial work saved. You can also land the partial work as it is.`,
+    {
+      Continue: { goOn: ids },
+      'Start Again': { confirmInterrupted: ids },
+      'Land Partial Work': { confirmInterrupted: ids, keepPartial: true },
+    },
   );
-  return choice ? choices[choice] : undefined;
 }
 
 const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
@@ -99,11 +125,17 @@ async function ask(services: Services, view: RunView, retry?: string[]) {
   if (proposal.notice) void vscode.window.showInformationMessage(plain(proposal.notice));
   const task = await findUnresolved(services, proposal, retry);
   if (task) return announceConflict(services, { view, task });
-  retry ??= await askWhatToRetry(proposal);
-  const choices = retry && (await askAboutInterrupted(proposal));
-  if (choices && (await acceptsMismatches(proposal))) {
-    return { proposal, choices: { ...choices, retry } };
-  }
+  const checked: ResumeChoices | undefined = retry ? {} : await askAboutFailedChecks(proposal);
+  const again = checked && (retry ?? (await askWhatToRetry(proposal)));
+  const stopped: ResumeChoices | undefined = again && (await askAboutInterrupted(proposal));
+  if (!checked || !again || !stopped || !(await acceptsMismatches(proposal))) return;
+  const choices = {
+    ...checked,
+    ...stopped,
+    retry: [...again, ...(checked.retry ?? [])],
+    goOn: [...(stopped.goOn ?? []), ...(checked.goOn ?? [])],
+  };
+  return { proposal, choices };
 }
 
 /**
@@ -113,7 +145,7 @@ async function ask(services: Services, view: RunView, retry?: string[]) {
 export async function resume(services: Services, run: string, retry?: string[]) {
   const { runs } = services;
   if (runs.isDriven(run)) {
-    const message = 'Planloom: resuming once the agents in flight have finished';
+    const message = 'Planloom: resuming once the running agents have finished';
     const location = vscode.ProgressLocation.Window;
     await vscode.window.withProgress({ location, title: message }, () => runs.whenHalted(run));
     if (runs.get(run)?.halt?.reason === 'cancelled') return;

@@ -159,6 +159,21 @@ function proposalRows({ run, proposedTasks }: RunView): Row[] {
   return [{ ...row, children }];
 }
 
+/** The ways forward for a task that has failed `verify`, besides giving it back to its agent. */
+function verifyRows({ run, tasks }: RunView, task: TaskView): Row[] {
+  if (!TASK_ABILITIES.landWith(task)) return [];
+  const way = (action: string, icon: string, label: string, tooltip: string) =>
+    actionRow({ run, task: task.id }, action, icon, label, { tooltip });
+  const fix = 'Fix the cause in its worktree first. Planloom then runs verify again.';
+  const together = 'For a task that cannot pass alone, such as a test that is written to fail.';
+  return [
+    way('acceptTask', 'check', 'Check and land its worktree', fix),
+    ...(task === tasks.at(-1)
+      ? []
+      : [way('landWith', 'link', 'Land with a later task…', together)]),
+  ];
+}
+
 function clickOn(task: TaskView) {
   if (awaitsPerson(task)) return 'planloom.answerTask';
   return task.state === 'conflict' ? 'planloom.reviewConflict' : 'planloom.goToTask';
@@ -181,7 +196,9 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
       contextValue: abilitiesOf('task', TASK_ABILITIES, task, view),
       command: { command: clickOn(task), title: 'Open', arguments: [node] },
     },
-    children: conflict ? conflictRows(conflict) : remarkRows(view, task),
+    children: conflict
+      ? conflictRows(conflict)
+      : [...verifyRows(view, task), ...remarkRows(view, task)],
   };
 }
 
@@ -243,7 +260,13 @@ export function lastStepRows(view: RunView, base: Base | undefined): Row[] {
   const row = (action: string, icon: string, text: string, more?: string | false) =>
     actionRow({ run }, action, icon, text, { description: more || '' });
   const into = base?.base ? ` into ${base.base}` : '';
-  if (base?.merged) return [row('showRunChanges', 'check', `Merged${into}`)];
+  if (base?.merged) {
+    const isSpare = base.hasBranch && RUN_ABILITIES.finished(view);
+    return [
+      row('showRunChanges', 'check', `Merged${into}`),
+      ...(isSpare ? [row('deleteBranch', 'trash', `Delete ${branch}`)] : []),
+    ];
+  }
   const request = pullRequests.length ? 'View the pull request' : 'Open a pull request';
   return [
     row('mergeRun', 'git-merge', `Merge${into}`, base && howFarMoved(base)),

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { count, createQueue } from '../../engine/api/basics';
+import { count, createQueue, listOf } from '../../engine/api/basics';
 import {
+  addProposedTasks,
   approveAmendment,
   proposeAmendment,
   proposeResume,
@@ -13,7 +14,7 @@ import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { awaitsPerson } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
-import type { TaskInRun } from '../run-model/targets';
+import { pick, type TaskInRun } from '../run-model/targets';
 import type { RunCommand, Services } from '../services';
 import { plain } from '../text';
 import { confirm } from './run-commands';
@@ -65,6 +66,13 @@ export async function amend({ runs }: Services, { run, spec }: RunView) {
   if (handle) runs.adopt(handle);
 }
 
+/** Writes the proposed tasks into the plan. They run only if the user approves that amendment. */
+export async function addProposed(services: Services, view: RunView) {
+  await saveInputs(view.spec.planFile);
+  await addProposedTasks(view.spec.checkout, view.run);
+  await amend(services, view);
+}
+
 export const send =
   (kind: 'accept' | 'retry' | 'stop' | 'skip') =>
   (services: Services, { view, task }: TaskInRun) =>
@@ -106,22 +114,49 @@ export async function tell(services: Services, target: TaskInRun) {
   if (await say(text)(services, target)) unsent.delete(key);
 }
 
-/** Asks first if comments on the task are unsent, or if nobody has said that its work is done. */
+/** Asks first if comments are unsent, if files have changed unseen, or if the work may be unfinished. */
 export async function accept(services: Services, target: TaskInRun) {
   const { view, task } = target;
-  const question = `Accept ${taskTitle(task)}?`;
-  const comments = services.drafts
-    .all()
-    .filter(({ run, to }) => run === view.run && to === task.id);
+  const { drafts, diffs } = services;
+  const comments = drafts.all().filter(({ run, to }) => run === view.run && to === task.id).length;
+  const unseen = task.manual || task.state === 'conflict' ? [] : await diffs.unseen(view, task);
   const finished = task.manual || task.waiting?.reason === 'review' || task.state === 'conflict';
-  const effect = `Planloom checks its worktree and lands it as it is${finished ? '' : ', even if the work is unfinished'}.`;
-  if (comments.length > 0) {
-    const detail = `You have ${count(comments.length, 'unsent comment')} for its agent. If you accept it now, ${effect}`;
-    const choice = await confirm(question, detail, 'Send Comments', 'Accept Anyway');
-    if (choice === 'Send Comments') await vscode.commands.executeCommand('planloom.sendComments');
-    if (choice !== 'Accept Anyway') return;
-  } else if (!finished && !(await confirm(question, effect, 'Accept'))) return;
+  if (comments > 0 || unseen.length > 0 || !finished) {
+    if (unseen.length > 0) await diffs.open(view, task);
+    const detail = [
+      comments > 0 && `You have ${count(comments, 'unsent comment')} for its agent.`,
+      unseen.length > 0 && `The diff now shows later changes to ${listOf(unseen)}.`,
+      `Accepting it checks its worktree and lands it as it is${finished ? '' : ', even if the work is unfinished'}.`,
+    ];
+    const buttons = comments > 0 ? ['Send Comments', 'Accept Anyway'] : ['Accept'];
+    const question = `Accept ${taskTitle(task)}?`;
+    const choice = await confirm(question, detail.filter(Boolean).join(' '), ...buttons);
+    if (choice === 'Send Comments') return vscode.commands.executeCommand('planloom.sendComments');
+    if (!choice) return;
+  }
   await send('accept')(services, target);
+}
+
+/** For a task that cannot pass `verify` alone, such as a test that is written to fail. */
+export async function landWith(services: Services, { view, task }: TaskInRun) {
+  const items = view.tasks
+    .slice(view.tasks.indexOf(task) + 1)
+    .filter(
+      ({ state, manual, followUp }) =>
+        !['merged', 'skipped'].includes(state) && !manual && !followUp,
+    )
+    .map((later) => ({
+      label: plain(taskTitle(later)),
+      description: later.waitingFor.some(({ id }) => id === task.id) ? 'depends on it' : '',
+      value: later.id,
+    }));
+  const later = await pick(
+    `Which task makes Task ${task.id} pass? They are verified and landed together.`,
+    items,
+    `No later task is left for Task ${task.id} to land with.`,
+    true,
+  );
+  if (later) await services.steer(view, [{ kind: 'land-with', task: task.id, with: later }]);
 }
 
 export async function skip(services: Services, target: TaskInRun) {

@@ -4,6 +4,7 @@ import { documentUri, scrollToEnd } from '../documents/documents';
 import { analyzeDocument, documentOf, reveal } from '../plans/document';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
+import { planIdOf } from '../run-model/nodes';
 import type { TaskInRun } from '../run-model/targets';
 import type { Services } from '../services';
 import { plain } from '../text';
@@ -12,11 +13,11 @@ import { notify } from './notifications';
 /** Finds the task in the plan as it is now. If it is gone, uses the line that the run recorded. */
 export async function goToTask({ view, task }: TaskInRun) {
   const plan = await documentOf(view.spec.planFile);
-  const isTask = ({ id }: { id: string }) => id === task.id;
-  const heading = analyzeDocument(plan).graph.tasks.find(isTask)?.heading;
+  const planId = planIdOf(view, task.id);
+  const heading = analyzeDocument(plan).graph.tasks.find(({ id }) => id === planId)?.heading;
   const line = heading
     ? plan.positionAt(heading.start).line
-    : (view.spec.tasks.find(isTask)?.line ?? 1) - 1;
+    : (view.spec.tasks.find(({ id }) => id === task.id)?.line ?? 1) - 1;
   await reveal(plan, new vscode.Position(line, 0));
 }
 

@@ -4,6 +4,7 @@ import {
   count,
   listOf,
   slice,
+  taskLabel,
   tasksLabel,
   titleOf,
   type Schema,
@@ -11,8 +12,11 @@ import {
 } from '../../engine/api/basics';
 import {
   describeAllowed,
+  lineEnd,
+  lineStart,
   resolveReference,
   schemaAt,
+  spanAt,
   tiersLeft,
   type Graph,
   type GraphTask,
@@ -28,8 +32,9 @@ type Found = { value: string; span: Span } | undefined;
 
 export function hover(file: OpenFile, offset: number): Hover | null {
   const found =
-    (file.kind === 'plan' ? describeNameAt(file, offset) : undefined) ??
-    describeSettingAt(file, offset);
+    (file.kind === 'plan'
+      ? (describeNameAt(file, offset) ?? describeLabelAt(file, offset))
+      : undefined) ?? describeSettingAt(file, offset);
   if (!found?.value) return null;
   return {
     contents: { kind: MarkupKind.Markdown, value: found.value },
@@ -47,6 +52,31 @@ function describeNameAt({ plan, graph }: OpenPlan, offset: number): Found {
   const targets = resolveReference(plan, { id: here.id, name: undefined });
   const target = targets.find(({ heading }) => contains(heading, offset)) ?? targets[0];
   return target && { value: describeTarget(target, graph), span: here.span };
+}
+
+/** What each of a task's labelled lines means. */
+export const LABELS: Record<string, string> = {
+  depends_on: 'The tasks that must land before this one starts, or `none`.',
+  lands_with:
+    'A later task that this one lands together with, because it cannot pass `verify` alone. The tasks between them build on its work, and `verify` checks them as a group.',
+  check:
+    'A command, in backticks, that must pass before this task lands. It runs in addition to `verify`, and is shown when you approve the run.',
+  agent: 'The agent that carries out this task. With `human`, the run waits for you to do it.',
+};
+
+const LABEL = new RegExp(`\\*\\*(${Object.keys(LABELS).join('|')})(?::\\*\\*|\\*\\*:)`, 'gi');
+
+function describeLabelAt({ plan: { text, tasks } }: OpenPlan, offset: number): Found {
+  const task = tasks.find(({ body }) => contains(body, offset));
+  if (!task || task.codeBlocks.some(({ span }) => contains(span, offset))) return undefined;
+  const start = lineStart(text, offset);
+  const labels = [...text.slice(start, lineEnd(text, offset)).matchAll(LABEL)];
+  return labels
+    .map(({ 0: label, 1: name = '', index }) => ({
+      value: LABELS[name.toLowerCase()] ?? '',
+      span: spanAt(start + index, label),
+    }))
+    .find(({ span }) => contains(span, offset));
 }
 
 function describeSettingAt(file: OpenFile, offset: number): Found {
@@ -83,6 +113,8 @@ export function describeTarget(target: Target, graph: Graph): string {
     [title, ...standing].filter(Boolean).join(' · '),
     describeNeeds(task, graph),
     dependents.length > 0 && fact('Needed by', tasksLabel(dependents.map(({ id }) => id))),
+    task.landsWith && fact('Lands with', `${taskLabel(task.landsWith.id)} (${task.landsWith.why})`),
+    fact('Must pass', listOf(task.checks ?? [])),
     fact('Writes', listOf(task.writes)),
   );
 }

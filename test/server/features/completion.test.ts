@@ -37,6 +37,8 @@ describe('completion over the protocol', () => {
       [line, '**Depends on:**\n- Task 4\n- Ta|', ['Task 1', 'Task 2']],
       [line, '**depends_on:** Task 1 (because |)', []],
       [line, 'See Task |', []],
+      ['** none', '** none\n\n**lands_with:** |', ['Task 2', 'Task 3', 'Task 4']],
+      [line, '**lands_with:** Ta|', ['Task 4']],
       [line, '```\n**depends_on:** |\n```', []],
       // Task 2 modifies what Task 1 creates, and Task 3 names it.
       ['** none', '** |', ['Task 4', 'none']],

@@ -33,6 +33,21 @@ describe('hover over the protocol', () => {
     );
   });
 
+  it("explains a task's own check, and the task that it lands with", async () => {
+    const plan = swap(
+      PLAN,
+      '** none\n',
+      '** none\n\n**check:** `npm test`\n\n**lands_with:** Task 4\n',
+    );
+    assert.match(await hover(at(plan, '**che|ck')), /must pass before this task lands/);
+    assert.match(await hover(at(plan, 'lands|_with')), /A later task/);
+    assert.match(await hover(at(plan, 'with:** Task |4')), /Task 4: Add a route/);
+    assert.match(
+      await hover(at(plan, 'Add the |exporter')),
+      /Lands with: Task 4.*\n\nMust pass: npm test/,
+    );
+  });
+
   it('is silent on prose', async () => {
     assert.equal(await hover(at(PLAN, 'Export in|voices')), undefined);
   });

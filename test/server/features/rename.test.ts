@@ -46,6 +46,18 @@ describe('rename over the protocol', () => {
     assert.match(team, /tasks: \[Task 1, Task 7\]/);
   });
 
+  it("follows a task into `lands_with` and Kiro's waves", async () => {
+    const grouped = swap(PLAN, '** none\n', '** none\n\n**lands_with:** Task 4\n');
+    assert.equal(
+      await renamed(at(grouped, 'Task |4:'), '5'),
+      grouped.replaceAll('Task 4', 'Task 5'),
+    );
+    const kiro = (id) =>
+      `# Implementation Plan\n\n- [ ] 1. Add the store\n  - _Requirements: 1.1_\n- [ ] ${id}. Add the route\n  - _Requirements: 1.2_\n- [ ] 3. Add the page\n  - _Requirements: 1.3_\n\n` +
+      `\`\`\`json\n{ "waves": [{ "id": 0, "tasks": ["1", "${id}"] }, { "id": 1, "tasks": ["3"] }] }\n\`\`\`\n`;
+    assert.equal(await renamed(at(kiro(2), '] |2.'), '7'), kiro(7));
+  });
+
   it('renames only this heading when two tasks share an id', async () => {
     assert.equal(await renamed(swap(PLAN, 'Task 4:', 'Task |2:'), '4'), PLAN);
   });

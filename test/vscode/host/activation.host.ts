@@ -41,6 +41,12 @@ describe('activation', () => {
     assert.equal(servers().length, 0);
   });
 
+  it("gives the editor's chat the tools of the MCP server", async function () {
+    if (!vscode.McpStdioServerDefinition) this.skip();
+    await vscode.commands.executeCommand('workbench.mcp.startServer', 'planloom.planloom/Planloom');
+    await until('the tools', () => vscode.lm.tools.some(({ name }) => name.endsWith('check_plan')));
+  });
+
   it('starts the server once a document is typed into a plan', async () => {
     const editor = await show('notes.md', '# Notes\n');
     assert.equal(servers().length, 0);

@@ -66,10 +66,10 @@ export async function scene({ open, glance, dialog }) {
   await keys.command('Planloom: Run Plan Concurrently');
   await dialog(window, 'unfinished', 'Resume');
   await window.dialog.getByText('interrupted').waitFor();
-  await dialog(window, 'interrupted', 'Go On');
+  await dialog(window, 'interrupted', 'Continue');
   await window.notification('The run halted').waitFor();
   await glance(window, 'failed');
-  await keys.command('Planloom: Go On with Task');
+  await keys.command('Planloom: Continue Task');
   await window.row(/^Shop, finished/).waitFor();
   await glance(window, 'left-out');
 }

@@ -1,3 +1,4 @@
+import { LABELS } from '../hover';
 import {
   CompletionItemKind,
   InsertTextFormat,
@@ -28,6 +29,7 @@ function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestio
     return [];
   const snippet = (label: string, lines: string[], continues = false): Suggestion => ({
     label,
+    markdown: LABELS[label],
     kind: CompletionItemKind.Snippet,
     filterText: `${lines[0]} ${label}`,
     text: lines.join(lineEnding(plan.text)),
@@ -50,6 +52,10 @@ function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestio
     ]),
     ...(task && !task.filesList ? [snippet('Files', files)] : []),
     ...(task?.annotations.length === 0 ? [snippet('depends_on', ['**depends_on:** '], true)] : []),
+    ...(task ? [snippet('check', ['**check:** `${1:command}`'])] : []),
+    ...(task && !task.landsWith && task !== plan.tasks.at(-1)
+      ? [snippet('lands_with', ['**lands_with:** '], true)]
+      : []),
     ...(plan.executionModeSection
       ? []
       : [

@@ -8,6 +8,7 @@ import {
   targetsOf,
   TASK_WORD,
   type Graph,
+  type Target,
 } from '../../../engine/api/plans';
 import type { OpenPlan } from '../../open-files';
 import type { Suggestion } from './suggestion';
@@ -15,7 +16,7 @@ import type { Suggestion } from './suggestion';
 const PROBE_ID = '999999';
 const TYPED = new RegExp(`(${TASK_WORD}s? )?[\\p{L}\\p{N}.]*$`, 'iu');
 
-/** Completes a reference with the tasks that this one can wait for without a cycle. */
+/** Completes a dependency with the tasks that close no cycle, and `lands_with` with the later tasks. */
 export function taskReferences(
   { plan, context }: OpenPlan,
   offset: number,
@@ -29,6 +30,27 @@ export function taskReferences(
 
   // With a placeholder id at the cursor, the graph is the one that the completed line would give.
   const probed = parsePlan(applyEdits(plan.text, [{ span, text: taskLabel(PROBE_ID) }]));
+  const suggest = ({ id, name }: Target): Suggestion => {
+    const text = word ? word + id : taskLabel(id);
+    return {
+      label: taskLabel(id),
+      labelDetails: { description: name },
+      detail: name,
+      kind: CompletionItemKind.Reference,
+      filterText: `${text} ${name}`,
+      text,
+      span,
+    };
+  };
+  const grouped = probed.tasks.findIndex(
+    ({ landsWith }) => landsWith?.references[0]?.id === PROBE_ID,
+  );
+  if (grouped >= 0)
+    return probed.tasks
+      .slice(grouped + 1)
+      .filter(({ done }) => !done)
+      .map(suggest);
+
   const referencesOf = ({ annotations }: (typeof probed.tasks)[number]) =>
     annotations.flatMap(({ references }) => references);
   const task = probed.tasks.find((each) => referencesOf(each).some(({ id }) => id === PROBE_ID));
@@ -37,18 +59,7 @@ export function taskReferences(
   const later = dependentsOf(task.id, analyzePlan(probed, context).graph);
   const tasks = targetsOf(probed)
     .filter((target) => !named.includes(target) && !leavesOf(target).some((id) => later.has(id)))
-    .map(({ id, name }): Suggestion => {
-      const text = word ? word + id : taskLabel(id);
-      return {
-        label: taskLabel(id),
-        labelDetails: { description: name },
-        detail: name,
-        kind: CompletionItemKind.Reference,
-        filterText: `${text} ${name}`,
-        text,
-        span,
-      };
-    });
+    .map(suggest);
   const none = {
     label: 'none',
     detail: 'waits for no task',
