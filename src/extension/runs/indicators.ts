@@ -26,10 +26,13 @@ const runsOfInterest = (views: RunView[]) =>
       (hasHalted(view) && (index === 0 || view.tasks.some(needsUser))),
   );
 
-/** The sums over all these runs. Where none has a question, a halted one gives the state. */
+/** Adds up the runs' tasks and costs. If no task needs the user, a halted run gives the state. */
 function describeRuns(views: RunView[], first: RunView) {
   const tasks = views.flatMap((view) => view.tasks);
-  const waiting = tasks.filter(awaitsPerson).length;
+  // In a run that is halting, the reason says more than a count of its failed tasks.
+  const waiting = views.flatMap((view) =>
+    view.tasks.filter(view.halt ? awaitsPerson : needsUser),
+  ).length;
   const stopping = views.find(({ halt, pausing }) => halt ?? pausing);
   const { icon, word } = waiting ? TASK_LOOKS.waiting : runLook(stopping ?? first);
   const costs = views.map(({ costUSD }) => costUSD);

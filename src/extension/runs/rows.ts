@@ -81,10 +81,10 @@ function remarkRow(node: RunNode, icon: string, text: string, command: string): 
 
 function attentionRows(view: RunView): Row[] {
   if (view.status === 'running') return [];
-  // A waiting task's own rows stand above these.
+  // Waiting tasks and proposed tasks have rows of their own.
   const above = new Set(view.tasks.filter(awaitsPerson).map(({ id }): string | null => id));
   return attention(view)
-    .filter(({ kind, taskId }) => kind !== 'waiting' && !above.has(taskId))
+    .filter(({ kind, taskId }) => !['waiting', 'proposed'].includes(kind) && !above.has(taskId))
     .map(({ text }, remark) => remarkRow({ run: view.run, remark }, 'warning', text, 'openReport'));
 }
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunView, TaskView } from '../../engine/api/runs';
+import { needsPerson, type RunView, type TaskView } from '../../engine/api/runs';
 import { inBackground, setContext } from '../background';
 import { showingErrors } from '../errors';
 import { showNotice } from '../notice';
@@ -62,6 +62,14 @@ function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
   );
 }
 
+function noticeOf(run: string, task: TaskView) {
+  const [title, node] = [taskTitle(task), { run, task: task.id }];
+  if (!task.waiting)
+    return showNotice(`${title} has failed.`, 'Show Log', 'planloom.showLog', node);
+  const label = task.waiting.reason === 'question' ? 'Answer' : 'Show';
+  return showNotice(`${title} ${waitWords(task.waiting)}.`, label, 'planloom.answerTask', node);
+}
+
 /** Announces each task that starts to wait for a person, until they look or the wait is over. */
 class WaitNotices {
   private readonly since = new Date().toISOString();
@@ -71,15 +79,15 @@ class WaitNotices {
   follow(runs: RunStore) {
     const before = this.notices;
     this.notices = new Map();
-    for (const { run, tasks, endedAt } of runs.current()) {
-      for (const task of tasks.filter(awaitsPerson)) {
+    for (const view of runs.current()) {
+      const { run, tasks, endedAt } = view;
+      // A failure that halts the run is announced with the halt.
+      const hasFailed = (task: TaskView) => task.state === 'failed' && needsPerson(view, task);
+      for (const task of tasks.filter((each) => awaitsPerson(each) || hasFailed(each))) {
         const key = JSON.stringify([run, task.id, task.attempt, task.turn]);
         this.notices.set(key, before.get(key));
-        if (before.delete(key) || !task.waiting || (endedAt && endedAt < this.since)) continue;
-        const text = `${taskTitle(task)} ${waitWords(task.waiting)}.`;
-        const label = task.waiting.reason === 'question' ? 'Answer' : 'Show';
-        const node = { run, task: task.id };
-        this.notices.set(key, showNotice(text, label, 'planloom.answerTask', node));
+        if (before.delete(key) || (endedAt && endedAt < this.since)) continue;
+        this.notices.set(key, noticeOf(run, task));
       }
     }
     for (const notice of before.values()) notice?.dispose();
