@@ -59,6 +59,7 @@ function project(files = {}) {
 
 const done = { say: reportOf('done') };
 const SCRIPTS = {
+  'Review the whole result': [{ say: '{"verdict":"pass"}' }],
   'task 1, "Explain': [
     { say: reportOf('question', { message: 'Where should bugs be reported?' }) },
     { write: 'docs/contributing.md', content: 'Report bugs in the tracker.\n' },
