@@ -34,17 +34,27 @@ describe("a plan in a monorepo's package", () => {
 
   it('runs its scripts there, and names the package in the prompt', async () => {
     const files = ['Modify: `src/price.js`', 'Create: `src/tax.js`'];
-    const plan = planOf(task(1, { files, sh: 'echo new | tee src/price.js > src/tax.js' }));
-    const project = engineProject('', { files: { ...FILES, 'apps/shop/plan.md': plan } });
+    const plan = planOf(
+      task(1, { files, sh: 'echo new | tee src/price.js > src/tax.js' }),
+      task(2, { files: ['Modify: `package.json`'] }).replace(
+        '**Files',
+        '**agent:** mine\n\n**Files',
+      ),
+    );
+    const sh = 'cat > "$SIGNALS/prompt"; echo >> apps/shop/package.json';
+    const project = engineProject('', {
+      files: { ...FILES, 'apps/shop/plan.md': plan },
+      config: { planloom: { agents: { mine: { command: ['sh', '-c', sh] } } } },
+    });
     const proposal = await propose(project.path('apps/shop/plan.md'));
     assert.deepEqual([proposal.spec.packageFolder, proposal.warnings], ['apps/shop', []]);
     const view = await (await startRun(proposal)).finished;
     assertSucceeded(view);
-    const prompt = readFileSync(join(view.folder, 'logs/1_agent-1/prompt.md'), 'utf8');
+    const prompt = readFileSync(join(project.signals, 'prompt'), 'utf8');
     assert.match(prompt, /belongs to the package `apps\/shop`/);
     assert.equal(
       project.git('diff', '--name-only', 'main', view.branch),
-      'apps/shop/plan.md\napps/shop/src/price.js\napps/shop/src/tax.js',
+      'apps/shop/package.json\napps/shop/plan.md\napps/shop/src/price.js\napps/shop/src/tax.js',
     );
   });
 });
