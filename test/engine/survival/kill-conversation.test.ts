@@ -6,13 +6,9 @@ import { assertExit, planOf, task } from '../../cli/support';
 import { assertValidEvents } from '../../support/events';
 import { writeFiles } from '../../support/repo';
 import { ask, byTurn, say } from '../run/conversation/support';
-import { linesOf, RESUME, rigged, RUN } from './rig';
+import { linesOf, RESUME, rigged, RUN, strike } from './rig';
 
 const mark = (kind) => `echo ${kind} $PLANLOOM_TASK_ID >> "$TRAP/agents"`;
-
-/** Kills the engine once, from inside the job that it is waiting for. */
-const strike = (moment) =>
-  `if rm "$TRAP/kill-${moment}" 2>/dev/null; then kill -KILL $(sed 's/.*"pid":\\([0-9]*\\).*/\\1/' "$STATES/repo.lock"); fi`;
 
 const JUDGE = `${mark('review')}; ${strike('review')}
 if grep -q stub 1.txt; then ${say({ verdict: 'changes', findings: [{ message: 'A stub' }] })}; else ${say({ verdict: 'pass' })}; fi`;
@@ -38,7 +34,7 @@ const FILES = {
           ],
         },
       },
-      verify: strike('verify'),
+      verify: `[ $PLANLOOM_TASK_ID = _base ] || ${strike('verify')}`,
       verifySlots: 2,
       startEarly: true,
     },

@@ -119,3 +119,7 @@ export function seedsIn(range) {
   const [first, last = first] = range.split('-').map(Number);
   return Array.from({ length: last - first + 1 }, (_, at) => first + at);
 }
+
+/** Kills the engine once, from inside the job that it is waiting for. */
+export const strike = (moment) =>
+  `if rm "$TRAP/kill-${moment}" 2>/dev/null; then kill -KILL $(sed 's/.*"pid":\\([0-9]*\\).*/\\1/' "$STATES/repo.lock"); fi`;
