@@ -9,6 +9,7 @@ import { benchInference } from './inference';
 import { benchOverhead } from './overhead';
 import { benchPlans } from './plans';
 import { benchRunners } from './runners';
+import { benchScaling } from './scaling';
 import { benchShapes } from './shapes';
 import { benchSupervisor } from './supervisor';
 
@@ -40,6 +41,7 @@ const BENCHMARKS = {
   failing: onCorpus(benchFailingChecks),
   overhead: benchOverhead,
   plans: benchPlans,
+  scaling: benchScaling,
   runners: benchRunners,
   supervisor: benchSupervisor,
   events: benchEvents,

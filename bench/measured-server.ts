@@ -49,6 +49,8 @@ export async function measuredServer(uri: string) {
       const at = { line, character: 0 };
       return notify('didChange', {}, { contentChanges: [{ range: { start: at, end: at }, text }] });
     },
+    ask: (method: string, params: object) =>
+      connection.sendRequest(`textDocument/${method}`, { textDocument: { uri }, ...params }),
     cpuMs: async () => (await usage(false)).cpuMs,
     heldBytes: async () => (await usage(true)).bytes,
     async stop() {

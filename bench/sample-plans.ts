@@ -55,6 +55,13 @@ const planOf = (count: number, task: (id: number) => string[]) =>
 export const manyTasks = (count: number, shape: Shape) =>
   planOf(count, (id) => [...heading(id, shape), `- [ ] **Step 1: Write \`export${id}\`**`]);
 
+/** Tasks of the usual length, each with three steps of code. */
+export const usualPlan = (count: number, annotated: boolean) =>
+  planOf(count, (id) => [
+    ...heading(id, { annotated, modifies: () => `src/routes-${id}.ts` }),
+    ...[1, 2, 3].flatMap((number) => step(id, number)),
+  ]);
+
 /** Long tasks, two thirds code, as planning agents write them. */
 export function largePlan(annotated: boolean): string {
   const shape = { annotated, modifies: (id: number) => `src/routes-${id % 7}.ts` };
