@@ -9,12 +9,19 @@ import { observe } from './observe';
 import { isPlanEdited } from './plan-edits';
 import type { RunView } from './run-view';
 
-export function viewOfFolder(folder: string): RunView {
-  // Asked on both sides of the reading: a run that starts or ends meanwhile has not crashed.
-  const wasLive = hasEngine(folder);
+function stateIn(folder: string) {
   const state = readState(folder);
   if (!state) throw new Refusal(`${eventsFile(folder)} holds no event.`);
-  return observe(folder, state, { live: wasLive || hasEngine(folder) });
+  return state;
+}
+
+export function viewOfFolder(folder: string): RunView {
+  const state = stateIn(folder);
+  // Finding a run's engine lists every run's folder, so it is not done for a run that has ended.
+  if (state.outcome) return observe(folder, state, { live: false });
+  if (hasEngine(folder)) return observe(folder, state, { live: true });
+  // The run may have ended or resumed since its log was read, and then it has not crashed.
+  return observe(folder, stateIn(folder), { live: hasEngine(folder) });
 }
 
 /** Grows with each event, so a poller need read the run again only when this has changed. */
