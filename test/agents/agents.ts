@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { agentWork, jobOf } from '../engine/agents/jobs';
-import { gitIn, scratchRepo } from '../support/repo';
+import { gitIn, scratchFolder, scratchRepo } from '../support/repo';
 import { hasNamespaces, offline } from './offline';
 import { installAcpTools, installTools } from './tools';
 
@@ -45,16 +45,17 @@ export function describeWithAgents(title, suite) {
 export async function runAgent(
   agent,
   steps,
-  { work = {}, job = {}, files, scripts, ...scenario } = {},
+  { work = {}, job = {}, files, scripts, untrusted, ...scenario } = {},
 ) {
   const repo = scratchRepo(files);
-  const cwd = repo.path('.claude/worktrees/run/task');
+  const cwd = join(scratchFolder('worktrees'), 'task');
   repo.git('worktree', 'add', '-q', '-b', 'task', cwd);
   const settings = { ...AGENTS[agent]?.settings, ...work.settings };
   const result = await offline({
     scripts: { ...scripts, 'Do the task.': steps },
     job: jobOf(agentWork(agent, { ...work, settings }), { cwd, killGraceMs: 3000, ...job }),
     ...scenario,
+    ...(untrusted && { untrusted: repo.root }),
   });
   const git = gitIn(cwd);
   const changed = git('status', '--porcelain', '-uall').split('\n').filter(Boolean);

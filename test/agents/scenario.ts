@@ -23,7 +23,11 @@ function pointAgentsAt(url, loggedIn) {
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    COPILOT_OFFLINE: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
     ...(loggedIn && {
+      COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
       ANTHROPIC_API_KEY: DUMMY_KEY,
       CODEX_API_KEY: DUMMY_KEY,
       GEMINI_API_KEY: DUMMY_KEY,
@@ -92,6 +96,14 @@ function trust(checkout) {
   appendFileSync(join(home, '.codex/config.toml'), project);
 }
 
+function distrust(checkout) {
+  writeFiles(home, {
+    '.gemini/trustedFolders.json': JSON.stringify({ [checkout]: 'DO_NOT_TRUST' }),
+  });
+  const project = `\n[projects.${JSON.stringify(checkout)}]\ntrust_level = "untrusted"\n`;
+  appendFileSync(join(home, '.codex/config.toml'), project);
+}
+
 async function runJob(job) {
   const progress = [];
   await startJob(job);
@@ -136,11 +148,13 @@ async function main({
   homeFiles = {},
   subscribed,
   trusted,
+  untrusted,
   ...what
 }) {
   const model = await startModel(scripts);
   pointAgentsAt(model.url, loggedIn);
   if (trusted) trust(trusted);
+  if (untrusted) distrust(untrusted);
   if (subscribed) subscribe(model.url);
   writeFiles(home, homeFiles);
   const result = await perform(what);

@@ -6,11 +6,13 @@ import { registryEnv } from '../support/environment';
 export const TOOLS = join(__dirname, 'tools');
 export const ACP_TOOLS = join(__dirname, 'acp-tools');
 
+export const COPILOT_TOOLS = join(__dirname, 'copilot-tools');
 const build = `${process.platform}-${process.arch === 'x64' ? 'x64-baseline' : process.arch}`;
 /** Where the pinned agents are. OpenCode's install script would only pick this folder. */
 export const TOOL_PATHS = [
   join(TOOLS, 'node_modules/.bin'),
   join(ACP_TOOLS, 'node_modules', `opencode-${build}`, 'bin'),
+  join(COPILOT_TOOLS, 'node_modules/.bin'),
 ];
 
 const lockfile = (folder) => readFileSync(join(folder, 'package-lock.json'), 'utf8');
@@ -37,4 +39,8 @@ export function installTools() {
 export function installAcpTools() {
   // The lockfile lacks the builds of some platforms, which `npm ci` does not allow.
   install(ACP_TOOLS, 'install --no-save');
+}
+
+export function installCopilot() {
+  install(COPILOT_TOOLS, 'install --no-save');
 }

@@ -138,26 +138,26 @@ describeWithAgents('a run with all three real agents', function () {
       assertCost(run.eventOf(idOf(agent), 'task.completed').actual_cost_usd, 3 * replyUSD);
     }
     assert.match(run.requestsOf('1').at(-1).results[1], /^met$/m);
-    assert.doesNotMatch(run.stderr, /cannot hold/);
+    assert.doesNotMatch(run.stderr, /no known price|No price is known/);
     assert.deepEqual(processesIn(run.root), []);
   });
 
-  it('says that a cap cannot hold on a model with no price, and shows its cost as unknown', async () => {
+  it("prices an unknown model as its vendor's most expensive one for a cap, and says so", async () => {
     const agents = Object.fromEntries(
       NAMES.map((agent) => [agent, { ...AGENTS[agent].settings, model: `unlisted-for-${agent}` }]),
     );
     const run = await runPlan(
       plan,
       stepsOf(() => []),
-      { planloom: { agents }, budgets: { perSubagentUSD: 1 } },
+      { planloom: { agents }, budgets: { perSubagentUSD: 5 } },
     );
-    assert.deepEqual([run.status, run.costUSD], ['succeeded', null], run.stderr);
+    assert.equal(run.status, 'succeeded', run.stderr);
     const said = run.stderr.replace(/\s+/g, ' ');
     for (const agent of NAMES) {
-      assert.ok(said.includes(`for-${agent}, so its cost is unknown and a cap cannot hold`), said);
-      assert.equal(run.eventOf(idOf(agent), 'task.completed').actual_cost_usd, null);
+      assert.ok(said.includes(`for-${agent}, so a dollar cap prices it as`), said);
+      const costUSD = run.eventOf(idOf(agent), 'task.completed').actual_cost_usd;
+      assert.ok(costUSD > 2 * AGENTS[agent].replyUSD, `${agent}: ${costUSD}`);
     }
-    assert.match(run.report(), /unknown/);
     assert.doesNotMatch(run.report(), /\$0\.00/);
   });
 });

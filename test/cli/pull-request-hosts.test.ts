@@ -42,6 +42,21 @@ describe('where pull requests go', () => {
     assert.deepEqual(owners(), ['parent'], result.stdout);
   });
 
+  it("from an organization's fork, and only once if the answer is lost", async () => {
+    const repo = await forked();
+    github.isOrganization = true;
+    // The first answer is an error although the pull request was made, as after a cut connection.
+    github.afterCreating = async () => github.disconnect();
+    assertExit(await repo.cli(...RUN), 0);
+    const { json } = await repo.cli('runs', 'pr', '--json');
+    assert.deepEqual(owners(), ['parent']);
+    assert.deepEqual(
+      json.pullRequests.map(({ url }) => url),
+      [github.pulls[0].url],
+    );
+    assert.match(github.pulls[0].body, /Write 1/);
+  });
+
   it('to the fork itself, for a base that only it has, or after `gh repo set-default`', async () => {
     const repo = await forked();
     repo.git('switch', '-qc', 'mine');

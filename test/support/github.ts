@@ -45,6 +45,8 @@ export async function hostOnGitHub(repo) {
     requests: 0,
     /** The owner of the repository that `acme/app` is a fork of. */
     forkOf: null,
+    /** Whether `acme` is an organization, whose fork only the REST API can name as a head. */
+    isOrganization: false,
     /** Awaited when a pull request has been stored, before gh hears of it. */
     afterCreating: async () => {},
     /** Gives a message to turn a pull request down with. */
@@ -79,7 +81,12 @@ export async function hostOnGitHub(repo) {
     if (owner !== 'acme' && owner !== github.forkOf) {
       return { errors: [{ type: 'NOT_FOUND', message: `No repository of ${owner}` }] };
     }
-    if (query.includes('createPullRequest')) return create(variables.input);
+    if (query.includes('createPullRequest')) {
+      const isRefused = github.isOrganization && variables.input.repositoryId !== 'acme';
+      return isRefused
+        ? { errors: [{ message: 'Head ref must be a branch' }] }
+        : create(variables.input);
+    }
     if (query.includes('pullRequests(')) {
       const nodes = github.pulls
         .filter(({ head }) => head === variables.headRefName)
@@ -93,18 +100,44 @@ export async function hostOnGitHub(repo) {
       name: 'app',
       owner: { login: owner },
       isFork: owner === 'acme' && github.forkOf !== null,
+      isInOrganization: github.isOrganization,
       viewerPermission: 'WRITE',
       defaultBranchRef: { name: 'main' },
     };
     return { data: { repository, repo_000: repository, viewer: { login: 'acme' } } };
   }
 
+  /** The REST endpoint for the pull requests of `forkOf`. Returns a status and a body. */
+  async function answerRest(request, query) {
+    const openFor = (label) =>
+      github.pulls
+        .filter(({ head }) => `acme:${head}` === label)
+        .map(({ url }) => ({ html_url: url }));
+    if (request.method === 'GET') return [200, openFor(query.get('head'))];
+    const { head, head_repo, base, ...rest } = await json(request);
+    const invalid = (message) => [422, { message: 'Validation Failed', errors: [{ message }] }];
+    if (head_repo !== 'acme/app') return invalid('The head is invalid');
+    if (openFor(head).length > 0) return invalid(`A pull request already exists for ${head}.`);
+    const { errors } = await create({
+      ...rest,
+      headRefName: head,
+      baseRefName: base,
+      repositoryId: github.forkOf,
+    });
+    return errors ? invalid(errors[0].message) : [201, openFor(head)[0]];
+  }
+
   const server = createServer(async (request, response) => {
     github.requests++;
-    if (request.url !== `http://api.${HOST}/graphql`) return response.writeHead(404).end();
+    const { host, pathname, searchParams } = new URL(request.url, WEB);
+    const isRest = pathname === `/repos/${github.forkOf}/app/pulls`;
+    if (host !== `api.${HOST}` || !(isRest || pathname === '/graphql'))
+      return response.writeHead(404).end();
     if (request.headers.authorization !== 'token dummy') return response.writeHead(401).end();
-    const result = await answer(await json(request));
-    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(result));
+    const [status, result] = isRest
+      ? await answerRest(request, searchParams)
+      : [200, await answer(await json(request))];
+    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(result));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const proxy = `http://127.0.0.1:${server.address().port}`;
@@ -123,6 +156,7 @@ export async function hostOnGitHub(repo) {
       HTTP_PROXY: proxy,
       HTTPS_PROXY: proxy,
     },
+    disconnect: () => server.closeAllConnections(),
     close() {
       server.closeAllConnections();
       server.close();

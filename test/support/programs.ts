@@ -59,3 +59,25 @@ export function gitFromConda(version) {
   }
   return hasGit(version) ? join(prefix, 'bin') : null;
 }
+
+const CLIENTS = prefixOf('container-clients');
+export const hasContainerClients = () => existsSync(join(CLIENTS, 'bin', 'kubectl'));
+export const canHaveContainerClients = () =>
+  process.platform !== 'win32' && Boolean(onPath('micromamba'));
+
+/** The folder that holds pinned versions of `docker` and `kubectl`. Null where they cannot be had. */
+export function containerClients() {
+  if (!hasContainerClients() && canHaveContainerClients()) {
+    run(
+      'micromamba',
+      'create',
+      '-y',
+      '-p',
+      CLIENTS,
+      ...CHANNEL,
+      'docker-cli=29.5.2',
+      'kubernetes-client=1.34.3',
+    );
+  }
+  return hasContainerClients() ? join(CLIENTS, 'bin') : null;
+}

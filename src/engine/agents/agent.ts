@@ -19,6 +19,8 @@ export interface AgentWork {
   scripts: GraphTask['scripts'];
   /** The declared writes, for agents that protect some folders unless told otherwise. */
   writes: string[];
+  /** In a shared worktree, the files, folders and globs outside which edits are denied. */
+  scope?: string[];
   /** `no-git` is for a shared worktree; `read-only` is for reviews. */
   access: 'edit' | 'no-git' | 'read-only';
 }

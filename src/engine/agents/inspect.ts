@@ -12,7 +12,7 @@ import { posixShell, userShell } from '../platform/shell';
 import type { Agent } from './adapters/adapter';
 import { agentFor, KNOWN, SHELL, unsetFor } from './adapters/known';
 import { describeAbilities, type AgentInfo } from './agent';
-import { loadPricing } from './pricing';
+import { loadPricing, loadStandIns, SAMPLE_REPLY } from './pricing';
 
 export const settingsOf = (name: string, { planloom }: Config): AgentSettings =>
   (Object.hasOwn(planloom.agents, name) && planloom.agents[name]) || {};
@@ -156,7 +156,6 @@ export function reopen(name: string, config: Config, session: string | null) {
 
 /** A hundred replies that each read a context of 50,000 tokens. */
 const SUGGESTED_TOKENS = 5_000_000;
-const SAMPLE = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
 
 /** Returns the agents' settings with this token cap added to each metered agent that has none. */
 export function withCapTokens(agents: Record<string, AgentSettings>, capTokens: number) {
@@ -178,14 +177,15 @@ async function capsOf(
 ): Promise<Pick<AgentInfo, 'capCaveat' | 'suggestedCapTokens'>> {
   if (!agent.metered) {
     return {
-      capCaveat: `${agent.title} may tell its cost and its tokens late, or never. Until it does, its cost is unknown and only the timeout holds.`,
+      capCaveat: `${agent.title} may report its cost and its tokens late, or never. Until it does, its cost is unknown and only the timeout holds.`,
       suggestedCapTokens: null,
     };
   }
-  const isPriced = prices ?? (model && (await loadPricing(undefined))(model, SAMPLE) !== null);
+  const isPriced =
+    prices ?? (model && (await loadPricing(undefined))(model, SAMPLE_REPLY) !== null);
   const key = `planloom.agents.${name}`;
   const sentences = [
-    !isPriced && whyUnpriced(agent, model),
+    !isPriced && (await describeUnpriced(agent, model)),
     capTokens
       ? `Each attempt is stopped after ${formatTokens(capTokens)}.`
       : !isPriced &&
@@ -198,10 +198,14 @@ async function capsOf(
   };
 }
 
-function whyUnpriced(agent: Agent, model: string | undefined): string {
+async function describeUnpriced(agent: Agent, model: string | undefined): Promise<string> {
   if (agent.pricesItself?.(model))
-    return `${agent.title} holds to a task's cap by its own prices, but may tell its cost only at the end, so a run's budget cannot hold while it works.`;
-  return model
-    ? `No price is known for ${model}, so its cost is unknown and a cap cannot hold in dollars.`
-    : `${agent.title} chooses its own model. If that has no known price, its cost is unknown and a cap cannot hold in dollars.`;
+    return `${agent.title} enforces a dollar cap by its own prices, and may report its cost only when a turn ends.`;
+  const standIn = (await loadStandIns(agent.vendor))(model ?? '');
+  const subject = model
+    ? `No price is known for ${model}, so`
+    : `${agent.title} chooses its own model. If that has no known price,`;
+  return standIn
+    ? `${subject} a dollar cap prices it as ${standIn}, its vendor's most expensive known model, and may stop it early. Without a dollar cap, its cost is shown as unknown.`
+    : `${subject} its cost is unknown and a dollar cap cannot be enforced.`;
 }

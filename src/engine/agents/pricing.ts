@@ -1,3 +1,4 @@
+import { entryOf } from '../base/collections';
 import type { AgentSettings } from '../plan/config/config';
 
 /** `input` counts every token of the prompt, those read from and written to the cache included. */
@@ -43,16 +44,42 @@ export async function loadPricing(prices: AgentSettings['prices']): Promise<Pric
   };
 }
 
+export const SAMPLE_REPLY: Tokens = { input: 1000, output: 1000, cacheRead: 0, cacheWrite: 0 };
+
+/**
+ * Loads a function that names the most expensive known model of a model's vendor. A dollar cap
+ * uses that in place of a model with no known price. `usualVendor` applies if the name shows none.
+ */
+export async function loadStandIns(usualVendor: string | undefined) {
+  const { findProvider } = await import('@pydantic/genai-prices');
+  const price = await loadPricing(undefined);
+  const dearestOf = (providerId: string | undefined) => {
+    const models = (findProvider({ providerId })?.models ?? [])
+      // A vendor's list may also hold the models of others that it hosts.
+      .filter(({ id }) => findProvider({ modelId: id })?.id === providerId)
+      .map(({ id }) => ({ id, usd: price(id, SAMPLE_REPLY) ?? 0 }));
+    return models.sort((a, b) => a.usd - b.usd).findLast(({ usd }) => usd > 0)?.id;
+  };
+  const known = new Map<string, string | undefined>();
+  return (model: string) =>
+    entryOf(known, model, () => dearestOf(findProvider({ modelId: model })?.id ?? usualVendor));
+}
+
+export type StandIns = Awaited<ReturnType<typeof loadStandIns>>;
+
 const KINDS = ['input', 'output', 'cacheRead', 'cacheWrite', 'cacheWrite1h'] as const;
 
 /** Prices each reply on its own, since a long prompt can have a higher rate. */
 export class Ledger {
   private readonly replies = new Map<
     string,
-    { model: string; tokens: Tokens; usd: number | null }
+    { model: string; tokens: Tokens; usd: number | null; standInUSD: number | null }
   >();
 
-  constructor(private readonly pricing: Pricing) {}
+  constructor(
+    private readonly pricing: Pricing,
+    private readonly standIns?: StandIns,
+  ) {}
 
   /** A reply may be recorded again, as its counts grow. */
   record(id: string, model: string, tokens: Tokens): void {
@@ -60,8 +87,10 @@ export class Ledger {
     // Inconsistent counts must not give a reply a negative price.
     const input = Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite);
     const cacheWrite1h = Math.min(tokens.cacheWrite1h ?? 0, tokens.cacheWrite);
-    const usd = this.pricing(model, { ...tokens, input, cacheWrite1h });
-    this.replies.set(id, { model, tokens, usd });
+    const price = (model: string) => this.pricing(model, { ...tokens, input, cacheWrite1h });
+    const usd = price(model);
+    const standIn = usd === null && this.standIns?.(model);
+    this.replies.set(id, { model, tokens, usd, standInUSD: standIn ? price(standIn) : null });
   }
 
   /**
@@ -91,8 +120,10 @@ export class Ledger {
   }
 
   /** Returns the total cost of the priced replies, and whether every reply has a price. */
-  total(): [usd: number, complete: boolean] {
-    const costs = [...this.replies.values()].map(({ usd }) => usd);
+  total(withStandIns = true): [usd: number, complete: boolean] {
+    const costs = [...this.replies.values()].map(
+      ({ usd, standInUSD }) => usd ?? (withStandIns ? standInUSD : null),
+    );
     return [costs.reduce<number>((sum, usd) => sum + (usd ?? 0), 0), !costs.includes(null)];
   }
 }

@@ -4,6 +4,7 @@ import { debug } from '../base/log';
 import { listOf } from '../base/words';
 import { execSync } from './exec';
 import { processTable, type ProcessRow } from './process-table';
+import { isContainedBy } from './windows';
 
 /**
  * Those of `candidates` that have lost their parent and hold `NAME=value` in their environment.
@@ -87,6 +88,15 @@ const MARKED_GRACE_MS = 2000;
 /** A process in uninterruptible I/O dies only when that returns, and runs no more code first. */
 const KILL_TIMEOUT_MS = 10_000;
 
+/** Whether one of these supervisors is among this process's ancestors. */
+export function runsUnder(supervisors: ProcessId[]): boolean {
+  if (supervisors.length === 0) return false;
+  if (process.platform === 'win32') return supervisors.some(({ pid }) => isContainedBy(pid));
+  const rows = processTable.list();
+  const roots = rows.filter((row) => supervisors.some(({ pid }) => pid === row.pid));
+  return withDescendants(roots, rows).some(({ pid }) => pid === process.pid);
+}
+
 export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): ProcessRow[] {
   const found = new Set(roots);
   for (const { pid } of found) {
@@ -109,7 +119,10 @@ export interface ProcessesEnd {
  * Sends SIGTERM to the processes that `find` returns, then SIGKILL after the grace period, until it
  * returns none.
  */
-export async function endProcesses(find: () => ProcessRow[], graceMs: number): Promise<ProcessesEnd> {
+export async function endProcesses(
+  find: () => ProcessRow[],
+  graceMs: number,
+): Promise<ProcessesEnd> {
   const killAt = performance.now() + graceMs;
   const forbidden = new Set<number>();
   const warned = new Set<number>();

@@ -18,6 +18,8 @@ function bind() {
     wait: declare('uint32_t WaitForSingleObject(intptr_t, uint32_t)'),
     processTimes: declare('int GetProcessTimes(intptr_t, void *, void *, void *, void *)'),
     createJob: declare('intptr_t CreateJobObjectW(void *, void *)'),
+    openJob: declare('intptr_t OpenJobObjectW(uint32_t, int, void *)'),
+    isInJob: declare('int IsProcessInJob(intptr_t, intptr_t, void *)'),
     assignToJob: declare('int AssignProcessToJobObject(intptr_t, intptr_t)'),
     setJob: declare('int SetInformationJobObject(intptr_t, int, void *, uint32_t)'),
     queryJob: declare('int QueryInformationJobObject(intptr_t, int, void *, uint32_t, void *)'),
@@ -61,6 +63,8 @@ const PID_LIST = { infoClass: 3, bytes: 8 + 8 * 16_384, countAt: 4, pidsAt: 8 };
 
 let job: number | undefined;
 
+const jobNameOf = (pid: number) => Buffer.from(`planloom-${pid}-${creationTime(pid)}\0`, 'utf16le');
+
 /**
  * Puts this process in a Job Object that none of its descendants can leave. Windows kills them all
  * when this process ends, however it ends. Assigning a child instead would miss whatever that child
@@ -69,7 +73,7 @@ let job: number | undefined;
 export function containDescendants(): void {
   if (job) return;
   const { createJob, setJob, assignToJob, thisProcess } = api();
-  const handle = check(createJob(null, null), 'create a Job Object');
+  const handle = check(createJob(null, jobNameOf(process.pid)), 'create a Job Object');
   const limits = Buffer.alloc(LIMITS.bytes);
   limits.writeUInt32LE(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, LIMITS.flagsAt);
   check(setJob(handle, LIMITS.infoClass, limits, limits.length), 'configure a Job Object');
@@ -85,4 +89,17 @@ export function containedPids(): number[] {
   const length = list.readUInt32LE(PID_LIST.countAt);
   const pids = Array.from({ length }, (_, at) => list.readUInt32LE(PID_LIST.pidsAt + 8 * at));
   return pids.filter((pid) => pid !== process.pid);
+}
+
+const JOB_OBJECT_QUERY = 4;
+
+/** Whether this process descends from one that has called `containDescendants`. */
+export function isContainedBy(pid: number): boolean {
+  const { openJob, isInJob, thisProcess, close } = api();
+  const handle = openJob(JOB_OBJECT_QUERY, 0, jobNameOf(pid));
+  if (!handle) return false;
+  const answer = Buffer.alloc(4);
+  isInJob(thisProcess(), handle, answer);
+  close(handle);
+  return answer.readInt32LE() !== 0;
 }

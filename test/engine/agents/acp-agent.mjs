@@ -9,6 +9,17 @@ const OPTIONS = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({
   optionId: kind,
 }));
 
+const has = (flag) => process.argv.includes(flag);
+
+/** It has no category, which the protocol allows. */
+const MODELS = {
+  id: 'llm',
+  name: 'LLM',
+  type: 'select',
+  currentValue: 'small',
+  options: ['small', 'large'].map((value) => ({ value, name: value })),
+};
+
 async function prompt({ params: { sessionId, prompt }, client }) {
   const update = (update) => client.notify('session/update', { sessionId, update });
   const {
@@ -43,10 +54,21 @@ async function prompt({ params: { sessionId, prompt }, client }) {
 console.log('A banner, which is no message.');
 agent({ name: 'scripted' })
   .onRequest('initialize', () => ({
-    protocolVersion: PROTOCOL_VERSION,
-    agentCapabilities: { loadSession: process.argv.includes('--loads') },
+    protocolVersion: has('--future') ? 99 : PROTOCOL_VERSION,
+    agentCapabilities: {
+      loadSession: has('--loads'),
+      sessionCapabilities: has('--resumes') ? { resume: {} } : {},
+    },
   }))
-  .onRequest('session/new', () => ({ sessionId: 'new' }))
+  .onRequest('session/new', () => ({
+    sessionId: 'new',
+    configOptions: has('--models') ? [MODELS] : [],
+  }))
+  .onRequest('session/set_config_option', ({ params: { configId, value } }) => {
+    writeFileSync('chosen', `${configId}=${value}`);
+    return { configOptions: [MODELS] };
+  })
+  .onRequest('session/resume', () => ({}))
   .onRequest('session/load', () => ({}))
   .onRequest('session/prompt', prompt)
   .onNotification('session/cancel', () => writeFileSync('cancelled', ''))

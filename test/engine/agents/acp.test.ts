@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { startJob } from '../../../src/engine/jobs/launch';
 import { stopJob } from '../../../src/engine/jobs/watch';
@@ -85,6 +85,56 @@ describe('an agent that speaks ACP', () => {
       [execute('ls'), false],
     ];
     await assertAnswers(review, { access: 'read-only' });
+  });
+
+  it('is judged by what a request would do, whatever kind it claims', async () => {
+    // Goose gives every request the kind `other`, and the tool's own arguments.
+    const tool = (title, rawInput, kind = 'other') => ({
+      kind,
+      title: `developer: ${title}`,
+      rawInput,
+    });
+    const write = (path) => tool('write', { path, content: 'x' });
+    const view = tool('text editor', { command: 'view', path: 'a' });
+    await assertAnswers(
+      [
+        [tool('shell', { command: 'npm test' }), true],
+        [tool('shell', { command: 'git push' }), false],
+        [tool('shell', { command: '/usr/bin/git -C "a b" --no-pager push' }), false],
+        [tool('shell', { command: 'git stash' }, 'think'), false],
+        [write('src/[id]/a.ts'), true],
+        [write('docs/a.md'), false],
+        [write('../a'), false],
+        [tool('write', { path: '../a', content: 'x' }, 'read'), false],
+        [tool('text editor', { command: 'str_replace', path: '../a' }), false],
+        [tool('remove · list', { path: '../a' }), false],
+        [tool('tree · ..', { path: '..' }), true],
+      ],
+      { access: 'no-git', scope: ['src/[id]/'] },
+    );
+    await assertAnswers(
+      [
+        [view, true],
+        [tool('tree · src', { path: 'src' }), true],
+        [write('a'), false],
+        [tool('remove', { path: 'a' }), false],
+        [tool('shell', { command: 'ls' }, 'search'), false],
+      ],
+      { access: 'read-only' },
+    );
+  });
+
+  it('is asked only for what it says it can do, in a version that Planloom speaks', async () => {
+    const resume = { session: { id: 'old' }, message: '{}' };
+    const withFlag = (flag, model) =>
+      run(scripted({}, { resume, settings: { args: [flag], model } }));
+    assert.equal((await withFlag('--resumes')).session.id, 'old');
+    const { session, job } = await withFlag('--models', 'large');
+    assert.deepEqual(
+      [session.id, readFileSync(join(job.cwd, 'chosen'), 'utf8')],
+      ['new', 'llm=large'],
+    );
+    assert.match((await withFlag('--future')).end.message, /speaks version 99 of ACP/);
   });
 
   it("costs only this turn's part of the session's total, and is held to a cap by it", async () => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { causeOf, delayIn } from '../../../src/engine/agents/adapters/failures';
+import { causeOf } from '../../../src/engine/agents/adapters/failures';
+import { delayIn } from '../../../src/engine/agents/adapters/reset-time';
 import { closingReportIn } from '../../../src/engine/agents/closing-report';
 import { isAlive } from '../../../src/engine/platform/process';
 import { scratchFolder, writeFiles } from '../../support/repo';
@@ -97,14 +98,17 @@ describe('reading a built-in agent', () => {
       assert.equal(closingReportIn(answer)?.task_status, status, answer);
   });
 
-  it('holds the priced part of an unknown cost to the cap', async () => {
+  it("counts a model with no price as its vendor's most expensive one, but only under a dollar cap", async () => {
     const usage = { input_tokens: 100_000 };
-    const { end, costUSD } = await replay(
-      'claude',
-      [reply('a', 'unlisted-model-1', usage), reply('b', 'claude-sonnet-4-5', usage)],
-      { then: HANG, job: { capUSD: 0.1 } },
-    );
-    assert.deepEqual([end, costUSD], [{ kind: 'over-cap' }, null]);
+    const events = [reply('a', 'unlisted-model-1', usage), reply('b', 'claude-sonnet-4-5', usage)];
+    const settings = { model: 'unlisted-model-1' };
+    const { end, costUSD } = await replay('claude', events, {
+      then: HANG,
+      settings,
+      job: { capUSD: 1.7 },
+    });
+    assert.deepEqual([end, costUSD.toFixed(2)], [{ kind: 'over-cap' }, '1.80']);
+    assert.equal((await replay('claude', events, { settings })).costUSD, null);
   });
 
   it('reads the time of a reset from words, and from a subscription', async () => {

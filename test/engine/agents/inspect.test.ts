@@ -47,6 +47,7 @@ describe('inspecting an agent', () => {
     install('cursor-agent');
     assert.equal(defaultAgent(configWith()), 'cursor');
     assert.match((await inspect('cursor')).capCaveat, /only the timeout holds/);
+    assert.match((await inspect('cursor')).permissions, /cannot promise any restriction/);
     const reports = (name, settings) =>
       mustReport(name, configWith({ agents: { [name]: settings } }));
     assert.deepEqual(
@@ -110,11 +111,14 @@ describe('inspecting an agent', () => {
     codex: 'gpt-5',
     gemini: 'gemini-2.5-pro',
   })) {
-    it(`says when a cap cannot hold on ${name}`, async () => {
+    it(`says how a dollar cap prices an unknown model of ${name}`, async () => {
       const caveat = async (settings) => (await inspect(name, settings)).capCaveat;
       const model = 'unlisted-model-1';
-      assert.match(await caveat({ model }), /unknown and a cap cannot hold/);
-      assert.match(await caveat({}), /cannot hold/);
+      assert.match(
+        await caveat({ model }),
+        /prices it as (claude|o1|gemini)\S+, its vendor's most/,
+      );
+      assert.match(await caveat({}), name === 'claude' ? /by its own prices/ : /prices it as/);
       for (const priced of [{ model: listed }, { model, prices: { input: 1, output: 1 } }]) {
         const { capCaveat, suggestedCapTokens } = await inspect(name, priced);
         assert.match(

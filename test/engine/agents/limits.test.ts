@@ -1,14 +1,26 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startJob } from '../../../src/engine/jobs/launch';
+import { writeRecord } from '../../../src/engine/jobs/records';
 import { readJob, stopJob } from '../../../src/engine/jobs/watch';
 import { identify, isAlive } from '../../../src/engine/platform/process';
 import { until, withEnoughTime } from '../../support/until';
 import { startEngine } from './engine';
-import { ending, jobOf, nodeAgent, processIn, run, shell, supervisorOf } from './jobs';
+import {
+  agentWork,
+  ending,
+  go,
+  jobOf,
+  nodeAgent,
+  processIn,
+  run,
+  shell,
+  supervisorOf,
+  WAIT_FOR_GO,
+} from './jobs';
 import { bothOf, stubbornAgent } from './stubborn';
 
 /** Leaves an orphan behind, and exits at once. */
@@ -56,9 +68,30 @@ describe('the limits of a job', function () {
     assert.ok(!existsSync(join(job.cwd, 'finished')));
   });
 
+  it("holds an agent to its share of the run's budget only once its engine is gone", async () => {
+    const engine = spawn('sleep', ['600']);
+    const job = jobOf(
+      shell(`${WAIT_FOR_GO}; echo '{"cost_usd": 2}'; sleep 0.6; echo $$ > agent; sleep 600`),
+    );
+    await startJob(job);
+    writeRecord(job.folder, 'share', { usd: 1, engine: identify(engine.pid) });
+    go(job);
+    await processIn(job, 'agent').finally(() => engine.kill('SIGKILL'));
+    assert.deepEqual((await ending(job)).end, { kind: 'over-cap' });
+  });
+
   it('calls an agent over its cap even if it has exited by then', async () => {
     const { end } = await run(shell(`printf '{"cost_usd": 2}'`), { capUSD: 1 });
     assert.deepEqual(end, { kind: 'over-cap' });
+  });
+
+  it('never starts a file in the worktree in place of a program', async () => {
+    const job = jobOf(agentWork('mine', { settings: { command: ['echo', 'real'] } }), {
+      env: { PATH: `.::bin:${process.env.PATH}` },
+    });
+    writeFileSync(join(job.cwd, 'echo'), '#!/bin/sh\necho impostor\n', { mode: 0o755 });
+    await startJob(job);
+    assert.equal((await ending(job)).answer, 'real');
   });
 
   const orphans = {

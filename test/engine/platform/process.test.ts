@@ -4,11 +4,14 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import {
   endMarked,
+  endProcesses,
   identify,
   isAlive,
   killGroup,
+  runsUnder,
   signalProcess,
 } from '../../../src/engine/platform/process';
+import { processTable } from '../../../src/engine/platform/process-table';
 import { orphan } from './orphan';
 
 describe('processes', () => {
@@ -38,6 +41,29 @@ describe('processes', () => {
   it('does not take a process for an earlier one with its pid', async () => {
     const { start } = identify(process.pid);
     assert.equal(isAlive({ pid: process.pid, start: `${start}0` }), false);
+  });
+
+  it('does not say that a process has ended while it is still listed', async () => {
+    const { kill } = process;
+    const { pid } = await idler();
+    // This is how the system answers for another user's process.
+    process.kill = () => {
+      throw Object.assign(new Error('kill EPERM'), { code: 'EPERM' });
+    };
+    const ending = endProcesses(() => processTable.list(pid), 0);
+    const { problem } = await ending.finally(() => (process.kill = kill));
+    assert.match(problem, new RegExp(`could not stop process ${pid}`));
+    assert.equal((await endProcesses(() => processTable.list(pid), 0)).problem, undefined);
+  });
+
+  it('knows whether it runs under a process', async function () {
+    // On Windows only a supervisor's descendants are known, which test/platforms/ covers.
+    if (process.platform === 'win32') this.skip();
+    const ids = [process.ppid, (await idler()).pid].map(identify);
+    assert.deepEqual(
+      ids.map((id) => runsUnder([id])),
+      [true, false],
+    );
   });
 
   it('finds no process for a number that is no pid', () => {

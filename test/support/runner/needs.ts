@@ -1,18 +1,28 @@
 // What test files need beyond the project's own packages.
-import { ACP_TOOLS, hasTools, installAcpTools, installTools } from '../../agents/tools';
+import {
+  ACP_TOOLS,
+  COPILOT_TOOLS,
+  hasTools,
+  installAcpTools,
+  installCopilot,
+  installTools,
+} from '../../agents/tools';
 import * as editor from '../../vscode/harness/programs';
 import { ghFolder } from '../github';
 import {
+  canHaveContainerClients,
   canHaveGit,
+  containerClients,
   ensureGitCrypt,
+  ensureLfs,
   ensurePython,
+  ensureSshKeygen,
   gitFromConda,
+  hasContainerClients,
   hasGit,
+  hasProgram,
   NEWEST_GIT,
   OLDEST_GIT,
-  ensureLfs,
-  ensureSshKeygen,
-  hasProgram,
 } from '../programs';
 import { calls } from './calls';
 
@@ -29,6 +39,12 @@ const PROGRAMS = [
     isToInstall: () => process.platform !== 'win32' && !hasTools(ACP_TOOLS),
     install: installAcpTools,
     notice: 'OpenCode, from npm into test/agents/acp-tools/ (about 410 MB)',
+  },
+  {
+    usedThrough: 'installCopilot',
+    isToInstall: () => process.platform !== 'win32' && !hasTools(COPILOT_TOOLS),
+    install: installCopilot,
+    notice: 'Copilot CLI, from npm into test/agents/copilot-tools/ (about 190 MB)',
   },
   {
     usedThrough: 'codeServerCommand',
@@ -53,6 +69,12 @@ const PROGRAMS = [
     isToInstall: () => canHaveGit() && ![OLDEST_GIT, NEWEST_GIT].every(hasGit),
     install: () => [OLDEST_GIT, NEWEST_GIT].forEach(gitFromConda),
     notice: 'git 2.31 and the newest git, from conda-forge into .cache/ (about 500 MB)',
+  },
+  {
+    usedThrough: 'containerClients',
+    isToInstall: () => canHaveContainerClients() && !hasContainerClients(),
+    install: containerClients,
+    notice: 'the docker and kubectl clients, from conda-forge into .cache/ (about 100 MB)',
   },
   {
     usedThrough: 'ensureGitCrypt',

@@ -20,6 +20,7 @@ const THOROUGH = /\/(corpus|thorough)\.test\.ts$|^test\/engine\/plan\/(analyze|p
 const SLOWEST_FIRST = [
   'test/vscode/host.test.ts',
   'test/package/',
+  'test/platforms/',
   'test/engine/git/oldest.test.ts',
   'test/engine/git/newest.test.ts',
   'test/vscode/',

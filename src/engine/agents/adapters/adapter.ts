@@ -39,6 +39,8 @@ export interface Session {
 /** One launch of an agent. `args` includes the user's configured arguments. */
 export type Launch = {
   args: string[];
+  /** Over ACP: whether `args` name the model, so that it need not be chosen in the session. */
+  namesModel?: boolean;
   /** Over ACP: called once the agent is up, before it is asked to load this session. */
   beforeLoad?(session: string): void;
 } & Partial<Pick<Session, 'env' | 'read' | 'readError' | 'poll' | 'close'>>;
@@ -61,6 +63,8 @@ export interface Agent extends AgentIdentity {
   fixed: Partial<Abilities>;
   /** Whether `start` reports each reply's tokens to the transcript as they are used. */
   metered?: boolean;
+  /** For a metered agent, the price list's id of the vendor whose models it uses by default. */
+  vendor?: string;
   /** A sentence that describes any usage that the agent does not report. */
   unmetered?: string;
   /** Whether the agent knows this model's price and enforces a cost cap itself. */
@@ -102,8 +106,10 @@ export const deniedGitCommands = (access: AgentWork['access']) =>
 export function deniedGitCommandIn(line: string, access: AgentWork['access']): string | undefined {
   // Where a command can begin: after an operator, `sh -c`, a keyword or a variable's assignment.
   const start = String.raw`(^|[\n;&|({\x60]|sh -l?c ['"]?)\s*((then|do|else|\w+=\S*)\s+)*`;
+  // Git's own options, such as `-C folder`, may come before its command.
+  const git = String.raw`(\S*[/\\])?git(\.exe)?\s+((-[Cc]\s+("[^"]*"|'[^']*'|[^\s"']\S*)|--\S+)\s+)*`;
   return deniedGitCommands(access).find((command) =>
-    new RegExp(`${start}${command.replace(' ', '\\s+')}(?![\\w-])`).test(line),
+    new RegExp(`${start}${git}${command.slice('git '.length)}(?![\\w-])`).test(line),
   );
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { HAS_POWERSHELL } from '../../platform/shell';
 import { abilitiesOf, type AgentJob } from '../agent';
 import type { Tokens } from '../pricing';
@@ -260,6 +260,7 @@ export const claude: Agent = {
   permissions: WORKTREE_PERMISSIONS,
   fixed: { network: true },
   metered: true,
+  vendor: 'anthropic',
   movesSessions: true,
   pricesItself: (model = 'default') =>
     /^(default|best|fable|opus|sonnet|haiku|opusplan)(\[1m\])?$/.test(model),
@@ -294,7 +295,7 @@ export const claude: Agent = {
   },
 };
 
-function permissionArgs({ folder, work }: AgentJob): string[] {
+function permissionArgs({ folder, cwd, work }: AgentJob): string[] {
   const { read, web, mcp, skills } = abilitiesOf(work);
   const isReview = work.access === 'read-only';
   const optional = { WebFetch: web, WebSearch: web, Skill: skills };
@@ -308,7 +309,12 @@ function permissionArgs({ folder, work }: AgentJob): string[] {
     ...(mcp ? [{ matcher: 'mcp__.*', hooks: [ALLOW] }] : []),
   ];
   const settings = join(folder, 'claude-settings.json');
-  const contents = { permissions: { allow: reading }, hooks: { PermissionRequest: hooks } };
+  const contents = {
+    permissions: {
+      allow: [...reading, ...(work.scope ?? []).flatMap((pattern) => editRules(cwd, pattern))],
+    },
+    hooks: { PermissionRequest: hooks },
+  };
   writeFileSync(settings, JSON.stringify(contents));
   const git = deniedGitCommands(work.access).flatMap((start) =>
     SHELLS.map((shell) => `${shell}(${start} *)`),
@@ -319,11 +325,19 @@ function permissionArgs({ folder, work }: AgentJob): string[] {
       : [
           ...['--allowedTools', ...SHELLS, ...those(true)],
           ...['--disallowedTools', ...WITHHELD, ...those(false), ...git],
-          ...['--permission-mode', 'acceptEdits'],
+          // In the default mode, an edit that no rule allows is denied, since nobody can be asked.
+          ...['--permission-mode', work.scope ? 'default' : 'acceptEdits'],
         ]),
     ...(mcp ? [] : ['--strict-mcp-config']),
     ...['--settings', settings],
   ];
+}
+
+/** The rules that allow edits to a file, a folder or a glob, in which only `*` and `?` are special. */
+function editRules(cwd: string, pattern: string): string[] {
+  // The path is absolute, since a rule for `./a.txt` matches that name in every folder.
+  const path = ruleFor(resolve(cwd, pattern)).replace(/[[\]()]/g, '\\$&');
+  return [`Edit(${path})`, `Edit(${path}/**)`];
 }
 
 /** Formats an absolute path for a permission rule: `//home/a`, or `//c/a` for `C:\a`. */

@@ -1,24 +1,24 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { fieldsOf, type Fields } from '../../base/json';
 import { abilitiesOf, type AgentJob, type AgentWork } from '../agent';
 import type { Tokens } from '../pricing';
 import type { Agent } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
+import { marksOn } from './places';
 import type { Transcript } from './transcript';
 
 /** The Codex settings that Planloom overrides for one job. They are not saved. */
 export function settingsFor({ cwd, work }: AgentJob, home: string): string[] {
   const { web, mcp, network } = abilitiesOf(work);
   const user = readConfig(home);
-  const trust = Object.entries(fieldsOf(user.projects))
-    .filter(([project]) => `${cwd}${sep}`.startsWith(`${project}${sep}`))
-    .map(([, project]) => fieldsOf(project).trust_level);
+  const trust = marksOn(cwd, fieldsOf(user.projects)).map((mark) => fieldsOf(mark).trust_level);
+  const isUntrusted = trust.includes('untrusted');
   // Codex loads a project's own settings only if it is trusted. An explicit `untrusted` is
   // respected.
-  const loadsProject = !trust.includes('untrusted') && (mcp || trust.includes('trusted'));
+  const loadsProject = !isUntrusted && (mcp || trust.includes('trusted'));
   const project = loadsProject ? readConfig(join(cwd, '.codex')) : {};
   const servers = Object.entries({
     ...fieldsOf(user.mcp_servers),
@@ -36,7 +36,8 @@ export function settingsFor({ cwd, work }: AgentJob, home: string): string[] {
     ...['features.multi_agent=false', 'agents.enabled=false'],
     // On Windows a sandbox must be chosen, or else nothing can be written. This one needs no set-up.
     !fieldsOf(user.windows).sandbox && 'windows.sandbox=unelevated',
-    Object.keys(project).length > 0 && `projects={${quoted(cwd)}={trust_level="trusted"}}`,
+    (isUntrusted || Object.keys(project).length > 0) &&
+      `projects={${quoted(cwd)}={trust_level="${isUntrusted ? 'untrusted' : 'trusted'}"}}`,
     servers.length > 0 && `mcp_servers={${servers.join(',')}}`,
     !web && 'web_search=disabled',
     work.settings.abilities?.network !== undefined &&
@@ -221,6 +222,7 @@ export const codex: Agent = {
     "Runs in Codex's own sandbox: reads anywhere, and writes only in its worktree and the temporary folder.",
   fixed: { read: true, skills: true },
   metered: true,
+  vendor: 'openai',
   movesSessions: true,
   refuses: (path) => /^\.(git|codex|agents|aws)(\/|$)/i.test(path),
   // Without `--no-daemon`, a daemon would outlive the terminal and keep the worktree in use.

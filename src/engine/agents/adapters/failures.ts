@@ -1,4 +1,5 @@
 import type { FailureCause, JobEnd } from '../agent';
+import { delayIn } from './reset-time';
 
 /** The details of an agent that its failure messages need. */
 export interface AgentIdentity {
@@ -42,20 +43,6 @@ export function causeOf({ message, status, resetsAt, otherwise }: AgentError): F
     return usage && !SHORT.test(message) ? 'usage-limit' : 'rate-limit';
   }
   return status === 401 || NOT_LOGGED_IN.test(words) ? 'not-logged-in' : otherwise;
-}
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const DELAY =
-  /(?:resets?|retry|again) (?:in|after) ((?:\d[\d.]* ?(?:ms|(?:sec|second|min|minute|hour|day)s?|[smhd])(?![a-z])[ ,]*)+)/i;
-
-/** The milliseconds in "resets after 2h0m0s" or "try again in 1 minute 5 seconds". */
-export function delayIn(message: string): number | undefined {
-  const parts = DELAY.exec(message)?.[1]
-    ?.toLowerCase()
-    .matchAll(/([\d.]+) ?(ms|[smhd])/g);
-  const each =
-    parts && [...parts].map(([, amount, unit = '']) => Number(amount) * (UNIT_MS[unit] ?? 0));
-  return each?.reduce((sum, ms) => sum + ms, 0);
 }
 
 export function failure({ title, login }: AgentIdentity, error: AgentError): JobEnd {

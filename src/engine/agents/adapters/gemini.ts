@@ -1,12 +1,15 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
+import { parse as parseJsonc } from 'jsonc-parser/lib/esm/main.js';
 import { stringify } from 'smol-toml';
 import { unique } from '../../base/collections';
+import { fieldsOf } from '../../base/json';
 import { abilitiesOf, type AgentWork } from '../agent';
 import { acpAgent } from './acp/agent';
 import { deniedGitCommands, WORKTREE_PERMISSIONS } from './adapter';
 import { followJsonLines, pathsIn } from './json-lines';
+import { marksOn } from './places';
 import type { Transcript } from './transcript';
 
 interface ChatEntry {
@@ -49,6 +52,12 @@ const chatsOf = (home: string, session: string | undefined) =>
     .flatMap((project) => pathsIn(join(project, 'chats')))
     .filter((file) => file.endsWith(`-${session?.slice(0, 8)}.jsonl`));
 
+/** Whether the user has told Gemini CLI not to trust this project. */
+function isUntrusted(cwd: string, file: string): boolean {
+  const folders = existsSync(file) ? fieldsOf(parseJsonc(readFileSync(file, 'utf8'))) : {};
+  return marksOn(cwd, folders).includes('DO_NOT_TRUST');
+}
+
 const PROTECTED_FOLDER = /(^|\/)(\.git|node_modules)(\/|$)/i;
 const ENV_FILE = /(^|\/)\.env(\.(?!example$|sample$|template$|dist$)[^/]*)?$/i;
 
@@ -63,6 +72,7 @@ export const gemini = acpAgent({
   permissions: WORKTREE_PERMISSIONS,
   fixed: { read: false, network: true },
   metered: true,
+  vendor: 'google',
   movesSessions: true,
   unmetered:
     'It does not report the small calls with which it picks a model, shortens its context or reads a web page, so no cap counts those.',
@@ -78,6 +88,9 @@ export const gemini = acpAgent({
     const { args = [], model } = work.settings;
     // Gemini CLI splits option values at commas, so such a path is made relative.
     const asValue = (path: string) => (path.includes(',') ? relative(cwd, path) : path);
+    const isTrusted =
+      work.access !== 'read-only' &&
+      !isUntrusted(cwd, env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(home, 'trustedFolders.json'));
     const readable = unique((work.readable ?? []).map(dirname));
     return {
       args: [
@@ -88,7 +101,8 @@ export const gemini = acpAgent({
         ...args,
       ],
       // Only this loads the project's own settings, with its MCP servers and skills.
-      env: work.access === 'read-only' ? {} : { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
+      env: isTrusted ? { GEMINI_CLI_TRUST_WORKSPACE: 'true' } : {},
+      namesModel: true,
       beforeLoad: (session) => moveChat(home, session, cwd),
       poll: followGeminiUsage(transcript, home),
     };

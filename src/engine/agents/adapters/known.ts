@@ -13,6 +13,15 @@ const copilot = acpAgent({
   install: 'with `npm install -g @github/copilot`',
   login: 'run `copilot` and sign in',
   ambiguous: true,
+  // Its sessions offer no choice of model.
+  start: ({
+    work: {
+      settings: { args = [], model },
+    },
+  }) => ({
+    args: [...(model ? ['--model', model] : []), ...args],
+    namesModel: true,
+  }),
 });
 
 const cursor = acpAgent({
@@ -28,6 +37,8 @@ const goose = acpAgent({
   acp: ['acp'],
   login: 'run `goose` and set up a provider',
   ambiguous: true,
+  // In its default mode it never asks for permission.
+  start: ({ work }) => ({ args: work.settings.args ?? [], env: { GOOSE_MODE: 'approve' } }),
 });
 
 const DRIVEN = { claude, codex, gemini };

@@ -43,7 +43,8 @@ function permissionsFor(work: AgentWork) {
     ...(!mcp && { '*_*': 'deny', 'external_directory*': 'ask' }),
     'bash*': each(deniedGitCommands(work.access), 'ask'),
     'edit*': each(
-      ['git', ...PROTECTED_FOLDERS].map((folder) => `*.${folder}/`),
+      // With a scope, it asks about every edit.
+      work.scope ? [''] : ['git', ...PROTECTED_FOLDERS].map((folder) => `*.${folder}/`),
       'ask',
     ),
     ...each(withheld, 'deny'),

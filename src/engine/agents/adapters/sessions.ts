@@ -6,7 +6,7 @@ import { SEARCH_ONLY_PATH } from '../../platform/exec';
 import { posixShell, throughShell } from '../../platform/shell';
 import type { AgentJob, JobEnd } from '../agent';
 import { reportInLine } from '../closing-report';
-import { loadPricing } from '../pricing';
+import { Ledger, loadPricing, loadStandIns } from '../pricing';
 import { withRole } from '../prompt';
 import type { AcpTurn } from './acp/client';
 import type { Launch, Reporter, Session, Step } from './adapter';
@@ -97,7 +97,11 @@ export async function openSession(
   const agent = agentFor(name, settings);
   if (!agent) return name === SHELL ? shellSession(job, report) : commandSession(job, report);
 
-  const transcript = new Transcript(agent, job, report, await loadPricing(settings.prices));
+  // Without a dollar cap nothing needs a figure, so an unknown price stays unknown.
+  const needsFigure = job.capUSD !== null && agent.metered && !settings.prices;
+  const standIns = needsFigure ? await loadStandIns(agent.vendor) : undefined;
+  const ledger = new Ledger(await loadPricing(settings.prices), standIns);
+  const transcript = new Transcript(agent, job, report, ledger);
   const { folder = job.cwd } = transcript.thread.resumed ?? {};
   if (folder !== job.cwd && !agent.movesSessions) transcript.startAfresh();
   const start = (): Launch =>

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/refusal';
 import { execSync } from '../../platform/exec';
 import type { AgentJob, AgentSession, AgentWork, JobEnd } from '../agent';
 import { closingReportIn } from '../closing-report';
-import { Ledger, type Pricing, type Tokens } from '../pricing';
+import type { Ledger, Tokens } from '../pricing';
 import { withRole } from '../prompt';
 import type { Reporter } from './adapter';
 import { failure, type AgentError, type AgentIdentity } from './failures';
@@ -61,17 +61,17 @@ class Thread {
  * Counts one turn's tokens and cost, and reports them to the supervisor, which enforces the caps.
  */
 class Meter {
-  private readonly ledger: Ledger;
   private readonly earlierTokens: number;
   private moreTokens = 0;
   private hasSpent = false;
 
+  /** With `pricesItself`, the agent enforces the cap and gives the cost when its turn ends. */
   constructor(
-    pricing: Pricing,
+    private readonly ledger: Ledger,
+    private readonly pricesItself: boolean,
     private readonly thread: Thread,
     private readonly report: Reporter,
   ) {
-    this.ledger = new Ledger(pricing);
     this.earlierTokens = thread.resumed?.tokens ?? 0;
     this.count();
   }
@@ -88,7 +88,7 @@ class Meter {
   used(reply: string, model: string, tokens: Tokens): void {
     this.ledger.record(reply, model, tokens);
     this.count();
-    this.spent(...this.ledger.total());
+    this.spent(...this.ledger.total(!this.pricesItself));
   }
 
   /**
@@ -107,7 +107,7 @@ class Meter {
    * progress.
    */
   pricedAt(usd: number): void {
-    this.spent(Math.max(usd, this.ledger.total()[0]));
+    this.spent(Math.max(usd, this.ledger.total(false)[0]));
   }
 
   /** Tokens that cannot be priced, since neither their model nor their kind is known. */
@@ -137,13 +137,18 @@ export class Transcript {
   private result: AgentError | 'done' | 'over-cap' | undefined;
 
   constructor(
-    private readonly agent: AgentIdentity & { acp?: string[]; metered?: boolean },
+    private readonly agent: AgentIdentity & {
+      acp?: string[];
+      metered?: boolean;
+      pricesItself?(model: string | undefined): boolean;
+    },
     private readonly job: AgentJob,
     readonly report: Reporter,
-    pricing: Pricing,
+    ledger: Ledger,
   ) {
     this.thread = new Thread(job.work, report);
-    this.meter = new Meter(pricing, this.thread, report);
+    const pricesItself = agent.pricesItself?.(job.work.settings.model) ?? false;
+    this.meter = new Meter(ledger, pricesItself, this.thread, report);
   }
 
   get hasResult(): boolean {

@@ -127,6 +127,9 @@ const shortOfRoom = new Set<string>();
 
 /** Runs each worktree's jobs in a container of its own, on a Docker engine or a cluster. */
 class ContainerRunner implements Runner {
+  /** Resolved once, so that all of this engine's containers go to one place. */
+  private pinned: HostSettings | undefined;
+
   constructor(
     private readonly host: HostSettings,
     private readonly run: RunFacts,
@@ -222,7 +225,8 @@ class ContainerRunner implements Runner {
   }
 
   private async isUsable(container: Container, { signal }: Site): Promise<boolean> {
-    const settingsOf = (host: HostSettings) => JSON.stringify({ ...host, clientEnv: null });
+    const settingsOf = (host: HostSettings) =>
+      JSON.stringify({ ...host, clientEnv: undefined, contextNamespace: undefined });
     const lasts = container.expires > Date.now() + this.run.longestJobMs + HOUR_MS;
     const isCurrent = settingsOf(container.host) === settingsOf(this.host);
     if (!lasts || !isCurrent || isBeingRemoved(container)) return false;
@@ -243,9 +247,10 @@ class ContainerRunner implements Runner {
     const name = `planloom-${words.toLowerCase().replace(/[^a-z\d]+/g, '-')}`;
     const admin = adminFolderOf(repository, cwd);
     if (!admin) throw new Error(`${cwd} is not a worktree.`);
+    const host = (this.pinned ??= await hostOf(this.host).pin());
     const lifeMs = longestJobMs + RETENTION_MS;
     const container: Container = {
-      ...{ name, file: containerFile(folder, name), host: this.host },
+      ...{ name, file: containerFile(folder, name), host },
       ...{ cwd, admin, commonDir: repository.commonDir, expires: Date.now() + lifeMs },
       ...{ placement: null, synced: null, isSetUp: false, job: null },
     };
@@ -255,7 +260,7 @@ class ContainerRunner implements Runner {
     try {
       const makeRoom = () => this.makeRoom(name);
       const waiting = { signal, onWait, makeRoom };
-      container.placement = await hostOf(this.host).create({ name, run: id, lifeMs }, waiting);
+      container.placement = await hostOf(host).create({ name, run: id, lifeMs }, waiting);
       shortOfRoom.delete(name);
       await install(container, signal);
       saveContainer(container);

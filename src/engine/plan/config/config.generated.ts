@@ -108,6 +108,11 @@ export interface Config {
         namespace?: string;
         /** A Secret in that namespace, whose keys become variables in each pod. */
         secret?: string;
+        /** Annotations for each pod, such as `karpenter.sh/do-not-disrupt: "true"`. */
+        annotations?: {
+          /** An annotation's value, which must be a string. */
+          [k: string]: string;
+        };
         /** Merged into the pod's spec. A container with no name is the task's. */
         pod?: {
           [k: string]: unknown;

@@ -11,6 +11,12 @@ export interface Address {
 /** As `gh --repo` takes it. A token in the remote's URL never gets this far. */
 export const nameOf = ({ host, owner, name }: Address) => `${host}/${owner}/${name}`;
 
+/** The reverse of `nameOf`. */
+export function addressNamed(fullName: string): Address {
+  const [host = '', owner = '', name = ''] = fullName.split('/');
+  return { host, owner, name };
+}
+
 const SSH_TIMEOUT_MS = 10_000;
 const URL_FORM = /^([a-z+]+):\/\/(?:[^/]*@)?(\w[\w.-]*)(?::\d*)?\/(.*)$/i;
 /** One letter before the colon is a Windows drive. */
@@ -74,10 +80,17 @@ export async function isGitHub(cwd: string, host: string): Promise<boolean> {
   return !user.failed && user.stdout !== '';
 }
 
+interface Facts {
+  isFork: boolean;
+  isInOrganization: boolean;
+  defaultBranchRef: { name: string };
+}
+
 /** Asks GitHub, and so throws unless gh is logged in as someone who can see the repository. */
-export async function isFork(cwd: string, address: Address, timeoutMs?: number): Promise<boolean> {
-  const viewed = await gh(cwd, ['repo', 'view', nameOf(address), '--json=isFork'], timeoutMs);
-  if (!viewed.failed) return (JSON.parse(viewed.stdout) as { isFork: boolean }).isFork;
+export async function viewRepository(cwd: string, address: Address, timeoutMs?: number) {
+  const fields = '--json=isFork,isInOrganization,defaultBranchRef';
+  const viewed = await gh(cwd, ['repo', 'view', nameOf(address), fields], timeoutMs);
+  if (!viewed.failed) return JSON.parse(viewed.stdout) as Facts;
   // Gh keeps this exit code for a missing login.
   const lacksLogin = viewed.exitCode === 4 || /HTTP 401/.test(viewed.stderr);
   throw new Error(
@@ -90,6 +103,14 @@ export async function isFork(cwd: string, address: Address, timeoutMs?: number):
 /** Returns the pull request's URL, even if it was open already: a crash may have kept it from the log. */
 export async function createPullRequest(cwd: string, args: string[]): Promise<string> {
   const created = await gh(cwd, args);
+  if (args[0] === 'api' && created.failed && /already exists/.test(created.stdout)) {
+    // The REST API's error has no URL, so the same endpoint is asked for the open pull request.
+    const query = args.filter((arg) =>
+      /^(api$|repos\/|--hostname=|--raw-field=(head|base)=)/.test(arg),
+    );
+    const open = await gh(cwd, [...query, '--method=GET', '--jq=.[0].html_url // empty']);
+    if (!open.failed && open.stdout) return open.stdout;
+  }
   const url = created.failed
     ? /already exists:\s*(https?:\S+)/.exec(created.stderr)?.[1]
     : /https?:\S+/.exec(created.stdout)?.[0];

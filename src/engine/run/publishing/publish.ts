@@ -10,7 +10,7 @@ import type { Run } from '../context/run';
 import { workstreamBranches } from '../core/names';
 import { inPlanOrder } from '../landing/history';
 import type { Worktrees } from '../worktrees/worktrees';
-import { createPullRequest, isFork, pushAddressOf } from './github';
+import { createPullRequest, pushAddressOf, viewRepository } from './github';
 import { ghArguments, targetOf, type Branch, type Request, type Route } from './request';
 import { pushTarget, type Target } from './target';
 
@@ -45,7 +45,11 @@ export async function openOrNote(run: Run, requests: Request[], { to, foreign }:
     : 'Nothing was pushed, because gh or a remote is missing.';
   try {
     // This also finds a missing login before anything is pushed.
-    if (to && home && left.length > 0 && !(await isFork(run.git.cwd, home))) delete route.upstream;
+    if (to && home && left.length > 0) {
+      const { isFork, isInOrganization } = await viewRepository(run.git.cwd, home);
+      if (!isFork) delete route.upstream;
+      route.isInOrganization = isInOrganization;
+    }
     for (const request of to ? requests : []) {
       await open(run, request, route);
       left = left.slice(1);

@@ -6,7 +6,7 @@ import { inPlanOrder } from '../landing/history';
 import { observe } from '../view/observe';
 import { renderPullRequestBody } from '../view/report';
 import type { TaskView } from '../view/run-view';
-import { nameOf, type Address } from './github';
+import { addressNamed, nameOf, viewRepository, type Address } from './github';
 
 // GitHub refuses a pull request whose title or body is too long.
 
@@ -49,12 +49,14 @@ export interface Route {
   remote: string;
   home: Address | null;
   upstream?: string;
+  /** Whether an organization owns `home`. */
+  isInOrganization?: boolean;
 }
 
 /** Null after a detached HEAD, where gh takes the repository's default branch. */
 export const targetOf = ({ state }: Run, { base }: Request) => base?.name ?? state.spec.baseBranch;
 
-/** The arguments for `gh pr create`. It also writes the body to the file that they name. */
+/** The arguments with which `gh` opens the pull request. It also writes the body to the file that they name. */
 export async function ghArguments(run: Run, request: Request, route: Route): Promise<string[]> {
   const { workstream, head } = request;
   const view = observe(run.folder, run.state, { live: true });
@@ -71,6 +73,22 @@ export async function ghArguments(run: Run, request: Request, route: Route): Pro
     title: fitTitle(view.spec.title, workstream ? `: ${workstream}` : ''),
     'body-file': body,
   };
+  if (upstream && home && route.isInOrganization) {
+    // `gh pr create` cannot name an organization's fork as the head, and the REST API can.
+    const parent = addressNamed(upstream);
+    const base = options.base ?? (await viewRepository(run.git.cwd, parent)).defaultBranchRef.name;
+    const fields = {
+      head: options.head,
+      head_repo: `${home.owner}/${home.name}`,
+      base,
+      title: options.title,
+    };
+    return [
+      ...['api', `repos/${parent.owner}/${parent.name}/pulls`, `--hostname=${parent.host}`],
+      ...Object.entries(fields).map(([key, value]) => `--raw-field=${key}=${value}`),
+      ...[`--field=body=@${body}`, `--field=draft=${request.draft ?? false}`, '--jq=.html_url'],
+    ];
+  }
   const flags = Object.entries(options).flatMap(([key, value]) =>
     value ? `--${key}=${value}` : [],
   );

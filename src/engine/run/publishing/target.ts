@@ -5,7 +5,7 @@ import { listRefs } from '../../git/refs';
 import { headOf, remoteOf, type Repository } from '../../git/repository';
 import { isInstalled } from '../../platform/exec';
 import type { Push, RunSpec } from '../core/spec';
-import { addressOf, isFork, isGitHub, nameOf, pushAddressOf, type Address } from './github';
+import { addressOf, isGitHub, viewRepository, nameOf, pushAddressOf, type Address } from './github';
 
 export type Destination = Omit<Push, 'branches'>;
 
@@ -61,7 +61,8 @@ export async function checkPublishing(repository: Repository) {
     return { works: false, message };
   }
   try {
-    const where = ((await isFork(git.cwd, home, TIMEOUT_MS)) && to.upstream) || nameOf(home);
+    const { isFork } = await viewRepository(git.cwd, home, TIMEOUT_MS);
+    const where = (isFork && to.upstream) || nameOf(home);
     return { works: true, message: `gh opens them on ${where}, after a push to ${to.remote}.` };
   } catch (error) {
     return { works: false, message: messageOf(error) };

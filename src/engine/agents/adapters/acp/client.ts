@@ -22,7 +22,7 @@ import type { AgentJob } from '../../agent';
 import type { Agent, Launch } from '../adapter';
 import type { AgentError } from '../failures';
 import type { Transcript } from '../transcript';
-import { commandOf, pathsOf, refusalOf } from './agent';
+import { commandOf, effectOf, pathsOf, refusalOf } from './agent';
 
 const AUTH_REQUIRED = -32000;
 
@@ -125,13 +125,14 @@ class Updates {
       )
       .join('\n');
     if (status === 'failed' && DENIED_BY_RULE.test(output)) this.refuse(call, output);
-    else this.transcript.ran(status === 'failed' || call.kind === 'execute' ? output : '');
+    else this.transcript.ran(status === 'failed' || effectOf(call) === 'execute' ? output : '');
   }
 
   private show(call: ToolCallUpdate): void {
     if (this.shown.has(call.toolCallId)) return;
     this.shown.add(call.toolCallId);
-    const subject = call.kind === 'execute' ? commandOf(call) : (pathsOf(call)[0] ?? call.title);
+    const subject =
+      effectOf(call) === 'execute' ? commandOf(call) : (pathsOf(call)[0] ?? call.title);
     this.transcript.called(toolOf(call), subject);
   }
 
@@ -152,8 +153,17 @@ class Updates {
   }
 }
 
-const toolOf = ({ kind, name, title }: ToolCallUpdate) =>
-  name ?? (kind && kind !== 'other' ? kind : (title ?? 'tool'));
+function toolOf(call: ToolCallUpdate): string {
+  const effect = effectOf(call);
+  return call.name ?? (effect === 'other' ? (call.title ?? 'tool') : effect);
+}
+
+const valuesOf = (option: SessionConfigOption) =>
+  option.type === 'select'
+    ? option.options
+        .flatMap((entry) => ('options' in entry ? entry.options : entry))
+        .map(({ value }) => value)
+    : [];
 
 /** One turn with an agent that speaks the Agent Client Protocol. */
 export class AcpTurn {
@@ -210,7 +220,7 @@ export class AcpTurn {
     const { transcript } = this;
     const { sessionId, configOptions } = await this.openSession(agent);
     transcript.began(sessionId);
-    if (!this.agent.metered) await this.chooseModel(agent, sessionId, configOptions ?? []);
+    if (!this.launch.namesModel) await this.chooseModel(agent, sessionId, configOptions ?? []);
     if (this.cancelled) return 'done';
     const paidUSD = this.agent.metered ? null : Number(transcript.thread.resumed?.costUSD ?? 0);
     this.prompted = {
@@ -230,23 +240,30 @@ export class AcpTurn {
   }
 
   private async openSession(agent: ClientContext): Promise<NewSessionResponse> {
-    const { agentCapabilities: can } = await agent.request('initialize', {
+    const { agentCapabilities: can, protocolVersion } = await agent.request('initialize', {
       protocolVersion: PROTOCOL_VERSION,
       clientCapabilities: {},
     });
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      throw new Error(
+        `it speaks version ${protocolVersion} of ACP, and Planloom speaks version ${PROTOCOL_VERSION}.`,
+      );
+    }
     // The agent finds the user's MCP servers in its own settings.
     const place: NewSessionRequest = { cwd: this.job.cwd, mcpServers: [] };
     const sessionId = this.transcript.thread.resumed?.id;
-    if (sessionId) {
-      const method = can?.loadSession ? 'session/load' : 'session/resume';
+    const method = can?.loadSession
+      ? 'session/load'
+      : can?.sessionCapabilities?.resume && 'session/resume';
+    if (sessionId && method) {
       try {
         this.launch.beforeLoad?.(sessionId);
         return { ...(await agent.request(method, { ...place, sessionId })), sessionId };
       } catch (error) {
         this.transcript.report.note(errorOf(error).message);
-        this.transcript.startAfresh();
       }
     }
+    if (sessionId) this.transcript.startAfresh();
     return agent.request('session/new', place);
   }
 
@@ -257,7 +274,10 @@ export class AcpTurn {
   ) {
     const value = this.job.work.settings.model;
     if (!value) return;
-    const option = options.find(({ category }) => category === 'model');
+    // The protocol makes categories optional, so the option may be known only by what it offers.
+    const option =
+      options.find(({ category }) => category === 'model') ??
+      options.find((option) => option.id === 'model' || valuesOf(option).includes(value));
     if (!option) throw new Error('it offers no choice of model. Name the model in its args.');
     await agent.request('session/set_config_option', { sessionId, configId: option.id, value });
   }

@@ -1,5 +1,6 @@
 import { debug } from '../../../base/log';
 import { messageOf } from '../../../base/refusal';
+import { withFullPath } from '../../../platform/exec';
 import { callClient, keeperArgs, RUN_LABEL, type Host, type HostSettings } from './host';
 
 /** The exit codes with which an init process says that it could not start its program. */
@@ -20,7 +21,25 @@ export function dockerHost(settings: HostSettings & { runner: 'docker' }): Host 
     async check() {
       await docker(['version', '--format', '{{.Server.Version}}'], unreachable, CHECK_TIMEOUT_MS);
       const lacking = `The Docker engine lacks the image ${image}. Build or pull it first`;
-      await docker(['image', 'inspect', '--format', '{{.Id}}', image], lacking, CHECK_TIMEOUT_MS);
+      try {
+        await docker(['image', 'inspect', '--format', '{{.Id}}', image], lacking, CHECK_TIMEOUT_MS);
+      } catch (error) {
+        // Docker Desktop's Resource Saver fails `inspect`, but still lists images. A listing alone
+        // would not do, since it does not match an image's id.
+        const tagged = /[:@][^/]*$/.test(image) ? image : `${image}:latest`;
+        if (!(await docker(['images', '--quiet', tagged], lacking, CHECK_TIMEOUT_MS))) throw error;
+      }
+    },
+
+    async pin() {
+      // An empty value overrides a variable that a later process has set.
+      const clientEnv = { DOCKER_HOST: '', DOCKER_CONTEXT: '', ...settings.clientEnv };
+      if (!clientEnv.DOCKER_HOST) {
+        const current = ['context', 'inspect', '--format', '{{.Name}}'];
+        // A client without contexts, such as Podman's, has nothing to pin.
+        clientEnv.DOCKER_CONTEXT ||= await docker(current, 'Docker has no context').catch(() => '');
+      }
+      return { ...settings, clientEnv };
     },
 
     async create({ name, run, lifeMs }) {
@@ -35,13 +54,8 @@ export function dockerHost(settings: HostSettings & { runner: 'docker' }): Host 
       return { target: name, node: null };
     },
 
-    exec: (target, argv, options) => [
-      'docker',
-      'exec',
-      options?.tty ? '-it' : '-i',
-      target,
-      ...argv,
-    ],
+    exec: (target, argv, options) =>
+      withFullPath(['docker', 'exec', options?.tty ? '-it' : '-i', target, ...argv]),
 
     async whyGone(name) {
       const inspect = ['container', 'inspect', '--format', '{{json .State}}', name];

@@ -1,5 +1,5 @@
 import type { Config } from '../../../plan/config/config';
-import { exec } from '../../../platform/exec';
+import { exec, isInstalled } from '../../../platform/exec';
 import { OWN_GROUP } from '../../../platform/process';
 import { RunnerError } from '../../job';
 
@@ -11,7 +11,10 @@ export type KubernetesSettings = NonNullable<Runners['kubernetes']>;
 export type HostSettings = {
   /** The variables that told the client where to go. */
   clientEnv: Record<string, string>;
-} & (({ runner: 'docker' } & DockerSettings) | ({ runner: 'kubernetes' } & KubernetesSettings));
+} & (
+  | ({ runner: 'docker' } & DockerSettings)
+  | ({ runner: 'kubernetes'; contextNamespace?: string } & KubernetesSettings)
+);
 
 export interface NewContainer {
   name: string;
@@ -37,6 +40,11 @@ export interface Placement {
 export interface Host {
   /** Checks that containers can be created, without creating one. Throws if they cannot. */
   check(): Promise<void>;
+  /**
+   * Returns the settings with the client's current defaults written out. A container is stored with
+   * these, so that it is still found after the user switches context or namespace.
+   */
+  pin(): Promise<HostSettings>;
   /** Resolves once the container runs. */
   create(container: NewContainer, waiting: Waiting): Promise<Placement>;
   /** The command line that runs a program in a container, with its input attached. */
@@ -65,7 +73,7 @@ export class NoAnswer extends RunnerError {}
 
 /** Both clients exit with 1 for every error, so connection errors are recognised by their text. */
 const CONNECTION_ERROR =
-  /(cannot|unable to|error during) connect|connection (refused|reset|lost|to the server)|\bEOF\b|broken pipe|dial tcp|timeout exceeded|TLS handshake/i;
+  /(cannot|unable to|failed to|error during) connect|connection (refused|reset|lost|to the server)|\bEOF\b|broken pipe|dial tcp|timeout exceeded|TLS handshake/i;
 
 /** Runs `docker` or `kubectl`. On error, throws `failure` followed by the client's own message. */
 export async function callClient(
@@ -76,9 +84,9 @@ export async function callClient(
 ): Promise<string> {
   // Detached, so that the Ctrl-C which cancels a run does not cut its clean-up short.
   const options = { env: clientEnv, input, timeout, detached: OWN_GROUP, reject: false };
+  if (!isInstalled(program)) throw new RunnerError(`${failure}: ${program} was not found.`);
   const result = await exec(program, args, options);
   if (!result.failed) return result.stdout;
-  if (result.code === 'ENOENT') throw new RunnerError(`${failure}: ${program} was not found.`);
   const cause = result.timedOut
     ? `${program} had no answer in ${timeout / 1000} s.`
     : lastWords(result.stderr) || result.stdout;

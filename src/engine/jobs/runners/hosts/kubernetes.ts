@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../base/refusal';
 import { listOf } from '../../../base/words';
+import { withFullPath } from '../../../platform/exec';
 import { RunnerError } from '../../job';
 import { SECRET_PREFIX } from '../protocol';
 import {
@@ -23,7 +24,7 @@ const NAME_LABEL = 'planloom.container';
  * through `exec`.
  */
 export function jobManifest({ name, run, lifeMs }: NewContainer, settings: KubernetesSettings) {
-  const { image, secret, pod = {} } = settings;
+  const { image, secret, annotations, pod = {} } = settings;
   const labels = { [RUN_LABEL]: run, [NAME_LABEL]: name };
   const secretRef = { name: secret };
   const own = {
@@ -56,7 +57,7 @@ export function jobManifest({ name, run, lifeMs }: NewContainer, settings: Kuber
       activeDeadlineSeconds: Math.ceil(lifeMs / 1000),
       ttlSecondsAfterFinished: 3600,
       template: {
-        metadata: { labels },
+        metadata: { labels, annotations },
         spec: { ...(merge(own, pod) as object), automountServiceAccountToken: false },
       },
     },
@@ -112,8 +113,13 @@ interface JobAndPod {
 }
 
 /** Reasons for waiting that will not go away, although Kubernetes would retry forever. */
-const FATAL_REASON =
-  /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainer|Crash)/;
+const FATAL_REASON = /^(ErrImageNeverPull|InvalidImageName|CreateContainer|RunContainer|Crash)/;
+/** The kubelet retries a failed pull, which helps unless the registry has refused it like this. */
+const FATAL_PULL =
+  /not found|manifest unknown|does not exist|unauthorized|denied|forbidden|no match for platform/i;
+
+const isFatal = ({ reason = '', message = '' }: Reason = {}) =>
+  FATAL_REASON.test(reason) || (/ImagePull/.test(reason) && FATAL_PULL.test(message));
 
 const describe = ({ reason, message }: Reason) => [reason, message].filter(Boolean).join(': ');
 
@@ -131,7 +137,7 @@ function whyUnstartable(pod?: Resource): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
   const waiting = [...initContainerStatuses, ...containerStatuses]
     .map(({ state }) => state?.waiting)
-    .find((found) => FATAL_REASON.test(found?.reason ?? ''));
+    .find(isFatal);
   return waiting && describe(waiting);
 }
 
@@ -161,6 +167,10 @@ const POLL_MS = 300;
 const EVENTS_EVERY_MS = 3000;
 /** How long to wait for an obstacle that the cluster might remove by itself. */
 const PATIENCE_MS = 8000;
+/** How long an autoscaler has to notice a pod that fits no node. Those in common use take 10 s. */
+const SCALE_UP_PATIENCE_MS = 30_000;
+/** The events with which Cluster Autoscaler and Karpenter announce a new node for a pod. */
+const SCALE_UP_EVENTS = ['TriggeredScaleUp', 'Nominated'];
 /**
  * How long to wait after the run has freed capacity. A Job retries a refused pod about once a
  * minute.
@@ -173,7 +183,7 @@ const LONGEST_START_MS = 10 * 60_000;
 const polls = new Map<string, Promise<Resource[]>>();
 
 export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }): Host {
-  const { context, namespace, image } = settings;
+  const { context, image, namespace = settings.contextNamespace } = settings;
   const client = ['kubectl', `--context=${context}`];
   if (namespace) client.push(`--namespace=${namespace}`);
   const kubectl = (args: string[], failure: string, input?: string) =>
@@ -228,8 +238,9 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
         [events, eventsAt] = [await list('events', about), Date.now()];
       }
       const latest = (reason: string) => events.findLast((event) => event.reason === reason);
+      const unschedulable = whyUnschedulable(pod);
       const obstacle = pod
-        ? !latest('TriggeredScaleUp') && (whyUnschedulable(pod) ?? latest('FailedMount')?.message)
+        ? !SCALE_UP_EVENTS.some(latest) && (unschedulable ?? latest('FailedMount')?.message)
         : latest('FailedCreate')?.message;
       const last = events.at(-1);
       const status = obstacle || (last ? describe(last) : 'it is pending');
@@ -239,7 +250,9 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
       if (isShortage && (await waiting.makeRoom())) {
         [startBy, giveUpAt] = [Date.now() + LONGEST_START_MS, Date.now() + RETRY_PATIENCE_MS];
       } else if (!obstacle) giveUpAt = Infinity;
-      else if (giveUpAt === Infinity) giveUpAt = Date.now() + PATIENCE_MS;
+      else if (giveUpAt === Infinity) {
+        giveUpAt = Date.now() + (unschedulable ? SCALE_UP_PATIENCE_MS : PATIENCE_MS);
+      }
       if (Date.now() > Math.min(giveUpAt, startBy)) throw fail(`cannot start: ${status}`);
     }
   }
@@ -264,6 +277,17 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
       throw new RunnerError(`Context ${context} may not ${listOf(denied, 'or')} in ${where}.`);
     },
 
+    async pin() {
+      if (namespace) return settings;
+      const view = [
+        'config',
+        'view',
+        '--minify',
+        '--output=jsonpath={.contexts[0].context.namespace}',
+      ];
+      return { ...settings, contextNamespace: (await kubectl(view, unreachable)) || 'default' };
+    },
+
     async create(container, waiting) {
       const manifest = JSON.stringify(jobManifest(container, settings));
       const create = ['create', '--filename=-'];
@@ -271,10 +295,11 @@ export function kubernetesHost(settings: HostSettings & { runner: 'kubernetes' }
       return awaitPod(container.name, container.run, waiting);
     },
 
-    exec: (target, argv, options) => [
-      ...[...client, 'exec', options?.tty ? '-it' : '-i', target],
-      ...[`--container=${CONTAINER}`, '--', ...argv],
-    ],
+    exec: (target, argv, options) =>
+      withFullPath([
+        ...[...client, 'exec', options?.tty ? '-it' : '-i', target],
+        ...[`--container=${CONTAINER}`, '--', ...argv],
+      ]),
 
     async whyGone(name) {
       const ended = whatEnded(pick(await labelled(`${NAME_LABEL}=${name}`), name));
