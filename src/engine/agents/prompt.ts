@@ -105,7 +105,7 @@ export function buildPrompt(parts: PromptParts): string {
     ),
     explained(
       'other-tasks',
-      'These tasks belong to other agents or to a person, and have not landed. Leave their files to them.',
+      'These tasks belong to other agents or to a person, and have not landed. Leave their files to them, except those that your own task lists.',
       rowsOf(others, ({ state, files, ...other }) =>
         files.length > 0
           ? `${label(other)} (${state}): ${listOf(files)}`

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { buildPrompt, describeUpdate } from '../../../src/engine/agents/prompt';
 import { reportInLine } from '../../../src/engine/agents/closing-report';
 import { buildReviewPrompt, verdictIn } from '../../../src/engine/agents/review';
@@ -71,6 +73,18 @@ describe('the prompt', () => {
       promptFor(0, { failure: '1 test failed' }),
       /<previous-attempt-failed>\n1 test failed\n/,
     );
+  });
+
+  it('is the one that the manual shows', () => {
+    const prompt = promptFor(1, {
+      landed: [ENCODER],
+      notes: [{ ...ENCODER, text: 'The function is named encodeCsv, because encode was taken.' }],
+      others: [{ id: '3', name: 'Describe it', files: ['docs/export.md'], state: 'running' }],
+      documents: ['/home/me/shop/.claude/run-state/RUN/documents/plan/export.md'],
+      ...{ setup: 'npm ci', verify: 'npm test', timeoutMs: 1_800_000 },
+    });
+    const manual = readFileSync(join(__dirname, '../../../docs/prompts.md'), 'utf8');
+    assert.equal(/````text\n([^]*)````/.exec(manual.replaceAll('\r', ''))[1], prompt);
   });
 
   it('never calls a draft or unlanded work landed', () => {
