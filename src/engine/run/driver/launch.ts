@@ -13,7 +13,7 @@ import {
 } from '../storage/paths';
 import { startOf } from '../worktrees/task-worktree';
 import type { Worktrees } from '../worktrees/worktrees';
-import { finalReviewPrompt, planDocuments, reviewPrompt, turnPrompts } from './briefing';
+import { finalReviewPrompt, planDocuments, reviewPrompt, scopeOf, turnPrompts } from './briefing';
 import type { Launch } from './effects';
 
 export async function launchTurn(
@@ -42,6 +42,7 @@ export async function launchTurn(
       role: task.role,
       scripts: task.scripts,
       writes: task.writes,
+      scope: (isShared && scopeOf(run.state, state)) || undefined,
       access: isShared ? 'no-git' : 'edit',
     },
   });
