@@ -18,6 +18,7 @@ export const SEVERITIES = {
   'missing-file': 'warning',
   'path-outside-repo': 'warning',
   'broken-fence': 'warning',
+  'guessed-tasks': 'warning',
   'unread-task': 'warning',
   'unread-dependency': 'warning',
   'unread-check': 'warning',
@@ -57,6 +58,8 @@ export interface Diagnostic {
   /** What is wrong, and what to do. */
   message: string;
   related: { span: Span; message: string }[];
+  /** For `cycle`: how many dependencies lie on this cycle, or on others that cross it. */
+  cycleSize?: number;
   /** Worked out on demand, since most diagnostics are never fixed through the editor. */
   fixes: () => Fix[];
 }

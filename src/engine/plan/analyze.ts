@@ -1,15 +1,24 @@
 import { groupBy, unique, uniqueBy } from '../base/collections';
-import { diagnostic, isError, type Diagnostic, type Fix } from '../base/diagnostic';
+import {
+  diagnostic,
+  isError,
+  type Diagnostic,
+  type DiagnosticCode,
+  type Fix,
+} from '../base/diagnostic';
 import { applyEdits } from '../base/text';
-import { taskLabel } from '../base/words';
+import { count, listOf, taskLabel } from '../base/words';
 import { buildGraph } from './build-graph';
 import { modeAdvice } from './critique/gain';
+import { isGuessed } from './detect';
 import { lineEnd } from './graph/edits';
 import type { Analysis, PlanContext } from './graph/graph';
 import { packageOf, withCommandsIn, withPathsUnder } from './package';
 import { parsePlan } from './parse';
 import type { Plan } from './plan';
 import { summaryPathOf } from './read/formats/gsd';
+import { isSpecKitDesign } from './read/formats/signs';
+import { readDocument } from './read/markdown/document';
 import { nextFreeId } from './read/markdown/task-heading';
 import { targetsOf } from './read/references/targets';
 import { readExecutionMode } from './team/block';
@@ -63,8 +72,12 @@ export function fixWorks(
   target?: Diagnostic,
 ): boolean {
   const fixed = parsePlan(applyEdits(plan.text, fix.edits));
-  if (fixed.format !== plan.format) return false;
   const after = examine(fixed, context).diagnostics;
+  const onCycles = (found: Diagnostic[]) =>
+    found.reduce((sum, each) => sum + (each.cycleSize ?? 0), 0);
+  if (onCycles(after) > onCycles(before)) return false;
+  if (target && UNCOVERING.includes(target.code)) return true;
+  if (fixed.format !== plan.format) return false;
   const growth = (counts: (each: Diagnostic) => boolean) =>
     after.filter(counts).length - before.filter(counts).length;
   const isTarget = ({ message }: Diagnostic) => message === target?.message;
@@ -86,7 +99,9 @@ function examine(written: Plan, context: PlanContext): Analysis {
   const found = [
     ...plan.diagnostics,
     ...inBlock,
-    ...(graph.tasks.length === 0 && !unread ? [noTasks(plan)] : []),
+    ...behindBlockErrors(plan, context),
+    ...(graph.tasks.length === 0 && !unread ? [noTasks(plan, context)] : []),
+    ...(isGuessed(plan, context.planPath) ? [guessedTasks(plan, context)] : []),
     ...duplicateTasks(plan),
     ...inGraph,
   ];
@@ -95,27 +110,56 @@ function examine(written: Plan, context: PlanContext): Analysis {
   return { plan, graph: folder ? withCommandsIn(folder, graph) : graph, diagnostics };
 }
 
-/**
- * Fixes for these codes make more of the plan readable, so they may reveal errors and are not
- * tested.
- */
+/** These do not depend on any part of the block that may have been left out. */
+const REFERENCE_ERRORS: DiagnosticCode[] = ['unknown-workstream', 'unknown-task', 'cycle'];
+
+/** The other errors of an Execution Mode block that is too broken to build the graph from. */
+function behindBlockErrors(plan: Plan, context: PlanContext): Diagnostic[] {
+  const { partial } = readExecutionMode(plan);
+  if (!partial) return [];
+  const { diagnostics } = buildGraph(plan, partial, context);
+  return diagnostics.filter(
+    (found) => isError(found) && (partial.isWhole || REFERENCE_ERRORS.includes(found.code)),
+  );
+}
+
+/** Fixes for these codes make more of the plan readable, so they may reveal errors other than a cycle. */
 const UNCOVERING = ['mode-schema', 'broken-fence', 'duplicate-task'];
 
 /** Keeps, of each diagnostic's fixes, those that `fixWorks` accepts. */
 export function withWorkingFixes(found: Diagnostic[], analysis: Analysis, context: PlanContext) {
   return found.map((each) => {
     const works = (fix: Fix) => fix.edits.length > 0 && fixWorks(fix, analysis, context, each);
-    const fixes = () => each.fixes().filter(works);
-    return UNCOVERING.includes(each.code) ? each : { ...each, fixes };
+    return { ...each, fixes: () => each.fixes().filter(works) };
   });
 }
 
 export const byPosition = (a: Diagnostic, b: Diagnostic) => a.span.start - b.span.start;
 
-function noTasks({ text }: Plan): Diagnostic {
+export const offerToWiden = (context: PlanContext) =>
+  `An agent can rewrite the plan to run in parallel: ${redraft(context)}.`;
+
+const redraft = ({ planPath }: PlanContext) =>
+  `\`planloom plan --from ${planPath?.match(/^[\w./-]+$/)?.[0] ?? 'FILE'}\``;
+
+function noTasks({ text }: Plan, context: PlanContext): Diagnostic {
   const start = Math.max(0, text.search(/\S/));
-  const message = text.includes('\0')
-    ? 'This is not UTF-8 text, so no task can be read. Save the plan as UTF-8.'
-    : 'This plan has no tasks. Start each with a heading such as "### Task 1: Add the parser".';
-  return diagnostic('no-tasks', { start, end: lineEnd(text, start) }, message);
+  return diagnostic('no-tasks', { start, end: lineEnd(text, start) }, whyNoTasks(text, context));
+}
+
+function whyNoTasks(text: string, context: PlanContext): string {
+  if (text.includes('\0'))
+    return 'This is not UTF-8 text, so no task can be read. Save the plan as UTF-8.';
+  if (/^\s*(?:```|~~~)/.test(text))
+    return 'This file starts with a Markdown code fence, so its tasks are not read. Remove the fence around them.';
+  const how = isSpecKitDesign(readDocument(text))
+    ? "This is Spec Kit's design document, which has no tasks. Run the tasks.md beside it"
+    : 'This plan has no tasks. Start each with a heading such as "### Task 1: Add the parser"';
+  return `${how}, or have an agent write a plan from this file: ${redraft(context)}.`;
+}
+
+function guessedTasks({ tasks }: Plan, context: PlanContext): Diagnostic {
+  const names = listOf(tasks.slice(0, 3).map(({ name }) => `"${name.slice(0, 60)}"`));
+  const message = `This file may not be a list of tasks, so Planloom is guessing. It reads ${count(tasks.length, 'task')}, starting with ${names}. If that is wrong, have an agent write a plan from this file: ${redraft(context)}.`;
+  return diagnostic('guessed-tasks', tasks[0]?.heading ?? { start: 0, end: 0 }, message);
 }

@@ -1,4 +1,5 @@
 import { slice } from '../base/text';
+import type { Plan } from './plan';
 import { likenessToPlan } from './read/formats/signs';
 import { isTooLong } from './read/limits';
 import { readDocument, titlesIn, type Document } from './read/markdown/document';
@@ -14,7 +15,21 @@ import {
 } from './read/vocabulary';
 
 const PLAN_TITLE = new RegExp(wholeWord(PLAN_TITLE_WORDS), 'i');
-const OTHER_DOCUMENT = new RegExp(wholeWord(OTHER_DOCUMENT_WORDS), 'i');
+/** The word must be the heading's subject, as in "Lab 3: Networks" but not "Export the dataset". */
+const OTHER_DOCUMENT = new RegExp(
+  `^\\P{L}*(?:\\S+ (?=tutorial|lab|workshop))?${wholeWord(OTHER_DOCUMENT_WORDS)} *(?:$|[\\d:：#(—–-])`,
+  'iu',
+);
+const NOTE =
+  '(?:design|spec|specification|rfc|adr|proposal|analysis|research|report|roadmap|tutorial)';
+/** "Search design" and "RFC 12: Search" are notes, even in a folder of plans. */
+const NOTE_TITLE = new RegExp(
+  `^\\W*${NOTE}(?: notes?| doc\\w*)?[ \\d-]*[:—–]|\\b${NOTE}(?: notes?| doc\\w*)?\\W*$`,
+  'i',
+);
+/** Files that are documents by their name. Only labelled tasks make one of them a plan. */
+const NOTE_PATH =
+  /(?:^|\/)(?:readme[^/]*|agents|claude|contributing|skill|(?:[^/]*[-_.])?design)\.md$/i;
 const LABELS = [
   ...FILES_LABELS,
   ...STRICT_DEPENDENCY_LABELS,
@@ -25,13 +40,12 @@ const LABELS = [
 const PLAN_LABEL = new RegExp(`^[-+*_ \\t]{0,12}${anyOf(LABELS)}[*_]{0,2}[:：]`, 'i');
 const OUR_MODE = /\bmode *: *["']?(?:solo|team)\b|\bworkstreams *:/i;
 
-/** The files that hold plans and are not Markdown: Task Master's. */
-export const OTHER_PLAN_FILES = ['tasks.json', 'task_*.txt'];
-
+/** The files that hold plans and are not Markdown: Task Master's and Ralph's. */
+export const OTHER_PLAN_FILES = ['tasks.json', 'task_*.txt', 'prd.json'];
 export const isOtherPlanFile = (path: string) =>
-  /(?:^|\/)(?:tasks\.json|task_[^/]*\.txt)$/.test(path);
+  /(?:^|\/)(?:tasks\.json|prd\.json|task_[^/]*\.txt)$/.test(path);
 
-const PLAN_PATH = /(?:^|[/._-])plan\.md$|\/plans\/[^/]+$|\/openspec\/changes\/.+\/tasks\.md$/i;
+const PLAN_PATH = /(?:^|[/._-])(?:plan|tasks)\.md$|(?:^|\/)plans\/[^/]+$/i;
 
 /** Only this much of an oversized text is examined. */
 const SAMPLE_LENGTH = 500_000;
@@ -52,16 +66,20 @@ export function isPlan(document: Document, path = ''): boolean {
   if (executionMode && OUR_MODE.test(slice(source, executionMode.yaml))) return true;
   const titles = titlesIn(document);
   const [title = ''] = titles;
-  const isCalledPlan = PLAN_PATH.test(path) || PLAN_TITLE.test(title);
-  const isAnnounced = isCalledPlan && !OTHER_DOCUMENT.test(title);
+  const isNote = NOTE_PATH.test(path) || (NOTE_TITLE.test(title) && !PLAN_TITLE.test(title));
+  const isAnnounced = (PLAN_PATH.test(path) || PLAN_TITLE.test(title)) && !isNote;
   const isLabelled = () =>
     executionMode !== undefined || lines.some(({ text }) => PLAN_LABEL.test(text));
   const hasOnlyTasks = () =>
+    !NOTE_PATH.test(path) &&
     titles.some((each) => readTaskTitle(each, 0)?.hasTaskWord) &&
     !titles.some((each) => OTHER_DOCUMENT.test(each) && !readTaskTitle(each, 0));
   const likeness = likenessToPlan(document);
-  if (likeness === 'loose') return isAnnounced && !/(?:^|\/)readme[^/]*$/i.test(path);
-  return likeness === 'likely'
-    ? isAnnounced || isLabelled() || hasOnlyTasks()
-    : likeness === 'sure';
+  if (likeness === 'likely') return isAnnounced || isLabelled() || hasOnlyTasks();
+  return likeness === 'sure' || (likeness === 'loose' && isAnnounced);
 }
+
+/** Whether the tasks that were read may not be what the author meant as tasks. */
+export const isGuessed = ({ text, tasks, isPlan, isGuess }: Plan, path = '') =>
+  tasks.length > 0 &&
+  (isGuess || ((!isPlan || NOTE_PATH.test(path)) && !looksLikePlan(text, path)));

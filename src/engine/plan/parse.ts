@@ -2,10 +2,10 @@ import { diagnostic } from '../base/diagnostic';
 import type { Span } from '../base/text';
 import { isPlan, looksLikePlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
-import { findLayout } from './read/formats/formats';
+import { findLayout, isGuess } from './read/formats/formats';
 import { headingSections, type Layout } from './read/formats/plan-format';
 import { likenessToPlan } from './read/formats/signs';
-import { entryAllowance, isTooLong, TooLarge } from './read/limits';
+import { checkTaskCount, entryAllowance, isTooLong, TooLarge } from './read/limits';
 import { readDocument, type Document } from './read/markdown/document';
 import { trimmed } from './read/markdown/lines';
 import { brokenFenceWarnings, findHeadings } from './read/markdown/outline';
@@ -21,12 +21,8 @@ export function parsePlan(text: string): Plan {
     return readPlan(text);
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
-    return {
-      ...EMPTY_PLAN,
-      text,
-      isPlan: looksLikePlan(text),
-      diagnostics: [diagnostic('too-large', error.span, error.message)],
-    };
+    const diagnostics = [diagnostic('too-large', error.span, error.message)];
+    return { ...EMPTY_PLAN, text, isPlan: looksLikePlan(text), diagnostics };
   }
 }
 
@@ -43,9 +39,15 @@ function readPlan(text: string): Plan {
   const headed = headingSections(document.prose, headings);
   const layout = findLayout({ document, headings, headed, spend });
   const { sections, frame } = layout;
+  checkTaskCount(sections);
   const titled = headings.find(({ level, task }) => level === 1 && !task);
   const title = frame ? frame.title : titled && plainText(titled.title);
   const { tasks, groups } = readTasks(document, layout, title, spend);
+  const inMarkdown = () => [
+    ...brokenFenceWarnings(document, sections),
+    ...unreadTasks(document, headings, layout),
+    ...unreadDependencies(document, tasks),
+  ];
   return {
     text,
     format: layout.name,
@@ -53,22 +55,14 @@ function readPlan(text: string): Plan {
     isPlan:
       isPlan(document) &&
       (sections.length > 0 || !!document.executionMode || likenessToPlan(document) !== 'loose'),
+    isGuess: isGuess(document, layout),
     title,
     tasks,
     groups,
     shared: sharedSpans(document, headings, layout),
     executionModeSection: document.executionMode,
     waveIds: layout.waveIds ?? [],
-    diagnostics: [
-      ...(layout.diagnostics ?? []),
-      ...(frame
-        ? []
-        : [
-            ...brokenFenceWarnings(document, sections),
-            ...unreadTasks(document, headings, layout),
-            ...unreadDependencies(document, tasks),
-          ]),
-    ],
+    diagnostics: [...(layout.diagnostics ?? []), ...(frame ? [] : inMarkdown())],
   };
 }
 

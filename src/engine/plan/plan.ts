@@ -10,6 +10,7 @@ export type FormatName =
   | 'bmad'
   | 'cursor'
   | 'taskmaster'
+  | 'ralph'
   | 'steps'
   | 'checklist';
 
@@ -18,6 +19,8 @@ export interface Plan {
   format: FormatName;
   /** False for ordinary Markdown, which gets no diagnostics in the editor. */
   isPlan: boolean;
+  /** The tasks come from a list or headings that may be only a detail of the document. */
+  isGuess: boolean;
   title: string | undefined;
   /** The tasks that can run, in written order. */
   tasks: Task[];
@@ -147,6 +150,7 @@ export const EMPTY_PLAN: Plan = {
   text: '',
   format: 'markdown',
   isPlan: true,
+  isGuess: false,
   title: undefined,
   tasks: [],
   groups: [],

@@ -89,7 +89,7 @@ describe(`the analysis of any plan (seed ${SEED})`, () => {
     const fixedCodes = new Set();
     forPlans(300, (text) => assertFixesWork(checkPlan(text, context), context, fixedCodes));
     const unfixable =
-      /^(no-|too-|modify-|path-|broken-|unread-|mode-syntax|unknown-scope|unknown-agent|lands-with|config-|plan-syntax|cancelled-|outside-)/;
+      /^(no-|too-|modify-|path-|broken-|unread-|mode-syntax|guessed-|unknown-scope|unknown-agent|lands-with|config-|plan-syntax|cancelled-|outside-)/;
     const fixable = Object.keys(SEVERITIES).filter((code) => !unfixable.test(code));
     assert.deepEqual([...fixedCodes].sort(), fixable.sort());
   });

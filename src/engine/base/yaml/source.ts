@@ -1,5 +1,5 @@
 import type * as Yaml from 'yaml';
-import type { Alias, Document, ErrorCode, Node } from 'yaml';
+import type { Alias, Document, YAMLError, ErrorCode, Node } from 'yaml';
 import { messageOf } from '../refusal';
 import { slice, type Span } from '../text';
 import type { YamlPath } from './schema';
@@ -11,13 +11,52 @@ export const yaml = () => require('yaml') as typeof Yaml;
 const MAX_LENGTH = 100_000;
 const MAX_ALIASES = 200;
 
-const PLAIN_MESSAGES: Partial<Record<ErrorCode, string>> = {
+const QUOTE_IT =
+  'this value starts with a character that has a meaning in YAML. Put the value in quotes';
+const MISPLACED =
+  'this text does not belong here. Check its indentation, and the brackets and quotes before it';
+const NOT_A_KEY =
+  'this line is not a "key: value" pair. Add the colon and a space, or fix the indentation';
+
+const PLAIN_MESSAGES: Record<ErrorCode, string> = {
+  ALIAS_PROPS: QUOTE_IT,
+  BAD_ALIAS: QUOTE_IT,
+  BAD_COLLECTION_TYPE: QUOTE_IT,
+  BAD_DIRECTIVE: QUOTE_IT,
+  BAD_DQ_ESCAPE:
+    'a backslash in double quotes starts an escape. Use single quotes, or write two backslashes',
+  BAD_INDENT: 'this line is not indented like the others in its block',
+  BAD_PROP_ORDER: QUOTE_IT,
+  BAD_SCALAR_START: QUOTE_IT,
+  BLOCK_AS_IMPLICIT_KEY:
+    'a second key starts inside this value. If the value contains ": ", put it in quotes. Otherwise check the indentation of the next line',
+  BLOCK_IN_FLOW: 'inside brackets, separate the items with commas, and quote any that contain ": "',
   DUPLICATE_KEY: 'this key appears twice in its block',
+  IMPOSSIBLE: MISPLACED,
+  KEY_OVER_1024_CHARS: NOT_A_KEY,
+  MISSING_CHAR: NOT_A_KEY,
+  MULTILINE_IMPLICIT_KEY: NOT_A_KEY,
+  MULTIPLE_ANCHORS: QUOTE_IT,
   MULTIPLE_DOCS: 'a second document starts here',
+  MULTIPLE_TAGS: QUOTE_IT,
   NON_STRING_KEY: 'a key must be plain text',
   RESOURCE_EXHAUSTION: 'it is nested too deeply',
   TAB_AS_INDENT: 'indent with spaces, not tabs',
+  TAG_RESOLVE_FAILED: QUOTE_IT,
+  UNEXPECTED_TOKEN: MISPLACED,
 };
+
+/** The parser gives several mistakes one code, and only its message tells them apart. */
+function inPlainWords({ code, message }: YAMLError): string {
+  const bracket = /end with a ([\]}])/.exec(message)?.[1];
+  if (bracket) return `a closing ${bracket} is missing before here`;
+  if (/closing .quote/.test(message)) return 'a closing quote is missing before here';
+  if (/^Missing , /.test(message)) return 'a comma is missing here';
+  if (/^Comments must/.test(message)) return 'a comment needs a space before its #';
+  return /without - indicator/.test(message)
+    ? 'each item of a list must start with "- "'
+    : PLAIN_MESSAGES[code];
+}
 
 /** Pasted non-breaking spaces are read as spaces, and a lone CR ends a line. Offsets stay the same. */
 export const parseYaml = (source: string): Document.Parsed =>
@@ -55,7 +94,7 @@ function evaluate(document: Document.Parsed): { data?: unknown; faults: Fault[] 
   // Only the first error is reported, since later ones are mostly caused by it.
   const [error] = document.errors;
   if (error) {
-    const message = PLAIN_MESSAGES[error.code] ?? error.message;
+    const message = inPlainWords(error);
     return { faults: [{ start: error.pos[0], end: error.pos[1], message: invalid(message) }] };
   }
   const aliases: Alias[] = [];

@@ -2,7 +2,7 @@ import { isError, type DiagnosticCode, type Fix } from '../../base/diagnostic';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits } from '../../base/text';
 import { count, listOf, taskLabel } from '../../base/words';
-import { analyzePlan, fixWorks } from '../analyze';
+import { analyzePlan, fixWorks, offerToWiden } from '../analyze';
 import { chooseMode, declaresOrder } from '../build-graph';
 import type { Analysis, Graph, Mode, PlanContext } from '../graph/graph';
 import { describeShape, tiersOf } from '../graph/shape';
@@ -189,10 +189,10 @@ const ALL_DONE: Judgement = {
 
 function judgeOthers(graph: Graph, choices: ModeChoices, context: PlanContext): Judgement {
   const pending = graph.tasks.filter(({ done }) => !done);
-  const keep = (summary: string, reason: string): Judgement => ({
+  const keep = (summary: string, ...reasons: string[]): Judgement => ({
     verdict: 'keep',
     summary,
-    reasons: [reason],
+    reasons,
   });
   const serial = 'Keep one task at a time: a team would save no time.';
   if (pending.length === 0) return ALL_DONE;
@@ -203,11 +203,16 @@ function judgeOthers(graph: Graph, choices: ModeChoices, context: PlanContext): 
     return keep(summary, `The plan has ${describeShape(graph)}.`);
   }
   const { whyNot } = choices.team();
+  const offer = offerToWiden(context);
   if (whyNot)
-    return keep('Keep one task at a time: this plan cannot be a team as it stands.', whyNot);
+    return keep('Keep one task at a time: this plan cannot be a team as it stands.', whyNot, offer);
   const waves = choices.waves();
   if (waves.length === 0) {
-    return keep(serial, 'The tasks form no groups that are free of shared files and dependencies.');
+    return keep(
+      serial,
+      'The tasks form no groups that are free of shared files and dependencies.',
+      offer,
+    );
   }
   const longest = (wave: Wave) => Math.max(...wave.map((tasks) => tasks.length));
   const slots = context.config.concurrency.maxParallelSubagents;

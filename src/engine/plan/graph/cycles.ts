@@ -16,7 +16,8 @@ export function breakCycles<T extends Vertex>(vertices: T[], links: Link<T>[]) {
   const diagnostics = [...cyclic.values()].flatMap((inside) => {
     const suspects = inside.filter(pointsDown);
     const start = suspects.find(({ remove }) => remove) ?? suspects[0];
-    return start ? report(shortestCycle(start, inside)) : [];
+    const found = start ? report(shortestCycle(start, inside)) : [];
+    return found.map((each): Diagnostic => ({ ...each, cycleSize: inside.length }));
   });
   return { links: links.filter((link) => !(isOnCycle(link) && pointsDown(link))), diagnostics };
 }

@@ -180,6 +180,7 @@ function nearestTargets(
 
 const FORMAT_REASONS: Partial<Record<FormatName, string>> = {
   taskmaster: "Task Master's dependencies, or else its order, put it first",
+  ralph: "Ralph's priorities put it first",
   speckit: "Spec Kit's phases and [P] marks put it first",
   kiro: "Kiro's waves put it first",
 };

@@ -52,7 +52,7 @@ const pattern = (...forms: string[]) => new RegExp(forms.join('|'), 'iu');
 
 const MANUAL_NAME = pattern(
   `${LEAD}(?:(?:final|optional|run|perform|do|a|full) ){0,3}(?:manual|human)(?: (?!and |or )[\\w/-]+){0,2} (?:${CHECKING}|session)${SUBJECT_ENDS}`,
-  `${LEAD}(?:manually ${CHECK_VERB}\\b|(?:manual|human)(?: steps?| actions?| tasks?)?(?: *[:：]|$)|user acceptance test)`,
+  `${LEAD}(?:manually ${CHECK_VERB}\\b|(?:manual|human)(?: steps?| actions?| tasks?)?(?: *[:：]|$)|user acceptance test|conductor\\W+user manual)`,
   `${LEAD}${CHECK_VERB} (?:(?! and |[(,]).)*\\b(?:manually|by hand)(?= *$| *[(.:]| (?:on|in|with) )`,
   `[(\\[](?:\\w+ - )?(?:requires? (?:a )?)?(?:(?:manual|human)(?: (?:${CHECKING}|step|action|task|only))?|user (?:action|testing))(?: required)?[)\\]]`,
   `${LEAD}(?:手动|手動|人工|수동 ?)(?:功能|で|の|動作)?(?:测试|測試|验证|驗證|验收|检查|テスト|確認|検証|테스트|검증)(?!\\p{L})`,

@@ -9,7 +9,6 @@ import {
   leavesOf,
   openingOf,
   type Layout,
-  type NamedLayout,
   type Section,
 } from './formats/plan-format';
 import type { Spend } from './limits';
@@ -24,25 +23,28 @@ import {
 } from './references/read-references';
 import { agentIn, checksIn, readsAsManual, withManualSteps } from './task-kind';
 
-type Contents = Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'>;
-
 /** What the lines of one task say. The first is its heading. */
 function taskContents(
   document: Document,
   lines: Line[],
   plan: Surroundings,
   spend: Spend,
-): Contents {
-  const rest = lines.slice(1);
-  const { files, filesList } = readFiles(document, rest, spend);
+  inProse = false,
+): Pick<Task, 'files' | 'filesList' | 'annotations' | 'steps'> {
+  const [first, ...rest] = lines;
+  const { files: listed, filesList } = readFiles(document, rest, spend);
   const annotations = readAnnotations(rest, plan, spend);
   const isPartial = filesList && isInStep(filesList, rest);
-  return {
-    files: isPartial ? withNamed(files, without(annotations, rest), spend) : files,
-    filesList,
-    annotations,
-    steps: stepsIn(lines),
-  };
+  const files = isPartial ? withNamed(listed, without(annotations, rest), spend) : listed;
+  if (!inProse || !first) return { files, filesList, annotations, steps: stepsIn(lines) };
+  // A checklist's task names its files, and often its dependencies, in its own sentence.
+  const told = without(annotations, lines);
+  const sentences = told.filter((line) => line === first || /^[-*+] depends on /i.test(line.text));
+  annotations.push(...sentences.flatMap((line) => dependenciesInSentence(line, plan, spend)));
+  // A checklist that follows the last task is the phase's, not that task's.
+  const own = lines.filter((line) => line === first || line.indent > first.indent);
+  const steps = stepsIn(BULLET.test(first.text) ? own : lines);
+  return { files: filesList ? files : namedPaths(told, spend), filesList, annotations, steps };
 }
 
 /**
@@ -72,35 +74,10 @@ function withNamed(listed: FileEntry[], lines: Line[], spend: Spend): FileEntry[
   return [...listed, ...named.filter(({ path }) => !known.has(posix.basename(path)))];
 }
 
-/** A checklist's task names its files, and often its dependencies, in its own sentence. */
-function checklistContents(
-  document: Document,
-  lines: Line[],
-  plan: Surroundings,
-  spend: Spend,
-): Contents {
-  const { files, filesList, annotations, steps } = taskContents(document, lines, plan, spend);
-  const [first] = lines;
-  if (!first) return { files, filesList, annotations, steps };
-  const told = without(annotations, lines);
-  // A checklist that follows the last task is the phase's, not that task's.
-  const own = lines.filter((line) => line === first || line.indent > first.indent);
-  const sentences = told.filter((line) => line === first || /^[-*+] depends on /i.test(line.text));
-  return {
-    files: filesList ? files : namedPaths(told, spend),
-    filesList,
-    annotations: [
-      ...annotations,
-      ...sentences.flatMap((line) => dependenciesInSentence(line, plan, spend)),
-    ],
-    steps: BULLET.test(first.text) ? stepsIn(own) : steps,
-  };
-}
-
 /** Reads what each section says. */
 export function readTasks(
   document: Document,
-  layout: NamedLayout,
+  layout: Layout,
   title: string | undefined,
   spend: Spend,
 ): Pick<Plan, 'tasks' | 'groups'> {
@@ -150,7 +127,7 @@ function readTask(
   const amendments = [section, ...groups].flatMap((each) => each.amendments);
   spend(amendments.length, heading);
   const agent = agentIn(lines);
-  const contents = (pathsInProse ? checklistContents : taskContents)(document, lines, plan, spend);
+  const contents = taskContents(document, lines, plan, spend, pathsInProse);
   const checks = checksIn(document, lines, { ...contents, ...stated });
   const [landsWith] = readAnnotations(lines, plan, spend, ({ label }) => LANDS_WITH.test(label));
   const task: Task = {
@@ -200,6 +177,7 @@ function withoutCommentedTasks({ source, comments }: Document, body: Span): Span
  */
 function inherit(task: Task, group: Task, section: Section, spend: Spend): Task {
   const { parent } = section;
+  const isLast = parent?.children.at(-1) === section;
   const { files, filesList } = task.filesList || task.files.length > 0 ? task : group;
   spend(
     group.annotations.reduce((sum, { references }) => sum + references.length + 1, files.length),
@@ -211,9 +189,7 @@ function inherit(task: Task, group: Task, section: Section, spend: Spend): Task 
     files,
     filesList,
     annotations: [...task.annotations, ...group.annotations],
-    checks: [task, ...(parent?.children.at(-1) === section ? [group] : [])].flatMap(
-      ({ checks = [] }) => checks,
-    ),
+    checks: [...(task.checks ?? []), ...((isLast && group.checks) || [])],
     done: task.done || parent?.stated?.done === true,
     ...(agent && { agent }),
   };

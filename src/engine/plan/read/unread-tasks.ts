@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { lineEnding } from '../../base/text';
-import { isBackgroundTitle, outerBoxes } from './formats/boxes';
-import { isLeaf, noSpan, type NamedLayout, type Section } from './formats/plan-format';
+import { isBackgroundTitle, listedSteps, workBoxes } from './formats/boxes';
+import { isLeaf, noSpan, type Layout, type Section } from './formats/plan-format';
 import { BOX } from './formats/signs';
 import type { Document } from './markdown/document';
 import { lineStart, spanOf, within, type Line } from './markdown/lines';
@@ -18,7 +18,7 @@ const NAMES_A_TASK = new RegExp(`(?:${TASK_WORD}|phase)s? ?\\d|\\b${SPECKIT_ID}`
 function strayBoxes(
   document: Document,
   headings: Heading[],
-  { sections, name }: NamedLayout,
+  { sections, name }: Layout,
   isReported: (heading: Heading) => boolean,
 ): Diagnostic[] {
   const leaves = sections.filter(isLeaf);
@@ -32,7 +32,7 @@ function strayBoxes(
     }),
   );
   const headingOver = ({ start }: Line) => within(headings, { start: 0, end: start }).at(-1);
-  const open = outerBoxes(
+  const open = workBoxes(
     lines.filter(({ start, text }) => text.startsWith('#') || !starts.has(start)),
   )
     .filter(
@@ -94,12 +94,22 @@ const NEARLY_A_TASK = new RegExp(
 );
 
 /** Warns about text that looks like a task but would not run. */
-export function unreadTasks(document: Document, headings: Heading[], layout: NamedLayout) {
+export function unreadTasks(document: Document, headings: Heading[], layout: Layout) {
   const nameless = headingsWithoutId(headings, layout.sections);
   const boxes = strayBoxes(document, headings, layout, (heading) =>
     NEARLY_A_TASK.test(heading.title),
   );
-  return [...nameless, ...boxes, ...colouredLine(document)];
+  return [...nameless, ...boxes, ...strayList(document, layout), ...colouredLine(document)];
+}
+
+/** A checklist's tasks are its boxes, so a numbered list of work beside them would not run. */
+function strayList(document: Document, { name, sections }: Layout): Diagnostic[] {
+  const steps = name === 'checklist' ? listedSteps(document) : [];
+  const inTasks = new Set(sections.flatMap(({ body }) => within(steps, body)));
+  const stray = steps.find((line) => !inTasks.has(line));
+  const message =
+    'The tasks of this plan are its checkboxes, so this list will not run. If it is work, give each item a box.';
+  return stray ? [diagnostic('unread-task', spanOf(stray), message)] : [];
 }
 
 function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic[] {

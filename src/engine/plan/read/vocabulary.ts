@@ -20,7 +20,7 @@ export const STEP_WORDS = words(`
 /** The numbered parts of a section with one of these words in its heading are tasks. */
 export const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
-  work, todo, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
+  work, todo, next, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
   реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
 
 /**
@@ -35,7 +35,8 @@ export const BACKGROUND_WORDS = words(`
 /** The checkboxes under one of these headings are acceptance criteria, not tasks. */
 export const CRITERIA_WORDS = words(`
   criteria, definition of done, done when, success metrics, remaining work, open questions,
-  out of scope, non-goals, qa results, 验收标准, 完成标准, 完了条件, 受け入れ基準`);
+  out of scope, non-goals, qa results, principles, constitution, guidelines,
+  验收标准, 完成标准, 完了条件, 受け入れ基準`);
 
 /** The boxes under one of these check the work. */
 export const CHECKING_WORDS = words(`
@@ -144,7 +145,7 @@ export const PRODUCT_NAMES = words(`
 /** In running text, the path after one of these is only consulted. */
 export const CITING_WORDS = words(`
   per, see, like, following, follow, against, using, mirror, mirrors, mirroring, matching, matches,
-  cf., reference, ref, via, run, running`);
+  cf., reference, ref, via, run, running, load, loads, loading, reads, reading, 加载, 读取, 参考`);
 
 /** The line that closes a Spec Kit phase. It belongs to no task. */
 export const CHECKPOINT_WORDS = words('checkpoint, 检查点, チェックポイント, 체크포인트');
@@ -158,7 +159,7 @@ export const REQUIREMENTS_LABELS = words(
 export const PLAN_TITLE_WORDS = words(`
   plan, plano, piano, tasks, tareas, tarefas, план, 计划, 計畫, 計画, 任务, タスク, 계획`);
 
-/** Headings of lessons and READMEs, whose numbered tasks are for people. */
+/** A heading that is one of these belongs to a lesson or a README, whose tasks are for people. */
 export const OTHER_DOCUMENT_WORDS = words(`
   lab, exercise, exercises, tutorial, homework, assignment, lesson, workshop, quickstart, course,
   quiz, exam, challenge, dataset, datasets, citation, installation, license, licence, contributing,

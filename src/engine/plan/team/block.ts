@@ -1,6 +1,7 @@
 import schema from '../../../../schemas/execution-mode.schema.json';
-import { entryOf, groupBy } from '../../base/collections';
+import { entryOf, groupBy, uniqueBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { fieldsOf, type Fields } from '../../base/json';
 import { lineEnding, slice, type Span, type Spanned, type TextEdit } from '../../base/text';
 import type { Schema, YamlPath } from '../../base/yaml/schema';
 import { validateYaml, type Validated } from '../../base/yaml/validate';
@@ -36,6 +37,8 @@ export interface ExecutionMode {
 interface Reading {
   /** Undefined when the plan has none, or when there are diagnostics. */
   block?: ExecutionMode;
+  /** What could be read of a block with errors. `isWhole` means that no workstream or list was left out. */
+  partial?: ExecutionMode & { isWhole: boolean };
   diagnostics: Diagnostic[];
 }
 
@@ -50,47 +53,67 @@ function read({ text, executionModeSection: section }: Plan): Reading {
   // An empty block has no token to mark.
   const visible = (found: Diagnostic) =>
     found.span.end > found.span.start ? found : { ...found, span: section.heading };
-  if (!source.value) return { diagnostics: source.diagnostics.map(visible) };
-
-  const { mode, team, workstreams: top = [], pr_strategy } = source.value;
-  const wrapped: Pick<RawBlock, 'pr_strategy' | 'workstreams'> = Array.isArray(team)
-    ? { workstreams: team }
-    : (team ?? {});
-  const wrappedAt = Array.isArray(team) ? ['team'] : ['team', 'workstreams'];
-  const workstreams = [
-    ...top.map((raw, index) => workstreamOf(raw, ['workstreams', index], source)),
-    ...(wrapped.workstreams ?? []).map((raw, i) => workstreamOf(raw, [...wrappedAt, i], source)),
-  ];
+  if (typeof source.data !== 'object' || source.data === null)
+    return { diagnostics: source.diagnostics.map(visible) };
+  // The data may have failed the schema. Whatever is well formed is still read, so that one error
+  // does not hide the others.
+  const { mode: written, team, pr_strategy } = source.data as Partial<RawBlock>;
+  const mode = written === 'solo' ? 'solo' : 'team';
+  const entries = [['workstreams'], ['team'], ['team', 'workstreams']].flatMap((path) => {
+    const list = path.reduce<unknown>((parent, key) => fieldsOf(parent)[key], source.data);
+    return Array.isArray(list)
+      ? list.map((raw, index) => ({ raw: fieldsOf(raw), path: [...path, index] }))
+      : [];
+  });
+  const workstreams = entries.flatMap(({ raw, path }) =>
+    typeof (raw.id ?? raw.name) === 'string' ? workstreamOf(raw, path, source) : [],
+  );
   const modeSpan = source.spanOf(['mode']);
-  const diagnostics = repeatedIds(workstreams);
-  if (mode === 'team' && workstreams.length === 0) {
+  const diagnostics = [...source.diagnostics.map(visible), ...repeatedIds(workstreams)];
+  if (source.value && mode === 'team' && workstreams.length === 0) {
     const message =
       'A team needs workstreams, each with an id and a scope. Add them, or set the mode to solo.';
     const fixes = () => [goSolo({ modeSpan })];
     diagnostics.push(diagnostic('mode-schema', modeSpan, message, { fixes }));
   }
-  if (diagnostics.length > 0) return { diagnostics };
-  const prStrategy = pr_strategy ?? wrapped.pr_strategy ?? null;
-  return { block: { mode, modeSpan, prStrategy, workstreams, source }, diagnostics };
+  const prStrategy = pr_strategy ?? (Array.isArray(team) ? undefined : team?.pr_strategy) ?? null;
+  const block: ExecutionMode = { mode, modeSpan, prStrategy, workstreams, source };
+  if (diagnostics.length === 0) return { block, diagnostics };
+  const distinct = uniqueBy(workstreams, ({ id }) => id.value);
+  const isWhole =
+    distinct.length === entries.length && entries.every(({ raw }) => isWellFormed(raw));
+  return {
+    diagnostics,
+    ...(distinct.length > 0 && { partial: { ...block, workstreams: distinct, isWhole } }),
+  };
 }
 
+const KEYS = Object.keys(schema.definitions.workstream.properties);
+
+const isWellFormed = (raw: Fields) =>
+  'scope' in raw &&
+  Object.entries(raw).every(
+    ([key, value]) =>
+      KEYS.includes(key) && [value].flat().every((item) => typeof item === 'string'),
+  );
+
 function workstreamOf(
-  raw: RawWorkstream,
+  fields: Fields,
   path: YamlPath,
   { spanOf }: Validated<unknown>,
 ): WrittenWorkstream {
-  const list = (key: ListKey): Spanned<string>[] => {
-    const written = raw[key] ?? [];
-    return typeof written === 'string'
-      ? [{ value: written, span: spanOf([...path, key]) }]
-      : written.map((value, index) => ({ value, span: spanOf([...path, key, index]) }));
-  };
+  const raw = fields as Partial<RawWorkstream>;
+  const list = (key: ListKey): Spanned<string>[] =>
+    [fields[key]].flat().flatMap((value, index) => {
+      const at = Array.isArray(fields[key]) ? [...path, key, index] : [...path, key];
+      return typeof value === 'string' ? { value, span: spanOf(at) } : [];
+    });
   const value = raw.id ?? raw.name ?? '';
   return {
     id: { value, span: spanOf([...path, raw.id === undefined ? 'name' : 'id']) },
-    title: raw.name ?? value,
-    subagentType: raw.subagent_type ?? null,
-    isolation: raw.isolation,
+    title: typeof raw.name === 'string' ? raw.name : value,
+    subagentType: typeof raw.subagent_type === 'string' ? raw.subagent_type : null,
+    isolation: raw.isolation ?? 'in-process',
     scope: list('scope'),
     blocked_by: list('blocked_by'),
     blocks: list('blocks'),

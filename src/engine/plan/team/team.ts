@@ -14,6 +14,7 @@ import {
   type TaskNode,
   type Vertex,
 } from '../graph/graph';
+import { misspeltAgent } from '../graph/graph-task';
 import { chain, sharedPath } from '../graph/implicit-edges';
 import { ancestryOf, levelsOf, needsFirst } from '../graph/order';
 import { PathIndex } from '../graph/path-index';
@@ -122,6 +123,14 @@ export function formTeam(
   const editor = listEditor(plan.text, block);
   const diagnostics = [
     ...scopeFaults,
+    ...block.workstreams.flatMap(({ subagentType: value, path }) =>
+      value
+        ? misspeltAgent(
+            { value, span: block.source.spanOf([...path, 'subagent_type']) },
+            context.config,
+          )
+        : [],
+    ),
     ...arrangeWaves(streams, editor),
     ...scopeOverlaps(streams, block, editor),
     ...assignTasks(plan, nodes, streams, editor),

@@ -45,6 +45,11 @@ export function actionOf(words: string): FileAction | undefined {
   return action;
 }
 
+/** "Create the parser" is work to do. "Keep them immutable" and "Architecture" are not. */
+export const isInstruction = (text: string) =>
+  /^(?:build|define|set up|configure|install|extract|wire|migrate)\b/i.test(text) ||
+  !['read', 'test', undefined].includes(actionOf(text.split(' ')[0] ?? ''));
+
 /** Whether a label is just one verb, of one of `kinds` if any are given. */
 export function isVerb(label: string, ...kinds: FileAction[]): boolean {
   const action = ACTIONS.get(label);
@@ -180,13 +185,26 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
     const words = tokens.filter((token) => token.kind === 'word' && !namesPath(token));
     // A wrapped line continues the sentence above it.
     if (index === 0 || BULLET.test(line.text)) onlyReads = startsWithReading(words);
+    let folder: Token | undefined;
     for (const [token, before, aside] of flatten(tokens)) {
       if (!namesPath(token)) continue;
       const path = pathIn(token);
-      const cited =
-        CITING_WORDS.includes(before?.text.toLowerCase() ?? '') || SOURCE_DOCUMENT.test(path);
+      const word = before?.text.toLowerCase() ?? '';
+      const isLoaded =
+        /^(?:from|.*从)$/.test(word) && /\b(?:load|read)s?\b|加载|读取/i.test(line.text);
+      const cited = isLoaded || CITING.test(word) || SOURCE_DOCUMENT.test(path);
       const action = onlyReads || cited || (aside && !path.includes('/')) ? 'read' : 'write';
-      for (const entry of entriesOf(token, action, spend)) {
+      // In "Create `src/a/` with an `index.ts`", the file is in that folder.
+      const between = folder
+        ? line.text.slice(folder.end - line.start, token.start - line.start)
+        : '';
+      const home =
+        folder && !path.includes('/') && /^\W*(?:\w+ )?(?:with|containing)\b/.test(between)
+          ? pathIn(folder)
+          : '';
+      if (path.includes('/')) folder = path.endsWith('/') ? token : undefined;
+      for (const found of entriesOf(token, action, spend)) {
+        const entry = { ...found, path: home + found.path };
         if (entries.get(entry.path)?.action !== 'write') entries.set(entry.path, entry);
       }
     }
@@ -199,8 +217,11 @@ export function namedPaths(lines: Line[], spend: Spend): FileEntry[] {
   return [...entries.values()];
 }
 
+const CITING = new RegExp(`${wholeWord(CITING_WORDS)}$`);
+
 const namesPath = (token: Token) =>
-  /^(?![/~$]).*(?:[./]|file$|^[A-Z]{6})/.test(token.text) && isSurelyPath(pathIn(token));
+  (token.isAddress || /^(?![/~$]).*(?:[./]|file$|^[A-Z]{6})/.test(token.text)) &&
+  isSurelyPath(pathIn(token));
 
 /** "Review a.ts" reads; "Review a.ts and fix it" writes. */
 function startsWithReading(words: Token[]): boolean {

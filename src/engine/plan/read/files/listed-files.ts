@@ -2,9 +2,8 @@ import type { Span } from '../../../base/text';
 import type { FileAction, FileEntry, Task } from '../../plan';
 import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
-import type { Fence } from '../markdown/fences';
 import { BULLET, fieldsOf, labelsOf, listUnder, saysNoFiles } from '../markdown/fields';
-import { lineEnd, lineFrom, lineStart, within, type Field, type Line } from '../markdown/lines';
+import { lineEnd, linesOf, lineStart, within, type Field, type Line } from '../markdown/lines';
 import {
   FILES_LABELS,
   FILES_QUALIFIERS,
@@ -16,26 +15,30 @@ import {
 import { actionOf, isVerb, readFileEntry, VERB } from './file-entry';
 import { isSurelyPath, looksLikePath } from './path-shape';
 
-/**
- * Finds a fence directly under `label` in which every line starts with a path. A directory tree
- * drawing does not qualify.
- */
-function pathsFencedUnder({ source, fences }: Document, label: Line) {
+/** Reads a fence directly under `label` in which every line starts with a path, perhaps indented under its folder. */
+function pathsFencedUnder(
+  { source, fences }: Document,
+  label: Line,
+  given: FileAction | undefined,
+  spend: Spend,
+) {
   const [fence] = within(fences, { start: label.end, end: label.end + 40 });
-  const isNext = fence && source.slice(label.end, fence.start).trim() === '';
+  const isNext = fence?.close && source.slice(label.end, fence.start).trim() === '';
   if (!isNext || !/^(?:te?xt|plain(?:text)?)?$/.test(fence.open.info)) return undefined;
-  const lines = linesInside(source, fence);
-  const isList = lines.every(({ text }) => isSurelyPath(text.replace(/ .*/, '')));
-  return isList && lines.length > 0 ? { lines, end: fence.end } : undefined;
-}
-
-function linesInside(source: string, { open, close }: Fence): Line[] {
-  const lines: Line[] = [];
-  const end = close ? lineStart(source, close.start) : 0;
-  for (let from = lineEnd(source, open.end) + 1; from < end; from = lineEnd(source, from) + 1) {
-    lines.push(lineFrom(source, from));
-  }
-  return lines.filter(({ text }) => text !== '');
+  const from = lineEnd(source, fence.start);
+  const lines = linesOf(source.slice(from, lineStart(source, fence.end)));
+  if (lines.length === 0 || !lines.every(({ text }) => isSurelyPath(text.replace(/ .*/, ''))))
+    return undefined;
+  let folders: { indent: number; name: string }[] = [];
+  const entries = lines.flatMap(({ text, start, indent }, index) => {
+    folders = folders.filter((folder) => folder.indent < indent);
+    const [home, name] = [folders.map((folder) => folder.name).join(''), text.replace(/ .*/, '')];
+    const holdsMore = name.endsWith('/') && (lines[index + 1]?.indent ?? 0) > indent;
+    if (holdsMore) folders.push({ indent, name });
+    const own = holdsMore ? [] : readFileEntry(text, from + start, given, spend);
+    return own.map((entry) => ({ ...entry, path: home + entry.path }));
+  });
+  return { entries, end: fence.end };
 }
 
 const OTHER_LABELS = new Set([
@@ -103,12 +106,8 @@ const isFilesLabel = (label: string) =>
 export function readFiles(document: Document, lines: Line[], spend: Spend): Files {
   const listed = readLists(document, lines, isFilesLabel, spend);
   if (listed.filesList) return listed;
-  const bare = readLists(
-    document,
-    lines,
-    (label) => isVerb(label, 'create', 'modify', 'delete'),
-    spend,
-  );
+  const isChange = (label: string) => isVerb(label, 'create', 'modify', 'delete');
+  const bare = readLists(document, lines, isChange, spend);
   const files = bare.files.filter(({ path }) => looksLikePath(path) && !path.startsWith('/'));
   return files.length > 0 ? { ...bare, files } : listed;
 }
@@ -130,12 +129,10 @@ function readLists(
       .slice(at)
       .filter((other) => other === label || isVerb(other.label) || isFilesLabel(other.label))
       .flatMap((each) => readInline(each, spend));
-    const fenced = label.value === '' ? pathsFencedUnder(document, line) : undefined;
+    const given = actionOf(withoutRemark(label.label));
+    const fenced = label.value === '' ? pathsFencedUnder(document, line, given, spend) : undefined;
     const list = fenced ? [] : listAfter(lines, index, label.value !== '');
-    const entries = [
-      ...inline,
-      ...readList(fenced?.lines ?? list, actionOf(withoutRemark(label.label)), spend),
-    ];
+    const entries = [...inline, ...(fenced?.entries ?? readList(list, given, spend))];
     const none = [label.value, ...list.map(({ text }) => text.replace(BULLET, ''))].some(
       saysNoFiles,
     );

@@ -2,7 +2,7 @@ import { slice } from '../../../base/text';
 import type { Document } from '../markdown/document';
 import { fieldsOf } from '../markdown/fields';
 import { spanAt, type Line } from '../markdown/lines';
-import { TASK_WORD } from '../markdown/task-heading';
+import { PHASE, TASK_WORD } from '../markdown/task-heading';
 import {
   BACKGROUND_WORDS,
   CHECKING_WORDS,
@@ -14,21 +14,19 @@ import { noSpan, type Section } from './plan-format';
 import { BOX, type ListItem } from './signs';
 
 const CRITERIA = new RegExp(wholeWord(CRITERIA_WORDS), 'i');
+const IS_PHASE = new RegExp(`^\\P{L}*${PHASE}(?!\\W*(?:exit|success|acceptance|completion))`, 'iu');
 const CHECKING = new RegExp(wholeWord(CHECKING_WORDS), 'i');
 
 export interface Box {
   line: Line;
   /** The headings and the label above it. */
   titles: string[];
-  /**
-   * The checkbox's role, judging by the headings and label above it. Acceptance criteria are not
-   * tasks.
-   */
-  kind: 'work' | 'check' | 'criterion';
+  /** Whether it is work or checks the work, judging by those titles. */
+  kind: 'work' | 'check';
 }
 
-/** Returns the checkboxes that are not nested in another checkbox. */
-export function outerBoxes(lines: Line[]): Box[] {
+/** The checkboxes that are not nested in another, and are not acceptance criteria or principles. */
+export function workBoxes(lines: Line[]): Box[] {
   const boxes: Box[] = [];
   let titles: { level: number; text: string }[] = [];
   let outer: Line | undefined;
@@ -37,12 +35,14 @@ export function outerBoxes(lines: Line[]): Box[] {
     if (outer && indent > outer.indent + 1) continue;
     outer = BOX.test(text) ? line : undefined;
     if (outer) {
-      const under = (words: RegExp) => titles.some((title) => words.test(title.text));
-      boxes.push({
-        line,
-        titles: titles.map((title) => title.text),
-        kind: under(CRITERIA) ? 'criterion' : under(CHECKING) ? 'check' : 'work',
-      });
+      const above = titles.map((title) => title.text);
+      // A phase may build something that is called "criteria" or "principles".
+      if (!above.some((title) => CRITERIA.test(title) && !IS_PHASE.test(title)))
+        boxes.push({
+          line,
+          titles: above,
+          kind: above.some((title) => CHECKING.test(title)) ? 'check' : 'work',
+        });
       continue;
     }
     const isLabel = /^\*\*[^*]{1,60}\*\*:?$|^\p{L}.{0,40}[:：]$/u.test(text);

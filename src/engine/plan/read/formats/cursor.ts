@@ -1,13 +1,12 @@
 import { slice } from '../../../base/text';
-import { checkTaskCount } from '../limits';
 import type { Document } from '../markdown/document';
 import { linesOf, lineStart, spanAt, spanOf, type Line } from '../markdown/lines';
 import { plainText } from '../vocabulary';
 import {
-  bareSection,
   cancelledTask,
   isCancelled,
   noSpan,
+  openSection,
   type Format,
   type Section,
 } from './plan-format';
@@ -17,31 +16,27 @@ import { cursorFrontMatter } from './signs';
 // YAML parser rejects.
 
 /** Cursor's `.plan.md`: the `todos` of its front matter. The body holds their details. */
-export const cursor: Format = {
-  name: 'cursor',
-  read({ document }) {
-    const { source } = document;
-    const todos = todosIn(document);
-    const all = todos.map((lines, index) => todoOf(source, lines, index));
-    const [first, last] = [all[0], all.at(-1)];
-    if (!first || !last) return undefined;
-    checkTaskCount(all);
-    const isOff = ({ doneMark }: Section) =>
-      !!doneMark && isCancelled(slice(source, doneMark.span));
-    const head = linesOf(source.slice(0, first.body.start));
-    return {
-      sections: all.filter((todo) => !isOff(todo)),
-      pathsInProse: true,
-      frame: {
-        title: valueOf(head, 'name')?.value,
-        shared: [
-          { start: 0, end: first.body.start },
-          { start: last.body.end, end: source.length },
-        ],
-      },
-      diagnostics: all.filter(isOff).map(cancelledTask),
-    };
-  },
+export const cursor: Format = ({ document }) => {
+  const { source } = document;
+  const todos = todosIn(document);
+  const all = todos.map((lines, index) => todoOf(source, lines, index));
+  const [first, last] = [all[0], all.at(-1)];
+  if (!first || !last) return undefined;
+  const isOff = ({ doneMark }: Section) => !!doneMark && isCancelled(slice(source, doneMark.span));
+  const head = linesOf(source.slice(0, first.body.start));
+  return {
+    name: 'cursor',
+    sections: all.filter((todo) => !isOff(todo)),
+    pathsInProse: true,
+    frame: {
+      title: valueOf(head, 'name')?.value,
+      shared: [
+        { start: 0, end: first.body.start },
+        { start: last.body.end, end: source.length },
+      ],
+    },
+    diagnostics: all.filter(isOff).map(cancelledTask),
+  };
 };
 
 /** The lines of each to-do. */
@@ -89,13 +84,12 @@ function todoOf(source: string, lines: Line[], index: number): Section {
     (line) =>
       !text.some(({ end }) => end === line.end) && !/^(?:- +)?(?:id|status):/.test(line.text),
   );
-  return bareSection({
+  return openSection({
     id: id?.value || String(index + 1),
     idSpan: id ? spanAt(id.span.start + Number(id.quoted), id.value) : noSpan(body.start),
     name: plainText(content?.value ?? ''),
     heading: first ? spanOf(first) : body,
     body,
-    parent: undefined,
     doneMark: status
       ? { span: status.span, text: 'completed' }
       : { span: noSpan(body.end), text: `${newLine}status: completed` },

@@ -1,43 +1,36 @@
 import { diagnostic } from '../../../base/diagnostic';
 import { slice, type Span, type Spanned } from '../../../base/text';
 import type { FileEntry } from '../../plan';
-import { readFileEntry } from '../files/file-entry';
+import { namedPaths, readFileEntry } from '../files/file-entry';
 import { couldBePath } from '../files/path-shape';
-import { checkTaskCount, type Spend } from '../limits';
+import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
 import { saysNoDependencies, saysNoFiles } from '../markdown/fields';
-import { lineEnd, lineFrom, spanAt, spanOf, trimmed, within } from '../markdown/lines';
+import { lineEnd, lineFrom, spaces, spanAt, spanOf, trimmed, within } from '../markdown/lines';
 import { readTaskTitle } from '../markdown/task-heading';
 import { commandIn } from '../task-kind';
 import { plainText } from '../vocabulary';
-import { bareSection, noSpan, type Format, type Section } from './plan-format';
+import { noSpan, openSection, type Format, type Section } from './plan-format';
 import { gsdTags, TASK_TAG } from './signs';
 
 /** GSD: `<task type="auto">` with `<name>` and `<files>`. A checkpoint is for a person. */
-export const gsd: Format = {
-  name: 'gsd',
-  read({ document, spend }) {
-    const { source } = document;
-    const tags = withHiddenTags(document, gsdTags(document));
-    const sections = tags.map(({ start }, index) => {
-      const limit = tags[index + 1]?.start ?? source.length;
-      const close = source.slice(start, limit).lastIndexOf('</task>');
-      return taskAt(document, { start, end: close < 0 ? limit : start + close + 7 }, index, spend);
-    });
-    const [first, last] = [sections[0], sections.at(-1)];
-    if (!first || !last) return undefined;
-    checkTaskCount(sections);
-    // `<execution_context>` and `<output>` tell one agent to run the whole plan and to sum it up.
-    const shared = [
-      ...around(source, { start: 0, end: first.body.start }, 'execution_context'),
-      ...around(source, { start: last.body.end, end: source.length }, 'output'),
-    ];
-    return {
-      sections,
-      frame: { shared },
-      diagnostics: otherPlans(source.slice(0, first.body.start)),
-    };
-  },
+export const gsd: Format = ({ document, spend }) => {
+  const { source } = document;
+  const tags = withHiddenTags(document, gsdTags(document));
+  const sections = tags.map(({ start }, index) => {
+    const limit = tags[index + 1]?.start ?? source.length;
+    const close = /^[^]*<\/(?:task|feature)>/.exec(source.slice(start, limit))?.[0].length;
+    return taskAt(document, { start, end: close ? start + close : limit }, index, spend);
+  });
+  const [first, last] = [sections[0], sections.at(-1)];
+  if (!first || !last) return undefined;
+  // `<execution_context>` and `<output>` tell one agent to run the whole plan and to sum it up.
+  const shared = [
+    ...around(source, { start: 0, end: first.body.start }, 'execution_context'),
+    ...around(source, { start: last.body.end, end: source.length }, 'output'),
+  ];
+  const diagnostics = otherPlans(source.slice(0, first.body.start));
+  return { name: 'gsd', sections, frame: { shared }, diagnostics };
 };
 
 /**
@@ -79,30 +72,35 @@ function taskAt(document: Document, body: Span, index: number, spend: Spend): Se
   const tag = TASK_TAG.exec(slice(source, body))?.[0] ?? '';
   // The options of a decision have names too.
   const head = { ...body, end: elementIn(source, body, 'options')?.outer.start ?? body.end };
-  const [title] = ['name', 'title', 'decision', 'what-built', 'action'].flatMap(
-    (name) => elementIn(source, head, name) ?? [],
-  );
-  const heading = spanOf(lineFrom(source, body.start));
+  const textOf = (...tags: string[]) =>
+    tags
+      .flatMap((each) => elementIn(source, head, each) ?? [])
+      .map(({ inner }) => slice(source, inner))[0];
   const [written = ''] = (
-    title ? slice(source, title.inner) : (/\bname="([^"]*)"/.exec(tag)?.[1] ?? '')
+    textOf('name', 'title') ??
+    /\b(?:name|title)="([^"]*)"/.exec(tag)?.[1] ??
+    textOf('decision', 'what-built', 'description', 'action') ??
+    slice(source, body)
+      .slice(tag.length)
+      .replace(/^[\s#]+/, '')
   ).split('\n');
+  const action = within(document.lines, elementIn(source, body, 'action')?.outer ?? noSpan(0));
   const list = elementIn(source, body, 'files');
   const at = body.start + tag.length;
   const alone = source.slice(at, lineEnd(source, at)).trim() === '';
-  return bareSection({
+  return openSection({
     id: String(index + 1),
     idSpan: noSpan(body.start),
     name: readTaskTitle(written, 0)?.name ?? plainText(written),
-    heading,
+    heading: spanOf(lineFrom(source, body.start)),
     body,
-    parent: undefined,
     stated: {
       lines: within(document.lines, body),
       // The boxes in a checkpoint are what to look at, and GSD keeps no progress in a plan.
       steps: [],
       readsAsManual: /\btype=["']checkpoint/.test(tag),
       slot: { at, form: `\n  **{label}:** {value}${alone ? '' : '\n'}` },
-      files: list ? filesIn(source, list.inner, spend) : [],
+      files: list ? filesIn(source, list.inner, spend) : namedPaths(action, spend),
       filesList: list?.outer,
       checks: automatedIn(source, body),
     },
@@ -125,9 +123,9 @@ function automatedIn(source: string, body: Span): Spanned<string>[] {
 
 /** Reads a list separated by commas or lines. Every item is a path, unless it is a remark. */
 function filesIn(source: string, span: Span, spend: Spend): FileEntry[] {
-  const items = slice(source, span).matchAll(
-    /[^\s,-](?:\{[^{}\n]{0,500}\}|\([^()\n]{0,500}\)|[^,\n]){0,1000}/g,
-  );
+  const items = slice(source, span)
+    .replace(/<\/?\w+(?: \w+="\w+")*>/g, spaces)
+    .matchAll(/[^\s,-](?:\{[^{}\n]{0,500}\}|\([^()\n]{0,500}\)|[^,\n]){0,1000}/g);
   return [...items].flatMap(({ 0: item, index }) => {
     const [path, start] = [item.trim(), span.start + index];
     if (saysNoFiles(path)) return [];

@@ -1,5 +1,6 @@
 import { slice, type Span, type Spanned } from '../../../base/text';
-import { actionOf } from '../files/file-entry';
+import type { FormatName } from '../../plan';
+import { isInstruction } from '../files/file-entry';
 import { checkTaskCount } from '../limits';
 import type { Document } from '../markdown/document';
 import { unwrap } from '../markdown/fields';
@@ -29,7 +30,7 @@ import {
 
 export interface ListSyntax {
   /** Whether `item` is a sub-task of `above`. */
-  holds: (above: ListItem, item: ListItem) => boolean;
+  holds?: (above: ListItem, item: ListItem) => boolean;
   /** The marks around a name, which starts after the id. */
   marks: RegExp;
 }
@@ -59,27 +60,17 @@ export function listSections(
       if (heading !== headings[0] || heading.level > 1)
         above.push({ heading, opening: { start: heading.start, end } });
     }
-    open = open.filter((other) => format.holds(other.item, item));
+    open = open.filter((other) => format.holds?.(other.item, item));
     const parent = open.at(-1)?.section;
-    const gap = {
-      start: line.end,
-      end: items[index + 1] ? lineStart(prose, items[index + 1]?.line.start ?? 0) : prose.length,
-    };
+    const next = items[index + 1]?.line;
+    const gap = { start: line.end, end: next ? lineStart(prose, next.start) : prose.length };
     const body = { start: line.start, end: endIn(prose, headings, gap) };
     const [sentence] = unwrap(prose, within(lines, body));
     const name = plainText(
       (sentence?.text.slice(idSpan.end - line.start) ?? '').replace(format.marks, ''),
     );
-    const place = placeUnder(above);
-    const section = openSection({
-      id,
-      idSpan,
-      name,
-      heading: spanOf(line),
-      body,
-      parent,
-      ...place,
-    });
+    const spans = { idSpan, heading: spanOf(line), body };
+    const section = openSection({ id, name, parent, ...spans, ...placeUnder(above) });
     for (const group of groupsOf(section)) group.body.end = section.body.end;
     sections.push(section);
     checkTaskCount(sections);
@@ -97,23 +88,16 @@ function endIn(prose: string, headings: Heading[], gap: Span): number {
 const isNested = (above: ListItem, item: ListItem) => item.line.indent > above.line.indent + 1;
 
 /** Reads the items as the plan's tasks, unless most are only the steps of tasks with headings. */
-export function listLayout(
-  outline: Outline,
-  items: ListItem[],
-  syntax: ListSyntax,
-): Layout | undefined {
+function listLayout(outline: Outline, items: ListItem[], syntax: ListSyntax) {
   const { document, headings, headed } = outline;
   const lines = items.map(({ line }) => line);
   const steps = headed.flatMap(({ parent, body }) => (parent ? [] : within(lines, body)));
   if (items.length - steps.length <= Math.max(steps.length, headed.length)) return undefined;
-  return { sections: listSections(document, headings, items, syntax), pathsInProse: true };
+  return listSections(document, headings, items, syntax);
 }
 
 /** Neighbours under one heading or group share a batch if both are marked as parallel. */
-export function batchesByMark(
-  leaves: Section[],
-  isParallel: (leaf: Section) => boolean,
-): Section[][] {
+function batchesByMark(leaves: Section[], isParallel: (leaf: Section) => boolean): Section[][] {
   const batches: Section[][] = [];
   for (const leaf of leaves) {
     const batch = batches.at(-1);
@@ -128,13 +112,13 @@ export function batchesByMark(
 
 const TASK_SYNTAX = { holds: isNested, marks: /^[*\s]*(?:[:：.]|[-–—]+)?\s*/ };
 
-const listOfTasks = (findItems: typeof taskItems): Format => ({
-  name: 'markdown',
-  read: (outline) =>
-    outline.headed.length > 0
-      ? undefined
-      : listLayout(outline, findItems(outline.document.lines), TASK_SYNTAX),
-});
+const listOfTasks =
+  (findItems: typeof taskItems): Format =>
+  (outline) => {
+    const items = outline.headed.length > 0 ? [] : findItems(outline.document.lines);
+    const sections = listLayout(outline, items, TASK_SYNTAX);
+    return sections && { name: 'markdown', sections, pathsInProse: true };
+  };
 
 /** A plain plan with no task headings: `- [ ] **Task 2:** Name`. What is nested is a step. */
 export const taskList = listOfTasks(taskItems);
@@ -142,37 +126,26 @@ export const taskList = listOfTasks(taskItems);
 /** `**Task 2: Name**` as a line of its own, or else as a plain bullet. */
 export const BOLD_TASKS = BOLD_TASK_FINDERS.map(listOfTasks);
 
-const marks = new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`);
+const SPECKIT_SYNTAX = { holds: isNested, marks: new RegExp(`^[*~\`\\]:.]*\\s*${TAGS}`) };
 
 /** GitHub Spec Kit: `- [ ] T012 [P] [US1] Create the model in src/user.py`, under phase headings. */
-export const speckit: Format = {
-  name: 'speckit',
-  read(outline) {
-    const layout = listLayout(outline, specKitItems(outline.document.lines), {
-      holds: isNested,
-      marks,
-    });
-    return layout && inOrder(outline, layout.sections);
-  },
+export const speckit: Format = (outline) => {
+  const sections = listLayout(outline, specKitItems(outline.document.lines), SPECKIT_SYNTAX);
+  return sections && inOrder(outline, sections);
 };
 
 /** Older Spec Kit files give each task a heading. */
-export const speckitHeadings: Format = {
-  name: 'speckit',
-  read: (outline) =>
-    outline.headed.length > 0 &&
-    outline.headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)))
-      ? inOrder(outline, outline.headed)
-      : undefined,
-};
+export const speckitHeadings: Format = (outline) =>
+  outline.headed.length > 0 &&
+  outline.headings.every(({ task }) => !task || (!task.hasTaskWord && /^T\d{3}/.test(task.id)))
+    ? inOrder(outline, outline.headed)
+    : undefined;
 
-const inOrder = ({ document }: Outline, sections: Section[]): Layout => ({
-  sections,
-  pathsInProse: true,
-  batches: batchesByMark(sections.filter(isLeaf), ({ heading }) =>
-    /\[P\]/i.test(slice(document.prose, heading)),
-  ),
-});
+function inOrder({ document }: Outline, sections: Section[]): Layout {
+  const isParallel = ({ heading }: Section) => /\[P\]/i.test(slice(document.prose, heading));
+  const batches = batchesByMark(sections.filter(isLeaf), isParallel);
+  return { name: 'speckit', sections, pathsInProse: true, batches };
+}
 
 const isUnder = (above: ListItem, item: ListItem) => item.id.startsWith(`${above.id}.`);
 
@@ -182,31 +155,29 @@ const KIRO_SYNTAX: ListSyntax = {
 };
 
 /** Kiro: `- [ ] 2. Group` and `- [ ] 2.1 Sub-task`, indented or not, with waves in a JSON block. */
-export const kiro: Format = {
-  name: 'kiro',
-  read: readNumbered,
-};
+export const kiro: Format = (outline) => readNumbered('kiro', outline);
 
 /** OpenSpec: `- [ ] 2.1 Name` under the heading `## 2. Group`. */
-export const openspec: Format = {
-  name: 'openspec',
-  read: (outline) => (isOpenSpec(outline.document) ? readNumbered(outline) : undefined),
-};
+export const openspec: Format = (outline) =>
+  isOpenSpec(outline.document) ? readNumbered('openspec', outline) : undefined;
 
-function readNumbered(outline: Outline): Layout | undefined {
+function readNumbered(name: FormatName, outline: Outline): Layout | undefined {
   const { document } = outline;
-  const items = withOwnWork(withoutSteps(kiroItems(document.lines)), document.lines);
-  const layout = listLayout(outline, items, KIRO_SYNTAX);
-  if (!layout) return undefined;
-  const [waves, leaves] = [readWaves(document), layout.sections.filter(isLeaf)];
+  // Kiro sometimes writes a task's line twice in a row when it updates the box.
+  const written = kiroItems(document.lines).filter(
+    ({ line }, index, all) => line.text.slice(5) !== all[index + 1]?.line.text.slice(5),
+  );
+  const sections = listLayout(
+    outline,
+    withOwnWork(withoutSteps(written), document.lines),
+    KIRO_SYNTAX,
+  );
+  if (!sections) return undefined;
+  const [waves, leaves] = [readWaves(document), sections.filter(isLeaf)];
   const isParallel = ({ heading }: Section) => /\(P\)|\[P\]/.test(slice(document.prose, heading));
   const marked = leaves.some(isParallel) ? batchesByMark(leaves, isParallel) : undefined;
-  const waveIds = waves.flat();
-  return {
-    ...layout,
-    waveIds,
-    batches: waveIds.length > 0 ? batchesByWave(leaves, waves) : marked,
-  };
+  const batches = waves.some((ids) => ids.length > 0) ? batchesByWave(leaves, waves) : marked;
+  return { name, sections, pathsInProse: true, waveIds: waves.flat(), batches };
 }
 
 /**
@@ -224,11 +195,6 @@ function withoutSteps(items: ListItem[]): ListItem[] {
 
 const writesTests = ({ line }: ListItem) => /\d\W+write (?:[\w-]+ ){0,3}tests?\b/i.test(line.text);
 
-/** "Create the parser" is work; "Keep them immutable" only guides the sub-tasks. */
-const isWork = (bullet: string) =>
-  /^(?:build|define|set up|configure|install)\b/i.test(bullet) ||
-  ['create', 'modify', 'write', 'delete'].includes(actionOf(bullet.split(' ')[0] ?? '') ?? '');
-
 /** A task with work of its own runs before its sub-tasks: as a group, that work would never run. */
 function withOwnWork(items: ListItem[], lines: Line[]): ListItem[] {
   return items.map((item, index) => {
@@ -240,7 +206,7 @@ function withOwnWork(items: ListItem[], lines: Line[]): ListItem[] {
     for (let at = index + 1, next; (next = items[at]) && isUnder(item, next); at++) {
       onlyTested &&= writesTests(next);
     }
-    return { ...item, standsAlone: onlyTested ? bullets.length > 0 : bullets.some(isWork) };
+    return { ...item, standsAlone: onlyTested ? bullets.length > 0 : bullets.some(isInstruction) };
   });
 }
 

@@ -10,9 +10,9 @@ import { plainText, TASK_PART_WORDS, wholeWord } from '../vocabulary';
 
 /** The location of a task or a group, as a format finds it. */
 export interface Section extends TaskHeading {
-  parent: Section | undefined;
+  parent?: Section;
   children: Section[];
-  phase: Spanned<string> | undefined;
+  phase?: Spanned<string>;
   /** The introductions of the phases that contain it. */
   context: Span[];
   /** Later sections that add to it. */
@@ -29,17 +29,12 @@ interface Stated extends Partial<Omit<Task, keyof TaskHeading>> {
   lines?: Line[];
 }
 
-/** A section under no heading. */
-export const bareSection = (
-  found: Omit<Section, 'children' | 'amendments' | 'phase' | 'context'>,
-) => openSection({ ...found, phase: undefined, context: [] });
-
 /** An empty span, for the position of an id that is not written. */
 export const noSpan = (start: number): Span => ({ start, end: start });
 
 /** Makes a section, as the last child of its parent. */
-export function openSection(found: Omit<Section, 'children' | 'amendments'>): Section {
-  const section: Section = { ...found, children: [], amendments: [] };
+export function openSection(found: TaskHeading & Partial<Section>): Section {
+  const section: Section = { context: [], ...found, children: [], amendments: [] };
   found.parent?.children.push(section);
   return section;
 }
@@ -75,14 +70,10 @@ export function placeUnder(headings: Above[]): Pick<Section, 'phase' | 'context'
 }
 
 /**
- * Finds the tasks in one tool's plans. The lines within a task are parsed the same way for every
- * format.
+ * Finds the tasks in one tool's plans, or returns undefined if the file is not in that format. The
+ * lines within a task are parsed the same way for every format.
  */
-export interface Format {
-  name: FormatName;
-  /** Undefined when the file is not in this format. */
-  read: (outline: Outline) => Layout | undefined;
-}
+export type Format = (outline: Outline) => Layout | undefined;
 
 export interface Outline {
   document: Document;
@@ -93,6 +84,7 @@ export interface Outline {
 }
 
 export interface Layout {
+  name: FormatName;
   /** The tasks and groups, in written order. */
   sections: Section[];
   /** A task with no Files list writes the paths that its text names. */
@@ -107,8 +99,6 @@ export interface Layout {
   diagnostics?: Diagnostic[];
 }
 
-export type NamedLayout = Layout & Pick<Format, 'name'>;
-
 export const isCancelled = (status: string) => /^\W*cancell?ed\b/i.test(status);
 
 export const cancelledTask = ({ id, heading }: Pick<Section, 'id' | 'heading'>) =>
@@ -122,10 +112,8 @@ interface Open extends Above {
 }
 
 /** The usual plan: `### Task 1: Name`. */
-export const taskHeadings: Format = {
-  name: 'markdown',
-  read: ({ headed }) => (headed.length > 0 ? { sections: headed } : undefined),
-};
+export const taskHeadings: Format = ({ headed }) =>
+  headed.length > 0 ? { name: 'markdown', sections: headed } : undefined;
 
 /** The tasks and groups of a plan whose tasks are headings, in written order. */
 export function headingSections(prose: string, headings: Heading[]): Section[] {
@@ -147,17 +135,13 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     }
     const parent = open.findLast(({ section }) => section)?.section;
     const { id, idSpan, name } = heading.task;
-    const body = { start: heading.start, end: prose.length };
-    const place = placeUnder(open.filter((above) => !above.section));
-    const section = openSection({
-      id,
+    const spans = {
       idSpan,
-      name,
       heading: spanOf(heading),
-      body,
-      parent,
-      ...place,
-    });
+      body: { start: heading.start, end: prose.length },
+    };
+    const place = placeUnder(open.filter((above) => !above.section));
+    const section = openSection({ id, name, parent, ...spans, ...place });
     sections.push(section);
     byId.set(id, section);
     checkTaskCount(sections);

@@ -22,19 +22,11 @@ const LEAD = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
 /** `id` is a pattern whose one group is the id. */
 function itemFinder(id: string, flags = '', lead = LEAD): (lines: Line[]) => ListItem[] {
   const pattern = new RegExp(lead + id, flags);
-  return (lines) => {
-    const items: ListItem[] = [];
-    for (const line of lines) {
-      const match = pattern.exec(line.text);
-      if (match?.[1])
-        items.push({
-          line,
-          id: match[1],
-          idSpan: spanAt(line.start + match[0].lastIndexOf(match[1]), match[1]),
-        });
-    }
-    return items;
-  };
+  return (lines) =>
+    lines.flatMap((line) => {
+      const [whole = '', id] = pattern.exec(line.text) ?? [];
+      return id ? { line, id, idSpan: spanAt(line.start + whole.lastIndexOf(id), id) } : [];
+    });
 }
 
 export const BOX = /^(?:[-*+]|\d{1,9}[.)]) {1,4}\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
@@ -79,15 +71,34 @@ export function storyTasks({ lines, prose }: Document): Span | undefined {
   return { start: heading.end, end: next?.start ?? prose.length };
 }
 
-export const TASK_TAG = /^<task(?:\s[^<>]*)?>/;
+export const TASK_TAG = /^<(?:task|feature)(?:\s[^<>]*)?>/;
 
-export const gsdTags = ({ lines }: Document) =>
-  lines.some(({ text }) => /^<tasks>|^<task [^<>]*type=/.test(text))
-    ? lines.filter(({ text }) => TASK_TAG.test(text))
-    : [];
+/** GSD's tasks. A test-driven plan has one `<feature>` in their place. */
+export function gsdTags({ lines, source }: Document): Line[] {
+  const tags = lines.filter(({ text }) => TASK_TAG.test(text));
+  const tasks = tags.filter(({ text }) => text.startsWith('<task'));
+  const isGsd = tags.length > 0 && /^ *(?:<tasks>|<task \w+=|<action>|<behavior>)/m.test(source);
+  return !isGsd ? [] : tasks.length > 0 ? tasks : tags;
+}
+
+/** Conductor's tasks have no id: `- [ ] Task: Name`. */
+export const isConductor = ({ lines }: Document) =>
+  lines.some(({ text }) => BOX.test(text) && /^\S+ +\[.\] +\**Task\**:/.test(text));
+
+/** Spec Kit's `plan.md` is a design. The phases in it are those of Spec Kit's own commands. */
+export const isSpecKitDesign = (document: Document) =>
+  [/^\W*Technical Context/i, /^\W*Constitution(?:al)? (?:Check|Compliance)/i].every((title) =>
+    document.lines.some(({ text }) => text.startsWith('#') && title.test(text)),
+  ) &&
+  !document.executionMode &&
+  !hasTaskHeadings(document) &&
+  specKitItems(document.lines).length === 0;
+
+const hasTaskHeadings = (document: Document) =>
+  titlesIn(document).some((title) => readTaskTitle(title, 0));
 
 export const isJsonWithTasks = ({ source }: Document) =>
-  /^(?:\s*\/\/[^\n]*\n){0,50}\s*\{/.test(source) && /"tasks"\s*:\s*\[/.test(source);
+  /^(?:\s*\/\/[^\n]*\n){0,50}\s*\{/.test(source) && /"(?:tasks|userStories)"\s*:\s*\[/.test(source);
 
 export const isTaskFile = ({ lines }: Document) => /^# Task ID: *\S/.test(lines[0]?.text ?? '');
 
@@ -112,7 +123,10 @@ export function likenessToPlan(document: Document): 'sure' | 'likely' | 'loose' 
   const { source, lines } = document;
   // VS Code's own tasks.json has labels instead.
   if (isJsonWithTasks(document))
-    return /"title"\s*:/.test(source) && /"status"\s*:/.test(source) ? 'sure' : undefined;
+    return /"title"\s*:/.test(source) && /"(?:status|passes)"\s*:/.test(source)
+      ? 'sure'
+      : undefined;
+  if (isSpecKitDesign(document)) return undefined;
   const story = storyTasks(document);
   const isSure =
     isTaskFile(document) ||
@@ -123,7 +137,8 @@ export function likenessToPlan(document: Document): 'sure' | 'likely' | 'loose' 
     isOpenSpec(document);
   if (isSure) return 'sure';
   const hasIds =
-    titlesIn(document).some((title) => readTaskTitle(title, 0)) ||
+    hasTaskHeadings(document) ||
+    isConductor(document) ||
     [kiroItems, taskItems, ...BOLD_TASK_FINDERS].some((find) => find(lines).length > 0);
   if (hasIds) return 'likely';
   return lines.some(({ text }) => BOX.test(text) || NUMBERED.test(text)) ? 'loose' : undefined;

@@ -1,5 +1,6 @@
 import { groupBy } from '../../../base/collections';
 import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
+import { isInstruction } from '../files/file-entry';
 import type { Document } from '../markdown/document';
 import { spanAt, spanOf, within } from '../markdown/lines';
 import { nextFreeId, type Heading } from '../markdown/task-heading';
@@ -10,16 +11,16 @@ import {
   isBackgroundTitle,
   isWorkTitle,
   listedSteps,
-  outerBoxes,
   withDoneMark,
   withoutDoneMark,
+  workBoxes,
 } from './boxes';
 import { headingSections, noSpan, openingOf, type Format } from './plan-format';
 import { BOX } from './signs';
 
 const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
 const ID =
-  '\\d{1,3}[a-zA-Z]?(?:\\.\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|[A-Z](?![A-Za-z])|[一二三四五六七八九十]{1,3}';
+  '\\d{1,3}[a-zA-Z]?(?:[.-]\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|(?<=[ #])[A-Z](?![A-Za-z])|[一二三四五六七八九十]{1,3}';
 const GAP = '[\\s*_]*(?:[:：.)、|·]|[-–—]+)?[\\s*_]*';
 const named = (words: string[], counter: string) =>
   new RegExp(
@@ -31,7 +32,7 @@ const PATTERNS = {
   step: named(STEP_WORDS, '步'),
   phase: named(PHASE_WORDS, '阶段'),
   number: new RegExp(
-    `${LEAD}(\\d{1,3}(?:\\.\\d{1,3})+|\\d{1,3}[a-z]?(?=[.):、]| [-–—] ))(?!\\d)${GAP}`,
+    `${LEAD}(\\d{1,3}(?:[.-]\\d{1,3})+|\\d{1,3}[a-z]?(?=[.):、]| [-–—] ))(?!\\d)${GAP}`,
     'ud',
   ),
 };
@@ -54,21 +55,24 @@ function treeOf(headings: Heading[], { prose }: Document): Node[] {
     for (const node of open) if (node.heading.level >= heading.level) node.end = heading.start;
     open = open.filter((node) => node.heading.level < heading.level);
     const node: Node = { heading, end: prose.length, above: open };
-    if (index === 0 && heading.level === 1) return node;
+    // A pasted shell comment such as "# 1. Install" is indented, or has a command right below it.
+    const isComment =
+      prose[heading.start - 1] === ' ' ||
+      /^ *\n[^\s#]/.test(prose.slice(heading.end, heading.end + 9));
+    if (heading.level === 1 && (index === 0 || isComment)) return node;
     open = [node, ...open];
     const { title } = heading;
     for (const kind of ['step', 'phase', 'number'] as const) {
       const match = PATTERNS[kind].exec(title);
       const id = match?.[1] ?? match?.[2];
-      if (!match || !id) continue;
+      // The "a" in "Fix a typo" is not an id.
+      if (!match || !id || /^[a-z]$/.test(id)) continue;
       const [at = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
       const idSpan = spanAt(prose.indexOf(title, heading.start) + at, id);
       const name = plainText(title.slice(match[0].length));
       const separated = withoutDoneMark(name) === '' || /[:：.)、|·—–-][\s*_]*$/.test(match[0]);
-      return Object.assign(node, {
-        kind,
-        task: { id, idSpan, name, hasTaskWord: true, separated },
-      });
+      [node.kind, node.task] = [kind, { id, idSpan, name, hasTaskWord: true, separated }];
+      break;
     }
     return node;
   });
@@ -104,27 +108,20 @@ function withDistinctIds(all: Node[]): Node[] {
 }
 
 /** "Step 2", "Phase 2" or "2." headings, as Claude Code's plan mode writes them. */
-export const stepHeadings: Format = {
-  name: 'steps',
-  read({ document, headings }) {
-    if (!allowsLooseTasks(document)) return undefined;
-    const nodes = treeOf(headings, document);
-    const units = unitsOf(nodes, document);
-    if (units.length === 0) return undefined;
-    const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
-    const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
-    const sections = headingSections(document.prose, tagged);
-    for (const section of sections) {
-      withDoneMark(section, within(document.lines, openingOf(section)));
-      if (hasDoneMark(section.phase?.value ?? '')) section.stated = { done: true };
-    }
-    return {
-      sections,
-      pathsInProse: true,
-      sharesRest: true,
-      diagnostics: unnumbered(nodes, units),
-    };
-  },
+export const stepHeadings: Format = ({ document, headings }) => {
+  if (!allowsLooseTasks(document)) return undefined;
+  const nodes = treeOf(headings, document);
+  const units = unitsOf(nodes, document);
+  if (units.length === 0) return undefined;
+  const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
+  const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
+  const sections = headingSections(document.prose, tagged);
+  for (const section of sections) {
+    withDoneMark(section, within(document.lines, openingOf(section)));
+    if (hasDoneMark(section.phase?.value ?? '')) section.stated = { done: true };
+  }
+  const diagnostics = unnumbered(nodes, units);
+  return { name: 'steps', sections, pathsInProse: true, sharesRest: true, diagnostics };
 };
 
 /** Warns of "### Tests" beside "### 1." and "### 2.", where their parent holds nothing but the work. */
@@ -139,23 +136,15 @@ function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
     const id = nextFreeId(last.task.id, taken);
     const label =
       last.kind === 'number' ? `${id}.` : `${last.kind === 'step' ? 'Step' : 'Phase'} ${id}:`;
-    const edits = [
-      {
-        span: spanOf(heading),
-        text: `${'#'.repeat(last.heading.level)} ${label} ${heading.title}`,
-      },
-    ];
+    const text = `${'#'.repeat(last.heading.level)} ${label} ${heading.title}`;
+    const fixes = () => [{ title: `Number it ${id}`, edits: [{ span: spanOf(heading), text }] }];
     const message =
       'This heading has no number, as the steps beside it have, so it will not run. If it is work, number it.';
-    return diagnostic('unread-task', spanOf(heading), message, {
-      fixes: () => [{ title: `Number it ${id}`, edits }],
-    });
+    return diagnostic('unread-task', spanOf(heading), message, { fixes });
   });
 }
 
-/**
- * The deepest headings that are each a whole piece of work. Empty if the checkboxes are the tasks.
- */
+/** The deepest headings that are each a whole piece of work. Empty if the boxes are the tasks. */
 function unitsOf(nodes: Node[], document: Document): Node[] {
   const inBackground = ({ above }: Node) =>
     above.some(
@@ -184,7 +173,7 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const inPhases = numbered.filter(({ task, above: [up] }) => {
     if (up?.kind !== 'phase' || !task) return false;
     const id = hasNoIntro(up) ? task.id.replace(/[a-z]$/, '.') : task.id;
-    return id.startsWith(`${up.task?.id}.`);
+    return id.replace('-', '.').startsWith(`${up.task?.id}.`);
   });
   const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
   const holders = new Set(leaves.flatMap(({ above }) => above));
@@ -196,18 +185,20 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   return lists.length * 2 >= units.length ? [] : units;
 }
 
-/** The numbered headings under a title such as "Changes", or else those that are not background. */
+/** The numbered headings under a title such as "Changes", or else those that read as work. */
 function numberedWork(numbered: Node[], document: Document): Node[] {
   const isWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
   const inWork = numbered.filter(isWork);
   if (inWork.length < 2 && listedSteps(document).length > 0) return [];
   const found = new Set(inWork.length > 1 ? inWork : numbered);
   const outer = [...found].filter(({ above }) => !above.some((up) => found.has(up)));
-  // "1. Overview, 2. Design, 3. Risks" are a document's chapters.
-  const chapters = outer.filter(
-    ({ task }) => /^\S+(?: \S+)?$/.test(task?.name ?? '') && isBackgroundTitle(task?.name ?? ''),
+  // Elsewhere they are a document's chapters, unless most give an order or list their files.
+  const orders = outer.filter(
+    ({ task, heading, end }) =>
+      isInstruction(task?.name ?? '') ||
+      /\*\*Files?\b|^[^\n]*`[^`\s]+\.\w+`/.test(document.prose.slice(heading.start, end)),
   );
-  return outer.length > 1 && (inWork.length > 1 || chapters.length < 2) ? outer : [];
+  return outer.length > 1 && (inWork.length > 1 || orders.length * 2 > outer.length) ? outer : [];
 }
 
 /** Whether a heading's section is mostly a list of checkboxes. */
@@ -216,7 +207,7 @@ function isList({ heading, end }: Node, { lines, fences }: Document): boolean {
   const own = within(lines, span).filter(
     ({ text, indent }) => !text.startsWith('#') && (indent < 2 || BOX.test(text)),
   );
-  const boxes = outerBoxes(own).filter(({ kind }) => kind !== 'criterion');
+  const boxes = workBoxes(own);
   const others = own.filter(
     ({ text }) => !BOX.test(text) && !/^(?:-{3,}|\*\*[^*]+\*\*:?)$/.test(text),
   );

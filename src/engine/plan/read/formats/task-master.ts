@@ -9,25 +9,27 @@ import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
 import type { Span, Spanned } from '../../../base/text';
 import { taskLabel } from '../../../base/words';
 import type { Slot, TaskHeading } from '../../plan';
-import { checkTaskCount, type Spend } from '../limits';
+import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
-import { LONGEST_LINE, spanAt, spanOf, type Line } from '../markdown/lines';
+import { linesOf, spanAt, spanOf, type Line } from '../markdown/lines';
 import {
-  bareSection,
   cancelledTask,
   isCancelled,
   isLeaf,
   leavesOf,
   noSpan,
+  openSection,
   type Format,
   type Layout,
   type Section,
 } from './plan-format';
 import { isJsonWithTasks, isTaskFile } from './signs';
 
-/** A task or a subtask, as either of Task Master's files gives it. Its id is as written. */
-export interface Entry extends TaskHeading {
+/** A task or a subtask, as Task Master's or Ralph's files give it. Its id is as written. */
+interface Entry extends TaskHeading {
   status: string;
+  /** Ralph does the story with the lowest priority number first. */
+  priority?: number;
   dependencies: Spanned<string>[];
   lines: Line[];
   slot: Slot;
@@ -35,10 +37,7 @@ export interface Entry extends TaskHeading {
 }
 
 /** Subtasks run in place of their task, as `2.1`, and wait for all that it depends on. */
-function taskMasterLayout(
-  entries: Entry[],
-  spend: Spend,
-): Required<Pick<Layout, 'sections' | 'diagnostics' | 'pathsInProse'>> {
+function taskMasterLayout(entries: Entry[], spend: Spend) {
   const entryOf = new Map<Section, Entry>();
   const diagnostics: Diagnostic[] = [];
   const cancelled = new Set<string>();
@@ -52,13 +51,13 @@ function taskMasterLayout(
       diagnostics.push(cancelledTask({ id, heading }));
       return;
     }
-    const done = /^(?:done|completed?)$/i.test(status);
+    const done = /^(?:done|completed?|true)$/i.test(status);
     // A deferred task is manual, so that a person decides whether it should run now.
     const deferred = (status === 'deferred' || parent?.stated?.readsAsManual) && {
       readsAsManual: true,
     };
     const stated = { lines, slot, steps: [], done, ...deferred };
-    const section = bareSection({ id, idSpan, name, heading, body, doneMark, parent, stated });
+    const section = openSection({ id, idSpan, name, heading, body, doneMark, parent, stated });
     entryOf.set(section, entry);
     for (const subtask of entry.subtasks) add(subtask, section);
     const tail = entry.subtasks.at(-1)?.body.end ?? body.end;
@@ -66,7 +65,6 @@ function taskMasterLayout(
   };
   for (const entry of entries) add(entry);
   const sections = [...entryOf.keys()];
-  checkTaskCount(sections);
   const byId = new Map(sections.map((section) => [section.id, section]));
   const dependenciesOf = (section: Section) => entryOf.get(section)?.dependencies ?? [];
 
@@ -109,9 +107,8 @@ function taskMasterLayout(
     const family = new Set(siblings);
     if (siblings.some((each) => needs.get(each)?.some((need) => family.has(need)))) continue;
     const pending = siblings.filter((each) => !leavesOf(each).every(({ stated }) => stated?.done));
-    pending.forEach((each, index) =>
-      needs.get(each)?.push(...pending.slice(Math.max(0, index - 1), index)),
-    );
+    pending.sort((a, b) => (entryOf.get(a)?.priority ?? 0) - (entryOf.get(b)?.priority ?? 0));
+    pending.slice(1).forEach((each, at) => needs.get(each)?.push(...pending.slice(at, at + 1)));
   }
   for (const leaf of sections.filter(isLeaf)) {
     const all = [leaf, leaf.parent ?? []].flat().flatMap((each) => needs.get(each) ?? []);
@@ -119,31 +116,34 @@ function taskMasterLayout(
     spend(formatNeeds.length, leaf.heading);
     leaf.stated = { ...leaf.stated, formatNeeds };
   }
-  return { sections, diagnostics, pathsInProse: true };
+  return { name: 'taskmaster' as const, sections, diagnostics, pathsInProse: true };
 }
 
-/** Task Master's `tasks.json`: `tasks` at the top or, in newer files, under a tag. */
-export const taskMasterJson: Format = {
-  name: 'taskmaster',
-  read({ document, spend }) {
-    if (!isJsonWithTasks(document)) return undefined;
-    const errors: ParseError[] = [];
-    const root = parse(document.source, errors);
-    const [error] = errors;
-    if (error || !root) return invalid(error, document.source.length);
-    const tags = (root.children ?? []).flatMap(({ children: [key, value] = [] }) =>
-      key && items(value, 'tasks').length > 0 ? { key, value } : [],
-    );
-    const tag = tags.find(({ key }) => key.value === 'master') ?? tags[0];
-    const tasks = items(at(root, 'tasks') ? root : tag?.value, 'tasks');
-    const isTaskMaster = tasks.some((task) => at(task, 'title'));
-    const layout = taskMasterLayout(isTaskMaster ? entriesOf(document, tasks, true) : [], spend);
-    for (const { key } of tags.filter((other) => other !== tag)) {
-      const message = `Only the tag "${String(tag?.key.value)}" is read, so the tasks of "${String(key.value)}" will not run. To run them, copy this tag to a file of its own.`;
-      layout.diagnostics.push(diagnostic('unread-task', nodeSpan(key), message));
-    }
-    return { ...layout, frame: { shared: [] } };
-  },
+/** Task Master's `tasks.json`: `tasks` at the top or, in newer files, under a tag. Ralph's `prd.json` has `userStories` instead. */
+export const taskMasterJson: Format = ({ document, spend }) => {
+  if (!isJsonWithTasks(document)) return undefined;
+  const errors: ParseError[] = [];
+  const root = parse(document.source, errors);
+  const [error] = errors;
+  if (error || !root) return invalid(error, document.source.length);
+  const stories = at(root, 'userStories');
+  if (stories) {
+    const layout = taskMasterLayout(entriesOf(document, stories.children ?? [], false), spend);
+    const shared = [{ start: 0, end: stories.parent?.offset ?? 0 }];
+    return { ...layout, name: 'ralph', frame: { shared } };
+  }
+  const tags = (root.children ?? []).flatMap(({ children: [key, value] = [] }) =>
+    key && items(value, 'tasks').length > 0 ? { key, value } : [],
+  );
+  const tag = tags.find(({ key }) => key.value === 'master') ?? tags[0];
+  const tasks = items(at(root, 'tasks') ? root : tag?.value, 'tasks');
+  const isTaskMaster = tasks.some((task) => at(task, 'title'));
+  const layout = taskMasterLayout(isTaskMaster ? entriesOf(document, tasks, true) : [], spend);
+  for (const { key } of tags.filter((other) => other !== tag)) {
+    const message = `Only the tag "${String(tag?.key.value)}" is read, so the tasks of "${String(key.value)}" will not run. To run them, copy this tag to a file of its own.`;
+    layout.diagnostics.push(diagnostic('unread-task', nodeSpan(key), message));
+  }
+  return { ...layout, frame: { shared: [] } };
 };
 
 function parse(source: string, errors: ParseError[]) {
@@ -165,7 +165,7 @@ function invalid(error: ParseError | undefined, length: number): Layout {
   const start = Math.min(error?.offset ?? 0, length - 1);
   const span = { start, end: Math.min(length, start + Math.max(1, error?.length ?? 0)) };
   const diagnostics = [diagnostic('plan-syntax', span, `This is not valid JSON: ${cause}.`)];
-  return { sections: [], frame: { shared: [] }, diagnostics };
+  return { name: 'taskmaster', sections: [], frame: { shared: [] }, diagnostics };
 }
 
 const nodeSpan = ({ offset, length }: Node): Span => ({ start: offset, end: offset + length });
@@ -192,13 +192,17 @@ function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
   return tasks.flatMap((task, index) => {
     const first = task.type === 'object' ? task.children?.[0] : undefined;
     if (!first) return [];
-    const [id, title, status] = ['id', 'title', 'status'].map((key) => at(task, key));
+    const [id, title, passes, priority] = ['id', 'title', 'passes', 'priority'].map((key) =>
+      at(task, key),
+    );
+    const status = passes ?? at(task, 'status');
     const prose = ['description', 'details', 'testStrategy']
       .flatMap((key) => at(task, key) ?? [])
       .filter(({ type }) => type === 'string');
     const gap = text.slice(task.offset + 1, first.offset).replace(/\r\n?/g, '\n');
     const newKey = (pair: string) => `${pair},${gap.trim() === '' ? gap : ' '}`;
     const [described] = prose;
+    const needs = ['dependencies', 'dependsOn'].flatMap((key) => items(task, key));
     return {
       id: id ? written(id) : String(index + 1),
       idSpan: id ? inQuotes(id) : noSpan(task.offset),
@@ -206,13 +210,11 @@ function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
       heading: nodeSpan(title?.parent ?? first),
       body: nodeSpan(task),
       status: String(status?.value ?? ''),
+      ...(passes && priority?.type === 'number' && { priority: Number(priority.value) }),
       doneMark: status
-        ? { span: nodeSpan(status), text: '"done"' }
+        ? { span: nodeSpan(status), text: passes ? 'true' : '"done"' }
         : { span: noSpan(first.offset), text: newKey('"status": "done"') },
-      dependencies: items(task, 'dependencies').map((node) => ({
-        value: written(node),
-        span: nodeSpan(node),
-      })),
+      dependencies: needs.map((node) => ({ value: written(node), span: nodeSpan(node) })),
       lines: [title ?? first, ...prose].flatMap((node) => linesIn(document, inQuotes(node))),
       slot: described
         ? { at: inQuotes(described).end, form: '\\n**{label}:** {value}', quoted: true }
@@ -233,15 +235,9 @@ function linesIn({ source }: Document, { start, end }: Span): Line[] {
       escape === '\\n' ? ' \n' : ' '.repeat(escape.length),
     );
   let fenced = false;
-  return [...plain.matchAll(/\S(?:.*\S)?/g)].flatMap(({ 0: text, index }) => {
-    if (text.startsWith('```')) fenced = !fenced;
-    const line = {
-      start: start + index,
-      end: start + index + text.length,
-      indent: 0,
-      fields: undefined,
-    };
-    return fenced ? [] : { ...line, text: text.slice(0, LONGEST_LINE) };
+  return linesOf(plain).flatMap((line) => {
+    if (line.text.startsWith('```')) fenced = !fenced;
+    return fenced ? [] : { ...line, start: start + line.start, end: start + line.end, indent: 0 };
   });
 }
 
@@ -249,38 +245,29 @@ const SUBTASK = /^(#{2,3} )([\w.-]+?)\. (.*?)(?: \[([\w-]+)\])?$/;
 const DEPENDENCIES = /^(?:#{1,3} |\*\*)Dependencies:/;
 
 /** Task Master's `task_006.txt`: one task, with subtasks such as `## 1. Title [pending]`. */
-export const taskMasterText: Format = {
-  name: 'taskmaster',
-  read({ document, spend }) {
-    if (!isTaskFile(document)) return undefined;
-    const { lines, source } = document;
-    // A task's details may have numbered headings, which no status or Dependencies follows.
-    const starts = lines.flatMap(({ text }, index) => {
-      const match = SUBTASK.exec(text);
-      const next = lines.slice(index + 1, index + 3);
-      const isSubtask =
-        match &&
-        (match[4] ?? next.some((line) => /^\*\*Status|^### Dependencies:/.test(line.text)));
-      return isSubtask ? index : [];
-    });
-    const parts = [0, ...starts].map((from, index) => lines.slice(from, starts[index]));
-    const [task, ...subtasks] = parts.flatMap((own, index) =>
-      entryOf(own, parts[index + 1]?.[0]?.start ?? source.length),
-    );
-    if (!task) return undefined;
-    const whole = {
-      ...task,
-      body: { ...task.body, end: source.length },
-      dependencies: [],
-      subtasks,
-    };
-    const layout = taskMasterLayout([whole], spend);
-    const [other] = task.dependencies;
-    const message =
-      'These tasks are in other files, and a run of this one does not wait for them. Run them first, or run tasks.json.';
-    if (other) layout.diagnostics.push(diagnostic('outside-dependency', other.span, message));
-    return { ...layout, frame: { title: task.name, shared: [] } };
-  },
+export const taskMasterText: Format = ({ document, spend }) => {
+  if (!isTaskFile(document)) return undefined;
+  const { lines, source } = document;
+  // A task's details may have numbered headings, which no status or Dependencies follows.
+  const starts = lines.flatMap(({ text }, index) => {
+    const match = SUBTASK.exec(text);
+    const next = lines.slice(index + 1, index + 3);
+    const isSubtask =
+      match && (match[4] ?? next.some((line) => /^\*\*Status|^### Dependencies:/.test(line.text)));
+    return isSubtask ? index : [];
+  });
+  const parts = [0, ...starts].map((from, index) => lines.slice(from, starts[index]));
+  const [task, ...subtasks] = parts.flatMap((own, index) =>
+    entryOf(own, parts[index + 1]?.[0]?.start ?? source.length),
+  );
+  if (!task) return undefined;
+  const body = { ...task.body, end: source.length };
+  const layout = taskMasterLayout([{ ...task, body, dependencies: [], subtasks }], spend);
+  const [other] = task.dependencies;
+  const message =
+    'These tasks are in other files, and a run of this one does not wait for them. Run them first, or run tasks.json.';
+  if (other) layout.diagnostics.push(diagnostic('outside-dependency', other.span, message));
+  return { ...layout, frame: { title: task.name, shared: [] } };
 };
 
 function fieldIn(lines: Line[], label: string) {
@@ -293,7 +280,7 @@ function fieldIn(lines: Line[], label: string) {
   return undefined;
 }
 
-function entryOf(lines: Line[], end: number): Entry[] {
+function entryOf(lines: Line[], end: number): Entry | [] {
   const [first] = lines;
   if (!first) return [];
   const [, hashes = '', number = '', title, mark] = SUBTASK.exec(first.text) ?? [];
@@ -306,26 +293,21 @@ function entryOf(lines: Line[], end: number): Entry[] {
     : fieldIn(lines, 'Status');
   const needs = fieldIn(lines, 'Dependencies');
   const dependencies = [...(needs?.value.matchAll(/\d[\w.-]*/g) ?? [])].map(
-    ({ 0: value, index }) => ({
-      value,
-      span: spanAt((needs?.span.start ?? 0) + index, value),
-    }),
+    ({ 0: value, index }) => ({ value, span: spanAt((needs?.span.start ?? 0) + index, value) }),
   );
-  return [
-    {
-      id: id.value,
-      idSpan: id.span,
-      name: title ?? fieldIn(lines, 'Title')?.value ?? '',
-      heading: spanOf(first),
-      body: { start: first.start, end },
-      status: status?.value ?? '',
-      doneMark: status
-        ? { span: status.span, text: 'done' }
-        : { span: noSpan(first.end), text: '\n# Status: done' },
-      dependencies,
-      lines: lines.filter(({ text }) => !DEPENDENCIES.test(text)),
-      slot: { at: first.end, form: '\n**{label}:** {value}' },
-      subtasks: [],
-    },
-  ];
+  return {
+    id: id.value,
+    idSpan: id.span,
+    name: title ?? fieldIn(lines, 'Title')?.value ?? '',
+    heading: spanOf(first),
+    body: { start: first.start, end },
+    status: status?.value ?? '',
+    doneMark: status
+      ? { span: status.span, text: 'done' }
+      : { span: noSpan(first.end), text: '\n# Status: done' },
+    dependencies,
+    lines: lines.filter(({ text }) => !DEPENDENCIES.test(text)),
+    slot: { at: first.end, form: '\n**{label}:** {value}' },
+    subtasks: [],
+  };
 }

@@ -1,15 +1,19 @@
 import type { Span } from '../../../base/text';
+import { spanAt } from './lines';
 
 export interface Token extends Span {
   /** `aside` is text in parentheses; `dash` starts a comment; `stop` ends a clause. */
   kind: 'code' | 'word' | 'aside' | 'comma' | 'arrow' | 'dash' | 'stop';
   text: string;
+  isAddress?: boolean;
 }
 
 const TOKEN = new RegExp(
   [
     '`+(?<code>[^`]+)`+',
-    '\\[`?(?<link>[^\\[\\]`]+)`?\\]\\([^()\\s]*\\)',
+    // A link whose address ends in its text gives the fuller path, unless that is relative to the plan.
+    '\\[`?(?<name>[^\\[\\]`]+)`?\\]\\((?:file://(?:/(?=\\w:))?)?(?<link>(?!\\.|\\w+://)[^()\\s]*/\\k<name>)(?:#[^()\\s]*)?\\)',
+    '\\[`?(?<label>[^\\[\\]`]+)`?\\]\\([^()\\s]*\\)',
     '(?<aside>[(（])',
     '(?<arrow>[-=]{1,2}>|[→⇒➜])',
     '(?<dash>[—–]|(?:--?|#|//)(?=\\s|$))',
@@ -30,7 +34,7 @@ export function tokenize(text: string, offset: number): Token[] {
   for (let match; (match = TOKEN.exec(spread));) {
     const groups = match.groups ?? {};
     const name = KINDS.find((kind) => groups[kind] !== undefined);
-    let content = groups[name ?? 'link'] ?? '';
+    let content = groups[name ?? 'link'] ?? groups.label ?? '';
     let start = match.index + match[0].indexOf(content);
     if (name === 'aside') {
       TOKEN.lastIndex = asideEnd(text, start);
@@ -39,12 +43,8 @@ export function tokenize(text: string, offset: number): Token[] {
       start += content.length - content.trimStart().length;
       content = content.trim();
     }
-    tokens.push({
-      kind: name ?? 'word',
-      text: content,
-      start: offset + start,
-      end: offset + start + content.length,
-    });
+    const span = spanAt(offset + start, content);
+    tokens.push({ kind: name ?? 'word', text: content, ...span, isAddress: !!groups.link });
   }
   return tokens;
 }
