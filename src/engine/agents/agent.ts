@@ -58,7 +58,14 @@ export type FailureCause =
 
 export type JobEnd =
   | { kind: 'succeeded' }
-  | { kind: 'failed'; cause: FailureCause; message: string; resetsAt?: string }
+  | {
+      kind: 'failed';
+      cause: FailureCause;
+      message: string;
+      resetsAt?: string;
+      /** How a command line exited. */
+      exit?: string;
+    }
   | { kind: 'timeout'; signal: string }
   | {
       kind: 'over-cap';

@@ -19,6 +19,10 @@ export function commandLineSession(line: string, report: Reporter): Session {
   return {
     steps: [{ label: 'The command', ...throughShell(line) }],
     read: (output) => report.say(output),
+    verdict(exit, stderr) {
+      const end = plainVerdict(exit, stderr);
+      return end.kind === 'failed' && exit ? { ...end, exit } : end;
+    },
   };
 }
 

@@ -113,7 +113,8 @@ export async function runCommand(
   const how = end === 'timeout' ? `did not end in ${limit}` : 'failed';
   pointAtTask(run, site, jobLog(folder));
   const message = `The ${name} command ${how}: ${line}\n${logTail(folder)}`.trim();
-  throw new TaskFailure(`${name}_failed`, message, { job: basename(folder) });
+  const exit = status.state === 'ended' && status.end.kind === 'failed' ? status.end.exit : end;
+  throw new TaskFailure(`${name}_failed`, message, { job: basename(folder), exit });
 }
 
 /** A check runs in a scratch worktree. Its log must name the task's own, where a fix is made. */

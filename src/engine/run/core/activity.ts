@@ -93,8 +93,8 @@ export interface Activity {
   working: Map<string, Step>;
   /** Head first. A dropped candidate stays until its work has stopped. */
   queue: Candidate[];
-  /** For each commit that `verify` has run on, whether it has ever passed there. */
-  verdicts: Map<string, boolean>;
+  /** For each commit that `verify` has run on, its latest failure, or null if it has ever passed. */
+  verdicts: Map<string, Failure | null>;
   finalReview: Step | null;
   /** The slot of each task whose worktree is being set up in advance. Its first turn keeps that slot. */
   prepared: Map<string, number>;

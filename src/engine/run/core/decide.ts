@@ -158,6 +158,10 @@ function wake(state: RunState, { now }: Activity): Action | null {
 /** Ends the run once nothing is in flight and nothing more can start. */
 function conclude(state: RunState, activity: Activity): Action | null {
   const { agenda } = state;
+  const [head] = activity.queue;
+  // The check of the base is no reason to keep a run open once no task can use its result.
+  if (activity.working.size === 0 && activity.queue.length === 1 && head?.tasks.length === 0)
+    return head.dropped || head.leaving ? null : { kind: 'drop', candidate: head };
   // A queue that is idle is waiting for a review that the budget has no room for.
   if (activity.working.size > 0 || !activity.queue.every(isIdle)) return null;
   const left = [...state.tasks.values()].filter((task) => !hasLanded(task));

@@ -132,15 +132,17 @@ export function afterCheck(
   if (!first || (!failure && failures.length < RUNS)) return withDue(rebased, due.slice(1));
   const isCommand = first.type === 'verify_failed' || first.type === 'check_failed';
   if (isCommand && failures.length < RUNS) return { ...stage, failures };
-  const basePasses =
-    first.type !== 'verify_failed' || tasks.length === 0 || verdicts.get(rebased.onto);
-  const isBaseInDoubt = basePasses === undefined || (!basePasses && failures.length > RUNS);
+  const onBase =
+    first.type === 'verify_failed' && tasks.length > 0 ? verdicts.get(rebased.onto) : null;
+  // A base that fails with another exit code usually has nothing to test yet, as in a new project.
+  const baseFails = Boolean(onBase) && onBase?.exit === first.exit;
+  const isBaseInDoubt = onBase === undefined || (baseFails && failures.length > RUNS);
   if (isBaseInDoubt && failures.length < 2 * RUNS) return { ...stage, failures };
   const problem: Failure = {
     ...first,
     checks: due.slice(0, 1),
     carry: { base_sha: rebased.parts?.at(-1)?.onto ?? rebased.onto, tip_sha: rebased.tip },
-    ...(!basePasses && { baseFails: true, message: `${FAILS_WITHOUT}\n${first.message}` }),
+    ...(baseFails && { baseFails, message: `${FAILS_WITHOUT}\n${first.message}` }),
   };
   // A group is judged as a whole, and its last task is the one that was to make it pass.
   return { kind: 'rejected', problem, task: tasks.at(-1) ?? null };

@@ -35,7 +35,9 @@ export interface Failure {
   job?: string;
   /** The checks that the work failed. */
   checks?: string[];
-  /** Whether `verify` also fails without the task, so that no turn of its agent can help. */
+  /** How a failed command ended, such as its exit code. It is not logged. */
+  exit?: string;
+  /** Whether `verify` fails in the same way without the task, so that no turn of its agent can help. */
   baseFails?: boolean;
   /** The user has resumed past this failure, so it no longer halts unrelated tasks. */
   seen?: boolean;

@@ -111,8 +111,8 @@ export class LandingQueue {
     this.advance(candidate, async (signal) => {
       const failure = await effects.check(action, signal);
       candidate.verified = { start, end: now() };
-      if (check === 'verify')
-        activity.verdicts.set(sha, failure === null || activity.verdicts.get(sha) === true);
+      if (check === 'verify' && activity.verdicts.get(sha) !== null)
+        activity.verdicts.set(sha, failure);
       const { stage } = candidate;
       if (!failure && stage.kind === 'checking' && stage.failures.length === 1)
         candidate.flaky.push(check);

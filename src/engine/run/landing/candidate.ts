@@ -27,21 +27,17 @@ export async function rebaseTask(
   task: TaskState,
   onto: string,
 ): Promise<Rebased | Conflict> {
-  const work = finishedWork(task);
+  // The work is read before the first await, since a review can send the task back at any moment.
+  const work = workOf(task);
+  if (!work) throw new Error(`Task ${task.task.id} has nothing to land.`);
   const needsNothing = work.commits.length === 0 || (work.base === onto && !work.hasMerges);
   const result = needsNothing
     ? work.commits
     : ((await copyWithoutMerging(run, work, onto)) ??
-      (await cherryPick(run, worktrees, task, onto)));
+      (await cherryPick(run, worktrees, task, work, onto)));
   return Array.isArray(result)
     ? { kind: 'rebased', onto, tip: result.at(-1) ?? onto, commits: result }
     : { kind: 'conflict', onto, ...result };
-}
-
-function finishedWork(task: TaskState): Work {
-  const work = workOf(task);
-  if (!work) throw new Error(`Task ${task.task.id} has nothing to land.`);
-  return work;
 }
 
 /** Most tasks touch nothing that landed while they ran, and so need no worktree. Null for the rest. */
@@ -58,9 +54,10 @@ function cherryPick(
   run: Run,
   worktrees: Worktrees,
   task: TaskState,
+  work: Work,
   onto: string,
 ): Promise<string[] | MergeConflict> {
-  const [work, integration] = [finishedWork(task), worktrees.forRebase()];
+  const integration = worktrees.forRebase();
   return inCleanWorktree(run, worktrees, task, integration, onto, async (git) => {
     const conflict = await replay(git, work.commits);
     if (!conflict) {

@@ -21,6 +21,7 @@ describe('checks off the critical path', () => {
   it('verifies three tasks at once, and those behind a failure again without it', async () => {
     const meet = [giveSignal('v$PLANLOOM_TASK_ID'), ...['v1', 'v2', 'v3'].map(awaitSignal)];
     const verify = [
+      '[ $PLANLOOM_TASK_ID != _base ] || exit 0',
       'echo $PLANLOOM_SLOT $PWD >> "$SIGNALS/sites"',
       ...meet,
       'test ! -e 1.txt',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { attention } from '../../../../src/engine/run/view/attention';
 import { timeAtWork } from '../../../../src/engine/run/view/progress';
-import { assertSucceeded, awaitSignal, planOf, statesOf, task, taskOf } from '../support';
+import { assertSucceeded, awaitSignal, eventsOf, planOf, statesOf, task, taskOf } from '../support';
 import { ask, byTurn, say, steerable, untilState } from './support';
 
 const WRITE = 'echo $PLANLOOM_TASK_ID >> $PLANLOOM_TASK_ID.txt';
@@ -149,14 +149,15 @@ describe('a turn', () => {
     assert.equal(taskOf(await project.steer(more), 1).errorType, 'budget_exceeded');
   });
 
-  it('hears that verify fails without the task too', async () => {
+  it('is not spent when verify fails without the task too', async () => {
     const project = steerable(planOf(task(1)), {
       sh: WRITE,
       planloom: { verify: 'false', retries: 1 },
     });
     const view = await project.run();
-    assert.match(project.mark('prompt-1-2'), /fails on the branch without this task too/);
-    assert.match(view.notes[0], /without this task too/);
+    assert.equal(eventsOf(view, 'task.started').length, 1);
+    assert.match(taskOf(view, 1).error, /fails on the branch without this task too/);
+    assert.match(view.notes.at(-1), /without this task too/);
   });
 });
 

@@ -88,7 +88,8 @@ describe('verify', () => {
   });
 
   it('is stopped by the timeout', async () => {
-    const verify = 'echo started; echo yes > "$SIGNALS/verifying"; sleep 600';
+    const verify =
+      'test ! -e 1.txt || { echo started; echo yes > "$SIGNALS/verifying"; sleep 600; }';
     await withEnoughTime(2000, async (perSubagentTimeoutMs) => {
       const config = { concurrency: { perSubagentTimeoutMs }, planloom: { verify } };
       const project = engineProject(planOf(task(1)), { config });
@@ -120,7 +121,7 @@ describe('verify', () => {
     assertSucceeded(await project.run());
     assert.deepEqual(
       linesIn(project, 'setups').filter((line) => line.endsWith('integration')),
-      ['1 integration', '3 integration'],
+      ['_base integration', '3 integration'],
     );
   });
 
@@ -148,7 +149,7 @@ describe('retries', () => {
 
   it("give the agent the failure's output", async () => {
     const project = withAgent('grep "wanted 4[2]" > 1.txt || echo 41 > 1.txt', {
-      verify: 'grep -q 42 1.txt || { echo "wanted $((40 + 2))"; exit 1; }',
+      verify: 'test ! -e 1.txt || grep -q 42 1.txt || { echo "wanted $((40 + 2))"; exit 1; }',
       retries: 1,
     });
     assertSucceeded(await project.run());
@@ -163,8 +164,16 @@ describe('retries', () => {
     assert.deepEqual([project.show('1.txt'), view.costUSD], ['try\ntry\ntry', 0.75]);
   });
 
+  it('are spent in a new project, where verify has nothing to run on the base', async () => {
+    const sh = firstThen('echo false > test.sh', 'echo true > test.sh; touch 1.txt');
+    const project = withAgent(sh, { verify: 'sh test.sh', retries: 1 });
+    assertSucceeded(await project.run());
+    assert.equal(project.show('test.sh'), 'true');
+  });
+
   it('run out', async () => {
-    const view = await withAgent('echo try >> 1.txt', { verify: 'false', retries: 2 }).run();
+    const planloom = { verify: 'test ! -e 1.txt', retries: 2 };
+    const view = await withAgent('echo try >> 1.txt', planloom).run();
     assert.deepEqual([view.status, eventsOf(view, 'task.started').length], ['halted', 3]);
   });
 
