@@ -73,20 +73,19 @@ function saysItFails({ text }: Plan, { task, writes }: TaskNode): string[] {
       ? readDocument(written).lines.map((line) => plainText(line.text))
       : [];
   };
+  // Without a Files list, the paths after the first are often those that the test reads.
+  const paths = (task.filesList ? writes : writes.slice(0, 1)).map(({ path }) => path);
+  const onlyTests = paths.length > 0 ? paths.every(isTestFile) : /\btests?\b/i.test(task.name);
+  // A task that also writes source files is trusted only if its name says so: it may add stubs.
+  if (!onlyTests && !MUST_FAIL.test(task.name)) return [];
   const own = [task.name, ...linesAt(task.body).slice(1)];
   const first = own.findIndex((line) => MUST_FAIL.test(line));
-  const onlyTests =
-    writes.length > 0
-      ? writes.every(({ path }) => isTestFile(path))
-      : /\btests?\b/i.test(task.name);
   const isFixed = (line: string) =>
     (PASSES.test(line) || IMPLEMENTS.test(line)) && !NOT_YET.test(line);
   if (own.slice(Math.max(0, first)).some(isFixed)) return [];
-  // A task that also writes source files is trusted only if its name says so: it may add stubs.
-  if (first === 0 || (first > 0 && onlyTests)) return own.filter((line) => MUST_FAIL.test(line));
+  if (first >= 0) return own.filter((line) => MUST_FAIL.test(line));
   // Spec Kit says it once, above the tests of a phase. The plan's preamble speaks of no one task.
-  const above = onlyTests ? task.context.flatMap(linesAt) : [];
-  return above.filter((line) => MUST_FAIL.test(line));
+  return task.context.flatMap(linesAt).filter((line) => MUST_FAIL.test(line));
 }
 
 /** Pairs each task whose test must fail with the later task that makes it pass. */

@@ -162,7 +162,8 @@ describe('the critique', () => {
       plan(task('1: Apples', 'Create a/a.ts'), task('2: Pears', 'Create b/b.ts')),
     );
     assert.match(modes[2].whyNot, /Task 2 .* Task 1, so their order is kept/);
-    assert.deepEqual(reasons, [modes[2].whyNot]);
+    assert.equal(reasons[0], modes[2].whyNot);
+    assert.match(reasons[1], /planloom plan --from plans\/a\.md/);
   });
 
   it('switches a plan in any of the ways that a block is written', () => {
