@@ -6,7 +6,7 @@ import type { Git } from '../../git/git';
 import { abortReplay, commitsSince, replay, type MergeConflict } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
 import { checkOut, removeStaleLocks } from '../../git/worktrees';
-import { TaskFailure } from '../context/failure';
+import { Stopped, TaskFailure } from '../context/failure';
 import { runCommand, type JobSite } from '../context/jobs';
 import { leadingOut, workspaceLinks } from '../context/linked-source';
 import type { Run } from '../context/run';
@@ -27,9 +27,7 @@ export async function rebaseTask(
   task: TaskState,
   onto: string,
 ): Promise<Rebased | Conflict> {
-  // The work is read before the first await, since a review can send the task back at any moment.
-  const work = workOf(task);
-  if (!work) throw new Error(`Task ${task.task.id} has nothing to land.`);
+  const work = finishedWork(task);
   const needsNothing = work.commits.length === 0 || (work.base === onto && !work.hasMerges);
   const result = needsNothing
     ? work.commits
@@ -38,6 +36,13 @@ export async function rebaseTask(
   return Array.isArray(result)
     ? { kind: 'rebased', onto, tip: result.at(-1) ?? onto, commits: result }
     : { kind: 'conflict', onto, ...result };
+}
+
+/** A review or a command can send the task back at any moment, which ends its rebase or its check. */
+function finishedWork(task: TaskState): Work {
+  const work = workOf(task);
+  if (!work) throw new Stopped();
+  return work;
 }
 
 /** Most tasks touch nothing that landed while they ran, and so need no worktree. Null for the rest. */
