@@ -59,7 +59,7 @@ export async function rebaseOnBase(
 export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void) =>
   // The lock for git keeps two merges from writing one checkout at once.
   run.hookQueue(async () => {
-    const { git, state } = run;
+    const { state } = run;
     const { base, branch } = await readRefs(run);
     if (base.sha !== was.base || branch.sha !== was.branch) return null;
     if (!was.isHalfMoved) {
