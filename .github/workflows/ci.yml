@@ -48,6 +48,23 @@ jobs:
       - if: runner.os != 'Linux'
         run: npm test
 
+  # The `test` job runs these too. Here they answer in minutes, and apart from the editor's tests.
+  platforms:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+          cache: npm
+      - run: node bootstrap.mjs
+      - run: node --import tsx test/support/runner/main.ts test/platforms
+
   runners:
     runs-on: ubuntu-latest
     timeout-minutes: 30
