@@ -52,7 +52,6 @@ export { steer } from '../run/operations/steer';
 export type { Tried } from '../run/setting-up/trial';
 export { attention, describeWait, lacksLogin } from '../run/view/attention';
 export {
-  authorOfLine,
   fileAt,
   landedCommits,
   taskChanges,
@@ -60,6 +59,7 @@ export {
   type FileChange,
   type Version,
 } from '../run/operations/changes';
+export { authorOfLine } from '../run/landing/history';
 export {
   BASE_CONFLICT,
   type ConflictView,

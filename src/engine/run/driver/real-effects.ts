@@ -15,11 +15,10 @@ import { workOf, type TaskState } from '../core/task';
 import { ensureBranch, moveBranch, reclaimBranch } from '../landing/branch';
 import { rebaseTask, runCheck } from '../landing/candidate';
 import { collect } from '../landing/collect';
-import { orderHistory } from '../landing/history';
+import { authorOfLine, orderHistory } from '../landing/history';
 import { tickPlan } from '../landing/tick-plan';
 import { writeBaseConflictReport } from '../merging/conflict';
 import { moveBoth, readTips, rebaseOnBase } from '../merging/merge';
-import { authorOfLine } from '../operations/changes';
 import { publish } from '../publishing/publish';
 import {
   finalReviewJob,

@@ -1,4 +1,5 @@
 import { changesBetween, commitsBetween } from '../../git/changes';
+import { Git } from '../../git/git';
 import { isPushed } from '../../git/refs';
 import { replayExactly } from '../../git/replay';
 import { needsNoMerging, transplant } from '../../git/transplant';
@@ -6,6 +7,7 @@ import { needsFirst } from '../../plan/graph/order';
 import type { Run } from '../context/run';
 import type { Move } from '../core/events';
 import { needsOf, type RunState } from '../core/state';
+import type { RunView } from '../view/run-view';
 import type { Worktrees } from '../worktrees/worktrees';
 import { ensureBranch } from './branch';
 
@@ -51,4 +53,19 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<Move
   }));
   const then = { event: 'run.history_ordered', old_sha: old, new_sha: tip, commits } as const;
   return { from_sha: old, to_sha: tip, then };
+}
+
+/** The task that wrote a line, counted from 1, of a file in a commit. Null for a line that none did. */
+export async function authorOfLine(view: RunView, commit: string, path: string, line: number) {
+  const args = [
+    'blame',
+    '--porcelain',
+    '--ignore-revs-file=',
+    `-L${line},${line}`,
+    commit,
+    '--',
+    path,
+  ];
+  const sha = (await new Git(view.spec.checkout).ask(args))?.split(' ')[0];
+  return view.tasks.find(({ commits }) => sha && commits.includes(sha))?.id ?? null;
 }

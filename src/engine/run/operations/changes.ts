@@ -68,21 +68,6 @@ async function ofCommits(git: Git, commits: string[]): Promise<FileChange[]> {
     .filter(({ before, after }) => before ?? after);
 }
 
-/** The task that wrote a line, counted from 1, of a file in a commit. Null for a line that none did. */
-export async function authorOfLine(view: RunView, commit: string, path: string, line: number) {
-  const args = [
-    'blame',
-    '--porcelain',
-    '--ignore-revs-file=',
-    `-L${line},${line}`,
-    commit,
-    '--',
-    path,
-  ];
-  const sha = (await new Git(view.spec.checkout).ask(args))?.split(' ')[0];
-  return view.tasks.find(({ commits }) => sha && commits.includes(sha))?.id ?? null;
-}
-
 export const fileAt = (checkout: string, commit: string, path: string): Promise<Uint8Array> =>
   readBlob(new Git(checkout), `${commit}:${path}`);
 

@@ -5,7 +5,8 @@ import { amendRun, proposeAmendment } from '../../../../src/engine/run/operation
 import { mergeRun } from '../../../../src/engine/run/operations/merge';
 import { haltedRunOf } from '../../../../src/engine/run/operations/runs';
 import { steer } from '../../../../src/engine/run/operations/steer';
-import { authorOfLine, taskChanges } from '../../../../src/engine/run/operations/changes';
+import { authorOfLine } from '../../../../src/engine/run/landing/history';
+import { taskChanges } from '../../../../src/engine/run/operations/changes';
 import {
   afterLanding,
   assertSucceeded,
