@@ -25,7 +25,9 @@ const serve = () => {
 };`;
 
 const withCrlf = (files) =>
-  Object.fromEntries(Object.entries(files).map(([path, text]) => [path, text.replaceAll('\n', '\r\n')]));
+  Object.fromEntries(
+    Object.entries(files).map(([path, text]) => [path, text.replaceAll('\n', '\r\n')]),
+  );
 
 /** Puts a Node.js program on PATH as npm does: on Windows, as a `.cmd` beside a shell script. */
 export function installProgram(folder, name, code) {
@@ -66,7 +68,8 @@ export function project(cli, scripts, { config = {}, files = {}, needs = {} } = 
   const { PATH, Path, ...inherited } = process.env;
   const path = [bin, dirname(process.execPath), PATH ?? Path].join(delimiter);
   const env = { ...inherited, PATH: path, SIGNALS: signals, SERVER: server };
-  const start = (...args) => startPlanloom(args, { cwd: repo.root, env, isolated: true, program: cli });
+  const start = (...args) =>
+    startPlanloom(args, { cwd: repo.root, env, isolated: true, program: cli });
   return {
     ...repo,
     ...{ env, signals, start },

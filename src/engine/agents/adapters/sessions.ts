@@ -9,10 +9,10 @@ import { reportInLine } from '../closing-report';
 import { Ledger, loadPricing, loadStandIns } from '../pricing';
 import { withRole } from '../prompt';
 import type { AcpTurn } from './acp/client';
-import type { Launch, Reporter, Session, Step } from './adapter';
+import type { Launch, Session, Step } from './adapter';
 import { parseJsonLine } from './json-lines';
 import { agentFor, SHELL, unsetFor } from './known';
-import { Transcript } from './transcript';
+import { Transcript, type Reporter } from './transcript';
 
 export function commandLineSession(line: string, report: Reporter): Session {
   report.spent(0);

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
-import type { Reporter } from '../../agents/adapters/adapter';
+import type { Reporter } from '../../agents/adapters/transcript';
 import type { AgentSession, ClosingReport, JobEnd } from '../../agents/agent';
 import { debug } from '../../base/log';
 import { hider } from '../../base/secrets';
