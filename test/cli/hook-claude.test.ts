@@ -4,22 +4,7 @@ import { quoteCommand } from '../../src/engine/platform/shell';
 import { describeWithAgents } from '../agents/agents';
 import { offline } from '../agents/offline';
 import { CLI } from '../support/cli';
-import { planOf, project, task } from './support';
-
-/**
- * Claude Code names its plan file at random, which a scripted model cannot follow.
- * So a second hook finds the name in the transcript, and puts the plan there.
- */
-const PUT_PLAN = `
-const fs = require('node:fs');
-const { transcript_path } = JSON.parse(fs.readFileSync(0, 'utf8'));
-const timer = setInterval(() => {
-  const transcript = fs.existsSync(transcript_path) ? fs.readFileSync(transcript_path, 'utf8') : '';
-  const [, file] = /"planFilePath":"(.*?)"/.exec(transcript) ?? [];
-  if (!file) return;
-  clearInterval(timer);
-  fs.cpSync('plan.md', file);
-}, 20);`;
+import { planOf, project, PUT_PLAN, task } from './support';
 
 /** What the model is told when it presents `plan`. */
 async function present(plan) {

@@ -109,3 +109,18 @@ export const noProcessLeft = (value) =>
         }
       }),
   );
+
+/**
+ * Claude Code names its plan file at random, which a scripted model cannot follow.
+ * So a second hook finds the name in the transcript, and puts the plan there.
+ */
+export const PUT_PLAN = `
+const fs = require('node:fs');
+const { transcript_path } = JSON.parse(fs.readFileSync(0, 'utf8'));
+const timer = setInterval(() => {
+  const transcript = fs.existsSync(transcript_path) ? fs.readFileSync(transcript_path, 'utf8') : '';
+  const [, file] = /"planFilePath":"(.*?)"/.exec(transcript) ?? [];
+  if (!file) return;
+  clearInterval(timer);
+  fs.cpSync('plan.md', file);
+}, 20);`;
