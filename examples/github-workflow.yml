@@ -22,22 +22,36 @@ jobs:
       - run: |
           git config user.name 'github-actions[bot]'
           git config user.email 'github-actions[bot]@users.noreply.github.com'
-      - run: npx planloom run "$PLAN" --yes --keep-going --no-pr
+      - name: Run the plan
+        run: npx planloom run "$PLAN" --yes --keep-going --no-pr
+        # This is below the job's own limit, so that the steps after it still have time.
+        timeout-minutes: 330
         env:
           PLAN: ${{ inputs.plan }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-      - run: npx planloom runs pr
+      - name: Write the summary
+        id: run
+        if: always()
+        run: |
+          # After a timeout the run may still be live. If it has stopped, this changes nothing.
+          npx planloom runs cancel || true
+          npx planloom runs show --json > "$RUNNER_TEMP/run.json"
+          field() { node -p "const run = require(process.env.RUNNER_TEMP + '/run.json'); $1"; }
+          echo "id=$(field run.run)" >> "$GITHUB_OUTPUT"
+          echo "landed=$(field 'run.tipSha !== run.baseSha')" >> "$GITHUB_OUTPUT"
+          cat "$(field run.report)" >> "$GITHUB_STEP_SUMMARY"
+      - name: Export the run, with its unfinished work
+        if: always() && steps.run.outputs.id
+        run: npx planloom runs export "$RUN" "$RUNNER_TEMP/run.bundle"
+        env:
+          RUN: ${{ steps.run.outputs.id }}
+      - uses: actions/upload-artifact@v4
+        if: always() && steps.run.outputs.id
+        with:
+          name: planloom-run
+          path: ${{ runner.temp }}/run.bundle
+      - name: Open a draft pull request for what has landed
+        if: always() && steps.run.outputs.landed == 'true'
+        run: npx planloom runs pr --draft
         env:
           GH_TOKEN: ${{ github.token }}
-      # The runner is about to vanish, so keep what a halted run left.
-      - if: failure()
-        run: |
-          git bundle create "$RUNNER_TEMP/refs.bundle" --all
-          tar czf "$RUNNER_TEMP/run.tgz" --exclude node_modules .claude/run-state .claude/worktrees
-      - if: failure()
-        uses: actions/upload-artifact@v4
-        with:
-          name: halted-run
-          path: |
-            ${{ runner.temp }}/refs.bundle
-            ${{ runner.temp }}/run.tgz

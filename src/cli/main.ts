@@ -222,12 +222,28 @@ onRun(
   "bring a finished run's branch up to its base, verify it, and fast-forward the base",
   'runsMerge',
 )
+  .option('-y, --yes', 'approve an imported run without asking')
   .option('--delete-branch', "delete the run's branch once it is merged")
   .option('--drop-edits', "take a conflict's resolution though it drops both sides' edits");
 onRun('pr', "push a finished run's branch and open its pull request", 'runsPr').option(
   '--draft',
   'open it as a draft',
 );
+runs
+  .command('export')
+  .description('write a stopped run to a file, with all of its work')
+  .argument('<run>', 'a run id')
+  .argument('<file>', 'the file to write')
+  .option(...AS_JSON)
+  .action(lazily(runsCommands, 'runsExport'));
+
+runs
+  .command('import')
+  .description('add an exported run to this clone, where it can be answered and resumed')
+  .argument('<file>', 'a file from `runs export`')
+  .option(...AS_JSON)
+  .action(lazily(runsCommands, 'runsImport'));
+
 runs
   .command('gc')
   .description("remove succeeded runs' worktrees, task branches and logs, saving unlanded work")

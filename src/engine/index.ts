@@ -19,6 +19,8 @@ export {
   amendRun,
   cancelRun,
   draftPlan,
+  exportRun,
+  importRun,
   listRuns,
   mergeRun,
   proposeRun,

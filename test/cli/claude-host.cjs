@@ -8,7 +8,7 @@ const [flags, messages] = JSON.parse(process.argv[2]);
 const streams = ['--input-format=stream-json', '--output-format=stream-json', '--verbose'];
 const claude = spawn('claude', ['-p', ...streams, '--permission-prompt-tool=stdio', ...flags], {
   stdio: ['pipe', 'pipe', 'inherit'],
-  timeout: 25_000,
+  timeout: 240_000,
 });
 const send = (message) => claude.stdin.write(`${JSON.stringify(message)}\n`);
 const seen = { forms: [], replies: [] };

@@ -107,6 +107,7 @@ describe("a run's branch", () => {
     ['cozy-wandering-otter.md', 'Plan: Add a password reset', 'add-a-password-reset'],
     ['cozy-wandering-otter.md', 'cozy-wandering-otter.md', 'cozy-wandering-otter'],
     ['add-billing-page.md', 'Billing Implementation Plan', 'add-billing-page'],
+    ['../.claude/plans/make-a-plan-steady-candle.md', 'Cart Implementation Plan', 'cart'],
     ['reset.md', 'Add a password reset', 'reset'],
   ]) {
     it(`is ${topic} for ${file}, titled "${title}"`, () =>

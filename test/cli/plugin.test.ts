@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { version } from '../../package.json';
 import manifest from '../../plugin/.claude-plugin/plugin.json';
 import { quoteCommand } from '../../src/engine/platform/shell';
 import { describeWithAgents } from '../agents/agents';
-import { offline } from '../agents/offline';
+import { offline, withHome } from '../agents/offline';
 import { ask, byTurn } from '../engine/run/conversation/support';
 import { CLI } from '../support/cli';
 import { scratchFolder } from '../support/repo';
@@ -22,17 +22,20 @@ function withPlanloom(...command) {
   return ['sh', '-c', 'PATH="$0:$PATH" exec "$@"', bin, ...command];
 }
 
-async function chat(repo, flags, messages, steps) {
+async function chat(repo, flags, messages, steps, home?) {
   const options = [[`--plugin-dir=${join(ROOT, 'plugin')}`, ...flags], messages];
-  const { stdout, stderr, requests } = await offline({
-    cwd: repo.root,
-    command: withPlanloom(
-      process.execPath,
-      join(__dirname, 'claude-host.cjs'),
-      JSON.stringify(options),
-    ),
-    scripts: { [messages[0]]: steps },
-  });
+  const { stdout, stderr, requests } = await offline(
+    {
+      cwd: repo.root,
+      command: withPlanloom(
+        process.execPath,
+        join(__dirname, 'claude-host.cjs'),
+        JSON.stringify(options),
+      ),
+      scripts: { [messages[0]]: steps },
+    },
+    home,
+  );
   assert.ok(stdout, stderr);
   return { ...JSON.parse(stdout), ...requests.findLast(({ script }) => script) };
 }
@@ -97,17 +100,25 @@ describeWithAgents('the MCP server and the plugin, in the real agents', () => {
       '.claude/settings.json': JSON.stringify({ hooks }),
     });
     const steps = [{ read: repo.path('plan.md') }, { tool: 'ExitPlanMode', input: {} }];
-    const { results, prompt, system } = await chat(
-      repo,
-      ['--permission-mode=plan'],
-      ['Make a plan.'],
-      steps,
-    );
-    assert.match(results[1], /approved/);
-    assert.match(
-      prompt + system + results[1],
-      /propose_run tool with the plan ".*\.md", and then start_run/,
-    );
+    await withHome(async (home) => {
+      const { results } = await chat(
+        repo,
+        ['--permission-mode=plan'],
+        ['Make a plan.'],
+        steps,
+        home,
+      );
+      assert.match(results[1], /User has approved your plan/);
+      // The mock does not keep a hook's context, so it is read from the session's transcript.
+      const projects = join(home, '.claude', 'projects');
+      const transcript = readdirSync(projects, { recursive: true }).find((name) =>
+        name.endsWith('.jsonl'),
+      );
+      assert.match(
+        readFileSync(join(projects, transcript), 'utf8'),
+        /Call Planloom's propose_run tool/,
+      );
+    });
     assert.deepEqual((await repo.cli('runs', 'list', '--json')).json, []);
   });
 

@@ -7,7 +7,9 @@ import {
   cancelRun,
   collectGarbage,
   deleteMergedBranch,
+  exportRun,
   forceUnlock,
+  importRun,
   isWaiting,
   listRuns,
   mergeRun,
@@ -19,7 +21,7 @@ import {
   waitForRun,
   type RunView,
 } from '../../engine/api/runs';
-import { askApproval } from '../approval';
+import { approveChanges, askApproval } from '../approval';
 import { Declined, EXIT, interruptible } from '../command';
 import {
   exitCodeOf,
@@ -124,6 +126,7 @@ interface MergeFlags {
   json?: boolean;
   dropEdits?: boolean;
   deleteBranch?: boolean;
+  yes?: boolean;
 }
 
 export async function runsMerge(runId: string | undefined, flags: MergeFlags) {
@@ -131,7 +134,12 @@ export async function runsMerge(runId: string | undefined, flags: MergeFlags) {
   if (dropEdits)
     await acceptDroppedEdits(process.cwd(), (await showRun({ run: runId })).run, BASE_CONFLICT);
   const { outcome, message, run } = await interruptible((signal) =>
-    mergeRun({ run: runId, signal, onProgress: (text) => tell([text]) }),
+    mergeRun({
+      run: runId,
+      signal,
+      approve: (proposal) => approveChanges(proposal, flags.yes),
+      onProgress: (text) => tell([text]),
+    }),
   );
   const next = outcome === 'conflict' ? await nextLines(run) : [];
   const saved = run.savedWork.filter(({ taskId }) => taskId === null);
@@ -153,6 +161,24 @@ export async function runsPr(
   if (json) printJson(runJson(view));
   else print([`Run ${view.run}`, ...pullRequestLines(view)]);
   return view.notes.length === 0 ? EXIT.done : EXIT.failed;
+}
+
+export async function runsExport(run: string, file: string, { json }: { json?: boolean }) {
+  const exported = await exportRun({ run, file });
+  if (json) return printJson(exported);
+  print([
+    `Exported run ${exported.run} to ${file}. In another clone, run \`planloom runs import\` on that file.`,
+    ...section('Left out, since an agent committed an included file there', exported.leftOut),
+  ]);
+}
+
+export async function runsImport(file: string, options: { json?: boolean }) {
+  const view = await importRun({ file });
+  tell([
+    `Imported run ${view.run}. You will be asked to approve it before it does anything here.`,
+    '',
+  ]);
+  await printRun(view, options);
 }
 
 export async function runsGc(

@@ -12,6 +12,8 @@ import {
   type AmendmentProposal,
 } from '../run/operations/amend';
 import { cancelRun as cancel } from '../run/operations/cancel';
+import { exportRun as writeExport, type Exported } from '../run/operations/export';
+import { approveImport, importRun as readExport } from '../run/operations/import';
 import {
   mergeRun as merge,
   type MergeOptions as MergeControls,
@@ -23,6 +25,7 @@ import { listRuns as list, showRun as show } from '../run/operations/runs';
 import { startRun } from '../run/operations/start';
 import { steer } from '../run/operations/steer';
 import { waitForRun as wait } from '../run/operations/wait';
+import { findRun } from '../run/storage/runs';
 import type { Proposal, ResumeProposal } from '../run/view/proposal';
 import type { RunHandle, RunView } from '../run/view/run-view';
 
@@ -247,8 +250,26 @@ export const waitForRun = ({ cwd, run, signal }: WaitOptions = {}): Promise<RunV
 export const cancelRun = ({ cwd, run }: RunAddress = {}): Promise<RunView> =>
   cancel(cwd ?? process.cwd(), run);
 
-export interface MergeOptions extends RunAddress, MergeControls {}
+export interface MergeOptions extends RunAddress, MergeControls {
+  /** Called only for an imported run that has not been approved on this machine. */
+  approve?: (proposal: Proposal) => boolean | Promise<boolean>;
+}
 
 /** Merges a finished run into its base branch. After a conflict is resolved, call it again. */
-export const mergeRun = ({ cwd, run, ...options }: MergeOptions = {}): Promise<MergeResult> =>
-  merge(cwd ?? process.cwd(), run, options);
+export async function mergeRun(options: MergeOptions = {}): Promise<MergeResult> {
+  const { cwd = process.cwd(), run, approve, ...controls } = options;
+  const stored = await findRun(cwd, run);
+  await approveImport(stored, approve);
+  return merge(cwd, stored.state.run, controls);
+}
+
+/** Writes a run that has stopped to `file`, with all of its work, for `importRun` in another clone. */
+export const exportRun = ({ cwd, run, file }: RunAddress & { file: string }): Promise<Exported> =>
+  writeExport(cwd ?? process.cwd(), run, file);
+
+/** Adds an exported run to a repository. It does nothing there until it has been approved. */
+export const importRun = ({
+  cwd,
+  file,
+}: Pick<RunAddress, 'cwd'> & { file: string }): Promise<RunView> =>
+  readExport(cwd ?? process.cwd(), file);

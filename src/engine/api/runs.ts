@@ -81,5 +81,5 @@ export { runNotes } from '../run/view/report';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
 export { hasEdits, logSize, runFoldersIn, runJson, viewOfFolder } from '../run/view/runs';
 export { quoteCommand } from '../platform/shell';
-export { refuseFromJob } from '../run/storage/runs';
+export { isUnapproved, refuseFromJob } from '../run/storage/runs';
 export * from './lifecycle';

@@ -5,6 +5,7 @@ import type { Merge } from '../core/activity';
 import { Inbox } from '../storage/inbox';
 import type { Lock } from '../storage/lock';
 import { cancelFile } from '../storage/paths';
+import { isUnapproved, notApproved } from '../storage/runs';
 import { observe } from '../view/observe';
 import type { RunHandle } from '../view/run-view';
 import { spawnSuccessor } from './background';
@@ -17,6 +18,7 @@ const POLL_MS = 100;
 /** Runs the loop on real git and real agents, and gives up the lock at its end. */
 export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   const { state, journal } = run;
+  if (isUnapproved(state.spec)) throw notApproved(state);
   const listeners = new Set<() => void>();
   let onEnd: () => void;
   const ended = new Promise<void>((resolve) => (onEnd = resolve));
@@ -90,6 +92,7 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
 
 /** Runs the loop to merge a finished run into its base. Returns null if the base already has it. */
 export async function driveMerge(run: Run, signal?: AbortSignal): Promise<Merge['end']> {
+  if (isUnapproved(run.state.spec)) throw notApproved(run.state);
   const merge: Merge = { tips: 'unread', end: null };
   let onEnd: () => void;
   const ended = new Promise<void>((resolve) => (onEnd = resolve));

@@ -33,6 +33,7 @@ import { observe } from '../view/observe';
 import { renderReport } from '../view/report';
 import { borrow } from '../worktrees/borrow';
 import { cleanUp } from '../worktrees/clean-up';
+import { setUpIfImported } from '../worktrees/imported';
 import { setAside } from '../worktrees/own-worktrees';
 import { RepositoryWatch } from '../worktrees/watch';
 import { Worktrees } from '../worktrees/worktrees';
@@ -79,10 +80,9 @@ export function realEffects(run: Run): Effects {
     },
     prepareWorktree: (task, slot) => worktrees.own.prepared.prepare(task, slot),
     openWorktree: (task, site) =>
-      Promise.all([worktrees.of(task).open(task, site), watch.begin()]).then(
-        ([conflict]) => conflict,
-        failTask,
-      ),
+      Promise.all([worktrees.of(task).open(task, site), watch.begin()])
+        .then(([conflict]) => setUpIfImported(run, site).then(() => conflict))
+        .catch(failTask),
     async runAgent(task, launch, { signal, onProgress }) {
       const { id } = task.task;
       const job = runningJob(folder, task);

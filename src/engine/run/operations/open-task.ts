@@ -4,6 +4,7 @@ import { containerFile, INSIDE, readContainer } from '../../jobs/runners/contain
 import { hostOf } from '../../jobs/runners/hosts/hosts';
 import { quoteCommand } from '../../platform/shell';
 import { usesContainers } from '../core/spec';
+import { isUnapproved } from '../storage/runs';
 import type { RunView, TaskView } from '../view/run-view';
 import { showRun } from './runs';
 
@@ -25,6 +26,8 @@ export interface Opening {
 /** Why a person cannot take the task over now. Null when they can. */
 export function whyNotOpened({ status, spec }: RunView, task: TaskView): string | null {
   const { id, agent, state, worktree } = task;
+  if (isUnapproved(spec))
+    return 'This run was imported. Resume it once, to approve it on this machine.';
   if (task.manual) return `Task ${id} is for a person, so it has no agent.`;
   if (state === 'merged') return `Task ${id} has landed. Tell its agent what to change.`;
   if (state === 'running' || task.reviewing) return `Task ${id} is running. Stop it first.`;

@@ -7,9 +7,10 @@ import { requireEffect } from '../core/commands';
 import { inBackground } from '../driver/background';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
-import { findRun, hasEngine, refuseFromJob, type StoredRun } from '../storage/runs';
+import { findRun, hasEngine, isUnapproved, refuseFromJob, type StoredRun } from '../storage/runs';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
+import { approveImport } from './import';
 import { proposeResume, resumeRun } from './resume';
 
 interface Resuming {
@@ -75,11 +76,8 @@ async function sendToEngine<T extends Steering>({ folder, state }: StoredRun, co
   return [...sent].flatMap(([id, command]) => (answers.has(id) ? [] : [command]));
 }
 
-async function resumeWith(
-  { state }: StoredRun,
-  commands: Steering[],
-  { approve, detach }: Resuming,
-) {
+async function resumeWith(stored: StoredRun, commands: Steering[], { approve, detach }: Resuming) {
+  const { state } = stored;
   const proposal = await proposeResume(state.spec.checkout, state.run, { forCommands: true });
   // An amendment is itself the approval of what has changed.
   const changed = commands.some(({ kind }) => kind === 'amend') ? null : proposal.changed;
@@ -89,6 +87,7 @@ async function resumeWith(
     if (!('task' in command) || ids.includes(command.task)) continue;
     throw new Refusal(`Run ${state.run} has no task ${command.task}.`);
   }
+  if (!changed && isUnapproved(state.spec)) await approveImport(stored, approve);
   if (changed && (await approve?.(changed)) !== true) {
     throw new Refusal(
       'The plan or the config changed, and that was not approved. Nothing was done.',

@@ -1,5 +1,4 @@
-import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { topicOf } from '../../base/names';
 import { Refusal } from '../../base/refusal';
 import { branchRef, listRefs } from '../../git/refs';
@@ -46,10 +45,9 @@ export function topicOfPlan({ planFile, title }: Pick<RunSpec, 'planFile' | 'tit
   const titled = topicOf(
     title.replace(/^(implementation )?plan:\s*|\s+implementation plan$/gi, ''),
   );
-  // Claude Code names a plan at random, as in `cozy-wandering-otter.md`, wherever it is set to keep it.
+  // Claude Code names the plans in its folder at random. Elsewhere, look for `cozy-wandering-otter`.
   const isRandom =
-    dirname(planFile) ===
-      join(process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude'), 'plans') ||
+    /[\\/]\.claude[^\\/]*[\\/]plans$/.test(dirname(planFile)) ||
     (/^[a-z]+-[a-z]+ing-[a-z]+$/.test(topic) &&
       !topic.split('-').some((word) => titled.split('-').includes(word)));
   return isRandom ? titled : topic;

@@ -7,6 +7,7 @@ import { entriesOf, isFolder } from '../../git/worktrees';
 import { readRecord } from '../../jobs/records';
 import { isAlive, withDescendants } from '../../platform/process';
 import { processTable } from '../../platform/process-table';
+import type { RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
 import { readState } from './journal';
 import {
@@ -26,7 +27,17 @@ export interface StoredRun {
   state: RunState;
 }
 
-const RUN_ID = /^[0-9A-HJKMNP-TV-Z]{26}$/;
+export const RUN_ID = /^[0-9A-HJKMNP-TV-Z]{26}$/;
+
+/** An imported run has this in place of its config's hash, so a resume asks for approval. */
+export const UNAPPROVED = 'imported';
+
+export const isUnapproved = ({ configHash }: RunSpec) => configHash === UNAPPROVED;
+
+export const notApproved = ({ run, outcome }: RunState) =>
+  new Refusal(
+    `Run ${run} was imported, and has not been approved on this machine. To see its proposal, run \`planloom ${outcome === 'succeeded' ? 'runs merge' : 'run resume'} ${run}\`.`,
+  );
 
 /** Newest first. A link is never taken for a run. */
 export function runFolders(root: string): string[] {
