@@ -5,8 +5,7 @@ import { Refusal } from '../../base/refusal';
 import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf, isFolder } from '../../git/worktrees';
 import { readRecord } from '../../jobs/records';
-import { isAlive, withDescendants } from '../../platform/process';
-import { processTable } from '../../platform/process-table';
+import { isAlive, runsUnder } from '../../platform/process';
 import type { RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
 import { readState } from './journal';
@@ -127,9 +126,6 @@ function runAbove(stateFolder: string): string | undefined {
       .filter((job) => isFolder(job) && !readRecord(job, 'outcome'))
       .flatMap((job) => readRecord(job, 'supervisor') ?? [])
       .filter(isAlive);
-    if (supervisors.length === 0) return false;
-    const rows = processTable.list();
-    const roots = rows.filter((row) => supervisors.some(({ pid }) => pid === row.pid));
-    return withDescendants(roots, rows).some(({ pid }) => pid === process.pid);
+    return runsUnder(supervisors);
   });
 }
