@@ -94,7 +94,9 @@ function analyse(
       : { context: { config: defaultConfig() }, configProblems: [], configFolder: undefined };
   const analysis = checkPlanText(text, surroundings.context);
   const { isPlan, tasks } = analysis.plan;
-  return isPlan || (tasks.length > 0 && (isChosen || looksLikePlan(text, uri.path)))
+  // A guessed reading gets no lens and no diagnostics until the user treats the file as a plan.
+  const isGuess = analysis.diagnostics.some(({ code }) => code === 'guessed-tasks');
+  return (isChosen && tasks.length > 0) || (!isGuess && (isPlan || tasks.length > 0))
     ? { kind: 'plan', document, ...surroundings, ...analysis }
     : undefined;
 }

@@ -12,6 +12,7 @@ export const isExtension = (client: { initializationOptions?: unknown } | undefi
 export const RUN_PLAN = 'planloom.runPlan';
 export const SHOW_GRAPH = 'planloom.showGraph';
 export const ANNOTATE_PLAN = 'planloom.annotatePlan';
+export const DRAFT_FROM_FILE = 'planloom.draftFromFile';
 
 /** Says that the user has given a document to a command as a plan. Its parameter is `{ uri }`. */
 export const CHOSE_PLAN = 'planloom/chosePlan';

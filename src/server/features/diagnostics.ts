@@ -12,7 +12,7 @@ import { URI } from 'vscode-uri';
 import { CONFIG_FILE, type Diagnostic } from '../../engine/api/basics';
 import { toLocation, toRange, toWorkspaceEdit } from '../convert';
 import type { OpenFile, OpenPlan } from '../open-files';
-import { ANNOTATE_PLAN } from '../protocol';
+import { ANNOTATE_PLAN, DRAFT_FROM_FILE } from '../protocol';
 
 // The bundle is in dist/, beside docs/, in both the extension and the npm package.
 const PAGE = join(__dirname, '..', 'docs', 'diagnostics.md');
@@ -99,7 +99,28 @@ export function codeActions(
   return diagnostics
     .filter(({ span }) => span.start <= end && start <= span.end)
     .slice(0, MOST_DIAGNOSTICS)
-    .flatMap((found) => actionsFor(found, document, canPreview));
+    .flatMap((found) => [
+      ...actionsFor(found, document, canPreview),
+      ...(canPreview && isSaved(document) && REDRAFTED.includes(found.code)
+        ? [redraftAction(found, document)]
+        : []),
+    ]);
+}
+
+/** An agent can rewrite a file that cannot be read as a plan, or that runs one task at a time. */
+const REDRAFTED = ['no-tasks', 'guessed-tasks', 'sequential-plan'];
+
+const isSaved = ({ uri }: TextDocument) => uri.startsWith('file:');
+
+function redraftAction(found: Diagnostic, document: TextDocument): CodeAction {
+  const title = 'Have an agent write a parallel plan from this file';
+  const command = { title, command: DRAFT_FROM_FILE, arguments: [document.uri] };
+  return {
+    kind: CodeActionKind.QuickFix,
+    diagnostics: [toDiagnostic(document, found)],
+    title,
+    command,
+  };
 }
 
 function actionsFor(found: Diagnostic, document: TextDocument, canPreview: boolean): CodeAction[] {
