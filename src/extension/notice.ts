@@ -24,3 +24,7 @@ export function showNotice(text: string, label: string, command: string, argumen
   inBackground('Showing a notice', shown);
   return new vscode.Disposable(end);
 }
+
+/** Asks a modal question. Resolves to the button that was pressed, if any. */
+export const confirm = (question: string, detail: string, ...buttons: string[]) =>
+  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);

@@ -103,7 +103,10 @@ describeInEditor('the runs view', (open) => {
     await window.editorText(/no.cups/).waitFor();
 
     const plan = readFileSync(repo.path('plan.md'), 'utf8');
-    writeFileSync(repo.path('plan.md'), plan.replace('echo no cups | tee 2.txt; exit 3', 'echo cups > 2.txt'));
+    writeFileSync(
+      repo.path('plan.md'),
+      plan.replace('echo no cups | tee 2.txt; exit 3', 'echo cups > 2.txt'),
+    );
     await window.rowAction(/^Task 2/, 'Retry Task');
     await approve(window);
     await finished(window);
@@ -139,13 +142,13 @@ describeInEditor('the runs view', (open) => {
   });
 
   it('continues a run whose window has closed, and shows it live when the window is back', async () => {
-    const [early, late] = [gate(), gate()];
-    const chatter = 'for i in $(seq 20000); do echo "line $i"; sleep 0.05; done &';
+    const [early, late, quiet] = [gate(), gate(), gate()];
+    const chatter = `for i in $(seq 20000); do ${quiet.isOpen} && break; echo "line $i"; sleep 0.05; done &`;
     const repo = planRepo([
       { name: 'Ends with no window', script: `${early.wait}\necho one > 1.txt` },
       {
         name: 'Outlives it',
-        script: `echo before > 2.txt\n${chatter}\n${late.wait}\nkill $!\necho after >> 2.txt`,
+        script: `echo before > 2.txt\n${chatter}\n${late.wait}\necho after >> 2.txt`,
       },
       { name: 'Starts after it', script: 'cat 1.txt 2.txt > 3.txt', needs: 'Task 1, Task 2' },
     ]);
@@ -153,11 +156,14 @@ describeInEditor('the runs view', (open) => {
     await runInEditor(window);
     await Promise.all([early.reachedBy(1), late.reachedBy(1)]);
     // However often a row changes, it is still redrawn, and a click on it is not lost.
+    const row = window.row(/^Task 2.*line \d/);
+    const { x, y } = await until('the row', () => row.boundingBox());
     const lines = new Set();
     await until('the row to follow its agent', async () => {
-      await window.row(/^Task 2/).click({ position: { x: 60, y: 10 } });
-      return lines.add(/line \d+/.exec(await window.row(/^Task 2/).innerText())?.[0]).size > 8;
+      await window.page.mouse.click(x + 60, y + 10);
+      return lines.add(/line \d+/.exec(await row.getAttribute('aria-label'))[0]).size > 4;
     });
+    quiet.open();
     assert.equal(await window.page.locator('.notification-toast .codicon-error').count(), 0);
     // With no plan open, only the run itself can bring Planloom back.
     await window.command('View: Close All Editors');

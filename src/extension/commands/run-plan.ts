@@ -10,12 +10,12 @@ import {
 } from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
+import { confirm } from '../notice';
 import { choosePlan, type PlanArgument } from '../plans/choose';
 import { analyzeDocument } from '../plans/document';
 import { progressOf, runLook, taskTitle } from '../run-model/appearance';
 import { pick } from '../run-model/targets';
 import { merge } from '../runs/merge';
-import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
 

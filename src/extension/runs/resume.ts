@@ -11,9 +11,9 @@ import {
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { announceConflict } from '../conflicts/review';
+import { confirm } from '../notice';
 import { TASK_ABILITIES } from '../run-model/abilities';
 import { taskSummary, taskTitle } from '../run-model/appearance';
-import { confirm } from '../runs/run-commands';
 import type { Services } from '../services';
 import { plain } from '../text';
 

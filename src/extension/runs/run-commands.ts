@@ -9,6 +9,7 @@ import {
   type RunView,
 } from '../../engine/api/runs';
 import { showText } from '../errors';
+import { confirm } from '../notice';
 import { ownRuns } from '../remembered';
 import { pick } from '../run-model/targets';
 import type { Services } from '../services';
@@ -17,9 +18,6 @@ import { announcePullRequests } from './notifications';
 
 export const busy = <T>(work: () => Promise<T>) =>
   vscode.window.withProgress({ location: { viewId: 'planloom.runs' } }, work);
-
-export const confirm = (question: string, detail: string, ...buttons: string[]) =>
-  vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...buttons);
 
 export async function cancel({ runs, context }: Services, { run, spec }: RunView) {
   const detail =

@@ -12,12 +12,12 @@ import {
 } from '../../engine/api/runs';
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
+import { confirm } from '../notice';
 import { awaitsPerson } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import { pick, type TaskInRun } from '../run-model/targets';
 import type { RunCommand, Services } from '../services';
 import { plain } from '../text';
-import { confirm } from './run-commands';
 
 /** Two commands in quick succession must not both try to resume a run. */
 const queue = createQueue();

@@ -90,6 +90,7 @@ export async function scene({ open, glance, dialog }) {
   repo.write({ 'plan.md': plan.replace(/\*\*agent:\*\* human\n+/, '') });
   await keys.openFile('plan.md');
   await keys.command('Planloom: Run Plan Concurrently');
+  await dialog(window, 'unmerged', 'Start a New Run');
   const next = await pageOf(window, 'approval');
   await keys.reach(buttonOn(next, 'Speed up this run'), 'Tab');
   await glance(window, 'offers');
