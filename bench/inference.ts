@@ -46,7 +46,12 @@ function edgesIn(history: History, files: RepositoryFiles, settings: string) {
   );
 }
 
-/** For each task that added lines of code, the share of them that its draft holds, if it has one. */
+const shareOf = (found: boolean[]) => found.filter(Boolean).length / Math.max(1, found.length);
+
+/**
+ * For each task that added code: how many of its draft's lines are in the real commit, and how many
+ * of the lines that it really added are in its draft.
+ */
 function draftsIn(history: History, files: RepositoryFiles) {
   const plan = parsePlan(history.text());
   const written = new Map<string, string>();
@@ -55,13 +60,20 @@ function draftsIn(history: History, files: RepositoryFiles) {
     const draft = draftOf(subject, plan, read);
     for (const [path, text] of draft?.files ?? []) written.set(path, text);
     const task = history.tasks.find(({ id }) => id === subject.task.id);
-    const held = Object.entries(task ? history.workOf(task).added : {}).flatMap(([path, lines]) => {
+    const added = task ? history.workOf(task).added : {};
+    const held = Object.entries(added).flatMap(([path, lines]) => {
       const drafted = new Set(significantLines(read(path) ?? ''));
       return lines.map((line) => drafted.has(line));
     });
     if (held.length === 0) return [];
     const kind = draft?.edits.every((edit) => edit.kind === 'file') ? 'whole files' : 'edits';
-    return { kind: draft ? kind : undefined, share: held.filter(Boolean).length / held.length };
+    const right = (draft?.edits ?? []).flatMap(({ path, text }) => {
+      const real = new Set(
+        path in added ? significantLines(history.git('show', `${task.to}:${path}`)) : [],
+      );
+      return significantLines(text).map((line) => real.has(line));
+    });
+    return { kind: draft ? kind : undefined, complete: shareOf(held), right: shareOf(right) };
   });
 }
 
@@ -81,11 +93,13 @@ export function benchInference(histories: History[]): void {
   console.table(Object.fromEntries(edges));
 
   const tasks = opened.flatMap(([history, files]) => draftsIn(history, files));
-  console.log(`${tasks.length} tasks added code. How many of those lines their drafts hold:`);
+  console.log(`${tasks.length} tasks added code.`);
   const drafts = ['whole files', 'edits'].map((kind) => {
-    const shares = tasks.filter((task) => task.kind === kind).map(({ share }) => share);
-    const good = shares.filter((share) => share >= 0.9).length;
-    return [kind, { drafts: shares.length, median: percent(median(shares)), '90% or more': good }];
+    const own = tasks.filter((task) => task.kind === kind);
+    const summary = (shares: number[]) =>
+      `median ${percent(median(shares))}, ${shares.filter((share) => share >= 0.9).length} at 90% or more`;
+    const [right, complete] = [own.map((task) => task.right), own.map((task) => task.complete)];
+    return [kind, { drafts: own.length, right: summary(right), complete: summary(complete) }];
   });
   console.table(Object.fromEntries(drafts));
 }

@@ -17,7 +17,7 @@ export { analyzePlan } from '../plan/analyze';
 export { checkPlan as checkPlanText } from '../plan/check';
 export { BUILT_IN_AGENT_NAMES } from '../plan/config/parse-config';
 export type { AgentSettings, Config } from '../plan/config/config.generated';
-export { withSequential, withSetting, withSetup } from '../plan/config/edit';
+export { withSequential, withSetup } from '../plan/config/edit';
 export { defaultConfig, parseConfig } from '../plan/config/parse-config';
 export { critiquePlan, type Critique } from '../plan/critique/critique-plan';
 export { judgeable } from '../plan/critique/critique-plan';

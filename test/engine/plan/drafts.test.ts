@@ -112,7 +112,12 @@ describe('drafts', () => {
       const changed = 'export function f() {\n  return x + y + b;\n}';
       assert.equal(
         edited([ts("import { x, y } from './x';", B, changed, A)]),
-        `import { x } from './x';\n\nimport { y } from './x';\n${B}\n\n${changed}\n\n${A}\n`,
+        `import { x, y } from './x';\n\n${B}\n\n${changed}\n\n${A}\n`,
+      );
+      const old = "import { w, x } from './x';\n";
+      assert.equal(
+        edited([ts("import { x, y } from './x';")], old),
+        `${old}\nimport { y } from './x';`,
       );
     });
 

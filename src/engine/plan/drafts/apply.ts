@@ -100,13 +100,19 @@ function withDeclarations(source: string, text: string, language: string): strin
   return [...file, ...waiting].map((statement) => statement.text).join('\n');
 }
 
-const importedBy = ({ code }: Statement) => code.match(/\w+(?=\s*(?:[,;})]|from\b|$))/g) ?? [];
+const importedBy = ({ code }: Statement): string[] =>
+  code.match(/\w+(?=\s*(?:[,;})]|from\b|$))/g) ?? [];
 
 /** Adds the names that the file does not import yet. Returns false if that cannot be done safely. */
 function addImport(file: Statement[], statement: Statement, language: string): boolean {
-  const imports = file.filter(({ code }) => IMPORT.test(code));
-  const known = new Set(imports.flatMap(importedBy));
   const names = importedBy(statement);
+  const imports = file.filter(({ code }) => IMPORT.test(code));
+  // An import that only gains names is rewritten in its place.
+  const outgrown = imports.find((old) => {
+    const own = importedBy(old);
+    return own.length > 0 && own.length < names.length && own.every((name) => names.includes(name));
+  });
+  const known = new Set(imports.filter((old) => old !== outgrown).flatMap(importedBy));
   if (names.length > 0 && names.every((name) => known.has(name))) return true;
   const isNew = (item: string) => !known.has(/\w+(?=\s*$)/.exec(item)?.[0] ?? '');
   const [text = '', code = ''] = [statement.text, statement.code].map((each) =>
@@ -116,6 +122,11 @@ function addImport(file: Statement[], statement: Statement, language: string): b
   // Without an import to follow, the top of the file may belong to a directive or a docstring.
   const last = imports.at(-1);
   if (repeats || language === 'go' || (!last && !nameOf(file[0] ?? statement))) return false;
-  file.splice(last ? file.indexOf(last) + 1 : 0, 0, { text, code });
+  if (outgrown)
+    file[file.indexOf(outgrown)] = {
+      text: outgrown.text.replace(/^(import|from|use)\b[^]*\S/m, () => text),
+      code,
+    };
+  else file.splice(last ? file.indexOf(last) + 1 : 0, 0, { text, code });
   return true;
 }

@@ -1,10 +1,10 @@
 // Works out from a task's text which code block becomes which file.
-import { normalizePath, isGlob, isOutsideRepository } from '../paths';
-import type { CodeBlock, Plan } from '../plan';
 import type { Subject } from '../infer/evidence';
-import { baseName, endAlike, isTestFile } from '../infer/mentioned-paths';
+import { baseName, endAlike, isSource, isTestFile } from '../infer/mentioned-paths';
+import { isGlob, isOutsideRepository, normalizePath } from '../paths';
+import type { CodeBlock, Plan } from '../plan';
 import { applyEdit, type DraftEdit } from './apply';
-import { isSource, isWhole, languageNamed, languageOf } from './source';
+import { isWhole, languageNamed, languageOf } from './source';
 
 /** A code block, with the prose that introduces it and the file that it belongs to. */
 interface Placed {

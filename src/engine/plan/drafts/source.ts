@@ -20,12 +20,6 @@ export const languageNamed = (name: string) =>
 
 export const languageOf = (path: string) => languageNamed(/\.(\w+)$/.exec(path)?.[1] ?? '');
 
-/** Whether other code can import or load this file. */
-export const isSource = (path: string) =>
-  /^(js|py|go|rs|rb|java|kt|cs|swift|php|dart|c|scala|ex|lua|gd|vue|svelte|astro|s?css|sql|prisma|proto|graphql|json)$/.test(
-    languageOf(path),
-  );
-
 const either = (...patterns: RegExp[]) =>
   new RegExp(patterns.map(({ source }) => source).join('|'), 'g');
 

@@ -41,3 +41,9 @@ export const isTestFile = (path: string) =>
   /(^|\/)(tests?|__tests__|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test[_-][^/]*$|[a-z]Tests?\.\w+$/.test(
     path,
   );
+
+/** Whether other code can import or load this file. */
+export const isSource = (path: string) =>
+  /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|swift|php|dart|cc?|cpp|h|hpp|scala|exs?|lua|gd|vue|svelte|astro|s?css|sql|prisma|proto|graphql|json)$/.test(
+    path,
+  );

@@ -1,5 +1,5 @@
-import { isSource } from '../../drafts/source';
 import { isLinked, onlyTests, showsCode, type Links, type Signal, type Subject } from '../evidence';
+import { isSource } from '../mentioned-paths';
 
 /** Sections with these names are meant to run side by side. */
 const TRACK = /\b(track|(work)?stream|stream)\b/i;
