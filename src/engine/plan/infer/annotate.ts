@@ -3,7 +3,7 @@ import { diagnostic, type Diagnostic, type DiagnosticCode, type Fix } from '../.
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits, type TextEdit } from '../../base/text';
 import { count, taskLabel } from '../../base/words';
-import { analyzePlan } from '../analyze';
+import { analyzePlan, offerToWiden } from '../analyze';
 import { annotationLine } from '../graph/edits';
 import type { Analysis, PlanContext } from '../graph/graph';
 import { levelsOf } from '../graph/order';
@@ -107,7 +107,7 @@ export function sequentialPlan(analysis: Analysis, context: PlanContext): Diagno
   const gain =
     tiers < pending.length
       ? `With inferred depends_on lines they would run in ${count(tiers, 'tier')}.`
-      : 'Each seems to need the one before it, so inferred depends_on lines would gain nothing.';
+      : `Each seems to need the one before it, so inferred depends_on lines would gain nothing. ${offerToWiden(context)}`;
   const message = `No task has depends_on, so these ${pending.length} tasks run one at a time. ${gain}`;
   const fixes = () => annotatingFix(() => writeDraft(draft, analysis, context));
   return [diagnostic('sequential-plan', first.heading, message, { fixes })];
