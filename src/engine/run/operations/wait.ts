@@ -26,8 +26,11 @@ export const isWaiting = (view: RunView) => view.tasks.some((task) => needsPerso
 /** Returns the run once it has ended or needs a person, or as it is when `signal` aborts. */
 export async function waitForRun(path: string, runId?: string, signal?: AbortSignal) {
   const { folder } = await findRun(path, runId);
+  let wasWaiting = false;
   for await (const view of viewsOf(folder, signal)) {
-    if (view.status !== 'running' || isWaiting(view)) return view;
+    // A problem is logged a moment before the repair that takes it up, so it must be seen twice.
+    if (view.status !== 'running' || (wasWaiting && isWaiting(view))) return view;
+    wasWaiting = isWaiting(view);
   }
   return viewOfFolder(folder);
 }

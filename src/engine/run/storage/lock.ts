@@ -183,8 +183,8 @@ export const readLeases = (stateFolder: string): Lease[] =>
  * Apart from that, only a new run is kept out, by other runs, unless it is started alongside them.
  */
 export function excludes({ owner }: Lease, request: LockRequest): boolean {
-  if (!owner || owner.run === request.run || owner.run === null || request.run === null)
-    return true;
+  // An earlier release's clean-up names no run, and holds the whole repository.
+  if (!owner || owner.run === null || owner.run === request.run) return true;
   return request.purpose === 'run' && !request.alongside && drives(owner.purpose);
 }
 

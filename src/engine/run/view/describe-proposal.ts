@@ -65,6 +65,11 @@ export function describeProposal({
       verify ? `Runs before each landing: ${verify}` : 'No verify command: tasks land unchecked.',
       Boolean(verify) && verifySlots > 1 && `Up to ${verifySlots} tasks are verified at once.`,
     ],
+    Notify: [
+      config.planloom.notify
+        ? `Runs when a task waits for you, and at the end: ${config.planloom.notify}`
+        : false,
+    ],
     Checks: toRun.flatMap(({ id, checks = [] }) =>
       checks.map((line) => `Task ${id} must pass: ${line}`),
     ),
