@@ -31,10 +31,10 @@ export async function askApproval(question: string): Promise<string> {
 /** Shows a plan or a config that changed during a halt. It throws unless the user approves. */
 export async function approveChanges(changed: Proposal, yes = false) {
   tell([
-    'The plan or the config changed since this run was approved.',
+    'The plan or the config is not what was last approved for this run on this machine.',
     '',
     ...proposalLines(changed),
   ]);
-  if (yes || (await askApproval('Go on with these changes? [y/N] ')) === 'y') return true;
+  if (yes || (await askApproval('Continue with this proposal? [y/N] ')) === 'y') return true;
   throw new Declined();
 }
