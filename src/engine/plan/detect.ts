@@ -30,13 +30,9 @@ const NOTE_TITLE = new RegExp(
 /** Files that are documents by their name. Only labelled tasks make one of them a plan. */
 const NOTE_PATH =
   /(?:^|\/)(?:readme[^/]*|agents|claude|contributing|skill|(?:[^/]*[-_.])?design)\.md$/i;
-const LABELS = [
-  ...FILES_LABELS,
-  ...STRICT_DEPENDENCY_LABELS,
-  'depends on',
-  'blocked by',
-  ...REQUIREMENTS_LABELS.map((label) => `_${label}`),
-];
+const LABELS = [...FILES_LABELS, ...STRICT_DEPENDENCY_LABELS, 'depends on', 'blocked by'].concat(
+  REQUIREMENTS_LABELS.map((label) => `_${label}`),
+);
 const PLAN_LABEL = new RegExp(`^[-+*_ \\t]{0,12}${anyOf(LABELS)}[*_]{0,2}[:：]`, 'i');
 const OUR_MODE = /\bmode *: *["']?(?:solo|team)\b|\bworkstreams *:/i;
 

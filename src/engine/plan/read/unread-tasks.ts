@@ -3,7 +3,7 @@ import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { lineEnding } from '../../base/text';
 import { isBackgroundTitle, listedSteps, workBoxes } from './formats/boxes';
 import { isLeaf, noSpan, type Layout, type Section } from './formats/plan-format';
-import { BOX } from './formats/signs';
+import { BOX, NUMBERED } from './formats/signs';
 import type { Document } from './markdown/document';
 import { lineStart, spanOf, within, type Line } from './markdown/lines';
 import { nextFreeId, SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
@@ -15,12 +15,7 @@ const TRACKING =
 const NAMES_A_TASK = new RegExp(`(?:${TASK_WORD}|phase)s? ?\\d|\\b${SPECKIT_ID}`, 'i');
 
 /** One warning for each section whose open boxes belong to no task that runs. */
-function strayBoxes(
-  document: Document,
-  headings: Heading[],
-  { sections, name }: Layout,
-  isReported: (heading: Heading) => boolean,
-): Diagnostic[] {
+function strayBoxes(document: Document, headings: Heading[], { sections, name }: Layout) {
   const leaves = sections.filter(isLeaf);
   // A story's other sections are notes on its tasks.
   if (leaves.length === 0 || name === 'bmad') return [];
@@ -32,9 +27,8 @@ function strayBoxes(
     }),
   );
   const headingOver = ({ start }: Line) => within(headings, { start: 0, end: start }).at(-1);
-  const open = workBoxes(
-    lines.filter(({ start, text }) => text.startsWith('#') || !starts.has(start)),
-  )
+  const rest = lines.filter(({ start, text }) => text.startsWith('#') || !starts.has(start));
+  const open = workBoxes(rest)
     .filter(
       ({ line, kind, titles }) =>
         kind === 'work' &&
@@ -44,7 +38,8 @@ function strayBoxes(
     )
     .map(({ line }) => line);
   return [...groupBy(open, headingOver)].flatMap(([heading, [first, ...others]]) => {
-    if (!first || (heading && isReported(heading))) return [];
+    // Such a heading has a warning of its own.
+    if (!first || NEARLY_A_TASK.test(heading?.title ?? '')) return [];
     const subject = others.length > 0 ? `These ${others.length + 1} boxes are` : 'This box is';
     const message = `${subject} in no task that runs, so no agent will do the work. Make a task of it, or move it into one.`;
     const fixes = () => makeTask(document, sections, [first, ...others], heading);
@@ -94,30 +89,33 @@ const NEARLY_A_TASK = new RegExp(
 );
 
 /** Warns about text that looks like a task but would not run. */
-export function unreadTasks(document: Document, headings: Heading[], layout: Layout) {
-  const nameless = headingsWithoutId(headings, layout.sections);
-  const boxes = strayBoxes(document, headings, layout, (heading) =>
-    NEARLY_A_TASK.test(heading.title),
-  );
-  return [...nameless, ...boxes, ...strayList(document, layout), ...colouredLine(document)];
-}
+export const unreadTasks = (document: Document, headings: Heading[], layout: Layout) => [
+  ...headingsWithoutId(headings, layout.sections),
+  ...strayBoxes(document, headings, layout),
+  ...(layout.name === 'checklist' ? workWithoutBoxes(document, headings, layout) : []),
+  ...colouredLine(document),
+];
 
-/** A checklist's tasks are its boxes, so a numbered list of work beside them would not run. */
-function strayList(document: Document, { name, sections }: Layout): Diagnostic[] {
-  const steps = name === 'checklist' ? listedSteps(document) : [];
+/** A checklist's tasks are its boxes, so a numbered list or a numbered section without any is lost. */
+function workWithoutBoxes(document: Document, headings: Heading[], { sections }: Layout) {
+  const steps = listedSteps(document);
   const inTasks = new Set(sections.flatMap(({ body }) => within(steps, body)));
-  const stray = steps.find((line) => !inTasks.has(line));
+  const withTasks = new Set(sections.flatMap(({ context }) => context.map(({ start }) => start)));
+  const parts = headings.filter(({ title }) => NUMBERED.test(title) && !isBackgroundTitle(title));
+  const levels = new Set(parts.flatMap(({ start, level }) => (withTasks.has(start) ? level : [])));
+  const lost = [
+    steps.find((line) => !inTasks.has(line)),
+    parts.find(({ start, level }) => levels.has(level) && !withTasks.has(start)),
+  ];
   const message =
-    'The tasks of this plan are its checkboxes, so this list will not run. If it is work, give each item a box.';
-  return stray ? [diagnostic('unread-task', spanOf(stray), message)] : [];
+    'The tasks of this plan are its checkboxes, so this will not run. If it is work, give it a box.';
+  return lost.flatMap((span) => (span ? diagnostic('unread-task', spanOf(span), message) : []));
 }
 
 function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic[] {
   const tasks = headings.filter(({ task }) => task);
-  const [levels, ids] = [
-    new Set(tasks.map(({ level }) => level)),
-    new Set(tasks.map(({ task }) => task?.id)),
-  ];
+  const levels = new Set(tasks.map(({ level }) => level));
+  const ids = new Set(tasks.map(({ task }) => task?.id));
   const inTasks = new Set(
     sections.flatMap(({ parent, body }) => (parent ? [] : within(headings, body))),
   );
@@ -129,10 +127,8 @@ function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic
     const message =
       'This heading has no single id, so it is not a task and will not run. Write it as "Task 7: Its name".';
     const fixes = () => {
-      const id = nextFreeId(
-        within(tasks, { start: 0, end: heading.start }).at(-1)?.task?.id ?? '0',
-        ids,
-      );
+      const above = tasks.findLast(({ start }) => start < heading.start);
+      const id = nextFreeId(above?.task?.id ?? '0', ids);
       const text = `${'#'.repeat(heading.level)} Task ${id}: ${heading.title.slice(match[0].length - 1)}`;
       return [{ title: `Make it Task ${id}`, edits: [{ span: spanOf(heading), text }] }];
     };

@@ -99,6 +99,15 @@ describe('ordinary shapes of a plan', () => {
       ['unread-task 1. C'],
     ));
 
+  it('warns of a part of a checklist that has no boxes, and of a done phase with open ones', () => {
+    const parts = lines('### 1.1 A', '- [ ] a', '### 1.2 B', '- Add b', '### 1.3 C', '- [ ] c');
+    assert.deepEqual(check(parts).marks, ['unread-task ### 1.2 B']);
+    assert.deepEqual(
+      codesAt('plan.md', lines('## Phase 1 [x]', '- [ ] a', '## Phase 2', '- [ ] b')),
+      ['guessed-tasks'],
+    );
+  });
+
   it("reads Conductor's tasks, and gives its verification to a person", () => {
     const text = lines(
       '## Phase 1: P',

@@ -1,6 +1,7 @@
 import type { Document } from '../markdown/document';
 import { lineFrom, within, type Line } from '../markdown/lines';
 import { PHASE_WORDS, STEP_WORDS, wholeWord } from '../vocabulary';
+import { hasDoneMark } from './boxes';
 import { bmad, checklist, conductor, numberedList } from './checklist';
 import { cursor } from './cursor';
 import { gsd } from './gsd';
@@ -37,6 +38,9 @@ const SAYS_WORK = new RegExp(
  */
 export function isGuess({ source, lines }: Document, { name, sections }: Layout): boolean {
   if (name !== 'steps' && name !== 'checklist') return false;
+  // A phase that is marked as done, over open boxes, leaves it unclear what is left to do.
+  if (sections.some(({ phase, stated }) => !stated?.done && hasDoneMark(phase?.value ?? '')))
+    return true;
   const textIn = (some: Line[]) => some.filter(({ text }) => !text.startsWith('#')).length;
   const inTasks = textIn(sections.filter(isLeaf).flatMap(({ body }) => within(lines, body)));
   const named = sections.filter(({ heading, context }) =>

@@ -110,7 +110,7 @@ export function cursorFrontMatter({ source }: Document): string | undefined {
   return /^ ?todos: *$/m.test(matter) && /^[ \t-]+content:/m.test(matter) ? matter : undefined;
 }
 
-const NUMBERED = new RegExp(
+export const NUMBERED = new RegExp(
   `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${anyOf([...STEP_WORDS, ...PHASE_WORDS])} ?[\\dA-Z一二三]|第.{1,3}[步阶]|\\d+[.)])`,
   'iu',
 );
@@ -122,10 +122,8 @@ const NUMBERED = new RegExp(
 export function likenessToPlan(document: Document): 'sure' | 'likely' | 'loose' | undefined {
   const { source, lines } = document;
   // VS Code's own tasks.json has labels instead.
-  if (isJsonWithTasks(document))
-    return /"title"\s*:/.test(source) && /"(?:status|passes)"\s*:/.test(source)
-      ? 'sure'
-      : undefined;
+  const hasKeys = () => /"title"\s*:/.test(source) && /"(?:status|passes)"\s*:/.test(source);
+  if (isJsonWithTasks(document)) return hasKeys() ? 'sure' : undefined;
   if (isSpecKitDesign(document)) return undefined;
   const story = storyTasks(document);
   const isSure =

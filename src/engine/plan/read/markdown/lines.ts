@@ -63,13 +63,8 @@ export function trimmed(text: string, { start, end }: Span): Span {
 export function lineFrom(text: string, from: number): Line {
   const { start, end } = trimmed(text, { start: from, end: lineEnd(text, from) });
   const indent = start === from ? 0 : widthOf(text.slice(from, start));
-  return {
-    start,
-    end,
-    indent,
-    text: text.slice(start, Math.min(end, start + LONGEST_LINE)),
-    fields: undefined,
-  };
+  const shown = text.slice(start, Math.min(end, start + LONGEST_LINE));
+  return { start, end, indent, text: shown, fields: undefined };
 }
 
 export const widthOf = (indentation: string) => indentation.replaceAll('\t', '    ').length;

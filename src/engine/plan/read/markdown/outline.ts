@@ -116,13 +116,8 @@ function headingAt(prose: string, from: number, level: number): Heading {
   const { start, end, text } = lineFrom(prose, from);
   const marked = text.replace(/^#+\s*/, '');
   const title = marked.replace(/\s#+$/, '').trimEnd();
-  return {
-    start,
-    end,
-    level,
-    title,
-    task: readTaskTitle(title, start + text.length - marked.length),
-  };
+  const task = readTaskTitle(title, start + text.length - marked.length);
+  return { start, end, level, title, task };
 }
 
 /** What a Markdown renderer would show as fenced code. */
