@@ -16,9 +16,10 @@ describe('the .vsix', () => {
     const vsce = [require.resolve('@vscode/vsce/vsce'), 'ls', '--no-dependencies'];
     const files = execFileSync(process.execPath, vsce, { cwd: projectRoot, encoding: 'utf8' });
     assert.match(files, /media\/icon\.png/);
-    assert.match(files, /dist\/supervisor\.js/);
+    for (const bundle of ['supervisor', 'cli', 'mcp-sdk'])
+      assert.ok(files.includes(`${bundle}.js`));
     assert.match(files, /docs\/images\/approval\.png/);
-    assert.doesNotMatch(files, /\.ts$|\.map$|^test\/|node_modules|dist\/cli\.js/m);
+    assert.doesNotMatch(files, /\.ts$|\.map$|^test\/|node_modules/m);
   });
 });
 
