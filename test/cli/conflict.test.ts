@@ -32,7 +32,7 @@ async function conflicted() {
     const { exitCode, stdout, stderr } = await execa(program, args, { reject: false });
     return { code: exitCode, stdout, stderr };
   }
-  const worktree = repo.path(/worktree: (.*)/.exec(halted.stdout)[1]);
+  const worktree = /worktree: (.*)/.exec(halted.stdout)[1];
   const show = (file) => repo.git('show', `feature/plan:${file}`);
   return { halted, commandsUnder, type, worktree, show };
 }
