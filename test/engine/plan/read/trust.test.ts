@@ -139,7 +139,7 @@ describe('ordinary shapes of a plan', () => {
     });
     const text = JSON.stringify({
       project: 'P',
-      userStories: [story('A', 3), story('B', 1, true), story('C', 2)],
+      userStories: [story('A', '3'), story('B', 1, true), story('C', 2)],
     });
     const { edges, graph, marks } = check(text);
     assert.deepEqual(

@@ -28,7 +28,7 @@ import { isJsonWithTasks, isTaskFile } from './signs';
 /** A task or a subtask, as Task Master's or Ralph's files give it. Its id is as written. */
 interface Entry extends TaskHeading {
   status: string;
-  /** Ralph does the story with the lowest priority number first. */
+  /** Ralph does the story with the lowest priority number first, and one with none last. */
   priority?: number;
   dependencies: Spanned<string>[];
   lines: Line[];
@@ -195,6 +195,7 @@ function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
     const [id, title, passes, priority] = ['id', 'title', 'passes', 'priority'].map((key) =>
       at(task, key),
     );
+    const rank = parseFloat(String(priority?.value));
     const status = passes ?? at(task, 'status');
     const prose = ['description', 'details', 'testStrategy']
       .flatMap((key) => at(task, key) ?? [])
@@ -210,7 +211,7 @@ function entriesOf(document: Document, tasks: Node[], isTop: boolean): Entry[] {
       heading: nodeSpan(title?.parent ?? first),
       body: nodeSpan(task),
       status: String(status?.value ?? ''),
-      ...(passes && priority?.type === 'number' && { priority: Number(priority.value) }),
+      ...(passes && { priority: Number.isNaN(rank) ? Number.MAX_SAFE_INTEGER : rank }),
       doneMark: status
         ? { span: nodeSpan(status), text: passes ? 'true' : '"done"' }
         : { span: noSpan(first.offset), text: newKey('"status": "done"') },
