@@ -39,7 +39,7 @@ export function hasMarkersLeft({ output, base, landed, task }: ConflictFile): bo
 }
 
 /** Not a link, a submodule, binary data, or a pointer that stands for a file in Git LFS. */
-export function isText(folder: string, stage: IndexStage): boolean {
+function isText(folder: string, stage: IndexStage): boolean {
   if (!stage.mode.startsWith('100')) return false;
   const content = readFileSync(versionFile(folder, stage));
   return !content.includes(0) && content.toString('latin1', 0, LFS_POINTER.length) !== LFS_POINTER;

@@ -112,11 +112,11 @@ export async function unloggedMove(git: Git, { moving, spec }: RunState) {
 const MADE_HERE =
   /^(commit|cherry-pick|revert|am\b|rebase.*\((pick|continue|squash|fixup|reword)\))|Merge made by/;
 
-export const isRunsOwn = ({ worktreesPath }: RunState, folder: string) =>
+const isRunsOwn = ({ worktreesPath }: RunState, folder: string) =>
   pathWithin(worktreesPath, folder) !== null;
 
 /** Takes the branch back from the run's worktrees, and their commits off it. Says if it did either. */
-export async function reclaim(run: Run, { sha, checkedOutIn }: Ref): Promise<boolean> {
+async function reclaim(run: Run, { sha, checkedOutIn }: Ref): Promise<boolean> {
   const { git, state } = run;
   const { branch } = state.spec;
   const detaches = checkedOutIn !== null && isRunsOwn(state, checkedOutIn);
