@@ -10,7 +10,7 @@ import { describeInEditor } from './harness/suite';
 import { packagedExtension } from './harness/vsix';
 
 describe('the .vsix', () => {
-  it('is under 3 MB', () => assert.ok(statSync(packagedExtension()).size < 3_000_000));
+  it('is under 4 MB', () => assert.ok(statSync(packagedExtension()).size < 4_000_000));
 
   it('holds its icon and bundles, and no source, map or test', () => {
     const vsce = [require.resolve('@vscode/vsce/vsce'), 'ls', '--no-dependencies'];

@@ -81,7 +81,13 @@ describeInEditor('steering a run', (open) => {
     const [brewing, baking] = [gate(), gate()];
     const costing = `for i in $(seq 1000 9000); do echo "{\\"cost_usd\\": 0.10$i}"; sleep 0.2; done &`;
     const repo = talkingRepo([
-      { name: 'Brew', script: byTurn(`echo half > 1.txt\n${brewing.wait}`, 'echo whole >> 1.txt') },
+      {
+        name: 'Brew',
+        script: byTurn(
+          `echo half > 1.txt\necho '{"cost_usd": 0.2}'\n${brewing.wait}`,
+          'echo whole >> 1.txt',
+        ),
+      },
       { name: 'Bake', script: `${costing}\n${baking.wait}\nkill $!\ntouch 2.txt` },
       { name: 'Sweep', script: 'touch 3.txt', needs: 'Task 2' },
       { name: 'Serve', script: heard('on a tray', '4.txt'), needs: 'Task 2' },
@@ -94,7 +100,7 @@ describeInEditor('steering a run', (open) => {
 
     // A redraw of the run's row would take the task from the menus beneath it, so it rounds the cost.
     await window.row(/^Task 2: Bake, running.*\$0\./).waitFor();
-    await window.row('Shop, running · 0/4 · about $0.10').waitFor();
+    await window.row('Shop, running · 0/4 · about $0.30').waitFor();
     await window.row(/^Task 2/).click({ button: 'right' });
     const showLog = window.page.getByRole('menuitem', { name: 'Show Log' });
     await showLog.hover();
