@@ -20,7 +20,7 @@ for (const { format, path, ids, text: clean } of SAMPLES) {
     it('is read, however it was saved', () => {
       for (const text of savedAs) {
         const { tasks, shared, diagnostics, ...plan } = parsePlan(text);
-        assert.deepEqual([plan.format, diagnostics], [format, []]);
+        assert.deepEqual([plan.format, plan.isGuess, diagnostics], [format, false, []]);
         assert.deepEqual(
           tasks.map(({ id, name, done }) => [id, name, done]),
           ids.map((id, index) => [id, NAMES[index], marks && index === 0]),

@@ -1,5 +1,5 @@
 import type { Document } from '../markdown/document';
-import { lineFrom, within, type Line } from '../markdown/lines';
+import { lineFrom, within } from '../markdown/lines';
 import { PHASE_WORDS, STEP_WORDS, wholeWord } from '../vocabulary';
 import { hasDoneMark } from './boxes';
 import { bmad, checklist, conductor, numberedList } from './checklist';
@@ -41,10 +41,13 @@ export function isGuess({ source, lines }: Document, { name, sections }: Layout)
   // A phase that is marked as done, over open boxes, leaves it unclear what is left to do.
   if (sections.some(({ phase, stated }) => !stated?.done && hasDoneMark(phase?.value ?? '')))
     return true;
-  const textIn = (some: Line[]) => some.filter(({ text }) => !text.startsWith('#')).length;
-  const inTasks = textIn(sections.filter(isLeaf).flatMap(({ body }) => within(lines, body)));
+  const inTasks = sections.filter(isLeaf).flatMap(({ body }) => within(lines, body));
   const named = sections.filter(({ heading, context }) =>
     [heading, ...context].some(({ start }) => SAYS_WORK.test(lineFrom(source, start).text)),
   );
-  return inTasks < textIn(lines) * (named.length * 2 > sections.length ? 0.15 : 0.5);
+  return (
+    inTasks.length <
+    lines.filter(({ text }) => !text.startsWith('#')).length *
+      (named.length * 2 > sections.length ? 0.15 : 0.5)
+  );
 }
