@@ -1,5 +1,6 @@
 // Shows a live run in the terminal, whether this process drives it or only watches it.
 import { Refusal } from '../engine/api/basics';
+import { logFailure } from '../engine/api/log';
 import {
   followRun,
   needsPerson,
@@ -45,7 +46,10 @@ async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptio
   const hangUp = () => {
     // A normal exit would try to restore the terminal, and wait for the git commands in flight.
     const exit = () => process.kill(process.pid, 'SIGKILL');
-    void driven.then((handle) => handle?.handOver()).finally(exit);
+    void driven
+      .then((handle) => handle?.handOver())
+      .catch(logFailure('Handing the run over'))
+      .finally(exit);
   };
   process.on('SIGHUP', hangUp);
   const view = await interruptible(async (signal) => {
@@ -59,9 +63,8 @@ async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptio
       // A hang-up from now on must hand over the resumed run, if the answer resumes it.
       const before = driven;
       const resuming = steer(spec.checkout, run, [command], { approve: approveChanges });
-      driven = resuming.then(
-        (handle) => handle ?? before,
-        () => before,
+      driven = Promise.allSettled([resuming]).then(
+        ([result]) => (result.status === 'fulfilled' && result.value) || before,
       );
       const resumed = await resuming;
       return resumed && sourceOf(resumed);

@@ -29,7 +29,7 @@ async function chat(repo, flags, messages, steps, home?) {
       cwd: repo.root,
       command: withPlanloom(
         process.execPath,
-        join(__dirname, 'claude-host.cjs'),
+        join(__dirname, 'claude-host.mjs'),
         JSON.stringify(options),
       ),
       scripts: { [messages[0]]: steps },

@@ -1,8 +1,8 @@
 // Plays the person in a headless Claude Code: it sends each message in turn, accepts every form,
 // and allows every tool but `ExitPlanMode`, which it leaves unanswered.
 // It prints the forms and the replies as JSON.
-const { spawn } = require('node:child_process');
-const { createInterface } = require('node:readline');
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
 
 const [flags, messages] = JSON.parse(process.argv[2]);
 const streams = ['--input-format=stream-json', '--output-format=stream-json', '--verbose'];
