@@ -102,7 +102,7 @@ for (const [origin, specOf] of Object.entries({
       );
       assert.equal(
         listing('dist').join(' '),
-        'cli.js concurrent-dispatch.js native prices.js remote.js server.js supervisor.js types',
+        'cli.js concurrent-dispatch.js mcp-sdk.js native prices.js remote.js server.js supervisor.js types',
       );
     });
 
