@@ -35,7 +35,7 @@ async function follow(services: Services, first: RunView) {
     if (fresh) announce(view, fresh);
   });
   const ended = runs.handleOf(run)?.finished ?? runs.whenHalted(run).then(() => runs.get(run));
-  const view = await ended.finally(() => listener.dispose());
+  const view = await ended.finally(() => void listener.dispose());
   // A run that the user has cancelled is no longer on the list.
   const isStillWanted = own.list().includes(run);
   own.remove(run);
