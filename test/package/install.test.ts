@@ -98,7 +98,7 @@ for (const [origin, specOf] of Object.entries({
       const listing = (...path) => readdirSync(join(home, 'node_modules/planloom', ...path)).sort();
       assert.equal(
         listing().join(' '),
-        'CHANGELOG.md LICENSE README.md dist docs examples package.json schemas',
+        '.claude-plugin CHANGELOG.md LICENSE README.md dist docs examples package.json plugin schemas',
       );
       assert.equal(
         listing('dist').join(' '),
