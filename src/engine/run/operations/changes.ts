@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { groupBy } from '../../base/collections';
 import {
   ABSENT,
@@ -109,7 +109,8 @@ async function inWorktree({ spec, run: id }: RunView, task: TaskView) {
 /** The commits that have landed, oldest first. Empty when they are gone since. */
 export async function landedCommits({ forkSha, tipSha, folder }: RunView) {
   const range = `${forkSha}..${tipSha}`;
-  const log = await new Git(folder, { porcelain: true }).ask([
+  // The state folder holds a `.git` of its own, so git must start above it.
+  const log = await new Git(dirname(dirname(folder)), { porcelain: true }).ask([
     'log',
     '--reverse',
     '--format=%h %s',
