@@ -89,7 +89,7 @@ async function newPlan() {
 
 /** Creates an empty file, under a free name, in the folder where the workspace keeps its plans. */
 async function createFile(root: vscode.Uri, title: string) {
-  const uri = vscode.Uri.file(newPlanPath(root.fsPath, title, new Date()));
+  const uri = vscode.Uri.file(newPlanPath(root.fsPath, title, Date.now()));
   await vscode.workspace.fs.writeFile(uri, new Uint8Array());
   return vscode.workspace.openTextDocument(uri);
 }

@@ -23,10 +23,10 @@ const USUAL_FOLDER = 'docs/plans';
 const FOLDERS = [USUAL_FOLDER, 'plans', 'docs/superpowers/plans'];
 
 /** A free name for a new plan, in the folder where the repository keeps its plans. */
-export function newPlanPath(root: string, title: string, today: Date): string {
+export function newPlanPath(root: string, title: string, now: number): string {
   const folder = FOLDERS.find((each) => existsSync(join(root, each))) ?? USUAL_FOLDER;
   // Swedish writes the local date as YYYY-MM-DD.
-  const date = today.toLocaleDateString('sv');
+  const date = new Intl.DateTimeFormat('sv').format(now);
   return freePath(join(root, folder, `${date}-${topicOf(title)}.md`));
 }
 

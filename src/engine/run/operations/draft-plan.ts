@@ -104,7 +104,7 @@ export async function draftPlan(options: DraftOptions): Promise<DraftResult> {
   const brief: Brief = { idea: idea.trim(), source, answers: [], changes: [] };
   const drafter = new Drafter(brief, { ...options, agent, context });
   const pathFor = (title = idea) =>
-    out ? resolve(cwd, out) : newPlanPath(findRoot(cwd) ?? cwd, title, new Date());
+    out ? resolve(cwd, out) : newPlanPath(findRoot(cwd) ?? cwd, title, Date.now());
 
   let [file, current]: (string | undefined)[] = [];
   let result: DraftResult = {
