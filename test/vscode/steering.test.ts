@@ -258,7 +258,10 @@ describeInEditor('steering a run', (open) => {
     await cards.locator('.steps').getByText('2.txt').waitFor();
     await buttonOn(cards, 'Mark as Done').click();
     await window.row(/^Task 2: Taste, done by hand/).waitFor();
-    await window.comment('tea', 'Say which tea');
+    await window.editorText(/^tea$/).click();
+    await window.command('Planloom: Comment on This Line');
+    await window.page.locator('.quick-input-title', { hasText: '1.txt:1' }).waitFor();
+    await window.page.keyboard.type('Say which tea\n');
     await window.draft('Draft for Task 1').waitFor();
     await buttonOn(cards, 'Accept').click();
     await window.dialog.getByText('1 unsent comment').waitFor();
