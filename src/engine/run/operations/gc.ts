@@ -1,11 +1,13 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, Refusal } from '../../base/refusal';
+import { branchRef, listRefs, type Ref } from '../../git/refs';
 import { openRepository, type Repository } from '../../git/repository';
 import { entriesOf } from '../../git/worktrees';
 import { containersOf } from '../../jobs/runners/container';
 import { readJob } from '../../jobs/watch';
 import { Run } from '../context/run';
+import { taskBranch } from '../core/names';
 import type { RunState } from '../core/state';
 import { recover, requireInPlace } from '../driver/take-over';
 import { dropMerge } from '../merging/worktree';
@@ -21,7 +23,7 @@ import {
 } from '../storage/runs';
 import { savedWorkOf } from '../view/observe';
 import type { SavedWork } from '../view/run-view';
-import { cleanUp, isUnused, taskBranchesOf, worktreesOf } from '../worktrees/clean-up';
+import { cleanUp, isUnused, worktreesOf } from '../worktrees/clean-up';
 import { Worktrees } from '../worktrees/worktrees';
 import { stateFolder } from './runs';
 
@@ -48,6 +50,8 @@ export async function collectGarbage(
     refuseFromJob(states);
     clearUnstartedLock(states);
   }
+  // One listing serves every run, because a repository can have hundreds of them.
+  const branches = await listRefs(repository.git, 'refs/heads/');
   for (const folder of folders) {
     const request = { run: basename(folder), purpose: 'gc' } as const;
     const holder = lockObstacle(states, request);
@@ -66,7 +70,7 @@ export async function collectGarbage(
       // A run that succeeded has removed its own worktrees, wherever it was.
       const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
       if (!onlyLogs) requireInPlace(folder, state);
-      const made = onlyLogs ? [] : await madeBy(repository, state);
+      const made = onlyLogs ? [] : madeBy(state, branches);
       if (!dryRun) {
         if (!onlyLogs) await remove(repository, folder, state);
         garbage.saved.push(...(state?.saved.map(savedWorkOf) ?? []));
@@ -90,8 +94,11 @@ const hasLiveJob = (folder: string) =>
     (name) => readJob(join(jobsFolder(folder), name)).state === 'running',
   );
 
-async function madeBy({ git }: Repository, state: RunState): Promise<string[]> {
-  const branches = (await taskBranchesOf({ git, id: state.run })).filter(isUnused(state));
+function madeBy(state: RunState, allBranches: Ref[]): string[] {
+  const prefix = branchRef(taskBranch(state.run, ''));
+  const branches = allBranches
+    .filter(({ name }) => name.startsWith(prefix))
+    .filter(isUnused(state));
   return [
     ...containersOf(state.statePath).map(({ name }) => name),
     ...worktreesOf(state),
