@@ -97,12 +97,7 @@ export function buildPrompt(parts: PromptParts): string {
     ),
     ...borrowedSections(parts),
     notesSection(parts.notes),
-    section(
-      'left-out',
-      bullets(
-        leftOut.map((need) => `${label(need)} was skipped by the user. Do without its work.`),
-      ),
-    ),
+    section('left-out', bullets(leftOut.map(describeSkip))),
     explained(
       'other-tasks',
       'These tasks belong to other agents or to a person, and have not landed. Leave their files to them, except those that your own task lists.',
@@ -204,8 +199,13 @@ export interface Update extends Borrowed {
   notes: Notes;
   /** The tasks whose drafts it once had, and no longer has. */
   formerDrafts: Named[];
+  /** The tasks that it depends on, and that the user has skipped. */
+  leftOut?: Named[];
   conflict: { paths: string[]; rivals: (Named & { text: string; said?: string })[] } | null;
 }
+
+const describeSkip = (need: Named) =>
+  `${label(need)} was skipped by the user. Do without its work.`;
 
 const EARLIER_WORK = {
   kept: '',
@@ -232,6 +232,7 @@ export function describeUpdate(update: Update): string {
         ...formerDrafts.map(
           (task) => `The draft of ${label(task)} is gone. Its real files may differ from it.`,
         ),
+        ...(update.leftOut ?? []).map(describeSkip),
       ]),
     ),
     ...borrowedSections(update),

@@ -135,6 +135,7 @@ describe('the prompt', () => {
       /rebased.*\n- Landed: Task 1, .*encode\.ts\n- The draft of Task 1, .* is gone/,
     );
     assert.match(describeUpdate({ ...same, earlierWork: 'lost' }), /last turn are not in it/);
+    assert.match(describeUpdate({ ...same, leftOut: [ENCODER] }), /Task 1, .* was skipped/);
   });
 });
 

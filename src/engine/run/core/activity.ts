@@ -60,6 +60,8 @@ export interface Candidate {
   /** The candidate that it is built on. Null for the branch's tip. */
   after: Candidate | null;
   stage: Stage;
+  /** The commands that judged it when it was queued. An amendment may change them. */
+  judgedBy: { verify: string | undefined; own: string[] };
   /** The slot of the check that is running, if one is. */
   slot: number | null;
   /** When its checks ran. */
@@ -93,7 +95,7 @@ export interface Activity {
   working: Map<string, Step>;
   /** Head first. A dropped candidate stays until its work has stopped. */
   queue: Candidate[];
-  /** For each commit that `verify` has run on, its latest failure, or null if it has ever passed. */
+  /** For each `verdictKey` that has run, its latest failure, or null if it has ever passed. */
   verdicts: Map<string, Failure | null>;
   finalReview: Step | null;
   /** The slot of each task whose worktree is being set up in advance. Its first turn keeps that slot. */

@@ -162,7 +162,7 @@ function effectOf(state: RunState, sent: Sent): Event {
 }
 
 // An amendment applies a changed plan to the tasks that have not started. A task that has started
-// takes only its new dependencies, and one that has landed takes nothing.
+// takes only its new dependencies, checks and `lands_with`, and one that has landed takes nothing.
 
 /** A manual task that only waits can still be changed. */
 export const hasStarted = (task: TaskState) =>
@@ -187,10 +187,12 @@ export function amended({ tasks }: RunState, next: RunSpec): RunSpec {
     const old = started(task.id);
     if (!old) return task;
     const { done, isolation } = old;
-    const needs = hasEverLanded(task.id)
-      ? old.needs.filter(({ id }) => hasEverLanded(id) && started(id))
-      : task.needs;
-    return { ...task, ...briefOf(old), done, isolation, needs, onRestart: briefOf(task) };
+    const landed = hasEverLanded(task.id) && {
+      needs: old.needs.filter(({ id }) => hasEverLanded(id) && started(id)),
+      // A follow-up runs these, and an amendment shows no command of a task that has landed.
+      checks: old.checks,
+    };
+    return { ...task, ...briefOf(old), done, isolation, ...landed, onRestart: briefOf(task) };
   };
   return { ...next, tasks: next.tasks.map(asItWas) };
 }

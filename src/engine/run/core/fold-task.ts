@@ -3,7 +3,7 @@ import { unique } from '../../base/collections';
 import { roundUSD, totalUSD } from '../../base/money';
 import { listOf } from '../../base/words';
 import { HUMAN } from '../../plan/graph/graph-task';
-import { overruledByAccepting } from './checks';
+import { checksFor, overruledByAccepting } from './checks';
 import type { EventOf, Logged, TaskEvent } from './events';
 import { describeFindings } from './messages';
 import { wasOvertaken } from './repair';
@@ -87,6 +87,7 @@ function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent
       if (task.task.isolation === 'worktree') moveBase(task, event.base_sha);
       return;
     case 'task.failed':
+      task.failedSeq = event.seq;
       if (event.carry?.tip_sha === null) moveBase(task, event.carry.base_sha);
       return;
     case 'task.merge_conflict':
@@ -104,8 +105,7 @@ function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent
     case 'task.reviewed':
       return endReview(task, event);
     case 'task.accepted':
-      task.overruled = unique([...task.overruled, ...overruledByAccepting(task)]);
-      return;
+      return overrule(state, task);
     case 'task.merged':
       task.landed = [...task.landed, ...event.commit_shas];
       task.landedFiles = unique([...task.landedFiles, ...(work?.changed ?? [])]);
@@ -118,6 +118,16 @@ function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent
       return;
     case 'task.reset':
       return reset(state, task, event);
+  }
+}
+
+/** A group's last task is held for a failed check of any member, so accepting it overrules theirs too. */
+function overrule(state: RunState, task: TaskState): void {
+  const checks = overruledByAccepting(task);
+  for (const member of groupOf(state, task)) {
+    const due: string[] = checksFor(state.spec.config, member, 'rebased');
+    const own = checks.filter((check) => member === task || due.includes(check));
+    member.overruled = unique([...member.overruled, ...own]);
   }
 }
 

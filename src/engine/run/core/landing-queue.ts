@@ -3,6 +3,7 @@
 //
 // With A, B and C queued, C is checked on tip+A+B. If B fails, C is dropped and comes back on tip+A.
 // B's failure is logged once A has landed. If A fails instead, B and C both come back without it.
+import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../base/collections';
 import type { Config } from '../../plan/config/config.generated';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -47,12 +48,26 @@ export const isIdle = ({ stage, leaving }: Candidate) =>
 
 export const tipOf = ({ stage }: Candidate) => ('rebased' in stage ? stage.rebased.tip : null);
 
+/** The commands that these tasks must pass in order to land together. */
+export const commandsToPass = ({ spec: { config } }: RunState, tasks: TaskState[]) => ({
+  verify: config.planloom.verify,
+  own: unique(
+    tasks.flatMap((task) =>
+      checksFor(config, task, 'rebased').includes('own') ? (task.task.checks ?? []) : [],
+    ),
+  ),
+});
+
+/** A verdict holds for one `verify` command on one commit. */
+export const verdictKey = ({ judgedBy }: Candidate, sha: string) => `${sha} ${judgedBy.verify}`;
+
 export function dropStale(state: RunState, activity: Activity): Action | null {
   const { queue, merge, cancelled, error } = activity;
   const isStopping = merge ? cancelled || error !== null : state.halt !== null;
   const isStale = (candidate: Candidate, at: number) => {
     const { tasks, after } = candidate;
     if (isStopping || (after && !isViable(after))) return true;
+    if (!isDeepStrictEqual(candidate.judgedBy, commandsToPass(state, tasks))) return true;
     // An amendment, or an agent, may have added a dependency since these tasks were queued.
     const isAhead = (need: TaskState) =>
       queue.some((other, index) => index <= at && other.tasks.includes(need));
@@ -122,9 +137,10 @@ const withDue = (rebased: Rebased, due: CheckId<'rebased'>[]): Stage =>
  */
 export function afterCheck(
   { verdicts }: Activity,
-  { tasks, stage }: Candidate,
+  candidate: Candidate,
   failure: Failure | null,
 ): Stage {
+  const { tasks, stage } = candidate;
   if (stage.kind !== 'checking') return stage;
   const { rebased, due } = stage;
   const failures = failure ? [...stage.failures, failure] : stage.failures;
@@ -133,7 +149,9 @@ export function afterCheck(
   const isCommand = first.type === 'verify_failed' || first.type === 'check_failed';
   if (isCommand && failures.length < RUNS) return { ...stage, failures };
   const onBase =
-    first.type === 'verify_failed' && tasks.length > 0 ? verdicts.get(rebased.onto) : null;
+    first.type === 'verify_failed' && tasks.length > 0
+      ? verdicts.get(verdictKey(candidate, rebased.onto))
+      : null;
   // A base that fails with another exit code usually has nothing to test yet, as in a new project.
   const baseFails = Boolean(onBase) && onBase?.exit === first.exit;
   const isBaseInDoubt = onBase === undefined || (baseFails && failures.length > RUNS);
@@ -150,8 +168,7 @@ export function afterCheck(
 
 /** The event that logs a candidate's landing. Null if it holds no task. */
 export function landingOf(
-  { spec }: RunState,
-  { tasks, verified, flaky }: Candidate,
+  { tasks, verified, flaky, judgedBy }: Candidate,
   { tip, parts = [] }: Rebased,
 ): EventOf<'task.merged'> | null {
   const landings = tasks.map(({ task }, at) => ({
@@ -160,9 +177,7 @@ export function landingOf(
   }));
   const last = landings.pop();
   const commands = flaky.flatMap((check) =>
-    check === 'own'
-      ? tasks.flatMap(({ task }) => task.checks ?? [])
-      : (spec.config.planloom.verify ?? []),
+    check === 'own' ? judgedBy.own : (judgedBy.verify ?? []),
   );
   if (!last) return null;
   return {

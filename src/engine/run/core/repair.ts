@@ -15,7 +15,7 @@ export function repairFor(state: RunState, task: TaskState): TaskEvent | null {
   const retry = { event: 'task.reset', task_id, reason: 'retry' } as const;
   if (failure?.baseFails) {
     // No turn can help, but a later landing or the user may have fixed the base.
-    const mayBeFixed = failure.seen || failure.carry?.base_sha !== state.tipSha;
+    const mayBeFixed = failure.seen || state.landedSeq > task.failedSeq;
     return mayBeFixed ? { event: 'task.woken', task_id } : null;
   }
   if (task.task.agent === HUMAN) return null;

@@ -174,6 +174,8 @@ export interface TaskState {
   /** The `seq` of the event at which its worktree last caught up, and at which it first landed or was skipped. */
   baseSeq: number;
   settledSeq: number;
+  /** The `seq` of its latest failure. */
+  failedSeq: number;
   reviews: {
     /** How many have started. Each has its own log. */
     count: number;
@@ -237,6 +239,7 @@ export const newTask = (task: RunTask): TaskState => ({
   hadLastTry: false,
   baseSeq: 0,
   settledSeq: 0,
+  failedSeq: 0,
   reviews: { count: 0, rounds: 0, failures: 0, findings: [], costUSD: 0 },
   reservation: null,
   overBudget: false,

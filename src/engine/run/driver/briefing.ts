@@ -54,7 +54,8 @@ export function turnPrompts(run: Run, task: TaskState, sharedWorktree: boolean) 
   const prompt = document(first.trimEnd(), describeUpdate({ ...update, notes: [] }));
   // A session that another task began has yet to hear of this one.
   if (turns.length === 1) return { prompt, message: prompt };
-  const now = describeUpdate({ ...update, ...borrowedBy(run.state, task) });
+  const leftOut = skippedNeeds(run.state, task);
+  const now = describeUpdate({ ...update, ...borrowedBy(run.state, task), leftOut });
   return { prompt, message: document(exchange.at(-1)?.message ?? '', now, REMINDER) };
 }
 
@@ -82,7 +83,7 @@ function firstPrompt(run: Run, task: TaskState, sharedWorktree: boolean): string
     scope: scopeOf(state, task),
     landed: needs.filter(({ phase }) => phase.kind === 'landed').map(withChanges),
     notes: notesOf(all.filter((other) => other !== task && ancestors.has(other))),
-    leftOut: needs.filter(isLeftOut).map((need) => need.task),
+    leftOut: skippedNeeds(state, task),
     others: others
       .map((other) => ({ ...other.task, files: other.task.writes, state: progressOf(other) }))
       .sort((a, b) => Number(a.state === 'not started') - Number(b.state === 'not started')),
@@ -142,6 +143,9 @@ const tasksNamed = ({ tasks }: RunState, ids: Iterable<string>) =>
 
 const directNeeds = (state: RunState, { task, learnedNeeds, earlyOn }: TaskState) =>
   tasksNamed(state, [...task.needs.map(({ id }) => id), ...learnedNeeds, ...earlyOn.keys()]);
+
+const skippedNeeds = (state: RunState, task: TaskState) =>
+  directNeeds(state, task).flatMap((need) => (isLeftOut(need) ? need.task : []));
 
 const partnerOf = ({ tasks }: RunState, { landsWith, task }: TaskState) =>
   tasks.get(landsWith ?? task.landsWith?.id ?? '');

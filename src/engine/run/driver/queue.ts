@@ -2,7 +2,15 @@ import assert from 'node:assert';
 import { Stopped } from '../context/failure';
 import type { Action, Candidate, Merge, Rebased, Stage } from '../core/activity';
 import { checksFor } from '../core/checks';
-import { afterCheck, afterRebase, checkFailed, landingOf, tipOf } from '../core/landing-queue';
+import {
+  afterCheck,
+  afterRebase,
+  checkFailed,
+  commandsToPass,
+  landingOf,
+  tipOf,
+  verdictKey,
+} from '../core/landing-queue';
 import { conflictEvent } from '../core/outcomes';
 import type { Driver } from './effects';
 import { moveLogged, requireRoom } from './steps';
@@ -72,6 +80,7 @@ export class LandingQueue {
       tasks,
       after,
       stage,
+      judgedBy: commandsToPass(state, tasks),
       slot: null,
       flaky: [],
       leaving: false,
@@ -111,8 +120,9 @@ export class LandingQueue {
     this.advance(candidate, async (signal) => {
       const failure = await effects.check(action, signal);
       candidate.verified = { start, end: now() };
-      if (check === 'verify' && activity.verdicts.get(sha) !== null)
-        activity.verdicts.set(sha, failure);
+      const key = verdictKey(candidate, sha);
+      if (check === 'verify' && activity.verdicts.get(key) !== null)
+        activity.verdicts.set(key, failure);
       const { stage } = candidate;
       if (!failure && stage.kind === 'checking' && stage.failures.length === 1)
         candidate.flaky.push(check);
@@ -125,7 +135,7 @@ export class LandingQueue {
     const { state, activity, effects, record } = this.driver;
     const { onto, tip } = rebased;
     if (!activity.merge) {
-      const then = landingOf(state, candidate, rebased);
+      const then = landingOf(candidate, rebased);
       // The base has passed its check at the start, and has nothing to land.
       if (!then) return true;
       const moved = await moveLogged(this.driver, { from_sha: onto, to_sha: tip, then });

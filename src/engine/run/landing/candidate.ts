@@ -1,5 +1,4 @@
 // Rebases and checks the work in the landing queue.
-import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { changesBetween, commitsBetween, pathsOf } from '../../git/changes';
 import type { Git } from '../../git/git';
@@ -83,7 +82,7 @@ const BASE: JobSite['owner'] = { id: BASE_CONFLICT, slug: BASE_CONFLICT, writes:
 export async function runCheck(
   run: Run,
   worktrees: Worktrees,
-  { candidate: { tasks, stage }, check, sha, slot }: Action & { kind: 'check' },
+  { candidate: { tasks, stage, judgedBy }, check, sha, slot }: Action & { kind: 'check' },
   signal: AbortSignal,
 ): Promise<Failure | null> {
   if (check === 'clash') {
@@ -102,8 +101,7 @@ export async function runCheck(
       await renewSetUp(run, site, sha);
       if (!usesContainers(run.config)) requireOwnPackages(run, cwd);
       if (check === 'verify') return runCommand(run, 'verify', site);
-      for (const line of unique(tasks.flatMap(({ task }) => task.checks ?? [])))
-        await runCommand(run, 'check', site, line);
+      for (const line of judgedBy.own) await runCommand(run, 'check', site, line);
     });
     return null;
   } catch (error) {

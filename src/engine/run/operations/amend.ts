@@ -12,6 +12,7 @@ import type { RunState } from '../core/state';
 import type { TaskState } from '../core/task';
 import { findRun } from '../storage/runs';
 import { nameKey } from '../view/observe';
+import { planIdOf } from '../view/plan-edits';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle, RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
@@ -59,9 +60,10 @@ export async function addProposedTasks(path: string, runId?: string): Promise<st
         `Planloom cannot add a task to a plan in this format. Add "${task.name}" to ${planFile} yourself, and amend the run.`,
       );
     text = added.text;
+    const from = state.tasks.get(task.from ?? '');
     // In any other mode a task follows those before it, and a depends_on line would change the mode.
-    if (mode === 'graph' && task.from)
-      text = applyEdits(text, addDependency(parse(), added.id, task.from));
+    if (mode === 'graph' && from)
+      text = applyEdits(text, addDependency(parse(), added.id, planIdOf(from)));
   }
   writeFileSync(planFile, text);
   return proposedTasks.map(({ name }) => name);
@@ -87,8 +89,9 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
       changes.push(...say(old ? changeIn(old.task, task) : `is new: ${task.name}`));
       continue;
     }
-    // New dependencies apply until a task has landed.
-    const applied = old.landedWork ? old.task : { ...old.task, needs: task.needs };
+    // What a task needs in order to land can change until it has landed.
+    const { needs, checks, landsWith } = task;
+    const applied = old.landedWork ? old.task : { ...old.task, needs, checks, landsWith };
     const late = changeIn(applied, task);
     changes.push(...say(changeIn(old.task, applied)));
     if (late) ignored.push(`Task ${task.id} ${late}, but it has started.${wayOn(old, task)}`);
@@ -122,11 +125,16 @@ function wayOn({ task: old, phase }: TaskState, task: RunTask): string {
 
 function changeIn(old: RunTask, task: RunTask): string | null {
   const needsOf = ({ needs }: RunTask) => needs.map(({ id }) => id).join(', ') || 'nothing';
+  const checksOf = ({ checks = [] }: RunTask) => checks.map((line) => `\`${line}\``).join(' and ');
   const changes = [
     old.textHash !== task.textHash && 'is rewritten',
     old.done !== task.done && (task.done ? 'is ticked as done' : 'is no longer ticked'),
     old.agent !== task.agent && `goes to ${task.agent}`,
     needsOf(old) !== needsOf(task) && `needs ${needsOf(task)}`,
+    checksOf(old) !== checksOf(task) &&
+      (checksOf(task) ? `must pass ${checksOf(task)}` : 'loses its own check'),
+    old.landsWith?.id !== task.landsWith?.id &&
+      (task.landsWith ? `lands with Task ${task.landsWith.id}` : 'lands alone'),
   ];
   return changes.filter(Boolean).join(', and ') || null;
 }

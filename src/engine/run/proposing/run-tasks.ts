@@ -147,7 +147,7 @@ function withoutBookkeeping({ text, tasks, executionModeSection }: Plan): string
   return characters.join('');
 }
 
-/** The tasks that these ids and ranges name, with all that they need, in plan order. */
+/** The tasks that these ids and ranges name, with all that they need or land with, in plan order. */
 export function tasksNamedBy(names: string[], tasks: RunTask[]): string[] {
   const places = new Map(tasks.map(({ id }, at) => [id.toLowerCase(), at]));
   const chosen = new Set(
@@ -157,8 +157,8 @@ export function tasksNamedBy(names: string[], tasks: RunTask[]): string[] {
       return tasks.slice(Math.min(...range), Math.max(...range) + 1);
     }),
   );
-  for (const { needs, done } of chosen) {
-    for (const { id } of done ? [] : needs) {
+  for (const { needs, landsWith, done } of chosen) {
+    for (const { id } of done ? [] : [...needs, ...(landsWith ? [landsWith] : [])]) {
       const need = tasks[places.get(id.toLowerCase()) ?? -1];
       if (need) chosen.add(need);
     }

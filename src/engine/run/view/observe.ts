@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { unique, uniqueBy } from '../../base/collections';
+import { groupBy, unique, uniqueBy } from '../../base/collections';
 import { totalUSD } from '../../base/money';
 import { slice } from '../../base/text';
 import { listOf } from '../../base/words';
@@ -105,7 +105,20 @@ function proposedTasks({ spec, proposed, finalReview }: RunState): ProposedTask[
     return finding.task === null ? { name: sentence.slice(0, LONGEST_NAME), text, from: null } : [];
   });
   const keyOf = ({ name }: { name: string }) => nameKey(name);
-  const all = uniqueBy([...proposed, ...unowned], keyOf);
+  // A task is known in the plan by its name, so different work that shares a name gets its own.
+  const all = [...groupBy<ProposedTask, string>([...proposed, ...unowned], keyOf).values()].flatMap(
+    (namesakes) => {
+      const byAuthor = groupBy(
+        uniqueBy(namesakes, ({ text }) => text),
+        ({ from }) => from,
+      );
+      return [...byAuthor].map(([from, own], at) => {
+        const author = from === null ? 'the final review' : `Task ${from}`;
+        const name = `${own[0]?.name}${at > 0 ? ` (from ${author})` : ''}`;
+        return { name, text: own.map(({ text }) => text).join('\n\n'), from };
+      });
+    },
+  );
   const planned = new Set(all.length > 0 ? spec.tasks.map(keyOf) : []);
   return all.filter((task) => !planned.has(keyOf(task)));
 }
