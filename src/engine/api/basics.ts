@@ -3,7 +3,6 @@
 export { entryOf, groupBy, unique, uniqueBy } from '../base/collections';
 export { isError, type Diagnostic, type Fix, type Severity } from '../base/diagnostic';
 export { formatCost, formatDuration, formatTokens } from '../base/words';
-export { topicOf } from '../base/names';
 export { createQueue } from '../base/queue';
 export { describeProblem, messageOf, Refusal, type Problem } from '../base/refusal';
 export {

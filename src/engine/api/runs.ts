@@ -74,12 +74,12 @@ export {
   withLandedDone,
 } from '../run/view/describe-proposal';
 export { baseStatus } from '../run/view/base';
-export { breakdown, canMerge, describeNeed, needsPerson, nextSteps } from '../run/view/next-steps';
+export { breakdown, canMerge, needsPerson, nextSteps } from '../run/view/next-steps';
 export { doneCount, timeAtWork } from '../run/view/progress';
 export type { Offer, Proposal, ResumeProposal } from '../run/view/proposal';
 export { runNotes } from '../run/view/report';
 export type { RunHandle, RunView, SavedWork, TaskView } from '../run/view/run-view';
 export { hasEdits, logSize, runFoldersIn, runJson, viewOfFolder } from '../run/view/runs';
 export { quoteCommand } from '../platform/shell';
-export { isUnapproved, refuseFromJob } from '../run/storage/runs';
+export { refuseFromJob } from '../run/storage/runs';
 export * from './lifecycle';

@@ -69,7 +69,7 @@ function readPlan(text: string): Plan {
 const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
 
 /** What every agent is told. */
-export function sharedSpans(
+function sharedSpans(
   { source, executionMode }: Document,
   headings: Heading[],
   layout: Layout,

@@ -97,7 +97,7 @@ const strong = (text: string) => `**${escapeMarkdown(text).trim()}**`;
 const fact = (label: string, text: string) => text && `${label}: ${escapeMarkdown(text)}`;
 const paragraphs = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
 
-export function describeTarget(target: Target, graph: Graph): string {
+function describeTarget(target: Target, graph: Graph): string {
   const title = strong(titleOf(target));
   if ('leaves' in target) return paragraphs(title, fact('A group of', tasksLabel(target.leaves)));
   const task = graph.tasks.find(({ id }) => id === target.id);
@@ -129,7 +129,7 @@ function describeNeeds({ needs }: GraphTask, graph: Graph): string {
   return `Waits for:\n${lines.join('\n')}`;
 }
 
-export function describeWorkstream(workstream: Workstream): string {
+function describeWorkstream(workstream: Workstream): string {
   const { id, wave, isolation, blockedBy, tasks, scope } = workstream;
   return paragraphs(
     `${strong(`Workstream ${id}`)} · wave ${wave + 1} · ${isolation}`,

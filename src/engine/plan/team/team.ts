@@ -237,10 +237,10 @@ export function workstreamLinks({ streams, streamOf }: Team, order: TaskNode[]):
   });
 }
 
-export const blockersOf = ({ blockers }: WorkstreamNode) => blockers.map(({ need }) => need);
+const blockersOf = ({ blockers }: WorkstreamNode) => blockers.map(({ need }) => need);
 
 /** Resolves `blocked_by` and `blocks`, and gives each workstream its blockers and its wave. */
-export function arrangeWaves(streams: WorkstreamNode[], editor: ListEditor): Diagnostic[] {
+function arrangeWaves(streams: WorkstreamNode[], editor: ListEditor): Diagnostic[] {
   const { links, unknown } = resolveBlocks(streams, editor);
   const acyclic = breakCycles(streams, links);
   for (const link of acyclic.links) link.from.blockers.push(link);
@@ -323,7 +323,7 @@ function sequenceExtras(streams: WorkstreamNode[], editor: ListEditor) {
 }
 
 /** Workstreams that share a path and could run together. Reported on the later one's entry. */
-export function scopeOverlaps(streams: WorkstreamNode[], block: ExecutionMode, editor: ListEditor) {
+function scopeOverlaps(streams: WorkstreamNode[], block: ExecutionMode, editor: ListEditor) {
   const order = needsFirst(streams, blockersOf);
   const ancestry = ancestryOf(order, blockersOf);
   const latest = new PathIndex<{ stream: WorkstreamNode; span: Span }>();
@@ -364,7 +364,7 @@ export function planTask(plan: Plan): Task {
   return standIn('plan', plan.title ?? 'The whole plan', heading, proseOf(plan), codeBlocks);
 }
 
-export function workstreamTasks(plan: Plan, workstreams: WrittenWorkstream[]): Task[] {
+function workstreamTasks(plan: Plan, workstreams: WrittenWorkstream[]): Task[] {
   if (workstreams.length === 0) return [];
   const { sections, codeBlocks } = outlineOf(plan);
   return workstreams.map(({ id, title, span }) => {

@@ -177,7 +177,7 @@ export function whyNotAmended({ tasks }: RunState, next: RunSpec): string | null
 }
 
 /** The new spec, in which each started task keeps its progress, its text and its agent. */
-export function amended({ tasks }: RunState, next: RunSpec): RunSpec {
+function amended({ tasks }: RunState, next: RunSpec): RunSpec {
   const started = (id: string) => {
     const old = tasks.get(id);
     return old && hasStarted(old) ? old.task : undefined;

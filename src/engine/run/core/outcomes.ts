@@ -25,7 +25,7 @@ const LONGEST_ANSWER = 4000;
 const REPORT = /(```\w*\s*)?\{\s*"task_status"[^]*$/;
 
 /** What the log keeps of a turn. Undefined if there is nothing to keep. */
-export function replyIn(status: JobStatus): Reply | undefined {
+function replyIn(status: JobStatus): Reply | undefined {
   const { session } = status;
   if (status.state !== 'ended') return session && { session };
   const { report, deniedTools } = status;

@@ -164,7 +164,7 @@ export interface Lease extends OwnerFile<LockRequest> {
 
 const FORCE_UNLOCK = '`planloom runs cleanup --force-unlock`';
 
-export const leaseFile = (stateFolder: string, number: number) =>
+const leaseFile = (stateFolder: string, number: number) =>
   join(stateFolder, number === 0 ? 'repo.lock' : `repo-${number}.lock`);
 
 /** In the order of their numbers. */
@@ -182,7 +182,7 @@ export const readLeases = (stateFolder: string): Lease[] =>
  * Whether a lease, even a dead holder's, keeps the request out. A run has one holder at a time.
  * Apart from that, only a new run is kept out, by other runs, unless it is started alongside them.
  */
-export function excludes({ owner }: Lease, request: LockRequest): boolean {
+function excludes({ owner }: Lease, request: LockRequest): boolean {
   // An earlier release's clean-up names no run, and holds the whole repository.
   if (!owner || owner.run === null || owner.run === request.run) return true;
   return request.purpose === 'run' && !request.alongside && drives(owner.purpose);
@@ -193,7 +193,7 @@ export const drives = (purpose: LockRequest['purpose'] | null) =>
   purpose === 'run' || purpose === 'resume';
 
 /** Who holds a lease, and what to do about it. */
-export function explain({ file, owner, alive, elsewhere }: Lease): string {
+function explain({ file, owner, alive, elsewhere }: Lease): string {
   if (!owner) return `The lock ${file} names no holder. Remove it with ${FORCE_UNLOCK}.`;
   const isRun = drives(owner.purpose);
   const other = owner.purpose === 'gc' ? 'A cleanup' : `The merge of run ${owner.run}`;

@@ -153,12 +153,7 @@ export function launchedJob(folder: string, task: TaskState): JobStatus | null {
 
 const COMMANDS = ['tell', 'accept', 'retry', 'stop', 'skip', 'land-with'] as const;
 
-export function observeTask(
-  folder: string,
-  state: RunState,
-  logged: TaskState,
-  engine: Engine,
-): TaskView {
+function observeTask(folder: string, state: RunState, logged: TaskState, engine: Engine): TaskView {
   const { id, name, workstream, agent } = logged.task;
   const job = runningJob(folder, logged);
   // A turn that no engine follows is shown as a resume would find it.

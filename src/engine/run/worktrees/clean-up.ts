@@ -69,7 +69,7 @@ export function removeIfEmpty({ worktreesPath }: RunState): void {
   rmdirSync(worktreesPath);
 }
 
-export const taskBranchesOf = ({ git, id }: Pick<Run, 'git' | 'id'>) =>
+const taskBranchesOf = ({ git, id }: Pick<Run, 'git' | 'id'>) =>
   listRefs(git, branchRef(taskBranch(id, '')));
 
 /** A branch that the user has checked out somewhere else stays. */

@@ -123,7 +123,7 @@ export class OwnWorktrees implements TaskWorktree {
 }
 
 /** Worktrees that are set up before their tasks can start. They hold nobody's work. */
-export class PreparedWorktrees {
+class PreparedWorktrees {
   private readonly all = new Map<string, { isReady: Promise<boolean>; stop: () => void }>();
 
   constructor(

@@ -61,7 +61,7 @@ const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
 /**
  * The file entries for a token, with bold marks and any line suffix removed and braces expanded.
  */
-export function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
+function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
   const path = pathIn(token);
   const span = spanAt(token.start + token.text.indexOf(path), path);
   const paths = expandBraces(path, span);
@@ -69,7 +69,7 @@ export function entriesOf(token: Token, action: FileAction, spend: Spend): FileE
   return paths.map((expanded) => ({ path: expanded, action, span }));
 }
 
-export const pathIn = ({ kind, text }: Token) =>
+const pathIn = ({ kind, text }: Token) =>
   withoutLineSuffix(
     kind === 'word'
       ? text

@@ -121,7 +121,7 @@ function headingAt(prose: string, from: number, level: number): Heading {
 }
 
 /** What a Markdown renderer would show as fenced code. */
-export function renderedFences(source: string): Span[] {
+function renderedFences(source: string): Span[] {
   const fences: Span[] = [];
   blockParser.parse(source).iterate({
     enter({ name, from, to }) {
