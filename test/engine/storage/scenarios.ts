@@ -31,6 +31,7 @@ const byTurn = (first, later) =>
 
 /** Shell that keeps its job in flight while the run is recorded. */
 const HOLD = thenAndNow(`touch "$SIGNALS/held"\n${awaitSignal('released')}`);
+const HOLD_A_TASK = `if [ -e 1.txt ]; then\n${HOLD}\nfi`;
 const ASK = `echo '{"task_status": "question", "message": "Left or right?"}'`;
 
 /** A task that counts its turns. It needs the task before it, unless `needs` says otherwise. */
@@ -121,7 +122,7 @@ export const SCENARIOS = {
   verifying: {
     since: '0.1.0',
     plan: planOf(step(1), step(2)),
-    config: { planloom: { verify: HOLD } },
+    config: { planloom: { verify: HOLD_A_TASK } },
     reach: runUntilHeld,
     states: 'completed pending',
     finish: resume(),
@@ -240,7 +241,7 @@ else echo '{"verdict": "pass"}'; fi`,
   'started-early': {
     since: '0.2.0',
     plan: planOf(step(1), step(2, 'cat 1.txt > 2.txt; echo 2 >> 2.txt')),
-    config: { planloom: { verify: HOLD, startEarly: true } },
+    config: { planloom: { verify: HOLD_A_TASK, startEarly: true } },
     async reach(stage) {
       await runUntilHeld(stage);
       await logged(stage, 'task.budget_released', 2);
@@ -363,6 +364,58 @@ else echo '{"verdict": "pass"}'; fi`,
     turns: [],
     branch: 'main',
     files: { ...ONE_TWO, '1.txt': 'mine\n1' },
+  },
+
+  /** Task 1 waited for task 2, which it had named. At a reboot, it was being repaired after a failed `verify`. */
+  repairing: {
+    since: '0.3.0',
+    plan: planOf(
+      step(
+        1,
+        `if [ ! -e 2.txt ]; then touch "$SIGNALS/asked"; echo '{"task_status": "blocked", "needs": ["2"]}'
+elif [ ! -e 1.txt ]; then echo bad > 1.txt
+else\n${HOLD}\necho 1 > 1.txt; fi`,
+      ),
+      step(2, `${awaitSignal('asked')}\necho 2 > 2.txt`, 'none'),
+    ),
+    config: { planloom: { repair: true, verify: '! grep -s bad 1.txt' } },
+    reach: runUntilHeld,
+    states: 'interrupted merged',
+    finish: resume('--go-on', '1'),
+    turns: ['1'],
+    files: ONE_TWO,
+  },
+
+  /** Task 1 could not pass alone and landed with task 2. The final review was at work at a reboot. */
+  'final-review': {
+    since: '0.3.0',
+    plan: planOf(step(1, FOLLOWS_UP), step(2)),
+    config: {
+      planloom: {
+        verify: 'test ! -e 1.txt || test -e 2.txt',
+        review: { agent: 'judge', final: true, tasks: false },
+        agents: {
+          judge: {
+            command: [
+              'sh',
+              '-ec',
+              `cat > /dev/null\n${HOLD}\nif grep -q more 1.txt; then echo '{"verdict": "pass"}'
+else echo '{"verdict": "changes", "findings": [{"file": "1.txt", "line": 1, "message": "Add more"}]}'; fi`,
+            ],
+          },
+        },
+      },
+    },
+    async reach({ cli, root, startUntilHeld }) {
+      await cli(1, ...RUN);
+      await startUntilHeld('task', 'land-with', '1', '2');
+      const lock = join(root, '.claude', 'run-state', 'git.lock');
+      await until('the removal of worktrees to end', () => !existsSync(lock));
+    },
+    states: 'merged merged',
+    finish: resume(),
+    turns: ['1'],
+    files: { ...ONE_TWO, '1.txt': '1\nmore' },
   },
 };
 
