@@ -92,7 +92,10 @@ export async function ask(
   }
 }
 
-/** Each request counts as one agent, and all of its rounds together count as one run. */
+/**
+ * Returns the cap for the next round. Each round is limited by the per-agent cap, and all rounds
+ * together by the per-run and per-phase caps.
+ */
 function capOf({ budgets }: Config, spentUSD: number): number | null {
   const left = (cap: number | null | undefined) =>
     typeof cap === 'number' ? Math.max(0, roundUSD(cap - spentUSD)) : Infinity;
@@ -104,7 +107,10 @@ function capOf({ budgets }: Config, spentUSD: number): number | null {
   return cap === Infinity ? null : cap;
 }
 
-/** The prompt that asks for advice: the question, the form of the answer, and last the plan, marked as data. */
+/**
+ * Builds an advice prompt from the question, the answer's format, and the plan, which is marked as
+ * data.
+ */
 export const advicePrompt = (question: string[], form: object, plan: string) =>
   [
     'You are reviewing an implementation plan. Do not carry it out, and change no file.',

@@ -83,7 +83,10 @@ function instructions({ config }: PlanContext, canAsk: boolean): string {
   );
 }
 
-/** Each round starts a new session, so its prompt holds all that came before. */
+/**
+ * Builds a round's prompt. Each round starts a new agent session, so the prompt repeats all
+ * context.
+ */
 export function draftingPrompt(
   { idea, source, answers, changes }: Brief,
   context: PlanContext,
@@ -124,7 +127,9 @@ export type DraftReply = { question: string } | { draft: string; uncovered: stri
 
 const LONGEST_QUESTION = 2000;
 
-/** Finds the plan in a reply, which may be bare, fenced or surrounded by talk. */
+/**
+ * Finds the plan or the question in a reply. A plan may be tagged, fenced or surrounded by prose.
+ */
 export function readReply(answer: string): DraftReply {
   const tagged = /^(?:[^]*\n)? *<plan> *\n([^]*)\n *<\/plan>/.exec(answer)?.[1];
   const bare = tagged ?? answer.replace(/(?:\n\s*\{\s*"(?:uncovered|task_status)".*)+$/, '');
@@ -151,7 +156,9 @@ export interface DraftReview {
 
 const MOST_FINDINGS = 30;
 
-/** Planloom's analysis as the critic: the diagnostics, the critical path, and solo or team. */
+/**
+ * Reviews a draft with Planloom's own analysis: its diagnostics, its critical path and its mode.
+ */
 export function reviewDraft(draft: string, context: PlanContext): DraftReview {
   const analysis = checkPlan(draft, context);
   const positionOf = positionsIn(draft);
@@ -235,8 +242,9 @@ const stemsIn = (text: string) =>
     .map((word) => word.slice(0, 4));
 
 /**
- * The source's requirements that the plan neither cites by id nor shares half of its words with.
- * It catches what the agent dropped without saying so, and may also flag a requirement that was reworded.
+ * Returns the source's requirements that the plan seems to omit: it does not cite the id, and has
+ * fewer than half of the requirement's words. This catches what the agent dropped silently, but may
+ * also flag a requirement that was reworded.
  */
 export function missingRequirements(source: string, { text, tasks, shared }: Plan): string[] {
   const told = [...shared, ...tasks.map(({ body }) => body)]
@@ -259,7 +267,10 @@ function isSaidIn(requirement: string, known: Set<string>): boolean {
   return stems.filter((stem) => known.has(stem)).length * 2 >= stems.length;
 }
 
-/** Joins the agent's own list to Planloom's, without saying one thing twice. */
+/**
+ * Merges the uncovered requirements that the agent reported with those that Planloom found, without
+ * duplicates.
+ */
 export function withoutRepeats(admitted: string[], missing: string[]): string[] {
   const known = new Set(stemsIn(admitted.join(' ')));
   return [...admitted, ...missing.filter((requirement) => !isSaidIn(requirement, known))];

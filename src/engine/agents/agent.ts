@@ -14,7 +14,9 @@ export interface AgentWork {
   resume?: { session: AgentSession; message: string };
   /** Files outside the worktree that the agent must be able to read. */
   readable?: string[];
-  /** A `subagent_type` that names no agent. */
+  /**
+   * The task's `subagent_type`, if that is a role such as `backend-dev` and not an agent's name.
+   */
   role: string | null;
   scripts: GraphTask['scripts'];
   /** The declared writes, for agents that protect some folders unless told otherwise. */
@@ -38,7 +40,7 @@ export interface AgentSession {
   [more: string]: unknown;
 }
 
-/** How an agent says that its turn has ended. */
+/** The JSON report with which an agent ends its turn. */
 export interface ClosingReport {
   task_status: 'done' | 'question' | 'blocked';
   message?: string;
@@ -73,7 +75,7 @@ export type JobEnd =
     }
   | { kind: 'stopped' };
 
-/** What the proposal and `doctor` say about an agent. Finding it out starts no model call. */
+/** What the proposal and `doctor` say about an agent. It is gathered without calling a model. */
 export interface AgentInfo {
   name: string;
   /** Why it cannot run, and what to do. */
@@ -103,7 +105,7 @@ export type Abilities = Required<NonNullable<AgentSettings['abilities']>>;
 type Ability = keyof Abilities;
 
 const DEFAULTS: Abilities = { read: true, web: true, mcp: true, skills: true, network: false };
-/** The web and an MCP server can both change things, which a review must not. */
+/** A review must change nothing, so it loses the abilities that could have side effects. */
 const IN_A_REVIEW = { web: false, mcp: false, skills: false, network: false };
 
 export const abilitiesOf = ({ settings, access }: Pick<AgentWork, 'settings' | 'access'>) => ({

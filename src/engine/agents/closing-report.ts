@@ -57,7 +57,9 @@ function proposedTaskIn(item: unknown): NonNullable<ClosingReport['new_tasks']> 
 
 const QUOTES = String.raw`[\\"'“”‘’*\x60]{0,3}`;
 const KEY = String.raw`${QUOTES}task[-_]?status${QUOTES}\s*(?::|=>?)\*{0,2}`;
-/** The lines that were meant as a report, in whichever quotes a shell or a language left them. */
+/**
+ * Matches lines that were meant as a report, even if a shell or a language changed their quotes.
+ */
 const MEANT_AS_REPORT = [
   /^\s*(\{.*)?"task_status"\s*:/,
   new RegExp(String.raw`${KEY}\s*${QUOTES}(blocked|question)\b`, 'i'),

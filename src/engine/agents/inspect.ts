@@ -38,7 +38,7 @@ export const mustReport = (name: string, config: Config) => agentOf(name, config
 export const movesSessions = (name: string, config: Config) =>
   agentOf(name, config)?.movesSessions === true;
 
-/** The agents known by name that are installed. */
+/** Returns the names of the built-in agents that are installed. */
 export const installedAgents = (config: Config) =>
   [...KNOWN].flatMap(([name, { program }]) =>
     isInstalled(settingsOf(name, config).command?.[0] ?? program) ? name : [],
@@ -154,7 +154,9 @@ export function reopen(name: string, config: Config, session: string | null) {
   };
 }
 
-/** A hundred replies that each read a context of 50,000 tokens. */
+/**
+ * The suggested token cap: enough for a hundred replies that each read 50,000 tokens of context.
+ */
 const SUGGESTED_TOKENS = 5_000_000;
 
 /** Returns the agents' settings with this token cap added to each metered agent that has none. */

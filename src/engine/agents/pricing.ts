@@ -14,7 +14,7 @@ export interface Tokens {
 /** US dollars for one reply, or null when the model has no known price. */
 export type Pricing = (model: string, tokens: Tokens) => number | null;
 
-/** Bedrock and Vertex have model ids of their own, and prices too. */
+/** Recognises Bedrock and Vertex by their model ids, since they have their own prices. */
 const HOSTS = Object.entries({ aws: /(^|[./])(anthropic|openai|amazon|meta)\./, google: /@\d{8}/ });
 
 /** Loads the user's configured prices, or else the list prices that ship with Planloom. */

@@ -31,7 +31,7 @@ export interface OtherTask extends Named {
   files: string[];
 }
 
-/** What a worktree holds that has not landed. */
+/** The work of other tasks that is in a worktree but has not landed. */
 interface Borrowed {
   /** The tasks whose agents have finished, but whose checks have not. */
   finished?: OtherTask[];
@@ -134,7 +134,7 @@ function borrowedSections({ finished = [], drafts = [] }: Borrowed): string[] {
   ];
 }
 
-/** A long plan can leave more notes than a prompt should hold, and then the latest are kept. */
+/** The most characters of notes that a prompt holds. Beyond that, the oldest notes are dropped. */
 const LONGEST_NOTES = 60_000;
 
 function notesSection(notes: Notes = []): string {
@@ -214,7 +214,7 @@ const EARLIER_WORK = {
   lost: 'Your worktree was created again from the tip of the branch, so the changes of your last turn are not in it.',
 };
 
-/** What follows the message of a further turn. It is empty if nothing has changed. */
+/** Returns the text to append to a later turn's message. It is empty if nothing has changed. */
 export function describeUpdate(update: Update): string {
   const { earlierWork, wasInterrupted, arrived, notes, formerDrafts, conflict } = update;
   return document(

@@ -135,7 +135,10 @@ function rules({ documents = [] }: PlanParts, own: string[]): string {
   );
 }
 
-/** Names every file, and shows the source first, so that no large file can hide another. */
+/**
+ * Lists every changed file, then the diff. Source files come before generated ones, and long diffs
+ * are shortened, so that one large file cannot crowd out the others.
+ */
 function diffSections({ patch, files, editedTests, isGenerated }: Diff): string[] {
   const [source, generated] = [[] as string[], [] as string[]];
   for (const part of patch ? patch.split(/\n(?=diff --git )/) : []) {

@@ -17,7 +17,7 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
 
 export const unique = <T>(items: Iterable<T>) => [...new Set(items)];
 
-/** The first item of each key. */
+/** Keeps the first item for each key. */
 export function uniqueBy<T>(items: T[], keyOf: (item: T) => unknown): T[] {
   const seen = new Set();
   return items.filter((item) => seen.size < seen.add(keyOf(item)).size);

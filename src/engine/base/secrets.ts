@@ -29,8 +29,8 @@ const alone = (name: string) =>
   String.raw`(?<![\w./\\-])${name}(?![\w/]|[.-]\w)|(?<=\\[nt]|://)${name}\b`;
 
 /**
- * Makes a function that hides these values, but never inside one of the `own` paths and names. A
- * short name is hidden only where it stands alone: `claude` stays in `.claude/run-state`.
+ * Returns a function that masks these values, except inside the paths and names in `own`. A short
+ * value is masked only as a whole word, so the secret `claude` does not mask `.claude/run-state`.
  */
 export function hider(values: Iterable<string>, own: string[] = []): (text: string) => string {
   const kept = new Set(own.filter(Boolean));

@@ -16,7 +16,7 @@ export function listOf(items: string[], conjunction = 'and'): string {
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} ${conjunction} ${last}` : last;
 }
 
-/** A list with a row for each item, cut short. Its last row then counts the rest. */
+/** Maps items to at most `MOST_ROWS` rows, plus a last row that counts any that were left out. */
 export function rowsOf<T, Row>(items: T[], rowOf: (item: T) => Row): (Row | string)[] {
   const rest = items.length - MOST_ROWS;
   return [...items.slice(0, MOST_ROWS).map(rowOf), ...(rest > 0 ? [`and ${rest} more`] : [])];
@@ -61,7 +61,7 @@ export function nearestName(typed: string, names: string[], slack = 0.5): string
     .sort((a, b) => a.apart - b.apart)[0]?.name;
 }
 
-/** An unknown cost is never shown as $0, nor is a fraction of a cent. */
+/** Formats a cost. Neither an unknown cost nor a fraction of a cent is shown as $0.00. */
 export function formatCost(usd: number | null): string {
   if (usd === null) return 'unknown';
   return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;

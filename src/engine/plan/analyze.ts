@@ -110,10 +110,13 @@ function examine(written: Plan, context: PlanContext): Analysis {
   return { plan, graph: folder ? withCommandsIn(folder, graph) : graph, diagnostics };
 }
 
-/** These do not depend on any part of the block that may have been left out. */
+/** These errors are valid even if part of the Execution Mode block could not be read. */
 const REFERENCE_ERRORS: DiagnosticCode[] = ['unknown-workstream', 'unknown-task', 'cycle'];
 
-/** The other errors of an Execution Mode block that is too broken to build the graph from. */
+/**
+ * Reports further errors in the readable part of an invalid Execution Mode block, so that one error
+ * does not hide the others.
+ */
 function behindBlockErrors(plan: Plan, context: PlanContext): Diagnostic[] {
   const { partial } = readExecutionMode(plan);
   if (!partial) return [];

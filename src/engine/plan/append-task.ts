@@ -5,8 +5,8 @@ import type { Plan, Task } from './plan';
 const MARKUP = /^\s*(?:#+|[-*+]|\d+[.)])\s+(?:\[.\]\s+)?/;
 
 /**
- * Adds a task after the plan's last, written in the same form. Returns the new text and the task's
- * id, or null if the plan would not read as having exactly that one task more.
+ * Adds a task at the end of the plan, in the same style as the last one. Returns the new text and
+ * the task's id, or null if the result would not parse as the old tasks plus this one.
  */
 export function appendTask(text: string, { name, text: body }: { name: string; text: string }) {
   const plan = parsePlan(text);

@@ -29,7 +29,9 @@ import type { Plan, Task } from './plan';
 import type { ExecutionMode } from './team/block';
 import { blockerLinks, formTeam, planTask, workstreamLinks, type Team } from './team/team';
 
-/** The graph of a plan under `block`, which need not be the plan's own. */
+/**
+ * Builds a plan's graph. `block` may differ from the plan's own Execution Mode, to try out another.
+ */
 export function buildGraph(
   plan: Plan,
   block: ExecutionMode | undefined,
@@ -146,7 +148,7 @@ function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Tea
     const left = earlier.filter(
       (write) =>
         !(file.action === 'create' && warned.has(write.file.span)) &&
-        // Tasks that inherit one Files list from their group are meant to run in turn.
+        // Tasks that inherit one Files list from their group are meant to run one after another.
         write.file.span.start !== file.span.start &&
         // If both scopes are known, this is reported as `scope-overlap` or `out-of-scope` instead.
         (isUnscoped(node) || isUnscoped(write.node)),
@@ -155,7 +157,7 @@ function unexplained(overlaps: Overlap[], modifiedEarly: Diagnostic[], team: Tea
   });
 }
 
-/** How a plan runs. Nothing runs side by side unless the plan or the config asks for it. */
+/** Chooses the plan's mode. Nothing runs in parallel unless the plan or the config asks for it. */
 export function chooseMode(
   declared: 'solo' | 'team' | undefined,
   annotated: boolean,
@@ -192,7 +194,10 @@ export const isOnlyProse = (tasks: Task[], { concurrency }: Config) =>
     ({ annotations, formatNeeds }) => !formatNeeds && !annotations.some(({ strict }) => strict),
   );
 
-/** Prose alone makes a graph only if it covers at least half of the tasks that could wait for another. */
+/**
+ * Whether the plan declares its dependencies. Prose such as "Depends on" counts only if at least
+ * half of the tasks after the first have it.
+ */
 export function declaresOrder(tasks: Task[], config: Config): boolean {
   if (!isOnlyProse(tasks, config)) return tasks.some(isAnnotated);
   const later = tasks.slice(1);

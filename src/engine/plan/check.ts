@@ -33,7 +33,7 @@ function partlyAnnotated(
     ({ id, needs }) => silent.has(id) && !needs.some((need) => waiting.has(need.id)),
   );
   const cause = plan.tasks.flatMap(({ annotations }) => annotations).find(({ strict }) => strict);
-  // The author has thought about the tasks that a depends_on names.
+  // A task that some `depends_on` names is assumed to be unannotated on purpose.
   const named = new Set(
     pending.flatMap(({ needs }) =>
       needs.flatMap(({ id, reason }) => (reason === 'declared' ? id : [])),

@@ -11,7 +11,9 @@ export interface Identity {
   textHash: string;
 }
 
-/** Names are compared pair by pair only where this few tasks between two known ones have changed. */
+/**
+ * Fuzzy name matching is quadratic, so it is skipped for longer runs of unmatched tasks than this.
+ */
 const MOST_COMPARED = 20;
 
 /**

@@ -46,7 +46,10 @@ export function declaredPartners(plan: Plan, nodes: TaskNode[]) {
 }
 
 const SUBJECT = String.raw`(?:tests?|specs?|they|it|them)`;
-/** The test itself must fail. "Login must fail" and "the test must fail if…" describe behaviour. */
+/**
+ * Matches wording that says the test itself must fail. It excludes "Login must fail" and "the test
+ * must fail if…", which describe behaviour.
+ */
 const MUST_FAIL = new RegExp(
   `(?:${[
     String.raw`\b(?:write|add|create)s?\b(?: [\w-]+){0,3} failing(?: [\w-]+){0,3} (?:tests?|specs?)\b`,
@@ -84,7 +87,8 @@ function saysItFails({ text }: Plan, { task, writes }: TaskNode): string[] {
     (PASSES.test(line) || IMPLEMENTS.test(line)) && !NOT_YET.test(line);
   if (own.slice(Math.max(0, first)).some(isFixed)) return [];
   if (first >= 0) return own.filter((line) => MUST_FAIL.test(line));
-  // Spec Kit says it once, above the tests of a phase. The plan's preamble speaks of no one task.
+  // Spec Kit says that tests must fail once, above the tests of a phase, so the task's context is
+  // searched too. The plan's preamble is not, since it is about no particular task.
   return task.context.flatMap(linesAt).filter((line) => MUST_FAIL.test(line));
 }
 
@@ -118,8 +122,10 @@ export function defaultPartners(plan: Plan, nodes: TaskNode[], links: Link[]): P
 }
 
 /**
- * The first dependent that says that it makes the test pass. Failing that, the first that writes
- * more than tests or, if that one starts a new phase, the last of that phase.
+ * Picks the dependent that makes a failing test pass, ignoring those that only write tests or run
+ * checks. One whose text says so is preferred. Otherwise, if the first dependent is in a new phase,
+ * this picks the last one in that phase. Failing that, it picks one whose name mentions passing, or
+ * the first.
  */
 function implementerAmong({ text }: Plan, red: TaskNode, dependents: TaskNode[]) {
   const builders = dependents.filter(

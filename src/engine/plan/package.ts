@@ -20,7 +20,7 @@ export function packageOf(plan: Plan, { planPath = '', files }: PlanContext): st
   const folder = prefixesOf(posix.dirname(planPath)).findLast(
     (each) => isToolRoot(each) || isPackage(files.list(each)),
   );
-  // The folder's name goes into commands, so it must mean nothing to a shell.
+  // The folder's name is quoted into shell commands, so it must have no characters that expand.
   if (!folder || /["$`\\%!]/.test(folder)) return undefined;
   const paths = plan.tasks.flatMap((task) => task.files.map(({ path }) => normalizePath(path)));
   /** How many of the paths' files and folders exist under `top`. */
@@ -39,7 +39,10 @@ const prefixesOf = (path: string) =>
     .split('/')
     .flatMap((name, at, names) => (name && name !== '.' ? names.slice(0, at + 1).join('/') : []));
 
-/** The plan with its paths relative to the repository. One that names the package already stays. */
+/**
+ * Makes the plan's paths relative to the repository. A path that already starts with the package's
+ * folder is unchanged.
+ */
 export function withPathsUnder(folder: string, plan: Plan): Plan {
   const moved = (written: string) => {
     const path = normalizePath(written);
@@ -53,7 +56,7 @@ export function withPathsUnder(folder: string, plan: Plan): Plan {
   return { ...plan, tasks };
 }
 
-/** The graph with its tasks' scripts and checks starting in the package. */
+/** Makes each task's scripts and checks start in the package's folder. */
 export const withCommandsIn = (folder: string, graph: Graph) => ({
   ...graph,
   packageFolder: folder,

@@ -4,7 +4,10 @@ import { entryOf } from '../base/collections';
 /** The whole repository. */
 export const ROOT = '.';
 
-/** Relative to `root` where it lies inside, with forward slashes and no `./`. A folder keeps its `/`. */
+/**
+ * Gives a path forward slashes and no `./`, and makes it relative to `root` if it is inside. A
+ * trailing `/` is kept.
+ */
 export function normalizePath(path: string, root?: string): string {
   const clean = posix.normalize(composed(path.trim()).replaceAll('\\', '/'));
   const prefix = root === undefined ? undefined : normalizePath(`${root}/`);
@@ -13,7 +16,7 @@ export function normalizePath(path: string, root?: string): string {
   return relative === '' || relative === './' ? ROOT : relative;
 }
 
-/** For a normalized path: absolute, above the root, or under a home folder. */
+/** Whether a normalized path is absolute, above the root, or under a home folder. */
 export const isOutsideRepository = (path: string) =>
   /^(\/|\.\.(\/|$)|~[\w.-]*\/|[a-z]:\/|\$\{?HOME\b|%\w+%\/)/i.test(path);
 
@@ -28,7 +31,9 @@ export const pathKey = (path: string) => fold(path).replace(/\/$/, '');
 
 export const segmentsOf = (path: string) => (path === ROOT ? [] : pathKey(path).split('/'));
 
-/** Whether all that `path` names lies within `pattern`: a file, a folder or a glob. */
+/**
+ * Whether every file that `path` names is within `pattern`. Each may be a file, a folder or a glob.
+ */
 export function covers(pattern: string, path: string): boolean {
   const [outer, inner] = [partsOf(pattern), partsOf(path)];
   if (!outer.glob) return inner.prefix.startsWith(outer.prefix);
@@ -36,7 +41,7 @@ export function covers(pattern: string, path: string): boolean {
   return endAlike(outer, inner) && segmentsMatch(outer.withContents, named, false);
 }
 
-/** Whether some file could lie within both. */
+/** Whether some file could match both paths. Each may be a file, a folder or a glob. */
 export function overlaps(a: string, b: string): boolean {
   const [left, right] = [partsOf(a), partsOf(b)];
   if (!left.glob && right.prefix.startsWith(left.prefix)) return true;

@@ -19,7 +19,7 @@ export interface Plan {
   format: FormatName;
   /** False for ordinary Markdown, which gets no diagnostics in the editor. */
   isPlan: boolean;
-  /** The tasks come from a list or headings that may be only a detail of the document. */
+  /** The tasks were guessed from a list or headings that may not be meant as tasks. */
   isGuess: boolean;
   title: string | undefined;
   /** The tasks that can run, in written order. */
@@ -30,7 +30,7 @@ export interface Plan {
   executionModeSection: ExecutionModeSection | undefined;
   /** Each task id that is written in Kiro's `waves`. */
   waveIds: Spanned<string>[];
-  /** What reading alone found, such as `broken-fence` and `unread-task`. */
+  /** The parser's diagnostics, such as `broken-fence` and `unread-task`. */
   diagnostics: Diagnostic[];
 }
 
@@ -56,32 +56,34 @@ export interface TaskGroup extends TaskHeading {
 export interface Task extends TaskHeading {
   /** Other text that its agent needs: the introductions of its groups and phase, and amendments. */
   context: Span[];
-  /** A leaf with no Files list has its group's. */
+  /** A task with no Files list inherits its group's. */
   files: FileEntry[];
   /** The Files list, label included. Present with no `files` when it says `None`. */
   filesList: Span | undefined;
   /**
-   * Empty when the task is unannotated. `depends_on: none` is one with no references.
-   * Its own come first, then those of its groups, which lie outside its `body`.
+   * Empty when the task is unannotated. `depends_on: none` is an annotation with no references. The
+   * task's own annotations come first, then those of its groups, which lie outside its `body`.
    */
   annotations: Annotation[];
   steps: Step[];
   codeBlocks: CodeBlock[];
   /** It has steps, and all that are for an agent are ticked; or its format marks it as finished. */
   done: boolean;
-  /** The nearest heading above that is no task, such as "Phase 2". */
+  /** The nearest heading above that is not a task, such as "Phase 2". */
   phase: Spanned<string> | undefined;
   /** The name in its `**agent:**` line, or else in its group's, which lies outside its `body`. */
   agent?: Spanned<string>;
-  /** Its own checks. The value is the command, or empty if the text is not one. */
+  /** Its own checks. Each value is the command, or empty if the text is not a single command. */
   checks?: Spanned<string>[];
   /** Its `**lands_with:**` line. */
   landsWith?: Annotation;
-  /** It is for a person, whatever `agent` says. */
+  /**
+   * Its wording says that it is for a person. An explicit `agent` overrides this: see `isManual`.
+   */
   readsAsManual?: boolean;
   /** Where a line such as `depends_on` goes, in a task that is not plain Markdown. */
   slot?: Slot;
-  /** Ids that the plan's format itself puts first: Spec Kit phases and `[P]`, Kiro waves. */
+  /** The dependencies that the plan's format implies, such as Spec Kit's phases or Kiro's waves. */
   formatNeeds?: string[];
 }
 
@@ -89,7 +91,7 @@ export interface Slot {
   at: number;
   /** What to insert, with `{label}` and `{value}` to fill in. */
   form: string;
-  /** The value stands in a JSON or YAML string. */
+  /** The value goes inside a JSON or YAML string, so it must be escaped. */
   quoted?: boolean;
 }
 
@@ -101,7 +103,10 @@ export interface FileEntry {
    * glob.
    */
   path: string;
-  /** `write` is any verb that does not say whether the file exists. All but `read` write. */
+  /**
+   * `write` is any verb that does not say whether the file exists. Every action except `read`
+   * counts as a write.
+   */
   action: FileAction;
   span: Span;
 }

@@ -13,7 +13,9 @@ import { within } from './read/markdown/lines';
 const tick = (steps: Step[]): TextEdit[] =>
   steps.flatMap(({ box, ticked }) => (ticked ? [] : { span: box, text: 'x' }));
 
-/** An agent has not done the steps that are for a person. */
+/**
+ * The steps to tick when a task finishes. Manual steps stay unticked unless a person did the task.
+ */
 const stepsDone = ({ steps, agent }: Task) =>
   agent?.value.toLowerCase() === HUMAN ? steps : steps.filter(({ manual }) => !manual);
 
@@ -83,7 +85,10 @@ export function withoutTicks(text: string): string {
   return applyEdits(text, spans);
 }
 
-/** Pairs the tasks, or the groups, of two versions of a plan. A renamed one is known by its body. */
+/**
+ * Matches the tasks, or the groups, of two versions of a plan. A renamed one is matched by its
+ * body.
+ */
 function matchVersions(before: Plan, after: Plan, kind: 'tasks' | 'groups') {
   const identitiesIn = (plan: Plan) => {
     const text = withoutTicks(plan.text);
@@ -101,7 +106,7 @@ function matchVersions(before: Plan, after: Plan, kind: 'tasks' | 'groups') {
   );
 }
 
-/** For each task of `approved` that `current` still holds, its id there. */
+/** Maps each task's id in `approved` to its id in `current`. Removed tasks are left out. */
 export function idsIn(current: string, approved: string): Map<string, string> {
   const [before, after] = [parsePlan(approved), parsePlan(current)];
   const matches = [...matchVersions(before, after, 'tasks')];
@@ -125,7 +130,10 @@ const PROGRESS_MARK = new RegExp(
 );
 const MARKED_BOX = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX~/-]\]/;
 
-/** `after`, with every checkbox, status and done mark as `before` had it. Other edits stay. */
+/**
+ * Returns `after` with its checkboxes, statuses and done marks reset to those of `before`. Other
+ * edits are kept.
+ */
 export function withProgressOf(before: string, after: string): string {
   const plans = [parsePlan(before), parsePlan(after)] as const;
   const statuses = (['tasks', 'groups'] as const)

@@ -10,13 +10,13 @@ export const bundles = __filename.endsWith('.ts') ? resolve(__dirname, '../../..
 const PROGRAM_EXTENSIONS = '.exe;.com;.cmd;.bat';
 
 /**
- * Returns the full path of the program with this name on PATH, or null. A path is returned as it is.
- * The working directory is never searched, as Windows and a relative entry of PATH would have it,
- * since a file in a repository could then run in place of the program.
+ * Returns the full path of the program with this name on PATH, or null. A path is returned as it
+ * is. Relative entries of PATH are skipped, and so is the working directory that Windows would
+ * search, since a file in a repository could otherwise run in place of the program.
  */
 export function findProgram(program: string, env = process.env): string | null {
   if (basename(program) !== program) return program;
-  // A copy of a Windows environment keeps the variable's usual spelling there.
+  // Windows spells the variable `Path`, and a copy of its environment is case-sensitive.
   const path = env.PATH ?? env.Path ?? '/usr/bin:/bin';
   const folders = path.split(delimiter).map((entry) => entry.replace(/^"(.*)"$/, '$1'));
   for (const folder of folders.filter(isAbsolute)) {

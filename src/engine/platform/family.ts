@@ -86,7 +86,8 @@ export class Family {
       young,
     );
     const strangers = young.filter((row) => !traced.includes(row));
-    // An orphan's new parent is older than the family or a member, so skip other young parents.
+    // An orphan is adopted by a member or by a process older than the family. Any other process
+    // with a young parent is therefore not an orphan.
     const youngPids = new Set(young.map(({ pid }) => pid));
     const maybeOrphans = strangers.filter(({ parent }) => !youngPids.has(parent));
     const orphans = markedOrphans(`${this.marker}=1`, maybeOrphans, rows);

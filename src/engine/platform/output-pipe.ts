@@ -15,9 +15,10 @@ export interface OutputPipe {
 const READING = constants.O_RDONLY | constants.O_NONBLOCK;
 
 /**
- * Makes real pipes for a child's stdout and stderr, or none where Node's own will do. Node's are
- * sockets, and on Linux `echo failed > /dev/stderr` cannot open a socket.
- * Returns a function that opens them. It can be called again once both are read to their end.
+ * Makes FIFOs for a child's stdout and stderr on Linux. Node's own pipes are sockets, and there
+ * `echo failed > /dev/stderr` cannot open a socket. Returns a function that opens the FIFOs, and
+ * that can be called again once both are read to their end. It gives an empty list if Node's pipes
+ * are to be used.
  */
 export function makeOutputPipes(): () => OutputPipe[] {
   const held = process.platform === 'linux' ? makeFifos() : [];

@@ -7,10 +7,12 @@ export interface ProcessRow {
   pid: number;
   /** An opaque start time, which distinguishes this process from others with the same pid. */
   start: string;
-  /** Grows with the start time, in the system's own unit. */
+  /** The start time in the system's own unit, for telling which of two processes is older. */
   born: number;
   parent: number;
-  /** What still ties an orphan to its origin: its session, or on macOS its group. */
+  /**
+   * The session id, or on macOS the process group. It survives the death of the process's parent.
+   */
   session: number;
 }
 

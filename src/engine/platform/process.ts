@@ -7,9 +7,9 @@ import { processTable, type ProcessRow } from './process-table';
 import { isContainedBy } from './windows';
 
 /**
- * Those of `candidates` that have lost their parent and hold `NAME=value` in their environment.
- * The variable alone proves nothing: an editor, a daemon or the user may have been handed a copy of
- * an environment, and start a process of their own with it.
+ * Returns the `candidates` that are orphans and have `entry` (`NAME=value`) in their environment.
+ * The variable alone proves nothing, since an editor, a daemon or the user may have a copy of the
+ * environment and start an unrelated process with it.
  */
 export function markedOrphans(entry: string, candidates: ProcessRow[], all: ProcessRow[]) {
   if (candidates.length === 0) return [];
@@ -63,13 +63,13 @@ const exists = (pid: number) => Number.isInteger(pid) && pid > 0 && send(pid, 0)
 
 /** Signals the group that `pid` leads. On Windows, ends its process tree. */
 export function killGroup(pid: number, signal: NodeJS.Signals): void {
-  // To the system, group 1 means every process, and group 0 the caller's own.
+  // `kill(-1)` would signal every process, and `kill(0)` the caller's own group.
   if (pid <= 1) return;
   if (process.platform !== 'win32') send(-pid, signal);
   else execSync('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
 }
 
-/** Signals the process unless its pid has passed to another. */
+/** Signals the process, unless its pid has been reused by another. */
 export function signalProcess({ pid, start }: ProcessId, signal: NodeJS.Signals): void {
   if (identify(pid)?.start === start) send(pid, signal);
 }
@@ -85,7 +85,10 @@ export async function endMarked(envName: string, value: string): Promise<void> {
 
 /** Long enough for git to remove its lock files. */
 const MARKED_GRACE_MS = 2000;
-/** A process in uninterruptible I/O dies only when that returns, and runs no more code first. */
+/**
+ * How long to wait after SIGKILL. A process in uninterruptible I/O dies only when that returns, but
+ * it runs no more code in the meantime.
+ */
 const KILL_TIMEOUT_MS = 10_000;
 
 /** Whether one of these supervisors is among this process's ancestors. */
@@ -105,13 +108,15 @@ export function withDescendants(roots: ProcessRow[], rows: ProcessRow[]): Proces
   return [...found];
 }
 
-/** How long to watch a process that may not be signalled. Windows says so of one that is exiting. */
+/**
+ * How long to wait for a process that gives EPERM. Windows also gives that for one that is exiting.
+ */
 const FORBIDDEN_TIMEOUT_MS = 2000;
 
 export interface ProcessesEnd {
   /** The last signal that was needed. */
   signal: NodeJS.Signals;
-  /** Set unless every process was seen to be gone. It is a sentence that says why. */
+  /** A sentence that names the processes that could not be stopped, if there are any. */
   problem?: string;
 }
 

@@ -14,7 +14,7 @@ const quoteForWindows = (word: string) =>
 
 export interface Invocation {
   argv: string[];
-  /** On Windows, pass the words on as they are. */
+  /** On Windows, the arguments are passed without quoting or escaping. */
   verbatim?: boolean;
 }
 
@@ -24,7 +24,7 @@ export const throughShell = (line: string): Invocation =>
     ? { argv: [process.env.ComSpec ?? 'cmd.exe', '/d', '/s', '/c', `"${line}"`], verbatim: true }
     : { argv: ['/bin/sh', '-c', line] };
 
-/** On Windows this is the one that comes with git: the `bash` on PATH is often WSL's. */
+/** Finds `sh` or `bash`. On Windows it uses Git's copy, since the `bash` on PATH is often WSL's. */
 export function posixShell(name: 'sh' | 'bash'): string {
   const git = process.platform === 'win32' && findProgram('git');
   if (!git) return name;

@@ -17,7 +17,7 @@ export interface Step extends Invocation {
 export interface Session {
   /** Run in order, up to the first that fails. */
   steps: Step[];
-  /** Undefined removes a variable. */
+  /** Overrides for the environment. A value of undefined removes the variable. */
   env?: NodeJS.ProcessEnv;
   /** Takes each line of stdout. */
   read(line: string): void;

@@ -265,7 +265,8 @@ export const claude: Agent = {
   pricesItself: (model = 'default') =>
     /^(default|best|fable|opus|sonnet|haiku|opusplan)(\[1m\])?$/.test(model),
   refuses: (path) => /(^|\/)\.(git|claude|vscode|husky|idea)(\/|$)/i.test(path) && !canUnlock(path),
-  // Set when Planloom was started from Claude Code, or from a terminal linked to the editor.
+  // These variables are set when Planloom is started from Claude Code, or from a terminal that is
+  // linked to the editor.
   unset: /^(CLAUDECODE|CLAUDE_CODE_SSE_PORT)$/,
   open: (session) => ['--resume', session],
 
@@ -301,7 +302,7 @@ function permissionArgs({ folder, cwd, work }: AgentJob): string[] {
   const optional = { WebFetch: web, WebSearch: web, Skill: skills };
   const those = (on: boolean) =>
     Object.entries(optional).flatMap(([tool, has]) => (has === on ? tool : []));
-  // Not `--add-dir`, which would let it edit there too.
+  // Read rules are used, because `--add-dir` would also allow edits in those folders.
   const reading = read ? ['Read'] : (work.readable ?? []).map((path) => `Read(${ruleFor(path)})`);
   const hooks = [
     ...(isReview ? [] : unlockHooks(work.writes.filter(canUnlock))),

@@ -24,7 +24,8 @@ export function settingsFor({ cwd, work }: AgentJob, home: string): string[] {
     ...fieldsOf(user.mcp_servers),
     ...fieldsOf(project.mcp_servers),
   })
-    // With nobody to ask, a call that needs approval fails.
+    // An MCP call that needs approval would fail in a headless run, so servers are pre-approved
+    // unless the user has set an approval mode.
     .filter(([, server]) => !mcp || !fieldsOf(server).default_tools_approval_mode)
     .map(
       ([name]) =>
@@ -104,7 +105,10 @@ interface RolloutEntry {
  * Codex continues without running any command.
  */
 const BLOCKED = /^.*(Read-only file system|Operation not permitted|bwrap:).*/m;
-/** The second form comes from models that call their tools through JavaScript. */
+/**
+ * Matches a failed command. The JSON form comes from models that call their tools through
+ * JavaScript.
+ */
 const FAILED = /^Process exited with code [1-9]|"exit_code":[1-9]/m;
 
 function readCodexEvents(transcript: Transcript, sessions: string) {
@@ -195,7 +199,10 @@ function readItem(item: Item, completed: boolean, transcript: Transcript): void 
   }
 }
 
-/** Rollouts are filed by the year, month and day on which their thread began. */
+/**
+ * Finds a thread's rollout, which is Codex's session log. Rollouts are stored in folders by the
+ * year, month and day on which the thread began.
+ */
 function findRollout(sessions: string, thread: string | undefined): string[] {
   const days = (thread ? pathsIn(sessions) : []).flatMap(pathsIn).flatMap(pathsIn);
   for (const day of days.sort().reverse()) {

@@ -77,7 +77,7 @@ export const gemini = acpAgent({
   unmetered:
     'It does not report the small calls with which it picks a model, shortens its context or reads a web page, so no cap counts those.',
   refuses: (path) => PROTECTED_FOLDER.test(path) || ENV_FILE.test(path),
-  // With these, its file tools reach into the folder that the editor has open.
+  // These variables would give its file tools access to the folder that the editor has open.
   unset: /^GEMINI_CLI_IDE_/,
   open: (session) => ['--resume', session],
 
@@ -94,13 +94,13 @@ export const gemini = acpAgent({
     const readable = unique((work.readable ?? []).map(dirname));
     return {
       args: [
-        // It drops the user's policies unless they are named too.
+        // With `--policy`, Gemini CLI ignores the user's policies unless they are named too.
         ...['--skip-trust', '--policy', asValue(policy), '--policy', join(home, 'policies')],
         ...readable.flatMap((path) => ['--include-directories', asValue(path)]),
         ...(model ? ['--model', model] : []),
         ...args,
       ],
-      // Only this loads the project's own settings, with its MCP servers and skills.
+      // Gemini CLI loads a project's settings, MCP servers and skills only if this variable is set.
       env: isTrusted ? { GEMINI_CLI_TRUST_WORKSPACE: 'true' } : {},
       namesModel: true,
       beforeLoad: (session) => moveChat(home, session, cwd),

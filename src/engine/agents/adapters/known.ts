@@ -13,7 +13,7 @@ const copilot = acpAgent({
   install: 'with `npm install -g @github/copilot`',
   login: 'run `copilot` and sign in',
   ambiguous: true,
-  // Its sessions offer no choice of model.
+  // Copilot's ACP sessions have no model option, so the model is passed as an argument.
   start: ({
     work: {
       settings: { args = [], model },
@@ -67,7 +67,10 @@ export function unsetFor({ unset }: Agent, env: NodeJS.ProcessEnv): NodeJS.Proce
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
-/** What an image needs for an agent. A program given by its path may lie in the worktree instead. */
+/**
+ * Returns the programs that a container image needs for an agent. A program given as a path is left
+ * out, since it may be in the worktree.
+ */
 export function programsFor(agent: string, { command }: AgentSettings = {}): string[] {
   const program = command?.[0] ?? KNOWN.get(agent)?.program ?? 'sh';
   return program.includes('/') ? [] : [program];

@@ -43,7 +43,7 @@ function permissionsFor(work: AgentWork) {
     ...(!mcp && { '*_*': 'deny', 'external_directory*': 'ask' }),
     'bash*': each(deniedGitCommands(work.access), 'ask'),
     'edit*': each(
-      // With a scope, it asks about every edit.
+      // With a scope, OpenCode must ask about every edit, so that Planloom can check the path.
       work.scope ? [''] : ['git', ...PROTECTED_FOLDERS].map((folder) => `*.${folder}/`),
       'ask',
     ),

@@ -1,4 +1,5 @@
-// Where a path really is, for the rules that agents and users state by path.
+// Resolves symlinks and worktrees, so that permission and trust rules apply to a path's real
+// location.
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import type { Fields } from '../../base/json';
@@ -19,9 +20,9 @@ function real(path: string): string {
 }
 
 /**
- * Returns the values that apply to the project in `cwd`, from an agent's table of folders. The user
- * marks their own checkout, and a task's worktree lies outside it, so every checkout of the
- * repository counts.
+ * Returns the values that apply to the project in `cwd`, from an agent's per-folder settings, such
+ * as its trusted folders. The user sets those on their own checkout, and a task's worktree lies
+ * outside it, so every checkout of the repository counts.
  */
 export function marksOn(cwd: string, table: Fields): unknown[] {
   const marks = Object.entries(table).filter(([folder]) => isAbsolute(folder));

@@ -85,7 +85,9 @@ function readData(line: string, report: Reporter): 'cost' | 'report' | undefined
   return closing ? 'report' : 'cost';
 }
 
-/** A script that says on stderr that it is blocked is not done either. */
+/**
+ * Reads stderr too for a closing report, so that a script that reports `blocked` there is not done.
+ */
 const errorReader = (report: Reporter) => (line: string) => {
   const closing = reportInLine(line);
   if (closing && closing.task_status !== 'done') report.reported(closing);
@@ -101,7 +103,7 @@ export async function openSession(
   const agent = agentFor(name, settings);
   if (!agent) return name === SHELL ? shellSession(job, report) : commandSession(job, report);
 
-  // Without a dollar cap nothing needs a figure, so an unknown price stays unknown.
+  // Only a dollar cap needs a stand-in price. Without one, an unknown price stays unknown.
   const needsFigure = job.capUSD !== null && agent.metered && !settings.prices;
   const standIns = needsFigure ? await loadStandIns(agent.vendor) : undefined;
   const ledger = new Ledger(await loadPricing(settings.prices), standIns);

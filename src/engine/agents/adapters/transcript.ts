@@ -29,7 +29,7 @@ export interface Reporter {
   concluded(): void;
 }
 
-/** Which session a turn belongs to, and so what the agent must be told. */
+/** Tracks the agent session that a turn belongs to, which decides the prompt that it gets. */
 class Thread {
   /** When this turn began. Older entries in the agent's session files belong to earlier turns. */
   private readonly since = new Date().toISOString();
@@ -130,7 +130,7 @@ class Meter {
     this.spent(Math.max(usd, this.ledger.total(false)[0]));
   }
 
-  /** Tokens that cannot be priced, since neither their model nor their kind is known. */
+  /** Counts tokens that cannot be priced, since neither their model nor their kind is known. */
   usedAtLeast(tokens: number): void {
     this.moreTokens += tokens;
     this.count();
@@ -185,7 +185,7 @@ export class Transcript {
     this.meter.count();
   }
 
-  /** Makes a reader of stdout from a reader of the JSON events in it. */
+  /** Wraps a handler of JSON events so that it takes lines of stdout. */
   events<Event extends object>(read: (event: Event) => void) {
     return (line: string) => {
       const event = parseJsonLine<Event>(line);
@@ -222,13 +222,13 @@ export class Transcript {
 
   called(tool: string, subject: unknown): void {
     this.hasActed = true;
-    // A report closes a turn only if no work follows it.
+    // A closing report counts only if no tool call follows it.
     this.finalMessage = '';
     const shown = typeof subject === 'string' ? subject.replaceAll(this.job.cwd + sep, '') : '';
     this.report.say(`> ${tool} ${shown}`.trimEnd());
   }
 
-  /** A tool that was allowed has run, with or without success. */
+  /** Records that an allowed tool has run, whether or not it succeeded. */
   ran(output = ''): void {
     this.usedATool = true;
     if (!output.trim()) return;
@@ -277,7 +277,7 @@ export class Transcript {
     if (this.deniedTools.size === 0 || this.usedATool || access === 'read-only' || resume)
       return false;
     if ((closingReportIn(this.finalMessage)?.task_status ?? 'done') !== 'done') return false;
-    // A command can do its work, and only then run into the sandbox.
+    // A command can change files before the sandbox denies it, so the worktree is checked too.
     const status = ['--no-optional-locks', 'status', '--porcelain'];
     return !execSync('git', status, { cwd: this.job.cwd, reject: false, timeout: 10_000 }).stdout;
   }

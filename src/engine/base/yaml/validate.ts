@@ -16,7 +16,10 @@ export const changeTo = (span: Span, text: string): Fix => ({
   edits: [{ span, text }],
 });
 
-/** The dotted path of the block that takes `key`, for a key that was put in the wrong one. */
+/**
+ * Returns the dotted path of the block where `key` belongs, for a key that was put in the wrong
+ * one.
+ */
 export function homeOf(key: string, { properties = {} }: Schema): string | undefined {
   for (const [name, block] of Object.entries(properties)) {
     if (Object.hasOwn(block.properties ?? {}, key)) return name;

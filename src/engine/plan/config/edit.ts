@@ -10,8 +10,9 @@ import { parseConfig } from './parse-config';
 // it.
 
 /**
- * The config with `value` at `path`, such as `['planloom', 'worktrees', 'root']`. A list that only
- * grows keeps its items, and their comments. Refuses a config that has errors, before or after.
+ * Returns the config's text with `value` at `path`, such as `['planloom', 'worktrees', 'root']`. A
+ * list that only grows keeps its items and their comments. Throws a `Refusal` if the config has
+ * errors before or after the edit.
  */
 export function withSetting(text: string, path: readonly string[], value: unknown): string {
   validConfig(text);

@@ -53,7 +53,9 @@ function strayKeys(text: string, source: Validated<Config>): Diagnostic[] {
   return [...inBlock(data, []), ...inBlock(mapOf(data).budgets, ['budgets'])];
 }
 
-/** The cap that a key such as `perTaskUSD` or `maxCostUSD` is meant to be. */
+/**
+ * Guesses which budget setting was meant by an unknown key such as `perTaskUSD` or `maxCostUSD`.
+ */
 function capMeantBy(key: string): string | undefined {
   if (!/usd$/i.test(key)) return undefined;
   if (/task|agent|attempt/i.test(key)) return 'perSubagentUSD';
@@ -128,7 +130,10 @@ function unknownAgents({ data, spanOf, keySpanOf }: Validated<Config>): Diagnost
 
 const RETRIES_WITH_REPAIR = 2;
 
-/** A draft can be wrong. Only `verify` finds that out, and only `repair` fixes it. */
+/**
+ * Rejects `drafts: true` without `verify` and `repair`. A draft can be wrong, and those settings
+ * are what detect and fix that.
+ */
 function uncheckedDrafts({ data, spanOf }: Validated<Config>): Diagnostic[] {
   const planloom = mapOf(mapOf(data).planloom);
   const missing = [!planloom.repair && '`repair: true`', !planloom.verify && 'a `verify` command'];
@@ -140,7 +145,7 @@ function uncheckedDrafts({ data, spanOf }: Validated<Config>): Diagnostic[] {
 
 export const defaultConfig = () => defaultsOf(configSchema) as unknown as Config;
 
-/** With an error among the diagnostics, `config` is the default one. */
+/** Parses and validates the config. If there is any error, `config` is the default config. */
 export function parseConfig(text: string): { config: Config; diagnostics: Diagnostic[] } {
   if (text.trim() === '') return { config: defaultConfig(), diagnostics: [] };
   const read = validateYaml<Config>(text, { start: 0, end: text.length }, configSchema, {

@@ -22,7 +22,7 @@ import {
 /** A mode, with the edit that puts the plan in it or the reason that there is none. */
 interface ModeChoice {
   mode: Mode;
-  /** Both are null for the mode that the plan is in. */
+  /** `fix` and `whyNot` are both null for the plan's current mode. */
   fix: Fix | null;
   whyNot: string | null;
 }

@@ -34,7 +34,10 @@ export function plainEdits({ text, executionModeSection: section }: Plan): Fix[]
   return [{ title: 'Remove the Execution Mode section', edits: [{ span, text: '' }] }];
 }
 
-/** Workstreams that the user wrote are never replaced. Where there are none, `waves` become them. */
+/**
+ * Returns the edits that switch a plan to team mode. Workstreams that the user wrote are kept. If
+ * there are none, they are generated from `waves`.
+ */
 export function teamEdits(plan: Plan, waves: Wave[], context: PlanContext): Fix[] {
   const { block } = readExecutionMode(plan);
   if (plan.executionModeSection && block?.mode !== 'solo') return [];
@@ -129,7 +132,7 @@ function nameOf([first]: GraphTask[]): string {
   return telling.slice(0, 3).join('-').slice(0, 32) || 'workstream';
 }
 
-/** Why this team saves no time, if it saves none. */
+/** Explains why this team would save no time. Returns undefined if it would save some. */
 export function whyNoGain({ tasks, workstreams, concurrency }: Graph): string | undefined {
   const pending = tasks.filter(({ done }) => !done);
   if (pending.length === 0) return undefined;
@@ -151,7 +154,7 @@ export const describeGroups = (waves: Wave[]) =>
       return `${listOf(groups)} share no file and no dependency.`;
     });
 
-/** `team-no-gain` and `solo-could-be-team`, for a plan with no error. */
+/** Reports `team-no-gain` and `solo-could-be-team`. The plan must have no errors. */
 export function modeAdvice(
   plan: Plan,
   block: ExecutionMode,
@@ -178,7 +181,9 @@ export function modeAdvice(
 /** Groups of tasks that share no file and no dependency, each in the order in which it runs. */
 export type Wave = GraphTask[][];
 
-/** The tasks that are left, as waves of a team. Empty when no two groups could run side by side. */
+/**
+ * Arranges the pending tasks as the waves of a team. Empty if no two groups could run in parallel.
+ */
 export function disjointGroups(
   plan: Plan,
   context: PlanContext,
@@ -274,7 +279,7 @@ function connectedGroups(stage: GraphTask[], needsOf: NeedsOf): GraphTask[][] {
   return [...groupBy(stage, (task) => components.get(task)).values()];
 }
 
-/** Packs the groups into as many workstreams as a wave holds, as evenly as it can. */
+/** Distributes the groups as evenly as possible over at most `WAVE_LIMIT` workstreams. */
 function pack(groups: GraphTask[][]): Wave {
   if (groups.length <= WAVE_LIMIT) return groups;
   const wave: Wave = Array.from({ length: WAVE_LIMIT }, () => []);

@@ -23,7 +23,10 @@ function nearestFolder(fits: (folder: string) => boolean, folder: string): strin
   return dirname(folder) === folder ? undefined : nearestFolder(fits, dirname(folder));
 }
 
-/** The repository's root. Outside a repository, the nearest config above the plan applies. */
+/**
+ * Returns the folder whose config applies: the repository's root or, outside a repository, the
+ * nearest folder above the plan that has a config.
+ */
 export const configFolder = (planFile: string) =>
   findRoot(planFile) ?? nearestFolder(hasConfig, resolve(planFile));
 
@@ -43,7 +46,10 @@ export function planContext(planFile: string): { context: PlanContext; configPro
   };
 }
 
-/** The warnings in a plan's config: each is a cap or an order that would be lost. */
+/**
+ * Returns the warnings in a plan's config. Each is about a setting that would be ignored, such as a
+ * cap.
+ */
 export function configWarnings(planFile: string): Problem[] {
   const home = configFolder(planFile);
   if (!home) return [];

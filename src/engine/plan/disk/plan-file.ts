@@ -9,7 +9,7 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8.',
 };
 
-/** A plan's text, with its BOM if it has one, so that an edit writes every other byte back. */
+/** Reads a plan. Its BOM is kept, so that writing an edit back changes no other byte. */
 export function readPlanFile(file: string, noun = 'plan'): string {
   try {
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(file));
@@ -25,12 +25,12 @@ const FOLDERS = [USUAL_FOLDER, 'plans', 'docs/superpowers/plans'];
 /** A free name for a new plan, in the folder where the repository keeps its plans. */
 export function newPlanPath(root: string, title: string, now: number): string {
   const folder = FOLDERS.find((each) => existsSync(join(root, each))) ?? USUAL_FOLDER;
-  // Swedish writes the local date as YYYY-MM-DD.
+  // The Swedish locale formats the local date as YYYY-MM-DD.
   const date = new Intl.DateTimeFormat('sv').format(now);
   return freePath(join(root, folder, `${date}-${topicOf(title)}.md`));
 }
 
-/** Numbers a file's name until no file has it: `a.md`, `a-2.md` and so on. */
+/** Returns the first of `a.md`, `a-2.md`, `a-3.md` and so on that does not exist. */
 export function freePath(wanted: string): string {
   let file = wanted;
   for (let copy = 2; existsSync(file); copy++) file = wanted.replace(/(\.\w+)?$/, `-${copy}$1`);

@@ -33,7 +33,10 @@ export function applyDraft(
   return files;
 }
 
-/** Keeps the file's line endings and its byte order mark. */
+/**
+ * Applies one edit, or returns null if it does not fit. The file keeps its line endings and, unless
+ * it is replaced whole, its byte order mark.
+ */
 export function applyEdit({ path, kind, text, old = '' }: DraftEdit, before: string | null) {
   if (kind === 'file') return `${text}\n`.replaceAll('\n', lineEnding(before ?? ''));
   if (before === null) return null;
@@ -64,7 +67,10 @@ const IMPORT = /^(?:import\b(?!\s*[(.])|from [\w.]+ import\b|use \w)/;
 const DECLARATION =
   /^(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|const(?= fn| enum)) )*(?:(type|interface)|function\*?|class|enum|struct|trait|const|let|var|static|def|fn|mod|func(?: \(\w+ (\*?\w+)\))?) (\w+)|^([A-Z_][A-Z\d_]*)(?:: .*)? = /;
 
-/** What a statement declares. Undefined for any other statement, whose place cannot be known. */
+/**
+ * Returns the name that a statement declares. Undefined if it is not a declaration, in which case
+ * its place in the file cannot be known.
+ */
 function nameOf({ text, code }: Statement): string | undefined {
   // A method that is shown without its class is not a top-level function.
   if (/^[^(]*\(\s*(?:&?(?:mut )?self|cls)\b/.test(code) && !/^(impl|class|(pub )?trait)/.test(code))
@@ -75,7 +81,9 @@ function nameOf({ text, code }: Statement): string | undefined {
 
 const sizeOf = ({ code }: Statement) => code.match(/^.*\S/gm)?.length ?? 0;
 
-/** A declaration much shorter than the one that it would replace shows only the part that changes. */
+/**
+ * A declaration shorter than this fraction of the one it would replace is taken to be an excerpt.
+ */
 const LEAST_SHARE = 0.7;
 
 function withDeclarations(source: string, text: string, language: string): string | null {
@@ -119,7 +127,7 @@ function addImport(file: Statement[], statement: Statement, language: string): b
     each.trim().replace(/(?<=\{)[^{}]*(?=\})/, (list) => list.split(',').filter(isNew).join(',')),
   );
   const repeats = language !== 'py' && importedBy({ text, code }).some((name) => known.has(name));
-  // Without an import to follow, the top of the file may belong to a directive or a docstring.
+  // If the file has no import, its top may hold a directive or a docstring that must stay first.
   const last = imports.at(-1);
   if (repeats || language === 'go' || (!last && !nameOf(file[0] ?? statement))) return false;
   if (outgrown)

@@ -1,4 +1,5 @@
-// Decides which tasks may start on the drafts of which others.
+// A draft is a task's code as the plan's code blocks give it. A dependent task can start on that
+// before the task itself has finished. This file decides which tasks may use which drafts.
 import { sequencesFor } from '../graph/declared';
 import type { Analysis, Edge, GraphTask, PlanContext } from '../graph/graph';
 import { subjectsOf, type Subject } from '../infer/evidence';
@@ -13,14 +14,17 @@ import { draftOf } from './extract';
 export interface Drafting {
   /** The task's own code as the plan spells it out. Set only if another task may start on it. */
   draft?: DraftEdit[];
-  /** The tasks, whether it depends on them directly or not, on whose drafts it may start. */
+  /** The direct and transitive dependencies whose drafts this task may start on. */
   draftedNeeds?: string[];
 }
 
-/** How many of a task's nearest dependencies are looked at. It waits for those further up. */
+/** Only about this many of a task's nearest dependencies may be drafts. It waits for the rest. */
 const MOST_NEEDS = 20;
 
-/** By task id, the drafts of a plan that runs as a graph, and who may start on them. */
+/**
+ * Returns each task's draft, and the drafts that it may start on, by task id. Only graph mode has
+ * any.
+ */
 export function draftsIn({ plan, graph }: Analysis, context: PlanContext): Map<string, Drafting> {
   const result = new Map<string, Drafting>();
   const { config } = context;
@@ -52,7 +56,8 @@ export function draftsIn({ plan, graph }: Analysis, context: PlanContext): Map<s
         !shareFiles(subject, subjects.get(need)) &&
         !sequences.some((ids) => ids.includes(id) && ids.includes(need)),
     );
-    // A draft further up helps only if the task can also start early on the finished work between.
+    // The draft of an indirect dependency helps only if `startEarly` lets the task start on the
+    // finished, unlanded work of the dependency in between.
     const helps = ({ id: need }: Edge) =>
       draftedNeeds.includes(need) || (config.planloom.startEarly && result.get(need)?.draftedNeeds);
     if (draftedNeeds.length === 0 || !task.needs.some(helps)) continue;
@@ -82,6 +87,6 @@ function nearestNeeds(task: GraphTask, pending: Map<string, GraphTask>): string[
   return [...reached].slice(1).map(({ id }) => id);
 }
 
-/** A task that names no file may write any. */
+/** Whether two tasks could write the same file. A task that names no file could write any. */
 const shareFiles = ({ writes }: Subject, other: Subject | undefined) =>
   writes.length === 0 || writes.some((own) => other?.writes.some((path) => overlaps(own, path)));

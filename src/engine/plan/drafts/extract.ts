@@ -13,7 +13,9 @@ interface Placed {
   code: string;
 }
 
-/** Where a step begins. The text above it, such as a test's expected output, is about other code. */
+/**
+ * Matches the start of a step. Text from earlier steps is ignored, since it is about other code.
+ */
 const STEP =
   /^[ \t]*(?:[-*+] \[.\] |#{2,6} |\*\*(?:step|步骤|шаг|paso|passo|ステップ) ?\d|\d+\. )/gim;
 const PATH = /(?<![\w@./()[\]$+-])[\w@./()[\]$+-]*[\w\])]\.[a-z]{1,7}\b(?![.(]\w)/g;
@@ -42,7 +44,10 @@ function placeBlocks({ task, writes }: Subject, { text }: Plan): Placed[] {
   });
 }
 
-/** Only Rust keeps tests in the file that they test. */
+/**
+ * Whether a code block could belong to this file. Test code fits only a test file, except in Rust,
+ * which keeps tests in the file that they test.
+ */
 const fits = ({ language, code }: CodeBlock, path: string) =>
   isSource(path) &&
   languageNamed(language) === languageOf(path) &&
@@ -77,7 +82,7 @@ const REPLACEMENT = /\breplace|\bwith\W*$|^\W*(?:to|after|becomes)\W*$|改为|�
 
 const sizeOf = (code: string) => code.match(/^.*\w.*$/gm)?.length ?? 0;
 
-/** Entry points that only pass on the names of other files. A draft is of use without them. */
+/** Index files, which only re-export other files. A draft is still useful without them. */
 const INDEX = /^(index\.[jt]s|mod\.rs|lib\.rs|__init__\.py)$/;
 
 /** A draft must hold this share of the lines that the task shows for its source files. */
@@ -87,12 +92,14 @@ const isDraftable = (path: string) =>
   isSource(path) && !isGlob(path) && !isOutsideRepository(path) && !/(^|\/)\./.test(path);
 
 /**
- * The edits that a person would make by following the task, or undefined if the text leaves too much
- * open. `read` returns a file's text as the earlier tasks leave it, or null if it does not exist.
+ * Returns the edits that a person would make by following the task, or undefined if too much of its
+ * code cannot be placed. `read` returns a file's text as the earlier tasks leave it, or null if the
+ * file does not exist.
  */
 export function draftOf(subject: Subject, plan: Plan, read: (path: string) => string | null) {
   const listed = subject.writes.filter(isSource);
-  // Other tasks use a task's tests only if it writes nothing else.
+  // A draft leaves out test files, unless the task writes nothing else, since other tasks seldom
+  // use them.
   const wanted = listed.every(isTestFile) ? listed : listed.filter((path) => !isTestFile(path));
   const blocks = placeBlocks(subject, plan).filter(({ path, code }) =>
     path ? wanted.includes(path) : !TEST_CODE.test(code),
@@ -123,7 +130,7 @@ export function draftOf(subject: Subject, plan: Plan, read: (path: string) => st
   return isEnough ? { edits, files } : undefined;
 }
 
-/** What a block may mean for its file, the most likely reading first. */
+/** Returns the edits that a code block could stand for, the most likely first. */
 function readingsOf(
   path: string,
   { lead, code }: Placed,

@@ -1,5 +1,5 @@
-// Reads source code just far enough to tell whether it is whole, and where its top-level statements
-// are. It errs towards "not whole", which only means that no draft is made.
+// Parses source code just enough to tell whether it is complete, and where its top-level statements
+// are. When in doubt it says incomplete, which only means that no draft is made.
 
 const ALIASES: [RegExp, string][] = [
   [/^([cm]?[jt]sx?|javascript|typescript)$/, 'js'],
@@ -14,7 +14,7 @@ const ALIASES: [RegExp, string][] = [
   [/^gdscript$/, 'gd'],
 ];
 
-/** One name for a language, given a file's extension or a fence's label. */
+/** Returns a language's canonical name, given a file extension or a code fence's label. */
 export const languageNamed = (name: string) =>
   ALIASES.find(([names]) => names.test(name))?.[1] ?? name;
 
@@ -100,7 +100,7 @@ function isJson(text: string): boolean {
     JSON.parse(text.replace(/^\uFEFF/, ''));
     return true;
   } catch {
-    // Text that does not parse is the answer here, and no failure.
+    // A parse error only means that the text is not JSON.
     return false;
   }
 }
@@ -115,7 +115,10 @@ export interface Statement {
 
 const DECORATOR = /^(@|#\[)/;
 
-/** Splits code into statements which, joined by line breaks, give it back. Null if it is unbalanced. */
+/**
+ * Splits code into statements. Joining their texts with line breaks restores the code. Returns null
+ * if the brackets are unbalanced.
+ */
 export function statementsOf(text: string, language: string): Statement[] | null {
   const [lines, code] = [text.split('\n'), withoutLiterals(text, language).split('\n')];
   const depths = depthsOf(code);

@@ -107,7 +107,7 @@ function checkReference(
   const matches = resolveReference(plan, reference);
   const others = matches.filter((match) => match.id !== owner);
   const [target, ...rest] = id === undefined && others.length > 0 ? others : matches;
-  // Changing a reference to one of these would name that task twice.
+  // The tasks that are already referenced. A fix must not suggest them, or one would appear twice.
   const listed = () =>
     [annotation, ...(plan.tasks.find((task) => task.id === owner)?.annotations ?? [])]
       .flatMap(({ references }) => references)
@@ -201,7 +201,7 @@ export function declaredLinks(plan: Plan, nodes: TaskNode[], context: PlanContex
       for (const { reference, target } of checked.targets) {
         const why = `depends_on names ${taskLabel(target.id)}`;
         const remove = () => removeReference(plan.text, annotation, reference);
-        // A task that names its own group means the rest of it.
+        // A task that names its own group depends on the group's other tasks.
         const needs = leavesOf(target).filter((leaf) => leaf !== id || leaf === target.id);
         for (const need of needs) link(node, need, { why, span: reference.span, remove });
       }

@@ -22,8 +22,8 @@ export function addDependency(plan: Plan, taskId: string, ...needIds: string[]):
   const added = needIds.filter((id) => !written.includes(id));
   if (added.length === 0) return [];
   const list = added.map(taskLabel).join(', ');
-  // An annotation inherited from the group is left alone, since the siblings share it.
-  // So is another tool's own list, which that tool must still be able to read.
+  // An annotation inherited from the group is left alone, since the siblings share it. Another
+  // tool's dependency list is also left alone, since that tool must still be able to read it.
   const own = task.annotations.filter(
     ({ span, strict }) => contains(task.body, span.start) && (strict || !task.slot),
   );
@@ -84,7 +84,7 @@ function extend(text: string, { references }: Annotation, ids: string[]): TextEd
   return insertAt(withComment(text, last).end, list);
 }
 
-/** Takes one reference out of its annotation. Of a range, the other members stay. */
+/** Removes one reference from its annotation. If it is part of a range, the other members stay. */
 export function removeReference(text: string, annotation: Annotation, reference: TaskReference) {
   const rest = annotation.references
     .filter((other) => other !== reference && other.span.start === reference.span.start)

@@ -18,7 +18,9 @@ import {
 import { isBarrier, sharedPath, type Overlap } from './implicit-edges';
 import { PathIndex } from './path-index';
 
-/** Commands that write files which no plan lists: a whole project, or a part of one. */
+/**
+ * Matches scaffolding commands, such as `npm create`, which write files that a plan does not list.
+ */
 const GENERATOR = new RegExp(
   `(?:^[ \\t$]*|\`|&& ?)((?:${[
     /(?:npm|pnpm|yarn|bun|flutter|dart) create/,
@@ -67,7 +69,7 @@ export function fileOverlaps(plan: Plan, overlaps: Overlap[], links: Link[]): Di
     const what =
       earlier.length === 1 ? sharedPath(file.path, earlier[0]?.file.path ?? '') : file.path;
     const message = `${who} also ${others.length === 1 ? 'writes' : 'write'} ${what}, and no order is declared, so ${node.label} goes after. Add depends_on to say so.`;
-    // An annotated task no longer waits for a barrier, unless it says so.
+    // An annotated task does not wait for barriers, so the fix must list those too.
     const needs = () => idsOf(unique([...others, ...barriersOf(node)]));
     return diagnostic('file-overlap', file.span, message, {
       related: earlier.slice(0, 5).map((write) => ({
@@ -95,7 +97,9 @@ export function outside(path: string, span: Span): Diagnostic {
   return diagnostic('path-outside-repo', span, message);
 }
 
-/** Writes that leave the repository, and files to modify that will not be there. */
+/**
+ * Reports writes outside the repository, and files to modify that neither exist nor get created.
+ */
 export function pathProblems(plan: Plan, nodes: TaskNode[], files?: RepositoryFiles): Diagnostic[] {
   const made = nodes
     .flatMap(({ writes }) => writes)
@@ -135,7 +139,10 @@ function nearestPaths(path: string, made: string[], files: RepositoryFiles): str
   return unique([onDisk, nearestName(path, alike, 1)].flatMap((found) => found ?? []));
 }
 
-/** The fix that corrects a path. None for one expanded from braces, which has no text to replace. */
+/**
+ * Returns the fix that corrects a path. A path expanded from braces gets none, since it has no text
+ * of its own to replace.
+ */
 function correctPathFix({ text }: Plan, { span, path }: FileEntry, better: string): Fix[] {
   const offset = slice(text, span).replaceAll('\\', '/').indexOf(path);
   if (offset === -1) return [];

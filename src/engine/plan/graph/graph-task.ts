@@ -89,7 +89,10 @@ export function fieldProblems({ checks = [], agent, done }: Task, config: Config
   ];
 }
 
-/** Any other name is a role for the default agent, so only a near miss is reported. */
+/**
+ * Warns about a near miss of an agent's name. Any other unknown name is a role for the default
+ * agent.
+ */
 export function misspeltAgent(
   { value, span }: Spanned<string>,
   { planloom }: Config,

@@ -33,12 +33,15 @@ export interface GraphTask {
   /** Repository-relative, with forward slashes and no `./`. May be directories or globs. */
   writes: string[];
   reads: string[];
-  /** The writes that it promises to create. */
+  /** The files in `writes` that the task says it creates. */
   creates: string[];
   needs: Edge[];
   workstream: string | null;
   done: boolean;
-  /** Whether it counts as complete with no change. `unless-denied`: if no tool call was denied. */
+  /**
+   * Whether the task may finish without changing a file. `unless-denied` allows that only if none
+   * of its agent's tool calls was denied.
+   */
   mayChangeNothing: 'yes' | 'unless-denied' | 'no';
   /** As written in `**agent:** NAME`. Other tools' plans put a role there, such as `backend-dev`. */
   namedAgent?: string;
@@ -46,7 +49,7 @@ export interface GraphTask {
    * The task is for a person: its agent is `human`, or it names no agent and its wording says so.
    */
   manual?: boolean;
-  /** It only checks the work so far, so it may well change nothing. */
+  /** The task only checks earlier work, so it is not expected to change anything. */
   isCheck?: boolean;
   /** Its own commands, which must pass before it lands. */
   checks?: string[];
@@ -65,7 +68,9 @@ export interface Workstream {
   scope: string[];
   /** As it will run: a workstream with an unknown scope gets a worktree. */
   isolation: Isolation;
-  /** From its own `blocked_by` and the others' `blocks`. */
+  /**
+   * The workstreams that this one waits for, from its own `blocked_by` and the others' `blocks`.
+   */
   blockedBy: string[];
   /** Counts from 0. */
   wave: number;
@@ -87,7 +92,7 @@ export interface Graph {
   packageFolder?: string;
 }
 
-/** What analysis may know of the world, passed in so that it stays pure. */
+/** The config and the repository's files, passed in so that analysis does no I/O of its own. */
 export interface PlanContext {
   config: Config;
   /** The plan's repository-relative path, with forward slashes. */
@@ -102,14 +107,16 @@ export interface RepositoryFiles {
   exists(path: string): boolean;
   /** The names in a folder (`''` is the root). Folders end in `/`. */
   list(folder: string): string[];
-  /** A source file. It is the same object for as long as the file stays unchanged. */
+  /**
+   * Reads a source file. Returns the same object until the file changes, so it can be a cache key.
+   */
   read?(path: string): { text: string } | undefined;
 }
 
 export interface Analysis {
   plan: Plan;
   graph: Graph;
-  /** In order of position. Includes the plan's own. */
+  /** Sorted by position. Includes the parser's diagnostics from `plan`. */
   diagnostics: Diagnostic[];
 }
 

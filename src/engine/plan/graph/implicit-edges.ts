@@ -22,18 +22,21 @@ export interface Write {
   file: FileEntry;
 }
 
-/** A write, with the earlier writes of the same path that no explicit edge puts before it. */
+/** A write, with the earlier writes of the same path that no explicit edge orders before it. */
 export interface Overlap extends Write {
   earlier: Write[];
 }
 
-/** A task that could write any file, so that nothing may run beside it. */
+/**
+ * Whether a task lists no files and no dependencies. It could write any file, so it is a barrier.
+ */
 export const isBarrier = ({ task }: TaskNode) =>
   !task.done && !isAnnotated(task) && task.files.length === 0;
 
 /**
- * An order that obeys every `explicit` link, and each `preferred` one that lies on no cycle.
- * If 1 and 2 write one file, 1 is preferred first; if 1 also depends on 2, the order is 2, 1.
+ * Returns an order that satisfies every `explicit` link, and each `preferred` link that is on no
+ * cycle. For example, if tasks 1 and 2 write one file, 1 is preferred first. If 1 also depends on
+ * 2, the order is 2, 1.
  */
 export function chooseOrder<T>(vertices: T[], explicit: Link<T>[], preferred: Link<T>[]): T[] {
   const [explicitNeeds, allNeeds] = [needsIn(explicit), needsIn([...explicit, ...preferred])];
@@ -50,7 +53,7 @@ export function chooseOrder<T>(vertices: T[], explicit: Link<T>[], preferred: Li
   });
 }
 
-/** Links that run `nodes` one after another. `last` is the last pending one. */
+/** Returns links that run `nodes` one after another, and the last of the nodes that is pending. */
 export function chain(nodes: TaskNode[], why: string) {
   const links: Link[] = [];
   let last: TaskNode | undefined;

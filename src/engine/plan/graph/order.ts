@@ -1,6 +1,6 @@
 import { entryOf } from '../../base/collections';
 
-/** For each node, the nodes that must come first. Nothing here recurses: chains can be long. */
+/** Returns a node's dependencies. The algorithms here avoid recursion, since chains can be long. */
 type NeedsOf<T> = (node: T) => Iterable<T>;
 
 /**
@@ -31,7 +31,7 @@ export function needsFirst<T>(nodes: readonly T[], needsOf: NeedsOf<T>): T[] {
   return placed;
 }
 
-/** How many nodes lie on the longest chain before each. */
+/** Returns each node's level: the length of the longest chain of dependencies before it. */
 export function levelsOf<T>(nodes: readonly T[], needsOf: NeedsOf<T>): Map<T, number> {
   const levels = new Map<T, number>();
   for (const node of needsFirst(nodes, needsOf)) {
@@ -108,7 +108,7 @@ export class Ancestry<T> {
   }
 }
 
-/** The ancestry of a finished graph, whose `order` puts needs first. */
+/** Builds the `Ancestry` of a complete graph. `order` must be topologically sorted. */
 export function ancestryOf<T>(order: readonly T[], needsOf: NeedsOf<T>): Ancestry<T> {
   const ancestry = new Ancestry(order);
   for (const node of order) for (const need of needsOf(node)) ancestry.add(node, need);

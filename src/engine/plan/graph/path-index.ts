@@ -19,7 +19,9 @@ const emptyFolder = <T>(): Folder<T> => ({
   beneath: new Set(),
 });
 
-/** Finds the paths that overlap one, without comparing it to them all. */
+/**
+ * A trie of paths and globs. It finds those that overlap a path without comparing it to each one.
+ */
 export class PathIndex<T> {
   private readonly root = emptyFolder<T>();
 

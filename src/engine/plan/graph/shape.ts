@@ -35,7 +35,7 @@ export function remainingLengths(tasks: Tasks): Map<string, number> {
   return new Map(tasks.map(({ id }) => [id, (levels.get(id) ?? 0) + 1]));
 }
 
-/** The longest chain, first task first. Of equals, the one written first. */
+/** Returns the longest chain of tasks, in the order that they run. Written order breaks ties. */
 export function criticalPath(tasks: Tasks): string[] {
   const [lengths, dependentsOf] = [remainingLengths(tasks), dependentsIn(tasks)];
   const path: string[] = [];
@@ -49,7 +49,7 @@ export function criticalPath(tasks: Tasks): string[] {
   return path;
 }
 
-/** Such as "6 tasks in 3 tiers, up to 3 at once". */
+/** Summarizes a graph, as in "6 tasks in 3 tiers, up to 3 at once". */
 export function describeShape({ mode, tasks, workstreams, concurrency }: Graph): string {
   const pending = tasks.filter(({ done }) => !done);
   const done = tasks.length - pending.length;
@@ -74,7 +74,7 @@ export interface ConcurrencyLimits {
   providerRateLimitConcurrency?: number;
   /** The tasks that are left to run. */
   taskCount: number;
-  /** `graph` unless given. */
+  /** Defaults to `graph`. */
   mode?: Mode;
 }
 

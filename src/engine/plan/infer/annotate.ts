@@ -19,7 +19,7 @@ export interface Annotated {
   tiersAfter: string[][];
 }
 
-/** With any of these, a new line could not say which task it means. */
+/** These errors prevent annotating, since a new `depends_on` line could not identify its tasks. */
 const OBSTACLES: DiagnosticCode[] = ['no-tasks', 'too-large', 'duplicate-task'];
 
 /** Adds a `depends_on` line to each task that has none. */
@@ -35,7 +35,7 @@ export function analyzeForAnnotating(text: string, context: PlanContext): Analys
   throw new Refusal(problemsIn(context.planPath ?? 'plan', text, obstacles));
 }
 
-/** A team's workstreams say what runs side by side, so its tasks get no lines. */
+/** Infers the dependencies to write. A team plan gets none, since its workstreams set the order. */
 export const draftFor = ({ plan, graph }: Analysis, context: PlanContext): Draft =>
   graph.mode === 'team' ? new Map<string, Map<string, string>>() : inferDraft(plan, context);
 
@@ -56,7 +56,7 @@ export function writeDraft(draft: Draft, before: Analysis, context: PlanContext)
   return { text, edits, tiersBefore: before.graph.tiers, tiersAfter: after.graph.tiers };
 }
 
-/** The quick fix that makes these edits. None where annotating is refused. */
+/** Returns the quick fix that annotates the plan, or no fix if `annotate` throws a `Refusal`. */
 export function annotatingFix(annotate: () => Annotated): Fix[] {
   try {
     return [{ title: 'Add inferred depends_on', edits: annotate().edits }];

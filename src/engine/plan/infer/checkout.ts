@@ -61,7 +61,7 @@ export class Checkout {
     return this.words.some((words) => words.has(name));
   }
 
-  /** Whether this file has the name already. */
+  /** Whether this identifier already appears in the file. */
   holds(path: string, name: string): boolean {
     const source = this.source(path);
     return source !== undefined && wordsIn(source).has(name);

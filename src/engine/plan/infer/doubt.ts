@@ -9,7 +9,7 @@ import {
 } from './evidence';
 import { cached } from './scan';
 
-/** In characters: about two paragraphs. */
+/** A task with more characters than this, about two paragraphs, counts as detailed. */
 const DETAILED = 800;
 /** The most dependencies that a task gets without evidence. More would make its line unreadable. */
 const MOST_GUESSES = 12;
@@ -27,7 +27,9 @@ const wordsIn = cached(
     new Set(name.toLowerCase().match(/(?!(?:and|the|for|with)\b)(?<!\p{L})\p{L}{3,}/gu)),
 );
 
-/** A bare file name does not tell its folder. */
+/**
+ * The folders that a task writes to. Bare file names are skipped, since their folder is unknown.
+ */
 const foldersOf = ({ writes }: Subject) =>
   new Set(writes.filter((path) => path.includes('/')).map((path) => posix.dirname(path)));
 

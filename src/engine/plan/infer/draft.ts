@@ -21,7 +21,10 @@ export function inferDraft(plan: Plan, context: PlanContext): Draft {
   return draft;
 }
 
-/** By task id, the `declared` and `creates` edges, which hold whatever lines are added. */
+/**
+ * Returns a lookup of each task's `declared` and `creates` dependencies, which apply whatever
+ * `depends_on` lines are added.
+ */
 export function explicitNeedsIn(plan: Plan, context: PlanContext): (id: string) => string[] {
   const nodes = plan.tasks.map((task, index) => nodeOf(task, index, context));
   const idOf = ({ task }: TaskNode) => task.id;

@@ -7,7 +7,9 @@ import type { Checkout } from './checkout';
 import { isTestFile, pathsInProse } from './mentioned-paths';
 import { cached, captures, scanTasks, type Scan } from './scan';
 
-/** A task as the signals see it. */
+/**
+ * A task, with the facts that dependency inference needs. The functions in `signals/` read these.
+ */
 export interface Subject {
   /** Its place in the written order. */
   index: number;
@@ -27,13 +29,13 @@ export interface Evidence {
   need: Subject;
   /** A few words about `subject`, such as "imports `db.ts`". No parentheses and no task ids. */
   reason: string;
-  /** Only evidence with a proof is worth a warning. */
+  /** Only evidence that has a proof can produce a `hidden-dependency` warning. */
   proof?: Proof;
-  /** The edge only expresses doubt: nothing in the text shows that the task needs the other. */
+  /** The edge is a precaution: the text does not show that the task needs the other. */
   isGuess?: boolean;
 }
 
-/** The words in a task that prove a need. */
+/** The words in a task that prove a dependency. */
 export interface Proof {
   words: string;
   /** The text just before `words`, which locates them if they also appear earlier. */
@@ -56,7 +58,10 @@ export type Signal = (subjects: Subject[], sources: Sources) => Iterable<Evidenc
 /** What a signal can read besides the tasks. */
 export type Sources = { plan: Plan; checkout: Checkout; links: Links };
 
-/** Plan text as part of a reason, without the characters that would end a comment or a code span. */
+/**
+ * Quotes plan text for a reason. It removes the characters that would end the reason's parentheses
+ * or the code span.
+ */
 export const quote = (text: string) => `\`${text.replace(/[`()（）\p{Cc}]/gu, '').slice(0, 60)}\``;
 
 export interface WrittenFile {
@@ -68,7 +73,9 @@ export interface WrittenFile {
 /** Limits the search among files with the same name, which would be quadratic in a long plan. */
 const MOST_NAMESAKES = 20;
 
-/** The files that the tasks so far write, found by a short name. */
+/**
+ * The files that the tasks added so far write, indexed by the key that `nameOf` gives each path.
+ */
 export class WrittenFiles {
   private readonly byPath = new Map<string, WrittenFile>();
   private readonly byName = new Map<string, WrittenFile[]>();

@@ -25,6 +25,9 @@ export const namesIn = cached(
     ]),
 );
 
-/** One key for `due_on`, `dueOn` and `DUE_ON`. A plain word keeps its case, as `Ledger` is no `ledger`. */
+/**
+ * Returns the same key for `due_on`, `dueOn` and `DUE_ON`. A single word keeps its case, so that
+ * the type `Ledger` differs from the word `ledger`.
+ */
 export const keyOf = (name: string) =>
   /^[A-Za-z][a-z\d]*$/.test(name) ? name : name.replace(/[_-]/g, '').toLowerCase();

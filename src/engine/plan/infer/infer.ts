@@ -41,7 +41,7 @@ const BY_CONTENT = [
   migrations,
 ];
 
-// These fall back on a task's place in the plan, and on what its content has already linked it to.
+// These signals use a task's position in the plan, and the links that the signals above have found.
 const BY_POSITION = [wrapUp, setUp, wiring, phases, unknownFiles];
 
 function sourcesOf(plan: Plan, { files }: PlanContext): Sources {
@@ -55,7 +55,8 @@ export const repairsMisses = ({ planloom }: Config) => Boolean(planloom.repair &
 export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   const [subjects, sources] = [subjectsOf(plan, context), sourcesOf(plan, context)];
   const needs: Needs = new Map(subjects.map((subject) => [subject, new Map<Subject, Evidence>()]));
-  // A guess is kept where `verify` could not notice that a task ran too early, or ahead of a person.
+  // When a missed dependency can be repaired, guessed edges are dropped. They are kept if `verify`
+  // could not notice that the task ran too early, or if the dependency is a manual task.
   const repairable = new Set(
     repairsMisses(context.config)
       ? subjects.filter((subject) => !judgesOtherWork(subject, subjects.length))
@@ -82,7 +83,7 @@ export function inferNeeds(plan: Plan, context: PlanContext): Needs {
   return needs;
 }
 
-/** Only the evidence that the text proves. */
+/** Returns only the dependencies that have a `Proof` in the plan's text. */
 export function provenNeeds(plan: Plan, context: PlanContext): Evidence[] {
   const [subjects, sources] = [subjectsOf(plan, context), sourcesOf(plan, context)];
   return [imports, consumes, installs, fileMentions, taskMentions]

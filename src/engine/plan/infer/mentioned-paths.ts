@@ -6,7 +6,7 @@ import { quotedIn, cached } from './scan';
 const FILE_NAME =
   /\w\.([cm]?[jt]sx?|json[c5l]?|mdx?|ya?ml|toml|py|go|rs|rb|java|kts?|swift|cs|[ch](pp)?|php|exs?|dart|lua|(ba)?sh|ps1|sql|s?css|html|vue|svelte|astro|proto|graphql|prisma|tf|xml|txt|ini|csv|svg|png)$/;
 
-/** Neither a URL nor a product such as Node.js. */
+/** Whether a word is a file path. URLs and product names such as Node.js are excluded. */
 const isPath = (word: string) =>
   !/\/\/|^[A-Z][a-z]+\.js$/.test(word) && (FILE_NAME.test(word) || /\/[^/]*\.[a-z]\w*$/.test(word));
 

@@ -13,7 +13,10 @@ interface Import {
   module: string;
 }
 
-/** `palette.css.ts` is imported as `palette.css`, so both lose every extension. */
+/**
+ * Matches the extensions that `moduleOf` strips. It strips two from `palette.css.ts`, since that
+ * file is imported as `palette.css`.
+ */
 const SOURCE_FILE =
   /(\.d|\.(?:s?css|less|svelte|vue|json|svg)(?=\.[jt]s$))?\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|rs|go|java|kt|scala|php|dart|h|hpp|proto|json|s?css|less|svg)$/;
 
@@ -71,7 +74,9 @@ export const packagesIn = cached(({ code }) => {
   return new Set(names.flatMap((name) => /^(?:@[\w.-]+\/)?[\w-]+/.exec(name) ?? []));
 });
 
-/** The files that the tasks so far write, found by an import. */
+/**
+ * The files that the tasks added so far write, indexed so that an import can be resolved to them.
+ */
 export class Modules extends WrittenFiles {
   constructor(private readonly checkout: Checkout) {
     super((path) => {

@@ -37,7 +37,7 @@ export const quotedIn = cached(({ name, prose }) => [
   ...new Set(captures(`${name}\n${prose}`, /`([^`\n]+)`/g)),
 ]);
 
-/** The first group that took part in each match. */
+/** Returns the first non-empty capture group of each match. */
 export const captures = (text: string, pattern: RegExp) =>
   Array.from(text.matchAll(pattern), (match) => match.slice(1).find(Boolean) ?? '');
 

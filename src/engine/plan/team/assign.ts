@@ -9,7 +9,10 @@ import type { Plan } from '../plan';
 import { leavesOf, resolveReference, targetsOf, type Target } from '../read/references/targets';
 import { yamlText, type ListEditor, type WorkstreamNode } from './block';
 
-/** The tasks and groups that an item of `tasks` names: `3`, `Task 3`, `1-3` or `1, 2`. Empty if a part names none. */
+/**
+ * Resolves an item of `tasks`, such as `3`, `Task 3`, `1-3` or `1, 2`, to tasks and groups. The
+ * result is empty if any part of the item does not resolve.
+ */
 export function targetsListed(plan: Plan, item: string): Target[] {
   const find = (id = '') => resolveReference(plan, { id: id.trim(), name: undefined }).slice(0, 1);
   const parts = item.split(',').map((part) => {
@@ -61,7 +64,10 @@ function listedTasks(plan: Plan, streams: WorkstreamNode[], editor: ListEditor) 
   return { owners, diagnostics };
 }
 
-/** Fills each workstream's members: from its `tasks`, or else with the tasks that its scope holds. */
+/**
+ * Assigns each task to the workstream that lists it in `tasks`, or else to the one whose scope
+ * covers its files.
+ */
 export function assignTasks(
   plan: Plan,
   nodes: TaskNode[],

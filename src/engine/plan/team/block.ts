@@ -15,7 +15,7 @@ export const MODE_SCHEMA: Schema = schema;
 
 export type ListKey = 'scope' | 'blocked_by' | 'blocks' | 'tasks';
 
-/** A workstream as it is written. A list that is one string has one item. */
+/** A workstream as it is written. A single string in place of a list is read as a list of one. */
 export interface WrittenWorkstream extends Record<ListKey, Spanned<string>[]> {
   id: Spanned<string>;
   title: string;
@@ -35,7 +35,7 @@ export interface ExecutionMode {
 }
 
 interface Reading {
-  /** Undefined when the plan has none, or when there are diagnostics. */
+  /** Undefined when the plan has no Execution Mode block, or when the block has diagnostics. */
   block?: ExecutionMode;
   /** What could be read of a block with errors. `isWhole` means that no workstream or list was left out. */
   partial?: ExecutionMode & { isWhole: boolean };
@@ -50,7 +50,7 @@ function read({ text, executionModeSection: section }: Plan): Reading {
   if (!section) return { diagnostics: [] };
   const codes = { syntax: 'mode-syntax', schema: 'mode-schema' } as const;
   const source = validateYaml<RawBlock>(text, section.yaml, MODE_SCHEMA, codes);
-  // An empty block has no token to mark.
+  // An empty block has no token to underline, so its diagnostics go on the heading.
   const visible = (found: Diagnostic) =>
     found.span.end > found.span.start ? found : { ...found, span: section.heading };
   if (typeof source.data !== 'object' || source.data === null)
@@ -138,7 +138,7 @@ function repeatedIds(workstreams: WrittenWorkstream[]): Diagnostic[] {
   );
 }
 
-/** Numbers a workstream's name until it is not taken, and then takes it. */
+/** Makes a workstream's name unique by appending a number, and adds the result to `taken`. */
 export function freeName(name: string, taken: Set<string>): string {
   let free = name;
   for (let number = 2; taken.has(free); number++) free = `${name}-${number}`;
@@ -152,7 +152,9 @@ export const yamlText = (value: string) =>
     ? value
     : JSON.stringify(value);
 
-/** The workstreams stay in the block, so that going back to a team loses nothing. */
+/**
+ * Switches the mode to solo. The workstreams stay in the block, so switching back loses nothing.
+ */
 export const goSolo = ({ modeSpan }: Pick<ExecutionMode, 'modeSpan'>): Fix => ({
   title: 'Go solo',
   edits: [{ span: modeSpan, text: 'solo' }],
@@ -162,7 +164,7 @@ export const goSolo = ({ modeSpan }: Pick<ExecutionMode, 'modeSpan'>): Fix => ({
 export interface WorkstreamNode extends Vertex {
   label: string;
   written: WrittenWorkstream;
-  /** Normalized. */
+  /** The normalized paths of its scope. */
   paths: Spanned<string>[];
   /** In written order. */
   members: TaskNode[];

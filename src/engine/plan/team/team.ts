@@ -41,7 +41,7 @@ const SPACED_PATH = /^[\w.-]+\/(?:[\p{L}\p{N}_/-]*[\p{L}\p{N}] )+[\p{L}\p{N}_-]+
 
 interface Surroundings {
   root: string | undefined;
-  /** Whether the scope is a YAML list, where one word is a path. */
+  /** Whether the scope is a YAML list. In a list, any item of one word is taken as a path. */
   inList: boolean;
   /**
    * Whether a path exists in the repository or in a task, which distinguishes the folder `docs`
@@ -85,7 +85,7 @@ function scopePaths(
 export interface Team {
   streams: WorkstreamNode[];
   streamOf: Map<TaskNode, WorkstreamNode>;
-  /** One task for each workstream that has none. */
+  /** A synthetic task for each workstream that has no tasks of its own. */
   standIns: TaskNode[];
   diagnostics: Diagnostic[];
 }
@@ -213,7 +213,10 @@ export function blockerLinks(streams: WorkstreamNode[]) {
   return { gates, links };
 }
 
-/** Each workstream's tasks in turn, the first of them after the last of each blocker. */
+/**
+ * Returns links that run each workstream's tasks in order, and make its first pending task wait for
+ * the last task of each workstream that blocks it.
+ */
 export function workstreamLinks({ streams, streamOf }: Team, order: TaskNode[]): Link[] {
   const membersOf = groupBy(order, (node) => streamOf.get(node));
   const place = new Map(order.map((node, index) => [node, index]));
@@ -227,11 +230,11 @@ export function workstreamLinks({ streams, streamOf }: Team, order: TaskNode[]):
       ),
       ({ need }) => need,
     );
-    // Those that wait for a finished workstream wait for its blockers instead.
+    // If this workstream has no pending task, its dependents wait for its blockers instead.
     lastOf.set(stream, last ? [last] : waits.map(({ need }) => need));
     const from = members.find(isPending);
     if (!from) return links;
-    // Only after a cycle was broken can a blocker come later.
+    // A blocker can come later in the order only if a cycle was broken. Such links are dropped.
     const earlier = waits.filter(({ need }) => (place.get(need) ?? 0) < (place.get(from) ?? 0));
     return [...earlier.map((wait): Link => ({ from, reason: 'declared', ...wait })), ...links];
   });
@@ -322,7 +325,7 @@ function sequenceExtras(streams: WorkstreamNode[], editor: ListEditor) {
   });
 }
 
-/** Workstreams that share a path and could run together. Reported on the later one's entry. */
+/** Reports workstreams that share a path and could run together, on the later one's scope entry. */
 function scopeOverlaps(streams: WorkstreamNode[], block: ExecutionMode, editor: ListEditor) {
   const order = needsFirst(streams, blockersOf);
   const ancestry = ancestryOf(order, blockersOf);
@@ -370,7 +373,8 @@ function workstreamTasks(plan: Plan, workstreams: WrittenWorkstream[]): Task[] {
   return workstreams.map(({ id, title, span }) => {
     const section = sections.find(({ subjects }) => subjects.includes(id.value.toLowerCase()));
     if (section) return standIn(id.value, title, section.heading, section.body, codeBlocks);
-    // The text of a plan with tasks is other workstreams' work.
+    // In a plan that has tasks, the text describes other workstreams' work, so this one gets only
+    // its own YAML entry.
     return standIn(id.value, title, id.span, plan.tasks.length > 0 ? span : proseOf(plan), []);
   });
 }
@@ -391,7 +395,7 @@ const standIn = (id: string, name: string, heading: Span, body: Span, code: Code
   context: [],
 });
 
-/** The plan, less an Execution Mode section that ends it. */
+/** Returns the span of the whole plan, without an Execution Mode section at its end. */
 function proseOf({ text, executionModeSection: section }: Plan): Span {
   const endsPlan = section && section.span.start > 0 && text.slice(section.span.end).trim() === '';
   return { start: 0, end: endsPlan ? section.span.start : text.length };
@@ -409,7 +413,10 @@ function outlineOf({ text }: Plan) {
   return { sections, codeBlocks: document.fences.map((fence) => codeBlock(document, fence)) };
 }
 
-/** What a heading may be about: `api` for "## Workstream `api`: the routes". */
+/**
+ * Returns the workstream ids that a heading could name: `api` for "## Workstream `api`: the
+ * routes".
+ */
 function subjectsOf(heading: string): string[] {
   const words = heading.toLowerCase().replace(/[*`]/g, '').trim();
   const bare = words.replace(/^workstream\b[\s:]*|\sworkstream$/g, '');

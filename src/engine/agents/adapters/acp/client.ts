@@ -83,7 +83,10 @@ class Updates {
     }
   }
 
-  /** All that is known of a call. An update holds only what has changed. */
+  /**
+   * Merges an update into the stored call and returns the result. An update holds only what
+   * changed.
+   */
   merge(update: ToolCallUpdate): ToolCallUpdate {
     const known = this.calls.get(update.toolCallId);
     const changes = Object.entries(update).filter(
@@ -172,7 +175,10 @@ export class AcpTurn {
     start: (inbox) => void (this.inbox = inbox),
     cancel: () => (this.inbox = undefined),
   });
-  /** Set once the prompt is sent: a session that is being loaded replays its history. */
+  /**
+   * Set once the prompt is sent. Earlier updates are ignored, since loading a session replays its
+   * history.
+   */
   private prompted: { updates: Updates; cancel(): Promise<void> } | undefined;
   private over: Promise<void> | undefined;
   private cancelled = false;
@@ -274,7 +280,8 @@ export class AcpTurn {
   ) {
     const value = this.job.work.settings.model;
     if (!value) return;
-    // The protocol makes categories optional, so the option may be known only by what it offers.
+    // Categories are optional in ACP, so the model option may have to be found by its id or its
+    // values.
     const option =
       options.find(({ category }) => category === 'model') ??
       options.find((option) => option.id === 'model' || valuesOf(option).includes(value));

@@ -20,10 +20,12 @@ const DEFINITION = new RegExp(
   'gm',
 );
 
-/** "Add a `retryDelay` option". */
+/** Matches prose that introduces a name, such as "Add a `retryDelay` option". */
 const INTRODUCTION =
   /\b(?:add|creat|defin|implement|export|expos|introduc|extract|build|declar|new)\w*\b([^\n]{0,160})/gi;
-/** "New class `Bucket`". A plain word counts as a name only if the text says what kind it is. */
+/**
+ * Matches a name with its kind, such as "class `Bucket`". A plain word counts as a name only then.
+ */
 const KIND = new RegExp(
   `\\b(?:${DECLARES.source}|component|hook) \`(\\w{3,})|\`(\\w{3,})(?:\\(\\))?\` (?:${DECLARES.source}|component|hook)\\b`,
   'g',
@@ -52,7 +54,7 @@ const reExportedIn = cached(({ code }) =>
 
 const introducedIn = cached((scan) => {
   const { name, prose, code } = scan;
-  // In a heading, "GitHub" looks like a name too, but never shows as code.
+  // A name in the heading counts only if it also appears as code, which rules out "GitHub".
   const asCode = `${quotedIn(scan).join(' ')} ${code}`;
   const titled = compoundsIn(name).filter((word) => asCode.includes(word));
   const added = captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, /`(\w+)[^`]*`/g));
@@ -82,7 +84,7 @@ export const symbols: Signal = function* (subjects, { checkout }) {
   }
 };
 
-/** The label's line, with the indented lines that continue it. */
+/** Builds a pattern for a label's line and the indented lines that continue it. */
 const entry = (label: string) =>
   new RegExp(`^([ \\t]*)(?:[-*] )?\\**${label}\\**[:：].*(?:\\r?\\n\\1[ \\t]+\\S.*)*`, 'gim');
 
@@ -125,7 +127,8 @@ export const imports: Signal = function* (subjects, { checkout }) {
         const certain = exact && found.length === 1 && !own && !path.endsWith('.go');
         const proof = certain && creator?.listsFiles ? { words: imported.written } : undefined;
         if (creator) yield { subject, need: creator, reason, proof };
-        // A later change to the file may not concern this task. If it does, a name usually shows it.
+        // Waiting for the file's latest writer is only a guess, since that change may be unrelated.
+        // If it is related, the `symbols` signal usually finds it.
         yield { subject, need: writer, reason, isGuess: true };
       }
     }
@@ -133,10 +136,10 @@ export const imports: Signal = function* (subjects, { checkout }) {
   }
 };
 
-/** "Remove the old `loadAll`", at the start of a heading, a step or a sentence. */
+/** Matches "Remove the old `loadAll`" at the start of a heading, a step or a sentence. */
 const REMOVAL = /(?:^|[.:*\]-] ?)(?:Remove|Delete|Drop|Retire)\b[^`\n.]{0,40}`([\w./-]+)/gm;
 const DROPPED = /\b(?:DROP (?:COLUMN|TABLE) (?:IF EXISTS )?"?|git rm (?:-\w+ )?)([\w./-]+)/g;
-/** Looking further back from every removal would make a long plan quadratic. */
+/** How many earlier tasks are searched for each removal. Searching them all would be quadratic. */
 const LONGEST_REACH = 50;
 
 const removedIn = cached(({ name, prose, code }) => {

@@ -30,7 +30,7 @@ const installsIn = cached((scan) => {
   return ECOSYSTEMS.flatMap(({ pattern, files }) =>
     [...commands.matchAll(pattern)].flatMap(([, words = '', rest = '']) => {
       const packages = rest.match(/(?<!\S)(?:@[\w.-]+\/)?[a-z][\w-]*/gi);
-      // With no package named, it installs what the lockfile says already.
+      // A command that names no package only installs what the lockfile already lists.
       return packages && !/(^| )(-g|--global|--no-save)\b/.test(rest)
         ? { files, words, packages }
         : [];
@@ -44,7 +44,10 @@ export const changesPackages = ({ scan, writes }: Subject) =>
   writes.some((path) => /^requirements[\w.-]*\.txt$/.test(baseName(path))) ||
   ECOSYSTEMS.some(({ files }) => writes.some((path) => files.includes(baseName(path))));
 
-/** An install command writes the manifest and the lockfile, and its package's users wait for it. */
+/**
+ * A task that installs a package is ordered with the other tasks that write the manifest or the
+ * lockfile. A task that imports the package waits for it.
+ */
 export const installs: Signal = function* (subjects) {
   const writers = new Map<string[], { need: Subject; installed: boolean }>();
   const installers = new Map<string, Subject>();

@@ -3,7 +3,10 @@ import { isSource } from '../mentioned-paths';
 
 /** Sections with these names are meant to run side by side. */
 const TRACK = /\b(track|(work)?stream|stream)\b/i;
-/** Past this, a line for each task of the phase before would be unreadable. */
+/**
+ * After a phase with more tasks than this, only the next phase's first task waits for them all, and
+ * the rest wait for that one. Otherwise every `depends_on` line would be unreadable.
+ */
 const WIDEST = 20;
 
 const DECLARATIONS =
@@ -30,7 +33,7 @@ export const phases: Signal = function* (subjects, { links }) {
   let [before, current] = [[] as Subject[], [] as Subject[]];
   for (const subject of subjects) {
     if (current[0] && phaseOf(current[0]) !== phaseOf(subject)) {
-      // Nothing builds on a test.
+      // The next phase does not wait for test-only tasks, unless this phase has nothing else.
       const work = current.filter((task) => !onlyTests(task));
       [before, current] = [work.length > 0 ? work : current, []];
     }
@@ -60,7 +63,8 @@ export const setUp: Signal = function* (subjects) {
     if (scaffold) yield { subject, need: scaffold, reason: 'follows set-up' };
     if (need) yield { subject, need, reason: 'follows set-up', isGuess: true };
     if (setsUp(subject)) need = subject;
-    // An agent that found no project would make one of its own.
+    // Waiting for a new manifest is not a guess: an agent that found no project would create its
+    // own.
     if (subject.creates.some((path) => MANIFEST.test(path))) scaffold = subject;
   }
 };
@@ -68,7 +72,7 @@ export const setUp: Signal = function* (subjects) {
 const WIRES =
   /\b(wire|wiring|integrate|connect|mount|orchestrat\w+|assemble|entry ?point|(hook|plug)\b.*\b(up|in|into))\b|^integration\b/i;
 
-/** A task that joins parts together, with no code to show which, waits for all the work before it. */
+/** A task that wires parts together, and shows no code to say which, waits for all earlier work. */
 export const wiring: Signal = function* (subjects) {
   let from = 0;
   for (const subject of subjects) {

@@ -2,10 +2,12 @@ import { entryOf, unique } from '../../../base/collections';
 import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { cached, captures } from '../scan';
 
-/** Express and its like, Flask, FastAPI, Go's routers, Axum, Spring and Laravel. */
+/**
+ * Matches a route definition in Express-style routers, Flask, FastAPI, Go, Axum, Spring or Laravel.
+ */
 const SERVED =
   /(?:(?:\b(?:app|\w*[rR]outer?s?|server|fastify|mux|bp|[re])(?:\.|::)|@\w+\.|^[ \t]*\.)(?:get|post|put|patch|delete|all|route|handle(?:func)?)|@\w+Mapping)\(\s*['"`](?:[A-Z]+ )?(\/[^'"`\s]*)/gim;
-/** "POST /api/loans", as prose names a route. */
+/** Matches a route in prose, such as "POST /api/loans". */
 const IN_PROSE = /\b(?:GET|POST|PUT|PATCH|DELETE)`? `?(\/[\w/:{}[\]<>$-]+)/g;
 /** A string that is a path, or ends in one after a host or a variable. */
 const CALLED = /(?:['"`}]|\/\/[\w.:-]{1,80})(\/[a-z][\w/:{}[\]<>$.%-]{0,200})/g;
@@ -13,7 +15,7 @@ const CALLED = /(?:['"`}]|\/\/[\w.:-]{1,80})(\/[a-z][\w/:{}[\]<>$.%-]{0,200})/g;
 const FILE_ROUTE =
   /(?:^|\/)(?:(?:app|routes)(\/.+)\/(?:route|\+server)|(?:pages|server)(\/api\/.+?)(?:\/index)?(?:\.(?:get|post|put|patch|delete))?)\.[jt]s$/;
 
-/** `/api/v1/loans/:id` and `/loans/${loan.id}` are both `loans`, `*`. */
+/** Normalizes a route: `/api/v1/loans/:id` and `/loans/${loan.id}` both become `['loans', '*']`. */
 const segmentsOf = (route: string) =>
   route
     .split('/')

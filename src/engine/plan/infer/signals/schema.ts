@@ -28,7 +28,7 @@ const COLUMN = new RegExp(
   'gi',
 );
 const KEY = /\b(unique|primary key)/i;
-/** An upsert fails without the key that it names. */
+/** Matches an upsert, which depends on the migration that adds the table's unique key. */
 const UPSERT = /\bon_?(conflict| conflict| duplicate key)|\bupsert|\bor (replace|ignore)\b/i;
 
 const changesIn = cached((scan) => {
@@ -41,7 +41,7 @@ const changesIn = cached((scan) => {
   });
 });
 
-/** `loans`, `Loan` and `loan` are one table. */
+/** Normalizes a table's name, so that `loans`, `Loan` and `loan` are equal. */
 const singular = (word: string) => keyOf(word.toLowerCase()).replace(/(ie|e)?s$|[ey]$/, '');
 
 const usesIn = cached((scan) => {
@@ -59,7 +59,7 @@ const UNREAD = { name: '', prose: '', code: '' };
 /** Most tables have these columns, so they do not identify one. */
 const COMMON = /^(id|name|type|(created|updated)_?at)$/i;
 
-/** Code waits for the migration or schema that gives it a column or a key. */
+/** A task waits for the migration or schema change that adds a column or a key that it uses. */
 export const schema: Signal = function* (subjects, { checkout }) {
   const columns = new Map<string, { table: string; column: string; need: Subject }>();
   const keys = new Map<string, { table: string; need: Subject }>();
@@ -95,7 +95,10 @@ export const schema: Signal = function* (subjects, { checkout }) {
 
 const MIGRATION = /(^|\/)(migrat(ions?|e)|alembic\/versions)\/(\d|V\d)/;
 
-/** Numbered migrations in one folder apply in order, and each may take the next number. */
+/**
+ * Tasks that add numbered migrations to one folder keep their order, since migrations apply in
+ * order and parallel tasks could pick the same number.
+ */
 export const migrations: Signal = function* (subjects) {
   const latest = new Map<string, Subject>();
   for (const subject of subjects) {

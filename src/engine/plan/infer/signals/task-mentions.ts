@@ -9,7 +9,9 @@ const MENTION = new RegExp(
 );
 const RANGE = new RegExp(`(${ID})(?:(?: ?[-–] ?| to )(${ID}))?`, 'g');
 
-/** "from Task 2", "defined in Task 2", "Consumes: Task 2". */
+/**
+ * Matches the words before a mention that show a dependency: "from", "defined in" or "Consumes:".
+ */
 const RELIANCE =
   /(\b(after|once|requires?|needs|depends on|builds on|from|(created|defined|added|built|written|introduced|produced|implemented) (in|by)) |\bConsumes\b.*)$/i;
 
@@ -38,7 +40,8 @@ export const taskMentions: Signal = function* (subjects, { plan }) {
     for (const { first, last, proof } of mentionsIn(subject.scan)) {
       const [from, to] = [placesOf(first)[0], placesOf(last).at(-1)];
       if (from === undefined || to === undefined) continue;
-      // "Task 5 will call this". A range that looks ahead more often lists what is left to do.
+      // A later task waits if it is mentioned alone, as in "Task 5 will call this". A range of
+      // later tasks is ignored, since it usually just lists the remaining work.
       const later = from === to && to > subject.index && subjects[to];
       if (later)
         yield { subject: later, need: subject, reason: 'is mentioned by it', isGuess: true };
