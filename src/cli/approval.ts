@@ -5,10 +5,10 @@ import { Declined } from './command';
 import { proposalLines } from './output/proposal';
 import { tell } from './output/terminal';
 
-/** With stderr redirected, the user would be answering something that they cannot see. */
+/** Asking needs a terminal on stderr too, or the user could not see the question. */
 export const canAsk = () => process.stdin.isTTY && process.stderr.isTTY;
 
-/** Ctrl-C, the end of input and `signal` answer nothing. */
+/** Reads one line of input. Returns '' on Ctrl-C, at the end of input, or if `signal` aborts. */
 export async function askLine(question: string, signal?: AbortSignal, typed = ''): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   const answer = await new Promise<string | null>((resolve) => {
@@ -20,7 +20,7 @@ export async function askLine(question: string, signal?: AbortSignal, typed = ''
   return (answer ?? '').trim();
 }
 
-/** Returns the answer in lower case; `y` for yes. */
+/** Returns the answer in lower case, with `yes` shortened to `y`. */
 export async function askApproval(question: string): Promise<string> {
   if (!canAsk()) {
     throw new Refusal('There is no terminal to ask for approval. Pass --yes to approve this run.');

@@ -1,4 +1,4 @@
-// Commands import this file only for `--agent`, because it loads the API's entry for runs.
+// Commands import this file only when `--agent` is given, because it loads all of `api/runs`.
 import { adviseOnEdges, adviseOnMode, type AdviceRequest } from '../engine/api/runs';
 import { interruptible } from './command';
 import { styled, tell } from './output/terminal';

@@ -26,7 +26,10 @@ export class Declined extends Refusal {
 /** Takes the command's arguments, then its options. */
 type Perform = (...args: never[]) => Promise<ExitCode | void> | ExitCode | void;
 
-/** An action that loads its command only when it is chosen, and turns its end into an exit code. */
+/**
+ * Creates a commander action that imports the command's module only when the command is run, and
+ * turns its result or error into an exit code.
+ */
 export const lazily = <Name extends string>(
   load: () => Promise<Record<NoInfer<Name>, Perform>>,
   name: Name,
@@ -67,8 +70,9 @@ function reportFailure(error: unknown, json: boolean): ExitCode {
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /**
- * Turns Ctrl-C into a request to stop gracefully, so that agents are stopped and their work is kept.
- * A second one changes nothing: under `npx` and `npm run`, one keypress arrives twice.
+ * Turns Ctrl-C into a request to stop gracefully, so that agents are stopped and their work is
+ * kept. A second Ctrl-C does not force an exit, because under `npx` and `npm run` one keypress
+ * delivers the signal twice.
  */
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();

@@ -44,7 +44,8 @@ export async function startAndShow(start: Start, options: FollowOptions) {
 async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptions) {
   let driven: Promise<RunHandle | null> = Promise.resolve(null);
   const hangUp = () => {
-    // A normal exit would try to restore the terminal, and wait for the git commands in flight.
+    // SIGKILL is used because a normal exit would try to restore the closed terminal, and would
+    // wait for running git commands.
     const exit = () => process.kill(process.pid, 'SIGKILL');
     void driven
       .then((handle) => handle?.handOver())
@@ -60,7 +61,7 @@ async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptio
     const first = await (driven = start());
     tell([`Run ${first.run} is under way.`]);
     return attend(sourceOf(first), signal, 'Ctrl-C cancels', async ({ run, spec }, command) => {
-      // A hang-up from now on must hand over the resumed run, if the answer resumes it.
+      // If this answer resumes the run, a later SIGHUP must hand over the resumed run.
       const before = driven;
       const resuming = steer(spec.checkout, run, [command], { approve: approveChanges });
       driven = Promise.allSettled([resuming]).then(
@@ -73,7 +74,10 @@ async function showLiveRun(start: () => Promise<RunHandle>, options: FollowOptio
   return showEnd(view, options);
 }
 
-/** Follows a run that another process drives. An answer that resumes it does so in the background. */
+/**
+ * Follows a run that another process drives. If an answer resumes the run, a background process
+ * drives it.
+ */
 export async function watchRun({ folder }: RunView, options: FollowOptions) {
   const view = await interruptible(async (signal) => {
     for (;;) {
@@ -116,7 +120,7 @@ async function showEnd(view: RunView, options: FollowOptions) {
   return exitCodeOf(view);
 }
 
-/** Differs for each time that a task waits. */
+/** Identifies one wait of a task, so that a later wait of the same task is asked about again. */
 const keyOf = ({ id, spans }: TaskView) => `${id} ${spans.length}`;
 
 const POLL_MS = 500;
@@ -168,7 +172,7 @@ async function attend(
     const stopShowing = progress.showChanges(source.onChange, (lines) =>
       question.printAbove(lines),
     );
-    // The folder is read, since another process may have resumed the run after it halted here.
+    // The run is read from disk, since another process may have resumed it after it halted here.
     const poll = setInterval(() => {
       const { tasks } = viewOfFolder(source.view().folder);
       if (!tasks.some((now) => now.waiting && keyOf(now) === keyOf(task)))
@@ -198,7 +202,10 @@ export interface SteerOptions extends FollowOptions {
   yes?: boolean;
 }
 
-/** Sends a command to a run, and resumes the run if it has stopped. `done` confirms the command. */
+/**
+ * Sends a command to a run, and resumes the run if it has stopped. `done` is the confirmation
+ * message to print.
+ */
 export async function send(command: Command, done: string, options: SteerOptions) {
   const handle = await steer(process.cwd(), options.run, [command], {
     approve: (changed) => approveChanges(changed, options.yes),

@@ -26,7 +26,7 @@ const AS_JSON = ['--json', 'print only JSON on stdout'] as const;
 
 const DETACH = ['--detach', 'let a background process drive the run, and return at once'] as const;
 
-/** Timers overflow after about 24 days. */
+/** Parses a timeout. It is limited to six digits, because timers overflow after about 24 days. */
 function seconds(value: string): number {
   if (/^\d{1,6}(\.\d+)?$/.test(value)) return Number(value);
   throw new InvalidArgumentError('Give a number of seconds, from 0 to 999999.');
@@ -47,7 +47,7 @@ const runCommands = () => import('./commands/run');
 const runsCommands = () => import('./commands/runs');
 const taskCommands = () => import('./commands/task');
 
-/** The editor's own server bundle starts as it loads, and reads `--stdio` from the arguments. */
+/** Loading the language server's bundle starts it. The server reads `--stdio` from `argv`. */
 const lsp = (): void => void createRequire(__filename)('./server.js');
 
 const program = new Command('planloom')
@@ -308,7 +308,7 @@ program
   .configureHelp({ formatHelp: configHelp })
   .action((_, topic: Command) => topic.help());
 
-// A reader that goes away, as `head` does, or a terminal that hangs up, must not end a run.
+// A closed pipe, as after `| head`, or a closed terminal must not end a run.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;

@@ -55,7 +55,7 @@ export class Question {
     const onHangUp = logFailure('Reading the terminal');
     process.stdin.on('error', onHangUp);
     const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
-    // Readline takes Ctrl-C for itself, but it must do what it does while no question is open.
+    // Readline intercepts Ctrl-C, so the signal is emitted again to give it its usual effect.
     terminal.on('error', onHangUp).on('SIGINT', () => process.emit('SIGINT'));
     this.terminal = terminal;
     const text = await new Promise<string | null>((resolve) => {

@@ -72,7 +72,7 @@ export async function setUp(path: string, options: InitOptions = {}) {
   return tried.every(({ result }) => result === 'passed') ? EXIT.done : EXIT.failed;
 }
 
-/** A key may be given by its last part, as `startEarly`. */
+/** Removes the named keys from the proposal. A key's last part, such as `startEarly`, is enough. */
 function leavingOut(proposal: InitProposal, names: string[]): InitProposal {
   const all = proposal.settings.map(({ key }) => key);
   const keys = names.map((name) => {

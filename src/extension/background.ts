@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { logFailure } from '../engine/api/log';
 
-/** For work that the user is not waiting on: a failure goes to the diagnostic log. */
+/** Logs any failure of work that the user is not waiting for, without showing it to them. */
 export function inBackground(name: string, work: Thenable<unknown>): void {
   work.then(undefined, logFailure(name));
 }

@@ -4,9 +4,9 @@ import * as vscode from 'vscode';
 const aliases = new Map<string, string>();
 
 /**
- * Returns a command with no arguments that runs the given one. VS Code forgets the arguments of a
- * row, a lens or a status bar item as soon as it starts to redraw it, and so loses a click that
- * arrives meanwhile. A command without arguments is always found.
+ * Wraps a command and its arguments in a command that takes none. VS Code discards the arguments of
+ * a tree row, a code lens or a status bar item as soon as it starts to redraw it, so a click during
+ * the redraw would be lost. A command without arguments is not affected.
  */
 export function clickable({ title, command, arguments: args = [] }: vscode.Command) {
   const key = JSON.stringify([command, args]);

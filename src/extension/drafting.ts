@@ -39,7 +39,7 @@ export async function draftFromIdea(services: Services) {
   await draft(services, { ...brief, cwd: folder.uri.fsPath });
 }
 
-/** Menus pass a URI, code actions its string, and the palette nothing. */
+/** Menus pass a URI, code actions pass it as a string, and the Command Palette passes nothing. */
 export async function draftFromFile(services: Services, given?: vscode.Uri | string) {
   const uri =
     (typeof given === 'string' ? vscode.Uri.parse(given) : given) ??
@@ -95,7 +95,9 @@ async function draft({ runs }: Services, brief: DraftOptions) {
 
 const [RUN, CHANGE, FINDINGS] = ['Run Plan…', 'Ask for a Change…', 'Show Findings'] as const;
 
-/** Offers the next step until the user picks one that ends this look at the plan. */
+/**
+ * Offers the next steps until the user runs the plan, asks for a change or dismisses the message.
+ */
 async function chooseNext(
   result: DraftResult,
 ): Promise<typeof RUN | { change: string } | undefined> {

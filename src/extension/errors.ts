@@ -7,13 +7,16 @@ import { goToPlace } from './plans/document';
 import { plain, PREVIEW } from './text';
 
 interface NextStep {
-  /** In place of the engine's message, where that one speaks of the command line. */
+  /** Replaces the engine's message if that one refers to the command line. */
   message?: string;
   button: string;
   take(): Thenable<unknown>;
 }
 
-/** A preview in an editor of its own. `markdown.showPreview` would follow the active Markdown file. */
+/**
+ * Opens a page of the manual in its own Markdown preview. `markdown.showPreview` is not used,
+ * because its preview switches to whichever Markdown file is active.
+ */
 export const openManual = (page: string) =>
   vscode.commands.executeCommand(
     'vscode.openWith',
@@ -26,7 +29,7 @@ export const openManual = (page: string) =>
 export const showText = async (content: string, language?: string) =>
   vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
 
-/** By a problem's code: the button that leads on from it. */
+/** The action to offer for a problem, keyed by the problem's code. */
 const NEXT_STEPS: Record<string, NextStep> = {
   'no-agent': { button: 'Set Up an Agent', take: () => openManual('agents.md') },
   locked: {
@@ -39,7 +42,7 @@ const NEXT_STEPS: Record<string, NextStep> = {
 
 export const nextStepOf = ({ code = '' }: Problem): NextStep | undefined => NEXT_STEPS[code];
 
-/** A problem as the editor says it, with the label of the button that leads on. */
+/** Rewords a problem for the editor, and adds the label of its action button, if it has one. */
 export function inEditorWords(problem: Problem): Problem & { button?: string } {
   const { message = problem.message, button } = nextStepOf(problem) ?? {};
   return { ...problem, message, button };
@@ -47,7 +50,7 @@ export function inEditorWords(problem: Problem): Problem & { button?: string } {
 
 const ONE_LINE = 55;
 
-/** Shows the cause in one notification, which leads to its place when it has one. */
+/** Shows an error in one notification, with a button that goes to its location if it has one. */
 export function showError(error: unknown): void {
   debug('Shown to the user', error);
   inBackground('Showing an error', notify(error));
@@ -73,7 +76,7 @@ async function notify(error: unknown) {
   else if (choice && place) await goToPlace(place);
 }
 
-/** For work that the user is waiting on: a failure is shown, and not thrown. */
+/** Runs work that the user is waiting for, and shows any failure instead of throwing it. */
 export async function showingErrors<T>(work: () => T): Promise<Awaited<T> | undefined> {
   try {
     return await work();

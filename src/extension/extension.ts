@@ -25,7 +25,7 @@ export function activate(context: vscode.ExtensionContext) {
     showCollapseAll: true,
     treeDataProvider: {
       onDidChangeTreeData: treeChanged.event,
-      // Waiting for the disk keeps the welcome view from flashing.
+      // Waiting until the runs have been read keeps the welcome view from flashing.
       getChildren: (node) => planloom().ready.then(() => planloom().tree.getChildren(node)),
       getParent: (node) => planloom().tree.getParent(node),
       getTreeItem: (node) => planloom().tree.getTreeItem(node),
@@ -79,8 +79,8 @@ const isLocked = (folder: string): boolean =>
   holdsLease(join(folder, STATE)) || (dirname(folder) !== folder && isLocked(dirname(folder)));
 
 /**
- * Calls back once, when this window has a run to pick up or a terminal starts one. It polls,
- * because the lock may lie above the workspace, in a folder that does not exist yet.
+ * Calls back once, when this window has an earlier run to show or any process starts a run. It
+ * polls, because the lock file may be above the workspace, in a folder that does not exist yet.
  */
 export function whenRunExists(
   context: vscode.ExtensionContext,

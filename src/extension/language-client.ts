@@ -8,10 +8,13 @@ import { EDITABLE_SCHEMES } from './activation/plans';
 import { inBackground } from './background';
 import { plain } from './text';
 
-// Where VS Code needs more than the protocol gives.
+// This middleware works around VS Code behaviour that the protocol cannot control.
 
 const middleware: Middleware = {
-  /** VS Code hands a refused rename to Markdown's own, which would replace the whole heading. */
+  /**
+   * If the server refuses a rename, VS Code falls back to the Markdown extension, which would
+   * rename the whole heading. Returning an empty edit prevents that.
+   */
   async provideRenameEdits(document, position, newName, token, next) {
     try {
       return await next(document, position, newName, token);
@@ -24,7 +27,10 @@ const middleware: Middleware = {
     }
   },
 
-  /** Selected text, such as a snippet's placeholder, is there to be replaced. It must not filter the list. */
+  /**
+   * A completion replaces the selected text, such as a snippet's placeholder, so that text must not
+   * filter the list.
+   */
   async provideCompletionItem(document, position, context, token, next) {
     const { selection, document: active } = vscode.window.activeTextEditor ?? {};
     if (

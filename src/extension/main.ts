@@ -25,7 +25,7 @@ import { WaitingView } from './waiting/view';
 
 // The main bundle, which extension.ts loads on demand: the engine, the language client and the UI.
 
-/** What the activation bundle registered with VS Code before this one was loaded. */
+/** The view and event emitters that extension.ts registered before this bundle was loaded. */
 interface Surfaces {
   treeView: vscode.TreeView<RunNode>;
   treeChanged: vscode.EventEmitter<RunNode[] | undefined>;

@@ -3,8 +3,8 @@ import { inBackground } from './background';
 import { plain } from './text';
 
 /**
- * A line that leads to a command, and shows until it is disposed. It is a progress notification,
- * since an extension can take back no other kind.
+ * Shows a one-line notification with a link to a command, until the result is disposed. It is a
+ * progress notification, because an extension cannot dismiss any other kind.
  */
 export function showNotice(text: string, label: string, command: string, argument: object) {
   // A parenthesis would end the link.
@@ -17,7 +17,7 @@ export function showNotice(text: string, label: string, command: string, argumen
   const ended = new Promise<void>((resolve) => (end = resolve));
   const options = { location: vscode.ProgressLocation.Notification, title };
   const shown = vscode.window.withProgress(options, (progress) => {
-    // A full bar stands still, where an empty one would suggest work in progress.
+    // A full progress bar is not animated, whereas an empty one would suggest work in progress.
     progress.report({ increment: 100 });
     return ended;
   });

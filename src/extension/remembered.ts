@@ -22,5 +22,5 @@ export const ownRuns = remembered('planloom.ownRuns');
 
 export const conflictsUnderReview = remembered('planloom.conflictsUnderReview');
 
-/** Whether a task waited for a person when the window last looked, so that a reload shows it again. */
+/** The storage key for whether a task was waiting for the user, so that a reload shows it again. */
 export const SOMEONE_WAITS = 'planloom.someoneWaits';

@@ -53,7 +53,7 @@ async function choose(proposal: InitProposal): Promise<InitProposal | undefined>
     detail: setting.why,
     picked: true,
   }));
-  // The config's own commands are tried too, and nothing runs that was not shown.
+  // The commands already in the config are tried too, so they must be shown before they run.
   const own = commandsOf({ ...proposal, settings: [] }).map((line) => ` It also runs: ${line}`);
   const next = commandsOf(proposal).length > 0 ? ' OK tries these in a scratch worktree.' : '';
   const picked = await vscode.window.showQuickPick(items, {

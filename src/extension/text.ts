@@ -3,8 +3,9 @@ import { stripVTControlCharacters } from 'node:util';
 const ZERO_WIDTH_SPACE = '\u200B';
 
 /**
- * A user's text as one line that stays text. Labels would draw `$(name)` as an icon, and
- * notifications would make `[label](command:…)` a link; not all of them honour a backslash.
+ * Turns a user's text into one line that VS Code displays literally. Labels would draw `$(name)` as
+ * an icon, and notifications would make `[label](command:…)` a link. A zero-width space breaks
+ * both, since not every widget honours a backslash.
  */
 export const plain = (text: string) =>
   stripVTControlCharacters(text)

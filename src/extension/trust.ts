@@ -2,7 +2,10 @@ import * as vscode from 'vscode';
 import { inBackground } from './background';
 import type { Command } from './services';
 
-/** Says why not, when the workspace is untrusted. Ask before starting any process, git included. */
+/**
+ * Returns whether the workspace is trusted, and tells the user if it is not. Call this before
+ * starting any process, including git.
+ */
 export function mayExecute(): boolean {
   if (!vscode.workspace.isTrusted) inBackground('Offering trust', offerTrust());
   return vscode.workspace.isTrusted;

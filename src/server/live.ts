@@ -16,7 +16,9 @@ import { CHOSE_PLAN, isExtension } from './protocol';
 /** Debounces disk changes, since a checkout or an install changes thousands of files. */
 const DISK_PAUSE_MS = 200;
 const LONGEST_REST_MS = 500;
-/** Folders whose files no plan names, and which change all the time. */
+/**
+ * Changes in these folders are ignored, because they are frequent and plans do not refer to them.
+ */
 const NO_PLAN_NAMES = /\/(\.git|node_modules|\.claude\/run-state)\//;
 
 /** Publishes diagnostics whenever a document, a config or the set of files on disk changes. */
@@ -32,7 +34,7 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
     await connection.client.register(DidChangeWatchedFilesNotification.type, { watchers });
   }
 
-  /** A repository's root can lie above the folder that the editor has open. */
+  /** Watches one config file, since the repository's root may be above the editor's open folder. */
   async function watchConfigIn(folder: string) {
     if (watched.has(folder) || !workspace?.didChangeWatchedFiles?.relativePatternSupport) return;
     watched.add(folder);
@@ -40,8 +42,8 @@ export function keepChecked(connection: Connection, files: OpenFiles, client: In
   }
 
   /**
-   * Refreshes the code lenses only if they changed. Each refresh makes VS Code delay drawing them,
-   * so the files that a run keeps creating would freeze them all.
+   * Refreshes the code lenses only if they changed. VS Code delays drawing lenses after each
+   * refresh, so refreshing for every file that a run creates would stop them from updating at all.
    */
   function refreshLenses(plan: OpenPlan) {
     const lenses = JSON.stringify(codeLenses(plan));

@@ -20,7 +20,10 @@ const LISTS = [['workstreams'], ['team'], ['team', 'workstreams']];
 
 const readings = new WeakMap<Plan, WorkstreamNames[]>();
 
-/** Reads the workstreams of a block that may be half typed. The engine reads only a valid one. */
+/**
+ * Reads the workstreams from an Execution Mode block that may be incomplete. The engine's own
+ * reader needs a valid block.
+ */
 export const writtenWorkstreams = (plan: Plan) => entryOf(readings, plan, () => read(plan));
 
 function read({ text, executionModeSection }: Plan): WorkstreamNames[] {
@@ -90,7 +93,7 @@ function listedIn(plan: Plan, { value, span }: Spanned<string>): Occurrence[] {
   });
 }
 
-/** The occurrence under the cursor, and all that name the same thing. */
+/** Returns the occurrence under the cursor, and every occurrence of the same task or workstream. */
 export function occurrencesAt(
   plan: Plan,
   offset: number,

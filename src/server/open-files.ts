@@ -33,10 +33,13 @@ interface OpenConfig {
 
 export type OpenFile = OpenPlan | OpenConfig;
 
-/** The editor's documents, each analysed at most once for a version of it and of the disk. */
+/** The editor's open documents. Each analysis is cached until the document or the disk changes. */
 export class OpenFiles {
   readonly documents = new TextDocuments(TextDocument);
-  /** The documents that the user has run or checked, which are plans whatever their shape. */
+  /**
+   * The documents that the user has run or checked. They count as plans even if they do not look
+   * like one.
+   */
   readonly chosen = new WeakSet<TextDocument>();
   private results = new WeakMap<TextDocument, { version: number; file: OpenFile | undefined }>();
 
@@ -44,7 +47,7 @@ export class OpenFiles {
     this.documents.listen(connection);
   }
 
-  /** Undefined for anything but a plan or a config. */
+  /** Returns a document's analysis, or undefined if it is neither a plan nor a config. */
   get(uri: string): OpenFile | undefined {
     const document = this.documents.get(uri);
     if (!document) return undefined;
@@ -75,7 +78,7 @@ export class OpenFiles {
   }
 }
 
-/** `wasPlan` skips the quick test of whether the text is a plan: its last version was one. */
+/** `wasPlan` means that the previous version was a plan, so the `looksLikePlan` test is skipped. */
 function analyse(
   document: TextDocument,
   wasPlan: boolean,
@@ -94,7 +97,8 @@ function analyse(
       : { context: { config: defaultConfig() }, configProblems: [], configFolder: undefined };
   const analysis = checkPlanText(text, surroundings.context);
   const { isPlan, tasks } = analysis.plan;
-  // A guessed reading gets no lens and no diagnostics until the user treats the file as a plan.
+  // If the tasks were only guessed, the file gets no code lenses or diagnostics until the user runs
+  // a command on it as a plan.
   const isGuess = analysis.diagnostics.some(({ code }) => code === 'guessed-tasks');
   return (isChosen && tasks.length > 0) || (!isGuess && (isPlan || tasks.length > 0))
     ? { kind: 'plan', document, ...surroundings, ...analysis }

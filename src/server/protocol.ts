@@ -14,5 +14,8 @@ export const SHOW_GRAPH = 'planloom.showGraph';
 export const ANNOTATE_PLAN = 'planloom.annotatePlan';
 export const DRAFT_FROM_FILE = 'planloom.draftFromFile';
 
-/** Says that the user has given a document to a command as a plan. Its parameter is `{ uri }`. */
+/**
+ * Notifies the server that the user has run a plan command on a document. Its parameter is `{ uri
+ * }`.
+ */
 export const CHOSE_PLAN = 'planloom/chosePlan';

@@ -10,7 +10,7 @@ import {
 import type { OpenFile } from './open-files';
 
 export interface YamlCursor {
-  /** On a key, the path of its block. On a value, the path of that value. */
+  /** The path of the enclosing map if the cursor is on a key, and otherwise that of the value. */
   path: YamlPath;
   on: 'key' | 'value';
   /** The word under the cursor, which may be empty. */

@@ -25,7 +25,7 @@ export async function annotate(file: string, options: { write?: boolean; agent?:
     ? await withAdvice(plan, options.agent)
     : annotatePlan(plan.text, plan.context);
   const changed = text !== plan.text;
-  // Into a pipe or a file goes the plan itself, byte for byte.
+  // Control codes are escaped only for a terminal. A pipe or a file gets the plan byte for byte.
   if (!options.write) process.stdout.write(process.stdout.isTTY ? printable(text) : text);
   else if (changed) rewritePlan(file, plan.text, text);
   const tiers = `${count(tiersBefore.length, 'tier')} before, ${tiersAfter.length} after`;
@@ -57,7 +57,7 @@ export async function critique(file: string, options: { agent?: string; json?: b
   if (!options.json) print(verdictLines({ verdict, summary, reasons }, columnsOf(process.stdout)));
   const advice = options.agent ? await secondOpinion(plan, options.agent) : null;
   if (options.json) {
-    // `review` is the released name of this field.
+    // The field is named `review` because that name is part of the documented JSON output.
     printJson({ file, mode: analysis.graph.mode, verdict, summary, reasons, fix, review: advice });
   } else if (advice) print(adviceLines(advice));
 }

@@ -74,7 +74,8 @@ async function planOfHook() {
   if (typeof text !== 'string') {
     throw new Error("Expected the JSON of Claude Code's hook on stdin, with `tool_input.plan`.");
   }
-  // Claude Code keeps its plans outside the project, whose files and config are the ones that count.
+  // Claude Code stores its plans outside the project, but the plan must be checked against the
+  // project's files and config.
   const { context } = planContext(join(input?.cwd ?? process.cwd(), basename(file)));
   return { file, text, ...checkPlanText(text, context) };
 }
@@ -91,8 +92,9 @@ export async function hookPlanApproved() {
 }
 
 /**
- * To Claude Code, exit 2 blocks the tool call and hands stderr to the model. Exit 1 blocks nothing.
- * The hook never answers "allow", which would approve the plan in the user's place.
+ * Checks a plan before Claude Code shows it. Exit code 2 blocks the tool call and sends stderr to
+ * the model, while exit code 1 blocks nothing. The hook never answers "allow", because that would
+ * approve the plan on the user's behalf.
  */
 export async function hookExitPlanMode() {
   const { file, text, plan, diagnostics } = await planOfHook();

@@ -86,14 +86,14 @@ async function prefers(fact: string, question: string | null, hint: string): Pro
   return false;
 }
 
-/** An answer other than yes or no. The proposal is then made again. */
+/** An answer to the approval question other than yes or no. It leads to a new proposal. */
 interface Choice {
   key: string;
   title: string;
   take(): void | Promise<void>;
 }
 
-/** Asks the one question. It throws when the user declines. */
+/** Asks for approval, and applies any other choice that the user makes. Throws if they decline. */
 async function approveOrEdit(proposal: Proposal, overrides: Overrides) {
   const choices = [
     ...settingUp(proposal),

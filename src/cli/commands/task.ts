@@ -44,9 +44,9 @@ export async function taskOpen(id: string, options: { run?: string; json?: boole
   ]);
   const [program = '', ...args] = command;
   const place = { cwd: folder, env, extendEnv: false, stdio: 'inherit' } as const;
-  // Ctrl-C is for the program, which has the terminal now.
+  // The child program owns the terminal now, so Ctrl-C must not end this process.
   const result = await interruptible(() => execa(program, args, { ...place, reject: false }));
-  // A shell exits as its last command did, which says nothing about the shell.
+  // A shell returns the exit code of its last command, so a non-zero code is not a failure.
   if (result.failed && (session || result.code)) throw new Error(result.shortMessage);
   tell([
     '',

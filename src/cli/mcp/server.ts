@@ -16,7 +16,7 @@ const INSTRUCTIONS = [
 
 /** Codex gives up on a tool call after 60 seconds, unless it is configured otherwise. */
 const WAIT_SECONDS = 50;
-/** A person may be away for a long time. The host can cancel the request sooner. */
+/** The timeout is long because the user may be away. The host can cancel the request sooner. */
 const ANSWER_TIMEOUT_MS = 24 * 3_600_000;
 
 /** Some hosts accept a form with no fields without showing it, so this one has an optional field. */

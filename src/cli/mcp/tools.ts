@@ -55,7 +55,10 @@ class NotApproved extends Error {
   }
 }
 
-/** Returns only if the person approves. `command` does the same at their own terminal. */
+/**
+ * Throws `NotApproved` unless the user approves. `command` is the equivalent command line, which
+ * they can run themselves instead.
+ */
 async function requireApproval({ ask }: Call, question: Line[], command: string[]): Promise<true> {
   const answer = await ask(question);
   if (answer === 'approved') return true;
@@ -224,7 +227,10 @@ export class Tools {
     return { lines: [result.message], json: { ...result, run: runJson(result.run) } };
   });
 
-  /** Wraps a tool that changes a run. A run's own job is refused before anyone is asked. */
+  /**
+   * Wraps a tool that changes a run. A call from one of a run's own agents or commands is refused
+   * before the user is asked.
+   */
   private gated<Args>(perform: (args: Args, call: Call) => Promise<Result>) {
     return async (args: Args, call: Call): Promise<Result> => {
       refuseFromJob(await stateFolder(this.cwd));
@@ -235,7 +241,10 @@ export class Tools {
     };
   }
 
-  /** A model can call other tools while the person decides, and so change what they are approving. */
+  /**
+   * Throws if the run has changed since the user was shown it. A model can call other tools while
+   * the user decides, and so change what they are approving.
+   */
   private async requireUnchanged(shown: RunView, pick: (view: RunView) => unknown): Promise<void> {
     const now = await showRun({ cwd: this.cwd, run: shown.run });
     if (JSON.stringify(pick(now)) === JSON.stringify(pick(shown))) return;

@@ -14,7 +14,10 @@ const SEVERITY_STYLES: Record<Severity, Style> = {
   information: 'cyan',
 };
 
-/** Plans hold very long lines, so only this much is shown on each side of where a span starts. */
+/**
+ * Plans can have very long lines, so an excerpt shows only this many characters before and after
+ * the start of a span.
+ */
 const EXCERPT = { before: 60, after: 100 };
 
 export function diagnosticLines(file: string, text: string, diagnostics: Diagnostic[]): Line[] {

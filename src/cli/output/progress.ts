@@ -6,7 +6,7 @@ import { clip, columnsOf, indent, render, styled, table, tell, type Line } from 
 type OnChange = RunHandle['onChange'];
 
 const FRAME_MS = 200;
-/** How often a running agent's activity is printed as a line, so that a CI log is never long silent. */
+/** How often a running agent's activity is printed, so that a CI log is never silent for long. */
 const HEARTBEAT_MS = 30_000;
 
 /** Shows a live run. Each method returns the function that stops showing it. */
@@ -27,7 +27,8 @@ export class Progress {
     }
     // log-update is slow to load, so it is imported once the first tasks have started.
     const { createLogUpdate } = await import('log-update');
-    // The cursor stays visible: hiding it takes signal handlers, which would get in Ctrl-C's way.
+    // The cursor stays visible, because hiding it installs signal handlers that would interfere
+    // with Ctrl-C.
     const update = createLogUpdate(stderr, { showCursor: true });
     const draw = () =>
       update(render(frame(this.view(), this.clock(), this.hint, stderr), stderr).trimEnd());
@@ -39,7 +40,10 @@ export class Progress {
     };
   }
 
-  /** Writes a line whenever a task reaches a new stage. `isKnown` picks those that need no first line. */
+  /**
+   * Writes a line whenever a task reaches a new stage. For the tasks that `isKnown` selects, the
+   * stage that they are in at the start is not printed.
+   */
   showChanges(
     onChange: OnChange,
     write: (lines: Line[]) => void,
@@ -94,7 +98,10 @@ function runNotes({ halt, status, finalReview }: RunView): Line[] {
   return [[styled('cyan', `The final review is running (round ${finalReview.rounds + 1}).`)]];
 }
 
-/** Fits the window: where the tasks do not all fit, those that are under way come first. */
+/**
+ * Builds one frame of the live table. If the window is too short for every task, waiting and active
+ * tasks are kept before pending and finished ones.
+ */
 function frame(run: RunView, time: string, hint: string, window: NodeJS.WriteStream): Line[] {
   const rank = ({ state, waiting }: TaskView) =>
     state === 'merged' || state === 'skipped' ? 2 : state === 'pending' ? 1 : waiting ? -1 : 0;

@@ -51,7 +51,10 @@ export function proposalLines(proposal: Proposal): Line[] {
   ];
 }
 
-/** What an amendment changes: first in sentences, then the tasks and facts that were not approved yet. */
+/**
+ * Describes an amendment: a summary of its changes, then the tasks and details that differ from
+ * what was approved.
+ */
 export function amendmentLines({ run, proposal, changes, ignored }: AmendmentProposal): Line[] {
   const columns = columnsOf(process.stderr) - 2;
   const idWidth = Math.max(...proposal.spec.tasks.map(({ id }) => id.length));
@@ -123,7 +126,7 @@ function taskLines(task: RunTask, idWidth: number, columns: number): Line[] {
   return [[...title, styled('dim', `(${how.join(', ')})`)], ...lists];
 }
 
-/** A proposal as JSON, for a program to judge. `proposal` is its hash. */
+/** Converts a proposal to its JSON form, in which the `proposal` field is its hash. */
 export function proposalJson(proposal: Proposal) {
   const { hash, spec, estimateUSD, warnings, forecast } = proposal;
   const { title, planFile, branch, baseBranch, baseSha, mode, concurrency, tiers } = spec;

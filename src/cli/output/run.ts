@@ -77,7 +77,7 @@ export const describeEarlierRun = (view: RunView) =>
 export const elapsed = (startedAt: string, endedAt: string | null) =>
   formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
 
-/** The one thing worth saying about a task beyond its state. */
+/** Returns the short remark that is shown beside a task's state, such as what it waits for. */
 export function taskRemark(task: TaskView): string {
   const attempt =
     task.turn > task.attempt

@@ -3,20 +3,26 @@ import picocolors from 'picocolors';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
-/** Styles stay data until they are written, so no text can bring escape codes of its own. */
+/**
+ * Styles are kept apart from the text until it is written, so that any escape codes in the text
+ * itself can be neutralised.
+ */
 export type Part = string | { style: Style; text: string };
 export type Line = string | Part[];
 
 export const styled = (style: Style, text: string): Part => ({ style, text });
 
-/** Control codes but for tab and newline, and the marks that reorder text. */
+/** Matches control codes other than tab and newline, and bidirectional formatting characters. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 export const printable = (text: string) => text.replaceAll('\r\n', '\n').replace(UNSAFE, escape);
 
-/** A newline inside a line is indented, so that what follows cannot pass for a line of ours. */
+/**
+ * Renders lines as text. Whatever follows a newline inside a line is indented, so that quoted text
+ * cannot be mistaken for Planloom's own output.
+ */
 export function render(lines: Line[], stream: NodeJS.WriteStream): string {
   const colors = picocolors.createColors(stream.isTTY === true && stream.hasColors());
   const plain = (text: string) => printable(text).replaceAll('\n', '\n      ');
@@ -50,7 +56,7 @@ const textOf = (part: Part) => (typeof part === 'string' ? part : part.text);
 
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
 
-/** A line's width, in terminal cells. */
+/** Returns the width of a part in terminal cells. */
 function widthOf(part: Part): number {
   const text = printable(textOf(part));
   if (/^[ -~]*$/.test(text)) return text.length;
@@ -59,10 +65,12 @@ function widthOf(part: Part): number {
 
 const widthOfAll = (parts: Part[]) => parts.reduce((sum, part) => sum + widthOf(part), 0);
 
-/** A pipe has no width: its lines stay whole, for `grep`. */
+/**
+ * Returns the terminal's width. Output to a pipe is not wrapped, so that `grep` sees whole lines.
+ */
 export const columnsOf = (stream: NodeJS.WriteStream) => stream.columns || Infinity;
 
-/** `text` after `lead`, broken at spaces to fit, with its later lines under its first. */
+/** Word-wraps `text` after the prefix `lead`, with a hanging indent of the prefix's width. */
 export function paragraph(lead: Part[], text: string, columns: number): Line[] {
   const margin = widthOfAll(lead);
   const lines: string[] = [];

@@ -14,7 +14,10 @@ export const isPlanDocument = (document: vscode.TextDocument) =>
 
 const isConfig = ({ uri }: vscode.TextDocument) => posix.basename(uri.path) === CONFIG_FILE;
 
-/** Tells menus which open documents are plans, and calls back while a plan or the config is open. */
+/**
+ * Keeps the context key `planloom.plans` up to date for the menus, and calls `onNeeded` whenever a
+ * plan or the config is opened or a plan is edited.
+ */
 export function watchPlans(onNeeded: () => void): vscode.Disposable {
   const plans = new Set<vscode.TextDocument>();
   const edited = new Set<vscode.TextDocument>();

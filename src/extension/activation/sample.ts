@@ -6,7 +6,10 @@ const GREETED = 'planloom.sampleGreeted';
 export const samplesFolder = ({ globalStorageUri }: vscode.ExtensionContext) =>
   join(globalStorageUri.fsPath, 'samples');
 
-/** Opens the plan in a sample's first window, since opening a folder cannot name a file too. */
+/**
+ * Opens the sample's plan the first time that its folder is opened, because `vscode.openFolder`
+ * cannot open a file as well.
+ */
 export async function showSamplePlan(context: vscode.ExtensionContext) {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
   if (!folder || relative(samplesFolder(context), dirname(folder.fsPath))) return;

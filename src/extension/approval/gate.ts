@@ -50,7 +50,10 @@ type Amendment = () => ShownProposal['amendment'];
 
 const openGates = new Map<string, Gate>();
 
-/** Resolves to the proposal finally approved, or to undefined if it is declined or closed. */
+/**
+ * Opens the approval page. Resolves to the approved proposal, which the user may have changed
+ * there, or to undefined if they decline or close the page.
+ */
 export async function approve(
   proposal: Proposal,
   proposeAgain: ProposeAgain,
@@ -146,7 +149,7 @@ class Gate {
     const prompt = 'The branch that the tasks land on. It must not exist yet.';
     const branch = (await vscode.window.showInputBox({ title: 'Branch', prompt, value }))?.trim();
     if (!branch || branch === value) return;
-    // A name that is refused must leave the proposal as it is.
+    // The name is tried first, so that an invalid one throws and leaves the proposal unchanged.
     await this.proposeAgain({ ...this.chosen, branch });
     if (this.state.is !== 'open') return;
     this.chosen.branch = branch;
@@ -178,7 +181,7 @@ class Gate {
     this.close();
   }
 
-  /** Makes a change, if there is one to make, and shows the proposal that follows from it. */
+  /** Applies `change`, if it is given, and then shows a new proposal. */
   private async reopen(change?: () => Promise<unknown>) {
     this.enter({ is: 'busy' });
     try {
@@ -193,7 +196,8 @@ class Gate {
       debug('Proposing again failed', error);
       const problems: Problem[] =
         error instanceof Refusal ? error.problems : [{ message: messageOf(error) }];
-      // A void gate cannot rename the branch, so a name that has been taken since is given up.
+      // The branch cannot be renamed while the proposal is void, so a chosen name that has since
+      // been taken is dropped.
       if (problems.some(({ code }) => code === 'branch-taken')) delete this.chosen.branch;
       this.enter({
         is: 'void',
@@ -243,7 +247,7 @@ function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment'
     mode: spec.mode,
     modeReason: spec.modeReason,
     drawing: drawingOf(whatIsLeft(spec)),
-    // The page says the mode beside the switch.
+    // The mode is left out here, because the page shows it beside the mode switch.
     facts: describeProposal(proposal).filter(({ label }) => label !== 'Mode'),
     tasks: spec.tasks.map(({ scripts, ...task }) => ({
       ...task,
@@ -258,7 +262,7 @@ function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment'
     critique,
     advisor: advisorIn(spec.config),
     offersSetUp,
-    // Setting up proposes the same command, and tries it first.
+    // "Set Up This Repository" proposes the same command and tests it, so only that is offered.
     suggestedSetup: offersSetUp ? null : suggestedSetup,
     offers: proposal.offers,
     agent: agentFor(proposal),
@@ -272,7 +276,7 @@ function shownProposal(proposal: Proposal, amendment?: ShownProposal['amendment'
 const agentFor = ({ spec: { config }, agents }: Proposal) =>
   config.planloom.agent ?? advisorIn(config) ?? agents[0]?.name ?? null;
 
-/** Undefined for a request of another kind. */
+/** Returns a function that makes the requested edit, or undefined if the request is not an edit. */
 function editFor(request: ApprovalRequest, proposal: Proposal) {
   const { spec, planText, suggestedSetup, offers } = proposal;
   if (request.do === 'add-setup' && suggestedSetup) {
@@ -290,22 +294,29 @@ function editFor(request: ApprovalRequest, proposal: Proposal) {
   }
 }
 
-/** The config comes first, since the plan's new lines may rely on `repair`. */
+/**
+ * Applies an offer. The config is edited first, since the plan's new lines may rely on `repair`.
+ */
 async function takeOffer(offer: Offer, { spec, planText }: Proposal) {
   if (offer.settings.length > 0) await editConfig(spec.checkout, (text) => withOffer(text, offer));
   if (offer.edits) await editDocument(await documentOf(spec.planFile), planText, offer.edits);
 }
 
-/** Works out the edits behind the gate's switch. Going back to a mode restores the plan's text. */
+/**
+ * Computes the edits for the approval page's mode switch. Switching back to an earlier mode
+ * restores the text that the plan had then.
+ */
 class ModeSwitch {
   private readonly texts = new Map<Mode, string>();
 
-  /** Call before a switch away from `proposal`. */
+  /** Remembers the plan's text for the mode that is being left. */
   leave({ spec, planText }: Proposal) {
     this.texts.set(spec.mode, planText);
   }
 
-  /** Call after any other edit to the plan, which going back would undo. */
+  /**
+   * Must be called after any other edit to the plan, because switching back would undo that edit.
+   */
   forget() {
     this.texts.clear();
   }

@@ -6,12 +6,12 @@ import { voidedBy, type Proposal, type RunSpec } from '../../engine/api/runs';
 import { inBackground } from '../background';
 import { openedAs, save } from '../plans/document';
 
-/** No event tells of every way in which HEAD can move, so git is asked while the page is in view. */
+/** No event covers every way in which HEAD can move, so git is polled while the page is visible. */
 const POLL_MS = 700;
 
 const configOf = ({ checkout }: RunSpec) => join(checkout, CONFIG_FILE);
 
-/** A proposal is made from the files on disk, so what the user sees must be there first. */
+/** Saves the plan and the config, because a proposal is made from the files on disk. */
 export async function saveInputs(planFile: string) {
   const root = findRoot(planFile);
   await save(openedAs(planFile));
@@ -23,7 +23,7 @@ function unsavedChange({ spec }: Proposal): Problem | null {
   return openedAs(configOf(spec))?.isDirty ? { message: `${CONFIG_FILE} was edited.` } : null;
 }
 
-/** Why the proposal no longer holds, counting edits that are not saved yet. */
+/** Returns why the proposal is out of date, or null if it is not. Unsaved edits count too. */
 export async function changeSince(proposal: Proposal): Promise<Problem | null> {
   return (
     (await voidedBy(proposal).catch((error: unknown) => ({ message: messageOf(error) }))) ??
@@ -31,7 +31,7 @@ export async function changeSince(proposal: Proposal): Promise<Problem | null> {
   );
 }
 
-/** Calls back once, as soon as anything that the proposal rests on changes. */
+/** Calls `onChange` once, as soon as any input of the proposal changes. */
 export function watchInputs(
   proposal: Proposal,
   page: vscode.WebviewPanel,

@@ -14,7 +14,7 @@ export interface ShownProposal {
   hash: string;
   title: string;
   summary: string;
-  /** It resumes a halted run whose plan or config has changed. */
+  /** Whether the proposal is for an existing run whose plan or config has changed. */
   resumes: boolean;
   mode: Mode;
   modeReason: string;
@@ -31,27 +31,33 @@ export interface ShownProposal {
   offers: Offer[];
   /** The agent that a manual task can be given to. */
   agent: string | null;
-  /** Set when it amends a run: a sentence for each change that applies, and each that is too late. */
+  /** Set for an amendment. It describes each change that applies, and each that comes too late. */
   amendment?: { changes: string[]; ignored: string[] };
-  /** The cap to offer for each task, where a model may have no price. */
+  /** The token cap to offer for each task. It is null unless a model may have no known price. */
   capTokens: number | null;
 }
 
-/** `button` names the step that leads on from it. */
+/** `button` is the label of an action that helps to solve the problem. */
 export type ShownProblem = Problem & { button?: string };
 
-/** A `void` gate stays void until a new proposal opens it again. */
+/**
+ * The state of the approval page. `void` means that the proposal is out of date, and lasts until a
+ * new one is made.
+ */
 export type GateState =
   { is: 'open' } | { is: 'busy' } | { is: 'void'; reason: string; problems: ShownProblem[] };
 
 export interface ApprovalModel {
   proposal: ShownProposal;
-  /** The switch's modes, the current one included. One with a `whyNot` cannot be chosen. */
+  /** The modes to offer, including the current one. A mode with a `whyNot` cannot be chosen. */
   modes: { mode: Mode; whyNot: string | null }[];
   state: GateState;
 }
 
-/** `hash` names the proposal that the user had before them. */
+/**
+ * A message from the page. `hash` identifies the proposal that was on screen when the user
+ * approved.
+ */
 export type ApprovalRequest =
   | { do: 'approve'; hash: string }
   | { do: 'switch'; to: Mode }

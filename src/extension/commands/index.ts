@@ -109,7 +109,7 @@ async function showGraph(plan: vscode.TextDocument, { runs }: Services) {
   showGraphOf(plan, runs);
 }
 
-/** Brings the view back after a reload, or closes it if its plan is gone. */
+/** Restores the graph view after a reload, or closes it if its plan is gone. */
 export async function restoreGraph(
   { runs }: Services,
   panel: vscode.WebviewPanel,
@@ -132,7 +132,7 @@ async function open(context: vscode.ExtensionContext) {
   await vscode.commands.executeCommand('vscode.openFolder', root, { forceNewWindow: true });
 }
 
-/** A double click opens one sample. */
+/** Concurrent calls share one promise, so that a double click opens only one sample. */
 const trySample = ({ context }: Services) =>
   (opening ??= open(context).finally(() => (opening = undefined)));
 

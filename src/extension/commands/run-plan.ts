@@ -22,7 +22,10 @@ import { plain } from '../text';
 const withStatus = <T>(title: string, work: () => Promise<T>) =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
 
-/** The plan is ticked only on the run's branch, so until that is merged a new run would repeat it. */
+/**
+ * Offers to merge an unmerged run of this plan, and returns whether to start a new run. Tasks are
+ * ticked only on the run's branch, so a new run would repeat them.
+ */
 async function wantsRepeat(services: Services, planFile: string) {
   const finished = await unmergedRunOf(planFile);
   if (!finished) return true;
@@ -37,7 +40,10 @@ async function wantsRepeat(services: Services, planFile: string) {
   return choice === anew;
 }
 
-/** A new run pays again for all that a halted one has landed, so resuming comes first. */
+/**
+ * Offers to resume a halted run of this plan, and returns whether to start a new run, which would
+ * pay again for the tasks that have landed.
+ */
 async function wantsNewRun(services: Services, planFile: string) {
   const halted = await haltedRunOf(planFile);
   if (!halted) return wantsRepeat(services, planFile);
@@ -55,7 +61,10 @@ async function wantsNewRun(services: Services, planFile: string) {
   return choice === anew;
 }
 
-/** Undefined if another run is under way, and the user would rather wait for it. */
+/**
+ * Returns the overrides for starting beside a live run, if there is one, or undefined if the user
+ * chooses not to.
+ */
 async function besideOthers({ runs, poller }: Services, planFile: string) {
   await poller.refresh();
   const live = runs
@@ -93,7 +102,7 @@ const tasksLeftIn = (plan: vscode.TextDocument) =>
     .graph.tasks.filter(({ done }) => !done)
     .map((task) => ({ label: plain(taskTitle(task)), value: task.id }));
 
-/** Runs the plan's tasks from the first to this one, and what they need. The run then pauses. */
+/** Runs the plan's tasks up to the given one, with their dependencies. The run then pauses. */
 export async function runUpTo(services: Services, given: PlanArgument, id?: string) {
   const plan = await choosePlan(given);
   if (!plan) return;
@@ -106,7 +115,7 @@ export async function runUpTo(services: Services, given: PlanArgument, id?: stri
   await runPlan(services, plan.uri, { only });
 }
 
-/** Runs the tasks that the user ticks, and what they need. The run then pauses. */
+/** Runs the tasks that the user selects, with their dependencies. The run then pauses. */
 export async function runSome(services: Services, given: PlanArgument) {
   const plan = await choosePlan(given);
   if (!plan) return;

@@ -12,7 +12,10 @@ import { plain } from '../text';
 import { turnOf } from './draft';
 import type { ShownComment } from './threads';
 
-/** The task that wrote the line, else the one whose diff this is, else the user's choice. */
+/**
+ * Chooses the task that receives a comment: the one that wrote the line, or else the one whose diff
+ * is open, or else one that the user picks.
+ */
 async function recipientOf({ diffs }: Services, view: RunView, review: DiffSide, line: number) {
   const own = view.tasks.find(({ id }) => id === review.task);
   const version = await diffs.versionOf(review);
@@ -28,7 +31,7 @@ async function recipientOf({ diffs }: Services, view: RunView, review: DiffSide,
   return pick('Which task is the comment for?', items, 'No task of this run can take a comment.');
 }
 
-/** False if the user did not say whom it is for. */
+/** Stores a draft comment. Returns false if the user did not choose a task to send it to. */
 async function addDraft(services: Services, uri: vscode.Uri, line: number, text: string) {
   const { runs, drafts } = services;
   const review = reviewOf(uri);
@@ -42,16 +45,18 @@ async function addDraft(services: Services, uri: vscode.Uri, line: number, text:
   return true;
 }
 
-/** False if the comment is still in its box. */
+/** Turns the text in a comment box into a draft. Returns false if the text stays in the box. */
 export async function addComment(services: Services, { thread, text }: vscode.CommentReply) {
   const line = (thread.range?.end.line ?? 0) + 1;
   if (text.trim() && !(await addDraft(services, thread.uri, line, text))) return false;
-  // VS Code made an empty thread to hold the box. The draft is drawn in one of Planloom's own.
+  // VS Code created an empty thread for the input box. Planloom shows the draft in its own thread.
   if (!thread.comments.length) thread.dispose();
   return true;
 }
 
-/** For the keyboard: VS Code's own command for a new comment does not work in a multi-file diff. */
+/**
+ * Adds a comment at the cursor. VS Code's own command for this does not work in a multi-file diff.
+ */
 export async function commentOnLine(services: Services) {
   const editor = vscode.window.activeTextEditor;
   const review = editor && reviewOf(editor.document.uri);
@@ -70,7 +75,7 @@ export function saveComment({ drafts, threads }: Services, comment: ShownComment
 
 let sending = false;
 
-/** Sends each task its comments as one turn. A draft stays until its run has taken it. */
+/** Sends each task its comments as one message. A draft is kept until its run has accepted it. */
 export async function sendComments(services: Services) {
   const { runs, drafts } = services;
   if (sending) return;

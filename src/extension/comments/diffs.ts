@@ -53,8 +53,9 @@ const documentsIn = (id: DiffId) =>
   });
 
 /**
- * The diffs of tasks and runs. A document names its diff and not a commit, so an open diff follows
- * a rebase or a follow-up in place, and keeps its scroll position and its comments.
+ * Provides the diffs of tasks and runs. A document's URI identifies its diff rather than a commit,
+ * so an open diff updates in place after a rebase or a follow-up, and keeps its scroll position and
+ * its comments.
  */
 export class Diffs implements FileReader, vscode.Disposable {
   private readonly snapshots = new Map<string, Snapshot & { id: DiffId }>();
@@ -108,7 +109,7 @@ export class Diffs implements FileReader, vscode.Disposable {
     return unseenChanges(view, id, this.shown.get(keyOf({ run: view.run, task: id })));
   }
 
-  /** What a side shows now. Null if the file is no longer part of the diff. */
+  /** Returns the current version of one side of a file, or null if the file has left the diff. */
   async versionOf(diff: DiffSide) {
     const changes = await (await this.snapshotOf(diff)).changes;
     return changes.find(({ path }) => path === diff.path)?.[diff.side] ?? null;
@@ -161,14 +162,17 @@ export class Diffs implements FileReader, vscode.Disposable {
       const task = view && taskOf(view, id);
       if (view && basisOf(view, task) === basis) continue;
       if (!view || documentsIn(id).length === 0) this.snapshots.delete(key);
-      // A task that is at work has no settled changes, so its diff waits until it lands or stops.
+      // An active task's changes are not final, so its diff is updated only when it lands or stops.
       else if (!task || !['pending', 'running', 'completed'].includes(task.state)) {
         inBackground('Updating a diff', this.update(view, id));
       }
     }
   }
 
-  /** VS Code cannot add a file to an open diff, and reopening it unasked would take the keyboard. */
+  /**
+   * Updates an open diff, and offers to reopen it if its list of files has changed. VS Code cannot
+   * add a file to an open diff, and reopening it automatically would steal the focus.
+   */
   private async update(view: RunView, id: DiffId) {
     const changes = await this.read(view, id).changes;
     const [open, files] = [documentsIn(id), hashOfFiles(changes)];

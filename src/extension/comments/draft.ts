@@ -7,14 +7,17 @@ export interface Draft {
   /** The task that it goes to. */
   to: string;
   path: string;
-  /** Counted from 1. */
+  /** The line number, counted from 1. */
   line: number;
   /** The line's text, by which it is found again when the file has changed. */
   quote: string;
   text: string;
 }
 
-/** Where a draft belongs in `lines`, counted from 0: on the nearest line that still reads the same. */
+/**
+ * Returns the zero-based line on which to show a draft: the nearest line with the same text, or
+ * else its original line.
+ */
 export function placeOf({ line, quote }: Pick<Draft, 'line' | 'quote'>, lines: string[]) {
   const distance = (index: number) => Math.abs(index + 1 - line);
   const [nearest] = lines
@@ -23,7 +26,7 @@ export function placeOf({ line, quote }: Pick<Draft, 'line' | 'quote'>, lines: s
   return nearest ?? Math.min(line, lines.length) - 1;
 }
 
-/** One task's comments, as the turn that its agent is given. */
+/** Formats one task's comments as a message for its agent. */
 export const turnOf = (drafts: Draft[]) =>
   [
     'These are review comments on your work. Address each one.',

@@ -51,14 +51,17 @@ export interface ShownComment extends vscode.Comment {
   line: number;
 }
 
-/** Shows the drafts and the reviewer's findings on the open diffs, and lets their lines take more. */
+/** Shows draft comments and review findings on the open diffs, and lets the user add comments. */
 export class Threads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('planloom', 'Planloom');
   private readonly status = vscode.window.createStatusBarItem(
     'planloom.comments',
     vscode.StatusBarAlignment.Left,
   );
-  /** By document and line. Each is kept while its comments are the same, since one may be in edit. */
+  /**
+   * The threads, keyed by document and line. A thread's comments are replaced only when they
+   * change, because the user may be editing one.
+   */
   private threads = new Map<string, { thread: vscode.CommentThread; look: string }>();
   private readonly listeners: vscode.Disposable;
 

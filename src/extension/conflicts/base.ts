@@ -9,7 +9,10 @@ import { plain, PREVIEW } from '../text';
 import { showDiffs } from './diffs';
 import { showConflictNotice } from './review';
 
-/** Merges, or continues a merge whose conflict has been resolved. It does not wait for a click. */
+/**
+ * Merges a run, or continues a merge whose conflict has been resolved. It returns without waiting
+ * for the user to dismiss a notification.
+ */
 export async function mergeAndReview(services: Services, { run, spec, branch }: RunView) {
   const title = plain(`Merging ${branch}`);
   const result = await vscode.window.withProgress(

@@ -5,7 +5,7 @@ import type { ConflictView, ConflictFile } from '../../engine/api/runs';
 import { BEHIND, documentUri, sourceOf } from '../documents/documents';
 import type { FileInConflict } from './store';
 
-// The three versions of a file in conflict, as documents and in words.
+// This file opens and describes the three versions of a conflicting file.
 
 export type Side = 'base' | 'landed' | 'task';
 
@@ -14,7 +14,7 @@ export function versionUri({ conflict, file }: FileInConflict, side: Side) {
   return documentUri(`${side}/${file.path}`, { file: file[side] ?? undefined, conflict: about });
 }
 
-/** Whether a document is one of the file's versions, or its output. */
+/** Whether a document is one of the file's three versions, or the result of its merge. */
 export function shows(uri: vscode.Uri, { conflict, file }: FileInConflict) {
   if (uri.scheme === 'file') return uri.fsPath === vscode.Uri.file(file.output).fsPath;
   const about = sourceOf(uri).conflict;
@@ -31,7 +31,7 @@ export const sideNames = (conflict: ConflictView): Record<Side, string> => ({
   ...conflict.branches,
 });
 
-/** Only two texts can be merged. Otherwise one side is taken whole. */
+/** A file can be merged only if it is text and both sides have it. Otherwise one side is chosen. */
 export const isMergeable = ({ binary, landed, task }: ConflictFile) =>
   !binary && landed !== null && task !== null;
 
@@ -46,7 +46,10 @@ export function describeClash({ conflict, file }: FileInConflict) {
   return `${file.binary ? 'binary, ' : ''}${file.base === null ? 'added' : 'changed'} by both`;
 }
 
-/** What has landed against what the task wants, and behind that each against the base. */
+/**
+ * Opens a diff of the landed version against the task's, and background tabs that compare each with
+ * the base.
+ */
 export async function showDiffs(target: FileInConflict) {
   const { conflict, file } = target;
   const names = sideNames(conflict);
@@ -62,6 +65,6 @@ export async function showDiffs(target: FileInConflict) {
   await open('landed', 'task');
   // Where both sides added the file, there is no base to compare with.
   if (file.base === null) return;
-  // Each new tab goes just after the one in front.
+  // Each tab is inserted just after the active one, so these are opened in reverse order.
   for (const side of ['task', 'landed'] as const) await open('base', side, BEHIND);
 }

@@ -10,11 +10,14 @@ import { describeClash, isMergeable, showDiffs, sideNames, versionUri } from './
 import type { FileInConflict } from './store';
 import { closeMergeEditorOf, closeTabsOf } from './tabs';
 
-// The one place that uses the merge editor, whose commands are not part of VS Code's API.
+// Only this file calls the merge editor's commands, which are not part of VS Code's public API.
 
 const OPENING_MS = 30_000;
 
-/** The command returns before the editor is there, and leaves the keyboard where it was. */
+/**
+ * Focuses the merge editor once it appears. The command that opens it returns before that, and does
+ * not move the focus.
+ */
 function focusWhenShown(output: vscode.Uri) {
   const listener = vscode.window.onDidChangeVisibleTextEditors(look);
   setTimeout(() => void listener.dispose(), OPENING_MS).unref();
@@ -30,7 +33,7 @@ function focusWhenShown(output: vscode.Uri) {
   }
 }
 
-/** Opening replaces the output's conflict markers with the base's text. */
+/** Opens the merge editor, which replaces each conflict in the output file with the base's text. */
 async function openMergeEditor(target: FileInConflict) {
   const { conflict, file } = target;
   const names = sideNames(conflict);
@@ -60,8 +63,9 @@ async function openMergeEditor(target: FileInConflict) {
 }
 
 /**
- * Saves and closes the active merge editor; false if the user went back to it. It is also true
- * after "Complete with Conflicts", so it never shows that the conflicts were settled.
+ * Saves and closes the active merge editor. Returns false if the user chose to keep editing. It
+ * also returns true after "Complete with Conflicts", so true does not mean that every conflict was
+ * resolved.
  */
 async function completeMergeEditor(): Promise<boolean> {
   const result = await vscode.commands.executeCommand<{ successful: boolean } | undefined>(
@@ -112,7 +116,7 @@ export async function takeSide(services: Services, target: FileInConflict) {
 export const startResolving = (services: Services, target: FileInConflict) =>
   isMergeable(target.file) ? openMergeEditor(target) : takeSide(services, target);
 
-/** Saves the output, and asks before it is taken with edits missing. */
+/** Saves the merge result, and asks for confirmation if it would drop the tasks' edits. */
 async function checkOutput({ file }: FileInConflict) {
   // Not by path alone: the Git extension opens documents of its own under the same one.
   const output = vscode.Uri.file(file.output).toString();
@@ -128,14 +132,15 @@ async function checkOutput({ file }: FileInConflict) {
 }
 
 export async function markResolved(services: Services, target: FileInConflict) {
-  // Git has left one side there with no marker, so what the file holds is nobody's choice yet.
+  // For such a file, git leaves one side in the worktree with no conflict markers, so the user must
+  // still choose a side.
   if (!isMergeable(target.file)) return takeSide(services, target);
   const next = await checkOutput(target);
   if (next === 'resolve') await openMergeEditor(target);
   else if (next) await applyResolution(services, target, next);
 }
 
-/** Checks before the merge editor closes, so that going back finds it as it was. */
+/** Checks the result before closing the merge editor, so that the user can keep resolving in it. */
 export async function completeMerge(services: Services, target: FileInConflict) {
   const next = await checkOutput(target);
   if (next && next !== 'resolve' && (await completeMergeEditor()))

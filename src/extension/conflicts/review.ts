@@ -55,19 +55,23 @@ export async function reviewConflict({ conflicts, tree }: Services, { view, task
   return conflict;
 }
 
-/** Reviews a conflict and leads to its first open file. It does not wait for the user's answer. */
+/**
+ * Opens a conflict for review, and prompts for its first unresolved file. It does not wait for the
+ * user's answer.
+ */
 export async function announceConflict(services: Services, target: TaskInRun) {
   const conflict = await reviewConflict(services, target);
   const file = conflict.files.find(({ resolved }) => !resolved);
   if (!file) return;
   if (!file.dropped) return showConflictNotice(services.conflicts, { conflict, file });
   const node = { run: conflict.run, task: conflict.task.id, file: file.path };
-  // A file that was marked in a terminal lacks only the question about its dropped edits.
+  // The file was marked as resolved in a terminal, so the user only has to confirm its dropped
+  // edits.
   const asking = vscode.commands.executeCommand('planloom.markResolved', node);
   inBackground('Announcing a conflict', asking);
 }
 
-// The ways out that order the tasks, so that the conflict does not come back.
+// The commands below put the conflicting tasks in order, so that the conflict does not recur.
 
 /** The ids, in the plan, of the landed tasks that this one conflicts with. */
 async function rivalsOf({ conflicts }: Services, { view, task }: TaskInRun) {

@@ -29,7 +29,7 @@ function fileRow(target: FileInConflict): Row {
   };
 }
 
-/** Beneath a task in conflict: its files, its report, then the ways out other than resolving them. */
+/** Returns the child rows of a conflicting task: its files, its report, and the other actions. */
 export function conflictRows(conflict: ConflictView): Row[] {
   const node = { run: conflict.run, task: conflict.task.id };
   const rivals = landedName(conflict);
@@ -75,7 +75,7 @@ export function conflictRows(conflict: ConflictView): Row[] {
   ];
 }
 
-/** First beneath a run whose merge has stopped at a conflict: the files, and the report. */
+/** Returns the rows for a run whose merge has stopped at a conflict: the files and the report. */
 export function baseConflictRows({ run, spec }: RunView, conflicts: ConflictStore): Row[] {
   const conflict = conflicts.get(run, BASE_CONFLICT);
   if (!conflict) return [];

@@ -26,12 +26,13 @@ const stoppedAt = ({ baseConflict, endedAt }: RunView, id: string) =>
   id === BASE_CONFLICT && baseConflict ? baseConflict.since : endedAt;
 
 /**
- * The conflicts under review in this window. No other is read: reading one starts a rebase in the
- * task's worktree, which would get in the way of someone who resolves it in a terminal.
+ * Holds the conflicts that the user has opened in this window. Other conflicts are not read,
+ * because reading one starts a rebase in the task's worktree, which would disturb someone who is
+ * resolving it in a terminal.
  */
 export class ConflictStore implements vscode.Disposable {
   private readonly conflicts = new Map<string, ConflictView>();
-  /** When the run had last halted, as each conflict was read. After a later halt it is read again. */
+  /** For each conflict, the time of the halt at which it was read. A later halt makes it stale. */
   private readonly readAt = new Map<string, string | null>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly listener: vscode.Disposable;
@@ -85,7 +86,7 @@ export class ConflictStore implements vscode.Disposable {
       'planloom.hasConflict',
       [...open.values()].some(({ id }) => id !== BASE_CONFLICT),
     );
-    // Reading a conflict with the base starts nothing, so it needs no click.
+    // Reading a conflict with the base branch has no side effects, so it is read automatically.
     for (const [key, { id }] of open) if (id === BASE_CONFLICT) this.underReview.add(key);
     for (const key of this.underReview.list()) {
       const { view, id } = open.get(key) ?? {};

@@ -12,7 +12,10 @@ import { trusted } from '../trust';
 import { shows } from './diffs';
 import type { ConflictStore, FileInConflict } from './store';
 
-/** The document on the right of a diff, or a merge editor's result, which the API has no type for. */
+/**
+ * Returns a tab's document: the right side of a diff, a merge editor's result, or a plain file. The
+ * cast is needed because the API has no type for a merge editor's input.
+ */
 function documentOfTab(tab: vscode.Tab | undefined) {
   const input = tab?.input as
     Partial<Record<'modified' | 'result' | 'uri', vscode.Uri>> | undefined;
@@ -27,24 +30,27 @@ const tabsOf = (target: FileInConflict) =>
     return uri && shows(uri, target);
   });
 
-/** Leaves open whatever has unsaved edits. */
+/** Closes the file's tabs, except those with unsaved edits. */
 export const closeTabsOf = (target: FileInConflict) =>
   vscode.window.tabGroups.close(tabsOf(target).filter(({ isDirty }) => !isDirty));
 
 export const mergeEditorsOf = (target: FileInConflict) =>
   tabsOf(target).filter(({ input }) => 'result' in (input as object));
 
-/** VS Code asks first if conflicts are left in it. False if the user chose to stay. */
+/**
+ * Closes the file's merge editor. VS Code asks first if conflicts remain, and the result is false
+ * if the user keeps it open.
+ */
 export const closeMergeEditorOf = (target: FileInConflict) =>
   vscode.window.tabGroups.close(mergeEditorsOf(target));
 
-/** The conflict that a diff, a merge editor or a report is about. Its URI says, even after a reload. */
+/** Returns the conflict that a tab shows. It is stored in the URI, so it survives a reload. */
 function conflictOfTab(tab: vscode.Tab) {
   const uri = (tab.input as { base?: vscode.Uri } | undefined)?.base ?? documentOfTab(tab);
   return uri && sourceOf(uri).conflict;
 }
 
-/** Closes the tabs of a conflict that is over: an agent may be at work in its worktree again. */
+/** Closes the tabs of a finished conflict, since an agent may be using its worktree again. */
 export function closeTabsOfPastConflicts(conflicts: ConflictStore, runs: RunStore) {
   let shown: FileInConflict[] = [];
   const isPast = ({ run, task }: { run: string; task: string }) =>
@@ -66,7 +72,10 @@ export function closeTabsOfPastConflicts(conflicts: ConflictStore, runs: RunStor
   return vscode.Disposable.from(conflicts.onDidChange(close), runs.onDidChange(close));
 }
 
-/** Tells the menus and the keys that a conflict is under review, and which merge editors are Planloom's. */
+/**
+ * Sets the context keys that tell menus and keybindings whether a conflict is under review, and
+ * which merge editors are Planloom's.
+ */
 export function markOutputs(conflicts: ConflictStore) {
   // VS Code's own `isMergeEditor` is unset while nothing has the focus, as after a click on Accept.
   const markActive = () =>
@@ -102,7 +111,10 @@ function candidates(files: FileInConflict[], from: RunNode | vscode.Uri | undefi
   return from || shown.length ? shown : files.filter(({ file }) => !file.resolved);
 }
 
-/** A command on a file in conflict: that of a row, of an editor, or one that the user picks. */
+/**
+ * Wraps a command that acts on a conflicting file. The file comes from the clicked row or the
+ * active editor, or else the user picks it.
+ */
 export const onFile = (act: (services: Services, target: FileInConflict) => unknown): Command =>
   trusted(async (services, from?: RunNode | vscode.Uri) => {
     const items = candidates(services.conflicts.files(), from).map((target) => ({
@@ -115,7 +127,8 @@ export const onFile = (act: (services: Services, target: FileInConflict) => unkn
       if (target) await act(services, target);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      // An error notification cannot be taken back, and would stay after the file is fixed.
+      // A modal dialog is used because an error notification cannot be dismissed by an extension,
+      // and would stay after the file is fixed.
       await vscode.window.showErrorMessage(plain(error.message), { modal: true });
     }
   });

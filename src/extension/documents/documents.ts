@@ -21,18 +21,20 @@ export interface DiffSide {
   files: string;
 }
 
-/** Where a read-only document gets its content. With none of the first three, it is empty. */
+/** The source of a read-only document's content. Without `log`, `file` or `diff`, it is empty. */
 interface Source {
   log?: string;
   file?: string;
   diff?: DiffSide;
-  /** Tells apart the contents that one file has had, since editors keep what they have read. */
+  /**
+   * The file's modification time. It gives each version its own URI, since VS Code caches by URI.
+   */
   savedAt?: number;
   /** The conflict that this is about, with the file if it is a version of one. */
   conflict?: { run: string; task: string; file?: string };
 }
 
-/** The path only names the document and picks its language. */
+/** Builds a read-only document's URI. The path only sets the document's title and language. */
 export const documentUri = (path: string, source: Source) =>
   vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query: JSON.stringify(source) });
 
@@ -81,7 +83,10 @@ const showsEnd = ({ document, visibleRanges }: vscode.TextEditor) =>
 const logEditors = () =>
   vscode.window.visibleTextEditors.filter(({ document }) => sourceOf(document.uri).log);
 
-/** Reloads visible logs as they grow. Scrolling up holds a log still, and reaching its end follows it again. */
+/**
+ * Reloads visible logs as they grow. Scrolling up stops following a log, and scrolling to its end
+ * follows it again.
+ */
 export function followLogs(changed: vscode.EventEmitter<vscode.FileChangeEvent[]>) {
   const sizes = new WeakMap<vscode.TextDocument, number | undefined>();
   const readers = new WeakMap<vscode.TextEditor, { top: number; follows: boolean }>();

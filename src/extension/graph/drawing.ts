@@ -9,7 +9,9 @@ export interface DrawnTask {
   done: boolean;
 }
 
-/** As much of a graph as a page draws. It holds no offsets, so most typing leaves it the same. */
+/**
+ * The part of a graph that a page draws. It has no text offsets, so most edits do not change it.
+ */
 export interface Drawing {
   tasks: DrawnTask[];
   tiers: string[][];
@@ -27,7 +29,7 @@ export function drawingOf({ mode, tasks, tiers, workstreams }: Graph): Drawing {
   };
 }
 
-/** Why a task waits. Null where that would only repeat the need: its `depends_on` names it. */
+/** Returns the reason for a dependency, or null if it is only that `depends_on` names the task. */
 export const reasonOf = ({ id, reason, why }: Edge) =>
   reason === 'declared' && why.endsWith(` names ${taskLabel(id)}`) ? null : why;
 

@@ -101,7 +101,7 @@ export function showGraphOf(
 class GraphView {
   private readonly show: (model: GraphModel) => void;
   private source: Source = 'plan';
-  /** The run and status last seen, so that a start or a resume brings the run into view. */
+  /** The last seen run and status, so that the view can switch to a run that starts or resumes. */
   private seen = '';
   private redraw: NodeJS.Timeout | undefined;
 
@@ -145,7 +145,10 @@ class GraphView {
     return this.runs.latestOf(this.plan.uri);
   }
 
-  /** Whether the plan's latest run or its status is new. One that is unfinished comes into view. */
+  /**
+   * Returns whether the plan's latest run or its status has changed. If so, the view switches to
+   * that run, unless it has succeeded.
+   */
   private noticeRun() {
     const run = this.run();
     const before = this.seen;

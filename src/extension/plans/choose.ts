@@ -5,7 +5,7 @@ import { looksLikePlan, OTHER_PLAN_FILES, parsePlan } from '../../engine/api/pla
 import { EDITABLE_SCHEMES, isPlanDocument, mayHoldPlan } from '../activation/plans';
 import { plain } from '../text';
 
-/** Menus pass a URI, code lenses its string, and the palette nothing. */
+/** Menus pass a URI, code lenses pass it as a string, and the Command Palette passes nothing. */
 export type PlanArgument = vscode.Uri | string | undefined;
 
 const MOST_FILES = 2000;
@@ -14,7 +14,7 @@ const NOT_PLANS = '**/{node_modules,.git,.claude/worktrees,.claude/run-state}/**
 
 const chosen = new vscode.EventEmitter<vscode.TextDocument>();
 
-/** Fires for a document of a loose shape, such as a checklist, that the user treats as a plan. */
+/** Fires when the user runs a plan command on a document that does not look like a plan. */
 export const onDidChooseLoosePlan = chosen.event;
 
 /** The plan that a command is about: the one given, else the one in view, else the user's pick. */
@@ -45,7 +45,7 @@ async function findPlan(given: PlanArgument): Promise<vscode.TextDocument | unde
 /** The workspace's plans, the latest edited first. */
 async function workspacePlans() {
   const { fs } = vscode.workspace;
-  // Their text may not be on the disk yet, as that of a new plan is not.
+  // Unsaved documents are listed from memory, since a new plan's text may not be on disk yet.
   const open = vscode.workspace.textDocuments.filter(
     (document) => document.isDirty && isPlanDocument(document),
   );

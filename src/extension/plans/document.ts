@@ -11,7 +11,7 @@ import {
 
 const realPath = (path: string) => (existsSync(path) ? realpathSync.native(path) : path);
 
-/** Git names a file by its real path, and the editor by the path that it was opened with. */
+/** Compares real paths, because git resolves symbolic links and the editor does not. */
 export const sameFile = (uri: vscode.Uri, file: string) =>
   uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file);
 
@@ -33,10 +33,10 @@ export async function save(document: vscode.TextDocument | undefined) {
   }
 }
 
-/** The editor drops a byte order mark, and gives all lines one ending. */
+/** Normalises text for comparison, since the editor drops a BOM and unifies line endings. */
 const asEdited = (text: string) => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 
-/** Makes edits that were worked out on `text`, as one step that Undo takes back. */
+/** Applies edits that were computed for `text`, as a single undo step. */
 export async function editDocument(document: vscode.TextDocument, text: string, edits: TextEdit[]) {
   const name = vscode.workspace.asRelativePath(document.uri);
   if (asEdited(document.getText()) !== asEdited(text)) {
@@ -58,7 +58,10 @@ export async function editDocument(document: vscode.TextDocument, text: string, 
   if (!(await vscode.workspace.applyEdit(change))) throw new Refusal(`${name} cannot be edited.`);
 }
 
-/** Uses the editor that shows the document already. Otherwise it never covers the page in `from`. */
+/**
+ * Shows a position in an editor that already has the document, or else in a column that does not
+ * cover the webview `from`.
+ */
 export async function reveal(
   document: vscode.TextDocument,
   position: vscode.Position,

@@ -20,7 +20,7 @@ import { adviseOnEdges, adviseOnMode } from '../../engine/api/runs';
 import type { AddedLine, NamedTask, Notes } from './messages';
 import { preview, type Suggestion } from './preview';
 
-/** What an agent said, what it cost, and the parts of its answer that did not hold up. */
+/** Lists an agent's opinion, its cost, and the parts of its answer that were rejected. */
 const opinionNotes = (
   agent: string,
   lines: string[],

@@ -24,11 +24,11 @@ export interface PreviewModel extends Explanation {
   title: string;
   /** The label of the button that makes the edit, if there is one to make. */
   apply: string | null;
-  /** Counts the edits shown, so that Apply can mean only the one that the user saw. */
+  /** Increases with each suggestion, so that only the edit that the user saw can be applied. */
   version: number;
   /** The agent that can be asked for a second opinion. */
   agent: string | null;
-  /** Set while it works: what it did last. */
+  /** The agent's latest activity while it is being asked, and otherwise null. */
   asking: string | null;
   failure: string | null;
 }

@@ -76,7 +76,7 @@ export interface Suggestion extends Explanation {
   fix: Fix | null;
 }
 
-/** Suggests an edit to a plan: by rule, and again with an agent's opinion if the user asks. */
+/** Suggests an edit to a plan. `suggest` uses Planloom's own rules, and `ask` consults an agent. */
 export interface Adviser {
   title: string;
   suggest(text: string, context: PlanContext): Suggestion;

@@ -5,7 +5,7 @@ import { canMerge, whyNotOpened, type RunView, type TaskView } from '../../engin
 export const isLive = ({ status, tasks }: RunView) =>
   status === 'running' || tasks.some(({ state }) => state === 'running');
 
-/** A usage limit passes by itself. Every other wait ends only when a person acts. */
+/** Whether a task waits for the user. Only a wait for a usage limit can end without them. */
 export const awaitsPerson = ({ waiting }: TaskView) => !!waiting && waiting.reason !== 'limit';
 
 const isStuck = ({ state }: TaskView) => ['failed', 'conflict', 'interrupted'].includes(state);
@@ -56,7 +56,7 @@ export type TaskAbility = keyof typeof TASK_ABILITIES;
 export const abilityOf = (task: TaskView, view: RunView) => (ability: TaskAbility) =>
   TASK_ABILITIES[ability](task, view);
 
-/** Such as `task.goTo task.log`. */
+/** Builds a row's `contextValue` from the abilities that apply, such as `task.goTo task.log`. */
 export const abilitiesOf = <T>(
   kind: string,
   abilities: Record<string, (subject: T, view: RunView) => boolean>,

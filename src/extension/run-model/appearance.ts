@@ -60,7 +60,7 @@ export const progressOf = (tasks: TaskView[]) => `${doneCount(tasks)}/${tasks.le
 export const taskTitle = ({ id, name }: { id: string; name: string }) =>
   name && name !== id ? `Task ${id}: ${name}` : `Task ${id}`;
 
-// The words beside a run or a task, wherever it is shown.
+// The functions below build the status text of a run or a task, for every view that shows it.
 
 export const joined = (...parts: (string | false | null | undefined)[]) =>
   parts.filter(Boolean).join(' · ');
@@ -87,7 +87,7 @@ export function waitWords({ reason, until }: NonNullable<TaskView['waiting']>) {
   return WAIT_WORDS[reason] + (time ? `, and continues at ${time}` : '');
 }
 
-/** Short enough for a node of the graph. */
+/** Describes a task's state briefly enough to fit in a node of the graph. */
 export function stateWord(task: TaskView): string {
   const { state, reviewing, leftOut, manual, noChanges, stopped, repairing, checking } = task;
   if (reviewing) return 'in review';
@@ -134,8 +134,8 @@ export const needYou = (tasks: number) =>
   `${count(tasks, 'task')} ${tasks === 1 ? 'needs' : 'need'} you`;
 
 /**
- * A live run's cost is rounded to two digits, so that its row is seldom redrawn. While VS Code
- * redraws a row, the open menus of the rows beneath it lose their task.
+ * A live run's cost is rounded to two significant digits, so that its row is seldom redrawn. While
+ * VS Code redraws a row, an open context menu on one of its children loses its argument.
  */
 function roundedCostOf({ status, costUSD }: RunView) {
   if (status !== 'running' || !costUSD) return costOf({ costUSD });

@@ -14,8 +14,9 @@ export const howFarMoved = ({ base, behind }: Base) =>
   behind > 0 && `${base} has moved by ${count(behind, 'commit')}`;
 
 /**
- * How each finished run stands to its base branch. No event reports a branch that has moved, so git
- * is polled while the runs view or the run's plan is visible.
+ * Tracks whether each finished run is merged, and how far its base branch has moved. No event
+ * reports that a branch has moved, so git is polled while the runs view or the run's plan is
+ * visible.
  */
 export class Bases implements vscode.Disposable {
   private readonly known = new Map<string, { tipSha: string; base: Base }>();
@@ -34,7 +35,7 @@ export class Bases implements vscode.Disposable {
     return this.known.get(run)?.base;
   }
 
-  /** Goes by the run's log until git has been asked. */
+  /** Whether the run is merged. The answer comes from the run's log until git has been polled. */
   isMerged({ run, mergedSha, tipSha }: RunView) {
     const known = this.known.get(run);
     return known?.tipSha === tipSha ? known.base.merged : mergedSha === tipSha;
@@ -57,7 +58,7 @@ export class Bases implements vscode.Disposable {
 
   private async look() {
     const views = this.runs.current().filter((view) => canMerge(view) && this.isVisible(view));
-    // A merge is seldom undone and merged runs pile up, so they take turns.
+    // Merged runs accumulate and a merge is seldom undone, so each poll checks only one of them.
     const merged = views.filter((view) => this.known.has(view.run) && this.isMerged(view));
     const turn = merged[this.rounds++ % merged.length];
     for (const view of views.filter((each) => each === turn || !merged.includes(each))) {

@@ -9,10 +9,10 @@ export interface RunNode {
   /** The name of a tier or a workstream. */
   group?: string;
   task?: string;
-  /** Beneath a task in conflict: one of its paths, or a way out. */
+  /** A child row of a conflicting task sets `file` for a path, or `action` for a command. */
   file?: string;
   action?: string;
-  /** Tells apart the remarks beneath a run or a task. */
+  /** The index of a remark beneath a run or a task. */
   remark?: number;
 }
 

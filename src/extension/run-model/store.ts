@@ -56,7 +56,7 @@ export class RunStore implements vscode.Disposable {
     return this.all().find(({ spec }) => sameFile(plan, spec.planFile));
   }
 
-  /** Set while this window drives the run. */
+  /** Returns the run's handle if this window drives the run. */
   handleOf(run: string): RunHandle | undefined {
     return this.handles.get(run);
   }
@@ -98,7 +98,7 @@ export class RunStore implements vscode.Disposable {
     }
   }
 
-  /** Whether an engine is at work on the run, or has yet to let go of it. */
+  /** Whether a process is still driving the run, or this window has not yet released its handle. */
   isDriven(run: string) {
     return this.handles.has(run) || this.views.get(run)?.status === 'running';
   }

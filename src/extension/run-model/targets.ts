@@ -1,4 +1,5 @@
-// From a row, a command knows its run or task. From the palette, it asks where there is a choice.
+// Finds the run or task that a command acts on. A tree row passes it as the argument. From the
+// Command Palette, the user picks one if there are several.
 import * as vscode from 'vscode';
 import { Refusal } from '../../engine/api/basics';
 import type { RunView, TaskView } from '../../engine/api/runs';
@@ -47,7 +48,10 @@ const NO_TASK: Record<TaskAbility, string> = {
   session: 'No task has a session to open. A running task must be stopped first.',
 };
 
-/** Asks only where there is a choice, or `always`. `none` is the refusal when there is nothing to choose. */
+/**
+ * Lets the user pick an item. A single item is returned without asking, unless `always` is set. If
+ * there are no items, it throws a `Refusal` with the message `none`.
+ */
 export async function pick<T>(
   placeHolder: string,
   items: (vscode.QuickPickItem & { value: T })[],
@@ -61,8 +65,8 @@ export async function pick<T>(
 }
 
 /**
- * A menu passes nothing in its row's place while VS Code redraws the row's parent. The only
- * candidate left may then be another than the one that was clicked, so the user is asked.
+ * A context menu passes `undefined` instead of its row while VS Code redraws the row's parent. The
+ * user is then always asked, because even a single candidate may not be the row that was clicked.
  */
 const lostItsRow = (args: [RunNode?]) => args.length > 0 && !args[0];
 

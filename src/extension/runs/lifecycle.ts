@@ -36,7 +36,7 @@ async function follow(services: Services, first: RunView) {
   });
   const ended = runs.handleOf(run)?.finished ?? runs.whenHalted(run).then(() => runs.get(run));
   const view = await ended.finally(() => void listener.dispose());
-  // A run that the user has cancelled is no longer on the list.
+  // Cancelling removes a run from `ownRuns`, so a cancelled run is not resumed automatically.
   const isStillWanted = own.list().includes(run);
   own.remove(run);
   if (!view) return;
@@ -65,7 +65,7 @@ export function driveRuns(services: Services) {
   const { runs, context } = services;
   const own = ownRuns(context);
   const left = new Set(own.list());
-  // The store shows the user a failure of the run itself.
+  // Errors are only logged here, because `RunStore` already shows a failure of the run itself.
   const start = (view: RunView) =>
     inBackground(`Following run ${view.run}`, follow(services, view));
   return vscode.Disposable.from(

@@ -5,7 +5,7 @@ import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
 import type { RunNode } from '../run-model/nodes';
 import { plain } from '../text';
 
-/** Each button is a command on the node. */
+/** Shows a notification. `buttons` maps each label to a command, which is called with `node`. */
 export async function notify(
   kind: 'showInformationMessage' | 'showWarningMessage',
   message: string,
@@ -37,7 +37,10 @@ function announceSuccess(view: RunView) {
   return notify(kind, sentences.filter(Boolean).join(' '), { run }, buttons);
 }
 
-/** The message names the command to log in with, so it stays in view while that is typed. */
+/**
+ * Offers a terminal for logging in. The message names the login command, so it is shown again while
+ * the user types that command.
+ */
 async function offerLogin({ run, spec }: RunView, { error }: TaskView) {
   const message = `The run halted. ${error}`;
   const [terminal, resume] = ['Log In from a Terminal', 'Resume…'];
@@ -48,7 +51,10 @@ async function offerLogin({ run, spec }: RunView, { error }: TaskView) {
   await notify('showWarningMessage', message, { run }, { [resume]: 'resumeRun' });
 }
 
-/** Says nothing of a cancel, which the user has just asked for, or of a wait that was announced. */
+/**
+ * Announces the end of a run, unless the user cancelled it or has already been told that a task is
+ * waiting.
+ */
 export async function announceEnd(view: RunView) {
   const { run, status, halt, tasks } = view;
   if (status === 'succeeded') return announceSuccess(view);

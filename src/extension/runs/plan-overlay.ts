@@ -26,7 +26,7 @@ function tasksIn(document: vscode.TextDocument, view: RunView | undefined) {
     return {
       written,
       line: document.lineAt(document.positionAt(written.heading.start)).range,
-      // After tasks are renumbered, the id alone would pin a state on the wrong one.
+      // The name must match too, because after renumbering the id may belong to another task.
       task: task?.name === written.name ? task : undefined,
     };
   });
@@ -84,7 +84,7 @@ export function showStatesBesideHeadings(runs: RunStore) {
 
 const TOP = new vscode.Range(0, 0, 0, 0);
 
-/** A lens's title and its command, or false where it does not fit the moment. */
+/** A code lens's title and command, or false if it does not apply now. */
 type Offer = false | [title: string, command: string];
 
 function runOffers(view: RunView, bases: Bases, unsaved: boolean): Offer[] {
@@ -142,12 +142,12 @@ function lensesOf(document: vscode.TextDocument, view: RunView | undefined, base
   ];
 }
 
-/** What can be done with the plan's latest run, above the plan and above each task. */
+/** Shows code lenses for the plan's latest run, above the plan and above each task. */
 export function showLenses(runs: RunStore, bases: Bases) {
   const changed = new vscode.EventEmitter<void>();
   let drawnFor = '';
 
-  /** A live run changes each second, and its lenses seldom. */
+  /** Redraws only when the lenses change, which is far less often than a live run does. */
   function redrawIfChanged() {
     const offers = runs
       .current()

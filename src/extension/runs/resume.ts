@@ -24,7 +24,10 @@ const listed = (view: RunView, ids: string[]) =>
     .map((task) => plain(taskTitle(task)))
     .join('\n');
 
-/** A conflict that cannot be read is left for the engine to judge. */
+/**
+ * Finds a task that still has unresolved files. A conflict that cannot be read is skipped, and the
+ * engine checks it when the run resumes.
+ */
 export async function findUnresolved(
   services: Services,
   { run, conflicts }: ResumeProposal,
@@ -38,13 +41,13 @@ export async function findUnresolved(
   }
 }
 
-/** Undefined if the question is dismissed. */
+/** Asks a modal question. Returns the chosen value, or undefined if the user dismisses it. */
 async function choose(question: string, detail: string, choices: Record<string, ResumeChoices>) {
   const choice = await confirm(question, detail, ...Object.keys(choices));
   return choice ? choices[choice] : undefined;
 }
 
-/** Its work is complete but did not pass, so the user may have fixed it in its worktree. */
+/** Whether a task finished but failed a check, which the user may have fixed in its worktree. */
 const failedCheck = (task: TaskView) =>
   (task.errorType === 'verify_failed' || task.errorType === 'check_failed') &&
   task.worktree !== null &&
@@ -105,7 +108,7 @@ const acceptsMismatches = async ({ run, mismatched }: ResumeProposal) =>
     'Review the Plan',
   );
 
-/** The runs whose resume is asking its questions or starting. A second click on one does nothing. */
+/** The runs that are being resumed. A second request to resume one of them is ignored. */
 const resuming = new Set<string>();
 
 async function unlessResuming<T>(run: string, work: () => Promise<T>) {
@@ -118,7 +121,10 @@ async function unlessResuming<T>(run: string, work: () => Promise<T>) {
   }
 }
 
-/** Without `retry`, it asks which failed tasks to run again. */
+/**
+ * Asks the questions that a resume needs. Failed tasks are asked about only if `retry` is not
+ * given.
+ */
 async function ask(services: Services, view: RunView, retry?: string[]) {
   await saveInputs(view.spec.planFile);
   const proposal = await proposeResume(view.spec.checkout, view.run);
@@ -139,8 +145,8 @@ async function ask(services: Services, view: RunView, retry?: string[]) {
 }
 
 /**
- * Resumes with the command line's choices, once the run has halted. Dismissing any question leaves
- * the run as it is.
+ * Waits for the run to halt, and resumes it, offering the same choices as `planloom run resume`.
+ * Dismissing any question leaves the run as it is.
  */
 export async function resume(services: Services, run: string, retry?: string[]) {
   const { runs } = services;

@@ -207,7 +207,8 @@ export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] 
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
   const inPlace = (tasks: TaskView[]) => taskRows(tasks.filter((task) => !awaitsPerson(task)));
   const groupRows = [...groupsOf(view)].map(([group, tasks]) => {
-    // Redrawing a group as each task lands would void the open menus of its other tasks.
+    // A live run's groups show no count, because redrawing a group as each task lands would break
+    // any open context menu on its other tasks.
     const description = view.status === 'running' ? '' : progressOf(tasks);
     const label = plain(group);
     const accessibilityInformation = { label: description ? `${label}, ${description}` : label };

@@ -23,7 +23,7 @@ export async function cancel({ runs, context }: Services, { run, spec }: RunView
   const detail =
     'Their worktrees and the work that has landed are kept, and you can resume the run.';
   if (!(await confirm(`Stop the agents of "${spec.title}"?`, detail, 'Stop Agents'))) return;
-  // So that a reload while the agents wind down does not pick the run up again.
+  // The run is forgotten first, so that a reload while the agents are stopping does not resume it.
   ownRuns(context).remove(run);
   const handle = runs.handleOf(run);
   if (handle) handle.cancel();

@@ -23,14 +23,16 @@ import { plain } from '../text';
 const queue = createQueue();
 
 /**
- * Gives commands to a run, whoever drives it. One that has ended is resumed in this window, after
- * the gate if its plan or config has changed. False if the user declined there.
+ * Sends commands to a run, whichever process drives it. A run that has ended is resumed in this
+ * window, with a new approval if its plan or config has changed. Returns false if the user declines
+ * that approval.
  */
 export async function steerRun({ runs }: Services, { run, spec }: RunView, commands: RunCommand[]) {
   if (!runs.isDriven(run)) await saveInputs(spec.planFile);
   let approved: Proposal | undefined;
   for (;;) {
-    // The gate may stay open for long, so it is shown outside the queue, and the commands sent again.
+    // The approval page may stay open for a long time, so it is shown outside the queue. The
+    // commands are sent again after approval.
     const unapproved = await queue(async () => {
       let changed: Proposal | undefined;
       const isApproved = (proposal: Proposal) => {
@@ -96,7 +98,7 @@ const EFFECTS: Partial<Record<TaskView['state'], string>> = {
   conflict: 'Its agent resolves the conflict.',
 };
 
-/** What was typed and then refused or declined, to be offered again. */
+/** Messages that could not be sent, kept to prefill the input box the next time. */
 const unsent = new Map<string, string>();
 
 export async function tell(services: Services, target: TaskInRun) {
@@ -114,7 +116,10 @@ export async function tell(services: Services, target: TaskInRun) {
   if (await say(text)(services, target)) unsent.delete(key);
 }
 
-/** Asks first if comments are unsent, if files have changed unseen, or if the work may be unfinished. */
+/**
+ * Accepts a task. It asks first if there are unsent comments, if files have changed since the user
+ * saw the diff, or if the work may be unfinished.
+ */
 export async function accept(services: Services, target: TaskInRun) {
   const { view, task } = target;
   const { drafts, diffs } = services;

@@ -64,7 +64,10 @@ export function openContainer({ view, task }: TaskInRun) {
   openWith(command, { name: plain(`${taskTitle(task)} (container)`), env });
 }
 
-/** By run and task. Two programs in one session would each overwrite what the other has said. */
+/**
+ * The open session terminals, keyed by run and task. Each task gets only one, because two processes
+ * in one agent session would overwrite each other's history.
+ */
 const sessions = new Map<string, Promise<vscode.Terminal>>();
 
 async function startSession({ view, task }: TaskInRun) {
@@ -76,7 +79,7 @@ async function startSession({ view, task }: TaskInRun) {
   return openWith(command, { name, message, cwd: folder, env, strictEnv: true });
 }
 
-/** Opens the agent's own session, and when the person leaves it, offers to take what they changed. */
+/** Opens the agent's own session. When the user closes it, this offers to accept the task. */
 export async function openSession({ runs }: Services, target: TaskInRun) {
   const node = { run: target.view.run, task: target.task.id };
   const key = JSON.stringify(node);

@@ -12,7 +12,7 @@ import { lastStepRows, runRow, unreadableRow } from './rows';
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 interface Drawn {
-  /** VS Code knows a row by this object, so it outlives each redraw. */
+  /** VS Code identifies a row by this object, so the same object is kept across redraws. */
   node: RunNode;
   parent: RunNode | undefined;
   row: Row;
@@ -26,10 +26,13 @@ const idsOf = (rows: Row[]) => rows.map(({ node }) => idOf(node)).join();
 const lookOf = ({ item, children }: Row) =>
   JSON.stringify([item, (item.tooltip as vscode.MarkdownString)?.value, idsOf(children)]);
 
-/** Redraws only the rows that changed: a redraw closes a row's hover and voids its open menu. */
+/**
+ * The runs tree. It redraws only the rows that changed, because a redraw closes a row's hover and
+ * breaks its open context menu.
+ */
 export class RunTree implements vscode.TreeDataProvider<RunNode> {
   private roots: Row[] = [];
-  /** The runs that stay unfolded below a later one, since they are at work or wait for the user. */
+  /** The runs that stay expanded after a newer one starts, since they are live or need the user. */
   private current = new Set<string>();
   private drawn = new Map<string, Drawn>();
   private readonly settledRows = new WeakMap<RunView, Row>();
@@ -57,13 +60,13 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     return {
       ...row?.item,
       command: row?.item.command && clickable(row.item.command),
-      // Under a new id, a run folds away when a later one starts.
+      // Changing the id makes VS Code collapse a run when a newer one starts.
       id: idOf(node) + (earlier ? ' earlier' : ''),
       collapsibleState: row?.children.length ? (earlier ? Collapsed : Expanded) : None,
     };
   }
 
-  /** Shows the view with this row unfolded, and leaves the keyboard where it is. */
+  /** Shows the view with this row expanded, without moving the focus. */
   async reveal(target: RunNode) {
     this.update();
     const node = this.find(target)?.node;
@@ -92,7 +95,8 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     for (const row of this.roots) visit(row);
     if (idsOf(rootsBefore) !== idsOf(this.roots)) this.changed.fire(undefined);
     else if (stale.length) this.changed.fire(stale);
-    // VS Code keeps a row folded that it first drew as a leaf.
+    // A row that was first drawn as a leaf stays collapsed when it gains children, so it is
+    // expanded.
     if (this.view.visible) for (const node of grown) void this.unfold(node);
   }
 

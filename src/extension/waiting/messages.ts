@@ -10,11 +10,11 @@ export interface Card {
   steps: string;
   /** The reviewer's findings, then the agent's concerns. */
   remarks: string[];
-  /** The label of the box to write in. Null where there is no agent to tell. */
+  /** The label of the reply box. It is null if the task has no agent to reply to. */
   reply: string | null;
-  /** Each runs a command on the task. */
+  /** The card's buttons, each of which runs a command on the task. */
   actions: { label: string; command: string; primary: boolean }[];
-  /** A reply is on its way. */
+  /** Whether a reply is being sent. */
   sending: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface WaitingModel {
   cards: Card[];
   /** What the user has written and not sent, by `keyOf`. */
   drafts: Record<string, string>;
-  /** The card that the user last asked for. The page moves the keyboard there when `count` grows. */
+  /** The card that the user last asked for. The page focuses it whenever `count` increases. */
   focus: { key: string; count: number } | null;
 }
 

@@ -23,7 +23,10 @@ function actionsOf(task: TaskView, view: RunView): Card['actions'] {
   return task.manual ? [...accept, ...look, ...skip] : [...look, ...accept, ...skip];
 }
 
-/** Without what the card says already: a manual task's name, or the findings, which it lists. */
+/**
+ * Returns the task's message without the parts that the card shows elsewhere: a manual task's name,
+ * and a review's findings.
+ */
 function messageOf({ waiting, name, findings }: TaskView) {
   const message = waiting?.message ?? '';
   if (message === name) return '';
@@ -32,7 +35,7 @@ function messageOf({ waiting, name, findings }: TaskView) {
     : message;
 }
 
-/** A manual task's text, without its heading, its checkboxes and the lines that only a scheduler reads. */
+/** Returns a manual task's text without its heading, checkboxes, `agent` and `depends_on` lines. */
 const stepsOf = ({ instructions }: TaskView) =>
   (instructions ?? '')
     .replace(/^.*\r?\n?/, '')
@@ -70,10 +73,13 @@ function noticeOf(run: string, task: TaskView) {
   return showNotice(`${title} ${waitWords(task.waiting)}.`, label, 'planloom.answerTask', node);
 }
 
-/** Announces each task that starts to wait for a person, until they look or the wait is over. */
+/**
+ * Shows a notification for each task that starts to wait for the user, until they open the "Needs
+ * You" view from it or the wait ends.
+ */
 class WaitNotices {
   private readonly since = new Date().toISOString();
-  /** By wait. One that began before this window did has no notice. */
+  /** The notification for each wait. There is none if the run ended before this window opened. */
   private notices = new Map<string, vscode.Disposable | undefined>();
 
   follow(runs: RunStore) {
@@ -93,7 +99,7 @@ class WaitNotices {
     for (const notice of before.values()) notice?.dispose();
   }
 
-  /** Takes back those that show. Later waits are still announced. */
+  /** Dismisses the current notifications. Later waits are still announced. */
   clear() {
     for (const notice of this.notices.values()) notice?.dispose();
   }
@@ -102,7 +108,7 @@ class WaitNotices {
 const DRAFTS = 'planloom.draftAnswers';
 const HAS_WAITING = 'planloom.hasWaiting';
 
-/** False if the text was not sent. */
+/** Sends a reply to a task, and resolves to false if it was not sent. */
 type Tell = (view: RunView, task: string, text: string) => Promise<boolean>;
 
 /** The "Needs You" view, above the runs. It is there only while a task waits for a person. */
@@ -127,7 +133,7 @@ export class WaitingView implements vscode.Disposable {
     });
   }
 
-  /** VS Code makes the view anew each time that it comes back. */
+  /** VS Code calls this each time that the view reappears, with a new webview. */
   resolve(view: vscode.WebviewView) {
     this.show = loadPage(view, 'waiting', (request: WaitingRequest) => {
       void showingErrors(() => this.answer(request));
@@ -143,7 +149,8 @@ export class WaitingView implements vscode.Disposable {
     this.focus = { key: keyOf({ run: view.run, task: task.id }), count };
     this.draw();
     if (!this.focus) return;
-    // In a window that has only now read the runs, the view is not there to focus before this.
+    // The context key is set first, because the view cannot be focused until the key makes it
+    // visible.
     await vscode.commands.executeCommand('setContext', HAS_WAITING, true);
     await vscode.commands.executeCommand('planloom.waiting.focus');
   }
@@ -157,7 +164,7 @@ export class WaitingView implements vscode.Disposable {
       ...card,
       sending: this.sending.has(keyOf(card)),
     }));
-    // A view that comes back for another task must not take the keyboard unasked.
+    // The focus request is cleared, so that the view does not steal the focus when it next appears.
     if (!cards.length) this.focus = null;
     const look = JSON.stringify([cards, this.focus]);
     if (look === this.shown) return;

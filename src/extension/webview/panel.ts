@@ -16,8 +16,8 @@ export const createPanel = (name: PageName, title: string, where: Placement) =>
   });
 
 /**
- * Loads a page, and returns the function that shows a model on it. The markup holds nothing of the
- * user's: models travel as messages, and the page builds text nodes from them.
+ * Loads a page, and returns the function that shows a model on it. The HTML contains no user text,
+ * which prevents injection: models are sent as messages, and the page builds text nodes from them.
  */
 export function loadPage<Model, Request>(
   panel: vscode.WebviewPanel | vscode.WebviewView,

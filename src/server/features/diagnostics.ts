@@ -19,7 +19,10 @@ const PAGE = join(__dirname, '..', 'docs', 'diagnostics.md');
 
 let lines: string[] | undefined;
 
-/** The code's section. VS Code opens a local file at `#L12`, and ignores a heading's anchor. */
+/**
+ * Links to the documentation of a diagnostic code. VS Code ignores heading anchors in a local file,
+ * so `byLine` uses a line fragment such as `#L12` instead.
+ */
 function docsLink(code: string, byLine: boolean): string {
   lines ??= existsSync(PAGE) ? readFileSync(PAGE, 'utf8').split('\n') : [];
   const index = byLine ? lines.findIndex((line) => /^#+ `?([\w-]+)/.exec(line)?.[1] === code) : -1;
@@ -34,7 +37,7 @@ const SEVERITIES = {
   information: DiagnosticSeverity.Information,
 };
 
-/** VS Code shows no more than this for one file. */
+/** VS Code shows at most this many diagnostics for one file. */
 const MOST_SENT = 1000;
 
 export function diagnostics(file: OpenFile, linkByLine: boolean): ProtocolDiagnostic[] {
@@ -86,7 +89,9 @@ function brokenConfig({ configProblems, document, plan }: OpenPlan): ProtocolDia
   ];
 }
 
-/** Caps the fixes worked out at once, for when a whole plan is selected. */
+/**
+ * Limits how many diagnostics get quick fixes in one request, since a whole plan may be selected.
+ */
 const MOST_DIAGNOSTICS = 20;
 
 export function codeActions(

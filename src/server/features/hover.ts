@@ -89,7 +89,7 @@ function describeSettingAt(file: OpenFile, offset: number): Found {
   return schema?.description ? { value: describeSetting(schema), span: word } : undefined;
 }
 
-// The Markdown of hovers and of completion details.
+// The functions below build the Markdown for hovers and completion details.
 
 const MOST_NEEDS = 12;
 

@@ -14,8 +14,9 @@ export function definition(open: OpenPlan, offset: number): Location[] {
 }
 
 /**
- * With `wholeHeading`, a task is declared by its heading's whole line. VS Code's Markdown support
- * lists that line too, and only equal ranges count as one.
+ * Finds the references to a task or a workstream. With `wholeHeading`, a task's declaration covers
+ * its whole heading line. VS Code's Markdown extension reports that line too, and VS Code removes
+ * duplicates only if their ranges are equal.
  */
 export function references(
   open: OpenPlan,

@@ -51,7 +51,7 @@ export function rename(
   if (every.some((other) => other.declares && other.kind === here.kind && other.id === id)) {
     throw refuse(`Another ${here.kind} has the id ${id} already.`);
   }
-  // With two tasks of one id, renaming a heading is how they are told apart.
+  // If two tasks share an id, only the heading at the cursor is renamed, which separates them.
   const isDuplicate = here.declares && all.filter(({ declares }) => declares).length > 1;
   const renamed = isDuplicate ? [here] : all;
   const direct = uniqueBy(
@@ -94,8 +94,8 @@ const meaningOf = (plan: Plan, newId: NewId) =>
   ]);
 
 /**
- * Turns each range that holds the renamed task into a list. With Task 2 renamed to 7, "Tasks 1-7"
- * would read as seven tasks, and "Tasks 1-3" as one that leaves it out.
+ * Expands each range that contains the renamed task into a list. If Task 2 were renamed to 7,
+ * "Tasks 1-2" would become "Tasks 1-7", and "Tasks 1-3" would no longer include it.
  */
 function withRangesSpeltOut(
   edits: TextEdit[],
@@ -115,7 +115,9 @@ function withRangesSpeltOut(
   return [...ranges, ...edits.filter((edit) => !isInRange(edit))];
 }
 
-/** `planloom.sequential` names tasks too, and would silently lose its order. */
+/**
+ * Renames the task in the config's `planloom.sequential`, which would otherwise stop ordering it.
+ */
 function sequentialEdits(
   text: string,
   planPath: string | undefined,

@@ -35,7 +35,8 @@ const columns = (...parts: Child[]) => html('div', { class: 'columns' }, parts);
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 function accept({ detail: clicks }: MouseEvent) {
-  // A preview's button lies at the same spot, so a double click on it can end here.
+  // The preview page has a button in the same place, so the second click of a double click there
+  // could otherwise approve the run.
   if (shown && clicks < 2) send({ do: 'approve', hash: shown.proposal.hash });
 }
 
@@ -59,7 +60,7 @@ function render(model: ApprovalModel) {
     if (!same([before?.proposal, before?.modes], [proposal, modes])) drawProposal(model);
     drawState(state);
   });
-  // Never on Approve: a stray Enter must not start a run.
+  // The focus goes to the title and never to Approve, so that a stray Enter cannot start a run.
   if (hadFocus && document.activeElement === document.body) title.focus({ preventScroll: true });
 }
 
@@ -88,7 +89,7 @@ function drawState(state: GateState) {
   document.body.dataset.gate = state.is;
   main.ariaBusy = String(state.is === 'busy');
   approve.disabled = state.is !== 'open';
-  // Not `disabled`, which would drop the keyboard's focus while the proposal is made again.
+  // `aria-disabled` is used because `disabled` would drop the focus while the proposal is rebuilt.
   for (const edit of main.querySelectorAll('.edits, .switcher button:not(.unavailable)')) {
     edit.ariaDisabled = String(state.is !== 'open');
   }

@@ -21,7 +21,10 @@ import type {
 
 export type Send = (request: ApprovalRequest) => void;
 
-/** A button that changes a file, and so works only while the proposal holds. */
+/**
+ * Creates a button that edits a file. It is disabled while the page is busy or the proposal is
+ * void.
+ */
 const editButton = (label: string, request: ApprovalRequest, send: Send) =>
   button(label, () => send(request), { class: 'edits' });
 
@@ -111,7 +114,10 @@ export const changesOf = ({ amendment }: ShownProposal) =>
     list([...amendment.changes, ...amendment.ignored].map(prose), { shown: 20, kind: 'bullets' }),
   );
 
-/** Makes a task manual, or gives a manual one to the agent. `place` tells apart a task's two buttons. */
+/**
+ * Creates the button that makes a task manual, or gives a manual task to the agent. A task can have
+ * two of them, which `place` distinguishes.
+ */
 function assignButton({ id, manual }: TaskRow, agent: string | null, place: string, send: Send) {
   if (manual && agent === null) return null;
   const label = manual ? `Give to ${agent}` : 'Make manual';

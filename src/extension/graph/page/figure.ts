@@ -150,7 +150,8 @@ export class Figure {
           html('b', {}, task.id),
           task.name !== task.id && ` ${task.name}`,
         ),
-        // Shown in place of lines. A screen reader has the description.
+        // This list is shown when the edges are not drawn. Screen readers get `aria-description`
+        // instead.
         task.needs.length > 0 &&
           html(
             'span',

@@ -29,7 +29,10 @@ export interface Layout<L extends Link> {
 const GAP = 14;
 const LABEL = { height: 14, characterWidth: 6 };
 
-/** A layout and its mirror image are alike to dagre, but people read from the left. */
+/**
+ * Whether the layout should be mirrored so that tasks read from left to right in plan order. Dagre
+ * has no preference between a layout and its mirror image.
+ */
 function readsBackwards(inWrittenOrder: { level: number; place: Point }[]) {
   const votes = inWrittenOrder.flatMap((box, index) =>
     inWrittenOrder
@@ -59,7 +62,7 @@ function layOut<L extends Link>(boxes: Box[], links: L[]): Layout<L> {
     const [from, to] = [nodes.get(link.from), nodes.get(link.to)];
     if (!from || !to) return [];
     const route = {
-      // The shortest layout then has every box in the row of its level.
+      // This minimum length makes dagre put every box in the row of its level.
       minlen: Math.max(1, to.level - from.level),
       width: link.label.length * LABEL.characterWidth,
       height: LABEL.height,
@@ -128,7 +131,10 @@ export function taskLinks({ tasks, criticalPath }: Drawing): DrawnLink[] {
   );
 }
 
-/** The transitive reduction: leaves out each link that a longer path implies. `order` puts needs first. */
+/**
+ * Computes the transitive reduction, which leaves out each link that a longer path implies. Links
+ * on the critical path are kept. `order` must be a topological order.
+ */
 function directLinks(order: string[], links: DrawnLink[]) {
   const arriving = groupBy(links, ({ to }) => to);
   const needsOf = (id: string) => arriving.get(id)?.map(({ from }) => from) ?? [];
@@ -139,7 +145,7 @@ function directLinks(order: string[], links: DrawnLink[]) {
   );
 }
 
-/** A smooth line that leaves and arrives going straight down, and never swings past a point. */
+/** Returns a smooth SVG path that is vertical at both ends, and never overshoots a point. */
 function curve(points: Point[]) {
   const handles = points.map((point, index) => {
     const [before = point, after = point] = [points[index - 1], points[index + 1]];
@@ -159,7 +165,7 @@ function curve(points: Point[]) {
 
 const ARROW = 6;
 
-/** Hidden from screen readers, which hear each task's needs on the task itself. */
+/** Draws the edges. Screen readers skip them, since each task describes its own dependencies. */
 function drawLinks({ width, height, routes }: Layout<DrawnLink>) {
   const lines = routes.map(({ link, points, label }) => {
     const tip = points.at(-1) ?? label;
@@ -187,15 +193,24 @@ export interface Levels {
 }
 
 const WIDTH = { least: 132, most: 260, ofLevelNames: 52 };
-/** Past these, lines are a tangle and slow to lay out. `crossings` counts the rows that they pass. */
+/**
+ * Above these limits, edges are unreadable and slow to lay out. `crossings` is the total number of
+ * rows that the edges span.
+ */
 const MOST = { inRow: 8, rows: 60, crossings: 240 };
 const CROWDED_CROSSINGS = 24;
 const SMALLEST_SCALE = 0.8;
 
-/** `direct` leaves out the links that a longer path implies. `narrow` draws none, for want of width. */
+/**
+ * Which links are drawn. `direct` leaves out those that a longer path implies. No links are drawn
+ * for `narrow`, where the frame is too narrow, or for `none`, where the graph is too large.
+ */
 export type LinksDrawn = 'all' | 'direct' | 'narrow' | 'none';
 
-/** Fills `frame`, which must be in the document. Lines that do not fit are drawn only if it `scrolls`. */
+/**
+ * Draws the graph in `frame`, which must be attached to the document. If the graph is too wide, its
+ * links are drawn only when `scrolls` is set.
+ */
 export function arrange(frame: HTMLElement, levels: Levels, scrolls: boolean): LinksDrawn {
   const { rows } = levels;
   frame.classList.remove('too-wide');
@@ -234,7 +249,7 @@ function inBands(frame: HTMLElement, { word, rows }: Levels) {
   fill(frame, html('div', { class: 'bands' }, bands));
 }
 
-/** Returns whether the graph fits the frame's width at a size that can be read. */
+/** Draws the graph with its links, and returns whether it fits the frame at a readable size. */
 function withLinks(frame: HTMLElement, { word, rows, links }: Levels, widest: number) {
   const room = frame.clientWidth - WIDTH.ofLevelNames - GAP;
   const groups = rows.map((row, level) => group(`${word} ${level + 1}`, row));

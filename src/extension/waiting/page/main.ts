@@ -8,7 +8,7 @@ import './waiting.css';
 const SEND_KEY = navigator.userAgent.includes('Mac') ? '⌘Enter' : 'Ctrl+Enter';
 
 const send = connect<WaitingModel, WaitingRequest>(render);
-/** A card is kept while it looks the same, so that another's arrival leaves the typing alone. */
+/** An unchanged card keeps its element, so that a new card does not disturb the user's typing. */
 let drawn = new Map<string, HTMLElement>();
 let focused: number | undefined;
 
@@ -51,7 +51,10 @@ function cardOf(card: Card, draft = '') {
   );
 }
 
-/** Never on a button: a stray Enter must not mark a task as done. */
+/**
+ * Focuses a card's reply box or heading. It never focuses a button, so that a stray Enter cannot
+ * mark a task as done.
+ */
 function enter(key?: string) {
   const card = document.querySelector(key ? `[data-key="${CSS.escape(key)}"]` : 'section');
   (card?.querySelector('textarea') ?? card?.querySelector('h1'))?.focus();
@@ -72,7 +75,7 @@ function render({ cards, drafts, focus }: WaitingModel) {
   focused = focus?.count;
 }
 
-// VS Code's own command for the view gives the keyboard to the page as a whole.
+// VS Code's command for focusing the view only focuses the page, so the focus is moved to a card.
 window.addEventListener('focus', () => {
   if (document.activeElement === document.body && !document.body.matches(':hover')) enter();
 });

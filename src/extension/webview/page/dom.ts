@@ -37,14 +37,14 @@ export function button(
   return element;
 }
 
-/** Messages quote paths and commands in backticks. */
+/** Renders the parts of a message that are in backticks as code. */
 export const prose = (text: string): Child =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html('code', {}, part) : part));
 
 export const section = (title: string, ...children: Child[]) =>
   html('section', { 'aria-label': title }, html('h2', {}, title), children);
 
-/** A list that keeps all past its first few items folded. */
+/** Builds a list that shows its first items, and puts the rest in a collapsed section. */
 export function list(items: Child[], { shown = 6, kind = 'plain' } = {}): Child {
   const listOf = (some: Child[]) =>
     some.length > 0 &&
@@ -61,7 +61,10 @@ export function list(items: Child[], { shown = 6, kind = 'plain' } = {}): Child 
   ];
 }
 
-/** A choice among a few, of which one is in force. One with a `whyNot` is dimmed, but can be asked why. */
+/**
+ * Builds a group of toggle buttons with one selected. An option with a `whyNot` is dimmed, but
+ * stays clickable so that it can explain why it is unavailable.
+ */
 export function switcher(
   name: string,
   options: { label: string; on: boolean; whyNot?: string; choose: () => void }[],

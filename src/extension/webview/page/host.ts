@@ -2,12 +2,15 @@
 
 const api = acquireVsCodeApi();
 
-/** Calls `render` with each model that the extension shows, and returns the way to answer it. */
+/**
+ * Calls `render` with each model that the extension sends, and returns a function that sends
+ * requests back.
+ */
 export function connect<Model, Request>(render: (model: Model) => void) {
   window.addEventListener('message', (event: MessageEvent<Model>) => render(event.data));
   api.postMessage('ready');
   return (request: Request) => api.postMessage(request);
 }
 
-/** What the extension is given when the editor restores the page after a reload. */
+/** Stores the state that the extension receives when VS Code restores the page after a reload. */
 export const remember = (state: unknown) => api.setState(state);

@@ -15,7 +15,10 @@ import { settings } from './settings';
 import type { Suggestion } from './suggestion';
 import { taskReferences } from './task-references';
 
-/** What can start on an empty line: a task, the lines that this task lacks, or the team block. */
+/**
+ * Returns the snippets for an empty line: a new task, the lines that the current task lacks, and an
+ * Execution Mode block.
+ */
 function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestion[] {
   const task = plan.tasks.find(({ body }) => contains(body, offset));
   const alone =
@@ -64,7 +67,10 @@ function snippets({ plan }: OpenPlan, offset: number, before: string): Suggestio
   ];
 }
 
-/** At the level of the last task, with the next free id in its series: 3 after 2, and 1.3 after 1.2. */
+/**
+ * Returns a heading for a new task, at the level of the last task and with the next free id: 3
+ * after 2, or 1.3 after 1.2.
+ */
 function nextHeading(plan: Plan): string {
   const last = plan.tasks.at(-1);
   const marks =

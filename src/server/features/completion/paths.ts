@@ -34,7 +34,10 @@ export function listedPaths(open: OpenPlan, offset: number, before: string): Sug
   );
 }
 
-/** The names in the folder typed so far: those on disk, and those that the plan will create. */
+/**
+ * Suggests the entries of the folder typed so far, both those on disk and those that the plan will
+ * create.
+ */
 export function paths(
   { plan, graph, context }: OpenPlan,
   word: Span,

@@ -47,7 +47,7 @@ function namesInYaml(file: OpenFile, { path, word }: YamlCursor, offset: number)
   }
 }
 
-/** Read from the text as it stands, since a config is invalid while `agent:` is empty. */
+/** Reads the agents' names from the raw YAML, since a config is invalid while `agent:` is empty. */
 function agentsIn(text: string): string[] {
   const { data } = readYaml(text, { start: 0, end: text.length });
   return Object.keys(
@@ -55,7 +55,10 @@ function agentsIn(text: string): string[] {
   );
 }
 
-/** The workstreams that the one at the cursor can be put after, or before, without a cycle. */
+/**
+ * Returns the workstreams that the one at the cursor can list in `blocked_by`, or in `blocks` if
+ * `goesFirst` is set, without creating a cycle.
+ */
 function freeWorkstreams({ plan }: OpenPlan, offset: number, goesFirst: boolean): string[] {
   const all = writtenWorkstreams(plan);
   const own = all.findLast(({ span }) => span.start <= offset);

@@ -5,12 +5,12 @@ export interface Suggestion extends Pick<
   CompletionItem,
   'label' | 'kind' | 'detail' | 'labelDetails' | 'filterText' | 'insertTextMode'
 > {
-  /** The text that accepting it replaces. */
+  /** The range of text that the suggestion replaces. */
   span: Span;
   /** The text to insert, if that is not the label. */
   text?: string;
   markdown?: string;
   isSnippet?: boolean;
-  /** There is more to choose once it is accepted, as after a folder. */
+  /** Whether to open the list again after the suggestion is accepted, as for a folder. */
   continues?: boolean;
 }

@@ -16,7 +16,10 @@ import type { Suggestion } from './suggestion';
 const PROBE_ID = '999999';
 const TYPED = new RegExp(`(${TASK_WORD}s? )?[\\p{L}\\p{N}.]*$`, 'iu');
 
-/** Completes a dependency with the tasks that close no cycle, and `lands_with` with the later tasks. */
+/**
+ * Completes `depends_on` with the tasks that would not create a cycle, and `lands_with` with the
+ * later tasks.
+ */
 export function taskReferences(
   { plan, context }: OpenPlan,
   offset: number,
@@ -69,7 +72,10 @@ export function taskReferences(
   return referencesOf(task).length === 1 && !word ? [...tasks, none] : tasks;
 }
 
-/** The task and all that depend on it. Implicit edges do not count, since a declared one overrides them. */
+/**
+ * Returns the task and its transitive dependents. It ignores the kinds of edge that are dropped
+ * when they would form a cycle, since a declared dependency overrides them.
+ */
 function dependentsOf(id: string, { tasks, workstreams }: Graph): Set<string> {
   const edges = tasks.flatMap((task) =>
     task.needs
