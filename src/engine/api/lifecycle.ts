@@ -29,10 +29,16 @@ import { findRun } from '../run/storage/runs';
 import type { Proposal, ResumeProposal } from '../run/view/proposal';
 import type { RunHandle, RunView } from '../run/view/run-view';
 
-/** Proposes again after an edit, with the choices made at the gate. Null if nothing is left to approve. */
+/**
+ * Proposes again after an edit, with the choices that the user made while approving. Null if
+ * nothing is left to approve.
+ */
 export type ProposeAgain = (chosen?: Overrides) => Promise<Proposal | null>;
 
-/** Shows a proposal. Resolves to the one that the user finally approves, or to undefined if they decline. */
+/**
+ * The approval step. It shows a proposal, and resolves to the one that the user finally approves,
+ * or to undefined if they decline.
+ */
 export type Gate = (
   proposal: Proposal,
   proposeAgain: ProposeAgain,

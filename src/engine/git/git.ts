@@ -28,7 +28,10 @@ interface GitCommand {
 /** How long a process that a hook left behind may keep git's output open. */
 const LINGER_MS = 250;
 
-/** Git gets a session of its own, so nothing can prompt and Ctrl-C cannot cut a write short. */
+/**
+ * Git runs in its own process session, so that nothing can prompt and Ctrl-C cannot interrupt a
+ * write.
+ */
 async function runWithExeca(command: GitCommand): Promise<Buffer> {
   const { cwd, args, config, env, input, hooks, timeoutMs } = command;
   const flags = config.flatMap((setting) => ['-c', setting]);
@@ -109,7 +112,10 @@ interface GitOptions {
   /** Hooks are off unless asked for: they are written for a person's checkout. */
   hooks?: boolean;
   timeoutMs?: number;
-  /** Runs through simple-git: for status, log, fetch, push and merge in the user's repository. */
+  /**
+   * Runs the command through simple-git, which is used for status, log, push and merge in the
+   * user's repository.
+   */
   porcelain?: boolean;
 }
 

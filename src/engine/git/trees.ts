@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import type { Entry } from './changes';
 import type { Git } from './git';
 
-/** Gives `use` a git whose index is its own, empty or copied from `seed`. */
+/**
+ * Calls `use` with a `Git` that has a temporary index, which starts empty or as a copy of `seed`.
+ */
 export async function withPrivateIndex<T>(
   git: Git,
   seed: string | null,

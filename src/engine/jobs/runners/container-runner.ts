@@ -109,7 +109,7 @@ const HOUR_MS = 3_600_000;
  * the user's laptop is closed.
  */
 const RETENTION_MS = 24 * HOUR_MS;
-/** A container that has been idle for less is probably between two jobs. */
+/** A container that has been idle for less than this is probably between two jobs. */
 const IDLE_MS = 10_000;
 
 export interface RunFacts {

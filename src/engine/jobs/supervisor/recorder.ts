@@ -56,7 +56,10 @@ class LogFile {
 
 const LONGEST_ACTIVITY = 200;
 const LONGEST_MESSAGE = 1000;
-/** For each text in a closing report. It is cut after masking, which a cut secret would escape. */
+/**
+ * The length limit for each text in a closing report. Text is masked before it is cut, because a
+ * truncated secret would not be recognised.
+ */
 const LONGEST_REPORTED = 8000;
 const STDERR_TAIL = 16_000;
 const ACTIVITY_DELAY_MS = 100;

@@ -98,7 +98,10 @@ export async function supervise(order: Order, processes: Processes, interruption
   recorder.close(endOf());
 }
 
-/** A live engine balances the run's budget among its jobs. Without one, each keeps to its share. */
+/**
+ * Whether the job has spent its share of the run's budget. The share is enforced only once the
+ * engine is gone, since a live engine balances the budget among its jobs.
+ */
 function isOverShare(folder: string, costUSD: number): boolean {
   const share = costUSD > 0 && readRecord(folder, 'share');
   return !!share && costUSD > share.usd + 1e-9 && !isAlive(share.engine);

@@ -21,7 +21,7 @@ import {
   type Annotated,
 } from '../../plan/infer/annotate';
 
-/** The agent to ask for a second opinion. `shell` runs commands and has none. */
+/** The agent to ask for advice. Null for the `shell` agent, which only runs commands. */
 export function advisorIn(config: Config) {
   const agent = defaultAgent(config);
   return agent && !runsScripts(agent) ? agent : null;
@@ -35,7 +35,10 @@ const EDGES_FORM = {
   changes: [{ task: '<id>', need: '<id>', action: 'add | remove', reason: '<why>' }],
 };
 
-/** `annotatePlan`, with those of an agent's changes to the inferred edges that prove sound. */
+/**
+ * Like `annotatePlan`, but an agent reviews the inferred dependencies, and its valid changes are
+ * applied.
+ */
 export async function adviseOnEdges(request: AdviceRequest): Promise<EdgeAdvice> {
   const { text, context, agent } = request;
   const analysis = analyzeForAnnotating(text, context);
@@ -72,7 +75,10 @@ const MODE_FORM = {
   scopes: [{ workstream: '<id>', add: ['<path>'], remove: ['<path>'], reason: '<why>' }],
 };
 
-/** An agent's challenge to the solo or team call and to the scopes. It only proposes. */
+/**
+ * Asks an agent whether the plan should run solo or as a team, and whether its scopes are right. It
+ * changes nothing.
+ */
 export async function adviseOnMode(request: AdviceRequest): Promise<ModeAdvice> {
   const { text, context, agent } = request;
   const analysis = judgeable(context.planPath ?? 'plan', text, context);
@@ -91,7 +97,7 @@ export async function adviseOnMode(request: AdviceRequest): Promise<ModeAdvice> 
   if (!summary) throw invalidAnswer(agent, 'it has no "summary"', answer);
   const rejected: string[] = [];
   return {
-    // To tell a team to be a team is to agree with it.
+    // A verdict that recommends the plan's current mode means `keep`.
     verdict: verdict === `go-${graph.mode}` ? 'keep' : verdict,
     summary,
     reasons: itemsOf(fields.reasons, rejected).map(lineOf).filter(Boolean),

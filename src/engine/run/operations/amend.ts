@@ -69,7 +69,9 @@ export async function addProposedTasks(path: string, runId?: string): Promise<st
   return proposedTasks.map(({ name }) => name);
 }
 
-/** Calling it approves the amendment. It gives a handle if the run had to be resumed for it. */
+/**
+ * Applies an amendment, which calling this approves. Returns a handle if the run had to be resumed.
+ */
 export async function amendRun({ run, proposal }: AmendmentProposal): Promise<RunHandle | null> {
   const reason = await whyVoid(proposal);
   if (reason) throw new Refusal(`${reason} Amend again to approve it.`);
@@ -89,7 +91,7 @@ function differences({ tasks, spec }: RunState, next: RunSpec) {
       changes.push(...say(old ? changeIn(old.task, task) : `is new: ${task.name}`));
       continue;
     }
-    // What a task needs in order to land can change until it has landed.
+    // A task's dependencies, checks and `lands_with` can still change until it has landed.
     const { needs, checks, landsWith } = task;
     const applied = old.landedWork ? old.task : { ...old.task, needs, checks, landsWith };
     const late = changeIn(applied, task);

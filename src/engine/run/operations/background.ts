@@ -1,4 +1,4 @@
-// What the background process does. `driver/background.ts` starts it.
+// The main function of the background process, which `driver/background.ts` starts.
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -22,7 +22,7 @@ const POLL_MS = 100;
 export async function driveInBackground(succession?: string): Promise<void> {
   const handle = await (succession ? succeed(JSON.parse(succession) as Succession) : obeyParent());
   if (!handle) return;
-  // A machine that shuts down sends this, and the work is then kept as after any cancel.
+  // A machine that shuts down sends SIGTERM. Treating it as a cancel saves the agents' work.
   process.on('SIGTERM', handle.cancel);
   await handle.finished;
 }

@@ -12,7 +12,10 @@ import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 
 const POLL_MS = 100;
-/** On top of the grace time. A paused engine never answers, and is never displaced. */
+/**
+ * How long to wait for the halt beyond `killGraceMs`. A suspended engine keeps its lock but never
+ * answers.
+ */
 const PATIENCE_MS = 60_000;
 
 /** Halts a run from any process, and waits until its agents and containers are gone. */
@@ -22,7 +25,8 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
   refuseFromJob(dirname(folder));
   if (state.outcome && !hasEngine(folder)) {
     if (containersOf(folder).length === 0) throw new Refusal(`Run ${state.run} is not running.`);
-    // It has kept them for its tasks' sessions, or could not reach them when it halted.
+    // The run kept these containers for its tasks' sessions, or could not reach them when it
+    // halted.
     return takeOver(stored, async (run, lock) => {
       await removeContainers(run, 'all');
       run.journal.close();
@@ -32,7 +36,7 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
   }
   const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
   while (hasEngine(folder)) {
-    // Each time, since a resume that is just starting clears the request.
+    // The request is written on every poll, because a resume that is just starting deletes it.
     writeFileSync(cancelFile(folder), '');
     if (Date.now() > deadline) {
       throw new Error(`Run ${state.run} was asked to halt, but its process has not answered yet.`);

@@ -55,7 +55,10 @@ export async function unseenChanges(view: RunView, taskId: string, shown?: FileC
 const committed = async (git: Git, { baseSha, tipSha }: TaskView) =>
   baseSha && tipSha ? between(git, baseSha, tipSha) : [];
 
-/** Other tasks' commits may lie between a task's own and its follow-ups. */
+/**
+ * Combines the changes of these commits. One diff would not do, since other tasks' commits may lie
+ * between them.
+ */
 async function ofCommits(git: Git, commits: string[]): Promise<FileChange[]> {
   const each = await Promise.all(commits.map((sha) => between(git, `${sha}^`, sha)));
   return [...groupBy(each.flat(), ({ path }) => path)]
@@ -98,7 +101,8 @@ async function inWorktree({ spec, run: id }: RunView, task: TaskView) {
   const { tipSha } = task;
   const own = tipSha ? await changesBetween(run.git, preview.base, tipSha) : [];
   const blobs = new Map(own.map(({ path, sha }) => [path, sha]));
-  // A file that is as it was committed is read from the commit, where its lines have authors.
+  // A file that has not changed since it was committed is read from the commit, so that its lines
+  // can be blamed.
   return fileChanges(preview.changes, preview.base, (path, blob) =>
     tipSha && blobs.get(path) === blob
       ? { commit: tipSha, path }
@@ -106,7 +110,7 @@ async function inWorktree({ spec, run: id }: RunView, task: TaskView) {
   );
 }
 
-/** The commits that have landed, oldest first. Empty when they are gone since. */
+/** The commits that have landed, oldest first. Empty if git no longer has them. */
 export async function landedCommits({ forkSha, tipSha, folder }: RunView) {
   const range = `${forkSha}..${tipSha}`;
   // The state folder holds a `.git` of its own, so git must start above it.

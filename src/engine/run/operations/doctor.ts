@@ -42,7 +42,7 @@ export async function doctor(path: string): Promise<Finding[]> {
       name: 'config',
       ...(mistakes ? (errors.length > 0 ? error : warning)(mistakes) : ok('No mistakes found.')),
     },
-    // A config with errors does not say which agents are meant.
+    // If the config has errors, its choice of agents and runner cannot be trusted.
     ...(errors.length > 0 ? [] : await agentFindings(config, repository.checkout)),
     ...(errors.length > 0 ? [] : await runnerFindings(config, repository.checkout)),
     { name: 'lock', ...(lock ? error(lock) : ok('No run holds this repository.')) },

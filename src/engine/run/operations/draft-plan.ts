@@ -52,7 +52,7 @@ export interface DraftProgress {
   /** What the agent was asked to fix in this round. */
   feedback: string[];
   activity: string | null;
-  /** Of all rounds so far. Null if the agent does not report its cost. */
+  /** The cost of all rounds so far. Null if the agent does not report its cost. */
   costUSD: number | null;
 }
 
@@ -73,7 +73,7 @@ export interface DraftResult {
   uncovered: string[];
 }
 
-/** For the first plan, and again for each revision. */
+/** The most drafts that the agent may write. The count starts again for each revision. */
 const MOST_DRAFTS = 4;
 const MOST_QUESTIONS = 3;
 /** In characters. A longer source would not fit in a model's context beside the code. */
@@ -193,7 +193,8 @@ class Drafter {
       if (errors.length === 0)
         valid = { analysis, warnings, uncovered: withoutRepeats(reply.uncovered, missing) };
       if (reply.draft.trim()) this.rejected = reply.draft;
-      // Advice is given once, and only on a draft that has tasks: the agent may have a reason to differ.
+      // Advice is given only once, since the agent may have a reason to ignore it, and only on a
+      // draft that has tasks.
       const advises: boolean = !advised && analysis.graph.tasks.length > 0;
       const unmet = withoutRepeats(reply.uncovered, missing).slice(reply.uncovered.length);
       const suggestions = [

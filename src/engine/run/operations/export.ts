@@ -156,12 +156,14 @@ async function snapshotWorktrees(run: Run, holdsIncluded: (commits: string[]) =>
     const admin = adminFolderOf(repository, folder);
     const found =
       admin && (await git.ask(['rev-parse', '--verify', 'HEAD'], { env: { GIT_DIR: admin } }));
-    // Git's own record of a stopped rebase cannot be moved, so its files travel as saved work.
+    // The state of an unfinished rebase or merge cannot be exported, so its files are exported as
+    // saved work.
     const isHalfDone = task && unfinishedOperation(repository, folder);
     if (isHalfDone)
       await saveTaskWork(run, task, `The unfinished ${isHalfDone} in task ${task.task.id}`);
     const actual = (!isHalfDone && found) || (branch?.sha ?? base);
-    // If the agent committed an included file, its other changes travel as uncommitted ones.
+    // If the agent committed an included file, its commits are left out and its other changes are
+    // exported as uncommitted work.
     const head = (await holdsIncluded([actual])) ? base : actual;
     const tree = isHalfDone ? `${head}^{tree}` : await workIn(run, folder, head);
     const work = await commitTree(git, {

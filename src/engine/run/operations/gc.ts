@@ -28,7 +28,7 @@ import { Worktrees } from '../worktrees/worktrees';
 import { stateFolder } from './runs';
 
 export interface Garbage {
-  /** Containers, folders and branches. In a dry run, those that would go. */
+  /** Containers, folders and branches. In a dry run, those that would be removed. */
   removed: string[];
   /** The saved work of the removed runs. The refs outlive the logs that listed them. */
   saved: SavedWork[];
@@ -67,7 +67,8 @@ export async function collectGarbage(
           `it can still be resumed. To remove it, run \`planloom runs gc ${state.run}\`.`,
         );
       }
-      // A run that succeeded has removed its own worktrees, wherever it was.
+      // A run that succeeded has already removed its worktrees, so if it has been moved since, only
+      // its logs are left.
       const onlyLogs = !state || (state.outcome === 'succeeded' && state.statePath !== folder);
       if (!onlyLogs) requireInPlace(folder, state);
       const made = onlyLogs ? [] : madeBy(state, branches);
@@ -86,7 +87,10 @@ export async function collectGarbage(
   return garbage;
 }
 
-/** Gives up the locks of dead holders. False when there is none. A live holder is never displaced. */
+/**
+ * Removes locks whose holders have died. Returns false if there were none. A live lock is never
+ * removed.
+ */
 export const forceUnlock = async (path: string) => removeDeadLock(await stateFolder(path));
 
 const hasLiveJob = (folder: string) =>

@@ -26,7 +26,7 @@ export interface InitProposal {
   settings: Setting[];
 }
 
-/** Whether the gate should offer to set the repository up. */
+/** Whether the approval prompt should offer to create a config for the repository. */
 export const offersInit = ({ spec, resumes }: Proposal) =>
   resumes === null && !existsSync(join(spec.checkout, CONFIG_FILE));
 
@@ -72,13 +72,13 @@ export const filesOfInit = ({ settings }: InitProposal) =>
 const configOf = ({ text, settings }: InitProposal) =>
   parseConfig(withSettings(text, settings)).config;
 
-/** What a trial would run: the config's own commands too. */
+/** The commands that a trial would run, including those that the config already has. */
 export function commandsOf(proposal: InitProposal): string[] {
   const { setup, verify } = configOf(proposal).planloom;
   return [setup ?? [], verify ?? []].flat();
 }
 
-/** The proposal less these keys, and less what is of no use without them. */
+/** Returns the proposal without these keys, and without the settings that depend on them. */
 export function without(proposal: InitProposal, keys: string[]): InitProposal {
   const rest = {
     ...proposal,

@@ -46,7 +46,7 @@ export async function mergeRun(
   const stored = await findRun(path, runId);
   requireFinished(viewOfFolder(stored.folder));
   const merge = async (run: Run, lock: Lock) => {
-    // A follow-up may have come and gone before the lock was taken.
+    // Checked again, because a follow-up may have changed the run before the lock was taken.
     requireFinished(viewOfFolder(run.folder));
     await run.includedFiles();
     const { branch, baseBranch } = run.state.spec;
@@ -99,7 +99,10 @@ function requireFinished(view: RunView): void {
   }
 }
 
-/** Leaves only what the next merge continues from: a resolution, or a move that has begun. */
+/**
+ * Cleans up after a merge. A conflict resolution or an unfinished move of the base branch is kept,
+ * so that the next merge can continue from it.
+ */
 async function tidy(run: Run): Promise<void> {
   await run.backgroundDone();
   if (!hasResolution(run) && !run.state.merging?.verified_sha) await dropMerge(run);
@@ -109,7 +112,7 @@ async function tidy(run: Run): Promise<void> {
   await writeReport(run);
 }
 
-/** Puts the checkout that the run started from on its branch. Uncommitted work comes along. */
+/** Switches the user's checkout to the run's branch, keeping any uncommitted changes. */
 export async function switchToBranch({ run, folder, branch, spec }: RunView): Promise<void> {
   if (hasEngine(folder)) {
     throw new Refusal(`Run ${run} is still moving ${branch}. Switch to it once the run has ended.`);

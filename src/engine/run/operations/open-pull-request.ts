@@ -8,8 +8,8 @@ import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 
 /**
- * Pushes a finished run's branch as it stands now, and opens one pull request from it.
- * The view's notes are this attempt's alone: none if it worked.
+ * Pushes a finished run's branch as it is now, and opens one pull request from it. The returned
+ * view has only the notes from this attempt, so it has none if the attempt succeeded.
  */
 export async function openPullRequest(
   path: string,

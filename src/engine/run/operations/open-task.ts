@@ -8,7 +8,10 @@ import { isUnapproved } from '../storage/runs';
 import type { RunView, TaskView } from '../view/run-view';
 import { showRun } from './runs';
 
-/** What puts a person in a task's worktree. A front end starts it in a terminal. */
+/**
+ * The command that opens a task's session or a shell in its worktree. A front end runs it in a
+ * terminal.
+ */
 export interface Opening {
   run: string;
   task: string;
@@ -19,7 +22,9 @@ export interface Opening {
   /** The command as a person would type it. */
   line: string;
   folder: string;
-  /** The whole environment, without what would tie the agent to the user's checkout. */
+  /**
+   * The whole environment, without the variables that would point the agent at the user's checkout.
+   */
   env: NodeJS.ProcessEnv;
 }
 
@@ -42,7 +47,10 @@ export function whyNotOpened({ status, spec }: RunView, task: TaskView): string 
   return task.session ? null : `The agent of task ${id} has begun no session. ${instead}`;
 }
 
-/** How to open a task's session for a person, or a refusal with the cause. It starts nothing. */
+/**
+ * Returns the command that opens a task's session, or throws a `Refusal` that says why it cannot.
+ * It starts nothing.
+ */
 export async function openTask(
   path: string,
   runId: string | undefined,

@@ -40,7 +40,10 @@ export async function proposeAgain(
   return draft({ repository, planFile, planText, overrides, earlier: state });
 }
 
-/** Which of its inputs on disk differs from what `spec` was made from. */
+/**
+ * Says whether the plan or the config on disk has changed since `spec` was made. Null if neither
+ * has.
+ */
 function changeSince(spec: RunSpec, mayBeGone = false): string | null {
   // A run has its own copy, so its plan may be on a branch that the user has since left.
   if (!existsSync(spec.planFile)) {
@@ -56,7 +59,7 @@ export const changeInConfig = ({ checkout, configHash }: RunSpec) =>
 export const changeInRun = ({ folder, state }: Pick<StoredRun, 'folder' | 'state'>) =>
   isPlanEdited(folder, state) ? 'The plan has changed.' : changeInConfig(state.spec);
 
-/** Why a proposal can no longer be approved. Null while it stands. */
+/** Why a proposal can no longer be approved. Null if it is still valid. */
 export async function voidedBy(proposal: Proposal): Promise<Problem | null> {
   const { spec, resumes, planText, hash } = proposal;
   const change =
@@ -78,7 +81,8 @@ async function changeInRepository(spec: RunSpec): Promise<Problem | null> {
   }
   const { branch } = spec;
   const clash = clashOf(await branchNames(repository, `${branch}*`), branch, spec);
-  // Another run takes the lock before it makes a branch, and is the better explanation.
+  // The lock is reported first. If another run has taken both the lock and the branch name, the
+  // lock is the real cause.
   const request = { run: '', purpose: 'run', alongside: spec.overrides.alongside } as const;
   const locked = lockObstacle(stateFolderOf(repository), request);
   if (locked) return { code: 'locked', message: locked };

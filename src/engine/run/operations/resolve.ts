@@ -22,7 +22,9 @@ import {
 /** Two clicks in quick succession must not race on one index. */
 const queue = createQueue();
 
-/** Lays a conflict out for review. The first call starts the rebase in the task's kept worktree. */
+/**
+ * Returns a conflict's files for review. The first call starts the rebase in the task's worktree.
+ */
 export const readConflict = (path: string, runId: string, taskId: string): Promise<ConflictView> =>
   queue(async () => {
     const { repository, folder, state } = await findRun(path, runId);
@@ -55,7 +57,9 @@ export const readConflict = (path: string, runId: string, taskId: string): Promi
     };
   });
 
-/** How many places of a file would lose the tasks' edits, were it marked as resolved now. */
+/**
+ * Counts the places in a file where a task's edits would be lost if it were marked as resolved now.
+ */
 export const droppedEditsIn = (file: ConflictFile) => unchosenDrops(file);
 
 /** Lets a task land with the edits that its resolution drops. */

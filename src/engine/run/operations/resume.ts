@@ -25,7 +25,10 @@ import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
 import { changeInConfig, changeInRun, proposeAgain, whyVoid } from './propose';
 
-/** What a resume would do, and what it must be told first. It changes nothing. */
+/**
+ * Describes what a resume would do, and which tasks need the user's decision first. It changes
+ * nothing.
+ */
 export async function proposeResume(
   path: string,
   runId?: string,
@@ -34,7 +37,8 @@ export async function proposeResume(
   const stored = await findRun(path, runId);
   const { folder, state } = stored;
   const holder = lockHolder(dirname(folder), state.run);
-  // An engine that died after its last event has left a lock, which only a resume can give up.
+  // A run that succeeded can still be resumed if its engine died before releasing the lock, since
+  // the resume releases it.
   if (state.outcome === 'succeeded' && (!holder || holder.purpose === 'merge') && !forCommands) {
     throw new Refusal(`Run ${state.run} has succeeded: see ${state.spec.branch}.`);
   }

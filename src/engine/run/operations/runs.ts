@@ -23,7 +23,7 @@ export const stateFolder = async (path: string) => stateFolderOf(await openRepos
 export const showRun = async (path: string, runId?: string) =>
   viewOfFolder((await findRun(path, runId)).folder);
 
-/** Newest first. `onDamaged` hears of each run whose log cannot be read. */
+/** Lists runs, newest first. `onDamaged` is called for each run whose log cannot be read. */
 export async function listRuns(path: string, onDamaged?: (error: unknown) => void) {
   return runFolders(await stateFolder(path)).flatMap((folder): RunView[] => {
     try {
@@ -44,19 +44,28 @@ async function latestRunOf(planFile: string): Promise<RunView | null> {
   return folder ? viewOfFolder(folder) : null;
 }
 
-/** The latest run of this plan, if it has halted: a resume would not pay for its work twice. */
+/**
+ * Returns the plan's latest run if it has halted. Resuming that run avoids paying for its work
+ * again.
+ */
 export async function haltedRunOf(planFile: string): Promise<RunView | null> {
   const view = await latestRunOf(planFile);
   return view?.status === 'halted' ? view : null;
 }
 
-/** The latest run of this plan, if it has succeeded and is not merged: the plan does not show its work yet. */
+/**
+ * Returns the plan's latest run if it has succeeded but is not merged, so that its tasks are not
+ * yet ticked in the plan.
+ */
 export async function unmergedRunOf(planFile: string): Promise<RunView | null> {
   const view = await latestRunOf(planFile);
   return view && (await awaitsMerge(view)) ? view : null;
 }
 
-/** A user who deleted the branch has discarded the run, and one who is on it sees the ticked plan. */
+/**
+ * Whether the run still has to be merged. It does not if the user has deleted its branch, or has
+ * checked the branch out.
+ */
 async function awaitsMerge(view: RunView): Promise<boolean> {
   if (view.status !== 'succeeded' || !canMerge(view)) return false;
   const { checkout, planFile } = view.spec;

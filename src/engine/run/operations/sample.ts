@@ -13,7 +13,10 @@ const SETTINGS = {
   'alias.check-links': '!sh tools/check-links.sh',
 };
 
-/** Copies examples/sample, at `source`, into a new repository under `parent`. Gives its path. */
+/**
+ * Copies the sample project from `source` into a new repository under `parent`, and returns its
+ * path.
+ */
 export async function createSample(source: string, parent: string): Promise<string> {
   let root = join(parent, 'cafe');
   for (let copy = 2; existsSync(root); copy++) root = join(parent, `cafe-${copy}`);

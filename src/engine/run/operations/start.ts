@@ -19,7 +19,10 @@ import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { whyVoid } from './propose';
 
-/** Starts what was approved. It refuses, and creates nothing, if the proposal is void. */
+/**
+ * Starts an approved proposal. If the proposal is out of date, it throws a `Refusal` and creates
+ * nothing.
+ */
 export async function startRun(proposal: Proposal): Promise<RunHandle> {
   const { spec, planText } = proposal;
   const { alongside } = spec.overrides;

@@ -21,7 +21,10 @@ interface Resuming {
 }
 
 const POLL_MS = 50;
-/** On top of the grace time. A suspended engine never answers, and is never displaced. */
+/**
+ * How long to wait for an answer beyond `killGraceMs`. A suspended engine keeps its lock but never
+ * answers.
+ */
 const PATIENCE_MS = 300_000;
 
 /**
@@ -58,7 +61,8 @@ export async function steer(
 async function sendToEngine<T extends Steering>({ folder, state }: StoredRun, commands: T[]) {
   const inbox = new Inbox(folder);
   const now = readState(folder) ?? state;
-  // While it halts, what is running now may be interrupted by the time that it matters.
+  // A halting run may interrupt its tasks before it reads the commands, so they cannot be checked
+  // against its current state.
   if (!now.halt) requireEffect(now, commands);
 
   const sent = new Map(commands.map((command) => [inbox.send(command), command]));
@@ -82,7 +86,8 @@ async function resumeWith(stored: StoredRun, commands: Steering[], { approve, de
   // An amendment is itself the approval of what has changed.
   const changed = commands.some(({ kind }) => kind === 'amend') ? null : proposal.changed;
   const ids = (changed?.spec ?? state.spec).tasks.map(({ id }) => id);
-  // Nobody should be asked to approve a change for the sake of a mistyped id.
+  // Task ids are checked first, so that the user is not asked to approve a change for a command
+  // that would then be refused.
   for (const command of commands) {
     if (!('task' in command) || ids.includes(command.task)) continue;
     throw new Refusal(`Run ${state.run} has no task ${command.task}.`);

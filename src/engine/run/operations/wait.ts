@@ -28,7 +28,8 @@ export async function waitForRun(path: string, runId?: string, signal?: AbortSig
   const { folder } = await findRun(path, runId);
   let wasWaiting = false;
   for await (const view of viewsOf(folder, signal)) {
-    // A problem is logged a moment before the repair that takes it up, so it must be seen twice.
+    // A problem is logged just before its automatic repair starts, so the run counts as waiting
+    // only after two polls in a row.
     if (view.status !== 'running' || (wasWaiting && isWaiting(view))) return view;
     wasWaiting = isWaiting(view);
   }

@@ -62,7 +62,7 @@ export function freeBranch(taken: string[], topic: string, graph: Stacking): str
   }
 }
 
-/** Returns back the name that the user chose, or refuses it. */
+/** Returns the branch name that the user chose, or throws a `Refusal` if it is invalid or taken. */
 export async function chosenBranch(repository: Repository, branch: string, graph: Stacking) {
   const isValid =
     !/^(-|@$|HEAD$|refs\/)/.test(branch) &&
@@ -78,8 +78,8 @@ export async function chosenBranch(repository: Repository, branch: string, graph
 }
 
 /**
- * A run alongside may have taken the name since the proposal. Then the next free one serves, unless
- * the user chose the name or approved a push of it.
+ * Whether the branch may get the next free name, if a concurrent run has taken its name since the
+ * proposal. It may not if the user chose the name or approved a push of it.
  */
 export const mayRename = ({ overrides, push }: RunSpec) =>
   overrides.alongside && !overrides.branch && !push;

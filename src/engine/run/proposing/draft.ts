@@ -50,7 +50,10 @@ interface Inputs {
   earlier?: RunState;
 }
 
-/** Refuses with every error in the plan and the config, or else with every one in the machine. */
+/**
+ * Builds a proposal. Throws a `Refusal` with every error in the plan and the config or, if they
+ * have none, with every problem on this machine.
+ */
 export async function draft(inputs: Inputs): Promise<Proposal> {
   const { repository, planFile, planText, overrides, earlier } = inputs;
   const { git, checkout } = repository;
@@ -198,7 +201,7 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     spec,
     agents,
     estimateUSD,
-    // A reviewer's is given with the review.
+    // An agent that only reviews is left out, since its estimate is shown with the review.
     estimates: agents.flatMap(({ name }) =>
       spec.tasks.some(({ agent }) => agent === name) ? estimateOf(name) : [],
     ),
@@ -216,12 +219,14 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     suggestedSetup,
     ...progress,
     ...forecastOf(spec, forAgents, history),
-    // A run under way was offered these at its first gate.
+    // A run that has started got these offers when it was first approved.
     offers: earlier ? [] : offers(),
   };
 }
 
-/** The tasks of a run under way whose work stands, so that no agent is paid to do them again. */
+/**
+ * The tasks of a started run whose work is still valid, so that no agent is paid to do them again.
+ */
 function progressOf(earlier: RunState | undefined, spec: RunSpec) {
   const superseded = earlier ? supersededBy(earlier, spec) : new Set();
   const kept = [...(earlier?.tasks.values() ?? [])].filter(({ task }) => !superseded.has(task.id));

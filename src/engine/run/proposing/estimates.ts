@@ -10,7 +10,7 @@ import { stateFolderOf } from '../storage/paths';
 import { readableState, runFolders } from '../storage/runs';
 import type { Estimate } from '../view/proposal';
 
-// What this repository's earlier runs say of cost and time.
+// Estimates cost and time from this repository's earlier runs.
 
 const RECENT_RUNS = 20;
 
@@ -39,7 +39,10 @@ export const usualMs = (history: TaskState[], kind: Span['kind']) =>
 const agentMs = (task: TaskState) => durations(task, 'agent').reduce((sum, ms) => sum + ms, 0);
 const sizeOf = ({ body }: RunTask) => Math.max(1, body.end - body.start);
 
-/** A task's length says something of its time, but little, so it counts only within these bounds. */
+/**
+ * The length of a task's text predicts its time only weakly, so its effect is limited to these
+ * factors.
+ */
 const [LEAST_FACTOR, MOST_FACTOR] = [0.5, 2];
 
 /** Each task with its own time if it has run before, or else its agent's usual one, scaled by its length. */
@@ -74,7 +77,7 @@ export function estimator(history: TaskState[], { planloom, budgets }: Config) {
       .filter(({ task }) => task.agent === agent)
       .flatMap(({ attemptUSD }) => attemptUSD ?? []);
     const usual = median(costs) ?? (runsScripts(agent) ? 0 : FIRST_GUESS_USD);
-    // Capped, so that a guess never refuses a task. Only an estimate that the user set can.
+    // The estimate is capped, so that only one that the user has set can get a task refused.
     const usd = Math.min(usual, budgets.perSubagentUSD ?? Infinity);
     const source = costs.length > 0 ? 'history' : runsScripts(agent) ? 'no-model' : 'guess';
     return { agent, usd, source, tasks: costs.length, capped: usd < usual };
@@ -82,7 +85,10 @@ export function estimator(history: TaskState[], { planloom, budgets }: Config) {
   return (agent: string) => entryOf(estimates, agent, () => estimate(agent));
 }
 
-/** A review reads where a task writes and tests, so it is guessed to cost this share of one. */
+/**
+ * A review only reads, while a task also writes and tests, so it is assumed to cost this share of a
+ * task.
+ */
 const REVIEW_SHARE = 0.3;
 
 /** What one review costs here, or else a share of what a task costs with that agent. */
@@ -109,7 +115,10 @@ const msOf = ({ estimateMs = 1 }: RunTask) => estimateMs;
 export const oneAtATimeMs = (tasks: RunTask[], { verifyMs, reviewMs }: Conditions) =>
   tasks.reduce((sum, task) => sum + msOf(task) + verifyMs + reviewMs, 0);
 
-/** For each task, those that must be finished before it starts: all above it, but for drafts. */
+/**
+ * For each task, the tasks that must finish before it starts: all its ancestors, except those whose
+ * drafts it starts on.
+ */
 function blockersIn(tasks: RunTask[]): Map<RunTask, string[]> {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const blockersOf = (task: RunTask) => {
@@ -129,12 +138,18 @@ export function wallMs(tasks: RunTask[], conditions: Conditions): number {
   const { slots, verifyMs, reviewMs, verifySlots, startEarly } = conditions;
   const [ranks, blockers] = [remainingTimes(tasks), blockersIn(tasks)];
   let pending = tasks.toSorted((a, b) => (ranks.get(b.id) ?? 0) - (ranks.get(a.id) ?? 0));
-  /** When each task lets its dependents start. A need that is not among the tasks has landed. */
+  /**
+   * When each task lets its dependents start. A dependency that is not in `tasks` has already
+   * landed.
+   */
   const freesAt = new Map(tasks.map(({ id }) => [id, Infinity]));
   const readyAt = (task: RunTask) =>
     (blockers.get(task) ?? []).reduce((latest, id) => Math.max(latest, freesAt.get(id) ?? 0), 0);
   const running: { task: RunTask; end: number }[] = [];
-  /** Work is checked on top of its needs, so a task that started on drafts may have to wait here. */
+  /**
+   * Finished tasks that wait for their checks. One that started on drafts waits here for its
+   * dependencies.
+   */
   const finished: RunTask[] = [];
   const isNext = ({ needs }: RunTask) => needs.every(({ id }) => freesAt.get(id) !== Infinity);
   const verifiers = Array<number>(verifySlots).fill(0);
@@ -152,7 +167,7 @@ export function wallMs(tasks: RunTask[], conditions: Conditions): number {
     if (first?.end !== now) continue;
     running.shift();
     finished.push(first.task);
-    for (let next; (next = finished.find(isNext)); ) {
+    for (let next; (next = finished.find(isNext));) {
       finished.splice(finished.indexOf(next), 1);
       const verified = Math.max(now, verifiers.sort((a, b) => a - b).shift() ?? 0) + verifyMs;
       verifiers.push(verified);

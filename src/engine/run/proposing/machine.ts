@@ -22,7 +22,7 @@ import { ownFolders, worktreesRoot } from '../storage/paths';
 
 export interface Finding {
   name: string;
-  /** An error refuses a run. */
+  /** An error prevents a run from starting. */
   status: 'ok' | 'warning' | 'error';
   message: string;
 }
@@ -97,7 +97,8 @@ const filters: Check = async ({ git }) => {
   const required = await git.ask(['config', '--bool', '--get-regexp', '^filter\\..*\\.required$']);
   for (const name of required?.match(/(?<=^filter\.)(?!lfs\.).*(?=\.required true$)/gm) ?? []) {
     const line = await git.ask(['config', `filter.${name}.smudge`]);
-    // Anything more than a plain name or a full path is the shell's to make sense of.
+    // Only a plain program name or a full path is checked. Anything else would need a shell to
+    // interpret.
     const [, , program] = /^("?)([\w-]+|\/[\w./-]+)\1( [\w %-]*)?$/.exec(line ?? '') ?? [];
     if (!program || isInstalled(program)) continue;
     if (await git.ask(['ls-files', '--', `:(attr:filter=${name})`])) {
@@ -137,7 +138,7 @@ const include: Check = async (repository, { config, include: patterns }) => {
       );
 };
 
-/** Husky and its like generate their hooks into an ignored folder, which a new worktree lacks. */
+/** Tools such as Husky generate their hooks into an ignored folder, which a new worktree lacks. */
 const hooks: Check = async (repository, { config, include: patterns }) => {
   const { git, checkout } = repository;
   const [found, elsewhere] = await Promise.all([
@@ -194,7 +195,7 @@ export const checkMachine = (repository: Repository, settings: Settings): Promis
 
 // What the proposal and `doctor` find out about a runner that uses containers.
 
-/** Makes nothing. With `local`, there is nothing to find. */
+/** Checks the runner without creating a container. The `local` runner has no findings. */
 export async function checkRunner(config: Config, checkout: string): Promise<Finding[]> {
   try {
     const host = hostSettings(config);
@@ -216,7 +217,10 @@ export async function checkRunner(config: Config, checkout: string): Promise<Fin
   }
 }
 
-/** Starts one container, so it is for `doctor` alone. */
+/**
+ * Checks that the image has the programs that a run needs. It starts a container, so only `doctor`
+ * calls it.
+ */
 export async function checkImage(config: Config): Promise<Finding[]> {
   const host = hostSettings(config);
   if (!host) return [];
@@ -237,7 +241,10 @@ export async function checkImage(config: Config): Promise<Finding[]> {
   return [{ name: 'image', ...verdict }];
 }
 
-/** In a container, an agent has neither this machine's programs, nor its keys, nor its user. */
+/**
+ * Adjusts an agent's details for a container, where it has neither this machine's programs, nor its
+ * keys, nor its user account.
+ */
 export function asRunnerHasIt(config: Config, agent: AgentInfo): AgentInfo {
   const { runner = 'local', runners } = config.planloom;
   if (runner === 'local') return agent;

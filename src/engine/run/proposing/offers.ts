@@ -20,11 +20,11 @@ import { oneAtATimeMs, usualMs, wallMs, type Conditions } from './estimates';
 /** With no history, checks are assumed to take these shares of a task's time. */
 const [VERIFY_SHARE, REVIEW_SHARE] = [0.25, 0.5];
 
-/** A change that saves less than this share of the time is not worth a question. */
+/** A change that saves less than this share of the time is not offered. */
 const LEAST_GAIN = 0.05;
 const LEAST_SHORT_TASKS = 4;
 
-/** The forecast's cost grows with the square of this. */
+/** Larger plans get no forecast, because computing one takes quadratic time. */
 const MOST_TASKS = 500;
 
 /**
@@ -174,7 +174,7 @@ const repairsUSD = (tasks: RunTask[]) =>
     0,
   );
 
-/** The plan with inferred `depends_on` lines, if it is sequential only for want of them. */
+/** The plan with inferred `depends_on` lines, if it runs sequentially only because it has none. */
 function annotationOf({ plan, graph }: Analysis, context: PlanContext): Annotated | undefined {
   if (graph.mode !== 'sequential' || context.config.concurrency.maxParallelSubagents === 1) return;
   try {

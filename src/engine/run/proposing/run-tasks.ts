@@ -19,7 +19,7 @@ import { hasEverLanded } from '../view/plan-edits';
 
 interface TaskDefaults {
   config: Config;
-  /** Empty when there is none, which only matters if some task wants it. */
+  /** Empty if there is no default agent, which matters only if a task names no agent of its own. */
   defaultAgent: string;
   estimateFor: (agent: string) => number;
 }

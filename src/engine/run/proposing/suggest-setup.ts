@@ -5,12 +5,12 @@ import type { Config } from '../../plan/config/config';
 import { quoteCommand } from '../../platform/shell';
 import { INSTALLERS } from '../worktrees/manifests';
 
-/** Any more are examples or fixtures rather than parts of one project. */
+/** If more folders than this hold projects, they are probably examples or fixtures. */
 export const MOST_FOLDERS = 3;
 
 /**
- * A `setup` command to offer, when none is set. It goes by the tracked lockfiles, since worktrees
- * have no others: those at the top, or else those one folder down.
+ * Suggests a `setup` command if none is set. It uses the tracked lockfiles, since worktrees have no
+ * others: those in the root, or else those one folder down.
  */
 export async function suggestSetup({ git }: Repository, { planloom }: Config) {
   if (planloom.setup) return null;
@@ -28,9 +28,13 @@ export async function suggestSetup({ git }: Repository, { planloom }: Config) {
   return inFolders([...byFolder.keys()].map((folder) => [folder, commandIn(folder)]));
 }
 
-/** One line that runs each command in its folder, which is the top or lies one down. */
+/**
+ * Builds one command line that runs each command in its folder, which is the root or a folder
+ * directly below it.
+ */
 export function inFolders(commands: [folder: string, command: string][]): string {
-  // Parentheses would keep `cd` to themselves in `sh`, but not in `cmd`.
+  // Each `cd` is relative to the previous folder, because parentheses make a subshell in `sh` but
+  // not in `cmd`.
   return commands
     .flatMap(([folder, command], at) => {
       const path = posix.relative(`/${commands[at - 1]?.[0] ?? ''}`, `/${folder}`);

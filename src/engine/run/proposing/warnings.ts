@@ -76,10 +76,14 @@ export async function ignoredWarnings(git: Git, { planFile }: RunSpec, tasks: Ru
   });
 }
 
-/** The dirty paths that a run will not see. It reads the plan and the config from the disk. */
+/**
+ * The uncommitted paths that a run will not see. The plan and the config do not count, since the
+ * run reads those from disk.
+ */
 export async function unseenAmong(git: Git, dirty: string[], planPath: string | null) {
   const seen = [planPath, CONFIG_FILE];
-  // Git names a new folder in place of its files, and a first plan is often alone in one.
+  // Git lists an untracked folder instead of its files. That folder does not count if it holds only
+  // the plan.
   const folder = dirty.find((path) => path.endsWith('/') && planPath?.startsWith(path));
   if (folder) {
     const untracked = ['ls-files', '-z', '--others', '--exclude-standard', '--'];

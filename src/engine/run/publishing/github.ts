@@ -8,7 +8,10 @@ export interface Address {
   name: string;
 }
 
-/** As `gh --repo` takes it. A token in the remote's URL never gets this far. */
+/**
+ * The repository's name in the form that `gh --repo` takes. It never includes a token from the
+ * remote's URL.
+ */
 export const nameOf = ({ host, owner, name }: Address) => `${host}/${owner}/${name}`;
 
 /** The reverse of `nameOf`. */
@@ -71,7 +74,10 @@ export const causeOf = (result: Awaited<ReturnType<typeof gh>>) =>
     ? `gh did not end in ${Math.round(result.durationMs / 1000)} s.`
     : result.stderr.trim() || result.shortMessage;
 
-/** Goes by gh's own settings. An unknown host is never asked, since gh might send it a token. */
+/**
+ * Whether the host is GitHub, according to gh's settings. An unknown host is never contacted, since
+ * gh might send it a token.
+ */
 export async function isGitHub(cwd: string, host: string): Promise<boolean> {
   if (/^github\.com$|\.ghe\.com$/.test(host) || host === process.env.GH_HOST?.toLowerCase()) {
     return true;
@@ -91,7 +97,7 @@ export async function viewRepository(cwd: string, address: Address, timeoutMs?: 
   const fields = '--json=isFork,isInOrganization,defaultBranchRef';
   const viewed = await gh(cwd, ['repo', 'view', nameOf(address), fields], timeoutMs);
   if (!viewed.failed) return JSON.parse(viewed.stdout) as Facts;
-  // Gh keeps this exit code for a missing login.
+  // Exit code 4 is reserved by gh for a missing login.
   const lacksLogin = viewed.exitCode === 4 || /HTTP 401/.test(viewed.stderr);
   throw new Error(
     lacksLogin

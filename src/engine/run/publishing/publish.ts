@@ -14,7 +14,9 @@ import { createPullRequest, pushAddressOf, viewRepository } from './github';
 import { ghArguments, targetOf, type Branch, type Request, type Route } from './request';
 import { pushTarget, type Target } from './target';
 
-/** Opens the pull requests that the approved plan asks for. The run succeeds whatever comes of it. */
+/**
+ * Opens the pull requests that the approved plan asks for. A failure here does not fail the run.
+ */
 export async function publish(run: Run, worktrees: Worktrees): Promise<void> {
   const { prStrategy, overrides, push, workstreams } = run.state.spec;
   if (!prStrategy || overrides.noPullRequests) return;
@@ -34,7 +36,10 @@ function bundled({ state: { spec, tipSha } }: Run): Request[] {
   return tipSha === spec.baseSha ? [] : [{ workstream: null, head, base: null }];
 }
 
-/** With no destination, or after a failure, it notes the commands for what is left, and gives that note. */
+/**
+ * Opens the pull requests. If there is no destination, or one fails, it adds a note with the
+ * commands that open the rest by hand, and returns that note.
+ */
 export async function openOrNote(run: Run, requests: Request[], { to, foreign }: Target) {
   const remote = to?.remote ?? (await remoteOf(run.repository)) ?? 'origin';
   const home = await pushAddressOf(run.git, remote);
@@ -74,7 +79,10 @@ export async function openOrNote(run: Run, requests: Request[], { to, foreign }:
 const isOpen = ({ state }: Run, branch: string) =>
   state.pullRequests.some(({ head }) => head === branch);
 
-/** A blocker's branch goes up with its own pull request. One that combines blockers has none. */
+/**
+ * The branches to push for a request. A blocker's branch is pushed with its own pull request, but a
+ * branch that combines blockers has none.
+ */
 const branchesOf = ({ head, base }: Request) => (base?.combines ? [base, head] : [head]);
 
 /** Pushes, never by force, and opens the pull request unless it is open already. */
@@ -95,7 +103,10 @@ async function open(run: Run, request: Request, route: Route): Promise<void> {
 async function stackWorkstreams(run: Run, worktrees: Worktrees): Promise<Request[]> {
   const { spec } = run.state;
   const tasks = inPlanOrder(run.state);
-  /** What a dependent stacks on. A workstream that changed nothing passes on its own base. */
+  /**
+   * For each workstream, the branch that its dependents stack on. If it changed nothing, that is
+   * its own base.
+   */
   const bases = new Map<string, Branch | null>();
   const requests: Request[] = [];
   const inWaves = workstreamBranches(spec).sort((a, b) => a.workstream.wave - b.workstream.wave);
@@ -162,7 +173,7 @@ async function build(
   const sha = await make(known);
   if (sha !== known) run.report({ event: 'run.branch_built', branch: name, sha });
   const ref = known ? await readBranch(run.git, name) : undefined;
-  // A branch that the user has moved or checked out since is theirs.
+  // A branch that the user has since moved or checked out is left alone.
   if (!ref || (ref.sha === known && sha !== known && !ref.checkedOutIn)) {
     await swapRef(run.git, branchRef(name), ref?.sha ?? null, sha);
   }

@@ -12,7 +12,7 @@ export type Destination = Omit<Push, 'branches'>;
 export interface Target {
   /** Null when no pull request can be opened. */
   to: Destination | null;
-  /** Set when that is because the remote is not on GitHub, and says so. */
+  /** Set if the remote is not on GitHub. It is the message that explains this. */
   foreign?: string;
 }
 
@@ -32,7 +32,10 @@ export async function pushTarget(repository: Repository, base: string | null): P
   return { to: { remote, ...(upstream && { upstream }) } };
 }
 
-/** The choice of `gh repo set-default`, or else `upstream`, or else where the remote fetches from. */
+/**
+ * The repository that a fork's pull requests go to: the choice of `gh repo set-default`, or else
+ * the `upstream` remote, or else the pushed remote's fetch URL.
+ */
 async function upstreamOf(git: Git, pushed: string, fork: Address, base: string | null) {
   const setting = await git.ask(['config', '--get-regexp', '^remote\\..*\\.gh-resolved$']);
   const [, chosen, value = 'base'] = /^remote\.(.*)\.gh-resolved (\S+)/.exec(setting ?? '') ?? [];
@@ -42,7 +45,7 @@ async function upstreamOf(git: Git, pushed: string, fork: Address, base: string 
   if (address?.host !== fork.host) return null;
   const name = value === 'base' ? nameOf(address) : `${fork.host}/${value}`;
   if (name.toLowerCase() === nameOf(fork).toLowerCase()) return null;
-  // A run that started from a branch that only the fork has can only go back to it.
+  // If only the fork has the base branch, the pull request must be opened in the fork.
   const fetched = value === 'base' ? await listRefs(git, `refs/remotes/${remote}`) : [];
   const hasBase = fetched.some((ref) => ref.name === `refs/remotes/${remote}/${base}`);
   return base && fetched.length > 0 && !hasBase ? null : name;
@@ -69,7 +72,7 @@ export async function checkPublishing(repository: Repository) {
   }
 }
 
-/** What would make the run's pull requests other than the user expects. */
+/** Warns of anything about the run's pull requests that may surprise the user. */
 export async function pushWarnings(repository: Repository, spec: RunSpec): Promise<Problem[]> {
   if (!spec.push) return [];
   const { remote, upstream } = spec.push;
@@ -78,7 +81,10 @@ export async function pushWarnings(repository: Repository, spec: RunSpec): Promi
   return [...(upstream ? [{ message }] : []), ...base, ...unstackedNeeds(spec)];
 }
 
-/** As of the last fetch: a proposal does not use the network. */
+/**
+ * Warns if the remote lacks the run's base. It relies on the last fetch, since a proposal does not
+ * use the network.
+ */
 async function unpushedBase({ git }: Repository, spec: RunSpec, remote: string) {
   const { baseBranch, baseSha } = spec;
   const tracking = `refs/remotes/${remote}/${baseBranch}`;

@@ -33,7 +33,10 @@ interface Manifest {
   scripts?: Record<string, unknown>;
 }
 
-/** A malformed one counts as empty: the trial's install explains the mistake better than a parser. */
+/**
+ * Parses a `package.json`. A malformed one counts as empty, since the trial's install reports the
+ * mistake more clearly.
+ */
 const manifestOf = (text: string) => fieldsOf(parseJson(text.trim())) as Manifest;
 
 /** `npm init` writes a `test` script that only fails. */
@@ -60,7 +63,7 @@ const node: Ecosystem = (folder) => {
     })[tool] ?? `bun run --filter "*" ${name}`;
   const command = (name: string) => {
     const script = scriptOf(manifest, name);
-    // These two would wait for changes for ever.
+    // These two test runners would otherwise keep watching for changes, and never exit.
     const watches = /react-scripts test|jest .*--watch/.test(script ?? '');
     const once = watches ? `${tool === 'npm' ? ' --' : ''} --watchAll=false --watch=false` : '';
     if (script) return [`${tool} run ${name}${once}`.replace(/^(?!bun)(\w+) run test/, '$1 test')];
@@ -144,7 +147,10 @@ const go: Ecosystem = (folder) =>
 
 const ECOSYSTEMS = [node, python, cargo, go];
 
-/** What lies here is about the project, and no part of it. */
+/**
+ * Folders that hold documentation, examples or third-party code, and so are not searched for
+ * projects.
+ */
 const ASIDE = /^(\..*|docs?|examples?|samples?|fixtures?|vendor|third_party|templates?)$/;
 
 /** The tools that the repository is built with, and their commands: at the top, or else one folder down. */

@@ -66,7 +66,7 @@ export function reviewerFor(config: Config): string | undefined {
 /** These gain nothing without a `verify`. */
 export const NEED_VERIFY = ['planloom.verifySlots', 'planloom.startEarly'];
 
-/** The settings that suit this repository, less those that its config `text` has already. */
+/** The settings that suit this repository, except those that its config `text` already has. */
 export async function proposeSettings(repository: Repository, config: Config, text: string) {
   const { tools, setup, verify, verifyWithoutCi } = await recognise(repository);
   const include = await localFiles(repository, config);

@@ -44,7 +44,8 @@ async function stageWork(git: Git, { base, tip, changed }: Work): Promise<void> 
   ]);
   const isApplied =
     (await git.ask(['apply', '--cached', '--whitespace=nowarn'], { input })) !== null;
-  // Where it overlaps with other work, its own files will do. Landing it will find the conflict.
+  // If the patch overlaps with other borrowed work, its files are taken whole. The conflict is
+  // found when it lands.
   if (!isApplied) await stageEntries(git, await changesBetween(git, base, tip));
 }
 

@@ -29,7 +29,8 @@ import type { Worktrees } from './worktrees';
 export async function cleanUp(run: Run, worktrees: Worktrees, which: 'landed' | 'all') {
   const { repository, git, state } = run;
   await run.backgroundDone();
-  // First, since it fetches what the worktrees are about to be saved with.
+  // The containers go first, because removing one fetches its work into the worktree that is saved
+  // below.
   if (which === 'all') await removeContainers(run, 'all');
   // If the folder was replaced by a link, its target is not the run's to delete.
   if (!isFolder(state.worktreesPath) && entriesOf(dirname(state.worktreesPath)).includes(run.id)) {
@@ -95,7 +96,7 @@ const isScratch = (state: RunState, folder: string) =>
 export async function removeScratchWorktrees({ repository, state }: Run): Promise<void> {
   const linked = linkedWorktrees(repository).map(({ folder }) => folder);
   const folders = new Set([...worktreesOf(state), ...linked]);
-  // A reviewer that outlived its engine is still reading in its own.
+  // A reviewer that outlived its engine is still using its review worktree.
   for (const task of state.agenda.tasks('withJob')) folders.delete(reviewWorktree(state, task));
   const scratch = [...folders].filter((folder) => isScratch(state, folder));
   const unused = preparedFolders(state);

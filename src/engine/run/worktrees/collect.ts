@@ -59,7 +59,8 @@ export async function collectCommits(
   if (status.branch !== branch) await returnToBranch(git, status, branch);
 
   const written = ignoredWork(run, folder, status.ignored);
-  // A file that the base holds was untracked on purpose.
+  // An ignored file that the base commit has was untracked by the agent on purpose, so it is not
+  // added again.
   const forced = await absentFrom(
     git,
     base,
@@ -124,7 +125,7 @@ async function returnToBranch(git: Git, { head }: Status, branch: string): Promi
   await git.run(['checkout', '-q', '-B', branch]);
 }
 
-/** Pointers to commits that exist only inside this worktree. */
+/** The submodule paths that point to commits which exist only inside this worktree. */
 async function unreachablePointers(git: Git, changes: Change[]): Promise<string[]> {
   const paths: string[] = [];
   for (const { path, mode, before } of changes) {

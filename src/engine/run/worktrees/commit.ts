@@ -12,8 +12,9 @@ import type { Message, TaskState } from '../core/task';
 import { remarkIn } from '../view/history';
 
 /**
- * The first is used unless a hook refuses it. The last suits Conventional Commits. Where the task
- * `hasCommits`, one of those has the plan's message already.
+ * The commit messages to try, in order, until the `commit-msg` hook accepts one. The last follows
+ * Conventional Commits. If the task `hasCommits`, the plan's message is not preferred, since one of
+ * those commits already has it.
  */
 export function commitMessages(
   run: Run,
@@ -79,7 +80,7 @@ function subjectOf(prefix: string, request: Message | undefined): string {
   return `${subject.slice(0, LONGEST_SUBJECT).replace(/:?\s+\S*$/, '')}…`;
 }
 
-/** Commits what is staged, but for the `leftOut` paths. */
+/** Commits what is staged, except the `leftOut` paths. */
 export async function commitStaged(
   run: Run,
   task: TaskState,

@@ -9,7 +9,7 @@ import type { Run } from '../context/run';
 import { workIn } from './save';
 import { setUpWorktree } from './set-up';
 
-/** In the worktree's git folder, with which it is removed. */
+/** The marker is kept in the worktree's git folder, so that it is removed with the worktree. */
 function markerOf({ repository }: Run, folder: string): string | null {
   const admin = adminFolderOf(repository, folder);
   return admin && join(admin, 'planloom-imported');

@@ -18,8 +18,8 @@ import type { Run } from '../context/run';
 export type LeftOut = (path: string) => boolean;
 
 /**
- * What is in a worktree but is no agent's work: included files, and what `setup` made and nobody
- * touched. A path in `declared` counts as work unless it is an included file.
+ * Returns a test for the paths in a worktree that are not an agent's work: included files, and
+ * unmodified output of `setup`. A path in `declared` counts as work unless it is an included file.
  */
 export async function setUpPaths(
   run: Run,
@@ -76,7 +76,7 @@ async function untick({ git }: Run, change: Change): Promise<Entry[]> {
 // The ignored files that a worktree held before its agent started. They stay set-up's output even
 // if the agent rewrites `.gitignore` or runs `git add --force`.
 
-/** In the worktree's git folder, with which it is removed. */
+/** The list is kept in the worktree's git folder, so that it is removed with the worktree. */
 function listFile({ repository }: Run, folder: string): string | null {
   const admin = adminFolderOf(repository, folder);
   return admin && join(admin, 'planloom-set-up');
@@ -93,7 +93,7 @@ export function forgetSetUp(run: Run, folder: string): void {
   if (file) rmSync(file, { force: true });
 }
 
-/** Tells whether a path is such a file, and has not been written since. */
+/** Returns a test for whether a path is in that list, and has not been written since. */
 export function setUpOutput(run: Run, folder: string): (path: string) => boolean {
   const file = listFile(run, folder);
   const ended = file && statSync(file, { throwIfNoEntry: false })?.ctimeMs;

@@ -109,7 +109,8 @@ export class OwnWorktrees implements TaskWorktree {
     if (!isWorktree(run.repository, folder)) return;
     const reason = `Changes in the worktree of task ${task.task.id} that were not part of it`;
     const landed = task.landedWork?.tip;
-    // The pool must hear of it at once, or the next task would make a new one.
+    // The pool is told before the save begins, or the next task would create a new worktree instead
+    // of waiting for this one.
     const releasing = this.pool.giveBack(folder, async () => {
       await removeContainerAt(run, folder);
       return saveTaskWork(run, task, reason, landed);
@@ -143,13 +144,17 @@ class PreparedWorktrees {
       )
       .then(
         () => true,
-        // `setup` may need what the task's needs have yet to write, so this fails no task.
+        // `setup` may need files that the task's dependencies have not written yet, so a failure
+        // here does not fail the task.
         (error: unknown) => (debug(`Preparing ${cwd} failed`, error), false),
       );
     this.all.set(cwd, { isReady, stop: () => controller.abort() });
   }
 
-  /** Brings the site's prepared worktree up to `sha`. False if it has none, and the folder is free. */
+  /**
+   * Updates the site's prepared worktree to `sha`. Returns false if there is no usable one, and the
+   * folder is then free.
+   */
   async take(site: JobSite, sha: string, branch: string): Promise<boolean> {
     const { run } = this;
     const { cwd, signal } = site;

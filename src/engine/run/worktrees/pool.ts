@@ -25,9 +25,12 @@ const HARMLESS =
 
 /** If a new worktree takes less than this, waiting for a used one gains nothing. */
 const WORTH_WAITING_MS = 300;
-/** What `worktrees.keep` keeps may save `setup` far longer. */
+/**
+ * How long to wait for a used worktree if `worktrees.keep` is set, since its kept files can make
+ * `setup` much faster.
+ */
 const WAIT_FOR_KEPT_MS = 30_000;
-/** A landing may end in a conflict, and give nothing back. */
+/** How often a wait is reconsidered, since a landing that ends in a conflict frees no worktree. */
 const RECHECK_MS = 100;
 
 /** Reuses landed tasks' worktrees, which in a large repository is far cheaper than making new ones. */
@@ -101,7 +104,9 @@ export class WorktreePool {
     return this.idle.shift();
   }
 
-  /** How many worktrees will soon be free. Not those whose landing waits for `verify`. */
+  /**
+   * How many worktrees will soon be free. Those whose tasks must first pass `verify` do not count.
+   */
   private coming(): number {
     const { state, config } = this.run;
     const landing = config.planloom.verify ? [] : tasksWith(state, 'completed');
@@ -114,7 +119,10 @@ export class WorktreePool {
     return Math.min(pending.length + this.waiting.size, state.spec.concurrency);
   }
 
-  /** Makes a worktree idle if it can be made as good as new. If not, says where it now is. */
+  /**
+   * Cleans a worktree and adds it to `idle`. If it cannot be reused, returns its current path, for
+   * the caller to remove.
+   */
   private async makeIdle(folder: string): Promise<string | undefined> {
     const { repository, git, state, config } = this.run;
     const { keep } = config.planloom.worktrees;

@@ -37,8 +37,8 @@ export async function keepTree(run: Run, tree: string, parents: string[], label:
 }
 
 /**
- * A worktree's files as a tree. It includes nested repositories' own work, and those that `pick`
- * takes of the ignored files that agents wrote.
+ * Writes a worktree's files as a tree. It includes unsaved work in nested repositories, and the
+ * ignored files that `pick` selects from those that agents wrote.
  */
 export async function contentOf(
   run: Run,
@@ -74,8 +74,8 @@ export async function workIn(run: Run, folder: string, base: string): Promise<st
 }
 
 /**
- * Saves all that a task's worktree and branch hold beyond the feature branch and `safe`.
- * Says whether there was any. If it throws, nothing may be removed.
+ * Saves everything in a task's worktree and branch that is neither on the run's branch nor in the
+ * commit `safe`. Returns whether there was any. If it throws, the caller must not remove them.
  */
 export async function saveTaskWork(run: Run, task: TaskState, reason: string, safe?: string) {
   const { repository, git, state } = run;
@@ -101,7 +101,7 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
   const tree = entriesOf(folder).some((name) => name !== '.git')
     ? await workIn(run, folder, first)
     : `${first}^{tree}`;
-  // Where a checkout or a removal was cut short, a missing file is nobody's work.
+  // If a checkout or a removal was interrupted, a missing file is not an agent's deletion.
   const changes = (await changesBetween(git, first, tree)).filter(
     ({ mode }) => whole || mode !== ABSENT,
   );

@@ -98,7 +98,10 @@ async function fillReachable(run: Run, folder: string): Promise<void> {
   }
 }
 
-/** Shows, from inside it, that the folder is a checkout of its own. Without that, no agent starts. */
+/**
+ * Checks that git, run inside the folder, treats it as its own worktree. If it does not, the task
+ * fails before its agent starts.
+ */
 export async function checkIsolation(run: Run, folder: string): Promise<void> {
   // As an agent's git would see it: nothing here keeps git from looking in the folders above.
   const git = run.git.at(folder).with({ env: { GIT_CEILING_DIRECTORIES: '' } });
@@ -117,13 +120,19 @@ export async function checkIsolation(run: Run, folder: string): Promise<void> {
 
 // A worktree that moves to another commit must not keep what `setup` built from the last one.
 
-/** What installers make. It follows from the manifests, and not from the source. */
+/**
+ * The files and folders that package installers create. They depend on the manifests, and not on
+ * the source.
+ */
 const INSTALLED = [
   ...['node_modules', '.pnp.*', '.yarn', '.husky', '.venv', 'venv', '*.egg-info'],
   ...['vendor', '.bundle', 'deps', 'Pods', '.dart_tool'],
 ];
 
-/** By run and worktree: a `setup` that only installed, so that its work holds for later commits. */
+/**
+ * For each run and worktree, the `setup` command if it only installed packages, since its output is
+ * then still valid for later commits.
+ */
 const onlyInstalled = new WeakMap<Run, Map<string, string>>();
 
 /** Leaves the worktree, which is at `sha`, as a new one would be after `setup`. */

@@ -25,7 +25,10 @@ import { checkIsolation, renewSetUp, setUpWorktree } from './set-up';
 import { startOf, type Collected, type Collecting, type TaskWorktree } from './task-worktree';
 import { repairRepository } from './watch';
 
-/** How often a change outside every scope must be seen, since it may be a passing temporary file. */
+/**
+ * How many times a change outside every scope must be seen before it fails a task, since it may be
+ * a temporary file.
+ */
 const OUT_OF_SCOPE_CHECKS = 3;
 
 /**
@@ -167,7 +170,10 @@ export class SharedWorktree implements TaskWorktree {
     await checkIsolation(run, folder);
   }
 
-  /** What changed in the task's scope. It fails the task if something changed in nobody's. */
+  /**
+   * Returns the changes in the task's scope. Fails the task if a file has changed outside every
+   * active scope.
+   */
   private async ownChanges(task: TaskState, base: string): Promise<Change[]> {
     let suspects: Set<string> | undefined;
     for (let check = 1; ; check++) {
@@ -192,7 +198,7 @@ export class SharedWorktree implements TaskWorktree {
     }
   }
 
-  /** Brings to `base` every path that no unlanded task may have written. */
+  /** Resets every path to `base`, except those that a task with unlanded work may have written. */
   private async sync(task: TaskState, base: string): Promise<void> {
     const { run, folder } = this;
     const { tree, changes } = await this.read(base);
@@ -213,13 +219,16 @@ export class SharedWorktree implements TaskWorktree {
     await this.restore(tree, base, stale);
     await this.restore(tree, rebased, behind);
     const git = run.git.at(folder);
-    // Only so that `git status` and `git diff` make sense to an agent.
+    // HEAD and the index are updated only so that `git status` and `git diff` make sense to an
+    // agent.
     if (!this.othersAtWork(task)) removeStaleLocks(run.repository, folder);
     await git.ask(['update-ref', '--no-deref', 'HEAD', base]);
     await git.ask(['read-tree', '--reset', base]);
   }
 
-  /** The worktree's content, and how it differs from `base` in what is an agent's work. */
+  /**
+   * Returns the worktree's content as a tree, and the changes from `base` that are agents' work.
+   */
   private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
     const { run, folder } = this;
     const sharing = run.state.spec.tasks.filter(({ isolation }) => isolation === 'in-process');
@@ -244,7 +253,10 @@ export class SharedWorktree implements TaskWorktree {
     return this.others(task).filter(holdsWork);
   }
 
-  /** Goes by the event log, so that an agent which an earlier engine started counts too. */
+  /**
+   * Whether another agent is working here. It uses the event log, so that an agent which an earlier
+   * engine started counts too.
+   */
   private othersAtWork(task: TaskState): boolean {
     return this.others(task).some((t) => t.phase.kind === 'working' && !this.opening.has(t));
   }

@@ -34,7 +34,10 @@ export interface Collecting {
   message?: string;
 }
 
-/** Where agents work: a worktree each, or one that `in-process` workstreams share. */
+/**
+ * Where agents work: in a worktree for each task, or in the one that `in-process` workstreams
+ * share.
+ */
 export interface TaskWorktree {
   /**
    * Makes the worktree ready for the task's agent, and first saves what was there. Returns the

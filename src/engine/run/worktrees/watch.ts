@@ -1,5 +1,6 @@
-// Agents run as the user, and can reach the checkout and every ref. This says what changed there
-// during a run, and keeps what was displaced. It cannot tell who did it, so it never halts a run.
+// Agents run as the user, so they can change the checkout and any ref. This reports what changed
+// there during a run, and saves what was overwritten. It cannot tell who made a change, so it never
+// halts a run.
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryOf, unique } from '../../base/collections';
@@ -24,14 +25,14 @@ interface Seen {
 
 export class RepositoryWatch {
   private before: Promise<Seen | undefined> | undefined;
-  /** For the engine that takes over after a crash. */
+  /** Stores the starting state, for the engine that takes over after a crash. */
   private readonly file: string;
 
   constructor(private readonly run: Run) {
     this.file = join(run.folder, 'repository.json');
   }
 
-  /** Must have ended before the first agent starts. */
+  /** Records the starting state. It must finish before the first agent starts. */
   async begin(): Promise<void> {
     await (this.before ??= this.look().catch(logFailure('Reading the repository')));
   }
@@ -79,7 +80,9 @@ interface CheckoutState {
 const MOST_FILES = 2000;
 const LARGEST_FILE = 2 << 20;
 
-/** Users edit the plan and the config during a run to steer it. */
+/**
+ * The checkout's status without the plan and the config, which users edit during a run to steer it.
+ */
 async function statusIn({ git, state }: Run) {
   const { checkout, planPath } = state.spec;
   const status = await statusOf(git.at(checkout));
@@ -230,10 +233,13 @@ async function reportStash(run: Run, before: RefsState['stash'], now: RefsState[
   }
 }
 
-/** The repository's config keys, hooks and own rules. They are hashed: a URL may hold a token. */
+/**
+ * The repository's config, hooks and `info/` files. The values are hashed, since a URL may hold a
+ * token.
+ */
 type SettingsState = Record<string, string>;
 
-/** What pushing a branch and using Git LFS write. */
+/** The config keys that a push or Git LFS writes, whose changes are not reported. */
 const ROUTINE = /^(branch|lfs)\./;
 const LFS_HOOK = /^#!\/bin\/sh\ncommand -v git-lfs /;
 
@@ -285,7 +291,8 @@ function storedIn<T>(file: string): T | undefined {
   try {
     return JSON.parse(readFileSync(file, 'utf8')) as T;
   } catch {
-    // No engine has crashed, or one did while it wrote this.
+    // The file is missing because no engine crashed, or incomplete because one crashed while
+    // writing it.
     return undefined;
   }
 }

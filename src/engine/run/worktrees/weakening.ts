@@ -145,8 +145,8 @@ async function lostTests(edits: Edits, path: string, isReviewed: boolean): Promi
   const [had, has] = [namesIn(before), namesIn(after)];
   const gone = had.filter((name) => !has.includes(name));
 
-  // A script of plain assertions is one test. So is a file that only its name shows to be a test,
-  // unless a reviewer can judge that.
+  // A script of plain assertions counts as one test. So does a file that has a test's name but no
+  // assertions, unless a reviewer will judge the change.
   const sign = ASSERTION.test(before) || isReviewed || !TEST_NAME.test(path) ? ASSERTION : /\S/;
   const isScript = had.length === 0 && isTestFile(path) && sign.test(before);
   const unitsIn = isScript
@@ -178,7 +178,10 @@ async function lostTests(edits: Edits, path: string, isReviewed: boolean): Promi
 const SHELL = /^((ba|da|z)?sh|source|\.|pwsh|powershell)$/;
 const INTERPRETER = /^(node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php)$/;
 const SHELL_SCRIPT = /\.((ba|z)?sh|ps1|bat|cmd)$|(^|\/)[^./]+$/;
-/** What a script that checks is called. Any other program that `verify` runs is the product itself. */
+/**
+ * Matches the paths of scripts that run checks. Any other program that `verify` runs is taken to be
+ * the code under test.
+ */
 const CHECKING_SCRIPT = /(^|\/)(scripts?|tools?|\.?ci)\/|(check|verify|lint|tests?)[^/]*$/i;
 /** The words that may stand before a command's program. */
 const PREFIX =
@@ -274,7 +277,7 @@ async function changesToVerify(edits: Edits, verify: string): Promise<string[]> 
     if (before === null) return;
     const after = edits.after(path);
     const isShell = SHELL_SCRIPT.test(path);
-    // Tests are judged as tests, so that editing one is allowed.
+    // A test file is left to `lostTests`, so that editing one is allowed.
     const isCheck = isShell || (CHECKING_SCRIPT.test(path) && !isTestFile(path));
     if (after !== before && (isCheck || !withoutComments(after ?? '').trim())) changed.push(path);
     if (isShell) await followCommands(before, folder);

@@ -16,8 +16,9 @@ import { SharedWorktree } from './shared-worktree';
 import type { TaskWorktree } from './task-worktree';
 
 /**
- * Work continues in the worktree that holds it. A scope in the shared one holds one task's work at a
- * time, so a follow-up beside a later task of its workstream gets a worktree of its own.
+ * Whether the task's next turn runs in the shared worktree. Continued work stays where it is. A
+ * scope in the shared worktree can hold only one task's work, so a follow-up gets its own worktree
+ * if another task of its workstream has unlanded work.
  */
 function usesShared(state: RunState, task: TaskState): boolean {
   const { isolation, workstream } = task.task;
@@ -45,7 +46,8 @@ export class Worktrees {
     this.own = new OwnWorktrees(run, this.pool);
     this.shared = new SharedWorktree(run, this.pool, (sha) => this.scratch('hooks').at(sha));
     this.reviews = new ReviewWorktrees(run, this.pool);
-    // Without a dedicated one, only the steps after the last landing need a worktree of their own.
+    // Without a dedicated merge worktree, only the steps after the last landing need one, and they
+    // use a spare.
     const dedicated = run.config.concurrency.useDedicatedMergeWorktree;
     const folder = dedicated ? integrationWorktree(run.state) : spareWorktree(run.state, 'history');
     this.integration = new Integration(run, this.pool, folder);
