@@ -51,13 +51,19 @@ export async function countDroppedEdits({ base, landed, task, output }: Versions
 
 const textOf = (file: string) => readFileSync(file, 'latin1').replaceAll('\r\n', '\n');
 
-/** The user's consent lies beside the saved versions, and names the exact text that it is for. */
+/**
+ * The file that records the user's consent to drop edits. Its name includes a hash of the output,
+ * so the consent applies only to that exact text.
+ */
 const consentFile = ({ task, output }: Versions) =>
   `${task}.${hashOf(textOf(output)).slice(0, 16)}.dropped`;
 
 export const consentToDrop = (file: Versions) => writeFileSync(consentFile(file), '');
 
-/** The dropped edits that nobody chose to drop. Taking a side whole, or deleting the file, is a choice. */
+/**
+ * Counts the edits that were dropped by accident. Taking one side whole, deleting the file or
+ * giving consent counts as deliberate.
+ */
 export async function unchosenDrops(file: Versions): Promise<number> {
   const { landed, task, output, binary } = file;
   if (binary || !landed || !task || !statSync(output, { throwIfNoEntry: false })?.isFile())

@@ -16,7 +16,7 @@ const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 export const versionFile = (folder: string, { stage, sha, path }: IndexStage) =>
   join(folder, `${SIDES[stage - 1]}-${sha.slice(0, 7)}`, path);
 
-/** Each side of each conflicting path, as a file. */
+/** Writes each side's version of each conflicting path to a file in `folder`. */
 export async function saveVersions(git: Git, folder: string, stages: IndexStage[]): Promise<void> {
   for (const stage of stages) {
     const file = versionFile(folder, stage);
@@ -38,7 +38,9 @@ export function hasMarkersLeft({ output, base, landed, task }: ConflictFile): bo
   return markersIn(output).some((marker) => !own.has(marker));
 }
 
-/** Not a link, a submodule, binary data, or a pointer that stands for a file in Git LFS. */
+/**
+ * Whether the version is plain text, and not a link, a submodule, binary data or a Git LFS pointer.
+ */
 function isText(folder: string, stage: IndexStage): boolean {
   if (!stage.mode.startsWith('100')) return false;
   const content = readFileSync(versionFile(folder, stage));
@@ -65,7 +67,9 @@ export async function conflictFiles(git: Git, folder: string, recorded: IndexSta
   return withStates(files, open);
 }
 
-/** A file is resolved once git has it marked so, unless it drops edits that nobody chose to drop. */
+/**
+ * Adds each file's state. A file is resolved once it is staged, unless it drops edits by accident.
+ */
 export const withStates = (
   files: Omit<ConflictFile, 'resolved' | 'dropped'>[],
   open: IndexStage[],

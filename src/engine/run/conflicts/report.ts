@@ -21,7 +21,10 @@ import { conflictingPaths, workOf, type Conflict, type TaskState } from '../core
 import { conflictFolder, conflictReport, ownWorktree } from '../storage/paths';
 import { saveVersions, SIDES, versionFile } from './files';
 
-/** The landed tasks that changed these paths, less those that the task started from. */
+/**
+ * The landed tasks that changed these paths. The task's direct dependencies are left out, unless no
+ * other task changed them.
+ */
 export function rivalsOf(state: RunState, task: TaskState, paths: string[]): TaskState[] {
   const rivals = tasksWith(state, 'merged').filter(({ landedFiles }) =>
     landedFiles.some((path) => paths.includes(path)),

@@ -1,4 +1,5 @@
-// The one way to judge a resolution and to continue from it, whoever made it and for whichever branch.
+// Validates a conflict's resolution and continues from it. The same code serves people and agents,
+// and both a task's conflicts and conflicts with the base branch.
 import { unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { commitsBetween, pathsOf, statusOf } from '../../git/changes';

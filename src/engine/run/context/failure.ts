@@ -4,7 +4,7 @@ import type { ErrorType } from '../core/events';
 import { fromWorktree } from '../core/outcomes';
 import type { Failure, TaskState } from '../core/task';
 
-/** The task cannot be called done. Any other error means that the engine cannot continue. */
+/** An error that fails one task. Apart from `Stopped`, any other error halts the run. */
 export class TaskFailure extends Error {
   readonly failure: Failure;
 
@@ -14,7 +14,7 @@ export class TaskFailure extends Error {
   }
 }
 
-/** A halt or a command cut this short. */
+/** Thrown when a halt or a command interrupts a step. */
 export class Stopped extends Error {}
 
 /** A failure from which an automatic retry can continue, with what the task's worktree holds. */

@@ -117,11 +117,14 @@ export async function runCommand(
   throw new TaskFailure(`${name}_failed`, message, { job: basename(folder), exit });
 }
 
-/** A check runs in a scratch worktree. Its log must name the task's own, where a fix is made. */
+/**
+ * Replaces the path of a check's scratch worktree in its log with the task's own, since that is
+ * where a fix must be made.
+ */
 function pointAtTask({ state }: Run, { owner, cwd }: JobSite, log: string): void {
   const own = state.tasks.get(owner.id)?.started?.worktree_path;
   if (!own || own === cwd || !existsSync(log)) return;
-  // Latin-1 gives back every byte as it was.
+  // Latin-1 preserves every byte, whatever the log's real encoding is.
   const bytesOf = (path: string) => Buffer.from(path).toString('latin1');
   const text = readFileSync(log, 'latin1');
   writeFileSync(log, text.split(bytesOf(cwd)).join(bytesOf(own)), 'latin1');

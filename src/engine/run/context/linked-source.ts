@@ -17,7 +17,7 @@ import { statsOf } from '../../git/worktrees';
 
 /** Source in the checkout, and what points at it. */
 interface SourceLink {
-  /** From the top of the checkout. */
+  /** The path relative to the checkout's root. */
   source: string;
   through: string;
 }
@@ -59,7 +59,7 @@ function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
-    // PATH often names folders that are missing or closed.
+    // PATH often names folders that are missing or unreadable.
     return [];
   }
 }
@@ -135,7 +135,7 @@ export function linkWorkspaces(links: SourceLink[], folder: string): string[] {
   return missing.map(({ through }) => through);
 }
 
-/** Those that still lead out of the worktree, as when `setup` links the whole of `node_modules`. */
+/** The links that still point outside the worktree, as when `setup` links all of `node_modules`. */
 export const leadingOut = (links: SourceLink[], folder: string) =>
   links.filter(({ through }) => {
     const link = join(folder, through);

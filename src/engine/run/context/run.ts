@@ -19,7 +19,10 @@ import { Secrets } from './secrets';
 /** Marks a run's git processes, so that a resume can end those that outlived their engine. */
 export const GIT_MARKER = 'PLANLOOM_GIT_OF';
 
-/** What the parts that perform a run's actions share. Whoever makes one holds the lock. */
+/**
+ * The context that the code performing a run's actions shares. Only the holder of the run's lock
+ * may write through it.
+ */
 export class Run {
   readonly id: string;
   readonly state: RunState;
@@ -31,18 +34,23 @@ export class Run {
   });
   /** Hooks such as lint-staged use the stash, which all worktrees share. */
   readonly hookQueue: Queue;
-  /** Added to each of its slots, which keeps them apart from those of a run alongside. */
+  /** The offset added to each slot number, so that concurrent runs use different slots. */
   readonly firstSlot: number;
   /** Aborted when this process is going away, and leaves the agents to a resume. */
   readonly detaching = new AbortController();
-  /** By task: the progress of its turn or review, and the `setup` or `verify` that runs for it. */
+  /**
+   * By task id: the progress of its turn or review and, in `commands`, the `setup` or `verify`
+   * command that is running for it.
+   */
   readonly progress = new Map<string, JobProgress>();
   readonly commands = new Map<string, string>();
-  /** The worktrees that this engine has set up. A resume makes some of the others afresh. */
+  /**
+   * The worktrees that this process has set up. After a resume, some of the others are recreated.
+   */
   readonly worktreesSetUp = new Set<string>();
   private readonly background = new Set<Promise<void>>();
   private readonly plans = new Map<string, string>();
-  /** By the patterns, which an amendment may change. */
+  /** The included files, cached by their patterns because an amendment may change those. */
   private readonly included = new Map<string, Promise<string[]>>();
 
   constructor(
@@ -93,7 +101,7 @@ export class Run {
     );
   }
 
-  /** Work off the critical path. If it fails, the clean-up at the run's end does it again. */
+  /** Tracks work that nothing waits for. If it fails, the clean-up at the run's end repeats it. */
   inBackground(work: Promise<unknown>): void {
     const tracked: Promise<void> = work
       .catch((error) => debug('Background work failed', error))
@@ -105,7 +113,10 @@ export class Run {
     while (this.background.size > 0) await Promise.all(this.background);
   }
 
-  /** For a step whose failure the user should hear of, but which undoes nothing that landed. */
+  /**
+   * Runs a step that cannot undo landed work. If it fails, the user gets a note and the run
+   * continues.
+   */
   async orNote(what: string, step: () => Promise<unknown>): Promise<void> {
     await step().catch((error: unknown) => this.note(`${what}: ${messageOf(error)}`));
   }

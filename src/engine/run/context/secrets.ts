@@ -4,15 +4,16 @@ import { parse } from 'dotenv';
 import { hideFromLog } from '../../base/log';
 import { hider, secretsIn } from '../../base/secrets';
 
-// Which settings are credentials. Code may contain the values of all the others.
+// Decides which settings are credentials. Committed code may contain the value of any other
+// setting.
 
-/** The last word of `DB_PASSWORD` or `apiToken`, but not of `TOKEN_HEADER`. */
+/** Matches a name that ends like `DB_PASSWORD` or `apiToken`, but not `TOKEN_HEADER`. */
 const SECRET_NAME =
   /(SECRET(_?KEY(_BASE)?)?|PASS(WORD|WD|PHRASE)?|_PWD|TOKEN|SALT|(API|ACCESS|AUTH|PRIVATE|SIGNING|ENCRYPTION|MASTER)_?KEY)(_?\d+)?$/i;
-/** As often a column or a prefix, as in `SORT_KEY`, so the value decides. */
+/** A name that ends in `KEY` is often no secret, as in `SORT_KEY`, so its value is examined too. */
 const KEY_NAME = /KEY(_?\d+)?$/i;
 const PUBLISHED_NAME = /(^|_)(PUBLIC|PUBLISHABLE|ANON|SITE_?KEY)(_|$)/i;
-/** Their values look random, and open nothing. */
+/** Names of identifiers, whose values look random but grant no access. */
 const IDENTIFIER_NAME =
   /(^|_)(ID|SID|UUID|SHA\d*|HASH|DIGEST|COMMIT|REV(ISION)?|VERSION|ADDRESS|ARN|IMAGE|MODEL|HOST(NAME)?|DOMAIN|BUCKET|NAME|PATH|DIR|FILE)S?$/i;
 
@@ -23,10 +24,10 @@ const RANDOM = /(?=[a-z]*\d[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{
 const PLACE = /^(\w+:\/\/|[.~]{0,2}\/[\w./-]*$|[a-z]:\\)/i;
 const URL_PARTS = /:\/\/([^\s/:@]*):([^\s/@]+)@/;
 const URL_START = /^\w+:\/\/[^/?]*/;
-/** `${OTHER}` and `<your key>`. */
+/** Matches a placeholder such as `${OTHER}` or `<your key>`. */
 const TEMPLATE = /^(\$\{.*\}|\$[A-Z_]+|\$\(.*\)|<.*>)$/;
 
-/** What passwords for development, and placeholders, are made of. */
+/** Words that development passwords and placeholders are commonly made of. */
 const STOCK_WORDS = (
   'a access admin api app auth change changeit default demo dev development django do dummy elastic ' +
   'example fake for goes guest here in insecure is jwt key keycloak local localhost mariadb me minio ' +
@@ -36,7 +37,10 @@ const STOCK_WORDS = (
 ).split(' ');
 const SHORTEST_PASSWORD = 8;
 
-/** Whether stock words and those of the name spell it, as they do `changeme` and `minioadmin123`. */
+/**
+ * Whether the value consists only of stock words and words from its name, as `changeme` and
+ * `minioadmin123` do.
+ */
 function isStock(name: string, value: string): boolean {
   const words = [...STOCK_WORDS, ...(name.toLowerCase().match(/[a-z]+/g) ?? [])];
   const letters = value.toLowerCase().replace(/[^\p{L}]/gu, '');
@@ -54,7 +58,7 @@ const isPassword = (name: string, value: string) =>
 function opensSomething(name: string, value: string): boolean {
   if (PUBLISHED_NAME.test(name) || !isPassword(name, value)) return false;
   if (ISSUED.test(value) || /PRIVATE KEY( BLOCK)?-----/.test(value)) return true;
-  // A webhook's address is its key. A host's name is not.
+  // A URL with a random path, such as a webhook's, is a credential. A random host name is not.
   if (PLACE.test(value)) return URL_START.test(value) && RANDOM.test(value.replace(URL_START, ''));
   if (SECRET_NAME.test(name)) return true;
   if (KEY_NAME.test(name) && /\d{4}/.test(value)) return true;
@@ -79,20 +83,23 @@ const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|map|example|sample|template|dist)$
 const SHORTEST = 6;
 const LARGEST_FILE = 1 << 20;
 
-/** A value that opens something, unlike a port or a host name. */
+/** A value that grants access to something, unlike a port or a host name. */
 export interface Credential {
   value: string;
-  /** Says which it is without giving it away. */
+  /** Identifies the credential without revealing its value. */
   label: string;
   /** The content of a binary key file, whose `value` is that in Base64. */
   bytes?: Buffer;
 }
 
-/** Line by line, less the armour that all PEM keys share. */
+/** The value's lines, without short ones and the BEGIN and END lines that all PEM keys share. */
 const linesOf = (value: string) =>
   value.split(/\r?\n/).filter((line) => line.length >= SHORTEST && !/^-----.*-----$/.test(line));
 
-/** The settings as `dotenv` reads them, and as a shell does, for which `a#b` holds no comment. */
+/**
+ * Parses the settings both as `dotenv` does and as a shell does, since a shell does not treat the
+ * `#` in `a#b` as a comment.
+ */
 function settingsIn(written: string): [string, string][] {
   // `.npmrc` puts a registry before a name.
   const text = written.replace(/^\/\/\S*:_/gm, '_');
@@ -168,12 +175,15 @@ export class Secrets {
     return [...[...this.labels].map(([value, label]) => ({ value, label })), ...this.keyStores];
   }
 
-  /** For text that quotes a program's output. */
+  /** Hides every known value. Use this for text that quotes a program's output. */
   hide(text: string): string {
     return hider(this.values, this.own())(text);
   }
 
-  /** For Planloom's own words and commands, in which a plain setting can occur only by chance. */
+  /**
+   * Hides only credentials. Use this for Planloom's own messages and commands, where an ordinary
+   * setting's value can appear only by coincidence.
+   */
   hideCredentials(text: string): string {
     return hider(this.labels.keys(), this.own())(text);
   }

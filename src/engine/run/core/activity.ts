@@ -44,7 +44,10 @@ export interface Rebased {
 
 export type Stage =
   | { kind: 'rebasing' }
-  /** `failures` are those of the first due check, which is run again to find out what is to blame. */
+  /**
+   * `failures` belong to the first check in `due`, which is rerun to find out whether the check is
+   * flaky, the base is broken or the task is at fault.
+   */
   | { kind: 'checking'; rebased: Rebased; due: CheckId<'rebased'>[]; failures: Failure[] }
   | { kind: 'passed'; rebased: Rebased }
   /** This is logged only once everything ahead has landed, since the cause may lie there. */
@@ -60,7 +63,9 @@ export interface Candidate {
   /** The candidate that it is built on. Null for the branch's tip. */
   after: Candidate | null;
   stage: Stage;
-  /** The commands that judged it when it was queued. An amendment may change them. */
+  /**
+   * The commands that it had to pass when it was queued. An amendment may have changed them since.
+   */
   judgedBy: { verify: string | undefined; own: string[] };
   /** The slot of the check that is running, if one is. */
   slot: number | null;

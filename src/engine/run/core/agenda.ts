@@ -7,7 +7,7 @@ interface Entry {
   task: TaskState;
   rank: number;
   dependents: Entry[];
-  /** How many of its needs have not landed, and how many have not even completed. */
+  /** How many of its dependencies have not landed, and how many have not even finished. */
   unlanded: number;
   unfinished: number;
   /** Whether this task was last counted as landed or finished, so that its dependents are updated once. */
@@ -38,7 +38,7 @@ const MEMBERSHIP = {
   ready: ({ task, unlanded }) => isForAgent(task) && unlanded === 0,
   /** The tasks that are ready, and those whose dependencies are all being checked. */
   nearlyReady: ({ task, unfinished }) => isForAgent(task) && unfinished === 0,
-  /** Those, and the tasks that may be able to start on drafts. */
+  /** The `nearlyReady` tasks, and those that may be able to start on drafts. */
   draftable: ({ task, unfinished }) =>
     isForAgent(task) && unfinished <= (task.task.draftedNeeds?.length ?? 0),
 } satisfies Record<string, (entry: Entry) => boolean>;

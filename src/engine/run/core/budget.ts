@@ -5,7 +5,7 @@ import type { Event } from './events';
 import type { RunState } from './state';
 import { turnOf, type TaskState } from './task';
 
-/** Executing the tasks is one phase, so both limits bound the same sum. */
+/** A run has a single budget phase, so the lower of `perRunUSD` and `perPhaseUSD` is its limit. */
 export function runLimitUSD({ budgets }: Config): number | null {
   const limit = Math.min(budgets.perRunUSD ?? Infinity, budgets.perPhaseUSD ?? Infinity);
   return Number.isFinite(limit) ? limit : null;
@@ -25,7 +25,7 @@ export const capLeftUSD = ({ budgets }: Config, task: TaskState) =>
 
 const isReviewed = ({ phase }: TaskState) => phase.kind === 'checking';
 
-/** What the supervisor enforces by itself, so that it holds with no engine alive. */
+/** The cap that the job's supervisor enforces, so that it applies even if the engine dies. */
 export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState): number | null {
   const unspent = roundUSD((runLimitUSD(spec.config) ?? Infinity) - spentUSD);
   const cap = Math.min(capLeftUSD(spec.config, task), unspent);
@@ -71,10 +71,13 @@ export const budgetHalt = (state: RunState, task: TaskState): Event => ({
   preflight_estimate_usd: nextEstimateUSD(state, task),
 });
 
-/** An agent that has passed its reservation raises it, or halts the run. */
+/**
+ * If an agent has spent more than was reserved, returns the event that raises its reservation, or
+ * that halts the run if the budget has no room.
+ */
 export function coverOverrun(state: RunState, task: TaskState, costUSD: number): Event | null {
   const reserved = task.reservation?.usd ?? 0;
-  // Past its own cap it is the agent that fails, not the run's budget.
+  // An agent that exceeds its own cap fails its task, and does not cause a budget halt.
   const pastCap = roundUSD(costUSD) > capLeftUSD(state.spec.config, task);
   if (roundUSD(costUSD) <= reserved || task.overBudget || pastCap) return null;
   if (!fits(state, costUSD - reserved)) return budgetHalt(state, task);

@@ -35,7 +35,7 @@ const CHECKS = {
     applies: (config, task) => task && reviewsTasks(config),
     canOverrule: true,
   },
-  /** No two migrations, or other files that are numbered in sequence, have one number. */
+  /** No two migrations, or other files that are numbered in sequence, share a number. */
   clash: {
     when: 'rebased',
     applies: (_, task) => !task || workOf(task)?.changed.some((path) => /\/[a-z]?\d/i.test(path)),

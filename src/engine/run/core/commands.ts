@@ -24,7 +24,7 @@ import {
 
 // Turns each command into one event: its effect, or its refusal.
 
-/** Why a command would change nothing now. Null when it would take effect. */
+/** Why a command is not allowed in the run's current state. Null if it is allowed. */
 function whyRefused(state: RunState, command: Steering): string | null {
   if (command.kind === 'pause') return null;
   if (command.kind === 'amend') return whyNotAmended(state, command.spec);
@@ -164,7 +164,7 @@ function effectOf(state: RunState, sent: Sent): Event {
 // An amendment applies a changed plan to the tasks that have not started. A task that has started
 // takes only its new dependencies, checks and `lands_with`, and one that has landed takes nothing.
 
-/** A manual task that only waits can still be changed. */
+/** A manual task that is only waiting does not count as started, so an amendment can change it. */
 export const hasStarted = (task: TaskState) =>
   task.attempt > 0 || workOf(task) !== null || task.phase.kind === 'accepted';
 
@@ -189,7 +189,8 @@ function amended({ tasks }: RunState, next: RunSpec): RunSpec {
     const { done, isolation } = old;
     const landed = hasEverLanded(task.id) && {
       needs: old.needs.filter(({ id }) => hasEverLanded(id) && started(id)),
-      // A follow-up runs these, and an amendment shows no command of a task that has landed.
+      // A follow-up would run these checks, but the user is not shown the commands of a landed task
+      // when approving an amendment. The approved ones are therefore kept.
       checks: old.checks,
     };
     return { ...task, ...briefOf(old), done, isolation, ...landed, onRestart: briefOf(task) };

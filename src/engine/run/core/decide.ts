@@ -54,14 +54,14 @@ export function decide(state: RunState, activity: Activity): Action | null {
   if (activity.merge) return firstOf(WHILE_MERGING);
   if (state.outcome) return null;
   const action = firstOf(ALWAYS) ?? (state.halt && windDown(state, activity));
-  // The final review has the rest of the budget, so nothing runs beside it.
+  // The final review may spend all the remaining budget, so nothing else runs at the same time.
   return action ?? (state.halt || activity.finalReview ? null : firstOf(WHILE_RUNNING));
 }
 
 const halt = (reason: EventOf<'run.halting'>['reason'], message: string) =>
   record({ event: 'run.halting', reason, message });
 
-/** Follows the agents that an earlier engine left running. */
+/** Reattaches to the agents that an earlier engine process left running. */
 function adoptJobs(state: RunState, { working, error, finalReview }: Activity): Action | null {
   if (error === null && state.finalReview.isRunning && !finalReview)
     return { kind: 'final-review' };
@@ -138,7 +138,7 @@ function collectAccepted(state: RunState, activity: Activity): Action | null {
   return record(afterCollecting(run, task, nothing, { actual_cost_usd: task.attemptUSD }));
 }
 
-/** Ends a wait whose time has come, and begins the wait for a manual task. */
+/** Wakes a task whose timed wait has expired, or marks a manual task as waiting for a person. */
 function wake(state: RunState, { now }: Activity): Action | null {
   const due = state.agenda.first(
     'timed',

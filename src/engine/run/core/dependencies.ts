@@ -64,7 +64,10 @@ export class Dependencies {
   /** The tasks that would come before this one, if they all ran one at a time. */
   before = (task: TaskState) => this.order.slice(0, this.positions.get(task));
 
-  /** Leaves out an edge that would make a cycle, as after an amendment. Says if all were added. */
+  /**
+   * Adds the edges, except any that would make a cycle, as can happen after an amendment. Returns
+   * whether all were added.
+   */
   private link(task: TaskState, needs: TaskState[]): boolean {
     const sound = needs.filter((need) => !this.wouldCycle(task, need));
     if (sound.length > 0) this.needs.set(task, unique([...this.needsOf(task), ...sound]));

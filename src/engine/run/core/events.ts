@@ -14,7 +14,7 @@ export type {
   WaitReason,
 } from './events.generated';
 
-/** Raising it takes a step in `storage/upgrade.ts`. */
+/** The log's format version. Raising it requires a new upgrade step in `storage/upgrade.ts`. */
 export const SCHEMA_VERSION = 3 satisfies Envelope['schema_version'];
 
 export type EventOf<Name extends Event['event']> = Extract<Event, { event: Name }>;

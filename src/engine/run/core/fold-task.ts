@@ -1,4 +1,5 @@
-// Applies an event to one task: its phase comes from `transitions.ts`, and this keeps its history.
+// Applies an event to one task. `transitions.ts` gives the new phase, and this file records the
+// rest of the task's history.
 import { unique } from '../../base/collections';
 import { roundUSD, totalUSD } from '../../base/money';
 import { listOf } from '../../base/words';
@@ -148,7 +149,10 @@ function openSpan(task: TaskState, kind: Span['kind'], start: string): void {
   task.spans.push({ kind, start, end: null });
 }
 
-/** Resolving a conflict by hand puts the worktree on a later base than its turn started from. */
+/**
+ * Records that the worktree is on another base than its turn started from, as after a conflict is
+ * resolved by hand.
+ */
 function moveBase(task: TaskState, base_sha: string): void {
   task.started &&= { ...task.started, base_sha };
 }
@@ -309,7 +313,7 @@ function reset(
     if (wait) addRepair(task, wait.reason === 'review' ? 'review' : 'blocked', wait.message);
     if (task.phase.kind === 'checking') {
       addRepair(task, 'verify_failed', 'The tasks that it lands with did not pass together.');
-      // The task that was blamed for this has yet to be tried on the new work.
+      // The member that was blamed for the failure gets another last try, on this task's new work.
       for (const member of groupOf(state, task))
         if (member.phase.kind === 'held') member.hadLastTry = false;
     }

@@ -240,7 +240,10 @@ function replacing(old: TaskState | undefined, task: RunTask): TaskState {
   return { ...fresh, attempt: old.attempt, starts: old.starts, reviews };
 }
 
-/** A changed plan identifies a task by its id and its text. Ticking it skips it, unless it has landed. */
+/**
+ * Whether a task keeps its progress in a changed plan. Its text must be the same and, unless it has
+ * landed, so must its ticked state.
+ */
 export const keepsProgress = (old: TaskState, next: RunTask) =>
   old.task.textHash === next.textHash &&
   (old.phase.kind === 'landed' || old.followUp !== null || old.task.done === next.done);

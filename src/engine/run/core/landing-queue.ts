@@ -251,7 +251,7 @@ export function enqueue(state: RunState, activity: Activity): Action | null {
     if (!tasks.every((member) => isFree(member) && needsOf(state, member).every(isAvailable)))
       continue;
     const obstacle = tasks.map((member) => obstacleTo(state, member)).find(Boolean);
-    // What follows from an obstacle is logged once the task's review has ended.
+    // The obstacle's event is logged only after the task's running review has ended.
     if (obstacle && !working.has(obstacle.task_id)) return record(obstacle);
     const isBusy = (member: TaskState) =>
       (working.get(member.task.id)?.kind ?? 'review') !== 'review';

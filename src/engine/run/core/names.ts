@@ -44,7 +44,7 @@ export function workstreamBranches({
   const slugs = slugsFor(workstreams.map(({ id }) => id));
   return workstreams.map((workstream) => {
     const head = `${branch}-${slugs.get(workstream.id)}`;
-    // No slug holds an underscore, so this name is no workstream's.
+    // Slugs never contain an underscore, so this cannot collide with a workstream's branch.
     return { workstream, head, combined: workstream.blockedBy.length > 1 ? `${head}_base` : null };
   });
 }

@@ -148,7 +148,9 @@ function failureIn(config: Config, task: TaskState, status: JobStatus): Failure 
   );
 }
 
-/** What follows a turn whose agent exited normally, unless it said that the task is done. */
+/**
+ * The events that follow a turn whose agent exited normally. There are none if the task is done.
+ */
 function unlessDone(run: RunState, state: TaskState, ending: Ending): Event[] {
   const { task, turns } = state;
   const { report, answer = '' } = ending.reply ?? {};
@@ -216,8 +218,8 @@ function mayChangeNothing(
   { reply }: Ending,
   denied: string,
 ): boolean {
-  // A person has seen accepted work, a rebase may find the work already there, and a follow-up may
-  // need only an answer.
+  // An empty change is allowed for accepted work, which a person has seen, after a rebase, which
+  // may find the work already on the branch, and for a follow-up, which may need only an answer.
   if (phase.kind === 'accepted' || resolving || followUp || task.mayChangeNothing === 'yes')
     return true;
   if (task.writes.length === 0 && reply?.report) return true;
@@ -274,6 +276,7 @@ function limitEnd({ cause, resetsAt }: LimitEnd, waits: number, now: number) {
   const reset = Date.parse(resetsAt ?? '');
   if (waits >= MOST_WAITS || (!reset && cause === 'usage-limit')) return undefined;
   const backOff = now + Math.min(FIRST_WAIT_MS * 2 ** waits, LONGEST_WAIT_MS);
-  // A reset time that is already past was wrong before, so it is not trusted to space out the tries.
+  // After the first wait, a reset time in the past has proved wrong, so the back-off is used
+  // instead.
   return new Date(reset && (waits === 0 || reset > now) ? reset : backOff).toISOString();
 }

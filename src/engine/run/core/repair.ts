@@ -68,12 +68,15 @@ export function wasOvertaken({ landedSeq }: RunState, task: TaskState): boolean 
 function mayLackDependency(task: TaskState): boolean {
   const [failure, wait] = [problemOf(task, 'failure'), problemOf(task, 'wait')];
   if (failure) return failure.type === 'timeout' || failure.type === 'setup_failed';
-  // If its agent named dependencies and it still waits, they were ones that it cannot have.
+  // If a blocked agent named dependencies, they could not be provided, so another try cannot help.
   if (wait?.reason === 'blocked') return !task.turns.at(-1)?.reply?.report?.needs?.length;
   return wait?.reason === 'review' && !wait.retriesOnResume && task.reviews.findings.length > 0;
 }
 
-/** Call when nothing else can run. A retry then stops waiting for earlier tasks, unless it is the last try. */
+/**
+ * Lets a retry start without the earlier tasks that it waits for, unless it is the task's last try.
+ * Call this only when nothing else can run.
+ */
 export function stopWaiting(state: RunState): Event | null {
   const task = state.agenda.first('deferred');
   return task ? { event: 'task.woken', task_id: task.task.id } : null;

@@ -57,7 +57,10 @@ export function supersededBy(state: RunState, next: RunSpec | undefined): Set<st
   return new Set(superseded.map(([id]) => id));
 }
 
-/** The event that ends a turn which no engine follows. Null if a new engine can adopt the turn. */
+/**
+ * The event that ends a turn whose engine process has gone. Null if a new engine can adopt the
+ * turn.
+ */
 export function endOfOrphan(task: TaskState, job: JobStatus | null): TaskEvent | null {
   if (!job) return { event: 'task.reset', task_id: task.task.id, reason: 'unstarted' };
   const isCutShort = job.state === 'lost' || (job.state === 'ended' && job.end.kind === 'stopped');

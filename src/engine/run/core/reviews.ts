@@ -69,7 +69,7 @@ export function startReview(state: RunState, activity: Activity): Action | null 
   return null;
 }
 
-/** Whether some task has run into this agent's limit. Its other jobs would only do the same. */
+/** Whether a task has hit this agent's rate or usage limit, which its other jobs would hit too. */
 export const isLimited = ({ agenda, spec }: RunState, agent: string | undefined) =>
   // A task with finished work was stopped by its reviewer's limit.
   agenda.first(
@@ -82,7 +82,7 @@ export function followFinalReview(state: RunState, activity: Activity): Action |
   const { untold, findings } = state.finalReview;
   for (const task_id of untold) {
     const task = state.tasks.get(task_id);
-    // A finding that its task cannot take stays open.
+    // A finding stays open if its task cannot be sent a message now.
     if (
       task?.phase.kind !== 'landed' ||
       whyRefusedTo(state, task, 'tell') ||
@@ -95,7 +95,10 @@ export function followFinalReview(state: RunState, activity: Activity): Action |
   return null;
 }
 
-/** Whether something has landed that the final reviewer has not seen. Ask once every task has landed. */
+/**
+ * Whether something has landed that the final reviewer has not seen. Call this only after every
+ * task has landed.
+ */
 export function isFinalReviewDue({ spec, finalReview, landedSeq, tipSha }: RunState): boolean {
   const { final, agent } = spec.config.planloom.review ?? {};
   const hasNews = landedSeq > finalReview.verdictSeq && tipSha !== spec.baseSha;

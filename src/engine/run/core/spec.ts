@@ -11,7 +11,7 @@ export interface RunTask extends GraphTask {
   /** Its id in the plan, where an edit has made that differ from its id in the run. */
   planId?: string;
   line: number;
-  /** With the id, this is how a resume knows the task in an edited plan. */
+  /** A resume finds the task in an edited plan by its id and this hash. */
   textHash: string;
   agent: string;
   role: string | null;
@@ -25,7 +25,7 @@ export interface RunTask extends GraphTask {
   draftedNeeds?: string[];
   /** Whether its agent must end each turn with a closing report. */
   mustReport?: boolean;
-  /** What an amendment gave it after it had started. A clean start takes that up. */
+  /** The changes from an amendment made after the task started. They apply if it restarts clean. */
   onRestart?: Pick<RunTask, 'textHash' | 'agent' | 'role' | 'mustReport' | 'estimateUSD'>;
 }
 
@@ -34,7 +34,7 @@ export interface RunSpec extends Omit<Graph, 'tasks'> {
   title: string;
   /** The checkout that the run was started from. */
   checkout: string;
-  /** Absolute. */
+  /** The plan's absolute path. */
   planFile: string;
   /** Repository-relative. Null for a plan that lies outside the checkout. */
   planPath: string | null;
@@ -56,7 +56,7 @@ export interface RunSpec extends Omit<Graph, 'tasks'> {
   include: string[];
   /** What one review is expected to cost. */
   reviewEstimateUSD?: number;
-  /** The tasks to run before the run pauses, with all that they need. */
+  /** The tasks to run before the run pauses, including their dependencies. */
   only?: string[];
   /** Null when nothing will be pushed. */
   push: Push | null;
@@ -91,7 +91,7 @@ export const RUNNERS = ['local', 'docker', 'kubernetes'] as const;
 
 export const usesContainers = ({ planloom }: Config) => (planloom.runner ?? 'local') !== 'local';
 
-/** Where each kind of job starts to count `PLANLOOM_SLOT`, so that ports derived from it differ. */
+/** The first `PLANLOOM_SLOT` of each kind of job, so that ports derived from it do not collide. */
 export function firstSlots({ concurrency, config }: RunSpec) {
   const review = concurrency + (config.planloom.verifySlots ?? 1);
   return { verify: concurrency, review, prepared: review + concurrency };

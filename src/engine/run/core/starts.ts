@@ -17,7 +17,10 @@ import { firstSlots, reviewsTasks, usesContainers, type RunTask } from './spec';
 import { groupOf, needsOf, type RunState } from './state';
 import { FIRST_TURN, hasLanded, isLeftOut, reviewOf, turnOf, type TaskState } from './task';
 
-/** A pause, or a run of only some tasks, holds back what has not begun. A usage limit holds back its agent. */
+/**
+ * A pause or `--only` blocks only tasks that have not begun. A rate or usage limit blocks every
+ * task of that agent.
+ */
 export function mayStart(state: RunState, { task, turns }: TaskState): boolean {
   const { pausing, only, named } = state;
   const isChosen = named?.has(task.id) ?? only?.has(task.id) ?? true;
@@ -31,7 +34,8 @@ export function startTurn(state: RunState, activity: Activity): Action | null {
 
   const reserved = agenda.first('reserved', ({ phase }) => phase.kind === 'ready');
   if (reserved) {
-    // Logging its start has failed. That error halts the run in a moment.
+    // The task has a step in flight but is still `ready`, so logging its start failed. That error
+    // is about to halt the run.
     if (activity.working.has(reserved.task.id)) return null;
     const base = free > 0 && mayStart(state, reserved) && bestBase(state, activity, reserved);
     if (!base || isInFlight(activity, reserved)) return record(releaseReservation(reserved));
@@ -103,7 +107,8 @@ function bestBase(state: RunState, { queue }: Activity, task: TaskState): Base |
     if (phase.kind === 'checking' && mayUseWork) {
       const at = viable.findIndex(({ tasks }) => tasks.includes(need));
       last = Math.max(last, at);
-      // It is about to be rebased, or to be held.
+      // The dependency is about to be rebased or held, so its current commits are not a stable
+      // base.
       if (
         at === -1 &&
         queue.some(({ tasks, stage }) => tasks.includes(need) || stage.kind === 'rebasing')
@@ -163,7 +168,7 @@ const MOST_OF_THE_CONTEXT = 0.5;
 
 export const isShort = ({ body }: RunTask) => body.end - body.start <= SHORT_TASK;
 
-/** With `continueSessions`, the need whose session a short task continues. */
+/** With `continueSessions`, the dependency whose session a short task continues. */
 export function sessionToContinue({ spec, tasks }: RunState, task: TaskState): string | undefined {
   const { agent, role, needs } = task.task;
   if (!spec.config.planloom.continueSessions || task.attempt > 0 || !isShort(task.task))
@@ -183,7 +188,8 @@ const isUnderWay = (task: TaskState) =>
 
 /**
  * Sets up a task's worktree while its dependencies are still running, at most one for each slot.
- * It does so only with the settings that already trade the machine's work for time.
+ * This happens only with `startEarly` or several `verifySlots`, where the user has already chosen
+ * to spend extra work to save time.
  */
 export function prepareAhead(state: RunState, activity: Activity): Action | null {
   const { config, concurrency } = state.spec;

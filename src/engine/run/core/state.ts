@@ -23,7 +23,7 @@ export interface FinalReview {
   count: number;
   /** How many times findings have gone back to the agents. */
   rounds: number;
-  /** Why each of the latest reviews in a row gave no verdict. */
+  /** The error of each review in the current streak of reviews that gave no verdict. */
   failures: string[];
   /** The `seq` of the latest verdict. */
   verdictSeq: number;
@@ -40,7 +40,7 @@ export interface RunState {
   seq: number;
   spec: RunSpec;
   planCopy: string;
-  /** The run's state folder, where it was made. */
+  /** The path that the run's state folder had when the run was created. */
   statePath: string;
   worktreesPath: string;
   /** In plan order. */

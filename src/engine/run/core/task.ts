@@ -31,7 +31,7 @@ export interface Failure {
   message: string;
   /** Set when an automatic retry can continue from this work. */
   carry?: Carry;
-  /** The folder under `logs/` that explains the failure, when that is not the agent's. */
+  /** The folder under `logs/` of the job that failed, if that job was not the agent's turn. */
   job?: string;
   /** The checks that the work failed. */
   checks?: string[];
@@ -144,7 +144,7 @@ export interface TaskState {
   session: Reply['session'] | null;
   /** How many tasks that session has served. */
   sessionTasks: number;
-  /** The failure that made the user start it clean. */
+  /** The failure that held the task when the user restarted it clean. */
   lastFailure: Failure | null;
   /** The conflict that its agent is resolving, and the work to go back to if that is rejected. */
   resolving: { conflict: Conflict; work: Work } | null;
@@ -158,7 +158,10 @@ export interface TaskState {
   drafted: Map<string, string[]>;
   /** The tasks whose drafts it has ever started on. */
   startedOnDrafts: string[];
-  /** Each commit with unlanded work or drafts that it has built on, and the landed commit beneath. */
+  /**
+   * Each base that it has built on that held unlanded work or drafts (`to`), with the branch's tip
+   * at that time (`from`).
+   */
   borrowed: { from: string; to: string }[];
   /** The tasks that landed between its previous turn and its latest. */
   arrived: string[];
@@ -171,7 +174,10 @@ export interface TaskState {
   repairs: Repair[];
   /** Whether it has had its one extra try on top of every earlier task. */
   hadLastTry: boolean;
-  /** The `seq` of the event at which its worktree last caught up, and at which it first landed or was skipped. */
+  /**
+   * The `seq` of the event that last brought its worktree up to date (`baseSeq`), and of the event
+   * at which it first landed or was skipped (`settledSeq`).
+   */
   baseSeq: number;
   settledSeq: number;
   /** The `seq` of its latest failure. */

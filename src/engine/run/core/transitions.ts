@@ -88,7 +88,7 @@ export function assertAllowed(state: RunState, event: Event): void {
 export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Phase {
   const { phase } = task;
   const work = workOf(task);
-  // A turn that has run is used up. One that was only due is kept for later.
+  // A turn that was due but has not run is kept, so that its messages are delivered later.
   const unsent = phase.kind === 'working' ? null : turnOf(task);
   const held = (problem: TaskProblem, turn = unsent): Phase => ({
     kind: 'held',
@@ -107,7 +107,8 @@ export function nextPhase(task: TaskState, event: TaskEvent, config: Config): Ph
       return phase;
     case 'task.set_aside': {
       const turn = turnOf(task) ?? FIRST_TURN;
-      // A conflict that comes of starting early is our doing, so no person is asked to resolve it.
+      // Planloom causes the conflicts that come from starting early, so the agent resolves them
+      // even with `repair` off.
       const resolves = turn.resolves || config.planloom.repair || task.borrowed.length > 0;
       const from = { base_sha: event.base_sha, tip_sha: event.tip_sha };
       return { kind: 'working', turn: { ...turn, from, rebase: true, resolves } };
@@ -274,7 +275,8 @@ function startOfNextTurn(task: TaskState, mustRebase: boolean, hasBegun: boolean
   }
   const unsent = task.phase.kind === 'working' ? null : turnOf(task);
   if (unsent || !hasBegun) return unsent ?? FIRST_TURN;
-  // The shared worktree is never rebased, so it takes the commit on which a check failed.
+  // The shared worktree is never rebased, so the turn continues from the commit on which the check
+  // failed.
   const carry = task.task.isolation === 'in-process' && problemOf(task, 'failure')?.carry;
   const base_sha = task.started?.base_sha ?? '';
   return {

@@ -42,7 +42,10 @@ function spawnDriver(args: string[], stdio: 'ignore'[] | ['ignore', 'ignore', 'i
   });
 }
 
-/** Starts or resumes a run in a background process. Throws the `Refusal` that this one would. */
+/**
+ * Starts or resumes a run in a background process. If that process refuses, its `Refusal` is
+ * rethrown here.
+ */
 export async function inBackground(approved: Approved): Promise<RunView> {
   const child = spawnDriver([], ['ignore', 'ignore', 'ignore', 'ipc']);
   const reply = await new Promise<Reply>((resolve, reject) => {

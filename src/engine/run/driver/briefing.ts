@@ -1,4 +1,5 @@
-// Gathers from a run what its agents and reviewers are told. `agents/` puts that into words.
+// Gathers the facts that go into the prompts of a run's agents and reviewers. `agents/` turns them
+// into text.
 import {
   cpSync,
   existsSync,
@@ -52,7 +53,7 @@ export function turnPrompts(run: Run, task: TaskState, sharedWorktree: boolean) 
   const update = updateFor(run, task);
   // The first prompt is written anew for each turn, so it has the drafts and the notes already.
   const prompt = document(first.trimEnd(), describeUpdate({ ...update, notes: [] }));
-  // A session that another task began has yet to hear of this one.
+  // On a first turn, even a session that is continued from another task needs the whole prompt.
   if (turns.length === 1) return { prompt, message: prompt };
   const leftOut = skippedNeeds(run.state, task);
   const now = describeUpdate({ ...update, ...borrowedBy(run.state, task), leftOut });
@@ -166,7 +167,10 @@ const borrowedBy = (state: RunState, { earlyOn, drafted }: TaskState) => ({
   })),
 });
 
-/** Only a finished task's notes describe code that is there. A later turn adds to an earlier one's. */
+/**
+ * The notes from all the turns of each finished task. An unfinished task's notes are left out,
+ * since they may describe code that is not there.
+ */
 const notesOf = (tasks: TaskState[]) =>
   tasks
     .filter((task) => !isLeftOut(task) && (workOf(task) ?? task.followUp))

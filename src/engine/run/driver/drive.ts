@@ -64,7 +64,8 @@ export function drive(run: Run, lock: Lock, cancelled = false): RunHandle {
   look();
 
   const detach = () => {
-    // The lock stays: git may still be at work, and it passes on once this process has exited.
+    // The lock is not released, since git may still be running. Another process can take it over
+    // once this one has exited.
     stopDriving();
     notifier.update();
     loop.close();

@@ -26,7 +26,7 @@ export interface AgentControls {
   onProgress: (progress: JobProgress) => void;
 }
 
-/** All that the loop does to the world. Each effect returns data, and the simulator has made-up ones. */
+/** Every side effect that the loop can perform. The simulator replaces them with fakes. */
 export interface Effects {
   now(): number;
   /** Names the full disk, if one is full. */
@@ -37,7 +37,7 @@ export interface Effects {
 
   /** Where the task's next turn is to run, and whether that worktree can be moved to a new base. */
   placeFor(task: TaskState, base: Base): { folder: string; canMove: boolean };
-  /** Builds a commit with the borrowed work and drafts on top of the base's. */
+  /** Builds a commit that adds the borrowed work and drafts to `base.sha`. */
   borrow(base: Base): Promise<Pick<EventOf<'task.borrowed'>, 'base_sha' | 'drafts'>>;
   /** Commits all that the task has done so far, without changing its worktree. */
   setAside(task: TaskState, from: Carry): Promise<Work>;
@@ -65,7 +65,10 @@ export interface Effects {
   /** Rebases a task on `ahead`, or with none on the feature branch. */
   rebase(task: TaskState, ahead: string | null): Promise<Rebased | Conflict>;
   check(action: Action & { kind: 'check' }, signal: AbortSignal): Promise<Failure | null>;
-  /** Prepares a conflict for a person, and returns its report's path. With no task, it is with the base. */
+  /**
+   * Prepares a conflict for a person, and returns its report's path. `task` is null for a conflict
+   * with the base branch.
+   */
   presentConflict(task: TaskState | null, conflict: Conflict): Promise<string>;
   /** Calls `announce` just before the branch moves. Returns false if someone else moved it first. */
   moveBranch(from: string, to: string, announce: () => void): Promise<boolean>;

@@ -24,7 +24,7 @@ export async function launchTurn(
 ): Promise<void> {
   const site = { owner: state.task, slot, cwd: startOf(state).folder, signal };
   const { task, turns, starts } = state;
-  // A session can outlast an attempt, and a cap in tokens does not.
+  // A token cap applies to one attempt, so the count restarts even if the session continues.
   const session = state.session && { ...state.session, ...(starts === 1 && { tokens: 0 }) };
   const isShared = site.cwd === sharedWorktree(run.state);
   const { prompt, message } = turnPrompts(run, state, isShared);

@@ -64,7 +64,7 @@ export class Notifier {
   private async runCommand(event: string, text: string, view: RunView): Promise<void> {
     const { argv, verbatim } = throughShell(view.spec.config.planloom.notify ?? '');
     const [program = '', ...args] = argv;
-    // `cmd` expands a variable before it parses the line, so its own syntax is taken out as well.
+    // `cmd` expands variables before it parses the line, so its metacharacters are removed as well.
     const unsafe = verbatim ? /[\s\p{Cc}"%!^&|<>()]+/gu : /[\s\p{Cc}]+/gu;
     const line = this.run.secrets.hide(`${view.spec.title}: ${text}`).replace(unsafe, ' ');
     // A leading dash would be read as an option.

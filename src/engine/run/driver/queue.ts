@@ -181,7 +181,10 @@ export class LandingQueue {
     return false;
   }
 
-  /** `leaving` says whether the branch now holds the candidate. If not, those built on it start over. */
+  /**
+   * Removes the candidate once `leaving` resolves to whether it landed. If it did not, the
+   * candidates built on it start over.
+   */
   private leave(candidate: Candidate, leaving: Promise<boolean>): void {
     let landed = false;
     candidate.leaving = true;

@@ -46,7 +46,9 @@ export function realEffects(run: Run): Effects {
   const worktrees = new Worktrees(run);
   const watch = new RepositoryWatch(run);
   let engine: ProcessId | null = null;
-  /** The user's messages as they were typed, by their text in the log. */
+  /**
+   * Maps each user message as it was logged, with credentials hidden, to the text that was typed.
+   */
   const typed = new Map<string, string>();
   const asTyped = (task: TaskState): TaskState => ({
     ...task,

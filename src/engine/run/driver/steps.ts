@@ -31,7 +31,10 @@ import {
 } from '../core/task';
 import type { AgentControls, Driver } from './effects';
 
-/** On a full disk no task is failed. The step is left as it is, for a resume to repeat. */
+/**
+ * Throws if a disk is full, so that the run halts without failing the task and a resume repeats the
+ * step.
+ */
 export function requireRoom({ effects }: Driver): void {
   const problem = effects.fullDisk();
   if (problem) throw new Error(problem);

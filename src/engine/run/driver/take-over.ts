@@ -17,8 +17,8 @@ import { clearUnstartedLock, refuseFromJob, type StoredRun } from '../storage/ru
 import { launchedJob } from '../view/observe';
 
 /**
- * Takes the lock for a run that no engine drives, and repairs what a crash may have left.
- * The lock is `use`'s to release, unless it throws.
+ * Takes the lock for a run that no engine drives, and repairs what a crash may have left. `use`
+ * must release the lock. If it throws, the lock is put back as it was found.
  */
 export async function takeOver<T>(
   { repository, folder, state }: StoredRun,
@@ -68,7 +68,10 @@ export function requireInPlace(folder: string, { run, statePath, outcome }: RunS
   );
 }
 
-/** Ends all that the last engine left running, but for the agents that can be adopted. */
+/**
+ * Stops every process that the last engine left running, except agents that can be adopted. Then
+ * removes stale ref locks and logs any move of the branch that the log lacks.
+ */
 export async function recover(run: Run): Promise<void> {
   const { folder, state } = run;
   // A merge's git is left to finish, since it may be writing the user's checkout.
@@ -87,7 +90,10 @@ export async function recover(run: Run): Promise<void> {
   if (move) run.journal.record(move);
 }
 
-/** Those that a killed git left on the run's own refs. An agent at work may hold its branch's. */
+/**
+ * Removes the lock files that a killed git left on the run's refs. The lock on a running task's
+ * branch is kept, since its agent may be holding it.
+ */
 function removeRefLocks({ id, state, repository }: Run): void {
   const pathOf = (ref: string) => join(repository.commonDir, ref);
   const lockOf = (branch: string) => pathOf(`${branchRef(branch)}.lock`);

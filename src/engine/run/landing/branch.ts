@@ -10,7 +10,9 @@ import type { Run } from '../context/run';
 import type { RunState } from '../core/state';
 import { keepCommit } from '../worktrees/save';
 
-/** The run's own worktrees are nobody's checkout. */
+/**
+ * Throws a `Refusal` if the branch is checked out anywhere but in one of the run's own worktrees.
+ */
 function refuseCheckedOut(state: RunState, { checkedOutIn }: Ref): void {
   const { branch } = state.spec;
   if (checkedOutIn && !isRunsOwn(state, checkedOutIn)) {
@@ -60,7 +62,7 @@ const queues = new WeakMap<Run, Queue>();
 /** The branch must not be read while it is being moved. */
 const oneAtATime = <T>(run: Run, step: () => Promise<T>) => entryOf(queues, run, createQueue)(step);
 
-/** The branch, less whatever an agent has done to it. */
+/** Reads the branch, after undoing any checkout or commit that an agent has made on it. */
 async function reclaimed(run: Run): Promise<Ref | undefined> {
   const read = () => readBranch(run.git, run.state.spec.branch);
   const ref = await read();
@@ -69,7 +71,7 @@ async function reclaimed(run: Run): Promise<Ref | undefined> {
 
 export const reclaimBranch = (run: Run) => oneAtATime(run, () => reclaimed(run));
 
-/** Like `movableTip`, but makes the branch where the log left it if it is not there. */
+/** Like `movableTip`, but creates the branch at the last logged commit if it does not exist. */
 export const ensureBranch = (run: Run): Promise<string> =>
   oneAtATime(run, async () => {
     const { git, state } = run;
@@ -100,7 +102,7 @@ export const moveBranch = (run: Run, from: string, to: string, announce: () => v
     }
   });
 
-/** The event that a crash kept from the log, if it fell just after a move. */
+/** The event that is missing from the log if the engine crashed just after moving the branch. */
 export async function unloggedMove(git: Git, { moving, spec }: RunState) {
   const ref = moving && (await readBranch(git, spec.branch));
   return moving && ref && (await isAncestor(git, moving.to_sha, ref.sha)) ? moving.then : null;
@@ -108,14 +110,17 @@ export async function unloggedMove(git: Git, { moving, spec }: RunState) {
 
 // An agent can switch to the feature branch, or commit on it. Neither may get past `verify`.
 
-/** An entry in HEAD's log that made a commit, unlike one that only went to it. */
+/** Matches a reflog entry that created a commit, as opposed to one that only moved HEAD to it. */
 const MADE_HERE =
   /^(commit|cherry-pick|revert|am\b|rebase.*\((pick|continue|squash|fixup|reword)\))|Merge made by/;
 
 const isRunsOwn = ({ worktreesPath }: RunState, folder: string) =>
   pathWithin(worktreesPath, folder) !== null;
 
-/** Takes the branch back from the run's worktrees, and their commits off it. Says if it did either. */
+/**
+ * Detaches a worktree of the run that has the branch checked out, and saves and removes any commits
+ * that agents made directly on it. Returns whether it did either.
+ */
 async function reclaim(run: Run, { sha, checkedOutIn }: Ref): Promise<boolean> {
   const { git, state } = run;
   const { branch } = state.spec;

@@ -44,7 +44,10 @@ function finishedWork(task: TaskState): Work {
   return work;
 }
 
-/** Most tasks touch nothing that landed while they ran, and so need no worktree. Null for the rest. */
+/**
+ * Copies the task's commits to `onto` without a worktree. That works for most tasks, whose files
+ * nothing has changed since their base. Returns null for the others.
+ */
 async function copyWithoutMerging(run: Run, { base, tip, hasMerges }: Work, onto: string) {
   if (hasMerges) return null;
   const [landedSince, commits] = await Promise.all([

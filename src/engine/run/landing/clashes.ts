@@ -1,4 +1,4 @@
-// Work that passes alone, and clashes with other work although git sees no conflict.
+// Detects changes that are valid alone but clash with other work, although git sees no conflict.
 
 import { groupBy, unique } from '../../base/collections';
 import { listOf } from '../../base/words';

@@ -99,7 +99,7 @@ export async function previewWork(run: Run, task: TaskState) {
   return { folder, base, changes: changes.filter(isOwn) };
 }
 
-/** The conflict again, with the reason, if its resolution cannot be taken. */
+/** Returns the conflict, with the reason, if its resolution is rejected. Otherwise returns null. */
 async function rejectedResolution(run: Run, task: TaskState): Promise<Conflict | null> {
   const { resolving } = task;
   const conflict = resolving?.conflict ?? problemOf(task, 'conflict');

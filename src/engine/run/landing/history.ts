@@ -15,15 +15,19 @@ import { ensureBranch } from './branch';
 export const inPlanOrder = (state: RunState) =>
   needsFirst([...state.tasks.values()], (task) => needsOf(state, task));
 
-/** Tasks land as they finish. This returns the move that puts their commits in plan order, or throws the reason why not. */
+/**
+ * Tasks land in the order in which they finish. This returns the move that puts their commits in
+ * plan order, or null if they are to stay as they are. It throws if they cannot be reordered.
+ */
 export async function orderHistory(run: Run, worktrees: Worktrees): Promise<Move | null> {
   const { git, state } = run;
   const { baseSha, branch } = state.spec;
   const tasks = inPlanOrder(state);
   const wanted = tasks.flatMap(({ landed }) => landed);
-  // In another order, a task's last commit would be a tree that `verify` has never passed.
+  // Reordering would create intermediate commits that `verify` has never checked.
   if (run.config.planloom.verify) return null;
-  // A follow-up was written on all that had landed, and the user has seen that history.
+  // The history is not rewritten after a follow-up or a merge: a follow-up builds on everything
+  // that had landed, and the user has seen those commits.
   if (wanted.length < 2 || state.hasFollowUps || state.mergedSha) return null;
   const old = await ensureBranch(run);
   const onBranch = new Map((await commitsBetween(git, baseSha, old)).map((c) => [c.sha, c]));

@@ -52,7 +52,7 @@ async function commitTicks(run: Run, tip: string, plan: StoredPlan): Promise<str
   const progress = plan && progressIn(run, plan.path, plan.text);
   if (!plan || !progress) return tip;
   const { path, text } = progress;
-  // A file beside the plan that a task has written says more than this one would.
+  // If a task has already written the progress file beside the plan, its fuller version is kept.
   if (path !== plan.path && (await git.run(['ls-tree', tip, '--', `:(literal)${path}`])))
     return tip;
   const [sha, author] = await Promise.all([

@@ -38,12 +38,16 @@ export async function catchUp(
   return conflict ? { kind: 'conflict', onto, ...conflict } : rebased(await head());
 }
 
-/** A rebase, unless others build on these very commits. Null if `head` has caught up already. */
+/**
+ * The git command that brings `head` up to date with `onto`, or null if it is already. That is a
+ * rebase, unless the commits include a merge, have been pushed, or have unlanded tasks built on
+ * them.
+ */
 async function commandFor({ git, folder, state }: Run, head: string, onto: string) {
   const { spec } = state;
   const rebase = ['rebase', '--merge', '--no-autosquash', '--onto', onto];
   const shared = await lastShared(git, { folder, spec }, head, onto);
-  // Only a rebase leaves behind what the user has since amended or dropped from the base.
+  // The user has amended or dropped shared commits on the base, and a merge would bring them back.
   if (shared && !(await isAncestor(git, shared, onto))) return [...rebase, shared];
   if (await isAncestor(git, onto, head)) return null;
   const commits = await git.list(['rev-list', '--parents', `${onto}..${head}`, '--']);

@@ -16,9 +16,9 @@ const AS_THE_USER = { porcelain: true, hooks: true };
 export const nameOf = ({ name }: Ref) => name.replace('refs/heads/', '');
 
 /**
- * Refuses if moving a branch to `to` would touch uncommitted work where it is checked out. Returns
- * the changes that need only be staged: those that the files hold already, as a git that was killed
- * leaves them, and the ticks in a plan that the user has edited.
+ * Throws a `Refusal` if moving a branch to `to` would touch uncommitted work where it is checked
+ * out. Returns the changes that only need to be staged: files that already have their new content,
+ * as after git was killed, and the ticks in a plan that the user has edited.
  */
 export async function requireUntouched(run: Run, ref: Ref, to: string): Promise<Change[]> {
   if (!ref.checkedOutIn || ref.sha === to) return [];
@@ -33,7 +33,7 @@ export async function requireUntouched(run: Run, ref: Ref, to: string): Promise<
   for (const change of touched) {
     const hasStagedWork = staged.has(change.path) && unlike.has(change.path);
     if (!hasStagedWork && (await ticksThePlan(run, change))) continue;
-    // One file in the way settles it, so the rest are named without a process for each.
+    // One blocking file is enough to refuse, so the rest are listed without running git for each.
     const isWork = inTheWay.length > 0 || hasStagedWork || !(await holdsResult(git, change));
     if (isWork) inTheWay.push(change.path);
   }

@@ -87,7 +87,10 @@ export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void)
     return copiesIn(run, tip);
   });
 
-/** The branch may be all that still holds the work that the user has removed from the base. */
+/**
+ * Saves the branch's tip if the base was rewritten, since the branch may have the only copy of the
+ * work that the user removed.
+ */
 async function saveIfLeftBehind(run: Run, branch: Ref, base: Ref): Promise<void> {
   const { git, folder, state } = run;
   const shared = await lastShared(git, { folder, spec: state.spec }, branch.sha, base.sha);
@@ -96,7 +99,10 @@ async function saveIfLeftBehind(run: Run, branch: Ref, base: Ref): Promise<void>
   await keepCommit(run, branch.sha, { name: 'branch', taskId: null, reason });
 }
 
-/** What each task's commits have become in `tip`. A rebase keeps the author, the time and the subject. */
+/**
+ * Finds each task's rebased commits in `tip` by their author, time and subject, which a rebase
+ * keeps.
+ */
 async function copiesIn({ git, state }: Run, tip: string) {
   const commitsUpTo = async (sha: string) => {
     const range = `${state.spec.baseSha}..${sha}`;

@@ -18,7 +18,10 @@ export async function makeWorktree(run: Run, sha: string): Promise<void> {
   await checkOut(run.git.at(folder), sha);
 }
 
-/** Removes it, and first saves what the user made there that `merged` does not hold. */
+/**
+ * Removes the merge worktree, after saving any of the user's work there that `merged` does not
+ * contain.
+ */
 export async function removeMergeWorktree(run: Run, merged: string | null = null): Promise<void> {
   const folder = mergeWorktree(run.state);
   if (hasResolution(run)) {

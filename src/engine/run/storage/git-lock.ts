@@ -10,14 +10,15 @@ const POLL_MS = 50;
 const LEAST_PATIENCE_MS = 30 * 60_000;
 
 /**
- * The short lock that runs share for what races in git: changes to the list of worktrees, and
- * commit hooks, which may use the stash. A run holds it while any of its queues is at work.
+ * A short-lived lock, shared by all runs, for the git operations that can race: changes to the list
+ * of worktrees, and commit hooks, which may use the stash. A run holds it while any of its queues
+ * is busy.
  */
 export class GitLock {
   private readonly file: string;
   private readonly patienceMs: number;
   private users = 0;
-  /** Gives the text that this run put in the file. */
+  /** Resolves to the text that this run wrote to the lock file, once it has the lock. */
   private taken: Promise<string> | undefined;
 
   constructor(

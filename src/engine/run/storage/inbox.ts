@@ -22,7 +22,7 @@ export class Inbox {
     this.folder = join(runFolder, 'inbox');
   }
 
-  /** Gives the command's id. */
+  /** Writes the command to the inbox, and returns its id. */
   send(command: Steering): string {
     const id = nextId();
     const draft = join(this.folder, `${id}.draft`);

@@ -63,7 +63,10 @@ export class Journal {
     this.onEvent();
   }
 
-  /** For winding down on a full disk. The log then ends early, as after a crash. */
+  /**
+   * Applies the event to the state even if it cannot be written, so that a run can halt on a full
+   * disk. The log then ends early, as after a crash.
+   */
   recordOrRemember(event: Event): void {
     try {
       this.record(event);

@@ -34,14 +34,16 @@ export interface LockHolder {
 
 const CONTESTED = 'Another Planloom process is taking over the lock on this repository.';
 const NEW_RUN: LockRequest = { run: '', purpose: 'run' };
-/** More than a run's agents and checks can use. */
+/** The size of each lease's range of slots, which is more than a run's agents and checks use. */
 const SLOTS_PER_LEASE = 100;
 
 /**
- * Takes a lease, or refuses. A dead holder's lease passes only to its own run, with its slots.
+ * Takes a lease, or throws a `Refusal`. Only the same run can take over a dead holder's lease, and
+ * it keeps that lease's slots.
  *
- * Two requests that exclude each other may take different numbers at once. So each looks again
- * once it has its number, where at least the later one sees the other, steps back and starts over.
+ * Two requests that exclude each other may take different lease numbers at the same time. Each
+ * therefore reads the leases again after taking its number. At least the later one sees the other,
+ * releases its lease and starts over.
  */
 export function acquireLock(stateFolder: string, request: LockRequest): TakenLock {
   mkdirSync(stateFolder, { recursive: true });
@@ -88,7 +90,8 @@ function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLo
       try {
         withDraft(file, predecessor, ({ path }) => renameSync(path, file));
       } finally {
-        // On a full disk it is still this process's, which may live on for days.
+        // If the write failed, as on a full disk, this process still owns the lease. It is
+        // released, since the process may live for days.
         release();
       }
     },
@@ -102,7 +105,7 @@ function displaceLease({ file, text }: Lease, draft: Draft, replaceOrRemove: () 
   return outcome === 'displaced';
 }
 
-/** A live holder comes first. */
+/** A lease of this run, or of any run. One with a live holder is preferred. */
 function leaseOf(stateFolder: string, run?: string): Lease | undefined {
   const leases = readLeases(stateFolder).filter(({ owner }) => !run || owner?.run === run);
   return leases.find(({ alive }) => alive) ?? leases[0];
@@ -149,7 +152,8 @@ export function removeDeadLock(stateFolder: string): boolean {
   return false;
 }
 
-// Who holds the repository. Each holder has one numbered lease, and `repo.lock` is the first.
+// Leases record who is using the repository. Each holder has one numbered lease file, and
+// `repo.lock` is the first.
 
 export interface LockRequest {
   run: string | null;

@@ -8,7 +8,7 @@ export interface LogWriter {
   close(): void;
 }
 
-/** Every event, less a torn last line. A log that was never written is empty. */
+/** Reads every event, ignoring a partly written last line. A missing log has no events. */
 export function readLog<T>(file: string): T[] {
   return fs.existsSync(file) ? (parseLog(file, fs.readFileSync(file)).events as T[]) : [];
 }

@@ -3,9 +3,9 @@ import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { identify, isAlive, processSpace, type ProcessId } from '../../platform/process';
 
-/** A file that one process owns, and that names it. */
+/** A lock file, which records the process that owns it. */
 export interface OwnerFile<Details> {
-  /** Different for every file ever drafted. */
+  /** The file's content, which a random token makes unique. */
   text: string;
   /** Null when the file is not one of ours, or is damaged. */
   owner: (Owner & Details) | null;
@@ -17,7 +17,7 @@ export interface OwnerFile<Details> {
 interface Owner {
   pid: number;
   host: string;
-  /** Still names the machine after its hostname has changed. */
+  /** Identifies the machine even after its hostname has changed. */
   space?: string;
   since: string;
   process: ProcessId;
@@ -65,8 +65,8 @@ function parseOwner(text: string): Owner | null {
 }
 
 /**
- * Writes an owner's name beside `file`, so that it can appear there whole, in one step.
- * The owner is this process, unless `details` names one.
+ * Writes the owner's record to a temporary file beside `file`, so that `use` can link or rename it
+ * into place atomically. The owner is this process, unless `details` names one.
  */
 export function withDraft<T>(file: string, details: object, use: (draft: Draft) => T): T {
   const { pid } = process;
@@ -84,7 +84,7 @@ export function withDraft<T>(file: string, details: object, use: (draft: Draft) 
   }
 }
 
-/** Of all the processes that try at once, one gets true. */
+/** Creates `file` atomically from the draft. If several processes race, only one gets true. */
 export function createFrom(draft: Draft, file: string): boolean {
   try {
     linkSync(draft.path, file);
@@ -96,9 +96,9 @@ export function createFrom(draft: Draft, file: string): boolean {
 }
 
 /**
- * Lets one process replace or remove a dead owner's file: the one that creates the next numbered
- * claim on it. A claimant that dies is passed over, never removed, and the claims go only once the
- * file that they are about has gone for good. So no slow process can displace a new owner.
+ * Lets exactly one process replace or remove a dead owner's file: the one that creates the next
+ * numbered claim file for it. A dead process's claim is skipped, and is deleted only after the dead
+ * owner's file has gone. A slow process can therefore never displace a new owner.
  */
 export function displace(
   file: string,

@@ -31,7 +31,7 @@ export const conflictFolder = (runFolder: string, { task }: TaskState) =>
 export const conflictReport = (runFolder: string, { task }: TaskState) =>
   join(runFolder, 'conflicts', `${task.slug}.md`);
 
-/** No slug holds an underscore. */
+/** Slugs never contain an underscore, so `_base` cannot collide with a task's folder. */
 export const baseConflictFolder = (runFolder: string) => join(runFolder, 'conflicts', '_base');
 export const baseConflictReport = (runFolder: string) => join(runFolder, 'conflicts', '_base.md');
 
@@ -69,7 +69,9 @@ function isWritable(folder: string): boolean {
   }
 }
 
-/** Planloom's folders, which git ignores, and which hold no file of the user's to copy. */
+/**
+ * Planloom's own folders. Git ignores them, but their files must never be copied into a worktree.
+ */
 export const ownFolders = (repository: Repository, config: Config) => [
   worktreesRoot(repository, config),
   stateFolderOf(repository),
@@ -82,7 +84,9 @@ export const reviewWorktree = (state: RunState, { task }: TaskState) =>
 export const sharedWorktree = (state: RunState) => join(state.worktreesPath, 'shared');
 export const mergeWorktree = (state: RunState) => join(state.worktreesPath, 'merge_base');
 export const integrationWorktree = (state: RunState) => join(state.worktreesPath, 'integration');
-/** No slug begins with that prefix. */
+/**
+ * A scratch worktree's path. No slug begins with the prefix, so it cannot collide with a task's.
+ */
 export const spareWorktree = (state: RunState, name: string) =>
   join(state.worktreesPath, SCRATCH_PREFIX + name);
 
@@ -109,7 +113,8 @@ export async function makeStateFolder(repository: Repository): Promise<string> {
     appendFileSync(excludes, `${/[^\n]$/.test(rules) ? '\n' : ''}${rule}\n`);
   }
   if (existsSync(join(marker, 'HEAD'))) return folder;
-  // A `!*/` rule in `.gitignore` overrides that rule, and `git add --all` fails on an empty repository.
+  // A `!*/` rule in `.gitignore` overrides `info/exclude`. The `.git` marker is then left out,
+  // since `git add --all` fails on an empty nested repository that is not ignored.
   if ((await git.at(home).ask(['check-ignore', '-q', STATE_FOLDER])) === null) return folder;
   for (const name of ['objects', 'refs']) mkdirSync(join(marker, name), { recursive: true });
   // Editors do not list a bare repository.

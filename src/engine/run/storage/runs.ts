@@ -86,14 +86,19 @@ export function hasEngine(folder: string): boolean {
   return holder !== null && holder.alive && drives(holder.purpose);
 }
 
-/** Its holder died in a merge or a clean-up, or before its run's first event, so it has no agent to protect. */
+/**
+ * Whether the lease's holder died during a merge or a clean-up, or before its run's first event.
+ * Such a lease has no agents to protect, so it can be removed.
+ */
 function guardsNothing({ file, owner, alive }: Lease): boolean {
   if (!owner?.run || alive) return false;
   if (!drives(owner.purpose)) return true;
   return owner.purpose === 'run' && readState(join(dirname(file), owner.run)) === null;
 }
 
-/** Why a new run, or else `request`, would be refused once such leases are cleared. */
+/**
+ * Why `request`, by default a new run's, would be refused. Leases that guard nothing are ignored.
+ */
 export const lockObstacle = (stateFolder: string, request?: LockRequest) =>
   lockProblem(stateFolder, request, guardsNothing);
 

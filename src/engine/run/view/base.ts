@@ -1,5 +1,5 @@
-// How a run's branch stands to its base branch now. The user may have merged by hand, undone a
-// merge, or rewritten what was merged, so this asks git and not only the log.
+// Compares a run's branch with its base branch. The user may have merged by hand, undone a merge,
+// or rewritten what was merged, so this asks git and not only the log.
 
 import { unique } from '../../base/collections';
 import {

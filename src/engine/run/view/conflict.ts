@@ -35,7 +35,10 @@ export interface ConflictFile {
   output: string;
   /** It was marked as resolved, and `dropped` is 0. Having no markers is not enough. */
   resolved: boolean;
-  /** Once it is marked: the places that still have the base's text, without the user's consent. */
+  /**
+   * How many places still have the base's text without the user's consent. It is 0 until the file
+   * is staged.
+   */
   dropped: number;
 }
 

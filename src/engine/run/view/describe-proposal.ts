@@ -205,7 +205,10 @@ function describePush({ push, prStrategy, overrides }: RunSpec): string {
     : 'Nothing is pushed.';
 }
 
-/** Where the tasks run, in which image, and what gets in. Nothing, for the `local` runner. */
+/**
+ * Describes where the tasks run, in which image, and which files and variables they receive. Empty
+ * for the `local` runner.
+ */
 function describeRunner({ config, include, workstreams }: RunSpec): string[] {
   const host = hostSettings(config);
   if (!host) return [];

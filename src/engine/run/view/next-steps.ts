@@ -84,7 +84,7 @@ export const describeNeed = (task: TaskView) =>
     ? `Task ${task.id} has a conflict in ${listOf(task.conflictingPaths)}.`
     : `Task ${task.id} failed: ${task.error}`);
 
-/** What takes this run to its end from where it stands. */
+/** The steps that the user can take next, given the run's current state. */
 export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
   const { run, status, halt, tasks } = view;
   if (status === 'running') {

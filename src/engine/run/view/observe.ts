@@ -105,7 +105,8 @@ function proposedTasks({ spec, proposed, finalReview }: RunState): ProposedTask[
     return finding.task === null ? { name: sentence.slice(0, LONGEST_NAME), text, from: null } : [];
   });
   const keyOf = ({ name }: { name: string }) => nameKey(name);
-  // A task is known in the plan by its name, so different work that shares a name gets its own.
+  // Proposals are matched to the plan by name, so different proposals that share a name are
+  // renamed.
   const all = [...groupBy<ProposedTask, string>([...proposed, ...unowned], keyOf).values()].flatMap(
     (namesakes) => {
       const byAuthor = groupBy(
@@ -140,7 +141,7 @@ export const savedWorkOf = ({ ref, reason, of_task }: EventOf<'run.work_saved'>)
 export interface Engine {
   /** Whether some process is driving the run. */
   live: boolean;
-  /** What that process knows, when it is this one. */
+  /** Live progress and running commands, available only when this process drives the run. */
   progress?: Map<string, JobProgress>;
   commands?: Map<string, string>;
 }
@@ -156,7 +157,7 @@ const COMMANDS = ['tell', 'accept', 'retry', 'stop', 'skip', 'land-with'] as con
 function observeTask(folder: string, state: RunState, logged: TaskState, engine: Engine): TaskView {
   const { id, name, workstream, agent } = logged.task;
   const job = runningJob(folder, logged);
-  // A turn that no engine follows is shown as a resume would find it.
+  // A turn whose engine process has gone is shown as a resume would find it.
   const isOrphan = logged.phase.kind === 'working' && (!engine.live || state.outcome !== null);
   const unlogged = isOrphan ? launchedJob(folder, logged) : null;
   const end = isOrphan ? endOfOrphan(logged, unlogged) : null;
@@ -224,7 +225,10 @@ function observeTask(folder: string, state: RunState, logged: TaskState, engine:
   };
 }
 
-/** Goes by the jobs' folders, so that a process which does not drive the run can tell too. */
+/**
+ * The check that is running for the task. It is read from the job folders, so that any process can
+ * tell, and not only the one that drives the run.
+ */
 function runningCheck(folder: string, { task }: TaskState): string | null {
   const latest = entriesOf(jobsFolder(folder))
     .flatMap((name) => {

@@ -9,7 +9,7 @@ export const doneCount = (tasks: TaskView[]) =>
 
 const KINDS = { agent: 'Agents', review: 'Reviews', verify: 'Verify', wait: 'Waiting' } as const;
 
-/** The time that some of the intervals cover, each moment counted once. */
+/** The length of the union of the intervals. */
 export function covered(intervals: (readonly [number, number])[]): number {
   let [total, reached] = [0, 0];
   for (const [start, end] of intervals.toSorted(([a], [b]) => a - b)) {
@@ -19,7 +19,7 @@ export function covered(intervals: (readonly [number, number])[]): number {
   return total;
 }
 
-/** The turns of its last attempt, a running one up to now. A wait between two is no time at work. */
+/** The start and end of each turn in the task's latest attempt. A running turn ends now. */
 export const turnsOf = ({ startedAt, spans, state }: TaskView) =>
   spans.flatMap(({ kind, start, end }) =>
     kind === 'agent' && (end || state === 'running') && startedAt && start >= startedAt
@@ -32,7 +32,10 @@ export function timeAtWork(task: TaskView): string | null {
   return turns.length > 0 ? formatDuration(covered(turns)) : null;
 }
 
-/** For each kind of work: its sum over the tasks, and how long the run did nothing that comes before it. */
+/**
+ * A table row for each kind of work: its total time over all tasks, and the time during which it
+ * did not overlap with the kinds in earlier rows.
+ */
 export function timeSpent(tasks: TaskView[]): string[][] {
   const spans = tasks.flatMap((task) => task.spans);
   const before: [number, number][] = [];

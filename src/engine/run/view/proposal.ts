@@ -7,9 +7,12 @@ import type { RunView } from './run-view';
 
 /** What the user approves. Making one creates nothing. */
 export interface Proposal {
-  /** Of the plan's text, the base commit and the config. If one changes, the proposal is void. */
+  /**
+   * A hash of the plan's text, the base commit and the config. If one changes, the proposal is
+   * void.
+   */
   hash: string;
-  /** The run that it would resume, whose base commit stands. Null for a new run. */
+  /** The run that it would resume, which keeps its base commit. Null for a new run. */
   resumes: string | null;
   planText: string;
   spec: RunSpec;
@@ -26,7 +29,10 @@ export interface Proposal {
   suggestedSetup: string | null;
   /** Null until a task has been completed in this repository. */
   forecast: Forecast | null;
-  /** How many times as fast as one task at a time it should be. Null if it is too large to say. */
+  /**
+   * The expected speed-up over running one task at a time. Null if the plan is too large to
+   * estimate.
+   */
   speedUp: number | null;
   offers: Offer[];
   /** The tasks that the run which it resumes has landed. */
@@ -38,11 +44,11 @@ export interface Proposal {
 export interface Forecast {
   wallMs: number;
   oneAtATimeMs: number;
-  /** How many earlier tasks it goes by. */
+  /** How many earlier tasks the forecast is based on. */
   tasks: number;
 }
 
-/** A change to the config or the plan that would help this run, for the gate to offer in one click. */
+/** A change to the config or the plan that would help this run. The approval page offers it. */
 export interface Offer {
   id: string;
   title: string;
@@ -67,11 +73,11 @@ export interface Estimate {
 /** What resuming would do, and what it has to be told first. */
 export interface ResumeProposal {
   run: RunView;
-  /** Each must be confirmed. */
+  /** The interrupted tasks, each of which must be confirmed. */
   interrupted: string[];
-  /** Each runs again only when asked. */
+  /** The failed tasks, which run again only if the user asks. */
   failed: string[];
-  /** Each must be resolved or retried. */
+  /** The conflicting tasks, each of which must be resolved or retried. */
   conflicts: string[];
   /** Set when the plan or the config changed, and so must be approved again. */
   changed: Proposal | null;

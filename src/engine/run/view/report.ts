@@ -92,7 +92,7 @@ export function renderPullRequestBody(whole: RunView, tasks: TaskView[]): string
   return document(
     `Planloom ran the plan “${plain(spec.title)}” as run ${code(run)}.`,
     describeTime(tasks),
-    // The notes are about the user's own machine.
+    // The run's notes are left out, since they are about the user's own machine.
     ...reviewSections({ ...whole, ...shown, notes: [] }),
   );
 }

@@ -16,7 +16,7 @@ export interface RunView {
   branch: string;
   /** The branch's commit, as the run last left it. */
   tipSha: string;
-  /** The commit beneath the run's first: its base, until a merge has caught up with that. */
+  /** The parent of the run's first commit. It is the base commit until a merge rebases the run. */
   forkSha: string;
   /** The latest commit that was merged into the base branch. */
   mergedSha: string | null;
@@ -34,7 +34,7 @@ export interface RunView {
   tasks: TaskView[];
   savedWork: SavedWork[];
   pullRequests: PullRequest[];
-  /** What the user should know besides, such as commands to run where `gh` is missing. */
+  /** Other information for the user, such as the commands to run if `gh` is missing. */
   notes: string[];
   /** Work that agents think the plan lacks, and that it does not have yet. None of it has run. */
   proposedTasks: ProposedTask[];
@@ -61,7 +61,7 @@ export interface TaskView {
   state: TaskStatus;
   errorType: ErrorType | null;
   error: string | null;
-  /** Its needs that have not landed. */
+  /** The unlanded tasks that keep it from starting or from landing. */
   waitingFor: Edge[];
   /** It did not fit the budget. */
   overBudget: boolean;
@@ -92,7 +92,7 @@ export interface TaskView {
   deniedTools: string[];
   /** How many turns its conversation has had. */
   turn: number;
-  /** It is for a person. */
+  /** Whether it is a manual task, which a person carries out. */
   manual: boolean;
   /** Its text in the approved plan, while it waits for a person to carry it out. */
   instructions: string | null;
@@ -105,7 +105,7 @@ export interface TaskView {
   /** Its work was taken although its agent had not said that it was done. */
   partial: boolean;
   reviewing: boolean;
-  /** The reviewer's latest. */
+  /** The findings of its latest review. */
   findings: Finding[];
   /** The checks that a person overruled by accepting it. */
   overruled: string[];
@@ -118,7 +118,7 @@ export interface TaskView {
   commands: TaskCommand['kind'][];
   /** Where its time went, oldest first. */
   spans: Span[];
-  /** What its early start has cost for nothing. */
+  /** The cost of the work that was wasted because it started early. */
   wastedUSD: number | null;
   /** The time by which starting on drafts let it begin before its dependencies had finished. */
   savedMs: number;

@@ -17,7 +17,7 @@ function stateIn(folder: string) {
 
 export function viewOfFolder(folder: string): RunView {
   const state = stateIn(folder);
-  // Finding a run's engine lists every run's folder, so it is not done for a run that has ended.
+  // Looking for a run's engine reads the lock files, so it is skipped for a run that has ended.
   if (state.outcome) return observe(folder, state, { live: false });
   if (hasEngine(folder)) return observe(folder, state, { live: true });
   // The run may have ended or resumed since its log was read, and then it has not crashed.
