@@ -27,7 +27,7 @@ const NOTE_TITLE = new RegExp(
   `^\\W*${NOTE}(?: notes?| doc\\w*)?[ \\d-]*[:—–]|\\b${NOTE}(?: notes?| doc\\w*)?\\W*$`,
   'i',
 );
-/** Files that are documents by their name. Only labelled tasks make one of them a plan. */
+/** File names that suggest documentation. Such a file is a plan only if its tasks have labels. */
 const NOTE_PATH =
   /(?:^|\/)(?:readme[^/]*|agents|claude|contributing|skill|(?:[^/]*[-_.])?design)\.md$/i;
 const LABELS = [...FILES_LABELS, ...STRICT_DEPENDENCY_LABELS, 'depends on', 'blocked by'].concat(

@@ -51,7 +51,7 @@ function readPlan(text: string): Plan {
   return {
     text,
     format: layout.name,
-    // A note called "Plan" whose numbered parts prove to be no tasks is only a note.
+    // A note called "Plan" is not a plan if none of its numbered parts is a task.
     isPlan:
       isPlan(document) &&
       (sections.length > 0 || !!document.executionMode || likenessToPlan(document) !== 'loose'),
@@ -68,7 +68,7 @@ function readPlan(text: string): Plan {
 
 const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
 
-/** What every agent is told. */
+/** The parts of the plan that every agent receives. */
 function sharedSpans(
   { source, executionMode }: Document,
   headings: Heading[],

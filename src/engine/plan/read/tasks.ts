@@ -23,7 +23,7 @@ import {
 } from './references/read-references';
 import { agentIn, checksIn, readsAsManual, withManualSteps } from './task-kind';
 
-/** What the lines of one task say. The first is its heading. */
+/** Reads a task's files, dependencies and steps. The first of `lines` is its heading. */
 function taskContents(
   document: Document,
   lines: Line[],
@@ -56,10 +56,7 @@ function without(annotations: Task['annotations'], lines: Line[]): Line[] {
   return lines.filter((line) => within(ends, line).length === 0);
 }
 
-/**
- * Whether a Files list is nested in a numbered step, in which case it does not cover the other
- * steps.
- */
+/** Whether a Files list is nested in one numbered step, and so covers only that step. */
 function isInStep(list: Span, lines: Line[]): boolean {
   const at = lines.findIndex(({ start }) => start === list.start);
   const indent = lines[at]?.indent ?? 0;
@@ -74,7 +71,7 @@ function withNamed(listed: FileEntry[], lines: Line[], spend: Spend): FileEntry[
   return [...listed, ...named.filter(({ path }) => !known.has(posix.basename(path)))];
 }
 
-/** Reads what each section says. */
+/** Turns a layout's sections into tasks and groups. */
 export function readTasks(
   document: Document,
   layout: Layout,
@@ -156,9 +153,7 @@ function readTask(
   return task;
 }
 
-/**
- * Trims commented-out tasks from the end of a task's body, so that its agent does not receive them.
- */
+/** Trims commented-out tasks from the end of a body, so that the agent does not receive them. */
 function withoutCommentedTasks({ source, comments }: Document, body: Span): Span {
   let { end } = body;
   for (const comment of within(comments, body).reverse()) {

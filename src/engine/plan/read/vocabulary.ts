@@ -13,7 +13,7 @@ export const PHASE_WORDS = words(`
   phase, stage, wave, chunk, part, milestone, batch, sprint, fase, étape, фаза, этап,
   阶段, 階段, フェーズ, 단계`);
 
-/** What a plan with no tasks may call its units, besides phases. */
+/** The words, other than those for a phase, that a heading may use instead of "Task". */
 export const STEP_WORDS = words(`
   step, change, fix, commit, pr, paso, passo, etapa, schritt, шаг, крок, bước, 步骤, 步驟, ステップ`);
 
@@ -23,9 +23,7 @@ export const WORK_WORDS = words(`
   work, todo, next, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
   реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
 
-/**
- * The numbered parts of a section with one of these words in its heading are background, not tasks.
- */
+/** The numbered parts under a heading with one of these words are background, not tasks. */
 export const BACKGROUND_WORDS = words(`
   context, background, overview, summary, goal, goals, problem, problems, analysis, findings, cause,
   causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
@@ -38,7 +36,7 @@ export const CRITERIA_WORDS = words(`
   out of scope, non-goals, qa results, principles, constitution, guidelines,
   验收标准, 完成标准, 完了条件, 受け入れ基準`);
 
-/** The boxes under one of these check the work. */
+/** The checkboxes under one of these headings verify the work. */
 export const CHECKING_WORDS = words(`
   verification, verify, validation, test plan, testing, acceptance, review, 验证, 验收, 検証, 검증`);
 
@@ -116,16 +114,13 @@ export const RANGE_WORDS = words('through, thru, to, bis, 至, 到');
 
 export const EXECUTION_MODE_TITLES = words('execution mode, execution_mode, execution-mode');
 
-/**
- * A section with one of these words in its heading is given to every agent, wherever it is in the
- * plan.
- */
+/** Every agent receives a section that has one of these words in its heading. */
 export const SHARED_SECTION_WORDS = words(`
   constraints, conventions, ground rules, global rules, rules, guidelines, invariants, guardrails,
   principles, shared context, shared contract, non-goals, out of scope, notes, restricciones,
   restrições, contraintes, ограничения, 约束, 注意事项, 制約, 注意事項, 제약`);
 
-/** Files that have no extension to know them by. These are in their usual case. */
+/** Well-known file names that have no extension. These are case-sensitive. */
 export const BARE_FILE_NAMES = words(`
   Makefile, Dockerfile, Containerfile, Gemfile, Rakefile, Procfile, Justfile, justfile, Jenkinsfile,
   Vagrantfile, Brewfile, Podfile, Pipfile, Caddyfile, LICENSE, NOTICE, CODEOWNERS`);
@@ -181,9 +176,7 @@ export const REPORT_WORDS = words(`
   notes, result, results, status, summary, complete, completed, done, review, report, verification,
   checklist, acceptance, details, findings`);
 
-/**
- * Under a heading with one of these words, a second "Task 2" amends Task 2 and is not a new task.
- */
+/** Under a heading with one of these words, a second "Task 2" amends the first. */
 export const AMENDMENT_WORDS = words(`
   refinements, amendments, addendum, addenda, errata, corrections, revisions, execution log,
   progress log, execution notes, implementation notes, review notes`);

@@ -25,10 +25,7 @@ const NEGATED = new RegExp(`^(?:do |does |must )?${wholeWord(NEGATIONS)}`);
 const DENIED_VERB = new RegExp(`${wholeWord(NEGATIONS)} ?${VERB}`, 'g');
 const CONDITIONAL = /\b(?:if|unless|optional(?:ly)?|possibly|maybe)\b/;
 
-/**
- * The file action that words such as "Create or modify" describe. Undefined if they contain no
- * verb.
- */
+/** The action that words such as "Create or modify" describe, or undefined if none is a verb. */
 export function actionOf(words: string): FileAction | undefined {
   const text = words.normalize().toLowerCase().trim();
   const actions = new Set(
@@ -58,9 +55,7 @@ export function isVerb(label: string, ...kinds: FileAction[]): boolean {
 
 const ONLY_A_VERB = /^[(（][^\s,，]{1,12}(?: (?:file|only))?[)）,，]/;
 
-/**
- * The file entries for a token, with bold marks and any line suffix removed and braces expanded.
- */
+/** Makes file entries from a token, removing bold marks and line numbers and expanding braces. */
 function entriesOf(token: Token, action: FileAction, spend: Spend): FileEntry[] {
   const path = pathIn(token);
   const span = spanAt(token.start + token.text.indexOf(path), path);

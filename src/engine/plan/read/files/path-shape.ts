@@ -57,7 +57,7 @@ export function expandBraces(path: string, span: Span): string[] {
   });
 }
 
-/** Counts without expanding, and may count too many. */
+/** Returns an upper bound on the number of paths, without expanding the braces. */
 function expansionSize(path: string): number {
   let size = 1;
   for (const [, from, to] of path.matchAll(/\{([^{},.]+)\.\.([^{},.]+)/g)) {

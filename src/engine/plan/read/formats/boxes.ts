@@ -1,6 +1,7 @@
 import { slice } from '../../../base/text';
+import { isInstruction } from '../files/file-entry';
 import type { Document } from '../markdown/document';
-import { fieldsOf } from '../markdown/fields';
+import { BULLET, fieldsOf } from '../markdown/fields';
 import { spanAt, type Line } from '../markdown/lines';
 import { PHASE, TASK_WORD } from '../markdown/task-heading';
 import {
@@ -116,24 +117,34 @@ export function listedSteps({ lines }: Document): Line[] {
   });
   // Under bold steps, a numbered list holds one step's details.
   const bold = steps.filter(({ text }) => text.startsWith('**'));
-  return [bold, steps].find(({ length }) => length > 1) ?? [];
+  return [bold, steps, bareList(lines)].find(({ length }) => length > 1) ?? [];
+}
+
+/** The items of a document that is only a title and a numbered list, if most are instructions. */
+function bareList(lines: Line[]): Line[] {
+  const items = lines.filter(({ text, indent }, at) => indent === 0 && (at > 0 || text[0] !== '#'));
+  const orders = items.filter(({ text }) => isInstruction(text.replace(BULLET, '')));
+  const isList = items.every(({ text }) => /^\d{1,4}[.)] (?!\[)/.test(text));
+  return isList && orders.length * 2 > items.length ? items : [];
 }
 
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
 const WORD = '(?:done|completed?|finished|已完成|完了)';
+/** A date or a tick may follow the word inside its brackets, as in "(done, 3 May)". */
+const DETAIL = `(?: *(?:${TICK}|[-–—,:]? *(?:[a-z]{3,9} )?\\d[^()[\\]%/]{2,20}))?`;
 const MARK = new RegExp(
-  `(?:${TICK} *)?(?:(?<![a-z])[(\\[（]${WORD}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
+  `(?:${TICK} *)?(?:(?<![a-z])[(\\[（]${WORD}${DETAIL}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
   'giu',
 );
-/** Not "done when…", and not a list of a field's values, as in "done | pending". */
+/** Matches a finished status, but not "done when…" or a list of values like "done | pending". */
 const STATUS = new RegExp(
   `^\\W{0,4}(?:${TICK}|${WORD}(?![\\w ]*\\b(?:when|after|once)\\b)(?!\\w|\\W{0,3}(?:[|/]|or )))`,
   'iu',
 );
-/** Not "Set the status to DONE". */
+/** Matches a title marked DONE in capitals, but not "Set the status to DONE". */
 const UPPERCASE_DONE =
   /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
-/** All that stands before a step's name, such as "### Step 2:". */
+/** Matches the text before a step's name, such as "### Step 2:". */
 const LABEL = /^\P{L}*(?:\p{L}+ ?(?:\d[\d.]*[a-z]?|[A-Z])\P{L}*)?$/u;
 const SENTENCE_CONTINUES = new RegExp(`^ *(?!${WORD})[a-z/]`);
 
@@ -160,7 +171,7 @@ export function withoutDoneMark(name: string): string {
   return (mark ? name.slice(0, mark.index) + name.slice(mark.index + mark[0].length) : name).trim();
 }
 
-/** For a step with no box: it is finished if its first line or its Status says so, and is ticked with ✅. */
+/** Reads whether a step's first line or Status marks it as done, and records where ✅ goes. */
 export function withDoneMark(section: Section, [first, ...rest]: Line[]): void {
   if (!first) return;
   const mark = markIn(first.text);

@@ -38,8 +38,10 @@ const SAYS_WORK = new RegExp(
  */
 export function isGuess({ source, lines }: Document, { name, sections }: Layout): boolean {
   if (name !== 'steps' && name !== 'checklist') return false;
-  // A phase that is marked as done, over open boxes, leaves it unclear what is left to do.
-  if (sections.some(({ phase, stated }) => !stated?.done && hasDoneMark(phase?.value ?? '')))
+  // A plan or phase that is marked as done, above open tasks, leaves it unclear what is left to do.
+  const open = sections.filter(({ stated }) => !stated?.done);
+  const title = /^# .*/.exec(lines[0]?.text ?? '')?.[0].replace(/^\P{L}+/u, '');
+  if (open.some(({ phase }) => [title, phase?.value].some((text = '') => hasDoneMark(text))))
     return true;
   const inTasks = sections.filter(isLeaf).flatMap(({ body }) => within(lines, body));
   const named = sections.filter(({ heading, context }) =>

@@ -24,7 +24,7 @@ export const gsd: Format = ({ document, spend }) => {
   });
   const [first, last] = [sections[0], sections.at(-1)];
   if (!first || !last) return undefined;
-  // `<execution_context>` and `<output>` tell one agent to run the whole plan and to sum it up.
+  // `<execution_context>` and `<output>` are left out, since they tell one agent to run every task.
   const shared = [
     ...around(source, { start: 0, end: first.body.start }, 'execution_context'),
     ...around(source, { start: last.body.end, end: source.length }, 'output'),

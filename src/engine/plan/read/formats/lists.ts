@@ -180,9 +180,7 @@ function readNumbered(name: FormatName, outline: Outline): Layout | undefined {
   return { name, sections, pathsInProse: true, waveIds: waves.flat(), batches };
 }
 
-/**
- * Drops the items that are steps of a task: a nested list that restarts at 1, or continues as 2.1a.
- */
+/** Drops a task's own steps: nested items that restart at 1 or are numbered like 2.1a. */
 function withoutSteps(items: ListItem[]): ListItem[] {
   let task: ListItem | undefined;
   return items.filter((item) => {
@@ -222,7 +220,7 @@ function readWaves({ source, fences }: Document): Spanned<string>[][] {
   );
 }
 
-/** A task in no wave, such as a checkpoint, runs alone once all those written above it have. */
+/** Groups tasks by wave. A task in no wave runs alone, after all the tasks written above it. */
 function batchesByWave(leaves: Section[], listed: Spanned<string>[][]): Section[][] {
   const waves = new Map(listed.flatMap((ids, wave) => ids.map(({ value }) => [value, wave])));
   const batches = new Map<number, Section[]>();

@@ -44,7 +44,7 @@ export const isLeaf = ({ children }: Section) => children.length === 0;
 export const leavesOf = (section: Section): Section[] =>
   isLeaf(section) ? [section] : section.children.flatMap(leavesOf);
 
-/** The nearest first. */
+/** The groups that contain a section, nearest first. */
 export const groupsOf = ({ parent }: Section): Section[] =>
   parent ? [parent, ...groupsOf(parent)] : [];
 
@@ -54,7 +54,7 @@ export const openingOf = ({ body, children }: Section): Span => ({
   end: children[0]?.body.start ?? body.end,
 });
 
-/** A heading that is no task, with its text above the next heading or task. */
+/** A heading that is not a task, with its text up to the next heading or task. */
 export interface Above {
   heading: Heading;
   opening: Span;
@@ -94,7 +94,7 @@ export interface Layout {
   waveIds?: Spanned<string>[];
   /** The text after the last task has the details, so every agent gets it. */
   sharesRest?: boolean;
-  /** For a file that is not Markdown: its title, and all that every agent is told. */
+  /** For a file that is not Markdown: its title, and the text that every agent receives. */
   frame?: { title?: string; shared: Span[] };
   diagnostics?: Diagnostic[];
 }
@@ -107,7 +107,7 @@ export const cancelledTask = ({ id, heading }: Pick<Section, 'id' | 'heading'>) 
 const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
 
 interface Open extends Above {
-  /** Absent under a heading that is no task. */
+  /** Absent if the heading is not a task. */
   section?: Section;
 }
 

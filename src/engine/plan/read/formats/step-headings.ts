@@ -40,12 +40,12 @@ const PATTERNS = {
 /** A heading, with its place among the others. */
 interface Node {
   heading: Heading;
-  /** Its section's end. */
+  /** The offset at which the heading's section ends. */
   end: number;
-  /** The nearest first, without the document's title. */
+  /** The enclosing headings, nearest first, without the document's title. */
   above: Node[];
   kind?: keyof typeof PATTERNS;
-  /** The heading read as a task's. */
+  /** The id and name that the heading has if it becomes a task. */
   task?: NonNullable<Heading['task']>;
 }
 
@@ -124,7 +124,7 @@ export const stepHeadings: Format = ({ document, headings }) => {
   return { name: 'steps', sections, pathsInProse: true, sharesRest: true, diagnostics };
 };
 
-/** Warns of "### Tests" beside "### 1." and "### 2.", where their parent holds nothing but the work. */
+/** Warns about an unnumbered heading among numbered steps, such as "### Tests" after "### 2.". */
 function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
   const lastUnder = new Map(units.map((unit) => [unit.above[0], unit]));
   const taken = new Set(units.map(({ task }) => task?.id));
@@ -144,7 +144,7 @@ function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
   });
 }
 
-/** The deepest headings that are each a whole piece of work. Empty if the boxes are the tasks. */
+/** Chooses the headings that become tasks. Returns none if the checkboxes are the tasks. */
 function unitsOf(nodes: Node[], document: Document): Node[] {
   const inBackground = ({ above }: Node) =>
     above.some(
@@ -180,9 +180,22 @@ function unitsOf(nodes: Node[], document: Document): Node[] {
   const called = new Set([...leaves, ...phases.filter((phase) => !holders.has(phase))]);
   const units =
     called.size > 1 ? nodes.filter((node) => called.has(node)) : numberedWork(numbered, document);
-  if (steps.length > 1) return units;
+  return steps.length < 2 && areBoxesTheTasks(units, document) ? [] : units;
+}
+
+function areBoxesTheTasks(units: Node[], document: Document): boolean {
+  const boxes = workBoxes(document.lines).flatMap(({ line, kind }) =>
+    kind === 'work' ? line : [],
+  );
+  const isSchedule = ({ above: [up] }: Node) => /order|timeline/i.test(up?.heading.title ?? '');
+  const hasBox = ({ heading, end }: Node) =>
+    within(document.lines, { start: heading.end, end }).some(({ text }) => BOX.test(text));
+  const boxed = new Set(units.filter(hasBox).map(({ task }) => task?.id));
+  // A schedule with no boxes of its own only refers to the work that is listed elsewhere.
+  if (boxed.size === 0) return units.every(isSchedule) && boxes.length > units.length * 3;
+  // A checklist would lose the work of any phase that has no boxes in any of its sections.
   const lists = units.filter((unit) => isList(unit, document));
-  return lists.length * 2 >= units.length ? [] : units;
+  return units.every(({ task }) => boxed.has(task?.id)) && lists.length * 2 >= units.length;
 }
 
 /** The numbered headings under a title such as "Changes", or else those that read as work. */
@@ -192,7 +205,7 @@ function numberedWork(numbered: Node[], document: Document): Node[] {
   if (inWork.length < 2 && listedSteps(document).length > 0) return [];
   const found = new Set(inWork.length > 1 ? inWork : numbered);
   const outer = [...found].filter(({ above }) => !above.some((up) => found.has(up)));
-  // Elsewhere they are a document's chapters, unless most give an order or list their files.
+  // Elsewhere they are a document's chapters, unless most are instructions or list their files.
   const orders = outer.filter(
     ({ task, heading, end }) =>
       isInstruction(task?.name ?? '') ||

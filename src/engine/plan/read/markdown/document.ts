@@ -58,7 +58,7 @@ function contentOf(source: string, fence: Fence, after = fence.open.end): Span {
   return { start: Math.min(lineEnd(source, after) + 1, end), end };
 }
 
-/** A section written inside a fence. One that a task's steps follow is only an example. */
+/** Reads a section written inside a fence. If a task's steps follow, it is only an example. */
 function insideFence(
   { source, prose }: Views,
   heading: Span,
@@ -114,7 +114,7 @@ export interface Document {
   prose: string;
   /** The lines of `prose` that are not blank. */
   lines: Line[];
-  /** Those outside comments. */
+  /** The code fences that are not inside an HTML comment. */
   fences: Fence[];
   comments: Span[];
   executionMode: ExecutionModeSection | undefined;

@@ -50,6 +50,12 @@ function findLandmarks(text: string): Landmark[] {
       });
     }
   }
+  // A careless lint fix adds the language "text" to every bare mark, including the closing ones.
+  const marks = landmarks.filter((landmark) => 'marker' in landmark);
+  const closers = marks.filter((_, index) => index % 2 === 1);
+  if (closers.length > 1 && closers.every(({ info }) => info === 'text'))
+    for (const closer of closers) closer.info = '';
+
   const laterHeadings = new Set<string>();
   const laterBareMarks = new Map<string, number>();
   for (const landmark of landmarks.toReversed()) {
@@ -70,7 +76,7 @@ export interface Fence extends Span {
   open: FenceMark;
   /** Absent when the author forgot it. */
   close: FenceMark | undefined;
-  /** The marks inside it that are as long as its own. */
+  /** The fence marks inside it that are at least as long as its opening mark. */
   nested: FenceMark[];
 }
 

@@ -11,9 +11,7 @@ import { PHASE, readTaskTitle, type Heading } from './task-heading';
 const REPORT = new RegExp(`^${wholeWord(REPORT_WORDS)}`, 'i');
 const AMENDMENTS = new RegExp(`^(?!.*${PHASE}).*${wholeWord(AMENDMENT_WORDS)}`, 'i');
 
-/**
- * Stops headings that only repeat a task's id, such as "Task 2 results", from counting as tasks.
- */
+/** Keeps a heading that repeats an id, such as "Task 2 results", from counting as a task. */
 function withoutRepeatedIds(headings: Heading[]): Heading[] {
   const title = numberedTitle(headings);
   const [seen, amendable] = [new Set<string>(), new Set<string>()];
@@ -62,7 +60,7 @@ const blockParser = Object.assign(parser.configure({ remove: ['HTMLBlock', 'Link
 const CONTAINERS = new Set(['Document', 'BulletList', 'OrderedList', 'ListItem']);
 
 const ATX = /^#{1,6}(?= |$)/;
-/** Whether these make a heading depends on the lists and paragraphs around them. */
+/** Lines that match these patterns may be headings, depending on the blocks around them. */
 const MAYBE_HEADING = /^(?:(?:[-*+]|\d{1,9}[.)])\s+){0,8}#/;
 const UNDERLINE = /^(?:=+|-+)$/;
 
@@ -89,7 +87,7 @@ export function findHeadings({ prose, lines }: Document): Heading[] {
     inDoubt ||=
       MAYBE_HEADING.test(text) ||
       (UNDERLINE.test(text) && !!above && isAdjacent(prose, above, line));
-    // "###Task 2" is no heading to Markdown, but it is a task to its author.
+    // "###Task 2" is not a heading in Markdown, but its author meant it as a task.
     const hashes = indent === 0 && text[0] === '#' && /^#{2,6}(?=\p{L})/u.exec(text)?.[0];
     const heading = hashes && headingAt(prose, start, hashes.length);
     if (heading && heading.task) headings.push(heading);

@@ -11,7 +11,7 @@ export interface Token extends Span {
 const TOKEN = new RegExp(
   [
     '`+(?<code>[^`]+)`+',
-    // A link whose address ends in its text gives the fuller path, unless that is relative to the plan.
+    // If a link's address ends with its text, use the address, unless it is relative to the plan.
     '\\[`?(?<name>[^\\[\\]`]+)`?\\]\\((?:file://(?:/(?=\\w:))?)?(?<link>(?!\\.|\\w+://)[^()\\s]*/\\k<name>)(?:#[^()\\s]*)?\\)',
     '\\[`?(?<label>[^\\[\\]`]+)`?\\]\\([^()\\s]*\\)',
     '(?<aside>[(（])',

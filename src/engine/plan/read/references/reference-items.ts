@@ -27,7 +27,7 @@ const DISCLAIMED = new RegExp(
   'gi',
 );
 
-/** The parts of "Tasks 1-3, 5 (why) and Set up", less comments and Markdown marks. */
+/** Splits "Tasks 1-3, 5 (why) and Set up" into items, without comments or Markdown marks. */
 export function referenceItems(value: string, offset: number): Spanned<string>[] {
   const text = withoutAsides(value.replace(/(?<=\])\([^()]*\)/g, spaces))
     .replace(/(?:\.\s|。|\s#\s|<!--).*/, '')
@@ -43,7 +43,7 @@ export function referenceItems(value: string, offset: number): Spanned<string>[]
   });
 }
 
-/** A dependency line with what is plainly no dependency blanked: asides, comments and disclaimers. */
+/** Blanks the parentheses, comments and disclaimers in a dependency line. */
 export const withoutRemarks = (value: string) =>
   withoutAsides(value)
     .replace(/(?<=\S) (?:[-–—#] |<!--)[^;\n]*/g, spaces)
