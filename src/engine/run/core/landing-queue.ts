@@ -295,11 +295,12 @@ export const askToRebase = ({ task }: TaskState): TaskEvent => ({
 
 /**
  * Whether starting early has misled the task in a way that a rebase would not show: a task that it
- * depends on was skipped, or it only ran checks, on work that has changed since.
+ * depends on was skipped or removed, or it only ran checks, on work that has changed since.
  */
 function mustLookAgain(state: RunState, task: TaskState): boolean {
   const { earlyOn, drafted } = task;
   if (earlyOn.size + drafted.size === 0) return false;
+  if ([...drafted.keys()].some((id) => !state.tasks.has(id))) return true;
   const onlyChecked = task.task.isCheck || workOf(task)?.commits.length === 0;
   const isBorrowed = ({ task: { id } }: TaskState) => earlyOn.has(id) || drafted.has(id);
   return state.agenda.dependencies

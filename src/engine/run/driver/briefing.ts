@@ -145,8 +145,13 @@ const tasksNamed = ({ tasks }: RunState, ids: Iterable<string>) =>
 const directNeeds = (state: RunState, { task, learnedNeeds, earlyOn }: TaskState) =>
   tasksNamed(state, [...task.needs.map(({ id }) => id), ...learnedNeeds, ...earlyOn.keys()]);
 
-const skippedNeeds = (state: RunState, task: TaskState) =>
-  directNeeds(state, task).flatMap((need) => (isLeftOut(need) ? need.task : []));
+/** A dependency that an agent named is skipped too if an amendment removes it from the plan. */
+const skippedNeeds = (state: RunState, task: TaskState) => [
+  ...directNeeds(state, task).flatMap((need) => (isLeftOut(need) ? need.task : [])),
+  ...task.learnedNeeds.flatMap((id) =>
+    state.tasks.has(id) ? [] : { id, name: 'no longer in the plan' },
+  ),
+];
 
 const partnerOf = ({ tasks }: RunState, { landsWith, task }: TaskState) =>
   tasks.get(landsWith ?? task.landsWith?.id ?? '');

@@ -14,7 +14,7 @@ import { hasStarted } from '../core/commands';
 import { hashOf, slugsFor } from '../core/names';
 import { usesContainers, type RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
-import { isLeftOut, type TaskState } from '../core/task';
+import { isLeftOut, turnOf, type TaskState } from '../core/task';
 import { hasEverLanded } from '../view/plan-edits';
 
 interface TaskDefaults {
@@ -61,9 +61,22 @@ type RunGraph = Omit<Graph, 'tasks'> & { tasks: RunTask[] };
 export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | undefined): RunGraph {
   if (!earlier) return graph;
   const idSpans = new Map(plan.tasks.map(({ id, idSpan }) => [id, idSpan]));
-  const isBegun = (old: TaskState) =>
-    hasStarted(old) || isLeftOut(old) || earlier.only?.has(old.task.id);
   const before = [...earlier.tasks.values()];
+  // What the run has recorded under an id must not pass to another task.
+  const referredTo = new Set(
+    before.flatMap(({ learnedNeeds, awaited, landsWith, drafted }) => [
+      ...learnedNeeds,
+      ...awaited,
+      ...drafted.keys(),
+      landsWith,
+    ]),
+  );
+  const isBegun = (old: TaskState) =>
+    hasStarted(old) ||
+    isLeftOut(old) ||
+    turnOf(old)?.messages.length ||
+    referredTo.has(old.task.id) ||
+    earlier.only?.has(old.task.id);
   const begun = new Set(before.filter(isBegun).map(({ task }) => task.id));
   const matches = matchTasks(
     before.map(({ task }) => ({ ...task, ...task.onRestart })),

@@ -182,6 +182,7 @@ function describeReview({ config, reviewEstimateUSD = 0 }: RunSpec): (string | f
 }
 
 function describeCaps({ config }: RunSpec): string[] {
+  const { repair, retries } = config.planloom;
   const [run, agent = null] = [runLimitUSD(config), config.budgets.perSubagentUSD];
   if (run === null && agent === null)
     return [
@@ -192,6 +193,9 @@ function describeCaps({ config }: RunSpec): string[] {
   return [
     run === null ? 'No cap on the whole run.' : `The run is capped at ${formatCost(run)}.`,
     agent === null ? 'No cap on one agent.' : `Each agent is capped at ${formatCost(agent)}.`,
+    ...(agent !== null && (repair || retries > 0)
+      ? ['That cap starts again with each retry, so a task can cost more.']
+      : []),
   ];
 }
 

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { amendRun } from '../../../../src/engine';
 import { addProposedTasks } from '../../../../src/engine/run/operations/amend';
+import { propose } from '../../../../src/engine/run/operations/propose';
+import { describeProposal } from '../../../../src/engine/run/view/describe-proposal';
 import { until } from '../../../support/until';
 import { say, steerable } from '../conversation/support';
 import {
@@ -87,5 +89,43 @@ describe('proposed tasks', () => {
       'Add tests (from Task 2)',
     ]);
     assert.match(planIn(project), /\(from Task 2\)\s+\*\*depends_on:\*\* Task 5\s+For 2/);
+  });
+});
+
+describe('a dependency that an agent has named', () => {
+  const blocked = say({ task_status: 'blocked', needs: ['2'], message: 'I need it' });
+  async function waiting() {
+    const project = steerable(planOf(task(1, NONE), task(2, NONE)), {
+      sh: `if [ $PLANLOOM_TASK_ID.$PLANLOOM_TURN = 1.1 ]; then ${blocked}; else touch $PLANLOOM_TASK_ID.txt; fi`,
+    });
+    await project.run({ only: ['1'] });
+    return project;
+  }
+
+  it('stays the same task when an amendment gives its number to another', async () => {
+    const { view } = await amend(await waiting(), (plan) =>
+      plan.replace('### Task 2:', `${task(9, NONE).replace('Task 9:', 'Task 2:')}\n### Task 3:`),
+    );
+    assertSucceeded(view);
+    assert.equal(taskOf(view, taskOf(view, 1).learnedNeeds[0]).name, 'Write 2');
+  });
+
+  it('is reported to the agent as skipped when an amendment removes it', async () => {
+    const project = await waiting();
+    assertSucceeded((await amend(project, () => planOf(task(1, NONE)))).view);
+    assert.match(project.mark('prompt-1-2'), /Task 2, .*no longer in the plan.* was skipped/);
+  });
+});
+
+describe('a cap on each agent under repair', () => {
+  it('is shown at the gate as starting again with each retry', async () => {
+    const project = steerable(planOf(task(1)), {
+      planloom: { repair: true },
+      budgets: { perSubagentUSD: 5 },
+    });
+    const cost = describeProposal(await propose(project.path('plan.md'), {})).find(
+      ({ label }) => label === 'Cost',
+    );
+    assert.match(cost.lines.join(' '), /capped at \$5.00. That cap starts again with each retry/);
   });
 });

@@ -103,7 +103,9 @@ describe('a failed verify', () => {
   });
 
   it('costs no turn if the base is broken, and is checked again once that is fixed', async () => {
-    const project = steerable(planOf(task(1)), {
+    // The early check of the base is given up once no agent is at work, so the agent waits for it.
+    const sh = `until grep -qs '"event":"run.note"' "$STATE/$PLANLOOM_RUN_ID/events.ndjson"; do sleep 0.05; done; touch 1.txt`;
+    const project = steerable(planOf(task(1, { sh })), {
       planloom: { verify: 'test -e "$SIGNALS/fixed"', repair: true },
     });
     const halted = await project.run();
