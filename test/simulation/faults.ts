@@ -163,7 +163,8 @@ export const FAULTS: [string, Partial<Fault>, RegExp][] = [
     "does not check an agent's resolution",
     {
       decide(decide, state, activity) {
-        for (const task of state.tasks.values()) task.resolving = null;
+        for (const task of state.tasks.values())
+          if (task.phase.kind === 'ready') task.resolving = null;
         return decide(state, activity);
       },
     },

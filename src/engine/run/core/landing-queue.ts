@@ -3,7 +3,6 @@
 //
 // With A, B and C queued, C is checked on tip+A+B. If B fails, C is dropped and comes back on tip+A.
 // B's failure is logged once A has landed. If A fails instead, B and C both come back without it.
-import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../base/collections';
 import type { Config } from '../../plan/config/config.generated';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -67,7 +66,8 @@ export function dropStale(state: RunState, activity: Activity): Action | null {
   const isStale = (candidate: Candidate, at: number) => {
     const { tasks, after } = candidate;
     if (isStopping || (after && !isViable(after))) return true;
-    if (!isDeepStrictEqual(candidate.judgedBy, commandsToPass(state, tasks))) return true;
+    if (JSON.stringify(candidate.judgedBy) !== JSON.stringify(commandsToPass(state, tasks)))
+      return true;
     // An amendment, or an agent, may have added a dependency since these tasks were queued.
     const isAhead = (need: TaskState) =>
       queue.some((other, index) => index <= at && other.tasks.includes(need));

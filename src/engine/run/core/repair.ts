@@ -25,6 +25,8 @@ export function repairFor(state: RunState, task: TaskState): TaskEvent | null {
   const isFixable = Boolean(failure?.carry ?? problemOf(task, 'conflict'));
   if (!isFixable && !mayLackDependency(task)) return null;
   const after = (each: TaskState) => {
+    // An earlier task may be in a group that waits for this follow-up, so a follow-up never waits.
+    if (each.followUp) return undefined;
     const ids = state.agenda.dependencies
       .before(each)
       .flatMap((other) => (isSettled(other) ? [] : other.task.id));

@@ -12,7 +12,13 @@ import { tasksWith, type RunState } from '../core/state';
 import { unloggedMove } from '../landing/branch';
 import { Journal, readState } from '../storage/journal';
 import { acquireLock, type Lock, type LockRequest } from '../storage/lock';
-import { cancelFile, jobsFolder, makeStateFolder, runningJob } from '../storage/paths';
+import {
+  cancelFile,
+  finalReviewJob,
+  jobsFolder,
+  makeStateFolder,
+  runningJob,
+} from '../storage/paths';
 import { clearUnstartedLock, refuseFromJob, type StoredRun } from '../storage/runs';
 import { launchedJob } from '../view/observe';
 
@@ -78,6 +84,7 @@ export async function recover(run: Run): Promise<void> {
   if (!state.outcome) await endMarked(GIT_MARKER, run.id);
   if (!state.outcome || state.merging) {
     const adoptable = [...state.agenda.tasks('withJob')].map((task) => runningJob(folder, task));
+    if (state.finalReview.isRunning) adoptable.push(finalReviewJob(folder, state));
     for (const name of entriesOf(jobsFolder(folder))) {
       const job = join(jobsFolder(folder), name);
       const status = readJob(job).state;
