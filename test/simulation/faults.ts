@@ -4,6 +4,8 @@ export const NO_FAULT = {
   misread: (event) => event,
   decide: (decide, state, activity) => decide(state, activity),
   planResume: (planResume, ...args) => planResume(...args),
+  /** The first event of this kind is always followed by a crash. */
+  crashAfter: '',
 };
 
 export type Fault = typeof NO_FAULT;

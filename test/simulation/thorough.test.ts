@@ -8,12 +8,17 @@ describe('simulated runs, at length', function () {
 
   it('write valid events, and crash after each kind of them', async () => {
     const crashedAfter = new Set();
-    for (let seed = 1; seed <= 1000; seed++) {
-      const log = await simulate(seed);
+    const firstSeedWith = new Map();
+    const note = (log) => {
       assertValidEvents(log);
       log.forEach(
         ({ event }, at) => event === 'run.resumed' && crashedAfter.add(log[at - 1].event),
       );
+      return log;
+    };
+    for (let seed = 1; seed <= 1000; seed++) {
+      for (const { event } of note(await simulate(seed)))
+        if (!firstSeedWith.has(event)) firstSeedWith.set(event, seed);
     }
     const taskEvents = EVENT_NAMES.filter((name) => name.startsWith('task.'));
     const kinds = [
@@ -25,6 +30,9 @@ describe('simulated runs, at length', function () {
       'run.halting',
       'run.resumed',
     ];
+    // Random crashes can miss a rare event, so each kind also gets a crash of its own.
+    for (const crashAfter of kinds.filter((name) => firstSeedWith.has(name)))
+      note(await simulate(firstSeedWith.get(crashAfter), { crashAfter }));
     assert.deepEqual(
       kinds.filter((name) => !crashedAfter.has(name)),
       [],

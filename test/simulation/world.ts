@@ -63,6 +63,8 @@ export class World {
     const logged = stamped(event, this.log.length + 1, this.now);
     this.log.push(logged);
     this.auditor.logged(logged, this.atWork());
+    const isChosen = ({ event: name }) => name === this.fault.crashAfter;
+    if (isChosen(logged) && this.log.find(isChosen) === logged) throw new Crash();
     this.mayCrash();
     return logged;
   }
