@@ -95,7 +95,8 @@ function clusterTests({ host, project }) {
   });
 
   it('runs verify again when its pod is evicted, and fails no task', async () => {
-    const repo = project(planOf(task(1)), { planloom: { verify: HOLD } });
+    const verify = `test ! -e 1.txt || { ${HOLD}; }`;
+    const repo = project(planOf(task(1)), { planloom: { verify } });
     const engine = repo.start(...RUN);
     await repo.logs(1, 'holding');
     const verifier = async () =>
