@@ -140,7 +140,7 @@ async function programsAndPaths(cli) {
   const { stdout, stderr } = await planloom(['doctor'], { cwd, program: cli });
   assert.match(stdout + stderr, /Git could not be started/);
 
-  const { command } = reopen('claude', { planloom: { agents: {} } }, 'session');
+  const { command } = reopen('claude', { planloom: { agents: {} } }, 'session', cwd);
   assert.equal(
     command[0].toLowerCase(),
     join(bin, IS_WINDOWS ? 'claude.cmd' : 'claude').toLowerCase(),

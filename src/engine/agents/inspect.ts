@@ -133,22 +133,24 @@ export const canReopen = (name: string, config: Config) =>
  * Returns the command with which a person opens an agent's session, or their shell if there is no
  * session.
  */
-export function reopen(name: string, config: Config, session: string | null) {
+export function reopen(name: string, config: Config, session: string | null, cwd: string) {
   const agent = agentOf(name, config);
   const env = inheritedEnvironment();
   if (!agent?.open || session === null) return { command: [userShell()], env };
   // The user's `args` are left out, since they were written for its headless mode.
   const { command = [agent.program], model } = settingsOf(name, config);
   const unset = unsetFor(agent, env);
+  const launch = agent.open(session, cwd, env);
   return {
     // A terminal would look for a bare name in the worktree, or find npm's shell script on Windows.
     command: withFullPath([
       ...command.filter((word) => !agent.acp?.includes(word)),
-      ...agent.open(session),
+      ...launch.args,
       ...(model ? ['--model', model] : []),
     ]),
     env: {
       ...Object.fromEntries(Object.entries(env).filter(([variable]) => !(variable in unset))),
+      ...launch.env,
       ...SEARCH_ONLY_PATH,
     },
   };

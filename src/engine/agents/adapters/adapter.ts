@@ -78,8 +78,8 @@ export interface Agent extends AgentIdentity {
    * original folder.
    */
   movesSessions?: boolean;
-  /** The arguments that open a session for a person. */
-  open?(session: string): string[];
+  /** Builds the launch that opens a session for a person in the worktree `cwd`. */
+  open?(session: string, cwd: string, env: NodeJS.ProcessEnv): Pick<Launch, 'args' | 'env'>;
   /**
    * Builds the launch, resuming `job.work.resume` if set. By default an agent gets only the user's
    * `args`.

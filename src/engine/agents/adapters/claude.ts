@@ -268,7 +268,7 @@ export const claude: Agent = {
   // These variables are set when Planloom is started from Claude Code, or from a terminal that is
   // linked to the editor.
   unset: /^(CLAUDECODE|CLAUDE_CODE_SSE_PORT)$/,
-  open: (session) => ['--resume', session],
+  open: (session) => ({ args: ['--resume', session] }),
 
   start(job, transcript, env) {
     const { role, settings, resume } = job.work;

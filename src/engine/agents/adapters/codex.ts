@@ -233,7 +233,7 @@ export const codex: Agent = {
   movesSessions: true,
   refuses: (path) => /^\.(git|codex|agents|aws)(\/|$)/i.test(path),
   // Without `--no-daemon`, a daemon would outlive the terminal and keep the worktree in use.
-  open: (session) => ['resume', session, '--no-daemon'],
+  open: (session) => ({ args: ['resume', session, '--no-daemon'] }),
 
   start(job, transcript, env) {
     const { resume, settings } = job.work;

@@ -52,11 +52,19 @@ const chatsOf = (home: string, session: string | undefined) =>
     .flatMap((project) => pathsIn(join(project, 'chats')))
     .filter((file) => file.endsWith(`-${session?.slice(0, 8)}.jsonl`));
 
-/** Whether the user has told Gemini CLI not to trust this project. */
-function isUntrusted(cwd: string, file: string): boolean {
+const homeOf = (env: NodeJS.ProcessEnv) => join(env.GEMINI_CLI_HOME ?? homedir(), '.gemini');
+
+/** Returns what the user has told Gemini CLI about trusting this project, if anything. */
+function trustOf(cwd: string, env: NodeJS.ProcessEnv): 'trusted' | 'untrusted' | undefined {
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(homeOf(env), 'trustedFolders.json');
   const folders = existsSync(file) ? fieldsOf(parseJsonc(readFileSync(file, 'utf8'))) : {};
-  return marksOn(cwd, folders).includes('DO_NOT_TRUST');
+  const marks = marksOn(cwd, folders);
+  if (marks.includes('DO_NOT_TRUST')) return 'untrusted';
+  return marks.includes('TRUST_FOLDER') || marks.includes('TRUST_PARENT') ? 'trusted' : undefined;
 }
+
+/** Gemini CLI loads a project's settings, MCP servers and skills only if this variable is set. */
+const TRUST_WORKSPACE = { GEMINI_CLI_TRUST_WORKSPACE: 'true' };
 
 const PROTECTED_FOLDER = /(^|\/)(\.git|node_modules)(\/|$)/i;
 const ENV_FILE = /(^|\/)\.env(\.(?!example$|sample$|template$|dist$)[^/]*)?$/i;
@@ -79,18 +87,22 @@ export const gemini = acpAgent({
   refuses: (path) => PROTECTED_FOLDER.test(path) || ENV_FILE.test(path),
   // These variables would give its file tools access to the folder that the editor has open.
   unset: /^GEMINI_CLI_IDE_/,
-  open: (session) => ['--resume', session],
+
+  // Gemini CLI does not extend its trust in a checkout to the worktrees, so it would ask again in
+  // each one. The option is there for a command that is printed, which has no environment.
+  open: (session, cwd, env) =>
+    trustOf(cwd, env) === 'trusted'
+      ? { args: ['--resume', session, '--skip-trust'], env: TRUST_WORKSPACE }
+      : { args: ['--resume', session] },
 
   start({ folder, cwd, work }, transcript, env) {
-    const home = join(env.GEMINI_CLI_HOME ?? homedir(), '.gemini');
+    const home = homeOf(env);
     const policy = join(folder, 'gemini-policy.toml');
     writeFileSync(policy, stringify({ rule: rulesFor(work) }));
     const { args = [], model } = work.settings;
     // Gemini CLI splits option values at commas, so such a path is made relative.
     const asValue = (path: string) => (path.includes(',') ? relative(cwd, path) : path);
-    const isTrusted =
-      work.access !== 'read-only' &&
-      !isUntrusted(cwd, env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(home, 'trustedFolders.json'));
+    const isTrusted = work.access !== 'read-only' && trustOf(cwd, env) !== 'untrusted';
     const readable = unique((work.readable ?? []).map(dirname));
     return {
       args: [
@@ -100,8 +112,7 @@ export const gemini = acpAgent({
         ...(model ? ['--model', model] : []),
         ...args,
       ],
-      // Gemini CLI loads a project's settings, MCP servers and skills only if this variable is set.
-      env: isTrusted ? { GEMINI_CLI_TRUST_WORKSPACE: 'true' } : {},
+      env: isTrusted ? TRUST_WORKSPACE : {},
       namesModel: true,
       beforeLoad: (session) => moveChat(home, session, cwd),
       poll: followGeminiUsage(transcript, home),

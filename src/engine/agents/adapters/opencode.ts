@@ -10,7 +10,7 @@ export const opencode = acpAgent({
   login: 'run `opencode auth login`',
   permissions: WORKTREE_PERMISSIONS,
   fixed: { network: true },
-  open: (session) => ['--session', session],
+  open: (session) => ({ args: ['--session', session] }),
 
   start: ({ work }, _, env) => ({
     args: work.settings.args ?? [],

@@ -65,7 +65,7 @@ export async function openTask(
   const problem =
     whyNotOpened(view, task) ?? (session && (await inspectAgent(agent, config, checkout)).problem);
   if (problem || !folder) throw new Refusal(problem ?? `Task ${taskId} has no worktree.`);
-  const { command, env } = reopen(agent, config, session);
+  const { command, env } = reopen(agent, config, session, folder);
   return {
     run: view.run,
     task: taskId,
