@@ -3,6 +3,7 @@ import { debug } from '../../engine/api/log';
 import { droppedEditsIn, resolveFile, type Resolution } from '../../engine/api/runs';
 import { inBackground } from '../background';
 import { confirm } from '../notice';
+import { save } from '../plans/document';
 import type { Services } from '../services';
 import { plain } from '../text';
 import { mergeAndReview } from './base';
@@ -120,7 +121,7 @@ export const startResolving = (services: Services, target: FileInConflict) =>
 async function checkOutput({ file }: FileInConflict) {
   // Not by path alone: the Git extension opens documents of its own under the same one.
   const output = vscode.Uri.file(file.output).toString();
-  await vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === output)?.save();
+  await save(vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === output));
   const dropped = await droppedEditsIn(file);
   if (!dropped) return 'edited';
   // Enter presses the first button, so that one is the safe choice.

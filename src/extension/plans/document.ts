@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { positionsIn, Refusal, type Problem, type TextEdit } from '../../engine/api/basics';
 import {
@@ -27,8 +28,20 @@ export const contextOf = ({ uri }: vscode.TextDocument): PlanContext =>
 export const analyzeDocument = (plan: vscode.TextDocument) =>
   analyzePlan(parsePlan(plan.getText()), contextOf(plan));
 
+const OTHER_SAVE_MS = 15_000;
+
+/**
+ * Waits for a save that is already under way, such as an auto save. VS Code refuses a second save
+ * while the first one runs its formatters and other participants, and reports that as a failure.
+ */
+async function isSavedMeanwhile(document: vscode.TextDocument) {
+  const deadline = Date.now() + OTHER_SAVE_MS;
+  while (document.isDirty && Date.now() < deadline) await sleep(50);
+  return !document.isDirty;
+}
+
 export async function save(document: vscode.TextDocument | undefined) {
-  if (document?.isDirty && !(await document.save())) {
+  if (document?.isDirty && !(await document.save()) && !(await isSavedMeanwhile(document))) {
     throw new Refusal(`${vscode.workspace.asRelativePath(document.uri)} could not be saved.`);
   }
 }
