@@ -158,11 +158,14 @@ describeInEditor('the runs view', (open) => {
     // However often a row changes, it is still redrawn, and a click on it is not lost.
     const row = window.row(/^Task 2.*line \d/);
     const { x, y } = await until('the row', () => row.boundingBox());
-    const lines = new Set();
-    await until('the row to follow its agent', async () => {
+    const shownLine = async () => /line \d+/.exec(await row.getAttribute('aria-label'))[0];
+    // Each click waits for a redraw. Unpaced clicks would queue more work than a busy window can do.
+    for (let redraws = 0; redraws < 5; redraws++) {
+      const before = await shownLine();
       await window.page.mouse.click(x + 60, y + 10);
-      return lines.add(/line \d+/.exec(await row.getAttribute('aria-label'))[0]).size > 4;
-    });
+      await until('the row to follow its agent', async () => (await shownLine()) !== before);
+    }
+    await window.statusItem('Ln 15, Col 1').waitFor();
     quiet.open();
     assert.equal(await window.page.locator('.notification-toast .codicon-error').count(), 0);
     // With no plan open, only the run itself can bring Planloom back.
