@@ -28,7 +28,7 @@ describeInEditor('the .vsix in a clean VS Code', (open) => {
     const window = await open(scratchRepo({ 'README.md': '# Shop\n' }).root);
     await window.command('Extensions: Show Installed Extensions');
     await window.page.locator('.extension-list-item', { hasText: 'Planloom' }).click();
-    await window.webview.getByText('Planloom: Open the Tutorial').waitFor();
+    await window.webview.getByText('Planloom: Try a Sample Run').waitFor();
     assert.equal(await window.webview.locator('img:not([src]), a:not([href])').count(), 0);
     await window.command('View: Close All Editors');
     await window.command('Planloom: Open the Tutorial');
