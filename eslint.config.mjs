@@ -23,8 +23,9 @@ export default tseslint.config(
       'no-restricted-syntax': [
         'error',
         {
-          selector: 'Identifier[name="Date"]:not(MemberExpression[property.name="parse"] > *)',
-          message: 'Pure code reads no clock. It may only parse a time that it was given.',
+          selector:
+            'Identifier[name="Date"]:not(MemberExpression[property.name="parse"] > *, NewExpression[arguments.length=1] > *)',
+          message: 'Pure code reads no clock. It may only parse or format a time that it was given.',
         },
       ],
     },
