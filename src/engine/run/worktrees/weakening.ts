@@ -7,6 +7,7 @@ import { entryOf, unique } from '../../base/collections';
 import { listOf } from '../../base/words';
 import { ABSENT, changesBetween, pathsOf } from '../../git/changes';
 import type { Git } from '../../git/git';
+import { gitOnDisk } from '../../git/snapshot';
 import { statsOf } from '../../git/worktrees';
 import { CONFIG_FILE } from '../../plan/config/config';
 import { covers, pathKey } from '../../plan/paths';
@@ -28,9 +29,15 @@ export async function findWeakening(run: Run, { task }: TaskState, work: Uncolle
   const committed = pathsOf(await changesBetween(run.git, base, head));
   const paths = unique([...committed, ...uncommitted]).filter((path) => !leftOut?.(path));
   const plain = (text: string | null) => text?.replace(/^\uFEFF|\r/g, '').trimEnd() ?? null;
+  // A config file that is untracked and ignored stays on the disk, but its deletion would land.
+  const dropped = paths.some((path) => CONFIG_FILES.includes(path))
+    ? await gitOnDisk(run.repository, folder).list([...LIST_IGNORED, '--', ...CONFIG_FILES])
+    : [];
   const after = (path: string) => {
     const file = join(folder, path);
-    return statsOf(file)?.isFile() ? plain(readFileSync(file, 'utf8')) : null;
+    return statsOf(file)?.isFile() && !dropped.includes(path)
+      ? plain(readFileSync(file, 'utf8'))
+      : null;
   };
   const read = new Map<string, Promise<string | null>>();
   const before = (path: string) =>
@@ -58,7 +65,8 @@ export async function weakenings(
   if (undeclared.length === 0) return [];
   const found: string[] = [];
   for (const path of undeclared) {
-    if (CONFIG_FILES.includes(path)) found.push(`edits ${path}`);
+    if (CONFIG_FILES.includes(path) && !(await isUnchanged(edits, path)))
+      found.push(`edits ${path}`);
     // Rust keeps unit tests in the source file.
     if (isTestFile(path) || path.endsWith('.rs'))
       found.push(...(await lostTests(edits, path, isReviewed)));
@@ -69,6 +77,13 @@ export async function weakenings(
 }
 
 const CONFIG_FILES = [CONFIG_FILE, '.worktreeinclude'];
+const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
+
+/** Git also lists a file that was only taken out of the index, or was edited and then restored. */
+async function isUnchanged(edits: Edits, path: string): Promise<boolean> {
+  const now = edits.after(path);
+  return now !== null && now === (await edits.before(path));
+}
 
 /** The existing test files that were changed or deleted, which a reviewer should look at. */
 export const editedTests = async (git: Git, base: string, tip: string) =>

@@ -66,6 +66,8 @@ function agent(id: number, random: Random) {
     `git -c core.quotePath=false ls-files --others --ignored --exclude-standard > "$SIGNALS/ignored-${id}"`,
   ].join('\n');
   const files = [...declared].map((path) => `Create: \`${path}\``);
+  // Emptying the index while everything is ignored deletes the config, which must be declared.
+  if (sh.includes('read-tree')) files.push('Modify: `guardrail.config.yaml`');
   return { id, text: task(id, { files, sh }), declared, written, contents };
 }
 

@@ -147,6 +147,17 @@ describe('what verify runs', () => {
 });
 
 describe('a task that weakens its checks', () => {
+  it('is held for untracking the config only if that would delete it', async () => {
+    const untrack = 'git rm -q --cached guardrail.config.yaml';
+    const plan = planOf(
+      task(1, { sh: `touch 1.txt; ${untrack}` }),
+      task(2, { sh: `touch 2.txt; ${untrack}; echo '*.yaml' > .gitignore` }),
+    );
+    const view = await steerable(plan, { planloom: { retries: 0 } }).run();
+    assert.equal(taskOf(view, 1).state, 'merged');
+    assert.match(taskOf(view, 2).error, /edits guardrail\.config\.yaml/);
+  });
+
   it('is held with every finding, committed or not, until it is accepted', async () => {
     const sh = `touch 1.txt; git rm -q test/plain.js; git commit -qm Tidy
       echo true > check.sh; echo '{}' > guardrail.config.yaml; echo >> add_test.go`;
