@@ -25,7 +25,8 @@ export default tseslint.config(
         {
           selector:
             'Identifier[name="Date"]:not(MemberExpression[property.name="parse"] > *, NewExpression[arguments.length=1] > *)',
-          message: 'Pure code reads no clock. It may only parse or format a time that it was given.',
+          message:
+            'Pure code reads no clock. It may only parse or format a time that it was given.',
         },
       ],
     },

@@ -7,7 +7,8 @@ import { byTurn, report, talkingRepo } from '../harness/talking';
 /** By keyboard: a run that asks, is reviewed, ends with a concern, and gives the next a forecast. */
 export async function scene({ open, glance, dialog }) {
   const held = gate();
-  const message = 'Should `brew()` take minutes or seconds?\nIts two callers disagree:\n\n```js\nbrew(3);\nlog(`Steeping for ${brew(180)}`);\n```';
+  const message =
+    'Should `brew()` take minutes or seconds?\nIts two callers disagree:\n\n```js\nbrew(3);\nlog(`Steeping for ${brew(180)}`);\n```';
   const concerns = ['The test of the kettle is skipped: it needs a network.'];
   const findings = [{ file: '1.txt', line: 1, message: 'The water is never boiled.' }];
   const repo = talkingRepo(
