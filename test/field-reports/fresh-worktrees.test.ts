@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { relative } from 'node:path';
 import { assertExit, meet, project as cliProject, teamOf } from '../cli/support';
 import { addSubmodule, linesIn, signWith } from '../engine/run/repositories/support';
 import { assertSucceeded, engineProject, planOf, task, taskOf } from '../engine/run/support';
@@ -74,7 +73,7 @@ describe('field reports of fresh worktrees:', () => {
     const planloom = { agent: 'mine', agents: { mine: { command: ['sh', '-c', sh] } } };
     const project = engineProject(planOf(mode), { config: { planloom } });
     assertSucceeded(await project.run());
-    const added = relative(project.root, project.show('a/where'));
-    assert.ok(added.length <= 90, added);
+    const where = project.show('a/where');
+    assert.ok(where.length - project.root.length <= 90, where);
   });
 });
