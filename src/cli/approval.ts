@@ -31,7 +31,7 @@ export async function askApproval(question: string): Promise<string> {
 /** Shows a plan or a config that changed during a halt. It throws unless the user approves. */
 export async function approveChanges(changed: Proposal, yes = false) {
   tell([
-    'The plan or the config is not what was last approved for this run on this machine.',
+    'The plan or the config has changed, or this run has not been approved on this machine.',
     '',
     ...proposalLines(changed),
   ]);
