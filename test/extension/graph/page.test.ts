@@ -131,7 +131,10 @@ describe('the graph page, in a browser', () => {
   it('leaves implied edges out of a crowded graph, and says so', async () => {
     await show(task(1) + [2, 3, 4, 5, 6, 7].map((id) => task(id, `Tasks 1-${id - 1}`)).join(''));
     assert.equal(await page.locator('.edge').count(), 6);
-    assert.match(await page.locator('figcaption').textContent(), /Indirect dependencies are not drawn/);
+    assert.match(
+      await page.locator('figcaption').textContent(),
+      /Indirect dependencies are not drawn/,
+    );
   });
 
   it('shows 600 tasks in tiers, and brings out the neighbours of the one in focus', async () => {
