@@ -84,7 +84,8 @@ describe('a submodule', () => {
       task(2, { files: ['Modify: `lib`'], sh: 'git -C lib pull -q --ff-only origin main' }),
       task(3, { sh: 'cp lib/lib.txt 3.txt' }),
     );
-    const config = { planloom: { verify: 'cat lib/lib.txt >> "$SIGNALS/seen"' } };
+    const verify = '[ $PLANLOOM_TASK_ID = _base ] || cat lib/lib.txt >> "$SIGNALS/seen"';
+    const config = { planloom: { verify } };
     const project = engineProject(plan, { config });
     addSubmodule(project, 'lib').commit({ 'lib.txt': 'newer\n' });
     assertSucceeded(await withEnv(FROM_PATHS, project.run));
