@@ -57,9 +57,20 @@ describe('drafts', () => {
       assert.deepEqual(filesFrom(lines), { 'src/a.ts': `${A}\n` });
     });
 
+    it('takes an unlisted new file beside a listed one, but no other', () => {
+      const lines = (path) => ['Create src/a.ts', ts(A), ts(`// ${path}`, B)];
+      assert.deepEqual(filesFrom(lines('src/b.ts')), {
+        'src/a.ts': `${A}\n`,
+        'src/b.ts': `// src/b.ts\n${B}\n`,
+      });
+      assert.equal(filesFrom(lines('elsewhere/b.ts')), null);
+      assert.equal(filesFrom(lines('src/b.ts'), { 'src/b.ts': `${A}\n` }), null);
+    });
+
     it('is not confused by brackets in strings, comments and patterns', () => {
       for (const [language, text] of [
         ['ts', 'const a = [\'(\', "{", `${f(`[`)}(`, /[)]\\(/, ...rest]; // }'],
+        ['ts', 'const a = 1; // Refuses a URL (https://...).'],
         ['py', 'def f(a: tuple[int, ...]):\n    """(\n"""\n    return "["  # )'],
         ['rs', "pub fn f<'a>(a: &'a str) -> char {\n    '{'\n}"],
       ]) {

@@ -1,4 +1,5 @@
 // Works out from a task's text which code block becomes which file.
+import { posix } from 'node:path';
 import type { Subject } from '../infer/evidence';
 import { baseName, endAlike, isSource, isTestFile } from '../infer/mentioned-paths';
 import { isGlob, isOutsideRepository, normalizePath } from '../paths';
@@ -24,7 +25,7 @@ const TEST_CODE =
   /^\s*(?:(?:describe|it|test)(?:\.\w+)?\(|(?:async )?def test_|class Test|#\[(?:\w+::)?test\]|func Test|@Test)/m;
 
 /** Pairs each block of source code with the one file of the task that the text assigns it to. */
-function placeBlocks({ task, writes }: Subject, { text }: Plan): Placed[] {
+function placeBlocks({ task, writes }: Subject, { text }: Plan, unlisted: string[]): Placed[] {
   let from = task.heading.end;
   let previous: string | undefined;
   return task.codeBlocks.flatMap((block) => {
@@ -36,7 +37,10 @@ function placeBlocks({ task, writes }: Subject, { text }: Plan): Placed[] {
     const lead = above.slice(step?.index).replace(/^.*\bdepends_on\b.*$/m, '');
     from = block.span.end;
     if (step) previous = undefined;
-    const candidates = writes.filter((path) => fits(block, path));
+    const header = HEADER.exec(block.code)?.[1] ?? '';
+    const candidates = (unlisted.includes(header) ? [header] : writes).filter((path) =>
+      fits(block, path),
+    );
     if (candidates.length === 0) return [];
     const path = fileOf(block.code, lead, candidates, previous);
     previous = path;
@@ -92,16 +96,30 @@ const isDraftable = (path: string) =>
   isSource(path) && !isGlob(path) && !isOutsideRepository(path) && !/(^|\/)\./.test(path);
 
 /**
+ * The new files that a task shows but forgot to list. A code block counts only if its first comment
+ * gives a path in the folder of a listed file, so that it is not an example from elsewhere.
+ */
+function unlistedFiles({ task, writes }: Subject, read: (path: string) => string | null) {
+  const folders = writes.map((path) => posix.dirname(path));
+  return task.codeBlocks
+    .flatMap(({ code }) => HEADER.exec(code)?.[1] ?? [])
+    .filter((path) => folders.includes(posix.dirname(path)) && isDraftable(path))
+    .filter((path) => !writes.some((own) => endAlike(own, path)) && read(path) === null);
+}
+
+/**
  * Returns the edits that a person would make by following the task, or undefined if too much of its
  * code cannot be placed. `read` returns a file's text as the earlier tasks leave it, or null if the
  * file does not exist.
  */
 export function draftOf(subject: Subject, plan: Plan, read: (path: string) => string | null) {
-  const listed = subject.writes.filter(isSource);
+  const unlisted = unlistedFiles(subject, read);
+  const creates = [...subject.creates, ...unlisted];
+  const listed = [...subject.writes.filter(isSource), ...unlisted];
   // A draft leaves out test files, unless the task writes nothing else, since other tasks seldom
   // use them.
   const wanted = listed.every(isTestFile) ? listed : listed.filter((path) => !isTestFile(path));
-  const blocks = placeBlocks(subject, plan).filter(({ path, code }) =>
+  const blocks = placeBlocks(subject, plan, unlisted).filter(({ path, code }) =>
     path ? wanted.includes(path) : !TEST_CODE.test(code),
   );
   const edits: DraftEdit[] = [];
@@ -110,7 +128,7 @@ export function draftOf(subject: Subject, plan: Plan, read: (path: string) => st
   for (let block; (block = blocks.shift());) {
     const { path = '' } = block;
     const before = isDraftable(path) ? (files.get(path) ?? read(path)) : null;
-    const isNew = !files.has(path) && subject.creates.includes(path);
+    const isNew = !files.has(path) && creates.includes(path);
     const applied = (isDraftable(path) ? readingsOf(path, block, blocks[0], isNew) : [])
       .map((edit) => ({ edit, after: applyEdit(edit, before) }))
       .find(({ after }) => after !== null);
@@ -124,7 +142,7 @@ export function draftOf(subject: Subject, plan: Plan, read: (path: string) => st
   }
   const drafted = edits.reduce((sum, { text }) => sum + sizeOf(text), 0);
   const lacksFile = wanted.some(
-    (path) => subject.creates.includes(path) && !files.has(path) && !INDEX.test(baseName(path)),
+    (path) => creates.includes(path) && !files.has(path) && !INDEX.test(baseName(path)),
   );
   const isEnough = drafted > 0 && drafted >= (drafted + missed) * LEAST_SHARE && !lacksFile;
   return isEnough ? { edits, files } : undefined;

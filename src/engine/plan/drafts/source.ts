@@ -69,7 +69,7 @@ function depthsOf(lines: string[]): number[] | null {
 
 /** A comment that stands in for code, such as `// ... existing fields`. */
 const ELIDING_COMMENT =
-  /(?:\/\/|\/\*|#) *(?:\.\.\.|…|\(?(?:existing|rest of|unchanged|same as (?:before|above))\b|.{0,80}(?:existing|现有|原有|其他|其余).{0,80}(?:\.\.\.|…|不变))/i;
+  /(?:(?<!:)\/\/|\/\*|#) *(?:\.\.\.|…|\(?(?:existing|rest of|unchanged|same as (?:before|above))\b|.{0,80}(?:existing|现有|原有|其他|其余).{0,80}(?:\.\.\.|…|不变))/i;
 
 /** An ellipsis in place of code, a stub, or a function that has a signature and no body. */
 const ELIDED_CODE =

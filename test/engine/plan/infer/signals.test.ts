@@ -319,6 +319,11 @@ describe('the signals that annotating goes by', () => {
     const lastLine = (sections, settings) =>
       Object.values(inferred(plan(...sections), { config: `planloom: {${settings}}` })).at(-1);
 
+    const uses = (first, second) => [
+      shown(1, 'Create a.ts', code('ts', first)),
+      shown(2, 'Create b.ts', code('ts', second)),
+    ];
+
     it('drops the edges that only express doubt, and only if both are on', () => {
       for (const sections of [
         [one, task('2: Show totals', 'Create ui/totals.ts')],
@@ -327,6 +332,13 @@ describe('the signals that annotating goes by', () => {
         apart(1, '2: Checkpoint', 3),
         apart('1: Record a baseline', 2),
         saying('See Task 2.'),
+        uses('interface Job {\n  retryDelay: number;\n}', 'const wait = retryDelay;'),
+        uses('export function loadUser() {}', 'load_user();'),
+        uses("app.get('/api/users', list);", "fetch('/api/users');"),
+        [
+          shown(1, 'Create db/1.sql', code('sql', 'ALTER TABLE jobs ADD COLUMN due_on date;')),
+          shown(2, 'Create a.ts', code('ts', 'show(job.due_on);')),
+        ],
         [shown(1, 'Modify db.ts'), shown(2, 'Create a.ts', code('ts', "import './db';"))],
       ]) {
         assert.equal(lastLine(sections, 'repair: true, verify: npm test'), FREE);
@@ -338,6 +350,7 @@ describe('the signals that annotating goes by', () => {
     it('keeps evidence, and the edges whose absence verify could not notice', () => {
       for (const [sections, line] of [
         [pair('db.ts', 'a.ts', code('ts', "import './db';")), 'Task 1 (imports `db.ts`)'],
+        [uses('export function loadUser() {}', 'loadUser();'), 'Task 1 (uses `loadUser`)'],
         [pair('Cargo.toml', 'src/a.rs'), 'Task 1 (follows set-up)'],
         [apart(1, '2: Final verification'), 'Task 1 (checks earlier work)'],
         [apart(1, '2: Update the README'), 'Task 1 (documents earlier work)'],

@@ -62,6 +62,15 @@ const introducedIn = cached((scan) => {
   return [...compounds, ...captures(prose, INTRODUCTION).flatMap((rest) => captures(rest, KIND))];
 });
 
+/**
+ * Whether a task declares exactly this name. Unrelated code often shares a field's name, or has the
+ * same words in another spelling, so those matches are only guesses.
+ */
+const declares = (scan: Scan, name: string) =>
+  definedIn(scan).has(name) ||
+  reExportedIn(scan).includes(name) ||
+  introducedIn(scan).includes(name);
+
 /** A task that uses a name waits for the earlier task that defines it, or first says it adds it. */
 export const symbols: Signal = function* (subjects, { checkout }) {
   const sources = new Map<string, Subject>();
@@ -69,7 +78,8 @@ export const symbols: Signal = function* (subjects, { checkout }) {
     const defined = definedIn(subject.scan);
     for (const { name, key } of keysIn(subject.scan)) {
       const need = sources.get(key);
-      if (need && !defined.has(name)) yield { subject, need, reason: `uses ${quote(name)}` };
+      if (!need || defined.has(name)) continue;
+      yield { subject, need, reason: `uses ${quote(name)}`, isGuess: !declares(need.scan, name) };
     }
     if (onlyTests(subject)) continue;
     const isNew = (name: string) => !checkout.hasName(name);

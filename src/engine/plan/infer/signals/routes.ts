@@ -40,7 +40,10 @@ const calledIn = cached(({ name, prose, code }) =>
 
 const MOST_NAMESAKES = 20;
 
-/** A task that calls a route waits for the earlier task that serves it, or first mentions it. */
+/**
+ * A task that calls a route waits for the earlier task that serves it, or first mentions it. This is
+ * a guess, since a client is usually written and tested without its server.
+ */
 export const routes: Signal = function* (subjects) {
   const byName = new Map<string | undefined, { segments: string[]; need: Subject }[]>();
   const serving = (called: string[]) =>
@@ -54,7 +57,7 @@ export const routes: Signal = function* (subjects) {
       : [...servedIn(subject.scan), ...inFiles.filter(Boolean)];
     for (const route of calledIn(subject.scan).filter((each) => !served.includes(each))) {
       for (const { need } of serving(segmentsOf(route))) {
-        yield { subject, need, reason: `calls ${quote(route)}` };
+        yield { subject, need, reason: `calls ${quote(route)}`, isGuess: true };
       }
     }
     const spoken = onlyTests(subject) ? [] : describedIn(subject.scan);

@@ -69,14 +69,10 @@ export const schema: Signal = function* (subjects, { checkout }) {
       const found = columns.get(key);
       if (!found) continue;
       // A column name that is an ordinary word counts only if its table is mentioned too.
-      const isGuess = compoundsIn(found.column).length === 0;
-      if (isGuess && !tables.has(singular(found.table))) continue;
-      yield {
-        subject,
-        need: found.need,
-        reason: `uses the column ${quote(found.column)}`,
-        isGuess,
-      };
+      if (compoundsIn(found.column).length === 0 && !tables.has(singular(found.table))) continue;
+      // The same name is often only a field or a variable, with no query behind it.
+      const reason = `uses the column ${quote(found.column)}`;
+      yield { subject, need: found.need, reason, isGuess: true };
     }
     for (const table of upserts ? tables : []) {
       const key = keys.get(table);
