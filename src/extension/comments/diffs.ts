@@ -88,11 +88,7 @@ export class Diffs implements FileReader, vscode.Disposable {
       return void vscode.window.showInformationMessage(`${title} has no changes.`);
     }
     const files = hashOfFiles(changes);
-    if (documentsIn(id).some(({ diff }) => diff.files !== files)) {
-      const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-      const outdated = tabs.filter(({ label }) => label.startsWith(`${title} (`));
-      await vscode.window.tabGroups.close(outdated);
-    }
+    const isOutdated = documentsIn(id).some(({ diff }) => diff.files !== files);
     const resources = changes.map(({ path, ...versions }) => [
       vscode.Uri.file(join(view.spec.checkout, path)),
       ...(['before', 'after'] as const).map((side) => {
@@ -102,6 +98,17 @@ export class Diffs implements FileReader, vscode.Disposable {
       }),
     ]);
     await vscode.commands.executeCommand('vscode.changes', title, resources);
+    if (!isOutdated) return;
+    // The old diff is closed last. Closing it first makes VS Code open the tab behind it, which can
+    // finish loading later and cover the new diff.
+    const { all, activeTabGroup } = vscode.window.tabGroups;
+    const others = all
+      .flatMap(({ tabs }) => tabs)
+      .filter((tab) => tab !== activeTabGroup.activeTab);
+    await vscode.window.tabGroups.close(
+      others.filter(({ label }) => label.startsWith(`${title} (`)),
+      true,
+    );
   }
 
   /** The paths that accepting a task would land differently from what the user was last shown. */

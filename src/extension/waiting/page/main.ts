@@ -20,7 +20,12 @@ function replyForm(card: Card, label: string, draft: string) {
     'aria-label': label,
     'data-focus': keyOf(card),
   });
-  box.value = draft;
+  // A card can change while the user types, and the host's draft may lack the last keystrokes.
+  const old = document.querySelector(`[data-key="${CSS.escape(keyOf(card))}"] textarea`);
+  if (old instanceof HTMLTextAreaElement && !old.readOnly) {
+    box.value = old.value;
+    box.setSelectionRange(old.selectionStart, old.selectionEnd);
+  } else box.value = draft;
   box.readOnly = sending;
   const submit = () =>
     box.value.trim() ? send({ do: 'reply', run, task, text: box.value }) : box.focus();
