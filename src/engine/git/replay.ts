@@ -1,4 +1,5 @@
 import { GitError, type Git } from './git';
+import { mergeDrivers, withoutDrops } from './merge-drivers';
 import { commitTree } from './trees';
 
 export interface IndexStage {
@@ -94,33 +95,6 @@ export async function applyWithMarkers(git: Git, base: string, tip: string) {
 
 /** The user's settings must not make a rebase of ours touch their stash or their branches. */
 const REBASE_CONFIG = { 'rebase.autoStash': 'false', 'rebase.updateRefs': 'false' };
-
-/** The custom merge drivers that git's config defines: each one's key and command. */
-export async function mergeDrivers(git: Git): Promise<Map<string, string>> {
-  const found = await git.ask(['config', '-z', '--get-regexp', '^merge\\..*\\.driver$']);
-  const settings = (found?.split('\0') ?? []).map((setting) => setting.split(/\n([^]*)/));
-  return new Map(settings.flatMap(([key, command = '']) => (key ? [[key, command]] : [])));
-}
-
-/** A merge driver that does what git does without one. */
-export const TEXT_MERGE = 'git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B';
-
-/**
- * Wraps a merge driver so that it cannot drop a side's edits without a conflict, as `merge=ours`
- * does. If its result is one version of the file, or takes one side of each conflict, git's own
- * merge replaces it. Git runs drivers with `sh` on every platform.
- */
-const withoutDrops = (driver: string) => `cp %A %A.ours || exit 1
-(
-${driver || ':'}
-); status=$?
-is() { cmp -s - %A; }
-favouring() { git merge-file -p "$1" %A.ours %O %B 2>/dev/null; }
-if is <%A.ours || is <%O || is <%B || favouring --ours | is || favouring --theirs | is; then
-  cp %A.ours %A && ${TEXT_MERGE} || status=1
-fi
-rm -f %A.ours
-exit $status`;
 
 /** The settings for every command of the engine that merges files. */
 async function mergeConfig(git: Git): Promise<Record<string, string>> {

@@ -12,7 +12,7 @@ import {
 } from '../../base/markdown';
 import { slice } from '../../base/text';
 import { MOST_ROWS, rowsOf } from '../../base/words';
-import { mergeDrivers, TEXT_MERGE } from '../../git/replay';
+import { mergeDrivers, TEXT_MERGE } from '../../git/merge-drivers';
 import { unfinishedOperation } from '../../git/worktrees';
 import { quoteCommand } from '../../platform/shell';
 import type { Run } from '../context/run';
