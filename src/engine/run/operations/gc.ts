@@ -11,6 +11,7 @@ import { taskBranch } from '../core/names';
 import type { RunState } from '../core/state';
 import { recover, requireInPlace } from '../driver/take-over';
 import { dropMerge } from '../merging/worktree';
+import { pruneBackups } from '../storage/backup';
 import { Journal, readState } from '../storage/journal';
 import { acquireLock, removeDeadLock, type Lock } from '../storage/lock';
 import { jobsFolder, stateFolderOf } from '../storage/paths';
@@ -45,6 +46,7 @@ export async function collectGarbage(
   const states = stateFolderOf(repository);
   const folders = run ? [(await findRun(path, run)).folder] : runFolders(states);
   const garbage: Garbage = { removed: [], saved: [], kept: [] };
+  if (!dryRun) pruneBackups(states);
   if (folders.length === 0) return garbage;
   if (!dryRun) {
     refuseFromJob(states);

@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { debug } from '../../base/log';
 import { messageOf, Refusal } from '../../base/refusal';
 import { SCHEMA_VERSION, type Event, type EventOf, type Logged } from '../core/events';
 import { apply, fold } from '../core/fold';
 import type { RunState } from '../core/state';
+import { backUpRun, restoreRuns } from './backup';
 import { openLog, readLog, type LogWriter } from './log';
 import { eventsFile } from './paths';
 import { upgrade, type Stored } from './upgrade';
@@ -36,11 +39,13 @@ export class Journal {
   onEvent: () => void = () => undefined;
 
   constructor(
-    runFolder: string,
+    private readonly runFolder: string,
     readonly state: RunState,
     /** Null for a reader, which needs no lock and can record nothing. */
     private log: LogWriter | null = openLog(eventsFile(runFolder)),
-  ) {}
+  ) {
+    if (log) backUpRun(runFolder);
+  }
 
   static begin(
     runFolder: string,
@@ -59,6 +64,9 @@ export class Journal {
     const logged = stamp(event, this.state.run, this.state.seq + 1);
     this.log.append(logged);
     apply(this.state, logged);
+    if (!existsSync(eventsFile(this.runFolder))) restoreRuns(dirname(this.runFolder));
+    // A new approval has stored another copy of the plan.
+    if (event.event === 'run.reapproved') backUpRun(this.runFolder);
     debug(`${logged.runId} ${event.event}${'task_id' in event ? ` ${event.task_id}` : ''}`);
     this.onEvent();
   }

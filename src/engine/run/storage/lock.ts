@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/refusal';
 import { entriesOf } from '../../git/worktrees';
 import type { ProcessId } from '../../platform/process';
+import { backUpLease, backUpRun, restoreIfCleaned } from './backup';
 import {
   createFrom,
   displace,
@@ -55,7 +56,7 @@ export function acquireLock(stateFolder: string, request: LockRequest): TakenLoc
       if (inherited) {
         const { file, owner } = inherited;
         const replace = () => renameSync(draft.path, file);
-        if (displaceLease(inherited, draft, replace)) return lockOn(file, draft, owner);
+        if (displaceLease(inherited, draft, replace)) return lockOn(file, draft, request, owner);
         continue;
       }
       let number = 0;
@@ -63,7 +64,7 @@ export function acquireLock(stateFolder: string, request: LockRequest): TakenLoc
       const file = leaseFile(stateFolder, number);
       if (!createFrom(draft, file)) continue;
       const isRival = (lease: Lease) => lease.file !== file && excludes(lease, request);
-      if (!readLeases(stateFolder).some(isRival)) return lockOn(file, draft, null);
+      if (!readLeases(stateFolder).some(isRival)) return lockOn(file, draft, request, null);
       rmSync(file, { force: true });
     }
   });
@@ -76,9 +77,24 @@ function judge(leases: Lease[], request: LockRequest): { obstacle?: Lease; inher
   return { obstacle: leases.find((lease) => excludes(lease, request)) };
 }
 
-function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLock {
-  const isMine = () => readOwnerFile(file)?.text === draft.text;
-  const release = () => void (isMine() && rmSync(file, { force: true }));
+function lockOn(
+  file: string,
+  draft: Draft,
+  { run }: LockRequest,
+  predecessor: object | null,
+): TakenLock {
+  const stateFolder = dirname(file);
+  backUpLease(file, draft.text);
+  const isMine = () => {
+    restoreIfCleaned(stateFolder);
+    return readOwnerFile(file)?.text === draft.text;
+  };
+  const release = () => {
+    if (!isMine()) return;
+    if (run) backUpRun(join(stateFolder, run));
+    backUpLease(file, null);
+    rmSync(file, { force: true });
+  };
   return {
     release,
     passTo(successor) {
@@ -89,6 +105,7 @@ function lockOn(file: string, draft: Draft, predecessor: object | null): TakenLo
       if (!predecessor || !isMine()) return release();
       try {
         withDraft(file, predecessor, ({ path }) => renameSync(path, file));
+        backUpLease(file, null);
       } finally {
         // If the write failed, as on a full disk, this process still owns the lease. It is
         // released, since the process may live for days.

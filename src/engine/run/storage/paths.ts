@@ -16,6 +16,7 @@ import { findRoot } from '../../plan/disk/context';
 import { reviewJobName, turnJobName } from '../core/names';
 import type { RunState } from '../core/state';
 import type { TaskState } from '../core/task';
+import { restoreIfCleaned } from './backup';
 
 export const stateFolderOf = ({ home }: Repository) => join(home, STATE_FOLDER);
 
@@ -107,6 +108,7 @@ export async function makeStateFolder(repository: Repository): Promise<string> {
   const [marker, excludes] = [join(folder, '.git'), join(commonDir, 'info', 'exclude')];
   const rule = `/${STATE_FOLDER}/`;
   const rules = existsSync(excludes) ? readFileSync(excludes, 'utf8') : '';
+  restoreIfCleaned(folder);
   if (!existsSync(join(folder, '.gitignore'))) makeIgnoredFolder(folder);
   if (!rules.split(/\r?\n/).includes(rule)) {
     mkdirSync(dirname(excludes), { recursive: true });

@@ -8,6 +8,7 @@ import { readRecord } from '../../jobs/records';
 import { isAlive, runsUnder } from '../../platform/process';
 import type { RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
+import { restoreIfCleaned } from './backup';
 import { readState } from './journal';
 import {
   drives,
@@ -40,6 +41,7 @@ export const notApproved = ({ run, outcome }: RunState) =>
 
 /** Newest first. A link is never taken for a run. */
 export function runFolders(root: string): string[] {
+  restoreIfCleaned(root);
   return entriesOf(root)
     .filter((name) => RUN_ID.test(name))
     .sort()

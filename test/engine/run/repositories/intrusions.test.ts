@@ -1,8 +1,13 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRepository } from '../../../../src/engine/git/repository';
+import { identify } from '../../../../src/engine/platform/process';
+import { collectGarbage } from '../../../../src/engine/run/operations/gc';
+import { listRuns, showRun } from '../../../../src/engine/run/operations/runs';
 import { scratchFolder } from '../../../support/repo';
+import { until } from '../../../support/until';
+import { ask, byTurn, steerable } from '../conversation/support';
 import {
   afterLanding,
   assertSucceeded,
@@ -199,6 +204,45 @@ describe("the user's own work during a run", () => {
     assert.deepEqual([project.subjects().length, eventsOf(view, 'run.started').length], [2, 1]);
     assert.equal(project.git('status', '--porcelain'), '');
     assert.equal((await openRepository(view.report)).checkout, project.root);
+  });
+
+  for (const [flags, ignore] of [
+    ['-ffdxq', ''],
+    ['-fdxq', '!*/\n'],
+  ]) {
+    it(`may be \`git clean ${flags}\` that deletes a stopped run's folder`, async () => {
+      const sh = byTurn(`echo half > 1.txt; ${ask('Which?')}`, 'echo rest >> 1.txt');
+      const project = steerable(planOf(task(1, { sh })), { files: { '.gitignore': ignore } });
+      const { run, folder } = await project.run();
+      project.git('clean', flags);
+      assert.ok(!existsSync(folder));
+      assert.match((await collectGarbage(project.root)).kept.join(), /can still be resumed/);
+      assert.equal(project.git('status', '--porcelain'), '');
+      assertSucceeded(await project.steer({ kind: 'tell', task: '1', text: 'Go on' }));
+      assert.equal(project.show('1.txt'), 'half\nrest');
+
+      project.git('clean', flags);
+      assert.equal((await showRun(project.root, run)).status, 'succeeded');
+      if (ignore) await collectGarbage(project.root);
+      else rmSync(folder, { recursive: true });
+      assert.deepEqual(await listRuns(project.root), []);
+      await collectGarbage(project.root);
+      project.git('clean', flags);
+      assert.deepEqual(await listRuns(project.root), []);
+    });
+  }
+
+  it('may be `git clean -ffdx` during a turn, which stops the agent and keeps its work', async () => {
+    const first = `echo half > 1.txt; echo $$ > "$SIGNALS/pid"; ${giveSignal('up')}\n${awaitSignal('go')}`;
+    const project = steerable(planOf(task(1, { sh: byTurn(first, 'echo rest >> 1.txt') })));
+    const handle = await project.start();
+    await project.signalled('up');
+    project.git('clean', '-ffdxq');
+    const [pid] = project.mark('pid').split('\n');
+    assert.deepEqual(statesOf(await handle.finished), { 1: 'failed' });
+    await until('the agent to be stopped', () => !identify(Number(pid)));
+    assertSucceeded(await project.steer({ kind: 'tell', task: '1', text: 'Go on' }));
+    assert.equal(project.show('1.txt'), 'half\nrest');
   });
 
   it('may be `git add --all` where `.gitignore` brings back every folder', async () => {
