@@ -168,12 +168,13 @@ async function addAll(git: Git, except: string[]): Promise<void> {
 
 /**
  * Returns the tree with the files of these nested repositories added, since a gitlink would lose
- * them.
+ * them. Each one's folder is added to `found`, and so are those of the repositories inside it.
  */
 export function withNestedFiles(
   repository: Repository,
   folder: string,
   { tree, nested }: Snapshot,
+  found?: Set<string>,
 ): Promise<string> {
   if (nested.length === 0) return Promise.resolve(tree);
   return withPrivateIndex(repository.git, null, async (git) => {
@@ -181,8 +182,9 @@ export function withNestedFiles(
     await unstage(git, nested);
     for (const path of nested) {
       const inner = join(folder, path);
+      found?.add(inner);
       const content = await snapshot(repository, inner, { tracked: null });
-      const whole = await withNestedFiles(repository, inner, content);
+      const whole = await withNestedFiles(repository, inner, content, found);
       await git.run(['read-tree', `--prefix=${path}/`, whole]);
     }
     return git.run(['write-tree']);

@@ -61,6 +61,13 @@ export async function holdsOwnWork(git: Git, pinned: string | null): Promise<boo
   return dirty.length > 0 || (head !== pinned && !(await isPushed(git, head)));
 }
 
+/** A bundle of the repository's commits that no remote has, its stash too. Null if it has none. */
+export async function bundleOwnCommits(git: Git): Promise<Buffer | null> {
+  const own = ['--ignore-missing', 'HEAD', '--branches', 'refs/stash', '--not', '--remotes'];
+  if (!(await git.ask(['rev-list', '-1', ...own, '--']))) return null;
+  return git.bytes(['bundle', 'create', '-q', '-', ...own]);
+}
+
 /**
  * The repositories inside a checkout that hold any of these paths, other than its submodules. A
  * worktree has none of their files, so what is written there would land in the wrong repository.

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
 import { debug } from '../../base/log';
-import { ABSENT, changesBetween } from '../../git/changes';
+import { listOf } from '../../base/words';
+import { ABSENT, changesBetween, pathsOf, writeBlob, type Entry } from '../../git/changes';
+import { pathWithin } from '../../git/ignored-files';
 import { isAncestor, readBranch } from '../../git/refs';
 import { gitOnDisk, snapshot, statusOnDisk, withNestedFiles } from '../../git/snapshot';
-import { hasSubmodules, holdsOwnWork } from '../../git/submodules';
-import { commitTree } from '../../git/trees';
+import { bundleOwnCommits, hasSubmodules, holdsOwnWork } from '../../git/submodules';
+import { commitTree, overlay } from '../../git/trees';
 import { adminFolderOf, entriesOf, isWorktree } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { savedRefs, taskBranch } from '../core/names';
@@ -38,13 +40,15 @@ export async function keepTree(run: Run, tree: string, parents: string[], label:
 
 /**
  * Writes a worktree's files as a tree. It includes unsaved work in nested repositories, and the
- * ignored files that `pick` selects from those that agents wrote.
+ * ignored files that `pick` selects from those that agents wrote. The folders of those repositories
+ * are added to `repositories`.
  */
 export async function contentOf(
   run: Run,
   folder: string,
   tracked: string,
   pick: (written: string[]) => string[] | Promise<string[]>,
+  repositories?: Set<string>,
 ): Promise<string> {
   const withIgnored = (ignored: string[]) => pick(ignoredWork(run, folder, ignored));
   const without = run.state.setUps.get(folder)?.included ?? (await run.includedFiles());
@@ -63,13 +67,43 @@ export async function contentOf(
     };
     if (!pinned || (await holdsOwnWork(inner, pinned).catch(unreadable))) atRisk.push(path);
   }
-  return withNestedFiles(run.repository, folder, { tree, nested: atRisk });
+  return withNestedFiles(run.repository, folder, { tree, nested: atRisk }, repositories);
+}
+
+/**
+ * Saves the commits that only these repositories inside a worktree have. Each becomes a bundle file,
+ * which leaves out the history that the repository's remotes hold.
+ */
+export async function keepHistories(
+  run: Run,
+  folder: string,
+  repositories: Set<string>,
+  task: TaskState | null,
+): Promise<void> {
+  const { git, state } = run;
+  const entries: Entry[] = [];
+  for (const inner of repositories) {
+    const bundle = await bundleOwnCommits(git.at(inner));
+    const path = `${pathWithin(folder, inner)}.bundle`;
+    if (bundle) entries.push({ path, mode: '100644', sha: await writeBlob(git, bundle) });
+  }
+  if (entries.length === 0) return;
+  await keepTree(run, await overlay(git, state.tipSha, entries), [state.tipSha], {
+    name: 'nested',
+    taskId: task?.task.id ?? null,
+    reason: `The commits of nested repositories, in ${listOf(pathsOf(entries))}`,
+  });
 }
 
 /** All that agents wrote in a worktree, as a tree. */
-export async function workIn(run: Run, folder: string, base: string): Promise<string> {
+export async function workIn(
+  run: Run,
+  folder: string,
+  base: string,
+  repositories?: Set<string>,
+): Promise<string> {
   let named: string[] = [];
-  const tree = await contentOf(run, folder, base, (found) => (named = found));
+  const tree = await contentOf(run, folder, base, (found) => (named = found), repositories);
   return withoutSetUp(run, folder, base, tree, new Set(named));
 }
 
@@ -98,8 +132,9 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
     admin && (await git.ask(['rev-parse', '--verify', 'HEAD'], { env: { GIT_DIR: admin } }));
   const parents = unique([head, (await readBranch(git, branch))?.sha].flatMap((sha) => sha || []));
   const [first = state.tipSha] = parents;
+  const repositories = new Set<string>();
   const tree = entriesOf(folder).some((name) => name !== '.git')
-    ? await workIn(run, folder, first)
+    ? await workIn(run, folder, first, repositories)
     : `${first}^{tree}`;
   // If a checkout or a removal was interrupted, a missing file is not an agent's deletion.
   const changes = (await changesBetween(git, first, tree)).filter(
@@ -111,5 +146,6 @@ export async function saveTaskWork(run: Run, task: TaskState, reason: string, sa
     await keepTree(run, tree, unique([first, ...parents]), label);
   } else if (first === safe || (await isAncestor(git, first, state.tipSha))) return false;
   else await keepCommit(run, first, label);
+  await keepHistories(run, folder, repositories, task);
   return true;
 }

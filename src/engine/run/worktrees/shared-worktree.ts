@@ -20,7 +20,7 @@ import { landingWith, noteIgnored } from './ignored-work';
 import { corrections, setUpPaths } from './left-out';
 import { dependenciesChanged } from './manifests';
 import type { WorktreePool } from './pool';
-import { contentOf, keepTree, saveTaskWork, workIn } from './save';
+import { contentOf, keepHistories, keepTree, saveTaskWork, workIn } from './save';
 import { checkIsolation, renewSetUp, setUpWorktree } from './set-up';
 import { startOf, type Collected, type Collecting, type TaskWorktree } from './task-worktree';
 import { repairRepository } from './watch';
@@ -129,7 +129,8 @@ export class SharedWorktree implements TaskWorktree {
   async remove(): Promise<void> {
     const { run, folder } = this;
     if (entriesOf(folder).some((name) => name !== '.git')) {
-      const { tree, changes } = await this.read(run.state.tipSha);
+      const repositories = new Set<string>();
+      const { tree, changes } = await this.read(run.state.tipSha, repositories);
       const { kept } = this;
       if (kept.length > 0 || (await unsaved(run, tree, changes)).length > 0) {
         await this.save(
@@ -139,6 +140,7 @@ export class SharedWorktree implements TaskWorktree {
           'What had not landed from the shared worktree',
         );
       }
+      await keepHistories(run, folder, repositories, null);
     }
     await removeWorktree(run.repository, folder);
     run.worktreesSetUp.delete(folder);
@@ -229,14 +231,23 @@ export class SharedWorktree implements TaskWorktree {
   /**
    * Returns the worktree's content as a tree, and the changes from `base` that are agents' work.
    */
-  private async read(base: string): Promise<{ tree: string; changes: Change[] }> {
+  private async read(
+    base: string,
+    repositories?: Set<string>,
+  ): Promise<{ tree: string; changes: Change[] }> {
     const { run, folder } = this;
     const sharing = run.state.spec.tasks.filter(({ isolation }) => isolation === 'in-process');
-    const found = await contentOf(run, folder, base, async (written) => {
-      const landing = await landingWith(run, { folder, base }, sharing, written);
-      this.kept = written.filter((path) => !landing.includes(path));
-      return landing;
-    });
+    const found = await contentOf(
+      run,
+      folder,
+      base,
+      async (written) => {
+        const landing = await landingWith(run, { folder, base }, sharing, written);
+        this.kept = written.filter((path) => !landing.includes(path));
+        return landing;
+      },
+      repositories,
+    );
     const leftOut = await setUpPaths(run, folder, () => Promise.resolve(found));
     const changes = await changesBetween(run.git, base, found);
     const entries = await corrections(run, changes, leftOut);

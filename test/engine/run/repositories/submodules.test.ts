@@ -95,7 +95,9 @@ describe('a submodule', () => {
   });
 
   it('with work in it fails the task, and that work is saved before a new attempt', async () => {
-    const sh = 'touch 1.txt; [ -e "$SIGNALS/again" ] || echo edited > lib/lib.txt';
+    const commit = 'git -C lib -c user.name=A -c user.email=a@example.com commit -qam First';
+    const edit = `echo first > lib/lib.txt; ${commit}; echo edited > lib/lib.txt`;
+    const sh = `touch 1.txt; [ -e "$SIGNALS/again" ] || { ${edit}; }`;
     const project = engineProject(planOf(task(1, { sh })));
     addSubmodule(project, 'lib');
     assert.match(taskOf(await project.run(), 1).error, /work in lib lies in a git repository/);
@@ -103,6 +105,10 @@ describe('a submodule', () => {
     const view = await project.resume({ retry: ['1'] });
     assertSucceeded(view);
     assert.equal(project.show('lib/lib.txt', view.savedWork[0].ref), 'edited');
+    project.git('restore', `--source=${view.savedWork[1].ref}`, 'lib.bundle');
+    const lib = gitIn(project.path('lib'));
+    lib('fetch', '-q', '../lib.bundle', 'HEAD');
+    assert.equal(lib('show', 'FETCH_HEAD:lib.txt'), 'first');
   });
 });
 
