@@ -18,6 +18,12 @@ const textFiles = (project) => project.filesOn('main').filter((path) => path.end
 const planOnDisk = (project) => readFileSync(project.path('plan.md'), 'utf8');
 const boxesIn = (text) => text.match(/(?<=- \[)./g).join('');
 
+function squashWithout({ git }, ...paths) {
+  git('merge', '-q', '--squash', 'feature/plan');
+  git('restore', '--staged', '--worktree', '--', ...paths);
+  git('commit', '-qm', 'The feature');
+}
+
 describe('a second merge', () => {
   const sh = byTurn('echo 1 > 1.txt; echo customers > dump.txt', 'echo 2 > more.txt');
   const amendOut = ({ git }) => {
@@ -44,6 +50,9 @@ describe('a second merge', () => {
       git('rm', '-q', 'dump.txt');
       git('commit', '-qm', 'Remove the dump');
     },
+    'left out of a squash by hand': (project) => squashWithout(project, 'dump.txt'),
+    'left out of a squash by hand, along with the ticks': (project) =>
+      squashWithout(project, 'dump.txt', 'plan.md'),
     'amended out after a merge by hand': (project) => {
       project.git('merge', '-q', 'feature/plan');
       amendOut(project);
@@ -61,6 +70,37 @@ describe('a second merge', () => {
       assert.equal(project.show('dump.txt', run.savedWork[0].ref), 'customers');
     });
   }
+
+  it('tells a squash from a few picked files or commits, also on a base that has moved', async () => {
+    const edit = task(1, { sh: `echo 1 > 1.txt; sed '1s/$/1/' conf > new; mv new conf` });
+    const project = steerable(planOf(edit, task(2), task(3)), {
+      files: { conf: 'a\nb\nc\nd\ne\n' },
+    });
+    const { git } = project;
+    const view = await project.run();
+    const moved = project.commit({ conf: 'a\nb\nc\nd\nE\n' });
+    const isMergedAfter = async (take) => {
+      git('reset', '-q', '--hard', moved);
+      take();
+      return (await baseStatus(view)).merged;
+    };
+    const pickFile = () => (git('checkout', 'feature/plan', '--', '3.txt'), project.commit({}));
+    const pickCommits = () => git('cherry-pick', 'feature/plan~3', 'feature/plan~1');
+    const squashStart = () => (git('merge', '--squash', 'feature/plan~2'), project.commit({}));
+    for (const take of [pickFile, pickCommits, squashStart])
+      assert.equal(await isMergedAfter(take), false, take.name);
+    for (const paths of [['3.txt'], ['1.txt', 'plan.md'], ['2.txt', 'plan.md']])
+      assert.equal(await isMergedAfter(() => squashWithout(project, ...paths)), true, `${paths}`);
+    assert.match((await mergeRun({ cwd: project.root })).message, /left out or removed 2\.txt,/);
+  });
+
+  it('refuses while the base is being bisected', async () => {
+    const project = steerable(planOf(task(1)));
+    for (const name of 'abc') project.commit({ [name]: '' });
+    await project.run();
+    project.git('bisect', 'start', 'HEAD', 'HEAD~3');
+    await assert.rejects(merge(project), /main is being bisected/);
+  });
 
   it('redoes a merge that was undone, and only a merged branch can be deleted', async () => {
     const project = steerable(planOf(task(1, { sh })));
@@ -155,6 +195,29 @@ describe('what lands', () => {
     assertSucceeded(await project.run());
     assert.deepEqual(project.subjects(), ['Task 2: Write 2', 'Task 1: Write 1']);
   });
+
+  for (const [title, file, merges] of [
+    ['is rebased', 'mine.txt', 0],
+    ['gets a merge commit if only the whole passes', 'needs-2', 1],
+  ] as const) {
+    it(`on a base that has moved ends each task on a tree that passed, and ${title}`, async () => {
+      const passes = 'test ! -e needs-2 || test -e 2.txt';
+      const verify = `(${passes}) && git rev-parse 'HEAD^{tree}' >> "$SIGNALS/passed"`;
+      const project = steerable(planOf(task(1), task(2), task(3)), { planloom: { verify } });
+      await project.run();
+      project.commit({ [file]: '' });
+      const { outcome, run } = await mergeRun({ cwd: project.root });
+      assert.equal(outcome, 'merged');
+      // The last task's tree differs from the final one only by the ticks.
+      const ends = [...run.tasks.slice(0, 2).map(({ commits }) => commits.at(-1)), 'main'];
+      for (const end of ends) {
+        assert.equal(project.git('rev-list', `main..${end}`), '');
+        assert.ok(project.mark('passed').includes(project.git('rev-parse', `${end}^{tree}`)), end);
+      }
+      assert.equal(project.git('rev-list', '--count', '--merges', 'main'), String(merges));
+      assert.deepEqual([boxesIn(planOnDisk(project)), run.savedWork], ['xxx', []]);
+    });
+  }
 
   it('keeps both sides of a merge=ours file, in a resolution and in a merge', async () => {
     const edit = (line) => `sed '${line}' conf > new; mv new conf`;

@@ -13,6 +13,7 @@ import type { Action, Rebased } from '../core/activity';
 import { taskBranch } from '../core/names';
 import { firstSlots, usesContainers } from '../core/spec';
 import { workOf, type Conflict, type Failure, type TaskState, type Work } from '../core/task';
+import { verifyMerge } from '../merging/task-ends';
 import { BASE_CONFLICT } from '../view/conflict';
 import { saveTaskWork } from '../worktrees/save';
 import { renewSetUp } from '../worktrees/set-up';
@@ -93,19 +94,22 @@ export async function runCheck(
     return message ? { kind: 'failure', type: 'other', message } : null;
   }
   const task = tasks.at(-1) ?? null;
-  try {
-    await inCleanWorktree(run, worktrees, task, worktrees.forVerify(slot), sha, async ({ cwd }) => {
+  const checkAt = (commit: string) =>
+    inCleanWorktree(run, worktrees, task, worktrees.forVerify(slot), commit, async ({ cwd }) => {
       const site = {
         owner: task?.task ?? BASE,
         slot: firstSlots(run.state.spec).verify + slot,
         cwd,
         signal,
       };
-      await renewSetUp(run, site, sha);
+      await renewSetUp(run, site, commit);
       if (!usesContainers(run.config)) requireOwnPackages(run, cwd);
       if (check === 'verify') return runCommand(run, 'verify', site);
       for (const line of judgedBy.own) await runCommand(run, 'check', site, line);
     });
+  const merged = !task && run.state.merging && 'rebased' in stage && stage.rebased;
+  try {
+    await (merged && merged.tip === sha ? verifyMerge(run, merged, checkAt) : checkAt(sha));
     return null;
   } catch (error) {
     if (error instanceof TaskFailure) return error.failure;

@@ -1,6 +1,7 @@
 import type { Git } from '../../git/git';
 import { isAncestor, isPushed } from '../../git/refs';
 import { conflictIn, untilConflict, type MergeConflict } from '../../git/replay';
+import { commitTree } from '../../git/trees';
 import { unfinishedOperation } from '../../git/worktrees';
 import { continueOperation, takeSide, whyRejected } from '../conflicts/resolution';
 import type { Run } from '../context/run';
@@ -10,6 +11,7 @@ import { hasLanded, type Conflict } from '../core/task';
 import { onlyTicks, withTicks } from '../landing/tick-plan';
 import { baseConflictFolder, mergeWorktree } from '../storage/paths';
 import { lastShared } from '../view/base';
+import { failsOnTheWay } from './task-ends';
 import { hasResolution, makeWorktree } from './worktree';
 
 /**
@@ -35,7 +37,32 @@ export async function catchUp(
   else return rebased(branch);
   const command = await commandFor(run, await head(), onto);
   const conflict = command && (await pastTicks(run, git, await untilConflict(git, command)));
-  return conflict ? { kind: 'conflict', onto, ...conflict } : rebased(await head());
+  if (conflict) return { kind: 'conflict', onto, ...conflict };
+  if (await needsMergeCommit(run, onto)) {
+    const commit = { tree: 'HEAD^{tree}', parents: [branch, onto], message: mergeMessage(run) };
+    await git.run(['reset', '-q', '--soft', await commitTree(git, commit)]);
+  }
+  return rebased(await head());
+}
+
+/**
+ * Whether a rebase has failed `verify` only at some task's commit. A merge commit has the final files
+ * that passed, and leaves each task's commits as they passed too.
+ */
+export async function needsMergeCommit(run: Run, onto = run.state.merging?.onto_sha) {
+  const from = run.state.merging?.from_sha;
+  return Boolean(failsOnTheWay(run) && from && onto && !(await rewrittenFrom(run, from, onto)));
+}
+
+const mergeMessage = ({ state: { spec } }: Run) => `Merge ${spec.baseBranch} into ${spec.branch}`;
+
+/**
+ * The last commit that `head` shared with the base, if the user has since amended or dropped shared
+ * commits there. A merge commit would bring those back.
+ */
+export async function rewrittenFrom({ git, folder, state }: Run, head: string, base: string) {
+  const shared = await lastShared(git, { folder, spec: state.spec }, head, base);
+  return shared && !(await isAncestor(git, shared, base)) ? shared : null;
 }
 
 /**
@@ -43,12 +70,11 @@ export async function catchUp(
  * rebase, unless the commits include a merge, have been pushed, or have unlanded tasks built on
  * them.
  */
-async function commandFor({ git, folder, state }: Run, head: string, onto: string) {
-  const { spec } = state;
+async function commandFor(run: Run, head: string, onto: string) {
+  const { git, state } = run;
   const rebase = ['rebase', '--merge', '--no-autosquash', '--onto', onto];
-  const shared = await lastShared(git, { folder, spec }, head, onto);
-  // The user has amended or dropped shared commits on the base, and a merge would bring them back.
-  if (shared && !(await isAncestor(git, shared, onto))) return [...rebase, shared];
+  const shared = await rewrittenFrom(run, head, onto);
+  if (shared) return [...rebase, shared];
   if (await isAncestor(git, onto, head)) return null;
   const commits = await git.list(['rev-list', '--parents', `${onto}..${head}`, '--']);
   const oldest = commits.at(-1)?.split(' ')[0];
@@ -56,9 +82,8 @@ async function commandFor({ git, folder, state }: Run, head: string, onto: strin
     commits.some((line) => line.split(' ').length > 2) ||
     [...state.tasks.values()].some((task) => task.attempt > 0 && !hasLanded(task)) ||
     (oldest !== undefined && (await isPushed(git, oldest)));
-  const message = `Merge ${spec.baseBranch} into ${spec.branch}`;
   return mustStay
-    ? ['merge', '--ff', '--no-verify-signatures', '-m', message, onto]
+    ? ['merge', '--ff', '--no-verify-signatures', '-m', mergeMessage(run), onto]
     : [...rebase, onto];
 }
 

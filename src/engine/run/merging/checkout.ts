@@ -7,6 +7,7 @@ import { ABSENT, changesBetween, statusOf, type Change } from '../../git/changes
 import { GitError, type Git } from '../../git/git';
 import { isAncestor, swapRef, type Ref } from '../../git/refs';
 import { stageEntries } from '../../git/trees';
+import { busyWith } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import { onlyTicks, tickInCheckout } from '../landing/tick-plan';
 
@@ -21,7 +22,11 @@ export const nameOf = ({ name }: Ref) => name.replace('refs/heads/', '');
  * as after git was killed, and the ticks in a plan that the user has edited.
  */
 export async function requireUntouched(run: Run, ref: Ref, to: string): Promise<Change[]> {
-  if (!ref.checkedOutIn || ref.sha === to) return [];
+  if (ref.sha === to) return [];
+  const busy = busyWith(run.repository, nameOf(ref));
+  if (busy)
+    throw new Refusal(`${nameOf(ref)} is being ${busy.how} in ${busy.folder}. Finish that first.`);
+  if (!ref.checkedOutIn) return [];
   const outer = run.git;
   const git = outer.at(ref.checkedOutIn).with({ porcelain: true });
   const dirty = new Set((await statusOf(git)).dirty);
@@ -56,9 +61,9 @@ async function holdsResult(git: Git, { path, mode, sha }: Change): Promise<boole
 export async function advance(run: Run, ref: Ref, to: string): Promise<void> {
   const outer = run.git;
   if (ref.sha === to) return;
+  const toStage = await requireUntouched(run, ref, to);
   if (!ref.checkedOutIn) return void (await swapRef(outer, ref.name, ref.sha, to));
   const [git, branch] = [outer.at(ref.checkedOutIn), nameOf(ref)];
-  const toStage = await requireUntouched(run, ref, to);
   const command = (await isAncestor(outer, ref.sha, to))
     ? ['merge', '--ff-only', '--no-squash', '--no-autostash', '--no-verify-signatures']
     : ['checkout', '-B', branch];

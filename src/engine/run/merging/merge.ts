@@ -6,9 +6,9 @@ import type { Rebased, Tips } from '../core/activity';
 import type { CheckId } from '../core/checks';
 import type { Conflict } from '../core/task';
 import { makeIgnoredFolder } from '../storage/paths';
-import { isMerged, lastShared } from '../view/base';
+import { isMerged } from '../view/base';
 import { keepCommit } from '../worktrees/save';
-import { catchUp } from './catch-up';
+import { catchUp, rewrittenFrom } from './catch-up';
 import { advance, nameOf, requireUntouched } from './checkout';
 import { dropMerge, hasResolution, removeMergeWorktree } from './worktree';
 
@@ -92,9 +92,8 @@ export const moveBoth = (run: Run, was: Tips, tip: string, announce: () => void)
  * work that the user removed.
  */
 async function saveIfLeftBehind(run: Run, branch: Ref, base: Ref): Promise<void> {
-  const { git, folder, state } = run;
-  const shared = await lastShared(git, { folder, spec: state.spec }, branch.sha, base.sha);
-  if (!shared || shared === state.forkSha || (await isAncestor(git, shared, base.sha))) return;
+  const shared = await rewrittenFrom(run, branch.sha, base.sha);
+  if (!shared || shared === run.state.forkSha) return;
   const reason = `${nameOf(branch)} as it was before it followed the rewritten ${nameOf(base)}`;
   await keepCommit(run, branch.sha, { name: 'branch', taskId: null, reason });
 }

@@ -1,6 +1,7 @@
 import { logFailure } from '../../base/log';
 import { Refusal } from '../../base/refusal';
 import { count, listOf } from '../../base/words';
+import { ABSENT, changesBetween, pathsOf } from '../../git/changes';
 import { Git } from '../../git/git';
 import { branchRef, deleteRefs, isAncestor, readBranch } from '../../git/refs';
 import { busyWith } from '../../git/worktrees';
@@ -11,6 +12,7 @@ import { conflictingPaths } from '../core/task';
 import { driveMerge } from '../driver/drive';
 import { writeReport } from '../driver/real-effects';
 import { takeOver } from '../driver/take-over';
+import { needsMergeCommit } from '../merging/catch-up';
 import { switchTo } from '../merging/checkout';
 import { dropMerge, hasResolution } from '../merging/worktree';
 import type { Lock } from '../storage/lock';
@@ -56,6 +58,9 @@ export async function mergeRun(
       if (activity) onProgress?.(activity);
     };
     const result = await driveMerge(run, signal)
+      .then(async (end) =>
+        end?.kind === 'failure' && (await needsMergeCommit(run)) ? driveMerge(run, signal) : end,
+      )
       .then((end) => describeMerge(run, end))
       .finally(() => tidy(run).catch(logFailure('Cleaning up after a merge')));
     run.journal.close();
@@ -68,8 +73,10 @@ export async function mergeRun(
 
 async function describeMerge(run: Run, end: Merge['end']): Promise<Omit<MergeResult, 'run'>> {
   const { branch, baseBranch: base } = run.state.spec;
-  if (!end)
-    return { outcome: 'nothing', message: `${branch} has been merged into ${base} already.` };
+  if (!end) {
+    const message = `${branch} has been merged into ${base} already.${await describeLeftOut(run)}`;
+    return { outcome: 'nothing', message };
+  }
   if (end.kind === 'conflict') {
     const where = end.rejection ? `: ${end.rejection}` : ` in ${listOf(conflictingPaths(end))}`;
     return {
@@ -89,6 +96,17 @@ async function describeMerge(run: Run, end: Merge['end']): Promise<Omit<MergeRes
     outcome: 'merged',
     message: `Merged ${count(commits, 'commit')} of ${branch} into ${base}.`,
   };
+}
+
+/** Names the run's new files that the user has kept out of the base, in case that was a mistake. */
+async function describeLeftOut({ git, state }: Run): Promise<string> {
+  const { branch, baseBranch } = state.spec;
+  const landed = new Set([...state.tasks.values()].flatMap(({ landedFiles }) => landedFiles));
+  const missing = (
+    await changesBetween(git, branchRef(branch), branchRef(baseBranch ?? ''))
+  ).filter(({ path, mode }) => mode === ABSENT && landed.has(path));
+  if (missing.length === 0) return '';
+  return ` You left out or removed ${listOf(pathsOf(missing))}, which ${branch} still has.`;
 }
 
 function requireFinished(view: RunView): void {

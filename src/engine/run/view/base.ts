@@ -2,20 +2,14 @@
 // or rewritten what was merged, so this asks git and not only the log.
 
 import { unique } from '../../base/collections';
-import {
-  ABSENT,
-  changesBetween,
-  commitsBetween,
-  pathsOf,
-  type Commit,
-  type Entry,
-} from '../../git/changes';
+import { ABSENT, changesBetween, commitsBetween, pathsOf, type Commit } from '../../git/changes';
 import { Git } from '../../git/git';
 import { branchRef, isAncestor, readBranch } from '../../git/refs';
 import type { Logged } from '../core/events';
 import { readLog } from '../storage/log';
 import { eventsFile } from '../storage/paths';
 import type { RunView } from './run-view';
+import { contentKey, identityOf, wasTakenByHand } from './taken-by-hand';
 
 type RunAddress = Pick<RunView, 'folder' | 'spec'>;
 
@@ -69,6 +63,8 @@ export async function isMerged(git: Git, run: RunAddress, head: string, base: st
 interface PastMerge {
   onto: string;
   sha: string;
+  /** Whether it was recognised by the base's present commits, so that it cannot have been undone. */
+  isInBase?: boolean;
 }
 
 /**
@@ -105,41 +101,28 @@ async function pastMerges(git: Git, { folder, spec }: RunAddress, head: string, 
     event.event === 'run.resumed' ? event.feature_branch_sha : [],
   );
   for (const sha of unique([...ends, head]).reverse()) {
-    if ((await isNew(sha)) && (await wasSquashed(git, sha, base)))
-      return [...merges, { onto, sha }];
+    if ((await isNew(sha)) && (await wasTakenByHand(git, sha, base, spec.planPath)))
+      return [...merges, { onto, sha, isInBase: true }];
   }
   return merges;
 }
 
-/** Whether one commit of `base` makes every change of the branch at `sha`. */
-async function wasSquashed(git: Git, sha: string, base: string): Promise<boolean> {
-  const fork = await git.ask(['merge-base', sha, base]);
-  if (!fork || fork === base) return false;
-  const own = (await changesBetween(git, fork, sha)).map(contentKey);
-  return (await commitsBetween(git, fork, base)).some(({ changes }) => {
-    const made = new Set(changes.map(contentKey));
-    return own.length > 0 && own.every((key) => made.has(key));
-  });
-}
-
-const contentKey = ({ path, sha }: Entry) => `${sha} ${path}`;
-
 async function isUndone(
   git: Git,
   { spec }: RunAddress,
-  { onto, sha }: PastMerge,
+  { onto, sha, isInBase }: PastMerge,
   head: string,
   base: string,
 ) {
-  if (await isAncestor(git, sha, base)) return false;
+  if (isInBase || (await isAncestor(git, sha, base))) return false;
   // The base was only rewound and the branch has nothing new, so a merge can only mean to redo this one.
   if (sha === head && (await isAncestor(git, base, sha))) return true;
   const merged = (await commitsBetween(git, onto, sha)).filter(({ parents }) => parents.length < 2);
   if (merged[0] && (await isAncestor(git, merged[0].sha, base))) return false;
-  // An amended or rebased commit keeps its author, time and subject, and a squashed one its files.
-  const tracesOf = ({ author, message, changes }: Commit) => [
-    `${author}\n${message.split('\n')[0]}`,
-    ...changes
+  // An amended or rebased commit keeps its identity, and a squashed one its files.
+  const tracesOf = (commit: Commit) => [
+    identityOf(commit),
+    ...commit.changes
       .filter(({ path, mode }) => mode !== ABSENT && path !== spec.planPath)
       .map(contentKey),
   ];
