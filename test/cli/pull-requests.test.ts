@@ -187,11 +187,17 @@ describe('pull requests, through the real gh', () => {
     const opened = await repo.cli('runs', 'pr');
     assertExit(opened, 0);
     assert.doesNotMatch(opened.stdout, /Try again later/);
-    assert.deepEqual(commitsIn(github.pulls[0]), ['Task 1: Write a']);
+    assert.deepEqual(commitsIn(github.pulls[0]), [
+      'Task 1: Write a',
+      'Tick the landed steps in the plan',
+    ]);
+    const boxes = () => github.remote('show', 'feature/plan:plan.md').match(/(?<=- \[)./g);
+    assert.deepEqual(boxes(), ['x', ' ']);
 
     writeFiles(repo.signals, { fixed: 'b' });
     assertExit(await repo.cli('run', 'resume', '--retry', '2'), 0);
     assert.deepEqual(arrows(), ['feature/plan → main']);
     assert.equal(github.remote('rev-parse', 'feature/plan'), repo.git('rev-parse', 'feature/plan'));
+    assert.deepEqual(boxes(), ['x', 'x']);
   });
 });

@@ -51,7 +51,7 @@ async function checked(git: Git, state: RunState, ref: Ref): Promise<string> {
 }
 
 /** Whether the branch holds every landed change, even if it was rebased or reworded since. */
-async function holdsWhatLanded(git: Git, { tipSha, spec }: RunState, sha: string) {
+export async function holdsWhatLanded(git: Git, { tipSha, spec }: RunState, sha: string) {
   if (await isAncestor(git, tipSha, sha)) return true;
   const missing = await git.ask(['cherry', sha, tipSha, spec.baseSha]);
   return missing !== null && !/^\+/m.test(missing);

@@ -35,10 +35,10 @@ export async function orderHistory(run: Run, worktrees: Worktrees): Promise<Move
   const ours = new Set(wanted);
   const from = actual.filter((sha) => ours.has(sha)).findIndex((sha, at) => sha !== wanted[at]);
   if (from === -1) return null;
+  if (await isPushed(git, actual[from] ?? old)) throw new Error(`${branch} has been pushed.`);
   if (actual.length !== wanted.length || !actual.every((sha) => ours.has(sha))) {
     throw new Error(`${branch} holds commits of no task in the plan.`);
   }
-  if (await isPushed(git, actual[from] ?? old)) throw new Error(`${branch} has been pushed.`);
 
   const onto = wanted[from - 1] ?? baseSha;
   const moving = wanted.slice(from).flatMap((sha) => onBranch.get(sha) ?? []);

@@ -1,6 +1,10 @@
 import { Refusal } from '../../base/refusal';
-import { readBranch } from '../../git/refs';
+import { readBranch, type Ref } from '../../git/refs';
+import type { Run } from '../context/run';
 import { takeOver } from '../driver/take-over';
+import { holdsWhatLanded } from '../landing/branch';
+import { withTicks } from '../landing/tick-plan';
+import { advance } from '../merging/checkout';
 import { openOrNote } from '../publishing/publish';
 import { pushTarget } from '../publishing/target';
 import { findRun } from '../storage/runs';
@@ -8,7 +12,7 @@ import type { RunView } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 
 /**
- * Pushes a finished run's branch as it is now, and opens one pull request from it. The returned
+ * Pushes the branch of a run that has ended, and opens one pull request from it. The returned
  * view has only the notes from this attempt, so it has none if the attempt succeeded.
  */
 export async function openPullRequest(
@@ -20,13 +24,14 @@ export async function openPullRequest(
   const { repository, folder, state } = stored;
   const { branch, baseSha, baseBranch } = state.spec;
   if (!state.outcome) throw new Refusal(`Run ${state.run} has not ended yet.`);
-  const sha = (await readBranch(repository.git, branch))?.sha;
-  if (!sha) throw new Refusal(`The branch ${branch} is gone.`);
-  if (sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
+  const ref = await readBranch(repository.git, branch);
+  if (!ref) throw new Refusal(`The branch ${branch} is gone.`);
+  if (ref.sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
   const note = await takeOver(
     stored,
     async (run, lock) => {
       const target = await pushTarget(repository, baseBranch);
+      const sha = run.state.outcome === 'halted' ? await tickBranch(run, ref) : ref.sha;
       const request = { workstream: null, head: { name: branch, sha }, base: null, draft };
       const noted = await openOrNote(run, [request], target);
       run.journal.close();
@@ -36,4 +41,19 @@ export async function openPullRequest(
     { alongside: true },
   );
   return { ...viewOfFolder(folder), notes: note ? [note] : [] };
+}
+
+/**
+ * Ticks a halted run's landed tasks on its branch, and returns the new tip. Without the ticks, the
+ * next run after the pull request is merged would do those tasks again.
+ */
+async function tickBranch(run: Run, ref: Ref): Promise<string> {
+  const { git, state, journal } = run;
+  const to = (await holdsWhatLanded(git, state, ref.sha)) ? await withTicks(run, ref.sha) : ref.sha;
+  if (to === ref.sha) return to;
+  const then = { event: 'run.plan_ticked', feature_branch_sha: to } as const;
+  journal.record({ event: 'run.branch_moving', from_sha: ref.sha, to_sha: to, then });
+  await run.hookQueue(() => advance(run, ref, to));
+  journal.record(then);
+  return to;
 }
