@@ -2,7 +2,7 @@ import { diagnostic } from '../base/diagnostic';
 import type { Span } from '../base/text';
 import { isPlan, looksLikePlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
-import { findLayout, isGuess } from './read/formats/formats';
+import { findLayout } from './read/formats/formats';
 import { headingSections, type Layout } from './read/formats/plan-format';
 import { likenessToPlan } from './read/formats/signs';
 import { checkTaskCount, entryAllowance, isTooLong, TooLarge } from './read/limits';
@@ -55,7 +55,7 @@ function readPlan(text: string): Plan {
     isPlan:
       isPlan(document) &&
       (sections.length > 0 || !!document.executionMode || likenessToPlan(document) !== 'loose'),
-    isGuess: isGuess(document, layout),
+    isGuess: layout.isGuess ?? false,
     title,
     tasks,
     groups,

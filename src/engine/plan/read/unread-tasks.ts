@@ -1,13 +1,11 @@
 import { groupBy } from '../../base/collections';
-import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
-import { lineEnding } from '../../base/text';
-import { isBackgroundTitle, listedSteps, workBoxes } from './formats/boxes';
-import { isLeaf, noSpan, type Layout, type Section } from './formats/plan-format';
-import { BOX, NUMBERED } from './formats/signs';
+import { diagnostic, type Diagnostic } from '../../base/diagnostic';
+import { listedSteps, workBoxes } from './formats/boxes';
+import { isLeaf, type Layout, type Section } from './formats/plan-format';
 import type { Document } from './markdown/document';
-import { lineStart, spanOf, within, type Line } from './markdown/lines';
+import { spanOf, within, type Line } from './markdown/lines';
 import { nextFreeId, SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
-import { plainText, REPORT_WORDS, wholeWord } from './vocabulary';
+import { isBackgroundTitle, REPORT_WORDS, wholeWord } from './vocabulary';
 
 /** Lists that keep track of the tasks, or of what must hold before or after them. */
 const TRACKING =
@@ -20,66 +18,24 @@ function strayBoxes(document: Document, headings: Heading[], { sections, name }:
   // A story's other sections are notes on its tasks.
   if (leaves.length === 0 || name === 'bmad') return [];
   const starts = new Set(sections.map(({ heading }) => heading.start));
-  const lines = [undefined, ...leaves].flatMap((leaf, index) =>
-    within(document.lines, {
-      start: leaf?.body.end ?? 0,
-      end: leaves[index]?.body.start ?? Infinity,
-    }),
-  );
+  const gaps = [undefined, ...leaves].map((leaf, index) => ({
+    start: leaf?.body.end ?? 0,
+    end: leaves[index]?.body.start ?? Infinity,
+  }));
+  const lines = gaps.flatMap((gap) => within(document.lines, gap));
   const headingOver = ({ start }: Line) => within(headings, { start: 0, end: start }).at(-1);
   const rest = lines.filter(({ start, text }) => text.startsWith('#') || !starts.has(start));
   const open = workBoxes(rest)
-    .filter(
-      ({ line, kind, titles }) =>
-        kind === 'work' &&
-        /^\S+ +\[ \]/.test(line.text) &&
-        !NAMES_A_TASK.test(line.text) &&
-        !titles.some((title) => TRACKING.test(title) || isBackgroundTitle(title)),
-    )
-    .map(({ line }) => line);
+    .filter(({ titles }) => !TRACKING.test(titles.join()) && !titles.some(isBackgroundTitle))
+    .map(({ line }) => line)
+    .filter(({ text }) => /^\S+ +\[ \]/.test(text) && !NAMES_A_TASK.test(text));
   return [...groupBy(open, headingOver)].flatMap(([heading, [first, ...others]]) => {
     // Such a heading has a warning of its own.
     if (!first || NEARLY_A_TASK.test(heading?.title ?? '')) return [];
     const subject = others.length > 0 ? `These ${others.length + 1} boxes are` : 'This box is';
-    const message = `${subject} in no task that runs, so no agent will do the work. Make a task of it, or move it into one.`;
-    const fixes = () => makeTask(document, sections, [first, ...others], heading);
-    return diagnostic('unread-task', spanOf(first), message, { fixes });
+    const message = `${subject} in no task that runs, so no agent will do the work. Move it into a task, or have \`planloom plan --from\` write a plan from this file.`;
+    return diagnostic('unread-task', spanOf(first), message);
   });
-}
-
-/**
- * The fix that makes checkboxes into tasks, in the nearest task's style: a heading above them, or
- * an id in each.
- */
-function makeTask(
-  { text, source }: Document,
-  sections: Section[],
-  boxes: [Line, ...Line[]],
-  over: Heading | undefined,
-): Fix[] {
-  const [first] = boxes;
-  const leaves = sections.filter(isLeaf);
-  const group = sections.findLast(({ body }) => body.start < first.start && first.start < body.end);
-  const model =
-    group?.children[0] ?? leaves.findLast(({ body }) => body.start < first.start) ?? leaves[0];
-  if (!model || model.idSpan.start === model.idSpan.end) return [];
-  const taken = new Set(sections.map(({ id }) => id));
-  const lead = source.slice(model.heading.start, model.idSpan.start);
-  const gap = /^[*.:：)\s—–-]*/.exec(source.slice(model.idSpan.end, model.heading.end))?.[0] ?? '';
-  const label = () => {
-    const id = nextFreeId(model.id, taken);
-    taken.add(id);
-    return `${lead.replace(BOX, '')}${id}${gap || ': '}`.replace(/\*|^\S+ +\[.\] */g, '');
-  };
-  const name = plainText(over && !group ? over.title : first.text.replace(BOX, ''));
-  const eol = lineEnding(text);
-  const edits = lead.startsWith('#')
-    ? [{ span: noSpan(lineStart(source, first.start)), text: label() + name + eol + eol }]
-    : boxes.map((box) => ({
-        span: noSpan(box.start + (BOX.exec(box.text)?.[0].length ?? 0)),
-        text: label(),
-      }));
-  return [{ title: edits.length > 1 ? 'Make tasks of them' : 'Make a task of it', edits }];
 }
 
 /** "Task: Ship it", "Task Final: Ship it" or "Tasks 6-7: Ship it". */
@@ -92,24 +48,18 @@ const NEARLY_A_TASK = new RegExp(
 export const unreadTasks = (document: Document, headings: Heading[], layout: Layout) => [
   ...headingsWithoutId(headings, layout.sections),
   ...strayBoxes(document, headings, layout),
-  ...(layout.name === 'checklist' ? workWithoutBoxes(document, headings, layout) : []),
+  ...(layout.name === 'checklist' ? workWithoutBoxes(document, layout) : []),
   ...colouredLine(document),
 ];
 
-/** A checklist's tasks are its boxes, so a numbered list or a numbered section without any is lost. */
-function workWithoutBoxes(document: Document, headings: Heading[], { sections }: Layout) {
+/** A checklist's tasks are its boxes, so a numbered list of work beside them is lost. */
+function workWithoutBoxes(document: Document, { sections }: Layout) {
   const steps = listedSteps(document);
   const inTasks = new Set(sections.flatMap(({ body }) => within(steps, body)));
-  const withTasks = new Set(sections.flatMap(({ context }) => context.map(({ start }) => start)));
-  const parts = headings.filter(({ title }) => NUMBERED.test(title) && !isBackgroundTitle(title));
-  const levels = new Set(parts.flatMap(({ start, level }) => (withTasks.has(start) ? level : [])));
-  const lost = [
-    steps.find((line) => !inTasks.has(line)),
-    parts.find(({ start, level }) => levels.has(level) && !withTasks.has(start)),
-  ];
+  const lost = steps.find((line) => !inTasks.has(line));
   const message =
-    'The tasks of this plan are its checkboxes, so this will not run. If it is work, give it a box.';
-  return lost.flatMap((span) => (span ? diagnostic('unread-task', spanOf(span), message) : []));
+    'The tasks of this plan are its checkboxes, so this will not run. If it is work, give it a box, or use `planloom plan --from`.';
+  return lost ? [diagnostic('unread-task', spanOf(lost), message)] : [];
 }
 
 function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic[] {

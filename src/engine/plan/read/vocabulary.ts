@@ -10,35 +10,41 @@ export const TASK_WORDS = words(`
   任务, 任務, 子任务, タスク, 작업, 태스크`);
 
 export const PHASE_WORDS = words(`
-  phase, stage, wave, chunk, part, milestone, batch, sprint, fase, étape, фаза, этап,
-  阶段, 階段, フェーズ, 단계`);
+  phase, stage, wave, chunk, part, milestone, batch, sprint, iteration, slice, fase, étape, stufe,
+  фаза, этап, 阶段, 階段, フェーズ, 단계`);
 
 /** The words, other than those for a phase, that a heading may use instead of "Task". */
 export const STEP_WORDS = words(`
   step, change, fix, commit, pr, paso, passo, etapa, schritt, шаг, крок, bước, 步骤, 步驟, ステップ`);
 
 /** The numbered parts of a section with one of these words in its heading are tasks. */
-export const WORK_WORDS = words(`
+const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
-  work, todo, next, modify, create, cambios, pasos, implementación, implementação, шаги, кроки, изменения,
-  реализация, 步骤, 实施, 实现, 改动, 修改, 变更, 計画, 実装, 手順, 구현, 변경`);
+  work, todo, next, modify, create, roadmap, milestones, cambios, pasos, implementación, implementação,
+  шаги, кроки, изменения, реализация, план, 步骤, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
 
 /** The numbered parts under a heading with one of these words are background, not tasks. */
-export const BACKGROUND_WORDS = words(`
+const BACKGROUND_WORDS = words(`
   context, background, overview, summary, goal, goals, problem, problems, analysis, findings, cause,
   causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
   risk, risks, questions, requirements, assumptions, notes, references, future, out of scope,
-  non-goals, edge cases, rollback, 背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
+  non-goals, edge cases, rollback, option, alternative, scenario, example,
+  背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
 
 /** The checkboxes under one of these headings are acceptance criteria, not tasks. */
 export const CRITERIA_WORDS = words(`
   criteria, definition of done, done when, success metrics, remaining work, open questions,
-  out of scope, non-goals, qa results, principles, constitution, guidelines,
+  out of scope, non-goals, qa results, principles, constitution, guidelines, must_haves,
   验收标准, 完成标准, 完了条件, 受け入れ基準`);
 
 /** The checkboxes under one of these headings verify the work. */
 export const CHECKING_WORDS = words(`
   verification, verify, validation, test plan, testing, acceptance, review, 验证, 验收, 検証, 검증`);
+
+/** In a step's title or its status, these say that it is finished. */
+export const DONE_WORDS = words(`
+  done, complete, completed, finished, implemented, shipped, completado, completada, hecho, concluído,
+  concluída, terminé, erledigt, abgeschlossen, готово, выполнено, 已完成, 完成, 完了, 実装済み, 완료`);
 
 /** Headings that belong to the task above them, whatever their level. */
 export const TASK_PART_WORDS = words(`
@@ -210,3 +216,15 @@ export const plainText = (markdown: string) =>
     .replace(/`([^`]*)`|\*{2,}|~~|(?<!\S)[*_](?=[^\s_.])|(?<=[^\s_./])[*_](?!\S)/g, '$1')
     .replace(/\s+/g, ' ')
     .trim();
+
+const WORK = new RegExp(wholeWord(WORK_WORDS), 'i');
+const BACKGROUND = new RegExp(wholeWord([...BACKGROUND_WORDS, ...CHECKING_WORDS]), 'i');
+
+/**
+ * Whether a section is background, like "Design decisions" or "Verification steps", whose numbered
+ * parts are not tasks.
+ */
+export const isBackgroundTitle = (title: string) =>
+  BACKGROUND.test(title.replace(/ \(.*/, '')) && !/phases|milestones|stages|roadmap/i.test(title);
+
+export const isWorkTitle = (title: string) => WORK.test(title) && !isBackgroundTitle(title);

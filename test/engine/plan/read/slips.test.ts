@@ -80,32 +80,20 @@ describe('a plan in which few tasks declare anything', () => {
 });
 
 describe('work that no task would carry out', () => {
-  for (const [kind, text, ids] of [
-    [
-      'boxes after the tasks',
-      lines('## Task 1: A', '## Clean up', '- [ ] Drop the flag'),
-      ['1', '2'],
-    ],
-    [
-      "a group's own boxes",
-      lines('## Task 1: A', '- [ ] Add the table', '### Task 1.1: B'),
-      ['1.2', '1.1'],
-    ],
-    [
-      'an item with no number',
-      lines('## 1. Build', '- [ ] 1.1 A', '## 2. Ship', '- [ ] Tag it'),
-      ['1.1', '1.2'],
-    ],
-    [
-      'a step with no number',
-      lines('## Changes', '### 1. A', '### 2. B', '### Docs'),
-      ['1', '2', '3'],
-    ],
-    ['a heading with no id', lines('## Task 1: A', '## Task: Ship it'), ['1', '2']],
+  for (const [kind, text] of [
+    ['boxes after the tasks', lines('## Task 1: A', '## Clean up', '- [ ] Drop the flag')],
+    ["a group's own boxes", lines('## Task 1: A', '- [ ] Add the table', '### Task 1.1: B')],
+    ['an item with no number', lines('## 1. Build', '- [ ] 1.1 A', '## 2. Ship', '- [ ] Tag it')],
+    ['a step with no number', lines('## Changes', '### 1. A', '### 2. B', '### Docs')],
   ]) {
-    it(`is reported and mended: ${kind}`, () =>
-      assert.deepEqual(idsOf(fixed(text, 'unread-task')), ids));
+    it(`is reported with an offer to redraft the plan: ${kind}`, () =>
+      assert.match(check(text).diagnostics[0].message, /planloom plan --from/));
   }
+
+  it('is reported and mended if it is a heading with no id', () => {
+    const text = lines('## Task 1: A', '## Task: Ship it');
+    assert.deepEqual(idsOf(fixed(text, 'unread-task')), ['1', '2']);
+  });
 
   it('is neither a criterion nor a record of progress', () => {
     const text = lines('- [ ] Task 1 is in', '## Task 1: A', '## Success criteria', '- [ ] Quick');

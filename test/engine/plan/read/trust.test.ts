@@ -29,6 +29,10 @@ describe('a document that is not a list of tasks', () => {
       '  # 3. Restart',
     ],
     ['chapters', '# Plan', '## 1. Storage', '## 2. Caching', '## 3. Monitoring'],
+    ['a stray box', '# Plan', ...PROSE, '## Ideas', '- [ ] Sync'],
+    ["a user's flow", '# Plan', '## Checkout flow', '### Step 1: Cart', '### Step 2: Payment'],
+    ['notes on stages', '# Plan', '## Stage 1 completion notes', '## Stage 2 completion notes'],
+    ['options', '# Plan', '## Approach', '### Option 1: Poll', '### Option 2: Push'],
     ['principles', '# Plan', '## Guiding principles', '- [ ] Keep it small', '- [ ] Test first'],
   ]) {
     it(`gives no task for ${kind}, and offers to draft a plan`, () =>
@@ -61,7 +65,8 @@ describe('a document that is not a list of tasks', () => {
       ['README.md', '# Tasks app', '## Roadmap', '- [ ] 1. Sync', '- [ ] 2. Share'],
       ['docs/plans/search.md', '# Search design', ...steps],
       ['docs/plans/search-design.md', '# Search', ...steps],
-      ['plan.md', '# Plan', ...PROSE, '## Ideas', '- [ ] Sync'],
+      ['plan.md', '# Plan', ...PROSE, '## Ideas', '- [ ] Sync', '- [ ] Share'],
+      ['plan.md', '# Plan', ...PROSE, '## Step 1: Cart', '## Step 2: Payment'],
     ])
       assert.deepEqual(codesAt(path, lines(...text)), ['guessed-tasks'], path);
     assert.deepEqual(codesAt('docs/plans/search.md', lines('# Search', ...steps)), []);
@@ -99,9 +104,9 @@ describe('ordinary shapes of a plan', () => {
       ['unread-task 1. C'],
     ));
 
-  it('warns of a part of a checklist that has no boxes, and of a done phase with open ones', () => {
+  it('runs a part of a checklist that has no boxes, and warns of a done phase with open ones', () => {
     const parts = lines('### 1.1 A', '- [ ] a', '### 1.2 B', '- Add b', '### 1.3 C', '- [ ] c');
-    assert.deepEqual(check(parts).marks, ['unread-task ### 1.2 B']);
+    assert.deepEqual(idsOf(parts), ['1.1', '1.2', '1.3']);
     assert.deepEqual(
       codesAt('plan.md', lines('## Phase 1 [x]', '- [ ] a', '## Phase 2', '- [ ] b')),
       ['guessed-tasks'],
@@ -146,6 +151,7 @@ describe('ordinary shapes of a plan', () => {
       [edges, graph.tasks.map(({ done }) => done), marks],
       [['A>C declared'], [false, true, false], []],
     );
+    assert.deepEqual(check(text.replace('userStories', 'stories')).edges, edges);
     assert.deepEqual(
       JSON.parse(tickSteps(text, ['C'])).userStories.map(({ passes }) => passes),
       [false, true, true],

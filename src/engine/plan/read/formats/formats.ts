@@ -1,9 +1,9 @@
-import type { Document } from '../markdown/document';
+import { slice, type Span } from '../../../base/text';
 import { lineFrom, within } from '../markdown/lines';
 import { PHASE_WORDS, STEP_WORDS, wholeWord } from '../vocabulary';
-import { hasDoneMark } from './boxes';
 import { bmad, checklist, conductor, numberedList } from './checklist';
 import { cursor } from './cursor';
+import { hasUnreadProgress, readDoneMarks } from './done-marks';
 import { gsd } from './gsd';
 import { BOLD_TASKS, kiro, openspec, speckit, speckitHeadings, taskList } from './lists';
 import { isLeaf, taskHeadings, type Format, type Layout, type Outline } from './plan-format';
@@ -19,37 +19,35 @@ const FORMATS: Format[] = [
   ...[stepHeadings, checklist, numberedList],
 ];
 
-export function findLayout(outline: Outline): Layout {
-  for (const read of isSpecKitDesign(outline.document) ? [] : FORMATS) {
-    const layout = read(outline);
-    if (layout) return layout;
-  }
-  return { name: 'markdown', sections: [] };
-}
-
+const STEP = wholeWord([...STEP_WORDS, ...PHASE_WORDS]);
 const SAYS_WORK = new RegExp(
-  `^(?:[#*].*${wholeWord([...STEP_WORDS, ...PHASE_WORDS])}|#.*(?<!next )(?:tasks|steps|changes|to-?do|implementation)|.{0,8}\\bTask:)`,
+  `^(?:[#*].*${STEP} ?(?:[\\d一二三]|[A-Z]\\b)|#.*(?<!next )(?:tasks|steps|changes|to-?do|implementation)|.{0,8}\\bTask:)`,
   'i',
 );
 
-/**
- * Whether steps or boxes may be only a detail of the document: they are a small part of it, or less
- * than half of it and under no heading that calls them work.
- */
-export function isGuess({ source, lines }: Document, { name, sections }: Layout): boolean {
-  if (name !== 'steps' && name !== 'checklist') return false;
-  // A plan or phase that is marked as done, above open tasks, leaves it unclear what is left to do.
-  const open = sections.filter(({ stated }) => !stated?.done);
-  const title = /^# .*/.exec(lines[0]?.text ?? '')?.[0].replace(/^\P{L}+/u, '');
-  if (open.some(({ phase }) => [title, phase?.value].some((text = '') => hasDoneMark(text))))
-    return true;
-  const inTasks = sections.filter(isLeaf).flatMap(({ body }) => within(lines, body));
-  const named = sections.filter(({ heading, context }) =>
-    [heading, ...context].some(({ start }) => SAYS_WORK.test(lineFrom(source, start).text)),
-  );
-  return (
-    inTasks.length <
-    lines.filter(({ text }) => !text.startsWith('#')).length *
-      (named.length * 2 > sections.length ? 0.15 : 0.5)
-  );
+export function findLayout(outline: Outline): Layout {
+  const { source, lines, executionMode } = outline.document;
+  // Under an Execution Mode block that lists no tasks, the whole plan or each workstream is the task.
+  const allowsLoose = !executionMode || /\btasks *:/.test(slice(source, executionMode.yaml));
+  const saysWork = ({ start }: Span) => SAYS_WORK.test(lineFrom(source, start).text);
+  for (const read of isSpecKitDesign(outline.document) ? [] : FORMATS) {
+    const layout = read(outline);
+    if (!layout) continue;
+    readDoneMarks(layout, outline.document);
+    const { name, sections } = layout;
+    if (name !== 'steps' && name !== 'checklist') return layout;
+    const called = sections.filter(({ heading, context }) => [heading, ...context].some(saysWork));
+    const isCalledWork = called.length * 2 > sections.length;
+    const inTasks = sections.filter(isLeaf).flatMap(({ body }) => within(lines, body));
+    const share = inTasks.length / lines.filter(({ text }) => !text.startsWith('#')).length;
+    // A few boxes that nothing calls work are a detail of some other kind of document.
+    if (!allowsLoose || (name === 'checklist' && !isCalledWork && share < 0.15)) continue;
+    const isList = read === numberedList;
+    const isSmall = share < (!isCalledWork ? 0.5 : isList ? 0.2 : 0.05);
+    // A list that starts again is several lists, and some of them may not be work.
+    const restarts = isList && sections.some(({ idSpan }) => idSpan.start === idSpan.end);
+    const isGuess = isSmall || restarts || hasUnreadProgress(layout, outline.document);
+    return { ...layout, isGuess: isGuess || layout.isGuess };
+  }
+  return { name: 'markdown', sections: [] };
 }

@@ -96,6 +96,8 @@ export interface Layout {
   sharesRest?: boolean;
   /** For a file that is not Markdown: its title, and the text that every agent receives. */
   frame?: { title?: string; shared: Span[] };
+  /** The format found little evidence for these tasks, or other headings that could be tasks. */
+  isGuess?: boolean;
   diagnostics?: Diagnostic[];
 }
 

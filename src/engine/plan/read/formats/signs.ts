@@ -98,7 +98,8 @@ const hasTaskHeadings = (document: Document) =>
   titlesIn(document).some((title) => readTaskTitle(title, 0));
 
 export const isJsonWithTasks = ({ source }: Document) =>
-  /^(?:\s*\/\/[^\n]*\n){0,50}\s*\{/.test(source) && /"(?:tasks|userStories)"\s*:\s*\[/.test(source);
+  /^(?:\s*\/\/[^\n]*\n){0,50}\s*\{/.test(source) &&
+  /"(?:tasks|userStories|stories)"\s*:\s*\[/.test(source);
 
 export const isTaskFile = ({ lines }: Document) => /^# Task ID: *\S/.test(lines[0]?.text ?? '');
 
@@ -110,8 +111,8 @@ export function cursorFrontMatter({ source }: Document): string | undefined {
   return /^ ?todos: *$/m.test(matter) && /^[ \t-]+content:/m.test(matter) ? matter : undefined;
 }
 
-export const NUMBERED = new RegExp(
-  `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${anyOf([...STEP_WORDS, ...PHASE_WORDS])} ?[\\dA-Z一二三]|第.{1,3}[步阶]|\\d+[.)])`,
+const NUMBERED = new RegExp(
+  `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${anyOf([...STEP_WORDS, ...PHASE_WORDS])} ?[\\dA-Z一二三]|第.{1,3}[步阶]|\\d+[.)]|\\p{L}+ ?\\d+[:：]|[A-Z]\\. |(?:proposed )?changes)`,
   'iu',
 );
 

@@ -1,81 +1,157 @@
 import { groupBy } from '../../../base/collections';
-import { diagnostic, type Diagnostic } from '../../../base/diagnostic';
 import { isInstruction } from '../files/file-entry';
 import type { Document } from '../markdown/document';
-import { spanAt, spanOf, within } from '../markdown/lines';
-import { nextFreeId, type Heading } from '../markdown/task-heading';
-import { anyOf, PHASE_WORDS, plainText, STEP_WORDS } from '../vocabulary';
-import {
-  allowsLooseTasks,
-  hasDoneMark,
-  isBackgroundTitle,
-  isWorkTitle,
-  listedSteps,
-  withDoneMark,
-  withoutDoneMark,
-  workBoxes,
-} from './boxes';
-import { headingSections, noSpan, openingOf, type Format } from './plan-format';
+import { within } from '../markdown/lines';
+import { isBackgroundTitle, isWorkTitle } from '../vocabulary';
+import { LISTED_STEP, listedSteps, numberedItems, workBoxes } from './boxes';
+import { checklist, layoutOf } from './checklist';
+import { hasDoneMark, withoutDoneMark } from './done-marks';
+import { mayBeWork, namesFiles, treeOf, type Node } from './heading-tree';
+import { headingSections, noSpan, type Format } from './plan-format';
 import { BOX } from './signs';
 
-const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
-const ID =
-  '\\d{1,3}[a-zA-Z]?(?:[.-]\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|(?<=[ #])[A-Z](?![A-Za-z])|[一二三四五六七八九十]{1,3}';
-const GAP = '[\\s*_]*(?:[:：.)、|·]|[-–—]+)?[\\s*_]*';
-const named = (words: string[], counter: string) =>
-  new RegExp(
-    `${LEAD}(?:\\d[\\d.]* )?(?:${anyOf(words)} ?#?(${ID})|第 ?(${ID}) ?${counter})${GAP}`,
-    'iud',
+/** "Step 2", "Phase 2" or "2." headings, as Claude Code's plan mode writes them. */
+export const stepHeadings: Format = (outline) => {
+  const { document, headings } = outline;
+  const nodes = treeOf(headings, document);
+  const [series = [], ...rivals] = candidates(nodes, document);
+  const units = leavesOf(series, document);
+  // A schedule only refers to the work, which may be a checklist elsewhere.
+  const isSummary = series.every(isSchedule) && workBoxes(document.lines).length > units.length * 3;
+  if (units.length === 0 || isSummary) return undefined;
+  if (areBoxesTheTasks(units, document)) {
+    // Boxes outside the section that holds the phases are checklists of some other kind.
+    const [from, to] = series.every(isPhase) ? [series[0], series.at(-1)] : [];
+    const [start = 0, end = Infinity] = [from?.above[0]?.heading.start, to?.above[0]?.end];
+    return checklist(outline, within(document.lines, { start, end }));
+  }
+  // Items that are numbered through all of the phases are tasks, and not the steps of one phase.
+  const lists = units.map((unit) =>
+    linesOf(unit, document).filter(({ text, indent }) => indent === 0 && LISTED_STEP.test(text)),
   );
-
-const PATTERNS = {
-  step: named(STEP_WORDS, '步'),
-  phase: named(PHASE_WORDS, '阶段'),
-  number: new RegExp(
-    `${LEAD}(\\d{1,3}(?:[.-]\\d{1,3})+|\\d{1,3}[a-z]?(?=[.):、]| [-–—] ))(?!\\d)${GAP}`,
-    'ud',
-  ),
+  const items = numberedItems(lists.flat(), LISTED_STEP);
+  const isListed = units.every(({ kind }, at) => kind === 'phase' && lists[at]?.length);
+  if (isListed && items.every(({ idSpan }) => idSpan.start < idSpan.end))
+    return layoutOf('steps', outline, items);
+  const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
+  const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
+  const sections = headingSections(document.prose, tagged);
+  // Phases are always work, but "Step 2" or "Part 2" may describe the product, as in a user's flow.
+  const fillsFile = sizeOf(series) > document.prose.length * 0.7;
+  const isWork = series.every(isPhase) || fillsFile || readAsWork(series, document);
+  const isGuess = !isWork || series.every(isAside) || leavesWorkOut(series, rivals.flat(), nodes);
+  return { name: 'steps', sections, pathsInProse: true, sharesRest: true, isGuess };
 };
 
-/** A heading, with its place among the others. */
-interface Node {
-  heading: Heading;
-  /** The offset at which the heading's section ends. */
-  end: number;
-  /** The enclosing headings, nearest first, without the document's title. */
-  above: Node[];
-  kind?: keyof typeof PATTERNS;
-  /** The id and name that the heading has if it becomes a task. */
-  task?: NonNullable<Heading['task']>;
+/** The steps under such a title are the product's, and not work. */
+const DESCRIBES =
+  /\b(?:ar(?:ch|qu)itec?tu\w+|flows?|journeys?|how it works)(?:\W*$| overview| \()/i;
+
+const linesOf = ({ heading, end }: Node, { lines }: Document) =>
+  within(lines, { start: heading.end, end });
+const sizeOf = (nodes: Node[]) =>
+  nodes.reduce((sum, { heading, end }) => sum + end - heading.start, 0);
+const isPhase = ({ kind, word }: Node) => kind === 'phase' && word !== 'part';
+const isUnderWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
+const isSchedule = ({ above: [up] }: Node) =>
+  /order|timeline|priorit|rollout|schedule|quick ?start/i.test(up?.heading.title ?? '');
+const titlesOver = ({ above }: Node) =>
+  above.flatMap(({ kind = 'number', heading }) => (kind === 'number' ? heading.title : []));
+const isInBackground = (node: Node) => titlesOver(node).some(isBackgroundTitle);
+const isAside = (node: Node) => isSchedule(node) || isInBackground(node);
+
+function outermost(nodes: Node[]): Node[] {
+  const all = new Set(nodes);
+  return nodes.filter(({ above }) => !above.some((up) => all.has(up)));
 }
 
-function treeOf(headings: Heading[], { prose }: Document): Node[] {
-  let open: Node[] = [];
-  return headings.map((heading, index) => {
-    for (const node of open) if (node.heading.level >= heading.level) node.end = heading.start;
-    open = open.filter((node) => node.heading.level < heading.level);
-    const node: Node = { heading, end: prose.length, above: open };
-    // A pasted shell comment such as "# 1. Install" is indented, or has a command right below it.
-    const isComment =
-      prose[heading.start - 1] === ' ' ||
-      /^ *\n[^\s#]/.test(prose.slice(heading.end, heading.end + 9));
-    if (heading.level === 1 && (index === 0 || isComment)) return node;
-    open = [node, ...open];
-    const { title } = heading;
-    for (const kind of ['step', 'phase', 'number'] as const) {
-      const match = PATTERNS[kind].exec(title);
-      const id = match?.[1] ?? match?.[2];
-      // The "a" in "Fix a typo" is not an id.
-      if (!match || !id || /^[a-z]$/.test(id)) continue;
-      const [at = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
-      const idSpan = spanAt(prose.indexOf(title, heading.start) + at, id);
-      const name = plainText(title.slice(match[0].length));
-      const separated = withoutDoneMark(name) === '' || /[:：.)、|·—–-][\s*_]*$/.test(match[0]);
-      [node.kind, node.task] = [kind, { id, idSpan, name, hasTaskWord: true, separated }];
-      break;
-    }
-    return node;
+/**
+ * The series of headings that could be the plan's tasks, the likeliest first: steps and phases,
+ * then other numbered headings that read as work, and then steps in a schedule or the background.
+ */
+function candidates(nodes: Node[], document: Document): Node[][] {
+  // "Phase 1 rules", next to "Phase 1: Set up", only refers to that phase.
+  const keyOf = ({ kind, task }: Node) => `${kind} ${task?.id}`;
+  const titled = new Set(nodes.filter(({ task }) => task?.separated).map(keyOf));
+  const own = nodes
+    .filter((node) => node.task && !titlesOver(node).some((title) => DESCRIBES.test(title)))
+    .filter((node) => node.task?.separated === true || !titled.has(keyOf(node)));
+  // Beside phases, parts are the document's chapters.
+  const chapter = own.some(isPhase) && 'part';
+  const named = outermost(own.filter(({ kind, word }) => kind !== 'number' && word !== chapter));
+  const wordUnder = new Map(named.map(({ above, word }) => [above[0], word]));
+  const main = named.filter((node) => !isAside(node));
+  const byWord = [...groupBy(main, ({ above }) => wordUnder.get(above[0])).values()];
+  const numbered = own.filter((node) => node.kind === 'number' && !isInBackground(node));
+  const [inWork, others] = [outermost(numbered.filter(isUnderWork)), outermost(numbered)];
+  const yieldToList = listedSteps(document).length > 0 && !others.every(({ word }) => word);
+  return [
+    ...byWord.sort((a, b) => sizeOf(b) - sizeOf(a)),
+    inWork.length > 1 ? inWork : !yieldToList && readAsWork(others, document) ? others : [],
+    named.filter(isAside),
+  ].filter((series) => leavesOf(series, document).length > 1);
+}
+
+const TRACKS_WORK = /\*\*(?:Tasks|Status)\b|^#+ \W*(?:Files\b|(?:Feature|Item) \d)|^[-*+] +\[.\]/m;
+
+/** Whether most of the headings are called work, are instructions, or have files or a status. */
+function readAsWork(series: Node[], { prose }: Document): boolean {
+  const isWork = (node: Node) =>
+    isUnderWork(node) ||
+    isInstruction(node.task?.name ?? '') ||
+    hasDoneMark(node.heading.title) ||
+    namesFiles(node, prose) ||
+    TRACKS_WORK.test(prose.slice(node.heading.start, node.end));
+  return series.filter(isWork).length * 2 > series.length;
+}
+
+/** Whether the series skips a number, or other headings that may be work are outside it. */
+function leavesWorkOut(series: Node[], rivals: Node[], nodes: Node[]): boolean {
+  const numbers = series.map(({ task }) => parseInt(task?.id ?? ''));
+  const before = [series[0]?.word ? 0 : NaN, ...numbers];
+  if (numbers.some((number, at) => number - (before[at] ?? 0) > 1)) return true;
+  const next = `${series[0]?.word || '?'} ${(numbers.at(-1) ?? 0) + 1}`;
+  if (nodes.some(({ word, task }) => `${word} ${task?.id}` === next)) return true;
+  const [read, parents] = [new Set(series), new Set(series.map(({ above }) => above[0]))];
+  const beside = nodes.filter((node) => parents.has(node.above[0]) && isUnderWork(node));
+  // Numbered headings outside the phases are usually the design that the phases carry out.
+  const others = rivals.filter(({ kind }) => kind !== 'number' || !series.every(isPhase));
+  return [...beside.filter(mayBeWork), ...others.filter((node) => !isAside(node))].some(
+    (node) => ![node, ...node.above].some((each) => read.has(each)),
+  );
+}
+
+/** Replaces each heading by its steps, if it has any. */
+function leavesOf(series: Node[], document: Document): Node[] {
+  const holders = series.filter(({ kind, inner }) => kind !== 'step' && inner.length > 0);
+  const ids = holders.flatMap(({ inner }) => inner.map(({ task }) => task?.id));
+  const countOn =
+    holders.length * 2 > Math.max(2, series.length) && new Set(ids).size === ids.length;
+  return series.flatMap((node) => {
+    // "2.1" under "Phase 2" is a step. "1." under it is one of its files or parts, unless the next
+    // phase continues the count, and so is "2a" if the phase opens with text of its own.
+    const hasIntro = !linesOf(node, document)[0]?.text.startsWith('#');
+    const steps = (node.kind === 'step' ? [] : node.inner).filter(({ kind, task }) => {
+      const id = (task?.id ?? '').replace(hasIntro ? '-' : /-|(?<=^\d+)[a-z]$/i, '.');
+      const isOwn = node.kind === 'phase' && id.startsWith(`${node.task?.id}.`);
+      return kind === 'step' || isOwn || (countOn && /[\d.]$/.test(id));
+    });
+    return steps.length > 0 ? leavesOf(steps, document) : node;
   });
+}
+
+/** Whether the headings only group checkboxes. A checklist would lose a heading that has none. */
+function areBoxesTheTasks(units: Node[], document: Document): boolean {
+  if (units.filter(({ kind }) => kind === 'step').length > 1) return false;
+  const hasBox = (unit: Node) => linesOf(unit, document).some(({ text }) => BOX.test(text));
+  const boxed = new Set(units.filter(hasBox).map(({ task }) => task?.id));
+  const lines = units.flatMap((unit) => linesOf(unit, document));
+  const text = lines.filter(
+    ({ text, indent }) => indent < 2 && !/^(?:#|---|\*\*[^*]+\*\*:?$)/.test(text),
+  );
+  return (
+    units.every(({ task }) => boxed.has(task?.id)) && workBoxes(lines).length * 2 >= text.length
+  );
 }
 
 /**
@@ -83,146 +159,17 @@ function treeOf(headings: Heading[], { prose }: Document): Node[] {
  * numbering restarts, ids are prefixed with their phase's, or else renumbered.
  */
 function withDistinctIds(all: Node[]): Node[] {
-  const size = ({ heading, end }: Node) => end - heading.start;
-  const twins = groupBy(
-    all,
-    ({ task, above }) =>
-      `${above.find(({ kind }) => kind)?.task?.id} ${task?.id} ${withoutDoneMark(task?.name ?? '')}`,
-  );
-  const fullest = new Set(
-    [...twins.values()].map((same) => same.reduce((a, b) => (size(b) > size(a) ? b : a))),
-  );
-  const units = all.filter((node) => fullest.has(node));
-  const renamed = (idOf: (node: Node, index: number) => string) =>
-    units.map((node, index) => {
-      const id = idOf(node, index);
-      return !node.task || id === node.task.id
-        ? node
-        : { ...node, task: { ...node.task, id, idSpan: noSpan(node.task.idSpan.start) } };
-    });
   const inPhase = ({ task, above }: Node) =>
     [above.find(({ kind }) => kind)?.task?.id ?? [], task?.id ?? []].flat().join('.');
-  const isDistinct = (nodes: Node[]) =>
-    new Set(nodes.map(({ task }) => task?.id)).size === nodes.length;
-  return [units, renamed(inPhase)].find(isDistinct) ?? renamed((_, index) => String(index + 1));
-}
-
-/** "Step 2", "Phase 2" or "2." headings, as Claude Code's plan mode writes them. */
-export const stepHeadings: Format = ({ document, headings }) => {
-  if (!allowsLooseTasks(document)) return undefined;
-  const nodes = treeOf(headings, document);
-  const units = unitsOf(nodes, document);
-  if (units.length === 0) return undefined;
-  const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
-  const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
-  const sections = headingSections(document.prose, tagged);
-  for (const section of sections) {
-    withDoneMark(section, within(document.lines, openingOf(section)));
-    if (hasDoneMark(section.phase?.value ?? '')) section.stated = { done: true };
-  }
-  const diagnostics = unnumbered(nodes, units);
-  return { name: 'steps', sections, pathsInProse: true, sharesRest: true, diagnostics };
-};
-
-/** Warns about an unnumbered heading among numbered steps, such as "### Tests" after "### 2.". */
-function unnumbered(nodes: Node[], units: Node[]): Diagnostic[] {
-  const lastUnder = new Map(units.map((unit) => [unit.above[0], unit]));
-  const taken = new Set(units.map(({ task }) => task?.id));
-  return nodes.flatMap(({ heading, kind, above: [parent] }) => {
-    const last = lastUnder.get(parent);
-    if (kind || !last?.task || !parent || !isWorkTitle(parent.heading.title)) return [];
-    if (isBackgroundTitle(heading.title) || /\b(?:no|not|files?|order)\b/i.test(heading.title))
-      return [];
-    const id = nextFreeId(last.task.id, taken);
-    const label =
-      last.kind === 'number' ? `${id}.` : `${last.kind === 'step' ? 'Step' : 'Phase'} ${id}:`;
-    const text = `${'#'.repeat(last.heading.level)} ${label} ${heading.title}`;
-    const fixes = () => [{ title: `Number it ${id}`, edits: [{ span: spanOf(heading), text }] }];
-    const message =
-      'This heading has no number, as the steps beside it have, so it will not run. If it is work, number it.';
-    return diagnostic('unread-task', spanOf(heading), message, { fixes });
+  const twins = groupBy(all, (node) => inPhase(node) + withoutDoneMark(node.task?.name ?? ''));
+  const fuller = (a: Node, b: Node) => (sizeOf([b]) > sizeOf([a]) ? b : a);
+  const fullest = new Set([...twins.values()].map((same) => same.reduce(fuller)));
+  const units = all.filter((node) => fullest.has(node));
+  const schemes = [units.map(({ task }) => task?.id), units.map(inPhase)];
+  const ids = schemes.find((each) => new Set(each).size === units.length);
+  return units.map((node, at) => {
+    const [{ task }, id] = [node, ids?.[at] ?? String(at + 1)];
+    if (!task || id === task.id) return node;
+    return { ...node, task: { ...task, id, idSpan: noSpan(task.idSpan.start) } };
   });
-}
-
-/** Chooses the headings that become tasks. Returns none if the checkboxes are the tasks. */
-function unitsOf(nodes: Node[], document: Document): Node[] {
-  const inBackground = ({ above }: Node) =>
-    above.some(
-      ({ kind, heading }) => (!kind || kind === 'number') && isBackgroundTitle(heading.title),
-    );
-  // "Phase 1 rules", next to "Phase 1: Set up", only refers to that phase.
-  const keyOf = ({ kind, task }: Node) => `${kind} ${task?.id}`;
-  const titled = new Set(nodes.filter(({ task }) => task?.separated).map(keyOf));
-  const own = nodes.filter((node) => node.task?.separated === true || !titled.has(keyOf(node)));
-  const of = (kind: Node['kind']) => {
-    const all = own.filter(
-      (node) =>
-        node.kind === kind && !node.above.some((up) => up.kind === kind && kind !== 'number'),
-    );
-    const inWork = all.filter((node) => !inBackground(node));
-    return inWork.length > 0 || kind === 'number' ? inWork : all;
-  };
-  const isUnder = (node: Node, kind: Node['kind']) => node.above.some((up) => up.kind === kind);
-  const steps = of('step');
-  const phases = of('phase').filter((node) => !isUnder(node, 'step'));
-  const numbered = of('number');
-  // "2.1" under "Phase 2" is a step. "1." under it is one of its files or parts, and so is "2a"
-  // if the phase opens with text of its own.
-  const hasNoIntro = ({ heading, end }: Node) =>
-    within(document.lines, { start: heading.end, end })[0]?.text.startsWith('#');
-  const inPhases = numbered.filter(({ task, above: [up] }) => {
-    if (up?.kind !== 'phase' || !task) return false;
-    const id = hasNoIntro(up) ? task.id.replace(/[a-z]$/, '.') : task.id;
-    return id.replace('-', '.').startsWith(`${up.task?.id}.`);
-  });
-  const leaves = phases.length > 0 ? [...steps, ...inPhases] : steps;
-  const holders = new Set(leaves.flatMap(({ above }) => above));
-  const called = new Set([...leaves, ...phases.filter((phase) => !holders.has(phase))]);
-  const units =
-    called.size > 1 ? nodes.filter((node) => called.has(node)) : numberedWork(numbered, document);
-  return steps.length < 2 && areBoxesTheTasks(units, document) ? [] : units;
-}
-
-function areBoxesTheTasks(units: Node[], document: Document): boolean {
-  const boxes = workBoxes(document.lines).flatMap(({ line, kind }) =>
-    kind === 'work' ? line : [],
-  );
-  const isSchedule = ({ above: [up] }: Node) => /order|timeline/i.test(up?.heading.title ?? '');
-  const hasBox = ({ heading, end }: Node) =>
-    within(document.lines, { start: heading.end, end }).some(({ text }) => BOX.test(text));
-  const boxed = new Set(units.filter(hasBox).map(({ task }) => task?.id));
-  // A schedule with no boxes of its own only refers to the work that is listed elsewhere.
-  if (boxed.size === 0) return units.every(isSchedule) && boxes.length > units.length * 3;
-  // A checklist would lose the work of any phase that has no boxes in any of its sections.
-  const lists = units.filter((unit) => isList(unit, document));
-  return units.every(({ task }) => boxed.has(task?.id)) && lists.length * 2 >= units.length;
-}
-
-/** The numbered headings under a title such as "Changes", or else those that read as work. */
-function numberedWork(numbered: Node[], document: Document): Node[] {
-  const isWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
-  const inWork = numbered.filter(isWork);
-  if (inWork.length < 2 && listedSteps(document).length > 0) return [];
-  const found = new Set(inWork.length > 1 ? inWork : numbered);
-  const outer = [...found].filter(({ above }) => !above.some((up) => found.has(up)));
-  // Elsewhere they are a document's chapters, unless most are instructions or list their files.
-  const orders = outer.filter(
-    ({ task, heading, end }) =>
-      isInstruction(task?.name ?? '') ||
-      /\*\*Files?\b|^[^\n]*`[^`\s]+\.\w+`/.test(document.prose.slice(heading.start, end)),
-  );
-  return outer.length > 1 && (inWork.length > 1 || orders.length * 2 > outer.length) ? outer : [];
-}
-
-/** Whether a heading's section is mostly a list of checkboxes. */
-function isList({ heading, end }: Node, { lines, fences }: Document): boolean {
-  const span = { start: heading.end, end };
-  const own = within(lines, span).filter(
-    ({ text, indent }) => !text.startsWith('#') && (indent < 2 || BOX.test(text)),
-  );
-  const boxes = workBoxes(own);
-  const others = own.filter(
-    ({ text }) => !BOX.test(text) && !/^(?:-{3,}|\*\*[^*]+\*\*:?)$/.test(text),
-  );
-  return boxes.length > 0 && boxes.length >= others.length + 3 * within(fences, span).length;
 }

@@ -126,7 +126,7 @@ export const taskMasterJson: Format = ({ document, spend }) => {
   const root = parse(document.source, errors);
   const [error] = errors;
   if (error || !root) return invalid(error, document.source.length);
-  const stories = at(root, 'userStories');
+  const stories = at(root, 'userStories') ?? at(root, 'stories');
   if (stories) {
     const layout = taskMasterLayout(entriesOf(document, stories.children ?? [], false), spend);
     const shared = [{ start: 0, end: stories.parent?.offset ?? 0 }];

@@ -1,0 +1,94 @@
+import type { Document } from '../markdown/document';
+import { fieldsOf, stepsIn } from '../markdown/fields';
+import { spanAt, within, type Line } from '../markdown/lines';
+import { PHASE } from '../markdown/task-heading';
+import { anyOf, DONE_WORDS } from '../vocabulary';
+import { noSpan, openingOf, type Layout } from './plan-format';
+
+const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
+const WORD = anyOf(DONE_WORDS);
+/** A date or a tick may follow the word inside its brackets, as in "(done, 3 May)". */
+const DETAIL = `(?: *(?:${TICK}|[-–—,:]? *(?:[a-z]{3,9} )?\\d[^()[\\]%/]{2,20}))?`;
+const MARK = new RegExp(
+  `(?:${TICK} *)?(?:(?<![a-z])[(\\[（]${WORD}${DETAIL}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
+  'giu',
+);
+/** Matches a finished status, but not "done when…" or a list of values like "done | pending". */
+const STATUS = new RegExp(
+  `^[^\\p{L}\\d]{0,4}(?:${TICK}(?!\\W*(?:ready|approved|planned|in progress))|${WORD}(?![\\w ]*\\b(?:when|after|once)\\b)(?!\\p{L}|\\W{0,3}(?:[|/]|or )))`,
+  'iu',
+);
+/** Matches a title marked DONE in capitals, but not "Set the status to DONE". */
+const UPPERCASE_DONE =
+  /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
+/** Matches the text before a step's name, such as "### Step 2:". */
+const LABEL = /^\P{L}*(?:\p{L}+ ?(?:\d[\d.]*[a-z]?|[A-Z])\P{L}*)?$/u;
+const SENTENCE_CONTINUES = new RegExp(`^ *(?!${WORD})[a-z/]`);
+
+/**
+ * Finds a title's done mark, ignoring one that is quoted or inside a sentence such as "Show ✓
+ * beside each row".
+ */
+function markIn(title: string) {
+  const unquoted = title.replace(/`[^`]*`|"[^"]*"/g, ({ length }) => 'q'.repeat(length));
+  return [...unquoted.matchAll(MARK)].find(
+    ({ 0: mark, index }) =>
+      LABEL.test(unquoted.slice(0, index)) ||
+      !(
+        unquoted[index - 1] === '/' || SENTENCE_CONTINUES.test(unquoted.slice(index + mark.length))
+      ),
+  );
+}
+
+export const hasDoneMark = (title: string) =>
+  markIn(title) !== undefined || UPPERCASE_DONE.test(title);
+
+export function withoutDoneMark(name: string): string {
+  const mark = markIn(name);
+  return (mark ? name.slice(0, mark.index) + name.slice(mark.index + mark[0].length) : name).trim();
+}
+
+/** Whether a task's first line or its Status marks it as done. */
+const isMarked = (first: Line, rest: Line[]) =>
+  hasDoneMark(first.text) ||
+  rest.some(
+    (line) =>
+      fieldsOf(line).some(({ label, value }) => label === 'status' && STATUS.test(value)) &&
+      // A bare `status:` in lower case is a field of the product's data.
+      !/^[-*+ ]*(?<!\*\*)status:/.test(line.text),
+  );
+
+/** Finishes the tasks that are marked as done, and records where a run puts a step's ✅. */
+export function readDoneMarks({ name, sections }: Layout, { lines }: Document): void {
+  for (const section of sections) {
+    const [first, ...rest] = within(lines, openingOf(section));
+    if (!first) continue;
+    // An item's own box or a step's mark finishes it whatever is open inside. A task's mark does not.
+    const isClosed = () => stepsIn(within(lines, section.body)).every(({ ticked }) => ticked);
+    const isDone =
+      ((name === 'checklist' || name === 'bmad') && /^\S+ +\[[xX]\]/.test(first.text)) ||
+      (name === 'steps' && (isMarked(first, rest) || hasDoneMark(section.phase?.value ?? ''))) ||
+      ((name === 'markdown' || name === 'speckit') && isMarked(first, rest) && isClosed());
+    if (isDone) section.stated = { done: true };
+    if (name !== 'steps') continue;
+    const mark = markIn(first.text);
+    section.name = withoutDoneMark(section.name);
+    section.doneMark = mark
+      ? { span: spanAt(first.start + mark.index, mark[0]), text: mark[0] }
+      : { span: noSpan(first.end), text: ' ✅' };
+  }
+}
+
+const REPORTS = new RegExp(`^\\P{L}*(?:status\\b|step ?\\d|${PHASE})|^(?:\\| *)?\\d+[. ]`, 'iu');
+
+/** Whether the plan says that work is done, in a way that did not finish that work's tasks. */
+export function hasUnreadProgress({ sections }: Layout, { lines }: Document): boolean {
+  const open = sections.filter(({ stated }) => !stated?.done);
+  const title = /^# .*/.exec(lines[0]?.text ?? '')?.[0].replace(/^\P{L}+/u, '');
+  if (open.some(({ phase }) => [title, phase?.value].some((text = '') => hasDoneMark(text))))
+    return true;
+  if (open.length < sections.length || lines.some(({ text }) => /^\S+ +\[x\]/i.test(text)))
+    return false;
+  const saysDone = (cell: string) => STATUS.test(cell) || hasDoneMark(cell);
+  return lines.some(({ text }) => REPORTS.test(text) && text.split(/[|:]/).some(saysDone));
+}
