@@ -40,8 +40,8 @@ const prefixesOf = (path: string) =>
     .flatMap((name, at, names) => (name && name !== '.' ? names.slice(0, at + 1).join('/') : []));
 
 /**
- * Makes the plan's paths relative to the repository. A path that already starts with the package's
- * folder is unchanged.
+ * Makes the plan's paths and checks relative to the repository. A path that already starts with the
+ * package's folder is unchanged.
  */
 export function withPathsUnder(folder: string, plan: Plan): Plan {
   const moved = (written: string) => {
@@ -52,17 +52,20 @@ export function withPathsUnder(folder: string, plan: Plan): Plan {
   const tasks = plan.tasks.map((task) => ({
     ...task,
     files: task.files.map((file) => ({ ...file, path: moved(file.path) })),
+    checks: task.checks?.map((check) => ({
+      ...check,
+      value: check.value && `cd "./${folder}" && ${check.value}`,
+    })),
   }));
   return { ...plan, tasks };
 }
 
-/** Makes each task's scripts and checks start in the package's folder. */
+/** Makes each task's scripts start in the package's folder. */
 export const withCommandsIn = (folder: string, graph: Graph) => ({
   ...graph,
   packageFolder: folder,
   tasks: graph.tasks.map((task) => ({
     ...task,
-    ...(task.checks && { checks: task.checks.map((line) => `cd "./${folder}" && ${line}`) }),
     scripts: task.scripts.map((script) => ({
       ...script,
       code: `cd "./${folder}" || exit\n${script.code}`,

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { uniqueBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { slice, type Spanned } from '../../base/text';
@@ -5,7 +6,7 @@ import { nearestName } from '../../base/words';
 import { changeTo } from '../../base/yaml/validate';
 import type { Config } from '../config/config.generated';
 import { BUILT_IN_AGENT_NAMES } from '../config/parse-config';
-import { isGlob, isOutsideRepository, pathKey } from '../paths';
+import { isGlob, isOutsideRepository, normalizePath, pathKey } from '../paths';
 import type { FileEntry, Task } from '../plan';
 import { commitMessageIn, readsAsCheck } from '../read/task-kind';
 import type { GraphTask, Link, TaskNode } from './graph';
@@ -15,14 +16,25 @@ export const HUMAN = 'human';
 export const isManual = ({ agent, readsAsManual }: Task) =>
   agent ? agent.value.toLowerCase() === HUMAN : readsAsManual;
 
-/** A check that starts with `cd /path/to/checkout` must test the task's worktree instead. */
-const inWorktree = (command: string, root: string | undefined) =>
-  root && root.length > 1
-    ? command.replaceAll(root, (_, at: number) => {
-        const [before = ' ', after = ' '] = [command[at - 1], command[at + root.length]];
-        return /[\w./-]/.test(before) || /[\w.-]/.test(after) ? root : '.';
-      })
-    : command;
+const LEADING_CD = /^\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s&;|]+))\s*&&/;
+
+/**
+ * A check that names `/path/to/checkout` must test the task's worktree instead, so that path is made
+ * relative. `folder` is where the command's leading `cd`s have taken it, with `/` for the worktree.
+ */
+function inWorktree(command: string, root: string | undefined, folder = '/'): string {
+  if (!root || root.length <= 1) return command;
+  const first = LEADING_CD.exec(command)?.[0] ?? command;
+  const relative = first.replaceAll(root, (_, at: number) => {
+    const [before = ' ', after = ' '] = [first[at - 1], first[at + root.length]];
+    if (/[\w./-]/.test(before) || /[\w.-]/.test(after)) return root;
+    return posix.relative(folder, '/') || '.';
+  });
+  const target = LEADING_CD.exec(relative)?.slice(1).join('');
+  if (!target) return relative + command.slice(first.length);
+  const next = posix.join(folder, normalizePath(target));
+  return relative + inWorktree(command.slice(first.length), root, next);
+}
 
 export const listsFiles = ({ filesList, files }: Task) =>
   filesList !== undefined || files.length > 0;

@@ -32,6 +32,24 @@ describe("a plan in a monorepo's package", () => {
     assert.deepEqual(writesOf('docs/plan.md', 'src/price.js'), ['src/price.js']);
   });
 
+  it("points a check's absolute path at the worktree, from wherever the check has changed to", () => {
+    const project = engineProject('', { files: FILES });
+    const { root } = project;
+    const checkOf = (planPath, command) => {
+      const plan = planOf(task(1, { files: ['Modify: `src/price.js`'] })).replace(
+        '**Files',
+        () => `**check:** \`${command}\`\n\n**Files`,
+      );
+      return checkPlan(plan, planContext(project.path(planPath)).context).graph.tasks[0].checks[0];
+    };
+    assert.equal(
+      checkOf('apps/shop/plan.md', `cd ${root}/src && node ${root}/test.js`),
+      'cd "./apps/shop" && cd ../../src && node ../test.js',
+    );
+    assert.equal(checkOf('apps/shop/plan.md', 'npm test'), 'cd "./apps/shop" && npm test');
+    assert.equal(checkOf('plan.md', `cd "${root}" && ls ${root}/src`), 'cd "." && ls ./src');
+  });
+
   it('runs its scripts there, and names the package in the prompt', async () => {
     const files = ['Modify: `src/price.js`', 'Create: `src/tax.js`'];
     const plan = planOf(
