@@ -104,7 +104,7 @@ export class Run {
   /** Tracks work that nothing waits for. If it fails, the clean-up at the run's end repeats it. */
   inBackground(work: Promise<unknown>): void {
     const tracked: Promise<void> = work
-      .catch((error) => debug('Background work failed', error))
+      .catch((error) => this.detaching.signal.aborted || debug('Background work failed', error))
       .then(() => void this.background.delete(tracked));
     this.background.add(tracked);
   }

@@ -183,7 +183,8 @@ export class Loop implements Driver {
   }
 
   private giveUp(error: unknown): void {
-    if (error instanceof Stopped) return;
+    // After a hand-over, work in flight can no longer log its end. The next engine recovers it.
+    if (error instanceof Stopped || this.closed) return;
     debug('The run cannot continue', error);
     this.cause ??= error;
     this.activity.error ??= this.effects.fullDisk() ?? this.effects.hideSecrets(messageOf(error));
