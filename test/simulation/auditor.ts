@@ -194,7 +194,8 @@ export class Auditor {
     else if (event.event === 'run.resumed') {
       this.halting = this.pausing = false;
       this.named = event.named;
-    } else if (event.event === 'run.reviewed') this.isUnreviewed &&= event.verdict === 'stopped';
+    } else if (event.event === 'run.reviewed')
+      this.isUnreviewed &&= event.verdict === 'stopped' || event.until !== undefined;
     else if (event.event === 'run.halt_lifted') this.halting = false;
     else if (event.event === 'run.pausing') this.pausing = true;
     else if (event.event === 'run.halting') {

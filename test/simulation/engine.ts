@@ -48,7 +48,8 @@ export class Engine implements Effects, Log {
       world.inbox = world.inbox.filter(({ id }) => !state.commands.has(id));
       if (this.ended) return;
       if (paused.size === 0) {
-        demand(state.agenda.first('timed'), 'the run waits for nothing');
+        const isLimited = Date.parse(state.finalReview.until) > loop.activity.now;
+        demand(state.agenda.first('timed') || isLimited, 'the run waits for nothing');
         world.now += 600_000;
         loop.advance(world.inbox);
         continue;

@@ -38,6 +38,23 @@ describe('simulated runs', function () {
     );
   });
 
+  it("wait for the final reviewer's usage limit to reset, and then review", async () => {
+    const planloom = { review: { agent: 'judge', rounds: 0, final: true, tasks: false } };
+    const spec = () => specOf([specTask('1', [])], 1, { planloom });
+    let limits = 0;
+    for (let seed = 1; limits < 3 && seed <= 2000; seed++) {
+      const log = await simulate(seed, {}, spec, 3);
+      for (const { event, until, seq } of log) {
+        if (event !== 'run.reviewed' || !until) continue;
+        const later = log.slice(seq);
+        const next = later.find((each) => each.event === 'run.review_started');
+        assert.ok(next && next.ts >= until, `seed ${seed}`);
+        limits++;
+      }
+    }
+    assert.ok(limits >= 3);
+  });
+
   for (const [flaw, fault, rule] of FAULTS) {
     it(`catch an engine that ${flaw}, and name the seed`, async () => {
       const all = async () => {

@@ -94,6 +94,10 @@ const stageOf = ({ state, attempt, turn, reviewing, checking }: TaskView) =>
 function runNotes({ halt, status, finalReview }: RunView): Line[] {
   if (status !== 'running') return [];
   if (halt) return [[styled('yellow', 'Halting: '), halt.message]];
+  if (finalReview?.until) {
+    const time = new Date(finalReview.until).toLocaleTimeString();
+    return [[styled('yellow', `The final review has reached a limit, and waits until ${time}.`)]];
+  }
   if (finalReview?.state !== 'running') return [];
   return [[styled('cyan', `The final review is running (round ${finalReview.rounds + 1}).`)]];
 }

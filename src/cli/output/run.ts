@@ -155,7 +155,9 @@ async function runLines(view: RunView): Promise<Line[]> {
     Branch: view.branch,
     Time: time,
     Cost: formatCost(view.costUSD),
-    'Final review': review ? `${FINAL_REVIEW[review.state]} (${formatCost(review.costUSD)})` : '',
+    'Final review': review
+      ? `${review.until ? 'waits for a limit' : FINAL_REVIEW[review.state]} (cost: ${formatCost(review.costUSD)})`
+      : '',
     Report: report ? shortPath(report) : '',
   }).filter(([, value]) => value !== '');
   return [
@@ -209,7 +211,7 @@ function taskDetails(task: TaskView): Line[] {
     details.push(`started on drafts of ${tasksLabel(task.startedOnDrafts)}${saved}`);
   }
   for (const { cause, message, costUSD } of task.repairs) {
-    details.push(`repair after ${cause} (${formatCost(costUSD)}): ${firstLine(message)}`);
+    details.push(`repair after ${cause} (cost: ${formatCost(costUSD)}): ${firstLine(message)}`);
   }
   const clash = task.conflictingPaths.length > 0 && `Unmerged: ${listOf(task.conflictingPaths)}`;
   const cause = task.error ?? (clash || (!task.waiting && task.message));

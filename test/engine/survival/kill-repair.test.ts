@@ -106,4 +106,27 @@ describe('a run that repairs itself, whose engine is killed (POSIX)', function (
       );
     });
   });
+
+  it('adopts a final review that is still running, and does not pay for another', async () => {
+    const sh = `echo >> "$TRAP/reviews"; ${strike('final-review')}; ${AFTER_RESUME}; ${say({ verdict: 'pass' })}`;
+    const project = rigged({
+      'plan.md': planOf(task(1)),
+      'guardrail.config.yaml': JSON.stringify({
+        planloom: {
+          agent: 'shell',
+          review: { agent: 'judge', final: true, tasks: false },
+          agents: { judge: { command: ['sh', '-c', sh] } },
+        },
+      }),
+    });
+    writeFiles(project.trap, { 'kill-final-review': '' });
+    assert.equal((await project.cli(...RUN)).signal, 'SIGKILL');
+    assertExit(await project.cli(...RESUME), 0);
+    const reviews = project.events().filter(({ event }) => event === 'run.reviewed');
+    assert.deepEqual(
+      reviews.map(({ verdict }) => verdict),
+      ['pass'],
+    );
+    assert.equal(project.count('reviews'), 1);
+  });
 });

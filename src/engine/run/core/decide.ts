@@ -167,6 +167,8 @@ function conclude(state: RunState, activity: Activity): Action | null {
   const left = [...state.tasks.values()].filter((task) => !hasLanded(task));
   if (left.length === 0) {
     if (!isFinalReviewDue(state)) return { kind: 'finish', outcome: 'succeeded' };
+    if (Date.parse(state.finalReview.until ?? '') > activity.now)
+      return state.pausing ? halt('paused', 'The run is paused.') : null;
     return canAffordFinalReview(state)
       ? { kind: 'final-review' }
       : halt('budget', "The final review does not fit the run's budget.");

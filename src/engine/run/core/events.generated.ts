@@ -567,4 +567,6 @@ export interface RunReviewed {
   actual_cost_usd: number | null;
   /** Why it failed. */
   message?: string;
+  /** When the limit that it reached resets. */
+  until?: string;
 }

@@ -49,6 +49,8 @@ export function fold(events: Logged[]): RunState {
       count: 0,
       rounds: 0,
       failures: [],
+      until: null,
+      waits: 0,
       verdictSeq: 0,
       verdict: null,
       findings: [],
@@ -80,7 +82,23 @@ export function apply(state: RunState, event: Logged): void {
     const before = addedEdgesOf(task);
     applyToTask(state, task, each);
     if (addedEdgesOf(task) === before) state.agenda.update(task);
-    else state.agenda = new Agenda([...state.tasks.values()]);
+    else dependenciesChanged(state);
+  }
+}
+
+/** `--only` covers all that the chosen tasks need or land with, also what is learned during the run. */
+function dependenciesChanged(state: RunState): void {
+  const { tasks, only } = state;
+  state.agenda = new Agenda([...tasks.values()]);
+  const isOpen = (task?: TaskState): task is TaskState => task !== undefined && !hasLanded(task);
+  // A set's iterator also visits what is added to it meanwhile.
+  for (const id of only ?? []) {
+    const chosen = tasks.get(id);
+    if (!isOpen(chosen)) continue;
+    const { task, learnedNeeds, landsWith } = chosen;
+    const needs = [...task.needs.map((need) => need.id), ...learnedNeeds];
+    for (const other of [...needs, landsWith ?? task.landsWith?.id ?? ''])
+      if (isOpen(tasks.get(other))) only?.add(other);
   }
 }
 
@@ -168,8 +186,11 @@ function endFinalReview(state: RunState, event: Logged<EventOf<'run.reviewed'>>)
   review.costUSD = totalUSD([review.costUSD, costUSD]);
   state.spentUSD = roundUSD(state.spentUSD + (costUSD ?? spec.reviewEstimateUSD ?? 0));
   if (verdict === 'stopped') return;
+  review.until = event.until ?? null;
+  if (review.until) return void (review.waits += 1);
   if (verdict === 'failed') return void review.failures.push(message);
   review.failures = [];
+  review.waits = 0;
   review.verdict = verdict;
   review.verdictSeq = event.seq;
   review.findings = findings.map((finding, at) => ({ ...finding, task: owners[at] ?? null }));
@@ -192,6 +213,7 @@ function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
   state.named = event.named ? new Set(event.named) : null;
   state.hasResumed = true;
   state.finalReview.failures = [];
+  state.finalReview.waits = 0;
   state.halt = state.outcome = state.endedAt = null;
   state.pausing = false;
   branchMoved(state, event.feature_branch_sha);
@@ -205,6 +227,9 @@ function resume(state: RunState, event: Logged<EventOf<'run.resumed'>>): void {
 function loadSpec(state: RunState, spec: RunSpec): void {
   const before = state.tasks;
   const ever = new Map([...state.dropped, ...before.values()].map((old) => [old.task.id, old]));
+  // A limit applies only to the agent that reached it.
+  if (spec.config.planloom.review?.agent !== state.spec.config.planloom.review?.agent)
+    state.finalReview.until = null;
   state.spec = spec;
   state.tasks = new Map();
   for (const task of spec.tasks) {
@@ -219,7 +244,7 @@ function loadSpec(state: RunState, spec: RunSpec): void {
     if (gone.reservation) spendReservation(state, gone, gone.reservation.actualUSD);
     if (gone.attempt > 0) state.dropped.push(gone);
   }
-  state.agenda = new Agenda([...state.tasks.values()]);
+  dependenciesChanged(state);
 }
 
 function updated(old: TaskState, task: RunTask, { config }: RunSpec): TaskState {

@@ -25,6 +25,10 @@ export interface FinalReview {
   rounds: number;
   /** The error of each review in the current streak of reviews that gave no verdict. */
   failures: string[];
+  /** When the reviewer's rate or usage limit resets, if the latest review reached one. */
+  until: string | null;
+  /** How many reviews in a row have waited for a limit. They do not count as failures. */
+  waits: number;
   /** The `seq` of the latest verdict. */
   verdictSeq: number;
   verdict: 'pass' | 'changes' | null;

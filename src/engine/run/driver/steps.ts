@@ -192,6 +192,7 @@ export async function runFinalReview(driver: Driver, controls: AgentControls): P
       owners,
       actual_cost_usd,
       message: verdict.message && effects.hideSecrets(verdict.message),
+      until: verdict.until,
     });
   if (launch)
     record({ event: 'run.review_started', agent: state.spec.config.planloom.review?.agent ?? '' });
@@ -205,7 +206,7 @@ export async function runFinalReview(driver: Driver, controls: AgentControls): P
     return end({ verdict: 'failed', message: error.message }, 0);
   }
   const stated = hasSucceeded(status) ? verdictIn(status.answer ?? '') : undefined;
-  const verdict = verdictOf(state, 0, status, stated, effects.now());
+  const verdict = verdictOf(state, state.finalReview.waits, status, stated, effects.now());
   end(verdict, status.costUSD, await effects.ownersOf(verdict.findings ?? []));
 }
 

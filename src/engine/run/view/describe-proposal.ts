@@ -44,7 +44,7 @@ export function describeProposal({
     Runner: describeRunner(spec),
     Tasks: [
       spec.only
-        ? `Only ${tasksLabel(spec.only)}. The run then pauses, and a resume does the rest.`
+        ? `Only ${tasksLabel(spec.only)}. A task that turns out to be needed is added. The run then pauses, and a resume does the rest.`
         : false,
     ],
     Agents: agents.flatMap((agent) => {
@@ -97,6 +97,8 @@ export function describeProposal({
     Limits: [
       `Each agent is stopped after ${formatDuration(config.concurrency.perSubagentTimeoutMs)}.`,
       retries > 0 && `A failed task gets up to ${count(retries, 'more attempt')}.`,
+      Boolean(repair) &&
+        'A task that fails before the tasks written above it have landed gets one last try on top of them.',
       repair
         ? 'Failed checks, conflicts and crashes go back to the agent. A task that still fails waits for you, and the others continue.'
         : keepGoing

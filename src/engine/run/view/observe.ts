@@ -87,8 +87,10 @@ function observeFinalReview({ spec, finalReview }: RunState): RunView['finalRevi
   if (!spec.config.planloom.review?.final) return null;
   const { isRunning, verdict, failures, findings, rounds, costUSD } = finalReview;
   const error = failures.at(-1) ?? null;
-  const state = isRunning ? 'running' : error === null ? (verdict ?? 'pending') : 'failed';
-  return { state, findings, rounds, costUSD, error };
+  const until = isRunning ? null : finalReview.until;
+  const ended = error === null ? (verdict ?? 'pending') : 'failed';
+  const state = isRunning ? 'running' : until ? 'pending' : ended;
+  return { state, findings, rounds, costUSD, error, until };
 }
 
 const LONGEST_NAME = 72;

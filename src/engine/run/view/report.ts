@@ -137,7 +137,8 @@ const LONGEST_SUMMARY = 300;
 
 function describeFinalReview(review: RunView['finalReview']): string[] {
   if (!review) return [];
-  const { state, findings, rounds, costUSD } = review;
+  const { state, findings, rounds, costUSD, until } = review;
+  if (until) return [`It waits for the reviewer's limit to reset, at ${until}.`];
   if (state === 'pending') return ['It has not run yet.'];
   const after = rounds > 0 ? ` after ${count(rounds, 'round')} of fixes` : '';
   const outcome = {

@@ -48,6 +48,8 @@ export interface RunView {
     costUSD: number | null;
     /** Why the reviewer gave no verdict. */
     error: string | null;
+    /** Set while it waits for the reviewer's rate or usage limit, to the time when that resets. */
+    until: string | null;
   } | null;
   /** A pause was asked for, so no new task starts. */
   pausing: boolean;

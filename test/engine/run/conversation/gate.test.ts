@@ -42,6 +42,8 @@ describe('the gate', () => {
     });
     const second = await propose(project.path('plan.md'));
     assert.match(factOf(second, 'Time'), /about 3\.0× as fast as one task at a time/);
+    assert.match(factOf(second, 'Limits'), /up to 2 more attempts\. .* one last try/);
+    assert.doesNotMatch(factOf(first, 'Limits'), /last try/);
     assert.match(factOf(second, 'Drafts'), /^Tasks 2(,| and) 3 can start on drafts/);
     assert.deepEqual(
       second.offers.filter(({ id }) => id !== 'review'),

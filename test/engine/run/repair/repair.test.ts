@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { amendRun } from '../../../../src/engine';
 import { readConflict, resolveFile } from '../../../../src/engine/run/operations/resolve';
 import { steer } from '../../../../src/engine/run/operations/steer';
+import { planloom } from '../../../support/cli';
 import { writeFiles } from '../../../support/repo';
 import { agentOf, ask, byTurn, say, steerable } from '../conversation/support';
 import {
@@ -90,6 +91,20 @@ describe('an agent that names a dependency', () => {
     assert.deepEqual([project.show('1.txt'), taskOf(view, 1).learnedNeeds], ['two', ['2']]);
     assert.match(taskOf(view, 3).waiting.message, /task "9", which the plan does not have/);
     assert.match(taskOf(view, 4).waiting.message, /cycle/);
+  });
+
+  it('gets it under --only too, with what that task needs', async () => {
+    const project = steerable(
+      planOf(
+        task(1, { ...NONE, sh: byTurn(blockedOn('3'), 'cp 3.txt 1.txt') }),
+        task(2, NONE),
+        task(3, { needs: 'Task 2', sh: 'echo three > 3.txt' }),
+        task(4, NONE),
+      ),
+    );
+    const view = await project.run({ only: ['1'] });
+    assert.deepEqual(statesOf(view), { 1: 'merged', 2: 'merged', 3: 'merged', 4: 'pending' });
+    assert.equal(view.halt.reason, 'paused');
   });
 });
 
@@ -258,6 +273,8 @@ describe('the final review', () => {
       [project.show('1.txt'), view.costUSD, eventsOf(view, 'task.reviewed')],
       ['whole', 0.5, []],
     );
+    const shown = await planloom(['runs', 'show'], { cwd: project.root });
+    assert.match(shown.stdout, /Final review +has open findings \(cost: \$0\.50\)/);
     assert.deepEqual([view.finalReview.state, view.finalReview.findings.length], ['changes', 1]);
     assert.deepEqual(
       view.proposedTasks.map(({ name, from }) => [name, from]),
