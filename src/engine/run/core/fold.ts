@@ -4,62 +4,14 @@ import { Agenda } from './agenda';
 import type { EventOf, Logged, RunEvent } from './events';
 import { applyToTask, spendReservation } from './fold-task';
 import type { RunSpec, RunTask } from './spec';
-import { taskIn, type RunState } from './state';
-import { hasLanded, newTask, type TaskState } from './task';
+import { RunState, taskIn } from './state';
+import { hasLanded, TaskState } from './task';
 import { phaseAfterApproval, phaseAfterResume } from './transitions';
 
 export function fold(events: Logged[]): RunState {
   const [first] = events;
   if (first?.event !== 'run.started') throw new Error('The log does not begin with run.started.');
-  const state: RunState = {
-    run: first.runId,
-    seq: first.seq - 1,
-    spec: first.spec,
-    planCopy: first.plan_copy,
-    statePath: first.state_path,
-    worktreesPath: first.worktrees_path,
-    tasks: new Map(),
-    agenda: new Agenda([]),
-    dropped: [],
-    tipSha: first.spec.baseSha,
-    moving: null,
-    merging: null,
-    mergedSha: null,
-    forkSha: first.spec.baseSha,
-    spentUSD: 0,
-    reservedUSD: 0,
-    halt: null,
-    outcome: null,
-    startedAt: first.ts,
-    endedAt: null,
-    setUps: new Map(),
-    saved: [],
-    builtBranches: new Map(),
-    pullRequests: [],
-    notes: [],
-    pausing: false,
-    only: first.spec.only ? new Set(first.spec.only) : null,
-    named: null,
-    hasResumed: false,
-    landedSeq: 0,
-    proposed: [],
-    flaky: [],
-    finalReview: {
-      isRunning: false,
-      count: 0,
-      rounds: 0,
-      failures: [],
-      until: null,
-      waits: 0,
-      verdictSeq: 0,
-      verdict: null,
-      findings: [],
-      untold: [],
-      costUSD: 0,
-    },
-    hasFollowUps: false,
-    commands: new Map(),
-  };
+  const state = new RunState(first);
   for (const event of events) apply(state, event);
   return state;
 }
@@ -259,10 +211,12 @@ function updated(old: TaskState, task: RunTask, { config }: RunSpec): TaskState 
 
 /** A new task that continues the old one's numbering, so that their logs do not collide. */
 function replacing(old: TaskState | undefined, task: RunTask): TaskState {
-  const fresh = newTask(task);
+  const fresh = new TaskState(task);
   if (!old) return fresh;
-  const reviews = { ...fresh.reviews, count: old.reviews.count };
-  return { ...fresh, attempt: old.attempt, starts: old.starts, reviews };
+  fresh.attempt = old.attempt;
+  fresh.starts = old.starts;
+  fresh.reviews.count = old.reviews.count;
+  return fresh;
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { Agenda } from './agenda';
+import { Agenda } from './agenda';
 import type { EventOf, Finding, Logged, SetUp } from './events';
 import type { RunSpec } from './spec';
 import { taskStatus, type TaskState, type TaskStatus } from './task';
@@ -17,29 +17,32 @@ export interface ProposedTask {
   from: string | null;
 }
 
-export interface FinalReview {
-  isRunning: boolean;
+/** A finding of the final review, with the task that wrote its line or file. */
+export type FinalFinding = Finding & { task: string | null };
+
+class FinalReview {
+  isRunning = false;
   /** How many have started. Each has its own log. */
-  count: number;
+  count = 0;
   /** How many times findings have gone back to the agents. */
-  rounds: number;
+  rounds = 0;
   /** The error of each review in the current streak of reviews that gave no verdict. */
-  failures: string[];
+  failures: string[] = [];
   /** When the reviewer's rate or usage limit resets, if the latest review reached one. */
-  until: string | null;
+  until: string | null = null;
   /** How many reviews in a row have waited for a limit. They do not count as failures. */
-  waits: number;
+  waits = 0;
   /** The `seq` of the latest verdict. */
-  verdictSeq: number;
-  verdict: 'pass' | 'changes' | null;
-  /** That verdict's findings, each with the task that wrote its line or file. */
-  findings: (Finding & { task: string | null })[];
+  verdictSeq = 0;
+  verdict: 'pass' | 'changes' | null = null;
+  /** That verdict's findings. */
+  findings: FinalFinding[] = [];
   /** The tasks that are still to get their share of those findings. */
-  untold: string[];
-  costUSD: number | null;
+  untold: string[] = [];
+  costUSD: number | null = 0;
 }
 
-export interface RunState {
+export class RunState {
   run: string;
   seq: number;
   spec: RunSpec;
@@ -48,47 +51,60 @@ export interface RunState {
   statePath: string;
   worktreesPath: string;
   /** In plan order. */
-  tasks: Map<string, TaskState>;
-  agenda: Agenda;
+  tasks = new Map<string, TaskState>();
+  agenda = new Agenda([]);
   /** Tasks that had started when a changed plan dropped or rewrote them. */
-  dropped: TaskState[];
+  dropped: TaskState[] = [];
   tipSha: string;
   /** A move of the branch that was announced and not yet confirmed. */
-  moving: EventOf<'run.branch_moving'> | null;
+  moving: EventOf<'run.branch_moving'> | null = null;
   /** A merge into the base branch that has begun. */
-  merging: Logged<EventOf<'run.merging'>> | null;
+  merging: Logged<EventOf<'run.merging'>> | null = null;
   /** The latest commit that was merged into the base branch. */
-  mergedSha: string | null;
+  mergedSha: string | null = null;
   /** The parent of the run's first commit. It is the base commit until a merge rebases the run. */
   forkSha: string;
-  spentUSD: number;
-  reservedUSD: number;
-  halt: { reason: HaltReason; message: string } | null;
-  outcome: 'halted' | 'succeeded' | null;
+  spentUSD = 0;
+  reservedUSD = 0;
+  halt: { reason: HaltReason; message: string } | null = null;
+  outcome: 'halted' | 'succeeded' | null = null;
   startedAt: string;
-  endedAt: string | null;
-  setUps: Map<string, SetUp>;
-  saved: EventOf<'run.work_saved'>[];
-  builtBranches: Map<string, string>;
-  pullRequests: PullRequest[];
-  notes: string[];
+  endedAt: string | null = null;
+  setUps = new Map<string, SetUp>();
+  saved: EventOf<'run.work_saved'>[] = [];
+  builtBranches = new Map<string, string>();
+  pullRequests: PullRequest[] = [];
+  notes: string[] = [];
   /** No new task starts until a resume. */
-  pausing: boolean;
+  pausing = false;
   /** The only tasks that may start, until the run has paused after them. */
   only: Set<string> | null;
   /** The only tasks that may start, after commands have resumed a paused or cancelled run. */
-  named: Set<string> | null;
-  hasResumed: boolean;
+  named: Set<string> | null = null;
+  hasResumed = false;
   /** The `seq` of the latest landing. */
-  landedSeq: number;
-  proposed: ProposedTask[];
+  landedSeq = 0;
+  proposed: ProposedTask[] = [];
   /** The checks that failed once, and then passed on the same commit. */
-  flaky: { task: string; check: string }[];
-  finalReview: FinalReview;
+  flaky: { task: string; check: string }[] = [];
+  finalReview = new FinalReview();
   /** Whether some task has been asked for more after it had landed. */
-  hasFollowUps: boolean;
+  hasFollowUps = false;
   /** The commands that have been handled, each with the reason why it was refused, or null. */
-  commands: Map<string, string | null>;
+  commands = new Map<string, string | null>();
+
+  /** The state just before the run's first event is applied. */
+  constructor(first: Logged<EventOf<'run.started'>>) {
+    this.run = first.runId;
+    this.seq = first.seq - 1;
+    this.spec = first.spec;
+    this.planCopy = first.plan_copy;
+    this.statePath = first.state_path;
+    this.worktreesPath = first.worktrees_path;
+    this.tipSha = this.forkSha = first.spec.baseSha;
+    this.startedAt = first.ts;
+    this.only = first.spec.only ? new Set(first.spec.only) : null;
+  }
 }
 
 export function taskIn(state: RunState, id: string): TaskState {

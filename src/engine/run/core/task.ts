@@ -126,138 +126,100 @@ export interface Span {
   end: string | null;
 }
 
-export interface TaskState {
-  task: RunTask;
+class Reviews {
+  /** How many have started. Each has its own log. */
+  count = 0;
+  /** How many times findings have gone back to the agent. */
+  rounds = 0;
+  /** How many in a row have given no verdict. */
+  failures = 0;
+  /** The findings of the latest verdict. */
+  findings: Finding[] = [];
+  costUSD: number | null = 0;
+}
+
+export class TaskState {
   phase: Phase;
   /** How many times it has started, either clean or as an automatic retry. */
-  attempt: number;
+  attempt = 0;
   /** How many turns this attempt has started. Each has its own log. */
-  starts: number;
-  retriesUsed: number;
-  started: EventOf<'task.started'> | null;
-  startedAt: string | null;
-  endedAt: string | null;
-  spans: Span[];
+  starts = 0;
+  retriesUsed = 0;
+  started: EventOf<'task.started'> | null = null;
+  startedAt: string | null = null;
+  endedAt: string | null = null;
+  spans: Span[] = [];
 
   /** The conversation so far. A clean start forgets it. */
-  turns: Turn[];
-  session: Reply['session'] | null;
+  turns: Turn[] = [];
+  session: Reply['session'] | null = null;
   /** How many tasks that session has served. */
-  sessionTasks: number;
+  sessionTasks = 1;
   /** The failure that held the task when the user restarted it clean. */
-  lastFailure: Failure | null;
+  lastFailure: Failure | null = null;
   /** The conflict that its agent is resolving, and the work to go back to if that is rejected. */
-  resolving: { conflict: Conflict; work: Work } | null;
+  resolving: { conflict: Conflict; work: Work } | null = null;
   /** The checks that a person has overruled. They apply again after the agent's next turn. */
-  overruled: string[];
+  overruled: string[] = [];
   /** Whether its work was accepted although its agent had not said that it was done. */
-  partial: boolean;
+  partial = false;
   /** The unlanded tasks that it started on, each with its tip at that moment. */
-  earlyOn: Map<string, string | undefined>;
+  earlyOn = new Map<string, string | undefined>();
   /** The tasks whose drafts its worktree holds, each with the drafted paths. */
-  drafted: Map<string, string[]>;
+  drafted = new Map<string, string[]>();
   /** The tasks whose drafts it has ever started on. */
-  startedOnDrafts: string[];
+  startedOnDrafts: string[] = [];
   /**
    * Each base that it has built on that held unlanded work or drafts (`to`), with the branch's tip
    * at that time (`from`).
    */
-  borrowed: { from: string; to: string }[];
+  borrowed: { from: string; to: string }[] = [];
   /** The tasks that landed between its previous turn and its latest. */
-  arrived: string[];
+  arrived: string[] = [];
   /** The dependencies that its agent named, beyond those of the plan. */
-  learnedNeeds: string[];
+  learnedNeeds: string[] = [];
   /** The earlier tasks that it depends on only so that a retry is made on top of them all. */
-  awaited: string[];
+  awaited: string[] = [];
   /** The later task that the user chose to land it with. */
-  landsWith: string | null;
-  repairs: Repair[];
+  landsWith: string | null = null;
+  repairs: Repair[] = [];
   /** Whether it has had its one extra try on top of every earlier task. */
-  hadLastTry: boolean;
+  hadLastTry = false;
   /**
    * The `seq` of the event that last brought its worktree up to date (`baseSeq`), and of the event
    * at which it first landed or was skipped (`settledSeq`).
    */
-  baseSeq: number;
-  settledSeq: number;
+  baseSeq = 0;
+  settledSeq = 0;
   /** The `seq` of its latest failure. */
-  failedSeq: number;
-  reviews: {
-    /** How many have started. Each has its own log. */
-    count: number;
-    /** How many times findings have gone back to the agent. */
-    rounds: number;
-    /** How many in a row have given no verdict. */
-    failures: number;
-    /** The findings of the latest verdict. */
-    findings: Finding[];
-    costUSD: number | null;
-  };
+  failedSeq = 0;
+  reviews = new Reviews();
 
   /** The budget set aside for its next turn or review. `used` is true once that has started. */
-  reservation: { usd: number; used: boolean; actualUSD: number | null } | null;
-  overBudget: boolean;
+  reservation: { usd: number; used: boolean; actualUSD: number | null } | null = null;
+  overBudget = false;
   /** The cost of this attempt's finished turns. Null if any is unknown. */
-  attemptUSD: number | null;
+  attemptUSD: number | null = 0;
   /** The part of that cost which is known. `perSubagentUSD` limits it. */
-  knownAttemptUSD: number;
-  earlierUSD: number | null;
+  knownAttemptUSD = 0;
+  earlierUSD: number | null = 0;
   /** The cost of turns that were needed only because it started early. */
-  wastedUSD: number | null;
+  wastedUSD: number | null = 0;
 
   /** Its commits on the feature branch, and the files that they change. */
-  landed: string[];
-  landedFiles: string[];
+  landed: string[] = [];
+  landedFiles: string[] = [];
   /** Its own branch as it was when it last landed. */
-  landedWork: Work | null;
+  landedWork: Work | null = null;
   /** What it was asked to add after it had landed. Null unless it has had a follow-up. */
-  followUp: Message[] | null;
-}
+  followUp: Message[] | null = null;
 
-export const newTask = (task: RunTask): TaskState => ({
-  task,
-  phase: task.done
-    ? { kind: 'skipped', byUser: false, work: null }
-    : { kind: 'ready', turn: FIRST_TURN },
-  attempt: 0,
-  starts: 0,
-  retriesUsed: 0,
-  started: null,
-  startedAt: null,
-  endedAt: null,
-  spans: [],
-  turns: [],
-  session: null,
-  sessionTasks: 1,
-  lastFailure: null,
-  resolving: null,
-  overruled: [],
-  partial: false,
-  earlyOn: new Map(),
-  drafted: new Map(),
-  startedOnDrafts: [],
-  borrowed: [],
-  arrived: [],
-  learnedNeeds: [],
-  awaited: [],
-  landsWith: null,
-  repairs: [],
-  hadLastTry: false,
-  baseSeq: 0,
-  settledSeq: 0,
-  failedSeq: 0,
-  reviews: { count: 0, rounds: 0, failures: 0, findings: [], costUSD: 0 },
-  reservation: null,
-  overBudget: false,
-  attemptUSD: 0,
-  knownAttemptUSD: 0,
-  earlierUSD: 0,
-  wastedUSD: 0,
-  landed: [],
-  landedFiles: [],
-  landedWork: null,
-  followUp: null,
-});
+  constructor(public task: RunTask) {
+    this.phase = task.done
+      ? { kind: 'skipped', byUser: false, work: null }
+      : { kind: 'ready', turn: FIRST_TURN };
+  }
+}
 
 /** The task's phase, ignoring an acceptance that has not taken effect yet. */
 export const phaseOf = ({ phase }: TaskState) => (phase.kind === 'accepted' ? phase.before : phase);

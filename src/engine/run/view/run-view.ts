@@ -3,7 +3,7 @@ import type { Edge } from '../../plan/graph/graph';
 import type { TaskCommand } from '../core/activity';
 import type { ErrorType, Finding, WaitReason } from '../core/events';
 import type { RunSpec } from '../core/spec';
-import type { FinalReview, HaltReason, ProposedTask, PullRequest, RunStatus } from '../core/state';
+import type { FinalFinding, HaltReason, ProposedTask, PullRequest, RunStatus } from '../core/state';
 import type { Repair, Span, TaskStatus } from '../core/task';
 import type { Remark } from './history';
 
@@ -43,7 +43,7 @@ export interface RunView {
   /** Null unless the config asks for one. With `changes`, its findings are still open. */
   finalReview: {
     state: 'pending' | 'running' | 'pass' | 'changes' | 'failed';
-    findings: FinalReview['findings'];
+    findings: FinalFinding[];
     rounds: number;
     costUSD: number | null;
     /** Why the reviewer gave no verdict. */
