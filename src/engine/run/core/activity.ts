@@ -132,12 +132,13 @@ export type Action =
   | { kind: 'record'; event: Event }
   | { kind: 'start'; task: TaskState; slot: number; base: Base }
   | { kind: 'review' | 'prepare'; task: TaskState; slot: number }
-  | { kind: 'adopt' | 'accept' | 'interrupt'; task: TaskState }
+  | { kind: 'adopt' | 'accept'; task: TaskState }
+  | { kind: 'interrupt'; step: Step }
   | { kind: 'enqueue'; tasks: TaskState[]; after: Candidate | null; stage?: Stage }
   | { kind: 'check'; candidate: Candidate; check: CheckId<'rebased'>; sha: string; slot: number }
   | { kind: 'land'; candidate: Candidate; rebased: Rebased }
   | { kind: 'reject'; candidate: Candidate; stage: Stage & { kind: 'rejected' } }
-  | { kind: 'final-review' | 'stop-final-review' }
+  | { kind: 'final-review' }
   | { kind: 'drop'; candidate: Candidate }
   | { kind: 'read-tips' }
   | { kind: 'end-merge' }

@@ -125,7 +125,7 @@ export function obeyCommand(state: RunState, activity: Activity): Action | null 
   if (sent.kind === 'amend' && activity.queue.some(({ leaving }) => leaving)) return null;
   const task = 'task' in sent ? state.tasks.get(sent.task) : undefined;
   const work = task && activity.working.get(task.task.id);
-  if (work && !work.interrupted) return { kind: 'interrupt', task };
+  if (work && !work.interrupted) return { kind: 'interrupt', step: work };
   const candidate = activity.queue.find((queued) => task && queued.tasks.includes(task));
   if (candidate && !candidate.dropped && !candidate.leaving) {
     return { kind: 'drop', candidate };

@@ -121,12 +121,12 @@ function haltFor(tasks: TaskState[]): Action {
 }
 
 function windDown(state: RunState, { working, queue, finalReview }: Activity): Action | null {
-  if (finalReview) return finalReview.interrupted ? null : { kind: 'stop-final-review' };
-  if (working.size + queue.length === 0) return { kind: 'finish', outcome: 'halted' };
+  const steps = finalReview ? [finalReview] : [...working.values()];
+  if (steps.length + queue.length === 0) return { kind: 'finish', outcome: 'halted' };
   // After a conflict, the running agents finish while the user looks at it.
-  if (state.halt?.reason === 'conflict') return null;
-  const [id] = [...working].find(([, step]) => !step.interrupted) ?? [];
-  return id === undefined ? null : { kind: 'interrupt', task: taskIn(state, id) };
+  if (state.halt?.reason === 'conflict' && !finalReview) return null;
+  const step = steps.find(({ interrupted }) => !interrupted);
+  return step ? { kind: 'interrupt', step } : null;
 }
 
 function collectAccepted(state: RunState, activity: Activity): Action | null {

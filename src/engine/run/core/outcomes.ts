@@ -5,7 +5,7 @@ import { formatCost } from '../../base/words';
 import { describeEnd, interruptionOf, type JobOutcome, type JobStatus } from '../../jobs/job';
 import type { Config } from '../../plan/config/config.generated';
 import { capLeftUSD } from './budget';
-import type { Carry, ErrorType, Event, EventOf, Reply, TaskEvent } from './events';
+import type { Carry, ErrorType, Event, EventOf, Finding, Reply, TaskEvent } from './events';
 import { ASK_FOR_REPORT, askForFiles } from './messages';
 import { taskBranch } from './names';
 import { waitForNeeds } from './repair';
@@ -226,15 +226,9 @@ function mayChangeNothing(
   return !denied && (task.mayChangeNothing === 'unless-denied' || task.isCheck === true);
 }
 
-export type Verdict = Pick<EventOf<'task.reviewed'>, 'verdict'> & Partial<EventOf<'task.reviewed'>>;
-
-export const reviewEvent = ({ task }: TaskState, verdict: Verdict): Event => ({
-  event: 'task.reviewed',
-  task_id: task.id,
-  findings: [],
-  actual_cost_usd: 0,
-  ...verdict,
-});
+type Verdict = Pick<EventOf<'task.reviewed'>, 'verdict' | 'message' | 'until'> & {
+  findings?: Finding[];
+};
 
 /** The verdict of a review that has ended. `stated` is the one in the reviewer's answer, if any. */
 export function verdictOf(

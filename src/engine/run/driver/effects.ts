@@ -96,6 +96,6 @@ export interface Driver {
   activity: Activity;
   effects: Effects;
   record: (event: Event) => void;
-  /** Decides again once the operation has ended. If it throws, the run halts. */
-  track: (operation: Promise<unknown>, onDone: () => void) => void;
+  /** Decides again once the operation has ended. If it throws, there is no result and the run halts. */
+  track: <T>(operation: Promise<T>, onDone: (result: T | undefined) => void) => void;
 }

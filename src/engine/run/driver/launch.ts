@@ -1,5 +1,5 @@
 // Starts the jobs that have an agent: a task's turn, its review, and the final review.
-import { launch, type JobSite } from '../context/jobs';
+import { launch } from '../context/jobs';
 import type { Run } from '../context/run';
 import { firstSlots } from '../core/spec';
 import { workOf, type TaskState } from '../core/task';
@@ -48,53 +48,32 @@ export async function launchTurn(
   });
 }
 
-/** The reviewer gets a worktree of its own, so that nothing that it writes can land. */
+/**
+ * Starts a task's review or, with no task, the final one. The reviewer gets a worktree of its own, so
+ * that nothing that it writes can land.
+ */
 export async function launchReview(
   run: Run,
   worktrees: Worktrees,
-  task: TaskState,
-  limits: Launch,
+  task: TaskState | null,
+  { slot, capUSD }: Launch,
   signal: AbortSignal,
 ): Promise<void> {
-  const work = workOf(task);
-  if (!work) throw new Error(`Task ${task.task.id} has nothing to review.`);
-  const cwd = reviewWorktree(run.state, task);
-  const [prompt] = await Promise.all([
-    reviewPrompt(run, task, work),
-    worktrees.reviews.open(cwd, work.tip),
-  ]);
-  const site = { owner: task.task, cwd, signal };
-  await launchReviewer(run, site, { ...limits, folder: reviewJob(run.folder, task), prompt });
-}
-
-/** The final reviewer reads the whole result, in a worktree of its own. It belongs to no task. */
-export async function launchFinalReview(
-  run: Run,
-  worktrees: Worktrees,
-  limits: Launch,
-  signal: AbortSignal,
-): Promise<void> {
-  const { state } = run;
-  const cwd = finalReviewWorktree(state);
-  const [prompt] = await Promise.all([
-    finalReviewPrompt(run),
-    worktrees.reviews.open(cwd, state.tipSha),
-  ]);
-  const site = { owner: { id: '', slug: '_final', writes: [] }, cwd, signal };
-  await launchReviewer(run, site, { ...limits, folder: finalReviewJob(run.folder, state), prompt });
-}
-
-function launchReviewer(
-  run: Run,
-  site: Omit<JobSite, 'slot'>,
-  { slot, capUSD, folder, prompt }: Launch & { folder: string; prompt: string },
-): Promise<void> {
+  const { state, folder } = run;
   const { review, agents } = run.config.planloom;
   if (!review) throw new Error('The run has no reviewer.');
+  const work = task && workOf(task);
+  if (task && !work) throw new Error(`Task ${task.task.id} has nothing to review.`);
+  const cwd = task ? reviewWorktree(state, task) : finalReviewWorktree(state);
+  const [prompt] = await Promise.all([
+    task && work ? reviewPrompt(run, task, work) : finalReviewPrompt(run),
+    worktrees.reviews.open(cwd, work?.tip ?? state.tipSha),
+  ]);
   const { agent } = review;
-  const reviewerSite = { ...site, slot: firstSlots(run.state.spec).review + slot };
-  return launch(run, reviewerSite, {
-    folder,
+  const owner = task?.task ?? { id: '', slug: '_final', writes: [] };
+  const site = { owner, slot: firstSlots(state.spec).review + slot, cwd, signal };
+  return launch(run, site, {
+    folder: task ? reviewJob(folder, task) : finalReviewJob(folder, state),
     capUSD,
     work: {
       kind: 'agent',

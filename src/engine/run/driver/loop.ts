@@ -20,8 +20,7 @@ export class Loop implements Driver {
   /** The error behind `activity.error`. */
   cause: unknown;
   private readonly queue = new LandingQueue(this);
-  private readonly interruptions = new Map<string, AbortController>();
-  private finalReview: AbortController | undefined;
+  private readonly interruptions = new WeakMap<Step, AbortController>();
   private deciding = false;
   private finishing = false;
   private closed = false;
@@ -74,11 +73,11 @@ export class Loop implements Driver {
       this.effects.shareBudget(budgetShares(this.state));
   };
 
-  track = (operation: Promise<unknown>, onDone: () => void): void => {
+  track: Driver['track'] = (operation, onDone) => {
     void operation
-      .catch((error: unknown) => this.giveUp(error))
-      .then(() => {
-        onDone();
+      .catch((error: unknown) => void this.giveUp(error))
+      .then((result) => {
+        onDone(result);
         this.advance();
       });
   };
@@ -108,16 +107,11 @@ export class Loop implements Driver {
         return this.step(action.task, 'accept', 0, () =>
           collectWork(this, action.task, { actual_cost_usd: action.task.attemptUSD }),
         );
-      case 'interrupt': {
-        const step = activity.working.get(action.task.task.id);
-        if (step) step.interrupted = true;
-        return this.interruptions.get(action.task.task.id)?.abort();
-      }
+      case 'interrupt':
+        action.step.interrupted = true;
+        return this.interruptions.get(action.step)?.abort();
       case 'final-review':
-        return this.reviewResult();
-      case 'stop-final-review':
-        if (activity.finalReview) activity.finalReview.interrupted = true;
-        return this.finalReview?.abort();
+        return this.step(null, 'review', 0, (controls) => runFinalReview(this, controls));
       case 'finish':
         this.finishing = true;
         return this.track(finishRun(this, action.outcome), () => (this.finishing = false));
@@ -138,31 +132,27 @@ export class Loop implements Driver {
       );
   }
 
+  /** Performs a step of a task or, with no task, the final review. */
   private step(
-    { task: { id } }: TaskState,
+    task: TaskState | null,
     kind: Step['kind'],
     slot: number,
     perform: (controls: AgentControls) => Promise<void>,
   ): void {
+    const { activity } = this;
     const step: Step = { kind, slot, costUSD: null, interrupted: false };
     const interruption = new AbortController();
-    this.activity.working.set(id, step);
-    this.interruptions.set(id, interruption);
+    this.interruptions.set(step, interruption);
+    if (task) activity.working.set(task.task.id, step);
+    else activity.finalReview = step;
     const onProgress = ({ costUSD }: JobProgress) => {
       step.costUSD = costUSD;
       this.advance();
     };
     this.track(perform({ signal: interruption.signal, onProgress }), () => {
-      this.activity.working.delete(id);
-      this.interruptions.delete(id);
+      if (task) activity.working.delete(task.task.id);
+      else activity.finalReview = null;
     });
-  }
-
-  private reviewResult(): void {
-    this.activity.finalReview = { kind: 'review', slot: 0, costUSD: null, interrupted: false };
-    this.finalReview = new AbortController();
-    const controls = { signal: this.finalReview.signal, onProgress: () => {} };
-    this.track(runFinalReview(this, controls), () => (this.activity.finalReview = null));
   }
 
   private end(): void {
@@ -177,9 +167,8 @@ export class Loop implements Driver {
       return { ...event, message: this.effects.hideInMessage(event.message) };
     if (event.event === 'task.failed')
       return { ...event, error_message: hide(event.error_message) };
-    return event.event === 'task.reviewed' && event.message
-      ? { ...event, message: hide(event.message) }
-      : event;
+    const isReview = event.event === 'task.reviewed' || event.event === 'run.reviewed';
+    return isReview && event.message ? { ...event, message: hide(event.message) } : event;
   }
 
   private giveUp(error: unknown): void {

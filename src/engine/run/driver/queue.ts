@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { Stopped } from '../context/failure';
-import type { Action, Candidate, Merge, Rebased, Stage } from '../core/activity';
+import type { Action, Candidate, Rebased, Stage } from '../core/activity';
 import { checksFor } from '../core/checks';
 import {
   afterCheck,
@@ -56,18 +56,11 @@ export class LandingQueue {
   }
 
   private readTips(): void {
-    const {
-      activity: { merge },
-      effects,
-      track,
-    } = this.driver;
+    const { activity, effects, track } = this.driver;
+    const { merge } = activity;
     if (!merge) return;
-    let tips: Merge['tips'] = 'unread';
     merge.tips = 'reading';
-    track(
-      effects.readTips().then((read) => (tips = read)),
-      () => (merge.tips = tips),
-    );
+    track(effects.readTips(), (tips) => (merge.tips = tips ?? 'unread'));
   }
 
   private enqueue({
@@ -186,32 +179,24 @@ export class LandingQueue {
    * candidates built on it start over.
    */
   private leave(candidate: Candidate, leaving: Promise<boolean>): void {
-    let landed = false;
     candidate.leaving = true;
-    this.driver.track(
-      leaving.then((answer) => (landed = answer)),
-      () => {
-        candidate.dropped = !landed;
-        this.remove(candidate);
-      },
-    );
+    this.driver.track(leaving, (landed) => {
+      candidate.dropped = !landed;
+      this.remove(candidate);
+    });
   }
 
   /** Runs a rebase or a check. If that throws, or the candidate is dropped meanwhile, it leaves the queue. */
   private advance(candidate: Candidate, work: (signal: AbortSignal) => Promise<Stage>): void {
     const controller = new AbortController();
-    let stage: Stage | undefined;
     this.inFlight.set(candidate, controller);
-    this.driver.track(
-      work(controller.signal).then((next) => (stage = next)),
-      () => {
-        this.inFlight.delete(candidate);
-        candidate.slot = null;
-        if (stage && !candidate.dropped) return void (candidate.stage = stage);
-        candidate.dropped = true;
-        this.remove(candidate);
-      },
-    );
+    this.driver.track(work(controller.signal), (stage) => {
+      this.inFlight.delete(candidate);
+      candidate.slot = null;
+      if (stage && !candidate.dropped) return void (candidate.stage = stage);
+      candidate.dropped = true;
+      this.remove(candidate);
+    });
   }
 
   private remove(candidate: Candidate): void {

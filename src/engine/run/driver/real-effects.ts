@@ -38,7 +38,7 @@ import { setAside } from '../worktrees/own-worktrees';
 import { RepositoryWatch } from '../worktrees/watch';
 import { Worktrees } from '../worktrees/worktrees';
 import type { Effects } from './effects';
-import { launchFinalReview, launchReview, launchTurn } from './launch';
+import { launchReview, launchTurn } from './launch';
 
 /** The loop's effects on real git and real agents. */
 export function realEffects(run: Run): Effects {
@@ -115,7 +115,7 @@ export function realEffects(run: Run): Effects {
       const job = finalReviewJob(folder, state);
       if (!launch && !wasLaunched(job)) return { state: 'lost', costUSD: 0, activity: null };
       const start =
-        launch && (() => launchFinalReview(run, worktrees, launch, signal).catch(failTask));
+        launch && (() => launchReview(run, worktrees, null, launch, signal).catch(failTask));
       const status = await runJobOf(run, job, start, { signal });
       worktrees.reviews.close(finalReviewWorktree(state));
       return status;

@@ -7,7 +7,7 @@ import { Stopped, TaskFailure } from '../context/failure';
 import type { Action } from '../core/activity';
 import { finalReviewCapUSD, supervisorCapUSD } from '../core/budget';
 import { checksFor } from '../core/checks';
-import type { Move } from '../core/events';
+import type { EventOf, Move } from '../core/events';
 import { taskBranch } from '../core/names';
 import {
   afterCollecting,
@@ -15,10 +15,8 @@ import {
   conflictEvent,
   endingOf,
   failureEvent,
-  reviewEvent,
   verdictOf,
   type Ending,
-  type Verdict,
 } from '../core/outcomes';
 import { keptBase, sessionToContinue } from '../core/starts';
 import {
@@ -155,59 +153,47 @@ export async function runReview(
   const { state, effects, record } = driver;
   const agent = state.spec.config.planloom.review?.agent ?? '';
   if (slot !== null) record({ event: 'task.review_started', task_id: task.task.id, agent, slot });
-  let status: JobStatus;
-  try {
-    status = await effects.runAgent(
-      task,
-      slot === null ? null : { slot, capUSD: supervisorCapUSD(state, task) },
-      controls,
-    );
-  } catch (error) {
-    if (error instanceof Stopped) return record(reviewEvent(task, { verdict: 'stopped' }));
-    if (!(error instanceof TaskFailure)) throw error;
-    requireRoom(driver);
-    return record(reviewEvent(task, { verdict: 'failed', message: error.message }));
-  }
-  controls.onProgress(status);
-  const { actual_cost_usd, agent_ended_at } = endingOf(status);
-  const stated = hasSucceeded(status) ? verdictIn(status.answer ?? '') : undefined;
-  record(
-    reviewEvent(task, {
-      ...verdictOf(state, task.reviews.failures, status, stated, effects.now()),
-      actual_cost_usd,
-      agent_ended_at,
-    }),
-  );
+  const launch = slot === null ? null : { slot, capUSD: supervisorCapUSD(state, task) };
+  const job = effects.runAgent(task, launch, controls);
+  const verdict = await verdictAfter(driver, job, task.reviews.failures, controls);
+  record({ event: 'task.reviewed', task_id: task.task.id, ...verdict });
 }
 
 /** Runs the final review, or adopts the one that is running. */
 export async function runFinalReview(driver: Driver, controls: AgentControls): Promise<void> {
   const { state, effects, record } = driver;
+  const agent = state.spec.config.planloom.review?.agent ?? '';
   const launch = state.finalReview.isRunning ? null : { slot: 0, capUSD: finalReviewCapUSD(state) };
-  const end = (verdict: Verdict, actual_cost_usd: number | null, owners: (string | null)[] = []) =>
-    record({
-      event: 'run.reviewed',
-      verdict: verdict.verdict,
-      findings: verdict.findings ?? [],
-      owners,
-      actual_cost_usd,
-      message: verdict.message && effects.hideSecrets(verdict.message),
-      until: verdict.until,
-    });
-  if (launch)
-    record({ event: 'run.review_started', agent: state.spec.config.planloom.review?.agent ?? '' });
+  if (launch) record({ event: 'run.review_started', agent });
+  const job = effects.runFinalReview(launch, controls);
+  const ended = await verdictAfter(driver, job, state.finalReview.waits, controls);
+  const { verdict, findings, actual_cost_usd, message, until } = ended;
+  const owners = await effects.ownersOf(findings);
+  record({ event: 'run.reviewed', verdict, findings, owners, actual_cost_usd, message, until });
+}
+
+/** Waits for a reviewer's job, and returns what to log of it. One that never started costs nothing. */
+async function verdictAfter(
+  driver: Driver,
+  job: Promise<JobStatus>,
+  waits: number,
+  controls: AgentControls,
+): Promise<Omit<EventOf<'task.reviewed'>, 'event' | 'task_id'>> {
+  const nothing = { findings: [], actual_cost_usd: 0 };
   let status: JobStatus;
   try {
-    status = await effects.runFinalReview(launch, controls);
+    status = await job;
   } catch (error) {
-    if (error instanceof Stopped) return end({ verdict: 'stopped' }, 0);
+    if (error instanceof Stopped) return { ...nothing, verdict: 'stopped' };
     if (!(error instanceof TaskFailure)) throw error;
     requireRoom(driver);
-    return end({ verdict: 'failed', message: error.message }, 0);
+    return { ...nothing, verdict: 'failed', message: error.message };
   }
+  controls.onProgress(status);
+  const { actual_cost_usd, agent_ended_at } = endingOf(status);
   const stated = hasSucceeded(status) ? verdictIn(status.answer ?? '') : undefined;
-  const verdict = verdictOf(state, state.finalReview.waits, status, stated, effects.now());
-  end(verdict, status.costUSD, await effects.ownersOf(verdict.findings ?? []));
+  const verdict = verdictOf(driver.state, waits, status, stated, driver.effects.now());
+  return { findings: [], ...verdict, actual_cost_usd, agent_ended_at };
 }
 
 /** Logs a move before and after it, so that a resume can tell whether it happened. */
