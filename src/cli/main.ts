@@ -181,25 +181,19 @@ const runs = program
   .command('runs')
   .description("list, inspect and clean up this repository's runs");
 
-runs
-  .command('list')
-  .description('list the runs, newest first')
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsList'));
+type RunsAction = keyof Awaited<ReturnType<typeof runsCommands>>;
 
-/** A subcommand that acts on one run. */
-const onRun = (
-  name: string,
-  description: string,
-  perform: keyof Awaited<ReturnType<typeof runsCommands>>,
-) =>
+const underRuns = (name: string, description: string, perform: RunsAction) =>
   runs
     .command(name)
     .description(description)
-    .argument(...RUN)
     .option(...AS_JSON)
     .action(lazily(runsCommands, perform));
 
+/** A subcommand that acts on one run. */
+const onRun = (...command: Parameters<typeof underRuns>) => underRuns(...command).argument(...RUN);
+
+underRuns('list', 'list the runs, newest first', 'runsList');
 onRun('show', "show a run's tasks, history, saved work and next steps", 'runsShow');
 onRun('wait', 'wait until a run ends or needs a person, then show it', 'runsWait').option(
   '--timeout <seconds>',
@@ -229,28 +223,21 @@ onRun('pr', "push a finished run's branch and open its pull request", 'runsPr').
   '--draft',
   'open it as a draft',
 );
-runs
-  .command('export')
-  .description('write a stopped run to a file, with all of its work')
+underRuns('export', 'write a stopped run to a file, with all of its work', 'runsExport')
   .argument('<run>', 'a run id')
-  .argument('<file>', 'the file to write')
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsExport'));
-
-runs
-  .command('import')
-  .description('add an exported run to this clone, where it can be answered and resumed')
-  .argument('<file>', 'a file from `runs export`')
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsImport'));
-
-runs
-  .command('gc')
-  .description("remove succeeded runs' worktrees, task branches and logs, saving unlanded work")
+  .argument('<file>', 'the file to write');
+underRuns(
+  'import',
+  'add an exported run to this clone, where it can be answered and resumed',
+  'runsImport',
+).argument('<file>', 'a file from `runs export`');
+underRuns(
+  'gc',
+  "remove succeeded runs' worktrees, task branches and logs, saving unlanded work",
+  'runsGc',
+)
   .argument('[run]', 'remove this run instead, even if it could still be resumed')
-  .option('--dry-run', 'only say what would be removed')
-  .option(...AS_JSON)
-  .action(lazily(runsCommands, 'runsGc'));
+  .option('--dry-run', 'only say what would be removed');
 
 runs
   .command('cleanup')

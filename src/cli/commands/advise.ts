@@ -5,7 +5,9 @@ import {
   critiquePlan,
   judgeable,
 } from '../../engine/api/plans';
-import type { ModeAdvice } from '../../engine/api/runs';
+// The rest of `api/runs` is slow to load, so it is imported only when `--agent` is given.
+import type { AdviceRequest, ModeAdvice } from '../../engine/api/runs';
+import { interruptible } from '../command';
 import { verdictLines } from '../output/diagnostics';
 import {
   columnsOf,
@@ -13,6 +15,7 @@ import {
   printable,
   printJson,
   section,
+  styled,
   tell,
   type Line,
 } from '../output/terminal';
@@ -34,9 +37,24 @@ export async function annotate(file: string, options: { write?: boolean; agent?:
   if (errors > 0) tell([`It had ${count(errors, 'error')} already: see \`planloom check\`.`]);
 }
 
+/** Asks an agent for its read-only opinion, and says what it is doing meanwhile. */
+function askAgent<T>(
+  { text, context }: OpenPlan,
+  agent: string,
+  advise: (request: AdviceRequest) => Promise<T>,
+): Promise<T> {
+  tell([`Asking ${agent}, read-only.`]);
+  let told: string | null = null;
+  const onProgress: AdviceRequest['onProgress'] = ({ activity }) => {
+    if (activity && activity !== told) tell([[styled('dim', `  ${activity}`)]]);
+    told = activity;
+  };
+  return interruptible((signal) => advise({ text, context, agent, signal, onProgress }));
+}
+
 async function withAdvice(plan: OpenPlan, agent: string) {
-  const { askAboutEdges } = await import('../ask-agent');
-  const advice = await askAboutEdges(plan, agent);
+  const { adviseOnEdges } = await import('../../engine/api/runs');
+  const advice = await askAgent(plan, agent, adviseOnEdges);
   tell([
     `${agent} made ${count(advice.changes.length, 'change')}. Cost: ${formatCost(advice.costUSD)}.`,
     ...advice.changes.map(
@@ -63,8 +81,8 @@ export async function critique(file: string, options: { agent?: string; json?: b
 }
 
 async function secondOpinion(plan: OpenPlan, agent: string): Promise<Advice> {
-  const { askAboutMode } = await import('../ask-agent');
-  return { agent, ...(await askAboutMode(plan, agent)) };
+  const { adviseOnMode } = await import('../../engine/api/runs');
+  return { agent, ...(await askAgent(plan, agent, adviseOnMode)) };
 }
 
 const adviceLines = (advice: Advice): Line[] =>

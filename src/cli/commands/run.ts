@@ -18,6 +18,7 @@ import {
   type Offer,
   type Overrides,
   type Proposal,
+  type ResumeChoices,
   type RunView,
 } from '../../engine/api/runs';
 import { approveChanges, askApproval, canAsk } from '../approval';
@@ -44,14 +45,14 @@ export async function run(file: string, options: RunOptions) {
     return json ? printJson(proposalJson(proposal)) : print(proposalLines(proposal));
   }
   const halted = await haltedRunOf(resolve(file));
-  if (halted && (await resumesInstead(halted, yes))) {
+  if (halted && (await prefersEarlier(halted, yes))) {
     const stopped = halted.tasks.filter(
       ({ state }) => state === 'interrupted' || state === 'failed',
     );
     return runResume(halted.run, { json, detach, goOn: stopped.map(({ id }) => id) });
   }
   const unmerged = await unmergedRunOf(resolve(file));
-  if (unmerged && (await mergesInstead(unmerged, yes))) return runsMerge(unmerged.run, { json });
+  if (unmerged && (await prefersEarlier(unmerged, yes))) return runsMerge(unmerged.run, { json });
   const gate: Gate = async (first, proposeAgain) => {
     const chosen: Overrides = {};
     for (let proposal: Proposal | null = first; proposal; proposal = await proposeAgain(chosen)) {
@@ -64,25 +65,18 @@ export async function run(file: string, options: RunOptions) {
   return startAndShow(start, options);
 }
 
-const resumesInstead = (halted: RunView, yes?: boolean) =>
-  prefers(
-    describeEarlierRun(halted),
-    yes ? null : 'Resume it instead, with its own options?',
-    `To resume it instead: planloom run resume ${halted.run}`,
-  );
-
-const mergesInstead = (unmerged: RunView, yes?: boolean) =>
-  prefers(
-    describeEarlierRun(unmerged),
-    yes ? null : 'Merge it instead?',
-    `To merge it instead: planloom runs merge ${unmerged.run}`,
-  );
-
-/** Offers something other than a new run. If the user cannot be asked, it prints `hint`. */
-async function prefers(fact: string, question: string | null, hint: string): Promise<boolean> {
-  tell([fact]);
-  if (question && canAsk()) return (await askApproval(`${question} [y/N] `)) === 'y';
-  tell([hint, '']);
+/**
+ * Offers to resume a halted run, or to merge a finished one, instead of starting another. If the user
+ * cannot be asked, it prints the command for that.
+ */
+async function prefersEarlier(earlier: RunView, yes?: boolean): Promise<boolean> {
+  const [question, hint] =
+    earlier.status === 'halted'
+      ? ['Resume it instead, with its own options?', 'To resume it instead: planloom run resume']
+      : ['Merge it instead?', 'To merge it instead: planloom runs merge'];
+  tell([describeEarlierRun(earlier)]);
+  if (!yes && canAsk()) return (await askApproval(`${question} [y/N] `)) === 'y';
+  tell([`${hint} ${earlier.run}`, '']);
   return false;
 }
 
@@ -160,12 +154,9 @@ function offerChoices({ offers, spec, planText }: Proposal): Choice[] {
   }));
 }
 
-interface ResumeOptions extends FollowOptions {
+interface ResumeOptions extends FollowOptions, Omit<ResumeChoices, 'confirmInterrupted'> {
   yes?: boolean;
-  retry?: string[];
-  goOn?: string[];
   confirmInterruptedTasks?: string[];
-  keepPartial?: boolean;
   dropEdits?: string[];
 }
 

@@ -144,7 +144,7 @@ export function proposalJson(proposal: Proposal) {
   return {
     ...{ proposal: hash, title, plan: planFile, branch, baseBranch, baseSha, mode, concurrency },
     ...{ tiers, tasks, estimateUSD, forecast },
-    details: describeProposal(proposal).map(({ label, lines }) => ({ label, lines })),
+    details: describeProposal(proposal),
     warnings: warnings.map(problemJson),
   };
 }

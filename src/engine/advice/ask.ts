@@ -2,7 +2,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { inspectAgent, runsScripts, settingsOf } from '../agents/inspect';
-import { roundUSD } from '../base/money';
+import { lowestCap, roundUSD } from '../base/money';
 import { Refusal } from '../base/refusal';
 import { formatCost } from '../base/words';
 import { Git } from '../git/git';
@@ -97,14 +97,8 @@ export async function ask(
  * together by the per-run and per-phase caps.
  */
 function capOf({ budgets }: Config, spentUSD: number): number | null {
-  const left = (cap: number | null | undefined) =>
-    typeof cap === 'number' ? Math.max(0, roundUSD(cap - spentUSD)) : Infinity;
-  const cap = Math.min(
-    budgets.perSubagentUSD ?? Infinity,
-    left(budgets.perRunUSD),
-    left(budgets.perPhaseUSD),
-  );
-  return cap === Infinity ? null : cap;
+  const total = lowestCap(budgets.perRunUSD, budgets.perPhaseUSD) ?? Infinity;
+  return lowestCap(budgets.perSubagentUSD, Math.max(0, roundUSD(total - spentUSD)));
 }
 
 /**

@@ -9,23 +9,18 @@ import { readPlanFile } from '../plan/disk/plan-file';
 import type { Edge, Graph, Mode } from '../plan/graph/graph';
 import { tiersOf } from '../plan/graph/shape';
 
-export { parseYaml } from '../base/yaml/source';
-export { yaml } from '../base/yaml/source';
+export { parseYaml, readYaml, yaml } from '../base/yaml/source';
 export { describeAllowed, schemaAt, typesOf, type YamlPath } from '../base/yaml/schema';
-export { readYaml } from '../base/yaml/source';
 export { analyzePlan } from '../plan/analyze';
 export { checkPlan as checkPlanText } from '../plan/check';
-export { BUILT_IN_AGENT_NAMES } from '../plan/config/parse-config';
 export type { AgentSettings, Config } from '../plan/config/config.generated';
 export { withSequential, withSetup } from '../plan/config/edit';
-export { defaultConfig, parseConfig } from '../plan/config/parse-config';
-export { critiquePlan, type Critique } from '../plan/critique/critique-plan';
-export { judgeable } from '../plan/critique/critique-plan';
+export { BUILT_IN_AGENT_NAMES, defaultConfig, parseConfig } from '../plan/config/parse-config';
+export { critiquePlan, judgeable, type Critique } from '../plan/critique/critique-plan';
 export { isOtherPlanFile, looksLikePlan, OTHER_PLAN_FILES } from '../plan/detect';
-export { loadConfig, readConfig } from '../plan/disk/config-file';
+export { loadConfig, lostOrders, readConfig } from '../plan/disk/config-file';
 export { configFolder, findRoot, planContext } from '../plan/disk/context';
 export { newPlanPath, readPlanFile } from '../plan/disk/plan-file';
-export { lostOrders } from '../plan/disk/config-file';
 export {
   effectiveConcurrency as computeEffectiveConcurrency,
   type ConcurrencyLimits,

@@ -39,12 +39,8 @@ export { deleteMergedBranch, switchToBranch, type MergeResult } from '../run/ope
 export { openPullRequest } from '../run/operations/open-pull-request';
 export { containerShell, openTask, whyNotOpened } from '../run/operations/open-task';
 export { propose, voidedBy } from '../run/operations/propose';
-export {
-  acceptDroppedEdits,
-  droppedEditsIn,
-  readConflict,
-  resolveFile,
-} from '../run/operations/resolve';
+export { acceptDroppedEdits, readConflict, resolveFile } from '../run/operations/resolve';
+export { unchosenDrops as droppedEditsIn } from '../run/conflicts/dropped-edits';
 export { proposeResume } from '../run/operations/resume';
 export { haltedRunOf, stateFolder, unmergedRunOf } from '../run/operations/runs';
 export { createSample } from '../run/operations/sample';

@@ -6,6 +6,9 @@ export type Fields = Partial<Record<string, unknown>>;
 export const fieldsOf = (value: unknown): Fields =>
   typeof value === 'object' && value !== null ? value : {};
 
+export const valueAt = (data: unknown, path: readonly string[]) =>
+  path.reduce((parent, key) => fieldsOf(parent)[key], data);
+
 /**
  * Returns the last JSON object in an agent's output that has `key`, ignoring prose and code fences.
  * Objects nested in it do not count. If the last one is malformed, the result is undefined, not an

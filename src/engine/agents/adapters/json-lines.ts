@@ -2,15 +2,11 @@ import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { entryOf } from '../../base/collections';
+import { parseJson } from '../../base/json';
 
 /** Returns undefined if the line is not a JSON object. */
 export function parseJsonLine<T extends object>(line: string): T | undefined {
-  if (!line.trimStart().startsWith('{')) return undefined;
-  try {
-    return JSON.parse(line) as T;
-  } catch {
-    return undefined;
-  }
+  return line.trimStart().startsWith('{') ? (parseJson(line) as T | undefined) : undefined;
 }
 
 /**

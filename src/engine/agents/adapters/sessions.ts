@@ -8,7 +8,6 @@ import type { AgentJob, JobEnd } from '../agent';
 import { reportInLine } from '../closing-report';
 import { Ledger, loadPricing, loadStandIns } from '../pricing';
 import { withRole } from '../prompt';
-import type { AcpTurn } from './acp/client';
 import type { Launch, Session, Step } from './adapter';
 import { parseJsonLine } from './json-lines';
 import { agentFor, SHELL, unsetFor } from './known';
@@ -133,8 +132,20 @@ export async function openSession(
     // The SDK is slow to load, and most jobs have no use for it.
     const { AcpTurn } = await import('./acp/client');
     const turn = new AcpTurn(agent, job, transcript, launch);
-    const step = { label: agent.title, argv: [...command, ...acp, ...launch.args] };
-    return overAcp(session, step, turn, transcript);
+    const argv = [...command, ...acp, ...launch.args];
+    return {
+      ...session,
+      steps: [{ label: agent.title, argv, stdin: (input) => turn.talk(input) }],
+      read: transcript.events<AnyMessage>((message) => turn.receive(message)),
+      cancel: () => turn.cancel(),
+      close() {
+        turn.close();
+        session.close?.();
+      },
+      // Once the turn has a result, the process's exit code is ignored.
+      verdict: (failedExit, stderr) =>
+        transcript.verdict(transcript.hasResult ? null : failedExit, stderr),
+    };
   }
 
   const step = (): Step => ({
@@ -149,25 +160,4 @@ export async function openSession(
     },
   });
   return { ...session, steps: [step()] };
-}
-
-function overAcp(
-  session: Omit<Session, 'steps'>,
-  step: Step,
-  turn: AcpTurn,
-  transcript: Transcript,
-): Session {
-  return {
-    ...session,
-    steps: [{ ...step, stdin: (input) => turn.talk(input) }],
-    read: transcript.events<AnyMessage>((message) => turn.receive(message)),
-    cancel: () => turn.cancel(),
-    close() {
-      turn.close();
-      session.close?.();
-    },
-    // Once the turn has a result, the process's exit code is ignored.
-    verdict: (failedExit, stderr) =>
-      transcript.verdict(transcript.hasResult ? null : failedExit, stderr),
-  };
 }

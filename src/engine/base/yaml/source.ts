@@ -67,17 +67,6 @@ export const parseYaml = (source: string): Document.Parsed =>
     logLevel: 'error',
   });
 
-/** Parses `source` and returns its data, or the first error. */
-function evaluateYaml(source: string): {
-  document: Document.Parsed;
-  data?: unknown;
-  faults: Fault[];
-} {
-  const refusal = precheck(source);
-  const document = parseYaml(refusal ? '' : source);
-  return { document, ...(refusal ? { faults: [refusal] } : evaluate(document)) };
-}
-
 type Fault = Span & { message: string };
 
 function precheck(source: string): Fault | undefined {
@@ -152,7 +141,9 @@ export function readYaml(text: string, within: Span): YamlSource {
     const length = /^[^\S\n]*[^\s:]*/.exec(source.slice(start))?.[0].length ?? 0;
     return span(start, start + Math.max(1, length));
   };
-  const { document, data, faults } = evaluateYaml(source);
+  const refusal = precheck(source);
+  const document = parseYaml(refusal ? '' : source);
+  const { data, faults } = refusal ? { data: undefined, faults: [refusal] } : evaluate(document);
   const top = restOfLine(document.contents?.range[0] ?? Math.max(0, source.search(/\S/)));
 
   const keySpanOf = (path: YamlPath): Span => {

@@ -1,5 +1,6 @@
 import type { Node } from 'yaml';
 import { isError } from '../../base/diagnostic';
+import { valueAt } from '../../base/json';
 import { problemsIn, Refusal } from '../../base/refusal';
 import { applyEdits, lineEnding, positionsIn, type TextEdit } from '../../base/text';
 import { entryAt, parseYaml, yaml } from '../../base/yaml/source';
@@ -43,9 +44,6 @@ function validConfig(text: string) {
 }
 
 type Block = Record<string, unknown> | null | undefined;
-
-const valueAt = (data: unknown, path: readonly string[]) =>
-  path.reduce((block, key) => (block as Block)?.[key], data);
 
 const withValue = (data: unknown, [key, ...rest]: readonly string[], value: unknown): unknown =>
   key === undefined

@@ -1,5 +1,6 @@
 import schema from '../../../../schemas/config.schema.json';
 import { diagnostic, isError, type Diagnostic, type Fix } from '../../base/diagnostic';
+import { fieldsOf } from '../../base/json';
 import { lineEnding, type Span } from '../../base/text';
 import { listOf, nearestName } from '../../base/words';
 import { defaultsOf, schemaAt, type Schema } from '../../base/yaml/schema';
@@ -91,11 +92,7 @@ function nest(
   return [{ title, edits: [removal, { span: { start: at.start, end: at.start }, text: moved }] }];
 }
 
-const mapOf = (value: unknown) =>
-  (typeof value === 'object' && value && !Array.isArray(value) ? value : {}) as Record<
-    string,
-    unknown
-  >;
+const mapOf = (value: unknown) => (Array.isArray(value) ? {} : fieldsOf(value));
 
 /**
  * Reports unknown agent names, even if the config fails the schema, so that one error does not hide

@@ -1,7 +1,7 @@
 import schema from '../../../../schemas/execution-mode.schema.json';
 import { entryOf, groupBy, uniqueBy } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
-import { fieldsOf, type Fields } from '../../base/json';
+import { fieldsOf, valueAt, type Fields } from '../../base/json';
 import { lineEnding, slice, type Span, type Spanned, type TextEdit } from '../../base/text';
 import type { Schema, YamlPath } from '../../base/yaml/schema';
 import { validateYaml, type Validated } from '../../base/yaml/validate';
@@ -60,7 +60,7 @@ function read({ text, executionModeSection: section }: Plan): Reading {
   const { mode: written, team, pr_strategy } = source.data as Partial<RawBlock>;
   const mode = written === 'solo' ? 'solo' : 'team';
   const entries = [['workstreams'], ['team'], ['team', 'workstreams']].flatMap((path) => {
-    const list = path.reduce<unknown>((parent, key) => fieldsOf(parent)[key], source.data);
+    const list = valueAt(source.data, path);
     return Array.isArray(list)
       ? list.map((raw, index) => ({ raw: fieldsOf(raw), path: [...path, index] }))
       : [];

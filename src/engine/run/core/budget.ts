@@ -1,4 +1,4 @@
-import { roundUSD } from '../../base/money';
+import { lowestCap, roundUSD } from '../../base/money';
 import type { Config } from '../../plan/config/config';
 import type { Activity } from './activity';
 import type { Event } from './events';
@@ -6,10 +6,8 @@ import type { RunState } from './state';
 import { turnOf, type TaskState } from './task';
 
 /** A run has a single budget phase, so the lower of `perRunUSD` and `perPhaseUSD` is its limit. */
-export function runLimitUSD({ budgets }: Config): number | null {
-  const limit = Math.min(budgets.perRunUSD ?? Infinity, budgets.perPhaseUSD ?? Infinity);
-  return Number.isFinite(limit) ? limit : null;
-}
+export const runLimitUSD = ({ budgets }: Config) =>
+  lowestCap(budgets.perRunUSD, budgets.perPhaseUSD);
 
 const remainingUSD = (state: RunState) =>
   roundUSD((runLimitUSD(state.spec.config) ?? Infinity) - state.spentUSD - state.reservedUSD);
@@ -28,8 +26,7 @@ const isReviewed = ({ phase }: TaskState) => phase.kind === 'checking';
 /** The cap that the job's supervisor enforces, so that it applies even if the engine dies. */
 export function supervisorCapUSD({ spec, spentUSD }: RunState, task: TaskState): number | null {
   const unspent = roundUSD((runLimitUSD(spec.config) ?? Infinity) - spentUSD);
-  const cap = Math.min(capLeftUSD(spec.config, task), unspent);
-  return Number.isFinite(cap) ? cap : null;
+  return lowestCap(capLeftUSD(spec.config, task), unspent);
 }
 
 /** A further turn fixes or finishes something, and so costs less than the first. */
@@ -102,10 +99,8 @@ export function canAfford(state: RunState, { working }: Activity, task: TaskStat
 }
 
 /** The cap for the final review, which runs alone. Null if there is none. */
-export function finalReviewCapUSD(state: RunState): number | null {
-  const cap = Math.min(remainingUSD(state), state.spec.config.budgets.perSubagentUSD ?? Infinity);
-  return Number.isFinite(cap) ? cap : null;
-}
+export const finalReviewCapUSD = (state: RunState) =>
+  lowestCap(remainingUSD(state), state.spec.config.budgets.perSubagentUSD);
 
 export const canAffordFinalReview = (state: RunState) =>
   remainingUSD(state) > 0 && fits(state, state.spec.reviewEstimateUSD ?? 0);

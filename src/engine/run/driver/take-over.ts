@@ -55,6 +55,23 @@ export async function takeOver<T>(
   }
 }
 
+/** Like `takeOver`, for an operation that is done with the run when `use` returns. */
+export const whileLocked = <T>(
+  stored: StoredRun,
+  use: (run: Run) => Promise<T> | T,
+  how?: Partial<LockRequest>,
+) =>
+  takeOver(
+    stored,
+    async (run, lock) => {
+      const result = await use(run);
+      run.journal.close();
+      lock.release();
+      return result;
+    },
+    how,
+  );
+
 export const resumeRequest = ({ run }: RunState): LockRequest => ({ run, purpose: 'resume' });
 
 /** Logs the end of each turn that the last engine left, and that cannot be adopted. */

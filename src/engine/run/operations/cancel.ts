@@ -5,7 +5,7 @@ import { Refusal } from '../../base/refusal';
 import { containersOf } from '../../jobs/runners/container';
 import { removeContainers } from '../context/runner';
 import { drive } from '../driver/drive';
-import { recordOrphans, takeOver } from '../driver/take-over';
+import { recordOrphans, takeOver, whileLocked } from '../driver/take-over';
 import { cancelFile } from '../storage/paths';
 import { findRun, hasEngine, refuseFromJob } from '../storage/runs';
 import type { RunView } from '../view/run-view';
@@ -27,12 +27,8 @@ export async function cancelRun(path: string, runId?: string): Promise<RunView> 
     if (containersOf(folder).length === 0) throw new Refusal(`Run ${state.run} is not running.`);
     // The run kept these containers for its tasks' sessions, or could not reach them when it
     // halted.
-    return takeOver(stored, async (run, lock) => {
-      await removeContainers(run, 'all');
-      run.journal.close();
-      lock.release();
-      return viewOfFolder(folder);
-    });
+    await whileLocked(stored, (run) => removeContainers(run, 'all'));
+    return viewOfFolder(folder);
   }
   const deadline = Date.now() + state.spec.config.planloom.killGraceMs + PATIENCE_MS;
   while (hasEngine(folder)) {

@@ -12,7 +12,7 @@ import { jobLog } from '../../jobs/records';
 import type { Run } from '../context/run';
 import { savedRefs, taskBranch } from '../core/names';
 import { everyTaskEver } from '../core/state';
-import { takeOver } from '../driver/take-over';
+import { whileLocked } from '../driver/take-over';
 import { readLog } from '../storage/log';
 import { eventsFile, jobsFolder, ownWorktree, sharedWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
@@ -53,17 +53,11 @@ export async function exportRun(
 ): Promise<Exported> {
   const stored = await findRun(path, runId);
   requireStopped(stored.state);
-  return takeOver(
-    stored,
-    async (run, lock) => {
-      requireStopped(run.state);
-      const leftOut = await writeExport(run, resolve(file));
-      run.journal.close();
-      lock.release();
-      return { run: run.id, file: resolve(file), leftOut };
-    },
-    { purpose: 'merge' },
-  );
+  const write = async (run: Run) => {
+    requireStopped(run.state);
+    return { run: run.id, file: resolve(file), leftOut: await writeExport(run, resolve(file)) };
+  };
+  return whileLocked(stored, write, { purpose: 'merge' });
 }
 
 function requireStopped({ run, outcome, merging }: Run['state']): void {

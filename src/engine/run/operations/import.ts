@@ -20,7 +20,7 @@ import type { RunSpec } from '../core/spec';
 import type { RunState } from '../core/state';
 import { problemOf } from '../core/task';
 import { writeReport } from '../driver/real-effects';
-import { takeOver } from '../driver/take-over';
+import { whileLocked } from '../driver/take-over';
 import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { Journal } from '../storage/journal';
@@ -294,15 +294,9 @@ export async function approveImport(
   const planText = storedPlan(folder, state);
   const proposal = await draft({ repository, planFile, planText, overrides, earlier: state });
   if ((await approve?.(proposal)) !== true) throw notApproved(state);
-  await takeOver(
-    stored,
-    ({ journal }, lock) => {
-      if (isUnapproved(journal.state.spec)) {
-        journal.record({ event: 'run.reapproved', spec: proposal.spec, plan_copy: state.planCopy });
-      }
-      journal.close();
-      return Promise.resolve(lock.release());
-    },
-    { purpose: 'merge' },
-  );
+  const record = ({ journal }: Run) => {
+    if (isUnapproved(journal.state.spec))
+      journal.record({ event: 'run.reapproved', spec: proposal.spec, plan_copy: state.planCopy });
+  };
+  await whileLocked(stored, record, { purpose: 'merge' });
 }

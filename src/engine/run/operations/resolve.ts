@@ -57,11 +57,6 @@ export const readConflict = (path: string, runId: string, taskId: string): Promi
     };
   });
 
-/**
- * Counts the places in a file where a task's edits would be lost if it were marked as resolved now.
- */
-export const droppedEditsIn = (file: ConflictFile) => unchosenDrops(file);
-
 /** Lets a task land with the edits that its resolution drops. */
 export async function acceptDroppedEdits(path: string, runId: string, taskId: string) {
   const { files } = await readConflict(path, runId, taskId);

@@ -1,6 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { defaultAgent, runsScripts } from '../../agents/inspect';
+import { valueAt } from '../../base/json';
 import { readYaml } from '../../base/yaml/source';
 import { ignoredFiles } from '../../git/ignored-files';
 import type { Repository } from '../../git/repository';
@@ -121,11 +122,9 @@ export async function proposeSettings(repository: Repository, config: Config, te
     ],
   ];
   const { data } = readYaml(text, { start: 0, end: text.length });
-  const written = (key: string) =>
-    key.split('.').reduce((block, name) => (block as Record<string, unknown> | null)?.[name], data);
   const fallback = verify === verifyWithoutCi ? undefined : verifyWithoutCi;
   const settings = wanted.flatMap(([key, value, why]): Setting[] =>
-    value && (written(key) ?? null) === null
+    value && (valueAt(data, key.split('.')) ?? null) === null
       ? [{ key, value, why, ...(key === 'planloom.verify' && { fallback }) }]
       : [],
   );
