@@ -1,6 +1,7 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { LONGEST_ANSWER } from '../agents/agent';
 import { inspectAgent, runsScripts, settingsOf } from '../agents/inspect';
 import { lowestCap, roundUSD } from '../base/money';
 import { Refusal } from '../base/refusal';
@@ -86,7 +87,12 @@ export async function ask(
     if (signal?.aborted) throw new Error(cancelled);
     if (!hasSucceeded(status))
       throw new Error(describeEnd(`The ${work} by ${agent}`, status, job.timeoutMs, capUSD));
-    return { answer: status.answer ?? '', costUSD: status.costUSD };
+    const answer = status.answer ?? '';
+    if (answer.length > LONGEST_ANSWER)
+      throw new Error(
+        `The ${work} by ${agent} is too long to read, at over ${LONGEST_ANSWER.toLocaleString('en')} characters.`,
+      );
+    return { answer, costUSD: status.costUSD };
   } finally {
     await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
   }

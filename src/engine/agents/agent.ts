@@ -2,6 +2,9 @@ import { listOf } from '../base/words';
 import type { AgentSettings } from '../plan/config/config';
 import type { GraphTask } from '../plan/graph/graph';
 
+/** An answer of up to this many characters is whole. A longer one may have lost its start. */
+export const LONGEST_ANSWER = 500_000;
+
 export interface AgentWork {
   kind: 'agent';
   agent: string;

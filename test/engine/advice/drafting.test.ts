@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { missingRequirements, readReply, reviewDraft } from '../../../src/engine/advice/drafting';
 import { parsePlan } from '../../../src/engine/plan/parse';
@@ -60,8 +60,9 @@ describe('the review of a draft', () => {
 
 /** A repository whose agent gives these replies in turn, at $0.25 each, and then repeats the last. */
 function scripted(replies, config = {}, files = {}) {
-  const log = join(scratchFolder(), 'prompts');
-  const program = `const fs = require('fs'), replies = ${JSON.stringify(replies)}, log = ${JSON.stringify(log)};
+  const [log, script] = ['prompts', 'replies.json'].map((name) => join(scratchFolder(), name));
+  writeFileSync(script, JSON.stringify(replies));
+  const program = `const fs = require('fs'), replies = require(${JSON.stringify(script)}), log = ${JSON.stringify(log)};
     fs.appendFileSync(log, JSON.stringify(fs.readFileSync(0, 'utf8')) + '\\n');
     fs.writeFileSync('stray.txt', '');
     console.log('{"cost_usd": 0.25}');
@@ -116,6 +117,17 @@ describe('drafting a plan', () => {
       /no valid plan in 4 rounds \(cost: \$1\.00\).*no Task 9.*\nThe last draft is kept in p\.draft\.md/,
     );
     assert.deepEqual([repo.changed(), repo.read('p.draft.md')], ['?? p.draft.md', BROKEN]);
+  });
+
+  it('writes a long plan whole, and never the end of one that is too long', async () => {
+    const padded = (count) =>
+      GOOD.replace('\n', `\n${'A line of the introduction.\n'.repeat(count)}`);
+    const long = scripted([padded(15_000)]);
+    await long.draft({ out: 'p.md' });
+    assert.equal(long.read('p.md'), padded(15_000));
+    const endless = scripted([padded(100_000)]);
+    await assert.rejects(endless.draft({ out: 'p.md' }), /too long to read, at over 500,000/);
+    assert.equal(endless.changed(), '');
   });
 
   it("counts all rounds against the run's cap, and keeps a valid plan that it cannot improve", async () => {

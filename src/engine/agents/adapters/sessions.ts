@@ -4,7 +4,7 @@ import type { AnyMessage } from '@agentclientprotocol/sdk';
 import type { Fields } from '../../base/json';
 import { SEARCH_ONLY_PATH } from '../../platform/exec';
 import { posixShell, throughShell } from '../../platform/shell';
-import type { AgentJob, JobEnd } from '../agent';
+import { LONGEST_ANSWER, type AgentJob, type JobEnd } from '../agent';
 import { reportInLine } from '../closing-report';
 import { Ledger, loadPricing, loadStandIns } from '../pricing';
 import { withRole } from '../prompt';
@@ -40,8 +40,6 @@ function shellSession({ folder, work }: AgentJob, report: Reporter): Session {
   };
 }
 
-const LONGEST_ANSWER = 100_000;
-
 function commandSession({ work }: AgentJob, report: Reporter): Session {
   const { command = [], args = [] } = work.settings;
   if (command.length === 0) throw new Error(`The agent "${work.agent}" has no command.`);
@@ -57,7 +55,8 @@ function commandSession({ work }: AgentJob, report: Reporter): Session {
       if (!data) report.say(line);
       if (data === 'cost') return;
       answer += `${line}\n`;
-      if (answer.length > 2 * LONGEST_ANSWER) answer = answer.slice(-LONGEST_ANSWER);
+      // What is kept is still over the limit, so that its reader can tell that it is not whole.
+      if (answer.length > 4 * LONGEST_ANSWER) answer = answer.slice(-2 * LONGEST_ANSWER);
       report.answered(answer);
     },
   };
