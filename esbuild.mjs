@@ -62,7 +62,7 @@ for (const [name, source] of Object.entries(native)) {
 // An extension's page shows only images and links that are on the web, and breaks all others. So a
 // local package gets the README without them. The tutorial has the pictures.
 const page = readFileSync('README.md', 'utf8')
-  .replace(/^## Docs\n[^]*/m, '')
+  .replace(/^## Documentation\n[^]*/m, '')
   .replace(/^!\[.*\]\((?!https:).*\)\n+/gm, '')
   .replace(/\[([^\]]*)\]\((?!https:)[^)]*\)/g, '$1');
 writeFileSync('dist/extension-page.md', page);

@@ -1,12 +1,14 @@
 // Times what a user can ask for, on a usual project and on one ten times its size. It reports
 // processor time, which other work on the machine hardly changes. Git's own time is not counted.
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { checkPlan, listRuns, proposeRun, showRun } from '../src/engine';
+import * as library from '../src/engine';
 import { eventsFile } from '../src/engine/run/storage/paths';
 import { findRun } from '../src/engine/run/storage/runs';
 import { planloom } from '../test/support/cli';
+import { scratchFolder } from '../test/support/repo';
 import { measuredServer } from './measured-server';
 import { usualPlan } from './sample-plans';
 import { repositoryWith } from './timed-run';
@@ -22,11 +24,18 @@ const msIn = ({ user, system }: NodeJS.CpuUsage) => (user + system) / 1000;
 
 type Record = (name: string, ms: number) => void;
 
-async function timeCommand(cwd: string, command: string): Promise<number> {
+async function timeCommand(cwd: string, command: string, input?: object): Promise<number> {
   const env = { NODE_OPTIONS: `--import data:text/javascript,${encodeURIComponent(PROBE)}` };
-  const { code, stderr } = await planloom(command.split(' '), { cwd, env });
+  const options = { cwd, env, input: input && `${JSON.stringify(input)}\n` };
+  const { code, stderr } = await planloom(command.split(' '), options);
   if (code !== 0) throw new Error(`planloom ${command} failed:\n${stderr}`);
   return msIn(JSON.parse([...stderr.matchAll(/^cpu (.*)/gm)].at(-1)[1]));
+}
+
+async function timeCall(call: () => unknown): Promise<number> {
+  const before = process.cpuUsage();
+  await call();
+  return msIn(process.cpuUsage(before));
 }
 
 /** Gives the repository a history, by copying its one run under earlier ids. */
@@ -46,54 +55,112 @@ const untimedTasks = (count: number) =>
 
 async function timeCommands({ tasks, runs }: (typeof SIZES)[number], record: Record) {
   // The history is of usual runs at both sizes. Only the plans, and the number of runs, grow.
-  const { root, write, path } = repositoryWith(untimedTasks(SIZES[0].tasks));
+  const { root, write, path, git } = repositoryWith(untimedTasks(SIZES[0].tasks));
   write({
-    'guardrail.config.yaml': 'planloom: { agent: shell, verify: exit 0 }',
+    'guardrail.config.yaml': `planloom:
+      { agent: shell, verify: exit 0, agents: { drafter: { command: [cat, annotated.md] } } }`,
     'bare.md': usualPlan(tasks, false),
     'annotated.md': usualPlan(tasks, true),
   });
+  git('add', '--all');
+  git('commit', '-qm', 'Add the plans');
   await timeCommand(root, 'run plan.md --yes');
   await copyRun(root, runs - 1);
   for (const command of [
-    ...['--version', 'check annotated.md', 'annotate bare.md', 'critique annotated.md'],
-    ...[
-      'run bare.md --dry-run',
-      'doctor',
-      'runs list',
-      'runs list --json',
-      'runs show',
-      'runs wait',
-    ],
-    'runs gc --dry-run',
+    ...['--version', 'help plans', 'help config', 'doctor'],
+    ...['check annotated.md', 'annotate bare.md', 'critique annotated.md', 'run bare.md --dry-run'],
+    ...['plan Export --agent drafter', 'runs list', 'runs list --json', 'runs show', 'runs wait'],
+    ...['runs watch', 'runs gc --dry-run'],
   ]) {
     record(`planloom ${command}`, await timeCommand(root, command));
   }
+  const inputs = {
+    mcp: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
+    'hook exit-plan-mode': {
+      ...{ hook_event_name: 'PreToolUse', tool_name: 'ExitPlanMode', cwd: root },
+      tool_input: { plan: usualPlan(tasks, true) },
+    },
+  };
+  for (const [command, input] of Object.entries(inputs)) {
+    record(`planloom ${command}`, await timeCommand(root, command, input));
+  }
   const calls = {
-    checkPlan: () => checkPlan(path('annotated.md')),
-    proposeRun: () => proposeRun({ plan: path('bare.md') }),
-    listRuns: () => listRuns({ cwd: root }),
-    showRun: () => showRun({ cwd: root }),
+    checkPlan: () => library.checkPlan(path('annotated.md')),
+    proposeRun: () => library.proposeRun({ plan: path('bare.md') }),
+    draftPlan: () => library.draftPlan({ cwd: root, idea: 'Export', agent: 'drafter' }),
+    listRuns: () => library.listRuns({ cwd: root }),
+    showRun: () => library.showRun({ cwd: root }),
+    waitForRun: () => library.waitForRun({ cwd: root }),
   };
   for (const [name, call] of Object.entries(calls)) {
     await call();
-    const before = process.cpuUsage();
-    await call();
-    record(`library: ${name}`, msIn(process.cpuUsage(before)));
+    record(`library: ${name}`, await timeCall(call));
   }
 }
 
 /** One run of that many tasks, which take no time, and what can be done with it afterwards. */
 async function timeRun({ tasks }: (typeof SIZES)[number], record: Record) {
-  const { root } = repositoryWith(untimedTasks(tasks));
+  const { root } = repositoryWith(untimedTasks(tasks), tasks * 100);
   for (const command of [
-    'run plan.md --yes --agent shell',
-    'runs show --json',
-    'runs merge',
-    'runs gc',
+    ...['run plan.md --yes --agent shell', 'runs show --json', 'runs merge', 'runs gc'],
+    'init --yes',
   ]) {
     record(`planloom ${command}`, await timeCommand(root, command));
   }
 }
+
+/** The steps of a steered run, each as a command and as a library call. Task 1 never ends. */
+function steeringSteps(cwd: string, clone: string, run: () => string) {
+  const [approve, file] = [() => true, join(scratchFolder('export'), 'run')];
+  const steer = (command: library.Command) => () =>
+    library.steerRun({ cwd, commands: [command], detach: true });
+  const [plan, overrides] = [join(cwd, 'plan.md'), { agent: 'shell' }];
+  return {
+    start: [
+      () => 'run plan.md --yes --agent shell --detach',
+      () => library.runScheduler({ plan, overrides, approve, detach: true }),
+    ],
+    tell: [() => 'task tell 1 Continue', steer({ kind: 'tell', task: '1', text: 'Continue' })],
+    amend: [() => 'runs amend --yes', () => library.amendRun({ cwd, approve })],
+    pause: [() => 'runs pause', steer({ kind: 'pause' })],
+    cancel: [() => 'runs cancel', () => library.cancelRun({ cwd })],
+    export: [() => `runs export ${run()} ${file}`, () => library.exportRun({ cwd, file })],
+    import: [() => `runs import ${file}`, () => library.importRun({ cwd: clone, file })],
+    skip: [() => 'task skip 1 --detach', steer({ kind: 'skip', task: '1' })],
+    merge: [() => 'runs merge', () => library.mergeRun({ cwd })],
+  } as const;
+}
+
+/** Steers a run in which all tasks but the first have landed, through one interface. */
+async function timeSteering(tasks: number, through: 'planloom' | 'library', record: Record) {
+  const { root, path, git } = repositoryWith([{ seconds: 600, needs: [] }, ...untimedTasks(tasks)]);
+  const clone = scratchFolder('clone');
+  git('clone', '-q', root, clone);
+  let view: library.RunView;
+  const until = async (isReached: () => boolean) => {
+    do view = await sleep(200).then(() => library.showRun({ cwd: root }));
+    while (!isReached());
+  };
+  const steps = steeringSteps(root, clone, () => view.run);
+  for (const [name, [command, call]] of Object.entries(steps)) {
+    if (name === 'tell') await until(() => view.tasks.slice(1).every((t) => t.state === 'merged'));
+    if (name === 'amend') appendFileSync(path('plan.md'), ADDED_TASK);
+    if (name === 'merge') await until(() => view.status === 'succeeded');
+    const cwd = name === 'import' ? clone : root;
+    const ms = await (through === 'library' ? timeCall(call) : timeCommand(cwd, command()));
+    record(`${through}, steered run: ${name}`, ms);
+  }
+}
+
+const ADDED_TASK = `
+### Task 999: Write one more file
+
+**depends_on:** none
+
+\`\`\`sh
+echo done > out/more.txt
+\`\`\`
+`;
 
 const REPEATS = 20;
 
@@ -142,6 +209,8 @@ export async function benchScaling(): Promise<void> {
       ((rows[name] ??= {})[`${size.tasks} tasks, ${size.runs} runs`] = Math.round(ms));
     await timeCommands(size, record);
     await timeRun(size, record);
+    await timeSteering(size.tasks, 'planloom', record);
+    await timeSteering(size.tasks, 'library', record);
     await timeEditor(size, record);
   }
   console.table(rows);
