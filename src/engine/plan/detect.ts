@@ -29,7 +29,7 @@ const NOTE_TITLE = new RegExp(
 );
 /** File names that suggest documentation. Such a file is a plan only if its tasks have labels. */
 const NOTE_PATH =
-  /(?:^|\/)(?:readme[^/]*|agents|claude|contributing|skill|(?:[^/]*[-_.])?design)\.md$/i;
+  /(?:^|\/)(?:readme[^/]*|agents|claude|contributing|skill|(?:[^/]*[-_.])?design|(?:commands|prompts|templates)\/[^/]+)\.md$/i;
 const LABELS = [...FILES_LABELS, ...STRICT_DEPENDENCY_LABELS, 'depends on', 'blocked by'].concat(
   REQUIREMENTS_LABELS.map((label) => `_${label}`),
 );

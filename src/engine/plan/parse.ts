@@ -1,13 +1,12 @@
 import { diagnostic } from '../base/diagnostic';
-import type { Span } from '../base/text';
 import { isPlan, looksLikePlan } from './detect';
 import { EMPTY_PLAN, type Plan } from './plan';
 import { findLayout } from './read/formats/formats';
 import { headingSections, type Layout } from './read/formats/plan-format';
 import { likenessToPlan } from './read/formats/signs';
-import { checkTaskCount, entryAllowance, isTooLong, TooLarge } from './read/limits';
+import { checkLength, checkTaskCount, entryAllowance, TooLarge } from './read/limits';
 import { readDocument, type Document } from './read/markdown/document';
-import { trimmed } from './read/markdown/lines';
+import { around, trimmed } from './read/markdown/lines';
 import { brokenFenceWarnings, findHeadings } from './read/markdown/outline';
 import type { Heading } from './read/markdown/task-heading';
 import { unreadDependencies } from './read/references/reference-items';
@@ -27,12 +26,7 @@ export function parsePlan(text: string): Plan {
 }
 
 function readPlan(text: string): Plan {
-  if (isTooLong(text)) {
-    throw new TooLarge(
-      { start: 0, end: 0 },
-      'This plan is larger than 16 MB. Split it into several plans.',
-    );
-  }
+  checkLength(text);
   const document = readDocument(text);
   const headings = findHeadings(document);
   const spend = entryAllowance();
@@ -69,23 +63,15 @@ function readPlan(text: string): Plan {
 const SHARED = new RegExp(wholeWord(SHARED_SECTION_WORDS), 'i');
 
 /** The parts of the plan that every agent receives. */
-function sharedSpans(
-  { source, executionMode }: Document,
-  headings: Heading[],
-  layout: Layout,
-): Span[] {
+function sharedSpans({ source, executionMode }: Document, headings: Heading[], layout: Layout) {
   return (layout.frame?.shared ?? outsideTasks(source, headings, layout))
-    .flatMap((span) => without(span, executionMode?.span))
+    .flatMap((span) => around(span, executionMode?.span))
     .map((span) => trimmed(source, span))
     .filter(({ start, end }) => start < end);
 }
 
 /** The text above the first task, followed by each section of constraints outside the tasks. */
-function outsideTasks(
-  source: string,
-  headings: Heading[],
-  { sections, sharesRest }: Layout,
-): Span[] {
+function outsideTasks(source: string, headings: Heading[], { sections, sharesRest }: Layout) {
   const [first] = sections;
   const firstTask = first?.body.start ?? source.length;
   const spans = [{ start: 0, end: firstTask }];
@@ -100,19 +86,8 @@ function outsideTasks(
     if (heading.start < firstTask || nextTask <= heading.start) continue;
     if (heading.level <= level) level = 0;
     if (!level && SHARED.test(heading.title)) level = heading.level;
-    if (level)
-      spans.push({
-        start: heading.start,
-        end: Math.min(nextTask, headings[index + 1]?.start ?? Infinity),
-      });
+    const end = Math.min(nextTask, headings[index + 1]?.start ?? Infinity);
+    if (level) spans.push({ start: heading.start, end });
   }
   return sharesRest ? [...spans, { start: rest, end: source.length }] : spans;
 }
-
-const without = (span: Span, hole: Span | undefined): Span[] =>
-  !hole || hole.end <= span.start || span.end <= hole.start
-    ? [span]
-    : [
-        { start: span.start, end: Math.max(span.start, hole.start) },
-        { start: Math.min(hole.end, span.end), end: span.end },
-      ];

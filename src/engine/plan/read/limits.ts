@@ -21,13 +21,15 @@ export class TooLarge extends Error {
 export const isTooLong = (text: string) =>
   text.length * 3 > MAX_BYTES && Buffer.byteLength(text) > MAX_BYTES;
 
+export function checkLength(text: string): void {
+  const message = 'This plan is larger than 16 MB. Split it into several plans.';
+  if (isTooLong(text)) throw new TooLarge({ start: 0, end: 0 }, message);
+}
+
 export function checkTaskCount(headings: { heading: Span }[]): void {
   const extra = headings[MAX_TASKS];
-  if (!extra) return;
-  throw new TooLarge(
-    extra.heading,
-    'This plan has more than 5,000 tasks. Split it into several plans.',
-  );
+  const message = 'This plan has more than 5,000 tasks. Split it into several plans.';
+  if (extra) throw new TooLarge(extra.heading, message);
 }
 
 export type Spend = (entries: number, span: Span) => void;
@@ -40,10 +42,8 @@ export function entryAllowance(): Spend {
   let left = MAX_ENTRIES;
   return (entries, span) => {
     left -= entries;
-    if (left >= 0) return;
-    throw new TooLarge(
-      span,
-      'This plan names more than 500,000 paths and dependencies. Name folders and groups instead, or split it.',
-    );
+    const message =
+      'This plan names more than 500,000 paths and dependencies. Name folders and groups instead, or split it.';
+    if (left < 0) throw new TooLarge(span, message);
   };
 }

@@ -100,14 +100,9 @@ const PUT_OFF =
 
 const LANDS_WITH = /^lands?[ _-]with$/;
 
-const headingOf = ({ id, idSpan, name, heading, body, doneMark }: Section) => ({
-  id,
-  idSpan,
-  name,
-  heading,
-  body,
-  ...(doneMark && { doneMark }),
-});
+function headingOf({ id, idSpan, name, heading, body, doneMark }: Section) {
+  return { id, idSpan, name, heading, body, ...(doneMark && { doneMark }) };
+}
 
 function readTask(
   document: Document,

@@ -1,10 +1,11 @@
 import { groupBy } from '../../base/collections';
 import { diagnostic, type Diagnostic } from '../../base/diagnostic';
 import { listedSteps, workBoxes } from './formats/boxes';
+import { hasDoneMark } from './formats/done-marks';
 import { isLeaf, type Layout, type Section } from './formats/plan-format';
 import type { Document } from './markdown/document';
 import { spanOf, within, type Line } from './markdown/lines';
-import { nextFreeId, SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
+import { nextFreeId, PHASE, SPECKIT_ID, TASK_WORD, type Heading } from './markdown/task-heading';
 import { isBackgroundTitle, REPORT_WORDS, wholeWord } from './vocabulary';
 
 /** Lists that keep track of the tasks, or of what must hold before or after them. */
@@ -48,6 +49,7 @@ const NEARLY_A_TASK = new RegExp(
 export const unreadTasks = (document: Document, headings: Heading[], layout: Layout) => [
   ...headingsWithoutId(headings, layout.sections),
   ...strayBoxes(document, headings, layout),
+  ...(layout.name === 'steps' ? [] : phasesWithoutTasks(headings, layout.sections)),
   ...(layout.name === 'checklist' ? workWithoutBoxes(document, layout) : []),
   ...colouredLine(document),
 ];
@@ -60,6 +62,21 @@ function workWithoutBoxes(document: Document, { sections }: Layout) {
   const message =
     'The tasks of this plan are its checkboxes, so this will not run. If it is work, give it a box, or use `planloom plan --from`.';
   return lost ? [diagnostic('unread-task', spanOf(lost), message)] : [];
+}
+
+const PHASE_TITLE = new RegExp(`^\\P{L}*${PHASE}(?:[:：]| [-–—] )`, 'iu');
+
+/** A plan may break its first phases into tasks, and only sketch the later ones. */
+function phasesWithoutTasks(headings: Heading[], sections: Section[]): Diagnostic[] {
+  const used = new Set(sections.flatMap(({ context }) => context.map(({ start }) => start)));
+  const phases = groupBy(headings, ({ title, task }) => !task && PHASE_TITLE.exec(title)?.[1]);
+  const all = [...phases].flatMap(([id, same]) => (id ? [same] : []));
+  const empty = all.filter((same) => !same.some(({ start }) => used.has(start)));
+  const message =
+    'This phase has no tasks, unlike the others, so it will not run. Give it tasks, or use `planloom plan --from`.';
+  return (empty.length < all.length ? empty : []).flatMap(([first]) =>
+    first && !hasDoneMark(first.title) ? diagnostic('unread-task', spanOf(first), message) : [],
+  );
 }
 
 function headingsWithoutId(headings: Heading[], sections: Section[]): Diagnostic[] {

@@ -11,16 +11,18 @@ export const TASK_WORDS = words(`
 
 export const PHASE_WORDS = words(`
   phase, stage, wave, chunk, part, milestone, batch, sprint, iteration, slice, fase, étape, stufe,
-  фаза, этап, 阶段, 階段, フェーズ, 단계`);
+  faza, faz, aşama, etap, tahap, giai đoạn, hito, фаза, этап, етап, 里程碑, 阶段, 階段, フェーズ, 단계`);
 
 /** The words, other than those for a phase, that a heading may use instead of "Task". */
 export const STEP_WORDS = words(`
-  step, change, fix, commit, pr, paso, passo, etapa, schritt, шаг, крок, bước, 步骤, 步驟, ステップ`);
+  step, change, fix, commit, pr, paso, passo, etapa, schritt, stap, krok, adım, langkah,
+  шаг, крок, bước, 步骤, 步驟, ステップ`);
 
 /** The numbered parts of a section with one of these words in its heading are tasks. */
 const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
   work, todo, next, modify, create, roadmap, milestones, cambios, pasos, implementación, implementação,
+  workstreams, passos, etapas, tareas, étapes, schritte, implementierungsschritte, umsetzung, stappen, langkah,
   шаги, кроки, изменения, реализация, план, 步骤, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
 
 /** The numbered parts under a heading with one of these words are background, not tasks. */
@@ -28,14 +30,14 @@ const BACKGROUND_WORDS = words(`
   context, background, overview, summary, goal, goals, problem, problems, analysis, findings, cause,
   causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
   risk, risks, questions, requirements, assumptions, notes, references, future, out of scope,
-  non-goals, edge cases, rollback, option, alternative, scenario, example,
+  non-goals, edge cases, rollback, option, alternative, scenario, example, appendix, challenge,
   背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
 
 /** The checkboxes under one of these headings are acceptance criteria, not tasks. */
 export const CRITERIA_WORDS = words(`
   criteria, definition of done, done when, success metrics, remaining work, open questions,
   out of scope, non-goals, qa results, principles, constitution, guidelines, must_haves,
-  验收标准, 完成标准, 完了条件, 受け入れ基準`);
+  验收标准, 完成标准, 成功标准, 成功指标, 完了条件, 受け入れ基準`);
 
 /** The checkboxes under one of these headings verify the work. */
 export const CHECKING_WORDS = words(`
@@ -45,6 +47,10 @@ export const CHECKING_WORDS = words(`
 export const DONE_WORDS = words(`
   done, complete, completed, finished, implemented, shipped, completado, completada, hecho, concluído,
   concluída, terminé, erledigt, abgeschlossen, готово, выполнено, 已完成, 完成, 完了, 実装済み, 완료`);
+
+export const STATUS_LABELS = words(
+  'status, estado, statut, статус, 状态, 狀態, 状態, ステータス, 상태',
+);
 
 /** Headings that belong to the task above them, whatever their level. */
 export const TASK_PART_WORDS = words(`
@@ -216,6 +222,8 @@ export const plainText = (markdown: string) =>
     .replace(/`([^`]*)`|\*{2,}|~~|(?<!\S)[*_](?=[^\s_.])|(?<=[^\s_./])[*_](?!\S)/g, '$1')
     .replace(/\s+/g, ' ')
     .trim();
+
+export const STEP_OR_PHASE = anyOf([...STEP_WORDS, ...PHASE_WORDS]);
 
 const WORK = new RegExp(wholeWord(WORK_WORDS), 'i');
 const BACKGROUND = new RegExp(wholeWord([...BACKGROUND_WORDS, ...CHECKING_WORDS]), 'i');

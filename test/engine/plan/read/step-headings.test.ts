@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { parsePlan } from '../../../../src/engine/plan/parse';
+import { isGuessed } from '../../../../src/engine/plan/detect';
 import { tickSteps } from '../../../../src/engine/plan/tick';
+import { check } from '../plans';
 import { FENCE, idsOf, lines } from './reading';
 
 describe('a phase with lettered parts', () => {
@@ -163,5 +165,104 @@ describe('a free-form plan', () => {
       titles.map((title) => read(title, ...steps).isGuess),
       [true, false, false],
     );
+  });
+
+  it('counts its phases and steps in the ways of other languages and authors', () => {
+    for (const [first, second, ids] of [
+      ['## 1단계:', '## 2단계:', '1 2'],
+      ['## 第1周：', '## 第2周：', '1 2'],
+      ['## Tahap 1:', '## Tahap 2:', '1 2'],
+      ['## Phase I:', '## Phase II:', 'I II'],
+      ['## Iteration B1 —', '## Iteration B2 —', 'B1 B2'],
+      ['## Issue #1 —', '## Issue #2a —', '1 2a'],
+      ['## Workstream A:', '## Workstream B:', 'A B'],
+      ['## Day 1:', '## Day 2-3:', '1 2-3'],
+      ['**Fase 1:**', '**Fase 2:**', '1 2'],
+      ['Phase 0 —', '\nPhase 1 —', '0 1'],
+      ['## Implementierungsschritte\n1.', '2.', '1 2'],
+    ]) {
+      const { tasks } = read(`${first} Tiles`, `${second} Pins`);
+      assert.deepEqual(
+        [tasks.map(({ id }) => id).join(' '), ...tasks.map(({ name }) => name)],
+        [ids, 'Tiles', 'Pins'],
+      );
+    }
+    assert.deepEqual(namesIn('## Fix H1 tags', '## Change S3 buckets'), []);
+  });
+
+  it('has numbered sections for tasks if they open with an instruction', () => {
+    const parts = (line) => ['# Map', '## 1. Tiles', line, '## 2. Pins', line];
+    assert.deepEqual(namesIn(...parts('* **Create** a layer')), ['Tiles', 'Pins']);
+    assert.deepEqual(namesIn(...parts('* A layer holds them')), []);
+  });
+
+  it('is a guess if its numbered sections may be chapters or a design', () => {
+    const parts = ['### 1. Tiles', 'They are square.', '### 2. Pins', 'They are red.'];
+    assert.deepEqual(
+      ['## Map plan', '## Approach', '## Changes'].map((title) => read(title, ...parts).isGuess),
+      [true, true, false],
+    );
+    assert.equal(read('## Part 1: Tiles', 'Square.', '## Part 2: Pins', 'Red.').isGuess, true);
+  });
+
+  it('is a guess if a few numbered boxes are all that is read of it', () => {
+    const prose = Array.from({ length: 8 }, (_, at) => `Paragraph ${at}.`);
+    const numbered = ['## Next', '- [ ] 1. Tiles', '- [ ] 2. Pins'];
+    assert.deepEqual(
+      [read(...prose, ...numbered).isGuess, read(...numbered).isGuess],
+      [true, false],
+    );
+  });
+
+  it("is a guess in a folder of an agent's commands", () => {
+    const plan = read('# Plan', '## Phase 1: Read', 'One.', '## Phase 2: Write', 'Two.');
+    assert.deepEqual(
+      ['.claude/commands/plan.md', 'docs/plan.md'].map((path) => isGuessed(plan, path)),
+      [true, false],
+    );
+  });
+
+  it('keeps a finished phase that was moved to the background', () => {
+    const { tasks, isGuess } = read(
+      ...['## Current progress', '### ✅ Phase 1: Tiles', 'Drawn.'],
+      ...['## To do', '### Phase 2: Pins', 'Place them.', '### Phase 3: Routes', 'Join them.'],
+    );
+    assert.deepEqual([isGuess, ...tasks.map(({ done }) => done)], [false, true, false, false]);
+  });
+
+  it('takes no boxes from after its last phase', () => {
+    const phases = ['## Phase 1: Tiles', ...boxes(2), '## Phase 2: Pins', ...boxes(2)];
+    assert.equal(namesIn(...phases, '## Release checklist', ...boxes(3)).length, 4);
+  });
+
+  it('is finished where a heading above says so, but not where its tick is an ornament', () => {
+    for (const [above, isDone] of [
+      ['## Phase 1: Map ✅\n### Client', true],
+      ['## ✅ Phase A: Map', true],
+      ['## Phase 1: Map\n**状态:** 已完成', true],
+      ['## Completed work', true],
+      ['## Complete rewrite', false],
+      ['## ✅ Steps', false],
+    ])
+      for (const word of ['Step', 'Task']) {
+        const { tasks } = read(above, `#### ${word} 1: Tiles`, `#### ${word} 2: Pins`);
+        assert.deepEqual(
+          tasks.map(({ done }) => done),
+          [isDone, isDone],
+          `${above} ${word}`,
+        );
+      }
+  });
+
+  it('is a guess if most lines of an open step have a tick', () => {
+    const steps = ['## Step 1: Tiles', '- ✅ Draw', '- ✅ Cache', '## Step 2: Pins', 'Place them.'];
+    assert.equal(read(...steps).isGuess, true);
+  });
+
+  it('warns of a phase that has no tasks where the others do', () => {
+    const first = ['## Phase 1: Map', '### Task 1: Tiles', '### Task 2: Pins'];
+    const marksOf = (...rest) => check(lines(...first, ...rest)).marks;
+    assert.deepEqual(marksOf('## Phase 2: Trips', '- Routes'), ['unread-task ## Phase 2: Trips']);
+    assert.deepEqual(marksOf('## Phase 0: Set-up ✅', '## Order', '### Phase 1: First'), []);
   });
 });

@@ -43,12 +43,8 @@ export function isSurelyPath(text: string): boolean {
 
 export function expandBraces(path: string, span: Span): string[] {
   if (!/\{[^{}]*(?:,|\.\.)/.test(path)) return [path];
-  if (expansionSize(path) > MAX_EXPANSION) {
-    throw new TooLarge(
-      span,
-      'These braces stand for more than 1,000 paths. Name their folder or use a glob.',
-    );
-  }
+  const message = 'These braces stand for more than 1,000 paths. Name their folder or use a glob.';
+  if (expansionSize(path) > MAX_EXPANSION) throw new TooLarge(span, message);
   return braces(path.replace(/, +/g, ','), {
     expand: true,
     keepEscaping: true,
@@ -60,13 +56,9 @@ export function expandBraces(path: string, span: Span): string[] {
 /** Returns an upper bound on the number of paths, without expanding the braces. */
 function expansionSize(path: string): number {
   let size = 1;
-  for (const [, from, to] of path.matchAll(/\{([^{},.]+)\.\.([^{},.]+)/g)) {
-    const distance = Math.abs(Number(to) - Number(from));
-    size *=
-      1 +
-      (Number.isNaN(distance)
-        ? Math.abs((to ?? '').charCodeAt(0) - (from ?? '').charCodeAt(0))
-        : distance);
+  for (const [, from = '', to = ''] of path.matchAll(/\{([^{},.]+)\.\.([^{},.]+)/g)) {
+    const numbers = Number(to) - Number(from);
+    size *= 1 + Math.abs(Number.isNaN(numbers) ? to.charCodeAt(0) - from.charCodeAt(0) : numbers);
   }
   for (const group of path.split('{').slice(1)) size *= group.split(',').length;
   return size;

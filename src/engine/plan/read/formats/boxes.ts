@@ -1,7 +1,7 @@
 import type { Document } from '../markdown/document';
 import { spanAt, type Line } from '../markdown/lines';
 import { PHASE, TASK_WORD } from '../markdown/task-heading';
-import { CRITERIA_WORDS, isWorkTitle, wholeWord } from '../vocabulary';
+import { CRITERIA_WORDS, isWorkTitle, STEP_OR_PHASE, wholeWord } from '../vocabulary';
 import { noSpan } from './plan-format';
 import { BOX, type ListItem } from './signs';
 
@@ -40,7 +40,7 @@ export function workBoxes(lines: Line[]): Box[] {
 }
 
 const WRITTEN_ID = new RegExp(
-  `^\\*{0,2}(?:(?:${TASK_WORD}|step|phase) ?|#|(?=\\d+(?:\\.\\d+)*[.):]|\\d+\\.\\d))(\\d{1,6}(?:\\.\\d{1,4})*[a-z]?)(?=[*.):：]*(?: |$)|：)`,
+  `^\\*{0,2}(?:(?:${TASK_WORD}|${STEP_OR_PHASE}) ?|#|(?=\\d+(?:\\.\\d+)*[.):]|\\d+\\.\\d))(\\d{1,6}(?:\\.\\d{1,4})*[a-z]?)(?=[*.):：]*(?: |$)|：)`,
   'i',
 );
 
@@ -65,15 +65,16 @@ export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
   });
 }
 
-export const LISTED_STEP = /^(?=\d{1,4}[.)] |\*\*(?:\d{1,4}\.|step \d|phase [\d.]+\W*[:(—–-]))/i;
+const NAMED_STEP = `\\*\\*step \\d|(?:\\*\\*)?${STEP_OR_PHASE} ?\\d[\\d.]*[* ]*[:：(—–-]`;
+export const LISTED_STEP = new RegExp(`^(?=\\d{1,4}[.)] |\\*\\*\\d{1,4}\\.|${NAMED_STEP})`, 'i');
 
 export function listedSteps({ lines }: Document): Line[] {
   let isWork = false;
   const steps = lines.filter(({ text, indent }) => {
     if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
-    return indent === 0 && LISTED_STEP.test(text) && (isWork || /^\*\*(?:step|phase)/i.test(text));
+    return indent === 0 && LISTED_STEP.test(text) && (isWork || !/^\**\d/.test(text));
   });
-  // Under bold steps, a numbered list holds one step's details.
-  const bold = steps.filter(({ text }) => text.startsWith('**'));
-  return [bold, steps].find(({ length }) => length > 1) ?? [];
+  // Under bold or named steps, a numbered list holds one step's details.
+  const titles = steps.filter(({ text }) => !/^\d/.test(text));
+  return [titles, steps].find(({ length }) => length > 1) ?? [];
 }

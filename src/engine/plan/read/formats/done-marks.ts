@@ -1,8 +1,10 @@
+import { entryOf } from '../../../base/collections';
+import type { Span } from '../../../base/text';
 import type { Document } from '../markdown/document';
 import { fieldsOf, stepsIn } from '../markdown/fields';
 import { spanAt, within, type Line } from '../markdown/lines';
 import { PHASE } from '../markdown/task-heading';
-import { anyOf, DONE_WORDS } from '../vocabulary';
+import { anyOf, DONE_WORDS, STATUS_LABELS } from '../vocabulary';
 import { noSpan, openingOf, type Layout } from './plan-format';
 
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
@@ -53,22 +55,38 @@ const isMarked = (first: Line, rest: Line[]) =>
   hasDoneMark(first.text) ||
   rest.some(
     (line) =>
-      fieldsOf(line).some(({ label, value }) => label === 'status' && STATUS.test(value)) &&
+      fieldsOf(line).some(
+        ({ label, value }) => STATUS_LABELS.includes(label) && STATUS.test(value),
+      ) &&
       // A bare `status:` in lower case is a field of the product's data.
       !/^[-*+ ]*(?<!\*\*)status:/.test(line.text),
   );
 
+const FINISHED_PART = new RegExp(
+  `^\\P{L}*(?!complete \\w)${WORD}(?: \\p{L}+)?\\P{L}*(?:\\(|$)`,
+  'iu',
+);
+
+/** Whether a heading over tasks says that they are done. The tick in "✅ Steps" is an ornament. */
+const finishesAll = ([title, ...intro]: Line[]) =>
+  title !== undefined &&
+  (FINISHED_PART.test(title.text) ||
+    (!/^#+ ✅\D*$/.test(title.text.replace(/ [A-Z]\b/, '0')) && isMarked(title, intro)));
+
 /** Finishes the tasks that are marked as done, and records where a run puts a step's ✅. */
 export function readDoneMarks({ name, sections }: Layout, { lines }: Document): void {
+  const phases = new Map<Span, boolean>();
+  const isOver = (span: Span) => entryOf(phases, span, () => finishesAll(within(lines, span)));
   for (const section of sections) {
     const [first, ...rest] = within(lines, openingOf(section));
     if (!first) continue;
     // An item's own box or a step's mark finishes it whatever is open inside. A task's mark does not.
     const isClosed = () => stepsIn(within(lines, section.body)).every(({ ticked }) => ticked);
+    const isSaid = () => isMarked(first, rest) || section.context.some(isOver);
     const isDone =
       ((name === 'checklist' || name === 'bmad') && /^\S+ +\[[xX]\]/.test(first.text)) ||
-      (name === 'steps' && (isMarked(first, rest) || hasDoneMark(section.phase?.value ?? ''))) ||
-      ((name === 'markdown' || name === 'speckit') && isMarked(first, rest) && isClosed());
+      (name === 'steps' && isSaid()) ||
+      ((name === 'markdown' || name === 'speckit') && isSaid() && isClosed());
     if (isDone) section.stated = { done: true };
     if (name !== 'steps') continue;
     const mark = markIn(first.text);
@@ -87,6 +105,9 @@ export function hasUnreadProgress({ sections }: Layout, { lines }: Document): bo
   const title = /^# .*/.exec(lines[0]?.text ?? '')?.[0].replace(/^\P{L}+/u, '');
   if (open.some(({ phase }) => [title, phase?.value].some((text = '') => hasDoneMark(text))))
     return true;
+  const ticksIn = (own: Line[]) =>
+    own.filter(({ text }) => text.includes('✅')).length / own.length;
+  if (open.some(({ body }) => ticksIn(within(lines, body)) >= 0.5)) return true;
   if (open.length < sections.length || lines.some(({ text }) => /^\S+ +\[x\]/i.test(text)))
     return false;
   const saysDone = (cell: string) => STATUS.test(cell) || hasDoneMark(cell);

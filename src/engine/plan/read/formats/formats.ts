@@ -1,6 +1,6 @@
 import { slice, type Span } from '../../../base/text';
 import { lineFrom, within } from '../markdown/lines';
-import { PHASE_WORDS, STEP_WORDS, wholeWord } from '../vocabulary';
+import { STEP_OR_PHASE } from '../vocabulary';
 import { bmad, checklist, conductor, numberedList } from './checklist';
 import { cursor } from './cursor';
 import { hasUnreadProgress, readDoneMarks } from './done-marks';
@@ -19,9 +19,8 @@ const FORMATS: Format[] = [
   ...[stepHeadings, checklist, numberedList],
 ];
 
-const STEP = wholeWord([...STEP_WORDS, ...PHASE_WORDS]);
 const SAYS_WORK = new RegExp(
-  `^(?:[#*].*${STEP} ?(?:[\\d一二三]|[A-Z]\\b)|#.*(?<!next )(?:tasks|steps|changes|to-?do|implementation)|.{0,8}\\bTask:)`,
+  `^(?:(?:[#*].*)?(?:(?<![a-z])${STEP_OR_PHASE} ?(?:[\\d一二三]|[A-Z]\\b)|第.[步阶階周]|\\d단계)|#.*(?<!next )(?:tasks|steps|changes|to-?do|implementation)|.{0,8}\\bTask:)`,
   'i',
 );
 
@@ -35,15 +34,17 @@ export function findLayout(outline: Outline): Layout {
     if (!layout) continue;
     readDoneMarks(layout, outline.document);
     const { name, sections } = layout;
-    if (name !== 'steps' && name !== 'checklist') return layout;
-    const called = sections.filter(({ heading, context }) => [heading, ...context].some(saysWork));
-    const isCalledWork = called.length * 2 > sections.length;
+    if (name !== 'steps' && name !== 'checklist' && name !== 'kiro') return layout;
     const inTasks = sections.filter(isLeaf).flatMap(({ body }) => within(lines, body));
     const share = inTasks.length / lines.filter(({ text }) => !text.startsWith('#')).length;
+    // Any document may have a few numbered boxes, but they are most of a file of Kiro's.
+    if (name === 'kiro') return { ...layout, isGuess: share < 0.3 };
+    const called = sections.filter(({ heading, context }) => [heading, ...context].some(saysWork));
+    const isCalledWork = called.length * 2 > sections.length;
     // A few boxes that nothing calls work are a detail of some other kind of document.
     if (!allowsLoose || (name === 'checklist' && !isCalledWork && share < 0.15)) continue;
     const isList = read === numberedList;
-    const isSmall = share < (!isCalledWork ? 0.5 : isList ? 0.2 : 0.05);
+    const isSmall = share < (!isCalledWork ? 0.5 : isList ? 0.2 : 0.1);
     // A list that starts again is several lists, and some of them may not be work.
     const restarts = isList && sections.some(({ idSpan }) => idSpan.start === idSpan.end);
     const isGuess = isSmall || restarts || hasUnreadProgress(layout, outline.document);

@@ -6,7 +6,7 @@ import { couldBePath } from '../files/path-shape';
 import type { Spend } from '../limits';
 import type { Document } from '../markdown/document';
 import { saysNoDependencies, saysNoFiles } from '../markdown/fields';
-import { lineEnd, lineFrom, spaces, spanAt, spanOf, trimmed, within } from '../markdown/lines';
+import { around, lineFrom, spaces, spanAt, spanOf, trimmed, within } from '../markdown/lines';
 import { readTaskTitle } from '../markdown/task-heading';
 import { commandIn } from '../task-kind';
 import { plainText } from '../vocabulary';
@@ -25,10 +25,9 @@ export const gsd: Format = ({ document, spend }) => {
   const [first, last] = [sections[0], sections.at(-1)];
   if (!first || !last) return undefined;
   // `<execution_context>` and `<output>` are left out, since they tell one agent to run every task.
-  const shared = [
-    ...around(source, { start: 0, end: first.body.start }, 'execution_context'),
-    ...around(source, { start: last.body.end, end: source.length }, 'output'),
-  ];
+  const omit = (tag: string, span: Span) => around(span, elementIn(source, span, tag)?.outer);
+  const before = omit('execution_context', { start: 0, end: first.body.start });
+  const shared = [...before, ...omit('output', { start: last.body.end, end: source.length })];
   const diagnostics = otherPlans(source.slice(0, first.body.start));
   return { name: 'gsd', sections, frame: { shared }, diagnostics };
 };
@@ -59,14 +58,6 @@ function elementIn(source: string, { start, end }: Span, tag: string) {
   };
 }
 
-function around(source: string, span: Span, tag: string): Span[] {
-  const hole = elementIn(source, span, tag)?.outer ?? noSpan(span.end);
-  return [
-    { ...span, end: hole.start },
-    { ...span, start: hole.end },
-  ];
-}
-
 function taskAt(document: Document, body: Span, index: number, spend: Spend): Section {
   const { source } = document;
   const tag = TASK_TAG.exec(slice(source, body))?.[0] ?? '';
@@ -87,7 +78,7 @@ function taskAt(document: Document, body: Span, index: number, spend: Spend): Se
   const action = within(document.lines, elementIn(source, body, 'action')?.outer ?? noSpan(0));
   const list = elementIn(source, body, 'files');
   const at = body.start + tag.length;
-  const alone = source.slice(at, lineEnd(source, at)).trim() === '';
+  const alone = lineFrom(source, at).text === '';
   return openSection({
     id: String(index + 1),
     idSpan: noSpan(body.start),

@@ -14,19 +14,19 @@ import { withoutDoneMark } from './done-marks';
 
 const LEAD = '^(?:\\[[ xX]\\]|[^\\p{L}\\p{N}]){0,8}';
 const ID =
-  '\\d{1,3}[a-zA-Z]?(?:[.-]\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|(?<=[ #])[A-Z](?![A-Za-z])|[一二三四五六七八九十]{1,3}';
+  '\\d{1,3}[a-zA-Z]?(?:[.-]\\d{1,3}[a-z]?){0,3}(?![\\da-zA-Z])|(?<=[ #])(?:(?:[A-Z]\\d{1,2}|[IVX]{2,4})(?= ?[:：—–-])|[A-Z](?![A-Za-z\\d]))|[一二三四五六七八九十]{1,3}';
 const GAP = '[\\s*_]*(?:[:：.)、|·]|[-–—]+)?[\\s*_]*';
 const named = (words: string[], counter: string) =>
-  `(?:\\d[\\d.]* )?(?:${anyOf(words)} ?#?(${ID})|第 ?(${ID}) ?${counter})`;
+  `(?:\\d[\\d.]* )?(?:${anyOf(words)} ?#?(${ID})|(?:第 ?|(?=\\d+ ?단계))(${ID}) ?${counter})`;
 const NUMBER =
   '(\\d{1,3}(?:[.-]\\d{1,3})+[a-z]?|(?:\\d{1,3}[a-zA-Z]?|[A-Z](?=. ))(?=[.):、]| [-–—] ))(?!\\d)';
 /** A label of the author's own, such as "Feature 2:" or "M2:". */
 const LABELLED =
-  '(?:\\p{L}{2,12} )?([A-Z]{0,4}-?\\d{1,3}(?:\\.\\d{1,3})?)(?=\\**(?:[:：]| [-–—] ))';
+  '(?:\\p{L}{2,12} #?)?([A-Z]{0,4}-?\\d{1,3}(?:[.-]\\d{1,3})?[a-zA-Z]?|(?<=\\p{L} )[A-Z])(?=\\**(?:[:：]| [-–—] ))';
 
 const PATTERNS = {
   step: new RegExp(LEAD + named(STEP_WORDS, '步') + GAP, 'iud'),
-  phase: new RegExp(LEAD + named(PHASE_WORDS, '阶段') + GAP, 'iud'),
+  phase: new RegExp(LEAD + named(PHASE_WORDS, '(?:阶段|階段|단계|周)') + GAP, 'iud'),
   number: new RegExp(`${LEAD}(?:${NUMBER}|${LABELLED})${GAP}`, 'ud'),
 };
 
@@ -76,7 +76,7 @@ function numberOf({ title, start }: Heading, prose: string): Partial<Node> {
     const match = PATTERNS[kind].exec(title);
     const id = match?.[1] ?? match?.[2];
     // The "a" in "Fix a typo" is not an id.
-    if (!match || !id || /^[a-z]$/.test(id)) continue;
+    if (!match || !id || /^[a-z]/.test(id)) continue;
     const [at = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
     const idSpan = spanAt(prose.indexOf(title, start) + at, id);
     const name = plainText(title.slice(match[0].length));

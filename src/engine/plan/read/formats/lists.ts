@@ -167,11 +167,8 @@ function readNumbered(name: FormatName, outline: Outline): Layout | undefined {
   const written = kiroItems(document.lines).filter(
     ({ line }, index, all) => line.text.slice(5) !== all[index + 1]?.line.text.slice(5),
   );
-  const sections = listLayout(
-    outline,
-    withOwnWork(withoutSteps(written), document.lines),
-    KIRO_SYNTAX,
-  );
+  const items = withOwnWork(withoutSteps(written), document.lines);
+  const sections = listLayout(outline, items, KIRO_SYNTAX);
   if (!sections) return undefined;
   const [waves, leaves] = [readWaves(document), sections.filter(isLeaf)];
   const isParallel = ({ heading }: Section) => /\(P\)|\[P\]/.test(slice(document.prose, heading));

@@ -108,11 +108,6 @@ export const cancelledTask = ({ id, heading }: Pick<Section, 'id' | 'heading'>) 
 
 const TASK_PART = new RegExp(`^\\P{L}{0,8}${wholeWord(TASK_PART_WORDS)} ?(?:\\d|[:：]|$)`, 'iu');
 
-interface Open extends Above {
-  /** Absent if the heading is not a task. */
-  section?: Section;
-}
-
 /** The usual plan: `### Task 1: Name`. */
 export const taskHeadings: Format = ({ headed }) =>
   headed.length > 0 ? { name: 'markdown', sections: headed } : undefined;
@@ -120,7 +115,7 @@ export const taskHeadings: Format = ({ headed }) =>
 /** The tasks and groups of a plan whose tasks are headings, in written order. */
 export function headingSections(prose: string, headings: Heading[]): Section[] {
   const sections: Section[] = [];
-  const open: Open[] = [];
+  const open: (Above & { section?: Section })[] = [];
   const byId = new Map<string, Section>();
   for (const [index, heading] of headings.entries()) {
     const next = headings[index + 1];
@@ -137,11 +132,8 @@ export function headingSections(prose: string, headings: Heading[]): Section[] {
     }
     const parent = open.findLast(({ section }) => section)?.section;
     const { id, idSpan, name } = heading.task;
-    const spans = {
-      idSpan,
-      heading: spanOf(heading),
-      body: { start: heading.start, end: prose.length },
-    };
+    const body = { start: heading.start, end: prose.length };
+    const spans = { idSpan, heading: spanOf(heading), body };
     const place = placeUnder(open.filter((above) => !above.section));
     const section = openSection({ id, name, parent, ...spans, ...place });
     sections.push(section);

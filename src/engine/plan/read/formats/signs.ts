@@ -2,7 +2,7 @@ import type { Span } from '../../../base/text';
 import { titlesIn, type Document } from '../markdown/document';
 import { spanAt, within, type Line } from '../markdown/lines';
 import { readTaskTitle, SPECKIT_ID, TASK_ID, TASK_WORD } from '../markdown/task-heading';
-import { anyOf, PHASE_WORDS, STEP_WORDS } from '../vocabulary';
+import { STEP_OR_PHASE } from '../vocabulary';
 
 // How each format is recognised. This is separate from the parsers because every editor window
 // loads it, to decide whether Planloom is needed at all.
@@ -112,7 +112,7 @@ export function cursorFrontMatter({ source }: Document): string | undefined {
 }
 
 const NUMBERED = new RegExp(
-  `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${anyOf([...STEP_WORDS, ...PHASE_WORDS])} ?[\\dA-Z一二三]|第.{1,3}[步阶]|\\d+[.)]|\\p{L}+ ?\\d+[:：]|[A-Z]\\. |(?:proposed )?changes)`,
+  `^(?:#+ |\\*\\*)?\\P{L}{0,8}?(?:${STEP_OR_PHASE} ?[\\dA-Z一二三]|第.{1,3}[步阶階周]|\\d+(?:[.)]|단계)|\\p{L}+ ?#?\\d+(?:[:：]| [—–-] )|[A-Z]\\. |(?:proposed )?changes)`,
   'iu',
 );
 

@@ -20,9 +20,9 @@ export const stepHeadings: Format = (outline) => {
   const isSummary = series.every(isSchedule) && workBoxes(document.lines).length > units.length * 3;
   if (units.length === 0 || isSummary) return undefined;
   if (areBoxesTheTasks(units, document)) {
-    // Boxes outside the section that holds the phases are checklists of some other kind.
+    // Boxes before and after the phases are checklists of some other kind.
     const [from, to] = series.every(isPhase) ? [series[0], series.at(-1)] : [];
-    const [start = 0, end = Infinity] = [from?.above[0]?.heading.start, to?.above[0]?.end];
+    const [start = 0, end = Infinity] = [from?.heading.start, to?.end];
     return checklist(outline, within(document.lines, { start, end }));
   }
   // Items that are numbered through all of the phases are tasks, and not the steps of one phase.
@@ -37,7 +37,7 @@ export const stepHeadings: Format = (outline) => {
   const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
   const sections = headingSections(document.prose, tagged);
   // Phases are always work, but "Step 2" or "Part 2" may describe the product, as in a user's flow.
-  const fillsFile = sizeOf(series) > document.prose.length * 0.7;
+  const fillsFile = series[0]?.kind === 'step' && sizeOf(series) > document.prose.length * 0.7;
   const isWork = series.every(isPhase) || fillsFile || readAsWork(series, document);
   const isGuess = !isWork || series.every(isAside) || leavesWorkOut(series, rivals.flat(), nodes);
   return { name: 'steps', sections, pathsInProse: true, sharesRest: true, isGuess };
@@ -53,6 +53,9 @@ const sizeOf = (nodes: Node[]) =>
   nodes.reduce((sum, { heading, end }) => sum + end - heading.start, 0);
 const isPhase = ({ kind, word }: Node) => kind === 'phase' && word !== 'part';
 const isUnderWork = ({ above }: Node) => above.some(({ heading }) => isWorkTitle(heading.title));
+/** Unlike the parts of "Changes", those of "Approach" or "Implementation" may only be a design. */
+const isCalledWork = ({ kind, above: [up] }: Node) =>
+  kind === 'step' || /changes|steps|tasks|fixes|work|milestones/i.test(up?.heading.title ?? '');
 const isSchedule = ({ above: [up] }: Node) =>
   /order|timeline|priorit|rollout|schedule|quick ?start/i.test(up?.heading.title ?? '');
 const titlesOver = ({ above }: Node) =>
@@ -80,7 +83,10 @@ function candidates(nodes: Node[], document: Document): Node[][] {
   const chapter = own.some(isPhase) && 'part';
   const named = outermost(own.filter(({ kind, word }) => kind !== 'number' && word !== chapter));
   const wordUnder = new Map(named.map(({ above, word }) => [above[0], word]));
-  const main = named.filter((node) => !isAside(node));
+  // A finished phase is often moved to a section such as "Current progress".
+  const current = new Set(named.filter((node) => !isAside(node)).map(keyOf));
+  const isPast = (node: Node) => hasDoneMark(node.heading.title) && !current.has(keyOf(node));
+  const main = named.filter((node) => !isAside(node) || (current.size > 0 && isPast(node)));
   const byWord = [...groupBy(main, ({ above }) => wordUnder.get(above[0])).values()];
   const numbered = own.filter((node) => node.kind === 'number' && !isInBackground(node));
   const [inWork, others] = [outermost(numbered.filter(isUnderWork)), outermost(numbered)];
@@ -92,13 +98,16 @@ function candidates(nodes: Node[], document: Document): Node[][] {
   ].filter((series) => leavesOf(series, document).length > 1);
 }
 
-const TRACKS_WORK = /\*\*(?:Tasks|Status)\b|^#+ \W*(?:Files\b|(?:Feature|Item) \d)|^[-*+] +\[.\]/m;
+const TRACKS_WORK =
+  /\*\*(?:Tasks|Status)\b|^#+ \W*(?:Files\b|(?:Feature|Item|Issue|Week|Day|Workstream) #?\w)|^[-*+] +\[.\]/m;
 
 /** Whether most of the headings are called work, are instructions, or have files or a status. */
-function readAsWork(series: Node[], { prose }: Document): boolean {
+function readAsWork(series: Node[], document: Document): boolean {
+  const { prose } = document;
   const isWork = (node: Node) =>
-    isUnderWork(node) ||
+    (isUnderWork(node) && isCalledWork(node)) ||
     isInstruction(node.task?.name ?? '') ||
+    isInstruction(linesOf(node, document)[0]?.text.replace(/^[-*\d. ]+|\*+/g, '') ?? '') ||
     hasDoneMark(node.heading.title) ||
     namesFiles(node, prose) ||
     TRACKS_WORK.test(prose.slice(node.heading.start, node.end));

@@ -53,10 +53,8 @@ function taskMasterLayout(entries: Entry[], spend: Spend) {
     }
     const done = /^(?:done|completed?|true)$/i.test(status);
     // A deferred task is manual, so that a person decides whether it should run now.
-    const deferred = (status === 'deferred' || parent?.stated?.readsAsManual) && {
-      readsAsManual: true,
-    };
-    const stated = { lines, slot, steps: [], done, ...deferred };
+    const isDeferred = status === 'deferred' || parent?.stated?.readsAsManual;
+    const stated = { lines, slot, steps: [], done, ...(isDeferred && { readsAsManual: true }) };
     const section = openSection({ id, idSpan, name, heading, body, doneMark, parent, stated });
     entryOf.set(section, entry);
     for (const subtask of entry.subtasks) add(subtask, section);
@@ -100,10 +98,8 @@ function taskMasterLayout(entries: Entry[], spend: Spend) {
   const needs = new Map(sections.map((section) => [section, resolve(section)]));
   // Task Master writes an empty list when no order was specified, so such siblings stay in written
   // order.
-  for (const siblings of [
-    sections.filter(({ parent }) => !parent),
-    ...sections.map(({ children }) => children),
-  ]) {
+  const outermost = sections.filter(({ parent }) => !parent);
+  for (const siblings of [outermost, ...sections.map(({ children }) => children)]) {
     const family = new Set(siblings);
     if (siblings.some((each) => needs.get(each)?.some((need) => family.has(need)))) continue;
     const pending = siblings.filter((each) => !leavesOf(each).every(({ stated }) => stated?.done));

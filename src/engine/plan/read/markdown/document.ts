@@ -84,12 +84,8 @@ function underHeading(
   const fence =
     inside.find((each) => KEY.test(slice(source, contentOf(source, each)))) ??
     inside.find(({ open }) => first < 0 && /^ya?ml/i.test(open.info));
-  if (fence)
-    return {
-      heading,
-      span: { start: heading.start, end: fence.end },
-      yaml: contentOf(source, fence),
-    };
+  const from = (end: number) => ({ heading, span: { start: heading.start, end } });
+  if (fence) return { ...from(fence.end), yaml: contentOf(source, fence) };
   if (first < 0) return undefined;
 
   const stop = lines.findIndex(
@@ -98,11 +94,7 @@ function underHeading(
   const block = lines.slice(first, stop < 0 ? undefined : stop);
   // A closing line that starts with `#` is the next heading, not a comment.
   const end = block.findLast(({ text }) => !text.startsWith('#'))?.end ?? rest.end;
-  return {
-    heading,
-    span: { start: heading.start, end },
-    yaml: { start: lineStart(prose, block[0]?.start ?? end), end },
-  };
+  return { ...from(end), yaml: { start: lineStart(prose, block[0]?.start ?? end), end } };
 }
 
 /** Three views of one text, all with the same offsets. */
@@ -165,14 +157,9 @@ export function titlesIn({ prose, lines }: Document): string[] {
 /** The code has `\n` line endings and none of its fence's indentation, so a shell can run it. */
 export function codeBlock({ text, source }: Document, fence: Fence): CodeBlock {
   const { open, close } = fence;
-  const code = text.slice(
-    lineEnd(source, open.end) + 1,
-    close ? lineStart(source, close.start) : fence.end,
-  );
-  const lines = (code.includes('\r') ? code.replace(/\r\n?/g, '\n') : code).slice(
-    0,
-    close ? -1 : undefined,
-  );
+  const end = close ? lineStart(source, close.start) : fence.end;
+  const code = text.slice(lineEnd(source, open.end) + 1, end).replace(/\r\n?/g, '\n');
+  const lines = close ? code.slice(0, -1) : code;
   return {
     language: /^[\w+#-]*/.exec(open.info)?.[0].toLowerCase() ?? '',
     code:

@@ -96,6 +96,12 @@ export function within<T extends Span>(spans: T[], outer: Span): T[] {
 export const spanAt = (start: number, { length }: string): Span => ({ start, end: start + length });
 export const spanOf = ({ start, end }: Span): Span => ({ start, end });
 
+/** The parts of a span that are before and after a hole. Either may be empty. */
+export const around = ({ start, end }: Span, hole: Span = { start: end, end }): Span[] => [
+  { start, end: Math.min(end, Math.max(start, hole.start)) },
+  { start: Math.max(start, Math.min(hole.end, end)), end },
+];
+
 /** Whether `below` is the very next line, with no blank one between. */
 export const isAdjacent = (text: string, above: Line, below: Line) =>
   lineEnd(text, above.end) + 1 === lineStart(text, below.start);

@@ -25,18 +25,10 @@ const WRITTEN = new RegExp(
   'id',
 );
 
-/** "3", "Task 3", "Phase 2 Task 3" or "Tasks 1-3", at the start of an item. */
-interface WrittenId {
-  phase: string | undefined;
-  hasTaskWord: boolean;
-  first: Spanned<string>;
-  last: Spanned<string> | undefined;
-  span: Span;
-  /** What follows it in the item. */
-  rest: string;
-}
+type WrittenId = NonNullable<ReturnType<typeof writtenId>>;
 
-function writtenId({ value, span }: Spanned<string>): WrittenId | undefined {
+/** Reads "3", "Task 3", "Phase 2 Task 3" or "Tasks 1-3" at the start of an item. */
+function writtenId({ value, span }: Spanned<string>) {
   const match = WRITTEN.exec(value);
   const group = (index: number) => {
     const [id, at] = [match?.[index], match?.indices?.[index]?.[0] ?? 0];
@@ -58,6 +50,7 @@ function writtenId({ value, span }: Spanned<string>): WrittenId | undefined {
     first,
     last,
     span: { start: span.start, end },
+    /** What follows it in the item. */
     rest: value.slice(end - span.start),
   };
 }
@@ -263,26 +256,7 @@ function afterBullet({ text, start }: Line) {
 }
 
 /** The plan's tasks, seen from the one whose references are being read. */
-export interface Surroundings {
-  /** The task is the only one in its file, so any tasks that it mentions are in other files. */
-  isAlone: boolean;
-  /** The plan's tasks are called steps or phases. */
-  countsSteps: boolean;
-  has(id: string): boolean;
-  isEarlier(id: string): boolean;
-  /** Whether an id is spelled as this task's is: `B1` beside `A2`, but not `S3` beside `4`. */
-  isAlike(id: string): boolean;
-  /** Takes `T3` for task 3, where no task has the id `T3`. */
-  resolve(written: Spanned<string>): { id: string; idSpan: Span };
-  /** The tasks written between two, if both exist. */
-  between(from: string, to: string): string[] | undefined;
-  earlier(): string[];
-  isInPhase(id: string, phase: string): boolean;
-  inPhase(id: string): string[];
-  hasExactName(name: string): boolean;
-  /** One word could be a package, so only a phrase may match an earlier task loosely. */
-  hasName(name: string): boolean;
-}
+export type Surroundings = ReturnType<ReturnType<typeof surroundingsIn>>;
 
 const PHASE_ID = new RegExp(`^\\P{L}{0,8}${PHASE}`, 'iu');
 
@@ -296,7 +270,7 @@ export function surroundingsIn(
   { sections, name: format }: { sections: Section[]; name: FormatName },
   title: string | undefined,
   prose: string,
-): (section: Section) => Surroundings {
+) {
   const positions = new Map(sections.map(({ id }, index) => [id, index]));
   const names = groupBy(sections, ({ name }) => comparable(name));
   const leaves = sections.filter(isLeaf);
@@ -305,23 +279,28 @@ export function surroundingsIn(
   const groups = sections.map((section) => ({ ...section, leaves: [] }));
   const named = { ...EMPTY_PLAN, groups };
 
-  return (section) => {
+  return (section: Section) => {
     const isEarlier = ({ body }: { body: Span }) => body.end <= section.body.start;
     const earlierOf = (others: Section[]) => others.filter(isEarlier).map(({ id }) => id);
     const hasExactName = (name: string) =>
       names.get(comparable(name))?.some((other) => other !== section) ?? false;
     return {
+      /** The task is the only one in its file, so any tasks that it mentions are in other files. */
       isAlone: sections.length === 1 && prose.startsWith('# ', section.heading.start),
+      /** The plan's tasks are called steps or phases. */
       countsSteps: format === 'steps',
-      has: (id) => positions.has(id),
-      isEarlier: (id) => (positions.get(id) ?? Infinity) < (positions.get(section.id) ?? 0),
-      isAlike: (id) => shapeOf(id) === shapeOf(section.id),
-      resolve({ value, span }) {
+      has: (id: string) => positions.has(id),
+      isEarlier: (id: string) => (positions.get(id) ?? Infinity) < (positions.get(section.id) ?? 0),
+      /** Whether an id is spelled as this task's is: `B1` beside `A2`, but not `S3` beside `4`. */
+      isAlike: (id: string) => shapeOf(id) === shapeOf(section.id),
+      /** Takes `T3` for task 3, where no task has the id `T3`. */
+      resolve({ value, span }: Spanned<string>) {
         const bare = value.replace(/^T-?/, '');
         const id = !positions.has(value) && positions.has(bare) ? bare : value;
         return { id, idSpan: { start: span.end - id.length, end: span.end } };
       },
-      between(from, to) {
+      /** The tasks written between two, if both exist. */
+      between(from: string, to: string) {
         const [first, last] = [positions.get(from), positions.get(to)];
         if (first === undefined || last === undefined) return undefined;
         const isInner = (other: Section) =>
@@ -332,13 +311,14 @@ export function surroundingsIn(
           .map(({ id }) => id);
       },
       earlier: () => earlierOf(leaves),
-      isInPhase: (id, phase) =>
+      isInPhase: (id: string, phase: string) =>
         [title, sections[positions.get(id) ?? -1]?.phase?.value].some(
           (heading) => phaseOf(heading) === phaseKey(phase),
         ),
-      inPhase: (id) => earlierOf(phases.get(phaseKey(id)) ?? []),
+      inPhase: (id: string) => earlierOf(phases.get(phaseKey(id)) ?? []),
       hasExactName,
-      hasName(name) {
+      /** One word could be a package, so only a phrase may match an earlier task loosely. */
+      hasName(name: string) {
         if (hasExactName(name)) return true;
         const [only, other] = /\p{L} \p{L}|\p{Lo}{2}/u.test(name) ? targetsNamed(named, name) : [];
         return only !== undefined && !other && isEarlier(only);
