@@ -127,12 +127,24 @@ describe('runs export and runs import (POSIX)', () => {
     await assert.rejects(importRun(repo.root, file), /has run \w+ already/);
   });
 
-  it('refuse to export a copy of an included file', async () => {
-    writeFiles(halted.tasks[1].worktree, { 'notes.txt': `API_KEY=${SECRET}\n` });
-    await assert.rejects(
-      exportRun(repo.root, halted.run, `${file}.leak`),
-      /notes\.txt, which is a copy/,
-    );
+  it('export no credential, from a worktree, its history or saved work', async () => {
+    const { worktree } = halted.tasks[1];
+    const exporting = () => exportRun(repo.root, halted.run, `${file}.leak`);
+    const git = gitIn(worktree);
+    git('reset', '-q', halted.tipSha);
+    writeFiles(worktree, { 'client.js': `connect('${SECRET}');\n` });
+    await assert.rejects(exporting(), /the value of API_KEY in \.env \(client\.js\)/);
     assert.ok(!existsSync(`${file}.leak`));
+
+    git('add', 'client.js');
+    git('commit', '-qm', 'Connect');
+    const saved = `refs/planloom/saved/${halted.run}/earlier`;
+    git('update-ref', saved, 'HEAD');
+    writeFiles(worktree, { 'client.js': 'connect(key);\n' });
+    assert.ok((await exporting()).leftOut.includes(saved));
+    const clone = cloneOf(repo);
+    const { tasks } = await importRun(clone.root, `${file}.leak`);
+    assert.equal(readFileSync(join(tasks[1].worktree, 'client.js'), 'utf8'), 'connect(key);\n');
+    assert.ok(!clone.git('cat-file', '--batch-all-objects', '--batch').includes(SECRET));
   });
 });

@@ -168,7 +168,7 @@ export async function runsExport(run: string, file: string, { json }: { json?: b
   if (json) return printJson(exported);
   print([
     `Exported run ${exported.run} to ${file}. In another clone, run \`planloom runs import\` on that file.`,
-    ...section('Left out, since an agent committed an included file there', exported.leftOut),
+    ...section('Left out, because they hold an included file or a credential', exported.leftOut),
   ]);
 }
 

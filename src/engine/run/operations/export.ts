@@ -1,6 +1,6 @@
 // An export is a git bundle of one commit. Its tree holds `run.json`, and its parents are the
 // commits that the run needs, so git's own checksums cover all of it.
-import { existsSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { unique } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
@@ -17,6 +17,7 @@ import { readLog } from '../storage/log';
 import { eventsFile, jobsFolder, ownWorktree, sharedWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
 import type { Stored } from '../storage/upgrade';
+import { historySearch } from '../worktrees/leaks';
 import { saveTaskWork, workIn } from '../worktrees/save';
 
 export const EXPORT_FORMAT = 1;
@@ -41,7 +42,7 @@ export interface Manifest {
 export interface Exported {
   run: string;
   file: string;
-  /** The refs whose history was left out, because an agent had committed an included file there. */
+  /** The refs whose history was left out, because it holds an included file or a credential. */
   leftOut: string[];
 }
 
@@ -73,11 +74,20 @@ async function writeExport(run: Run, file: string): Promise<string[]> {
   const { git, state, folder } = run;
   const copied = [...state.setUps.values()].flatMap(({ included }) => included);
   const included = unique([...(await run.includedFiles()), ...copied]);
-  const holdsIncluded = (commits: string[]) => changesAnyOf(run, commits, included);
-
-  const worktrees = await snapshotWorktrees(run, holdsIncluded);
-  const own = await listRefs(git, branchRef(taskBranch(run.id, '')), savedRefs(run.id));
   const tip = (await readBranch(git, state.spec.branch))?.sha ?? state.tipSha;
+  const credentialIn = historySearch(run, tip);
+  const holdsSecret = async (commits: string[]) =>
+    (await changesAnyOf(run, commits, included)) || (await credentialIn(commits)) !== null;
+
+  const worktrees = await snapshotWorktrees(run, holdsSecret);
+  for (const [name, { work }] of Object.entries(worktrees)) {
+    const found = await credentialIn([work]);
+    if (!found) continue;
+    throw new Refusal(
+      `The work in ${join(state.worktreesPath, name)} holds the value of ${found}. Take it out, and export again.`,
+    );
+  }
+  const own = await listRefs(git, branchRef(taskBranch(run.id, '')), savedRefs(run.id));
   const refs = new Map(own.map(({ name, sha }) => [name, sha])).set(
     branchRef(state.spec.branch),
     tip,
@@ -93,8 +103,8 @@ async function writeExport(run: Run, file: string): Promise<string[]> {
     ...refs.values(),
     ...Object.values(worktrees).map(({ work }) => work),
   ]);
-  if (await holdsIncluded([...commits])) {
-    for (const sha of commits) if (await holdsIncluded([sha])) commits.delete(sha);
+  if (await holdsSecret([...commits])) {
+    for (const sha of commits) if (await holdsSecret([sha])) commits.delete(sha);
   }
   if (
     ![tip, ...Object.values(worktrees).map(({ work }) => work)].every((sha) => commits.has(sha))
@@ -124,7 +134,6 @@ async function writeExport(run: Run, file: string): Promise<string[]> {
   };
   const blobs = objects.flatMap(({ sha, type }) => (type === 'blob' ? sha : []));
   const root = await commitOf(run, manifest, [...commits], blobs);
-  await refuseCopies(run, root, included);
   await writeBundle(run, root, file);
   return [...refs].flatMap(([name, sha]) => (commits.has(sha) ? [] : name));
 }
@@ -137,7 +146,7 @@ async function changesAnyOf({ git, state }: Run, commits: string[], paths: strin
   return (await git.run(['rev-list', '-1', '--full-history', '--stdin'], { input, env })) !== '';
 }
 
-async function snapshotWorktrees(run: Run, holdsIncluded: (commits: string[]) => Promise<boolean>) {
+async function snapshotWorktrees(run: Run, holdsSecret: (commits: string[]) => Promise<boolean>) {
   const { git, state, repository } = run;
   const tasks = everyTaskEver(state).filter(({ attempt }) => attempt > 0);
   const owners = new Map(tasks.toReversed().map((task) => [ownWorktree(state, task), task]));
@@ -156,9 +165,9 @@ async function snapshotWorktrees(run: Run, holdsIncluded: (commits: string[]) =>
     if (isHalfDone)
       await saveTaskWork(run, task, `The unfinished ${isHalfDone} in task ${task.task.id}`);
     const actual = (!isHalfDone && found) || (branch?.sha ?? base);
-    // If the agent committed an included file, its commits are left out and its other changes are
-    // exported as uncommitted work.
-    const head = (await holdsIncluded([actual])) ? base : actual;
+    // If the agent committed an included file or a credential, its commits are left out and its
+    // files are exported as uncommitted work.
+    const head = (await holdsSecret([actual])) ? base : actual;
     const tree = isHalfDone ? `${head}^{tree}` : await workIn(run, folder, head);
     const work = await commitTree(git, {
       tree,
@@ -197,27 +206,6 @@ async function commitOf({ git }: Run, manifest: Manifest, parents: string[], blo
   return git.run(['hash-object', '-t', 'commit', '-w', '--stdin'], {
     input: `${lines.join('\n')}\n\nAn exported run\n`,
   });
-}
-
-/** Refuses if the run's work holds a copy, under any name, of an included file with a credential. */
-async function refuseCopies(run: Run, root: string, included: string[]): Promise<void> {
-  const { checkout, baseSha } = run.state.spec;
-  const files = included
-    .map((path) => join(checkout, path))
-    .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
-  if (files.length === 0) return;
-  const hashes = await run.git.list(['hash-object', '--no-filters', '--stdin-paths'], {
-    input: `${files.join('\n')}\n`,
-  });
-  for (const line of await run.git.list(['rev-list', '--objects', root, `^${baseSha}`])) {
-    const [sha = '', ...name] = line.split(' ');
-    const original = files[hashes.indexOf(sha)];
-    const text = original && readFileSync(original, 'utf8');
-    if (!text || run.secrets.hideCredentials(text) === text) continue;
-    throw new Refusal(
-      `The run's work holds ${name.join(' ')}, which is a copy of ${original}. Nothing was exported.`,
-    );
-  }
 }
 
 async function writeBundle({ git, id, state }: Run, root: string, file: string): Promise<void> {

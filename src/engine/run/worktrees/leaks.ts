@@ -48,6 +48,29 @@ export async function findCredentials(run: Run, work: Uncollected): Promise<stri
   return `The agent's work holds the value of ${listOf(unique(found))}, so none of it lands. ${undo}Take the value out, and have the code read it when it runs. If it is no secret, accept the task.`;
 }
 
+/**
+ * Returns a function that says where some commits, or their history beyond the run's branch at `tip`,
+ * hold a credential. That function returns null if they hold none.
+ */
+export function historySearch(run: Run, tip: string) {
+  const leaksIn = leakFinder(run, tip);
+  return async (commits: string[]): Promise<string | null> => {
+    if (run.secrets.credentials().length === 0) return null;
+    const input = [...commits, `^${tip}`, `^${run.state.spec.baseSha}`, ''].join('\n');
+    const lines = await run.git.list(['rev-list', '--objects', '--stdin'], { input });
+    const objects = lines.map((line) => {
+      const [sha = '', ...path] = line.split(' ');
+      return { sha, path: path.join(' ') };
+    });
+    if ((await leaksIn(await readAll(run, objects))).length === 0) return null;
+    for (const object of objects) {
+      const [leak] = await leaksIn(await readAll(run, [object]));
+      if (leak) return `${leak.label} (${object.path || 'a file name or a commit message'})`;
+    }
+    return null;
+  };
+}
+
 /** A value that the plan or the repository holds already, such as `postgres`, is no leak. */
 function leakFinder(run: Run, base: string) {
   const credentials = run.secrets.credentials();
