@@ -94,11 +94,14 @@ describe('proposed tasks', () => {
 
 describe('a dependency that an agent has named', () => {
   const blocked = say({ task_status: 'blocked', needs: ['2'], message: 'I need it' });
+  /** A command on a paused run starts only Task 1, so Task 2 stays pending. */
   async function waiting() {
-    const project = steerable(planOf(task(1, NONE), task(2, NONE)), {
+    const project = steerable(planOf(task(1, NONE), task(2, NONE), task(7, NONE)), {
       sh: `if [ $PLANLOOM_TASK_ID.$PLANLOOM_TURN = 1.1 ]; then ${blocked}; else touch $PLANLOOM_TASK_ID.txt; fi`,
     });
-    await project.run({ only: ['1'] });
+    await project.run({ only: ['7'] });
+    const view = await project.steer({ kind: 'tell', task: '1', text: 'Start' });
+    assert.deepEqual([taskOf(view, 1).learnedNeeds, taskOf(view, 2).state], [['2'], 'pending']);
     return project;
   }
 
@@ -112,7 +115,7 @@ describe('a dependency that an agent has named', () => {
 
   it('is reported to the agent as skipped when an amendment removes it', async () => {
     const project = await waiting();
-    assertSucceeded((await amend(project, () => planOf(task(1, NONE)))).view);
+    assertSucceeded((await amend(project, () => planOf(task(1, NONE), task(7, NONE)))).view);
     assert.match(project.mark('prompt-1-2'), /Task 2, .*no longer in the plan.* was skipped/);
   });
 });
