@@ -85,6 +85,19 @@ export function withoutTicks(text: string): string {
   return applyEdits(text, spans);
 }
 
+/** The plan without ticks, dependencies and Execution Mode, so that editing those changes no task. */
+export function withoutBookkeeping({ text, tasks, executionModeSection }: Plan): string {
+  const characters = withoutTicks(text).split('');
+  const blank = ({ start, end }: Span) => characters.fill(' ', start, end);
+  if (executionModeSection) blank(executionModeSection.span);
+  for (const { span } of tasks.flatMap(({ annotations }) => annotations)) {
+    const lineStart = text.lastIndexOf('\n', span.start) + 1;
+    const alone = !/[\p{L}\p{N}]/u.test(text.slice(lineStart, span.start));
+    blank({ start: alone ? lineStart : span.start, end: span.end });
+  }
+  return characters.join('');
+}
+
 /**
  * Matches the tasks, or the groups, of two versions of a plan. A renamed one is matched by its
  * body.
@@ -116,6 +129,36 @@ export function idsIn(current: string, approved: string): Map<string, string> {
   );
   const isSamePlan = telling.length * 2 >= Math.min(before.tasks.length, after.tasks.length);
   return new Map(isSamePlan ? matches.map(([now, old]) => [old.id, now.id]) : []);
+}
+
+/** An edit that adds more words than this to a task is taken to ask for other work. */
+const MOST_NEW_WORDS = 3;
+
+/**
+ * The ids in `approved` of the tasks that ask for more in `current`: they have gained a step, or more
+ * words than a rewording brings. What the run's own agents wrote, in the plans `byAgents`, is not new.
+ */
+export function extendedIn(current: string, approved: string, byAgents: string[] = []): string[] {
+  if (current === approved) return [];
+  const contentsOf = (text: string) => {
+    const plan = parsePlan(text);
+    const essence = withoutBookkeeping(plan);
+    const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
+    const contents = [...idsIn(text, approved)].flatMap(([id, idThere]) => {
+      const task = tasks.get(idThere);
+      if (!task) return [];
+      const details = essence.slice(task.heading.end, task.body.end).toLowerCase();
+      const words = new Set(details.match(/\p{sc=Han}|[^\P{L}\p{sc=Han}]+/gu));
+      return [[id, { words, steps: stepsDone(task).length }] as const];
+    });
+    return new Map(contents);
+  };
+  const known = [approved, ...byAgents].map(contentsOf);
+  return [...contentsOf(current)].flatMap(([id, { words, steps }]) => {
+    const versions = known.flatMap((plan) => plan.get(id) ?? []);
+    const added = [...words].filter((word) => !versions.some((old) => old.words.has(word)));
+    return added.length > MOST_NEW_WORDS || versions.every((old) => steps > old.steps) ? id : [];
+  });
 }
 
 const OPEN = 'pending|to.?do|open|not.started|draft|approved|ready';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { amendRun, mergeRun } from '../../../src/engine/api/lifecycle';
+import { amendRun, mergeRun, steerRun } from '../../../src/engine/api/lifecycle';
 import { taskChanges, unseenChanges } from '../../../src/engine/run/operations/changes';
 import { deleteMergedBranch } from '../../../src/engine/run/operations/merge';
 import { readConflict } from '../../../src/engine/run/operations/resolve';
@@ -168,6 +168,61 @@ describe('ticks', () => {
       ['a', 'b', 'c'],
     );
     assert.equal(boxesIn(planOnDisk(project)), 'xx ');
+  });
+
+  it('leave out a task that has gained work since, and not one that was only reworded', async () => {
+    const notes = `sed 's/^### Task 4.*/&\\n\\nIts agent has left some long notes here./' plan.md > next`;
+    const fourth = task(4, { files: ['Modify: `plan.md`'], sh: `${notes}; mv next plan.md` });
+    const project = steerable(planOf(task(1), task(2), task(3), fourth));
+    await project.run();
+    const edits = {
+      'Write 1': '- [ ] Test',
+      'Write 2': 'Also export each row as a spreadsheet.',
+      'Write 3': 'As before.',
+    };
+    const edited = planOnDisk(project).replace(
+      /(Write [123])\n/g,
+      (line, name) => `${line}\n${edits[name]}\n`,
+    );
+    project.commit({ 'plan.md': edited });
+    const { message } = await mergeRun({ cwd: project.root });
+    assert.equal(boxesIn(planOnDisk(project)), '   xx');
+    assert.match(message, /Not ticked: Tasks 1 and 2\./);
+  });
+
+  it('of a skipped task that was edited come only from a retry on its new text', async () => {
+    const project = steerable(planOf(task(1), task(2, { sh: ask('Which?') })));
+    const retry = () => project.steer({ kind: 'retry', task: '2' });
+    await project.run();
+    assertSucceeded(await project.steer({ kind: 'skip', task: '2' }));
+    project.commit({ 'plan.md': planOf(task(1), task(2)) });
+    await assert.rejects(retry(), /Task 2 has been edited in the plan/);
+    await amend(project);
+    assertSucceeded(await retry());
+    await merge(project);
+    assert.deepEqual([boxesIn(planOnDisk(project)), project.show('2.txt', 'main')], ['xx', '2']);
+  });
+
+  it('wait for work on the new text of a rewritten task, which then does not run again', async () => {
+    const sh = `echo $PLANLOOM_TURN >> 1.txt; ${byTurn(ask('Which?'), ':', ask('Sure?'), ':')}`;
+    const project = steerable(planOf(task(1, { sh })));
+    const boxAfterMerge = () => merge(project).then(() => boxesIn(planOnDisk(project)));
+    await project.run();
+    await tell(project);
+    project.commit({ 'plan.md': planOf(task(1, { sh: `${sh} # And more` })) });
+    await amend(project);
+    await tell(project);
+    await project.steer({ kind: 'skip', task: '1' });
+    assert.equal(await boxAfterMerge(), ' ');
+
+    await tell(project);
+    // The changed config needs approval, which must not bring in the task that the plan has gained.
+    project.configure({ planloom: { retries: 1 } });
+    project.commit({ 'plan.md': `${planOnDisk(project)}\n${task(2)}` });
+    const commands = [{ kind: 'tell', task: '1', text: 'More' }];
+    assertSucceeded(await steerRun({ cwd: project.root, commands, approve: () => true }));
+    assert.equal(await boxAfterMerge(), 'x ');
+    assert.equal(project.show('1.txt', 'main'), '1\n2\n4\n5');
   });
 
   it("that a run made itself are no change to its plan, and the user's are", async () => {

@@ -193,12 +193,13 @@ function amended({ tasks }: RunState, next: RunSpec): RunSpec {
       // when approving an amendment. The approved ones are therefore kept.
       checks: old.checks,
     };
-    return { ...task, ...briefOf(old), done, isolation, ...landed, onRestart: briefOf(task) };
+    const onRestart = task.onRestart ?? briefOf(task);
+    return { ...task, ...briefOf(old), done, isolation, ...landed, onRestart };
   };
   return { ...next, tasks: next.tasks.map(asItWas) };
 }
 
 /** The parts of a task that say what is asked, and of which agent. */
-function briefOf({ textHash, agent, role, mustReport, estimateUSD }: RunTask) {
+export function briefOf({ textHash, agent, role, mustReport, estimateUSD }: RunTask) {
   return { textHash, agent, role, mustReport, estimateUSD };
 }

@@ -6,7 +6,7 @@ import { listOf } from '../../base/words';
 import { HUMAN } from '../../plan/graph/graph-task';
 import { checksFor, overruledByAccepting } from './checks';
 import type { EventOf, Logged, TaskEvent } from './events';
-import { describeFindings } from './messages';
+import { describeFindings, GO_ON } from './messages';
 import { wasOvertaken } from './repair';
 import { groupOf, taskIn, type RunState } from './state';
 import {
@@ -14,6 +14,7 @@ import {
   FIRST_TURN,
   hasLanded,
   problemOf,
+  rewrittenText,
   turnOf,
   workOf,
   type Conflict,
@@ -92,8 +93,11 @@ function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent
       if (event.carry?.tip_sha === null) moveBase(task, event.carry.base_sha);
       return;
     case 'task.merge_conflict':
+      task.resolving = null;
+      return;
     case 'task.skipped':
       task.resolving = null;
+      task.toldOf = task.landedFor;
       return;
     case 'task.waiting':
       return openSpan(task, 'wait', event.ts);
@@ -111,6 +115,7 @@ function recordHistory(state: RunState, task: TaskState, event: Logged<TaskEvent
       task.landed = [...task.landed, ...event.commit_shas];
       task.landedFiles = unique([...task.landedFiles, ...(work?.changed ?? [])]);
       task.landedWork = work;
+      task.landedFor = task.toldOf;
       task.borrowed = [];
       state.landedSeq = event.seq;
       state.flaky.push(...(event.flaky ?? []).map((check) => ({ task: event.task_id, check })));
@@ -252,6 +257,7 @@ function recordMessage(
     task.partial = task.hadLastTry = false;
   }
   if (cause === 'user') task.awaited = [];
+  if (cause === 'user' && message !== GO_ON) task.toldOf = rewrittenText(task);
   task.learnedNeeds = unique([...task.learnedNeeds, ...needs]);
   if (cause === 'review') {
     task.reviews.rounds += 1;

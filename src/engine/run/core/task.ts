@@ -213,6 +213,12 @@ export class TaskState {
   landedWork: Work | null = null;
   /** What it was asked to add after it had landed. Null unless it has had a follow-up. */
   followUp: Message[] | null = null;
+  /**
+   * The `rewrittenText` that the user has since told its agent about (`toldOf`), and the one for
+   * which that work has landed (`landedFor`).
+   */
+  toldOf: string | null = null;
+  landedFor: string | null = null;
 
   constructor(public task: RunTask) {
     this.phase = task.done
@@ -220,6 +226,10 @@ export class TaskState {
       : { kind: 'ready', turn: FIRST_TURN };
   }
 }
+
+/** The hash of the text that an amendment gave the task after it had started. Null if none did. */
+export const rewrittenText = ({ task: { textHash, onRestart } }: TaskState) =>
+  onRestart && onRestart.textHash !== textHash ? onRestart.textHash : null;
 
 /** The task's phase, ignoring an acceptance that has not taken effect yet. */
 export const phaseOf = ({ phase }: TaskState) => (phase.kind === 'accepted' ? phase.before : phase);

@@ -8,20 +8,16 @@ import { readBlob, writeBlob } from '../../git/changes';
 import type { Git } from '../../git/git';
 import { transplant } from '../../git/transplant';
 import { commitTree, overlay } from '../../git/trees';
-import { idsIn, progressFile, withProgressOf } from '../../plan/tick';
+import { extendedIn, idsIn, progressFile, withProgressOf } from '../../plan/tick';
 import type { Run } from '../context/run';
 import type { Move } from '../core/events';
 import type { RunState } from '../core/state';
-import type { TaskState } from '../core/task';
+import { rewrittenText, type TaskState } from '../core/task';
 import { hasEverLanded, planIdOf } from '../view/plan-edits';
 import { ensureBranch } from './branch';
 
-/** An amendment rewrote the task after it had started, and nobody has told its agent anything since. */
-const isRewritten = ({ task, turns, followUp }: TaskState) =>
-  task.onRestart !== undefined &&
-  task.onRestart.textHash !== task.textHash &&
-  followUp === null &&
-  !turns.some(({ told }) => told.some(({ cause }) => cause === 'user'));
+/** An amendment rewrote the task after it had started, and no work has landed for the new text. */
+const isRewritten = (task: TaskState) => ![null, task.landedFor].includes(rewrittenText(task));
 
 /** The user removed the task's commits from the base, and a later merge has followed that. */
 const isRemoved = ({ mergedSha }: RunState, { landed, landedWork }: TaskState) =>
@@ -32,8 +28,38 @@ const tasksToTick = (state: RunState) =>
     (task) => hasEverLanded(task) && !isRewritten(task) && !isRemoved(state, task),
   );
 
-const progressIn = ({ state, planText }: Run, path: string, text: string) =>
-  progressFile(path, planText, text, tasksToTick(state).map(planIdOf));
+/**
+ * The update that ticks `text`, a version of the plan, except where it asks for more than was done.
+ * In a merge, `onto` is the base branch's commit.
+ */
+async function progressIn(run: Run, path: string, text: string, onto?: string) {
+  const { state, planText } = run;
+  const tasks = tasksToTick(state);
+  const byAgents: string[] = [];
+  for (const { landedFiles, landedWork } of text === planText ? [] : tasks) {
+    const plan = landedWork && landedFiles.includes(path) && (await planAt(run, landedWork.tip));
+    if (plan) byAgents.push(plan.text);
+  }
+  const extended = new Set(extendedIn(text, planText, byAgents));
+  const isExtended = (task: TaskState) => extended.has(planIdOf(task));
+  noteUnticked(
+    run,
+    tasks.filter(isExtended),
+    'The plan has text there that this run was not given. Tick it yourself if that needs no work.',
+  );
+  // The branch's ticks were for the earlier text, but git may have merged them into the new one.
+  const isOutdated = extended.size > 0 || [...state.tasks.values()].some(isRewritten);
+  const base = onto && isOutdated ? await planAt(run, onto) : null;
+  const reset = base ? withProgressOf(base.text, text) : text;
+  const finished = tasks.filter((task) => !isExtended(task)).map(planIdOf);
+  const progress = progressFile(path, planText, reset, finished) ?? { path, text: reset };
+  return progress.text === text ? null : progress;
+}
+
+function noteUnticked(run: Run, tasks: TaskState[], why: string): void {
+  if (tasks.length > 0)
+    run.note(`Not ticked: ${tasksLabel(tasks.map(({ task }) => task.id))}. ${why}`);
+}
 
 /** The plan as a commit holds it. Null if it is not there as a text file. */
 async function planAt({ git, state }: Run, commit: string) {
@@ -47,9 +73,9 @@ async function planAt({ git, state }: Run, commit: string) {
 
 type StoredPlan = Awaited<ReturnType<typeof planAt>>;
 
-async function commitTicks(run: Run, tip: string, plan: StoredPlan): Promise<string> {
+async function commitTicks(run: Run, tip: string, plan: StoredPlan, onto?: string) {
   const { git } = run;
-  const progress = plan && progressIn(run, plan.path, plan.text);
+  const progress = plan && (await progressIn(run, plan.path, plan.text, onto));
   if (!plan || !progress) return tip;
   const { path, text } = progress;
   // If a task has already written the progress file beside the plan, its fuller version is kept.
@@ -68,33 +94,31 @@ async function commitTicks(run: Run, tip: string, plan: StoredPlan): Promise<str
 }
 
 /** `tip`, with one more commit if a landed task is not ticked there yet. No branch moves. */
-export const withTicks = async (run: Run, tip: string) =>
-  commitTicks(run, tip, await planAt(run, tip));
+export const withTicks = async (run: Run, tip: string, onto?: string) =>
+  commitTicks(run, tip, await planAt(run, tip), onto);
 
 /** The last step of a successful run: the move that ticks the landed tasks on its branch. */
 export async function tickPlan(run: Run): Promise<Move | null> {
   if (!run.state.spec.planPath) return null;
   const tip = await ensureBranch(run);
   const plan = await planAt(run, tip);
-  if (plan) noteUnticked(run, plan.text);
+  if (plan) explainMissingTicks(run, plan.text);
   const commit = await commitTicks(run, tip, plan);
   const then = { event: 'run.plan_ticked', feature_branch_sha: commit } as const;
   return commit === tip ? null : { from_sha: tip, to_sha: commit, then };
 }
 
-function noteUnticked(run: Run, text: string): void {
+function explainMissingTicks(run: Run, text: string): void {
   const { state, planText } = run;
-  const note = (tasks: TaskState[], why: string) => {
-    if (tasks.length > 0)
-      run.note(`Not ticked: ${tasksLabel(tasks.map(({ task }) => task.id))}. ${why}`);
-  };
-  note(
+  noteUnticked(
+    run,
     [...state.tasks.values()].filter((task) => hasEverLanded(task) && isRewritten(task)),
     'The plan was edited there after the agent had started, so what landed follows the earlier text.',
   );
   if (text === planText) return;
   const [approved, onBranch] = [idsIn(planText, planText), idsIn(text, planText)];
-  note(
+  noteUnticked(
+    run,
     tasksToTick(state).filter((t) => approved.has(planIdOf(t)) && !onBranch.has(planIdOf(t))),
     "The branch has another version of the plan. `planloom runs merge` ticks the base branch's version.",
   );
@@ -106,7 +130,7 @@ export async function tickInCheckout(run: Run, checkout: string, tip: string): P
   const file = plan && join(checkout, plan.path);
   const content = file && existsSync(file) && readFileSync(file);
   if (!content || !isUtf8(content)) return;
-  const progress = progressIn(run, plan.path, content.toString());
+  const progress = await progressIn(run, plan.path, content.toString());
   if (progress?.path === plan.path) writeFileSync(file, progress.text);
 }
 

@@ -25,7 +25,7 @@ export async function catchUp(
 ): Promise<Rebased | Conflict> {
   const git = run.git.at(mergeWorktree(run.state));
   const rebased = async (caughtUp: string): Promise<Rebased> => {
-    const tip = await withTicks(run, caughtUp);
+    const tip = await withTicks(run, caughtUp, onto);
     const commits = await run.git.list(['rev-list', '--reverse', `${onto}..${tip}`, '--']);
     return { kind: 'rebased', onto, tip, commits };
   };

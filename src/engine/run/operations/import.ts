@@ -21,7 +21,6 @@ import type { RunState } from '../core/state';
 import { problemOf } from '../core/task';
 import { writeReport } from '../driver/real-effects';
 import { whileLocked } from '../driver/take-over';
-import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { Journal } from '../storage/journal';
 import { acquireLock } from '../storage/lock';
@@ -32,7 +31,6 @@ import {
   makeStateFolder,
   sharedWorktree,
   stateFolderOf,
-  storedPlan,
   worktreesRoot,
 } from '../storage/paths';
 import {
@@ -50,6 +48,7 @@ import { viewOfFolder } from '../view/runs';
 import { removeIfEmpty } from '../worktrees/clean-up';
 import { markImported } from '../worktrees/imported';
 import { EXPORT_FORMAT, EXPORT_REFS, MANIFEST, PLAN_COPY, type Manifest } from './export';
+import { proposeWithStoredPlan } from './propose';
 
 /** Where the run will live in this repository. */
 interface Place {
@@ -288,11 +287,9 @@ export async function approveImport(
   stored: StoredRun,
   approve?: (proposal: Proposal) => boolean | Promise<boolean>,
 ): Promise<void> {
-  const { repository, folder, state } = stored;
+  const { state } = stored;
   if (!isUnapproved(state.spec)) return;
-  const { planFile, overrides } = state.spec;
-  const planText = storedPlan(folder, state);
-  const proposal = await draft({ repository, planFile, planText, overrides, earlier: state });
+  const proposal = await proposeWithStoredPlan(stored);
   if ((await approve?.(proposal)) !== true) throw notApproved(state);
   const record = ({ journal }: Run) => {
     if (isUnapproved(journal.state.spec))

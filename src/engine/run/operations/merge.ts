@@ -57,6 +57,7 @@ export async function mergeRun(
       const activity = run.commands.get(BASE_CONFLICT);
       if (activity) onProgress?.(activity);
     };
+    const earlierNotes = run.state.notes.length;
     const result = await driveMerge(run, signal)
       .then(async (end) =>
         end?.kind === 'failure' && (await needsMergeCommit(run)) ? driveMerge(run, signal) : end,
@@ -65,7 +66,8 @@ export async function mergeRun(
       .finally(() => tidy(run).catch(logFailure('Cleaning up after a merge')));
     run.journal.close();
     lock.release();
-    return result;
+    const notes = run.state.notes.slice(earlierNotes);
+    return { ...result, message: [result.message, ...notes].join('\n') };
   };
   const outcome = await takeOver(stored, merge, { purpose: 'merge' });
   return { ...outcome, run: viewOfFolder(stored.folder) };

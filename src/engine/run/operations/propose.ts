@@ -10,7 +10,7 @@ import { branchNames, clashOf, mayRename } from '../proposing/branches';
 import { draft } from '../proposing/draft';
 import { readSettings } from '../proposing/settings';
 import { stateFolderOf, storedPlan } from '../storage/paths';
-import { lockObstacle, type StoredRun } from '../storage/runs';
+import { findRun, lockObstacle, type StoredRun } from '../storage/runs';
 import { isPlanEdited } from '../view/plan-edits';
 import type { Proposal } from '../view/proposal';
 
@@ -40,6 +40,13 @@ export async function proposeAgain(
   return draft({ repository, planFile, planText, overrides, earlier: state });
 }
 
+/** The proposal for continuing a run under the present config, with the plan as it was approved. */
+export function proposeWithStoredPlan({ repository, folder, state }: StoredRun): Promise<Proposal> {
+  const { planFile, overrides } = state.spec;
+  const planText = storedPlan(folder, state);
+  return draft({ repository, planFile, planText, overrides, earlier: state });
+}
+
 /**
  * Says whether the plan or the config on disk has changed since `spec` was made. Null if neither
  * has.
@@ -62,10 +69,12 @@ export const changeInRun = ({ folder, state }: Pick<StoredRun, 'folder' | 'state
 /** Why a proposal can no longer be approved. Null if it is still valid. */
 export async function voidedBy(proposal: Proposal): Promise<Problem | null> {
   const { spec, resumes, planText, hash } = proposal;
-  const change =
-    hash === hashOf(planText, spec)
-      ? changeSince(spec, resumes !== null)
-      : 'The proposal was altered after it was made.';
+  if (hash !== hashOf(planText, spec))
+    return { message: 'The proposal was altered after it was made.' };
+  const run = resumes === null ? null : (await findRun(spec.checkout, resumes)).state;
+  // A follow-up on a run that has succeeded does not read the plan on disk.
+  const keepsPlan = run?.outcome === 'succeeded' && run.spec.planHash === spec.planHash;
+  const change = keepsPlan ? changeInConfig(spec) : changeSince(spec, run !== null);
   if (change) return { message: change };
   return resumes ? null : changeInRepository(spec);
 }

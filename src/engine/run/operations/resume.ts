@@ -19,11 +19,17 @@ import { lockHolder } from '../storage/lock';
 import { conflictReport, makeIgnoredFolder } from '../storage/paths';
 import { findRun, lockObstacle } from '../storage/runs';
 import { launchedJob } from '../view/observe';
-import type { ResumeProposal } from '../view/proposal';
+import type { Proposal, ResumeProposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { viewOfFolder } from '../view/runs';
 import { removeScratchWorktrees } from '../worktrees/clean-up';
-import { changeInConfig, changeInRun, proposeAgain, whyVoid } from './propose';
+import {
+  changeInConfig,
+  changeInRun,
+  proposeAgain,
+  proposeWithStoredPlan,
+  whyVoid,
+} from './propose';
 
 /**
  * Describes what a resume would do, and which tasks need the user's decision first. It changes
@@ -47,11 +53,11 @@ export async function proposeResume(
   if (locked) throw new Refusal(locked);
 
   const moved = await movedPlan(state.spec);
-  const stale =
-    state.outcome === 'succeeded'
-      ? forCommands && changeInConfig(state.spec)
-      : (moved ?? changeInRun(stored));
-  const changed = stale ? await proposeAgain(stored, moved) : null;
+  let changed: Proposal | null = null;
+  if (state.outcome === 'succeeded') {
+    // A follow-up obeys the config, but starts none of the work that the plan has gained since.
+    if (forCommands && changeInConfig(state.spec)) changed = await proposeWithStoredPlan(stored);
+  } else if (moved ?? changeInRun(stored)) changed = await proposeAgain(stored, moved);
   const superseded = supersededBy(state, changed?.spec);
   const mismatched = tasksWith(state, 'merged')
     .map(({ task }) => task.id)

@@ -8,9 +8,11 @@ import { inBackground } from '../driver/background';
 import { Inbox } from '../storage/inbox';
 import { readState } from '../storage/journal';
 import { findRun, hasEngine, isUnapproved, refuseFromJob, type StoredRun } from '../storage/runs';
+import { isPlanEdited } from '../view/plan-edits';
 import type { Proposal } from '../view/proposal';
 import type { RunHandle } from '../view/run-view';
 import { approveImport } from './import';
+import { proposeAgain } from './propose';
 import { proposeResume, resumeRun } from './resume';
 
 interface Resuming {
@@ -92,6 +94,7 @@ async function resumeWith(stored: StoredRun, commands: Steering[], { approve, de
     if (!('task' in command) || ids.includes(command.task)) continue;
     throw new Refusal(`Run ${state.run} has no task ${command.task}.`);
   }
+  if (state.outcome === 'succeeded') await requireApprovedText(stored, commands);
   if (!changed && isUnapproved(state.spec)) await approveImport(stored, approve);
   if (changed && (await approve?.(changed)) !== true) {
     throw new Refusal(
@@ -101,6 +104,19 @@ async function resumeWith(stored: StoredRun, commands: Steering[], { approve, de
   if (!detach) return resumeRun({ ...proposal, changed }, commands);
   await inBackground({ kind: 'resume', proposal: { ...proposal, changed }, request: commands });
   return null;
+}
+
+/** A run that has succeeded keeps its approved plan, so a retry would not get a task's edited text. */
+async function requireApprovedText(stored: StoredRun, commands: Steering[]) {
+  const { folder, state } = stored;
+  const retried = commands.flatMap((command) => (command.kind === 'retry' ? command.task : []));
+  if (retried.length === 0 || !isPlanEdited(folder, state)) return;
+  for (const { id, textHash } of (await proposeAgain(stored)).spec.tasks) {
+    if (!retried.includes(id) || textHash === state.tasks.get(id)?.task.textHash) continue;
+    throw new Refusal(
+      `Task ${id} has been edited in the plan. Approve that with \`planloom runs amend ${state.run}\`, and then retry it.`,
+    );
+  }
 }
 
 async function requireResolved(stored: StoredRun, commands: Steering[]) {

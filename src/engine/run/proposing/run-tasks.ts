@@ -1,7 +1,7 @@
 import { isAgentName, mustReport } from '../../agents/inspect';
 import { uniqueBy } from '../../base/collections';
 import { Refusal } from '../../base/refusal';
-import { positionsIn, slice, type Span } from '../../base/text';
+import { positionsIn, slice } from '../../base/text';
 import type { Config } from '../../plan/config/config';
 import type { Analysis, Edge, Graph } from '../../plan/graph/graph';
 import { HUMAN } from '../../plan/graph/graph-task';
@@ -9,12 +9,12 @@ import { needsFirst } from '../../plan/graph/order';
 import { matchTasks } from '../../plan/identity';
 import type { Plan } from '../../plan/plan';
 import { nextFreeId } from '../../plan/read/markdown/task-heading';
-import { withoutTicks } from '../../plan/tick';
-import { hasStarted } from '../core/commands';
+import { withoutBookkeeping } from '../../plan/tick';
+import { briefOf, hasStarted } from '../core/commands';
 import { hashOf, slugsFor } from '../core/names';
 import { usesContainers, type RunTask } from '../core/spec';
 import { everyTaskEver, type RunState } from '../core/state';
-import { isLeftOut, turnOf, type TaskState } from '../core/task';
+import { isLeftOut, rewrittenText, turnOf, type TaskState } from '../core/task';
 import { hasEverLanded } from '../view/plan-edits';
 
 interface TaskDefaults {
@@ -113,11 +113,15 @@ export function withRunIds(graph: RunGraph, plan: Plan, earlier: RunState | unde
   const needsOf = needsPastBegun(graph.tasks, (id) => begun.has(runId(id)));
   const tasks = graph.tasks.map((task): RunTask => {
     const id = runId(task.id);
-    const [old, textHash] = [earlier.tasks.get(id), hashWith(id, task)];
+    const [old, written] = [earlier.tasks.get(id), hashWith(id, task)];
+    // An amendment has already dealt with this text, so it is no reason to start the task again.
+    const wasAmended = old && rewrittenText(old) === written;
+    const textHash = wasAmended ? old.task.textHash : written;
     const isOwnTick = old && hasEverLanded(old) && old.task.textHash === textHash;
     return {
       ...task,
       ...{ id, textHash, slug: slugs.get(id) ?? id },
+      ...(wasAmended && { onRestart: { ...briefOf(task), textHash: written } }),
       ...(id !== task.id && { planId: task.id }),
       done: isOwnTick ? old.task.done : task.done,
       needs: needsOf(task).map((need) => ({ ...need, id: runId(need.id) })),
@@ -145,19 +149,6 @@ function needsPastBegun(tasks: RunTask[], hasBegun: (id: string) => boolean) {
     if (hasBegun(task.id)) passedOn.set(task.id, withInherited(task).filter(isOpen));
   }
   return (task: RunTask) => (hasBegun(task.id) ? task.needs : withInherited(task));
-}
-
-/** The plan without ticks, dependencies and Execution Mode, so that editing those changes no task. */
-function withoutBookkeeping({ text, tasks, executionModeSection }: Plan): string {
-  const characters = withoutTicks(text).split('');
-  const blank = ({ start, end }: Span) => characters.fill(' ', start, end);
-  if (executionModeSection) blank(executionModeSection.span);
-  for (const { span } of tasks.flatMap(({ annotations }) => annotations)) {
-    const lineStart = text.lastIndexOf('\n', span.start) + 1;
-    const alone = !/[\p{L}\p{N}]/u.test(text.slice(lineStart, span.start));
-    blank({ start: alone ? lineStart : span.start, end: span.end });
-  }
-  return characters.join('');
 }
 
 /** The tasks that these ids and ranges name, with all that they need or land with, in plan order. */
