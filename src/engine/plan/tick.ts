@@ -171,7 +171,7 @@ const PROGRESS_MARK = new RegExp(
   `${statusField(`${BEGUN}|${OPEN}`)}(?:, ?(?=\\S))?| ?(?:[✅✓✔☑]\\uFE0F?|[([](?:${BEGUN}|${OPEN})[)\\]])`,
   'giu',
 );
-const MARKED_BOX = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX~/-]\]/;
+const MARKED_BOX = /^([\s>]*(?:(?:[-*+]|\d+[.)])\s+)?)\[[xX~/-]\]/;
 
 /**
  * Returns `after` with its checkboxes, statuses and done marks reset to those of `before`. Other

@@ -11,7 +11,7 @@ export const TASK_WORDS = words(`
 
 export const PHASE_WORDS = words(`
   phase, stage, wave, chunk, part, milestone, batch, sprint, iteration, slice, fase, étape, stufe,
-  faza, faz, aşama, etap, tahap, giai đoạn, hito, фаза, этап, етап, 里程碑, 阶段, 階段, フェーズ, 단계`);
+  faza, faz, aşama, etap, tahap, giai đoạn, hito, المرحلة, фаза, этап, етап, 里程碑, 阶段, 階段, フェーズ, 단계`);
 
 /** The words, other than those for a phase, that a heading may use instead of "Task". */
 export const STEP_WORDS = words(`
@@ -23,7 +23,7 @@ const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
   work, todo, next, modify, create, roadmap, milestones, cambios, pasos, implementación, implementação,
   workstreams, passos, etapas, tareas, étapes, schritte, implementierungsschritte, umsetzung, stappen, langkah,
-  шаги, кроки, изменения, реализация, план, 步骤, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
+  шаги, кроки, изменения, реализация, план, 步骤, 步驟, 實作, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
 
 /** The numbered parts under a heading with one of these words are background, not tasks. */
 const BACKGROUND_WORDS = words(`
@@ -31,11 +31,12 @@ const BACKGROUND_WORDS = words(`
   causes, current, existing, decision, decisions, principles, considerations, options, alternatives,
   risk, risks, questions, requirements, assumptions, notes, references, future, out of scope,
   non-goals, edge cases, rollback, option, alternative, scenario, example, appendix, challenge,
+  installation, usage, troubleshooting,
   背景, 概述, 目标, 现状, 分析, 决策, 风险, 概要`);
 
 /** The checkboxes under one of these headings are acceptance criteria, not tasks. */
 export const CRITERIA_WORDS = words(`
-  criteria, definition of done, done when, success metrics, remaining work, open questions,
+  criteria, definition of done, done when, success metrics, criterios, critérios, métricas, remaining work, open questions,
   out of scope, non-goals, qa results, principles, constitution, guidelines, must_haves,
   验收标准, 完成标准, 成功标准, 成功指标, 完了条件, 受け入れ基準`);
 

@@ -171,6 +171,8 @@ describe('a free-form plan', () => {
     for (const [first, second, ids] of [
       ['## 1단계:', '## 2단계:', '1 2'],
       ['## 第1周：', '## 第2周：', '1 2'],
+      ['## 三、Phase 1：', '## 四、Phase 2：', '1 2'],
+      ['## Milestones\n- **Phase 1:**', '- **Phase 2:**', '1 2'],
       ['## Tahap 1:', '## Tahap 2:', '1 2'],
       ['## Phase I:', '## Phase II:', 'I II'],
       ['## Iteration B1 —', '## Iteration B2 —', 'B1 B2'],
@@ -264,5 +266,49 @@ describe('a free-form plan', () => {
     const marksOf = (...rest) => check(lines(...first, ...rest)).marks;
     assert.deepEqual(marksOf('## Phase 2: Trips', '- Routes'), ['unread-task ## Phase 2: Trips']);
     assert.deepEqual(marksOf('## Phase 0: Set-up ✅', '## Order', '### Phase 1: First'), []);
+  });
+
+  it('reads and ticks boxes that have no bullet', () => {
+    const text = lines('# Plan', '[x] - Tiles', '[ ] Pins', '[x]: https://example.com');
+    const states = (each) => parsePlan(each).tasks.map(({ name, done }) => `${name} ${done}`);
+    assert.deepEqual(states(text), ['Tiles true', 'Pins false']);
+    assert.deepEqual(states(tickSteps(text, ['2'])), ['Tiles true', 'Pins true']);
+  });
+
+  it('runs by numbered section if each section has its own list of tasks', () => {
+    const list = ['### Tasks', '1. Draw', '2. Cache'];
+    assert.deepEqual(namesIn('# Map', '## 1. Tiles', ...list, '## 2. Pins', ...list), [
+      'Tiles',
+      'Pins',
+    ]);
+  });
+
+  it('has no tasks in the steps of a review or an installation', () => {
+    assert.deepEqual(namesIn('## Review', '### Step 1: Premise', '### Step 2: Scope'), []);
+    assert.deepEqual(namesIn('## Installation steps', '1. Clone', '2. Build'), []);
+  });
+
+  it('guesses that a long checklist, and not a brief outline beside it, is the work', () => {
+    const weeks = ['## Roadmap', '### Week 1: Tiles', 'Draw.', '### Week 2: Pins', 'Place.'];
+    const { tasks, isGuess } = read('## Map', ...boxes(7), ...weeks);
+    assert.deepEqual([tasks.length, isGuess], [7, true]);
+  });
+
+  it('is a guess if its tasks are of mixed kinds, or its introduction says that some are done', () => {
+    const phase = (n) => [
+      `## Phase ${n}: Map`,
+      `### ${n}.1 Model`,
+      `### ${n}.2 API`,
+      `### ${n}.3 Work`,
+    ];
+    const steps = ['## Step 1: Tiles', 'Draw them.', '## Step 2: Pins', 'Place them.'];
+    for (const [sure, ...doubt] of [
+      [[...phase(1), 'Draw.', ...phase(2), 'Place.'], ...boxes(2)],
+      [steps, '## Step 1: Routes', 'Join them.'],
+      [['## Changes', '### 1. Tiles', 'Draw.', '### 2. Pins', 'Place.'], '### Session 3: Both'],
+      [['## Tasks', ...boxes(3)], '## Future ideas', '- [ ] Routes'],
+    ])
+      assert.deepEqual([read(...sure).isGuess, read(...sure, ...doubt).isGuess], [false, true]);
+    assert.equal(read('So far, steps 1-2 are complete.', ...steps).isGuess, true);
   });
 });

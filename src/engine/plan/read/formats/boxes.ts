@@ -66,15 +66,19 @@ export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
 }
 
 const NAMED_STEP = `\\*\\*step \\d|(?:\\*\\*)?${STEP_OR_PHASE} ?\\d[\\d.]*[* ]*[:：(—–-]`;
-export const LISTED_STEP = new RegExp(`^(?=\\d{1,4}[.)] |\\*\\*\\d{1,4}\\.|${NAMED_STEP})`, 'i');
+export const LISTED_STEP = new RegExp(
+  `^(?:(?=\\d{1,4}[.)] |\\*\\*\\d{1,4}\\.)|(?:[-*+] +)?(?=${NAMED_STEP}))`,
+  'i',
+);
 
 export function listedSteps({ lines }: Document): Line[] {
   let isWork = false;
   const steps = lines.filter(({ text, indent }) => {
     if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
-    return indent === 0 && LISTED_STEP.test(text) && (isWork || !/^\**\d/.test(text));
+    return indent === 0 && LISTED_STEP.test(text) && (isWork || !/^\**\d|^. /.test(text));
   });
   // Under bold or named steps, a numbered list holds one step's details.
-  const titles = steps.filter(({ text }) => !/^\d/.test(text));
-  return [titles, steps].find(({ length }) => length > 1) ?? [];
+  const titles = steps.filter(({ text }) => !/^\d|^. /.test(text));
+  const numbered = steps.filter(({ text }) => !/^. /.test(text));
+  return [titles, numbered, steps].find(({ length }) => length > 1) ?? [];
 }

@@ -1,6 +1,6 @@
 import type { FormatName } from '../../plan';
 import { within } from '../markdown/lines';
-import { CHECKING_WORDS, wholeWord } from '../vocabulary';
+import { CHECKING_WORDS, isBackgroundTitle, wholeWord } from '../vocabulary';
 import { LISTED_STEP, listedSteps, numberedItems, workBoxes } from './boxes';
 import { listSections } from './lists';
 import { headingSections, type Format, type Outline } from './plan-format';
@@ -14,7 +14,10 @@ export function checklist(outline: Outline, lines = outline.document.lines) {
   const boxes = workBoxes(lines);
   const onlyChecks = boxes.every(({ titles }) => CHECKING.test(titles.join()));
   if (onlyChecks && listedSteps(outline.document).length > 0) return undefined;
-  return layoutOf('checklist', outline, numberedItems(boxes.map(({ line }) => line)));
+  const layout = layoutOf('checklist', outline, numberedItems(boxes.map(({ line }) => line)));
+  // Boxes under "Risks" or "Future ideas" may not be work, unless that is the name of a phase.
+  const isGuess = boxes.some(({ titles: [top = ''] }) => isBackgroundTitle(top) && !/\d/.test(top));
+  return layout && { ...layout, isGuess };
 }
 
 export const conductor: Format = (outline) =>

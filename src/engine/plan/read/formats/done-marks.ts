@@ -4,7 +4,7 @@ import type { Document } from '../markdown/document';
 import { fieldsOf, stepsIn } from '../markdown/fields';
 import { spanAt, within, type Line } from '../markdown/lines';
 import { PHASE } from '../markdown/task-heading';
-import { anyOf, DONE_WORDS, STATUS_LABELS } from '../vocabulary';
+import { anyOf, DONE_WORDS, STATUS_LABELS, STEP_OR_PHASE } from '../vocabulary';
 import { noSpan, openingOf, type Layout } from './plan-format';
 
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
@@ -99,6 +99,8 @@ export function readDoneMarks({ name, sections }: Layout, { lines }: Document): 
 
 const REPORTS = new RegExp(`^\\P{L}*(?:status\\b|step ?\\d|${PHASE})|^(?:\\| *)?\\d+[. ]`, 'iu');
 
+const TOLD = new RegExp(`${STEP_OR_PHASE}s? ?\\d[^.|]{0,30}\\b${WORD}\\b`, 'iu');
+
 /** Whether the plan says that work is done, in a way that did not finish that work's tasks. */
 export function hasUnreadProgress({ sections }: Layout, { lines }: Document): boolean {
   const open = sections.filter(({ stated }) => !stated?.done);
@@ -110,6 +112,8 @@ export function hasUnreadProgress({ sections }: Layout, { lines }: Document): bo
   if (open.some(({ body }) => ticksIn(within(lines, body)) >= 0.5)) return true;
   if (open.length < sections.length || lines.some(({ text }) => /^\S+ +\[x\]/i.test(text)))
     return false;
+  const intro = within(lines, { start: 0, end: sections[0]?.body.start ?? 0 });
+  if (intro.some(({ text }) => TOLD.test(text))) return true;
   const saysDone = (cell: string) => STATUS.test(cell) || hasDoneMark(cell);
   return lines.some(({ text }) => REPORTS.test(text) && text.split(/[|:]/).some(saysDone));
 }

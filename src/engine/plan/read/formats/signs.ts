@@ -29,7 +29,7 @@ function itemFinder(id: string, flags = '', lead = LEAD): (lines: Line[]) => Lis
     });
 }
 
-export const BOX = /^(?:[-*+]|\d{1,9}[.)]) {1,4}\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
+export const BOX = /^(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;
 
 export const specKitItems = itemFinder(
   `(?:\\[\\w{1,6}\\] ){0,3}(?:\\*\\*|~~|[\\[\`]){0,2}(${SPECKIT_ID})`,

@@ -17,8 +17,15 @@ export const stepHeadings: Format = (outline) => {
   const [series = [], ...rivals] = candidates(nodes, document);
   const units = leavesOf(series, document);
   // A schedule only refers to the work, which may be a checklist elsewhere.
-  const isSummary = series.every(isSchedule) && workBoxes(document.lines).length > units.length * 3;
-  if (units.length === 0 || isSummary) return undefined;
+  const [boxes, inside] = [
+    workBoxes(document.lines),
+    series.flatMap((up) => linesOf(up, document)),
+  ];
+  const isBrief =
+    series.every(isSchedule) || boxes.length - workBoxes(inside).length > inside.length;
+  if (units.length === 0) return undefined;
+  const listed = isBrief && boxes.length > units.length * 3 && checklist(outline);
+  if (listed) return { ...listed, isGuess: true };
   if (areBoxesTheTasks(units, document)) {
     // Boxes before and after the phases are checklists of some other kind.
     const [from, to] = series.every(isPhase) ? [series[0], series.at(-1)] : [];
@@ -39,7 +46,15 @@ export const stepHeadings: Format = (outline) => {
   // Phases are always work, but "Step 2" or "Part 2" may describe the product, as in a user's flow.
   const fillsFile = series[0]?.kind === 'step' && sizeOf(series) > document.prose.length * 0.7;
   const isWork = series.every(isPhase) || fillsFile || readAsWork(series, document);
-  const isGuess = !isWork || series.every(isAside) || leavesWorkOut(series, rivals.flat(), nodes);
+  // If only some parts of the phases have boxes, the others may be the design of that work.
+  const boxed = units.filter((unit) => workBoxes(linesOf(unit, document)).length > 0).length;
+  const isMixed = units.length > series.length && boxed > 0 && boxed * 2 < units.length;
+  // Numbers that start again, or that count different things, are several series.
+  const distinct = (key: (node: Node) => unknown) => new Set(series.map(key)).size;
+  const isSeveral =
+    distinct(({ task }) => task?.id) < series.length || distinct(({ word }) => word) > 1;
+  const isWeak = !isWork || isMixed || isSeveral || series.every(isAside);
+  const isGuess = isWeak || leavesWorkOut(series, rivals.flat(), nodes);
   return { name: 'steps', sections, pathsInProse: true, sharesRest: true, isGuess };
 };
 
@@ -90,16 +105,20 @@ function candidates(nodes: Node[], document: Document): Node[][] {
   const byWord = [...groupBy(main, ({ above }) => wordUnder.get(above[0])).values()];
   const numbered = own.filter((node) => node.kind === 'number' && !isInBackground(node));
   const [inWork, others] = [outermost(numbered.filter(isUnderWork)), outermost(numbered)];
-  const yieldToList = listedSteps(document).length > 0 && !others.every(({ word }) => word);
+  // A list of steps wins over numbered chapters, unless most of them have a list of their own.
+  const listed = listedSteps(document);
+  const holders = others.filter(({ heading, end }) => within(listed, { ...heading, end }).length);
+  const isOutdone = listed.length > 0 && holders.length * 2 <= others.length;
+  const yieldToList = isOutdone && !others.every(({ word }) => word);
   return [
     ...byWord.sort((a, b) => sizeOf(b) - sizeOf(a)),
     inWork.length > 1 ? inWork : !yieldToList && readAsWork(others, document) ? others : [],
-    named.filter(isAside),
+    named.filter((node) => isSchedule(node) || (isAside(node) && node.kind === 'phase')),
   ].filter((series) => leavesOf(series, document).length > 1);
 }
 
 const TRACKS_WORK =
-  /\*\*(?:Tasks|Status)\b|^#+ \W*(?:Files\b|(?:Feature|Item|Issue|Week|Day|Workstream) #?\w)|^[-*+] +\[.\]/m;
+  /\*\*(?:Tasks|Status)\b|^#+ \W*(?:Files\b|Tasks\b|(?:Feature|Item|Issue|Week|Day|Workstream) #?\w)|^[-*+] +\[.\]/m;
 
 /** Whether most of the headings are called work, are instructions, or have files or a status. */
 function readAsWork(series: Node[], document: Document): boolean {

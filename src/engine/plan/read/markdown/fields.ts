@@ -83,7 +83,7 @@ export function listUnder(lines: Line[], index: number, belongs?: (line: Line) =
 }
 
 /** `[-]` and `[~]` mark work begun or put off, which is not done. */
-const STEP = /^((?:[-*+]|\d{1,9}[.)])[ \t]+\[)[ xX~-]\](?!\()/;
+const STEP = /^((?:[-*+]|\d{1,9}[.)])[ \t]+\[|\[(?=.\] ))[ xX~-]\](?!\()/;
 
 export function stepsIn(lines: Line[]): Step[] {
   const steps: Step[] = [];
