@@ -21,9 +21,10 @@ export const STEP_WORDS = words(`
 /** The numbered parts of a section with one of these words in its heading are tasks. */
 const WORK_WORDS = words(`
   changes, change, implementation, steps, plan, tasks, order, sequence, fixes, approach, solution,
-  work, todo, next, modify, create, roadmap, milestones, cambios, pasos, implementación, implementação,
-  workstreams, passos, etapas, tareas, étapes, schritte, implementierungsschritte, umsetzung, stappen, langkah,
-  шаги, кроки, изменения, реализация, план, 步骤, 步驟, 實作, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
+  work, todo, next, modify, create, roadmap, milestones, cambios, pasos, implementación,
+  implementação, workstreams, phases, subtasks, passos, etapas, fases, tareas, tarefas, subtarefas,
+  étapes, schritte, implementierungsschritte, umsetzung, stappen, langkah, шаги, кроки, изменения,
+  реализация, план, 步骤, 步驟, 實作, 实施, 实现, 改动, 修改, 变更, 変更, 計画, 実装, 手順, 구현, 변경`);
 
 /** The numbered parts under a heading with one of these words are background, not tasks. */
 const BACKGROUND_WORDS = words(`

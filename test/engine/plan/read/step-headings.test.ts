@@ -173,6 +173,8 @@ describe('a free-form plan', () => {
       ['## 第1周：', '## 第2周：', '1 2'],
       ['## 三、Phase 1：', '## 四、Phase 2：', '1 2'],
       ['## Milestones\n- **Phase 1:**', '- **Phase 2:**', '1 2'],
+      ['**Phases:**\n1.', '2.', '1 2'],
+      ['## Subtarefas\n1.', '2.', '1 2'],
       ['## Tahap 1:', '## Tahap 2:', '1 2'],
       ['## Phase I:', '## Phase II:', 'I II'],
       ['## Iteration B1 —', '## Iteration B2 —', 'B1 B2'],
@@ -311,4 +313,15 @@ describe('a free-form plan', () => {
       assert.deepEqual([read(...sure).isGuess, read(...sure, ...doubt).isGuess], [false, true]);
     assert.equal(read('So far, steps 1-2 are complete.', ...steps).isGuess, true);
   });
+
+  it('doubts headings that may only be about a phase', () => {
+    assert.deepEqual(namesIn('## Phase 1 Deliverables', '## Phase 2 Considerations'), []);
+    assert.equal(read('## Phase 1 budget', 'Small.', '## Phase 2 budget', 'Large.').isGuess, true);
+  });
+
+  it('has a done mark that names a version', () =>
+    assert.deepEqual(
+      read('## Step 1: Tiles (DONE, v0.2.1)', '## Step 2: Pins').tasks.map(({ done }) => done),
+      [true, false],
+    ));
 });

@@ -75,6 +75,7 @@ export function listedSteps({ lines }: Document): Line[] {
   let isWork = false;
   const steps = lines.filter(({ text, indent }) => {
     if (/^#{1,6} /.test(text)) isWork = !text.startsWith('# ') && isWorkTitle(text);
+    else isWork ||= /^\**(?:phases|milestones)[*:]+$/i.test(text);
     return indent === 0 && LISTED_STEP.test(text) && (isWork || !/^\**\d|^. /.test(text));
   });
   // Under bold or named steps, a numbered list holds one step's details.

@@ -10,7 +10,7 @@ import { noSpan, openingOf, type Layout } from './plan-format';
 const TICK = '(?:[✅✓✔☑]\\uFE0F?|\\[[xX]\\])';
 const WORD = anyOf(DONE_WORDS);
 /** A date or a tick may follow the word inside its brackets, as in "(done, 3 May)". */
-const DETAIL = `(?: *(?:${TICK}|[-–—,:]? *(?:[a-z]{3,9} )?\\d[^()[\\]%/]{2,20}))?`;
+const DETAIL = `(?: *(?:${TICK}|[-–—,:]? *(?:[a-z]{3,9} |v)?\\d[^()[\\]%/]{2,20}))?`;
 const MARK = new RegExp(
   `(?:${TICK} *)?(?:(?<![a-z])[(\\[（]${WORD}${DETAIL}[)\\]）]|[-–—] +\\**${WORD}\\**$)|${TICK}(?: *\\**${WORD}\\**$)?`,
   'giu',

@@ -32,7 +32,7 @@ const PATTERNS = {
 
 /** What follows the id in "Stage 1 completion notes", which reports on work and is none. */
 const REPORT =
-  /^(?:\w+(?:ion|ess) )?(?:notes|results?|summary|report|log|status|criteria|success)\W*(?:\(|$)/i;
+  /^(?:\w+(?:ion|ess) )?(?:notes|results?|summary|report|log|status|criteria|success|deliverables|considerations|scope)\W*(?:\(|$)/i;
 
 /** A heading, with its place among the others. */
 export interface Node {

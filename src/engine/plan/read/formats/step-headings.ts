@@ -28,9 +28,8 @@ export const stepHeadings: Format = (outline) => {
   if (listed) return { ...listed, isGuess: true };
   if (areBoxesTheTasks(units, document)) {
     // Boxes before and after the phases are checklists of some other kind.
-    const [from, to] = series.every(isPhase) ? [series[0], series.at(-1)] : [];
-    const [start = 0, end = Infinity] = [from?.heading.start, to?.end];
-    return checklist(outline, within(document.lines, { start, end }));
+    const phases = { start: series[0]?.heading.start ?? 0, end: series.at(-1)?.end ?? 0 };
+    return checklist(outline, series.every(isPhase) ? within(document.lines, phases) : undefined);
   }
   // Items that are numbered through all of the phases are tasks, and not the steps of one phase.
   const lists = units.map((unit) =>
@@ -50,11 +49,11 @@ export const stepHeadings: Format = (outline) => {
   const boxed = units.filter((unit) => workBoxes(linesOf(unit, document)).length > 0).length;
   const isMixed = units.length > series.length && boxed > 0 && boxed * 2 < units.length;
   // Numbers that start again, or that count different things, are several series.
-  const distinct = (key: (node: Node) => unknown) => new Set(series.map(key)).size;
-  const isSeveral =
-    distinct(({ task }) => task?.id) < series.length || distinct(({ word }) => word) > 1;
-  const isWeak = !isWork || isMixed || isSeveral || series.every(isAside);
-  const isGuess = isWeak || leavesWorkOut(series, rivals.flat(), nodes);
+  const ids = new Set(series.map(({ task }) => task?.id));
+  const isSeveral = ids.size < series.length || series.some(({ word }) => word !== series[0]?.word);
+  // With no colon or dash after its number, "Phase 2 budget" may only be about that phase.
+  const isWeak = !isWork || isMixed || isSeveral || !series.some(({ task }) => task?.separated);
+  const isGuess = isWeak || series.every(isAside) || leavesWorkOut(series, rivals.flat(), nodes);
   return { name: 'steps', sections, pathsInProse: true, sharesRest: true, isGuess };
 };
 
