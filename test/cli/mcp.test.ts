@@ -5,7 +5,8 @@ import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { topicOfPlan } from '../../src/engine/run/proposing/branches';
 import { ask, byTurn } from '../engine/run/conversation/support';
 import { CLI } from '../support/cli';
-import { planOf, project, statesOf, task } from './support';
+import { cloneWithRun } from './imported';
+import { assertExit, planOf, project, statesOf, task } from './support';
 
 describe('planloom mcp', () => {
   const clients = [];
@@ -99,6 +100,22 @@ describe('planloom mcp', () => {
     await assertNotDone('merge_run', {}, /^planloom runs merge/);
     assert.equal((await approving(() => call('merge_run'))).outcome, 'merged');
     assert.equal(repo.git('show', 'main:1.txt'), 'left');
+  });
+
+  it('merges an imported run only when a person has approved it here', async () => {
+    const repo = project(planOf(task(1)));
+    assertExit(await repo.cli('run', 'plan.md', '--yes'), 0);
+    const clone = await cloneWithRun(repo);
+    const [forms, answers] = [[], ['accept', 'decline', 'accept', 'accept']];
+    const call = await connect(clone, ({ message }) => {
+      forms.push(message);
+      return { action: answers.shift(), content: {} };
+    });
+    assert.equal((await call('merge_run')).approved, false);
+    assert.match(forms[1], /was imported[^]*No verify command/);
+    assert.equal(clone.git('ls-tree', 'main', '1.txt'), '');
+    assert.equal((await call('merge_run')).outcome, 'merged');
+    assert.equal(clone.git('show', 'main:1.txt'), '1');
   });
 });
 

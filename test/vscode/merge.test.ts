@@ -1,17 +1,24 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { planloom } from '../support/cli';
+import { cloneWithRun } from '../cli/imported';
 import { BRANCH, clashingRepo } from './harness/plans';
 import { describeInEditor } from './harness/suite';
 
 describeInEditor('a conflict with the base', (open) => {
-  it('opens the same review as any other, and merges after the last file', async () => {
+  it('is met once an imported run is approved, opens the usual review, and then merges', async () => {
     const repo = clashingRepo({ 'menu.txt': 'bread\n' }, 'echo tea >> menu.txt', 'touch cake.txt');
     assert.equal((await repo.startInTerminal().finished).code, 0);
     repo.commit({ 'menu.txt': 'bread\nsoup\n' }, 'Add soup');
-    assert.equal((await planloom(['runs', 'merge'], { cwd: repo.root })).code, 1);
-    const window = await open(repo.root);
+    const clone = await cloneWithRun(repo);
+    const window = await open(clone.root);
     await window.showRuns();
+    for (const answer of ['Cancel', 'Approve and Merge']) {
+      assert.equal(await window.row(/^Conflict with main/).count(), 0);
+      await window.row(/^Merge into main/).click();
+      await window.answer('Merge');
+      await window.dialog.getByText(/It was imported[^]*No verify command/).waitFor();
+      await window.answer(answer);
+    }
     await window.row(/^Conflict with main/).waitFor();
     await window.row('What changed on each side').click();
     await window.webview.getByText('Add soup').waitFor();
@@ -23,8 +30,8 @@ describeInEditor('a conflict with the base', (open) => {
     await window.mergeAction(/^(Accept|Append) feature/).click();
     await window.titleButton('Complete Merge').click();
     await window.notification('into main').waitFor();
-    assert.equal(readFileSync(repo.path('menu.txt'), 'utf8'), 'bread\nsoup\ntea\n');
-    assert.equal(repo.git('status', '--porcelain'), '');
+    assert.equal(readFileSync(`${clone.root}/menu.txt`, 'utf8'), 'bread\nsoup\ntea\n');
+    assert.equal(clone.git('status', '--porcelain'), '');
     await window.row(/^Conflict with main/).waitFor({ state: 'detached' });
   });
 });

@@ -221,9 +221,15 @@ export class Tools {
         attention(view).map(({ text }) => text),
       ),
     ];
-    await requireApproval(call, question, typed);
-    await this.requireUnchanged(view, ({ tipSha }) => tipSha);
-    const result = await mergeRun({ cwd: this.cwd, run: view.run, signal: call.signal });
+    const ask = async (lines: Line[]) => {
+      await requireApproval(call, lines, typed);
+      await this.requireUnchanged(view, ({ tipSha }) => tipSha);
+      return true;
+    };
+    await ask(question);
+    const approve = (proposal: Proposal) =>
+      ask([describeImport(view), '', ...proposalLines(proposal)]);
+    const result = await mergeRun({ cwd: this.cwd, run: view.run, signal: call.signal, approve });
     return { lines: [result.message], json: { ...result, run: runJson(result.run) } };
   });
 
@@ -256,6 +262,9 @@ export class Tools {
     return earlier ? [describeEarlierRun(earlier)] : [];
   }
 }
+
+const describeImport = ({ run }: RunView) =>
+  `Run ${run} was imported, and merging it runs its code on this machine. Approve it here?`;
 
 const describeChange = ({ run }: RunView) =>
   `The plan or the config of run ${run} is not what was last approved here. Continue with this?`;

@@ -1,9 +1,16 @@
 // A run's merge into its base branch, and the review of a conflict with that base.
 import * as vscode from 'vscode';
-import { BASE_CONFLICT, mergeRun, type RunView } from '../../engine/api/runs';
+import {
+  BASE_CONFLICT,
+  describeProposal,
+  mergeRun,
+  type Proposal,
+  type RunView,
+} from '../../engine/api/runs';
 import { inBackground } from '../background';
 import { baseReportUri, BEHIND } from '../documents/documents';
 import { showText } from '../errors';
+import { confirm } from '../notice';
 import type { Services } from '../services';
 import { plain, PREVIEW } from '../text';
 import { showDiffs } from './diffs';
@@ -15,20 +22,46 @@ import { showConflictNotice } from './review';
  */
 export async function mergeAndReview(services: Services, { run, spec, branch }: RunView) {
   const title = plain(`Merging ${branch}`);
+  let isDeclined = false;
+  const approve = async (proposal: Proposal) => {
+    isDeclined = !(await approveImport(proposal));
+    return !isDeclined;
+  };
   const result = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
     (progress, token) => {
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
       const onProgress = (text: string) => progress.report({ message: plain(text) });
-      return mergeRun({ cwd: spec.checkout, run, signal: controller.signal, onProgress });
+      const { signal } = controller;
+      return mergeRun({ cwd: spec.checkout, run, signal, onProgress, approve }).catch(
+        (error: unknown) => {
+          if (!isDeclined) throw error;
+        },
+      );
     },
   );
+  if (!result) return;
   await services.poller.refresh();
   if (result.outcome === 'conflict') await review(services, result.run, result.message);
   else if (result.outcome === 'unverified')
     inBackground('Showing a failure', showFailure(result.message));
   else void vscode.window.showInformationMessage(plain(result.message));
+}
+
+/**
+ * Asks in a dialog, because the approval page follows and edits the plan in the checkout, whereas
+ * an imported run is merged with the plan that it came with.
+ */
+function approveImport(proposal: Proposal) {
+  const detail = [
+    'It was imported, and merging it runs its code here. These settings come from your own config, and also apply to any follow-up.',
+    '',
+    ...proposal.warnings.map(({ message }) => `Warning: ${message}`),
+    ...describeProposal(proposal).map(({ label, lines }) => `${label}: ${lines.join(' ')}`),
+  ];
+  const question = `Approve "${proposal.spec.title}" on this machine?`;
+  return confirm(question, detail.join('\n'), 'Approve and Merge');
 }
 
 async function review({ conflicts, tree }: Services, view: RunView, message: string) {
