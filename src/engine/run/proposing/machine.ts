@@ -103,7 +103,7 @@ const filters: Check = async ({ git }) => {
     if (!program || isInstalled(program)) continue;
     if (await git.ask(['ls-files', '--', `:(attr:filter=${name})`])) {
       return error(
-        `Git needs ${program} to check out this repository's files, and it was not found, so no worktree can be made. Install it, or mend filter.${name}.smudge in the git config.`,
+        `Git needs ${program} to check out this repository's files, and it was not found, so no worktree can be made. Install it, or correct filter.${name}.smudge in the git config.`,
       );
     }
   }

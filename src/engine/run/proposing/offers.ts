@@ -61,6 +61,13 @@ function timesOf(config: Config, slots: number, tasks: RunTask[], history: TaskS
   };
 }
 
+type Times = ReturnType<typeof timesOf>;
+
+const speedUpOf = ({ wallMs, oneAtATimeMs }: Times) => (wallMs > 0 ? oneAtATimeMs / wallMs : 1);
+
+/** An offer uses the same measure as the proposal's own forecast, which is shown beside it. */
+const describeRatio = (times: Times) => `${speedUpOf(times).toFixed(1)}×`;
+
 const canForecast = ({ length }: RunTask[]) => length > 0 && length <= MOST_TASKS;
 
 /** How much faster than one task at a time the run should be and, given history, how long it takes. */
@@ -69,7 +76,7 @@ export function forecastOf(spec: RunSpec, tasks: RunTask[], history: TaskState[]
   const times = timesOf(spec.config, spec.concurrency, tasks, history);
   return {
     forecast: history.length > 0 ? { ...times, tasks: history.length } : null,
-    speedUp: times.wallMs > 0 ? times.oneAtATimeMs / times.wallMs : 1,
+    speedUp: speedUpOf(times),
   };
 }
 
@@ -116,8 +123,9 @@ export function speedOffer(proposed: Proposed, tasks: RunTask[]): Offer[] {
   const undrafted = drafted.map((task) => ({ ...task, draftedNeeds: undefined }));
   const tasksWith = (settings: Settings) =>
     configWith(settings).planloom.drafts ? drafted : undrafted;
-  const wallWith = (settings: Settings) =>
-    timesOf(configWith(settings), concurrency, tasksWith(settings), history).wallMs;
+  const timesWith = (settings: Settings) =>
+    timesOf(configWith(settings), concurrency, tasksWith(settings), history);
+  const wallWith = (settings: Settings) => timesWith(settings).wallMs;
 
   // Start with everything on, and take out each setting that then makes little difference.
   let settings: Settings = {
@@ -133,13 +141,13 @@ export function speedOffer(proposed: Proposed, tasks: RunTask[]): Offer[] {
   if (config.planloom.repair || !(settings.drafts || annotated))
     settings = omit(settings, 'repair');
 
-  const before = timesOf(config, proposed.analysis.graph.concurrency, tasks, history).wallMs;
-  const after = wallWith(settings);
-  if (after >= before * (1 - LEAST_GAIN)) return [];
+  const before = timesOf(config, proposed.analysis.graph.concurrency, tasks, history);
+  const after = timesWith(settings);
+  if (after.wallMs >= before.wallMs * (1 - LEAST_GAIN)) return [];
   const time =
     history.length > 0
-      ? `This run should take about ${formatDuration(after)} instead of ${formatDuration(before)}`
-      : `This run should be about ${(before / after).toFixed(1)} times as fast, if its tasks take equally long`;
+      ? `take about ${formatDuration(after.wallMs)} instead of ${formatDuration(before.wallMs)}`
+      : `go from ${describeRatio(before)} to about ${describeRatio(after)} as fast as one task at a time`;
   const { repair, startEarly } = configWith(settings).planloom;
   const extraUSD = repair || startEarly ? repairsUSD(tasksWith(settings)) : 0;
   const cost =
@@ -151,7 +159,7 @@ export function speedOffer(proposed: Proposed, tasks: RunTask[]): Offer[] {
     {
       id: 'speed',
       title: annotated ? 'Add inferred depends_on and speed up' : 'Speed up this run',
-      detail: `${time}. ${cost}`,
+      detail: `With these changes, the run should ${time}. ${cost}`,
       changes: [
         ...(annotated
           ? ['The plan gets `depends_on` lines, so that independent tasks run side by side.']

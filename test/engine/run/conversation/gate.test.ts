@@ -29,7 +29,10 @@ describe('the gate', () => {
     assert.deepEqual([first.spec.mode, first.speedUp], ['sequential', 1]);
     const [speed, repair] = first.offers;
     assert.deepEqual([speed.id, repair.id], ['speed', 'repair']);
-    assert.match(speed.detail, /about 3\.0 times as fast.* add about \$0\.2\d/);
+    assert.match(
+      speed.detail,
+      /from 1\.0× to about 3\.0× as fast as one task at a time.* add about \$0\.2\d/,
+    );
     assert.deepEqual(
       speed.settings.map(({ path }) => path[1]),
       ['repair', 'drafts', 'verifySlots'],
