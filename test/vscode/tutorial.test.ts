@@ -170,8 +170,12 @@ describeInEditor(
       assert.match(repo.read('README.md'), /See docs\/contributing\.md/);
     });
 
-    it('is led on with no agent, then no config, then no login', async () => {
-      const repo = project({ 'plan.md': `# Hello\n\n${shellTask(1, 'Greet', 'hello.txt')}` });
+    it('is led on with no agent, then no config and a failing command, then no login', async () => {
+      const scripts = { test: 'echo no database && exit 1' };
+      const repo = project({
+        'plan.md': `# Hello\n\n${shellTask(1, 'Greet', 'hello.txt')}`,
+        'package.json': JSON.stringify({ name: 'tally', type: 'module', scripts }),
+      });
       const window = await open(repo.root);
       const { page } = window;
       async function pressInWholeToast(text, name) {
@@ -199,8 +203,15 @@ describeInEditor(
       await setUp.press('Enter');
       await window.choice('planloom.setup').click();
       await buttonOn(page, 'OK').click();
+      const box = page.locator('.quick-input-widget', { hasText: 'Edit the verify command' });
+      await box.waitFor();
+      await window.editorText(/no.database/).waitFor();
+      assert.equal(await box.locator('.quick-input-box input').inputValue(), 'npm test');
+      await box.locator('.quick-input-box input').fill('node --test');
+      await page.keyboard.press('Enter');
+      await window.dialog.getByText(/verify passed[^]*verify: node --test/).waitFor();
       await window.answer('Write');
-      await gate.locator('dd', { hasText: 'npm test' }).waitFor();
+      await gate.locator('dd', { hasText: 'node --test' }).waitFor();
       assert.equal(await setUp.count(), 0);
       assert.doesNotMatch(repo.read(CONFIG), /npm ci/);
       await buttonOn(gate, 'Approve and run').click();
