@@ -25,6 +25,7 @@ describe('pull requests', () => {
         await runInEditor(window, 'pushed.md');
         const end = window.notification(/Opened 1 pull request: \S+\/pull\/1/);
         await end.getByRole('button', { name: 'View Pull Request' }).waitFor();
+        assert.deepEqual(await window.cutButtons('landed on'), []);
 
         assert.equal((await repo.startInTerminal().finished).code, 0);
         await window.row('Open a pull request').click();

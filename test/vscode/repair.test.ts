@@ -23,6 +23,7 @@ describeInEditor('a run that needs repair', (open) => {
     await window.row(/^Final review, passed/).waitFor();
     await window.row('Wash the cups, proposed from Task 1').waitFor();
     assert.equal(repo.onBranch('2.txt'), 'hot');
+    assert.deepEqual(await window.cutButtons('2 tasks landed'), []);
 
     await window.row('Add 1 proposed task…').click();
     const gate = await pageOf(window, 'approval');
@@ -39,6 +40,7 @@ describeInEditor('a run that needs repair', (open) => {
     const window = await open(repo.root);
     await runInEditor(window);
     await window.row(/^Shop, halted on a failure/).waitFor();
+    await window.row(/^Task 1: Test the kettle, failed verify ·/).waitFor();
     await window.row('Land with a later task…').click();
     await window.choice('Task 2: Build the kettle').click();
     await window.row(/^Shop, halted on a failure · 2\/3/).waitFor();

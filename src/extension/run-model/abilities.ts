@@ -1,16 +1,32 @@
 // What can be done with a run or a task. Menus read these names from a row's `contextValue`.
-import { canMerge, whyNotOpened, type RunView, type TaskView } from '../../engine/api/runs';
+import {
+  canMerge,
+  needsPerson,
+  whyNotOpened,
+  type RunView,
+  type TaskView,
+} from '../../engine/api/runs';
 
 /** Agents keep running when their engine dies, so a halted run can be live too. */
 export const isLive = ({ status, tasks }: RunView) =>
   status === 'running' || tasks.some(({ state }) => state === 'running');
 
-/** Whether a task waits for the user. Only a wait for a usage limit can end without them. */
-export const awaitsPerson = ({ waiting }: TaskView) => !!waiting && waiting.reason !== 'limit';
+/** Of the tasks that need a person, those that have not failed get a card under "Needs You". */
+export const hasCard = (task: TaskView, view: RunView) => !!task.waiting && needsPerson(view, task);
+
+export const tasksWithCards = (view: RunView) => view.tasks.filter((task) => hasCard(task, view));
+
+export const hasCards = (view: RunView) => tasksWithCards(view).length > 0;
+
+/** A usage limit with no known reset ends only when the user lets the task continue. */
+export const isAtLimit = (task: TaskView, view: RunView) =>
+  hasCard(task, view) && task.waiting?.reason === 'limit';
 
 const isStuck = ({ state }: TaskView) => ['failed', 'conflict', 'interrupted'].includes(state);
 
-export const needsUser = (task: TaskView) => isStuck(task) || awaitsPerson(task);
+/** The tasks that need a person, and also those that halted the run or were interrupted. */
+export const tasksForUser = (view: RunView) =>
+  view.tasks.filter((task) => needsPerson(view, task) || (isStuck(task) && !task.repairing));
 
 export const RUN_ABILITIES = {
   cancel: isLive,
@@ -38,8 +54,10 @@ export const TASK_ABILITIES = {
   container: ({ container }) => container !== null,
   changes: ({ commits, worktree }) => commits.length > 0 || worktree !== null,
   review: ({ state }) => state === 'conflict',
-  answer: awaitsPerson,
-  goOn: (task) => takes('tell')(task) && (task.state === 'interrupted' || task.state === 'failed'),
+  answer: hasCard,
+  goOn: (task, view) =>
+    takes('tell')(task) &&
+    (task.state === 'interrupted' || task.state === 'failed' || isAtLimit(task, view)),
   stuck: isStuck,
   tell: takes('tell'),
   accept: takes('accept'),

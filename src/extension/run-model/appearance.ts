@@ -3,11 +3,12 @@ import { count, formatCost, formatDuration } from '../../engine/api/basics';
 import {
   doneCount,
   timeAtWork,
+  type ErrorType,
   type RunView,
   type TaskStatus,
   type TaskView,
 } from '../../engine/api/runs';
-import { needsUser } from './abilities';
+import { tasksForUser } from './abilities';
 
 interface Look {
   word: string;
@@ -100,10 +101,24 @@ export function stateWord(task: TaskView): string {
   return state === 'merged' && noChanges ? 'no changes' : TASK_LOOKS[state].word;
 }
 
+const FAILURE_WORDS: Record<ErrorType, string> = {
+  timeout: 'failed: out of time',
+  no_commits: 'failed: changed nothing',
+  ancestry_violation: 'failed: rewrote history',
+  budget_exceeded: 'failed: over its cap',
+  crash: 'failed: its agent crashed',
+  setup_failed: 'failed in setup',
+  verify_failed: 'failed verify',
+  check_failed: 'failed its check',
+  isolation_failed: 'failed: no worktree',
+  out_of_scope: 'failed: outside its scope',
+  other: 'failed',
+};
+
 function stateOf(task: TaskView, { status }: RunView): string {
   const { state, errorType, waitingFor, landsWith, repairing, reviewing, checking } = task;
   if (task.waiting) return waitWords(task.waiting);
-  if (state === 'failed' && errorType) return `failed: ${errorType.replaceAll('_', ' ')}`;
+  if (state === 'failed' && errorType) return FAILURE_WORDS[errorType];
   const dependencies = `waits for ${waitingFor.map(({ id }) => id).join(', ')}`;
   if (state === 'completed' && !reviewing && !checking) {
     if (waitingFor.length) return `finished, ${dependencies}`;
@@ -144,7 +159,7 @@ function roundedCostOf({ status, costUSD }: RunView) {
 
 export function runSummary(view: RunView) {
   const { status, tasks, startedAt, endedAt, finalReview } = view;
-  const needing = status === 'running' ? tasks.filter(needsUser).length : 0;
+  const needing = status === 'running' ? tasksForUser(view).length : 0;
   return joined(
     runLook(view).word,
     needing > 0 && needYou(needing),

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../engine/api/basics';
 import { attention, lacksLogin, type RunView, type TaskView } from '../../engine/api/runs';
-import { awaitsPerson, TASK_ABILITIES } from '../run-model/abilities';
+import { hasCards, TASK_ABILITIES } from '../run-model/abilities';
 import type { RunNode } from '../run-model/nodes';
 import { plain } from '../text';
 
@@ -27,9 +27,11 @@ function announceSuccess(view: RunView) {
     `${count(landed, 'task')} landed on ${branch}.`,
     urls.length > 0 && `Opened ${count(urls.length, 'pull request')}: ${urls.join(', ')}`,
   ];
+  // A notification has room for three buttons. With more, VS Code cuts every label short.
   const buttons = {
-    ...(view.proposedTasks.length > 0 && { 'Add Proposed Tasks…': 'addProposedTasks' }),
-    'Show Changes': 'showRunChanges',
+    ...(view.proposedTasks.length > 0
+      ? { 'Add Tasks…': 'addProposedTasks' }
+      : { 'Show Changes': 'showRunChanges' }),
     ...(urls.length ? { 'View Pull Request': 'openPullRequest' } : { 'Merge…': 'mergeRun' }),
     'Open Report': 'openReport',
   };
@@ -59,7 +61,7 @@ export async function announceEnd(view: RunView) {
   const { run, status, halt, tasks } = view;
   if (status === 'succeeded') return announceSuccess(view);
   if (!halt || halt.reason === 'cancelled') return;
-  if (halt.reason === 'waiting' && tasks.some(awaitsPerson)) return;
+  if (halt.reason === 'waiting' && hasCards(view)) return;
   const resume = { 'Resume…': 'resumeRun' };
   if (halt.reason === 'paused') {
     return notify('showInformationMessage', `"${view.spec.title}" is paused.`, { run }, resume);

@@ -3,8 +3,9 @@ import { count } from '../../engine/api/basics';
 import { parsePlan, type Plan } from '../../engine/api/plans';
 import { hasEdits, type RunView, type TaskStatus, type TaskView } from '../../engine/api/runs';
 import { isPlanDocument, mayHoldPlan } from '../activation/plans';
+import { changeDetector } from '../changes';
 import { clickable } from '../clickable';
-import { abilityOf, RUN_ABILITIES } from '../run-model/abilities';
+import { abilityOf, isAtLimit, RUN_ABILITIES } from '../run-model/abilities';
 import { TASK_LOOKS, taskSummary } from '../run-model/appearance';
 import type { Bases } from '../run-model/bases';
 import { planIdOf } from '../run-model/nodes';
@@ -59,13 +60,19 @@ export function showStatesBesideHeadings(runs: RunStore) {
   const type = vscode.window.createTextEditorDecorationType({
     after: { margin: '0 0 0 2ch', fontWeight: 'normal' },
   });
+  const detectors = new WeakMap<vscode.TextEditor, ReturnType<typeof changeDetector>>();
   let pause: NodeJS.Timeout | undefined;
 
   function draw() {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
       const view = mayHoldPlan(document) && runs.latestOf(document.uri);
-      editor.setDecorations(type, view ? statesIn(document, view) : []);
+      const states = view ? statesIn(document, view) : [];
+      const isNew = detectors.get(editor) ?? changeDetector();
+      detectors.set(editor, isNew);
+      // An edit can move or stretch a decoration, so the same states are set again after one.
+      if (isNew([states, states.length > 0 && document.version]))
+        editor.setDecorations(type, states);
     }
   }
 
@@ -106,7 +113,9 @@ function taskOffers(task: TaskView, view: RunView): Offer[] {
   const can = abilityOf(task, view);
   const running = task.state === 'running';
   return [
-    can('answer') && (task.manual ? ['Mark as done', 'acceptTask'] : ['Answer', 'answerTask']),
+    can('answer') &&
+      !isAtLimit(task, view) &&
+      (task.manual ? ['Mark as done', 'acceptTask'] : ['Answer', 'answerTask']),
     can('review') && ['Review conflict', 'reviewConflict'],
     can('goOn') && ['Continue', 'goOn'],
     can('stuck') && can('retry') && ['Retry', 'retryTask'],
@@ -145,7 +154,7 @@ function lensesOf(document: vscode.TextDocument, view: RunView | undefined, base
 /** Shows code lenses for the plan's latest run, above the plan and above each task. */
 export function showLenses(runs: RunStore, bases: Bases) {
   const changed = new vscode.EventEmitter<void>();
-  let drawnFor = '';
+  const isNew = changeDetector();
 
   /** Redraws only when the lenses change, which is far less often than a live run does. */
   function redrawIfChanged() {
@@ -157,8 +166,7 @@ export function showLenses(runs: RunStore, bases: Bases) {
         runOffers(view, bases, false),
         view.tasks.map((task) => taskOffers(task, view)),
       ]);
-    const [before, now] = [drawnFor, (drawnFor = JSON.stringify(offers))];
-    if (before !== now) changed.fire();
+    if (isNew(offers)) changed.fire();
   }
 
   return vscode.Disposable.from(

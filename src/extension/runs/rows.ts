@@ -4,7 +4,13 @@ import { count, listOf, tasksLabel } from '../../engine/api/basics';
 import { attention, breakdown, type RunView, type TaskView } from '../../engine/api/runs';
 import { baseConflictRows, conflictRows } from '../conflicts/rows';
 import type { ConflictStore } from '../conflicts/store';
-import { abilitiesOf, awaitsPerson, RUN_ABILITIES, TASK_ABILITIES } from '../run-model/abilities';
+import {
+  abilitiesOf,
+  hasCard,
+  RUN_ABILITIES,
+  TASK_ABILITIES,
+  tasksWithCards,
+} from '../run-model/abilities';
 import {
   costOf,
   describeFinding,
@@ -82,7 +88,7 @@ function remarkRow(node: RunNode, icon: string, text: string, command: string): 
 function attentionRows(view: RunView): Row[] {
   if (view.status === 'running') return [];
   // Waiting tasks and proposed tasks have rows of their own.
-  const above = new Set(view.tasks.filter(awaitsPerson).map(({ id }): string | null => id));
+  const above = new Set(tasksWithCards(view).map(({ id }): string | null => id));
   return attention(view)
     .filter(({ kind, taskId }) => !['waiting', 'proposed'].includes(kind) && !above.has(taskId))
     .map(({ text }, remark) => remarkRow({ run: view.run, remark }, 'warning', text, 'openReport'));
@@ -174,8 +180,8 @@ function verifyRows({ run, tasks }: RunView, task: TaskView): Row[] {
   ];
 }
 
-function clickOn(task: TaskView) {
-  if (awaitsPerson(task)) return 'planloom.answerTask';
+function clickOn(task: TaskView, view: RunView) {
+  if (hasCard(task, view)) return 'planloom.answerTask';
   return task.state === 'conflict' ? 'planloom.reviewConflict' : 'planloom.goToTask';
 }
 
@@ -194,7 +200,7 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
       iconPath: iconOf(TASK_LOOKS[state]),
       tooltip: taskTooltip(task, view),
       contextValue: abilitiesOf('task', TASK_ABILITIES, task, view),
-      command: { command: clickOn(task), title: 'Open', arguments: [node] },
+      command: { command: clickOn(task, view), title: 'Open', arguments: [node] },
     },
     children: conflict
       ? conflictRows(conflict)
@@ -205,7 +211,7 @@ function taskRow(view: RunView, task: TaskView, conflicts: ConflictStore): Row {
 export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] = []): Row {
   const { run } = view;
   const taskRows = (tasks: TaskView[]) => tasks.map((task) => taskRow(view, task, conflicts));
-  const inPlace = (tasks: TaskView[]) => taskRows(tasks.filter((task) => !awaitsPerson(task)));
+  const inPlace = (tasks: TaskView[]) => taskRows(tasks.filter((task) => !hasCard(task, view)));
   const groupRows = [...groupsOf(view)].map(([group, tasks]) => {
     // A live run's groups show no count, because redrawing a group as each task lands would break
     // any open context menu on its other tasks.
@@ -232,7 +238,7 @@ export function runRow(view: RunView, conflicts: ConflictStore, lastStep: Row[] 
     },
     children: [
       ...baseConflictRows(view, conflicts),
-      ...taskRows(view.tasks.filter(awaitsPerson)),
+      ...taskRows(tasksWithCards(view)),
       ...attentionRows(view),
       ...proposalRows(view),
       ...lastStep,

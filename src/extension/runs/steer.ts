@@ -13,7 +13,7 @@ import {
 import { approve } from '../approval/gate';
 import { saveInputs } from '../approval/inputs';
 import { confirm } from '../notice';
-import { awaitsPerson } from '../run-model/abilities';
+import { hasCard } from '../run-model/abilities';
 import { taskTitle } from '../run-model/appearance';
 import { pick, type TaskInRun } from '../run-model/targets';
 import type { RunCommand, Services } from '../services';
@@ -103,7 +103,7 @@ const unsent = new Map<string, string>();
 
 export async function tell(services: Services, target: TaskInRun) {
   const { view, task } = target;
-  if (awaitsPerson(task)) return services.waiting.reveal(target);
+  if (hasCard(task, view)) return services.waiting.reveal(target);
   const key = `${view.run}/${task.id}`;
   const text = await vscode.window.showInputBox({
     title: plain(`Tell ${taskTitle(task)}`),

@@ -3,7 +3,7 @@ import { logFailure } from '../../engine/api/log';
 import type { RunView } from '../../engine/api/runs';
 import { clickable } from '../clickable';
 import type { ConflictStore } from '../conflicts/store';
-import { awaitsPerson, isLive, RUN_ABILITIES } from '../run-model/abilities';
+import { hasCards, isLive, RUN_ABILITIES } from '../run-model/abilities';
 import type { Bases } from '../run-model/bases';
 import type { Row, RunNode } from '../run-model/nodes';
 import type { RunStore } from '../run-model/store';
@@ -77,9 +77,7 @@ export class RunTree implements vscode.TreeDataProvider<RunNode> {
     const [before, rootsBefore] = [this.drawn, this.roots];
     const unreadable = [...this.runs.unreadable].map(([run, cause]) => unreadableRow(run, cause));
     this.roots = [...this.runs.all().map((view) => this.rowOf(view)), ...unreadable];
-    const active = this.runs
-      .current()
-      .filter((view) => isLive(view) || view.tasks.some(awaitsPerson));
+    const active = this.runs.current().filter((view) => isLive(view) || hasCards(view));
     this.current = new Set(active.map(({ run }) => run));
     this.drawn = new Map();
     const [stale, grown]: [RunNode[], RunNode[]] = [[], []];

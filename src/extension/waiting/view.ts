@@ -1,10 +1,18 @@
 import * as vscode from 'vscode';
 import { needsPerson, type RunView, type TaskView } from '../../engine/api/runs';
 import { inBackground, setContext } from '../background';
+import { changeDetector } from '../changes';
 import { showingErrors } from '../errors';
 import { showNotice } from '../notice';
 import { SOMEONE_WAITS } from '../remembered';
-import { abilityOf, awaitsPerson, TASK_ABILITIES, type TaskAbility } from '../run-model/abilities';
+import {
+  abilityOf,
+  hasCard,
+  hasCards,
+  TASK_ABILITIES,
+  tasksWithCards,
+  type TaskAbility,
+} from '../run-model/abilities';
 import { describeFinding, joined, taskTitle, waitWords } from '../run-model/appearance';
 import type { RunStore } from '../run-model/store';
 import { loadPage } from '../webview/panel';
@@ -20,7 +28,8 @@ function actionsOf(task: TaskView, view: RunView): Card['actions'] {
     : action('changes', 'Show Changes', 'showTaskChanges');
   const accept = action('accept', task.manual ? 'Mark as Done' : 'Accept', 'acceptTask');
   const skip = action('skip', 'Skip', 'skipTask');
-  return task.manual ? [...accept, ...look, ...skip] : [...look, ...accept, ...skip];
+  const goOn = action('goOn', 'Continue', 'goOn');
+  return task.manual ? [...accept, ...look, ...skip] : [...goOn, ...look, ...accept, ...skip];
 }
 
 /**
@@ -44,9 +53,9 @@ const stepsOf = ({ instructions }: TaskView) =>
     .trim();
 
 function cardsOf(views: RunView[]): Omit<Card, 'sending'>[] {
-  const asking = views.filter(({ tasks }) => tasks.some(awaitsPerson));
+  const asking = views.filter(hasCards);
   return asking.flatMap((view) =>
-    view.tasks.filter(awaitsPerson).flatMap((task) => {
+    tasksWithCards(view).flatMap((task) => {
       const { id, waiting, findings, concerns } = task;
       if (!waiting) return [];
       const reply = waiting.reason === 'question' ? 'Your answer' : 'What the agent should do';
@@ -89,7 +98,7 @@ class WaitNotices {
       const { run, tasks, endedAt } = view;
       // A failure that halts the run is announced with the halt.
       const hasFailed = (task: TaskView) => task.state === 'failed' && needsPerson(view, task);
-      for (const task of tasks.filter((each) => awaitsPerson(each) || hasFailed(each))) {
+      for (const task of tasks.filter((each) => hasCard(each, view) || hasFailed(each))) {
         const key = JSON.stringify([run, task.id, task.attempt, task.turn]);
         this.notices.set(key, before.get(key));
         if (before.delete(key) || (endedAt && endedAt < this.since)) continue;
@@ -114,7 +123,7 @@ type Tell = (view: RunView, task: string, text: string) => Promise<boolean>;
 /** The "Needs You" view, above the runs. It is there only while a task waits for a person. */
 export class WaitingView implements vscode.Disposable {
   private show: ((model: WaitingModel) => void) | undefined;
-  private shown = '';
+  private isNew = changeDetector();
   private focus: WaitingModel['focus'] = null;
   private readonly sending = new Set<string>();
   private readonly drafts: Record<string, string>;
@@ -138,7 +147,7 @@ export class WaitingView implements vscode.Disposable {
     this.show = loadPage(view, 'waiting', (request: WaitingRequest) => {
       void showingErrors(() => this.answer(request));
     });
-    this.shown = '';
+    this.isNew = changeDetector();
     this.draw();
   }
 
@@ -166,9 +175,7 @@ export class WaitingView implements vscode.Disposable {
     }));
     // The focus request is cleared, so that the view does not steal the focus when it next appears.
     if (!cards.length) this.focus = null;
-    const look = JSON.stringify([cards, this.focus]);
-    if (look === this.shown) return;
-    this.shown = look;
+    if (!this.isNew([cards, this.focus])) return;
     setContext(HAS_WAITING, cards.length > 0);
     inBackground('Storing that a task waits', this.storage.update(SOMEONE_WAITS, cards.length > 0));
     this.show?.({ cards, drafts: this.drafts, focus: this.focus });

@@ -119,6 +119,15 @@ export class Workbench {
     return this.page.locator('.notification-toast', { hasText: text });
   }
 
+  /** The labels of a notification's buttons that are too long to be shown whole. */
+  async cutButtons(text) {
+    const buttons = this.notification(text).locator('.monaco-button');
+    await buttons.first().waitFor();
+    return buttons.evaluateAll((all) =>
+      all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent),
+    );
+  }
+
   statusItem(text) {
     return this.page.locator('.statusbar-item', { hasText: text });
   }
