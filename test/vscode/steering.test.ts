@@ -208,6 +208,7 @@ describeInEditor('steering a run', (open) => {
 
     repo.git('reset', '-q', '--hard', base);
     await window.row(/^Merge into main/).waitFor();
+    // Refreshing the diff did not touch the plan behind it, so the plan is still scrolled to its top.
     await window.tab('plan.md').click();
     await window.lens('Merge…').waitFor();
   });

@@ -99,8 +99,9 @@ export class Diffs implements FileReader, vscode.Disposable {
     ]);
     await vscode.commands.executeCommand('vscode.changes', title, resources);
     if (!isOutdated) return;
-    // The old diff is closed last. Closing it first makes VS Code open the tab behind it, which can
-    // finish loading later and cover the new diff.
+    // The old diff is closed last. Closing it first makes VS Code show the tab behind it for a
+    // moment. If that is a plan whose code lenses are not drawn yet, VS Code remembers its first
+    // line as the top, and later restores it with the lenses above that line scrolled out of view.
     const { all, activeTabGroup } = vscode.window.tabGroups;
     const others = all
       .flatMap(({ tabs }) => tabs)
