@@ -6,7 +6,7 @@ import {
   type DraftProgress,
   type DraftResult,
 } from '../engine/api/runs';
-import { showText } from './errors';
+import { showText } from './documents/documents';
 import { showGraphOf } from './graph/view';
 import { documentOf, save } from './plans/document';
 import type { Services } from './services';
@@ -112,7 +112,7 @@ async function chooseNext(
   for (;;) {
     const choice = await vscode.window.showInformationMessage(message, ...buttons);
     if (choice === RUN || choice === undefined) return choice;
-    if (choice === FINDINGS) await showText(findings.join('\n'));
+    if (choice === FINDINGS) await showText('Findings.txt', findings.join('\n'));
     const change = choice === CHANGE && (await askFor('What should change in the plan?'))?.trim();
     if (change) return { change };
   }

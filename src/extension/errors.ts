@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { messageOf, Refusal, type Problem } from '../engine/api/basics';
 import { debug } from '../engine/api/log';
 import { inBackground } from './background';
+import { showText } from './documents/documents';
 import { goToPlace } from './plans/document';
 import { plain, PREVIEW } from './text';
 
@@ -24,10 +25,6 @@ export const openManual = (page: string) =>
     PREVIEW,
     { preview: false },
   );
-
-/** Opens text in an untitled editor. */
-export const showText = async (content: string, language?: string) =>
-  vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
 
 /** The action to offer for a problem, keyed by the problem's code. */
 const NEXT_STEPS: Record<string, NextStep> = {
@@ -72,7 +69,7 @@ async function notify(error: unknown) {
   );
   const choice = await vscode.window.showErrorMessage(plain(where + message + rest), ...actions);
   if (choice && choice === button) await nextStepOf(first)?.take();
-  else if (choice === 'Show All') await showText(messageOf(error));
+  else if (choice === 'Show All') await showText('Problems.txt', messageOf(error));
   else if (choice && place) await goToPlace(place);
 }
 

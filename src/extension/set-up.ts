@@ -13,6 +13,7 @@ import {
   type Tried,
 } from '../engine/api/runs';
 import { inBackground } from './background';
+import { showText } from './documents/documents';
 import { openedAs, save } from './plans/document';
 import { plain } from './text';
 
@@ -83,16 +84,17 @@ const tryWithProgress = (proposal: InitProposal) =>
     },
   );
 
-/** Shows a failed command's output, and offers the command for editing. */
+/** Offers a failed command for editing, and shows its output meanwhile. */
 async function edit({ name, command, output, message }: Tried): Promise<string | undefined> {
-  const content = `$ ${command}\n${output}\n`;
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
-  return vscode.window.showInputBox({
+  const close = await showText(`${name}.log`, `$ ${command}\n${output}\n`);
+  const edited = await vscode.window.showInputBox({
     title: TITLE,
     prompt: `${message} Edit the ${name} command to try again, or cancel to do without it.`,
     value: command,
     ignoreFocusOut: true,
   });
+  await close();
+  return edited;
 }
 
 async function confirm(tried: Tried[], sound: InitProposal): Promise<boolean> {

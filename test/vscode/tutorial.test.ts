@@ -210,6 +210,7 @@ describeInEditor(
       await box.locator('.quick-input-box input').fill('node --test');
       await page.keyboard.press('Enter');
       await window.dialog.getByText(/verify passed[^]*verify: node --test/).waitFor();
+      assert.equal(await window.tab('verify.log').count(), 0);
       await window.answer('Write');
       await gate.locator('dd', { hasText: 'node --test' }).waitFor();
       assert.equal(await setUp.count(), 0);

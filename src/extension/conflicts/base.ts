@@ -8,8 +8,7 @@ import {
   type RunView,
 } from '../../engine/api/runs';
 import { inBackground } from '../background';
-import { baseReportUri, BEHIND } from '../documents/documents';
-import { showText } from '../errors';
+import { baseReportUri, BEHIND, showText } from '../documents/documents';
 import { confirm } from '../notice';
 import type { Services } from '../services';
 import { plain, PREVIEW } from '../text';
@@ -54,11 +53,15 @@ export async function mergeAndReview(services: Services, { run, spec, branch }: 
  * an imported run is merged with the plan that it came with.
  */
 function approveImport(proposal: Proposal) {
+  // These two describe how a run starts, and "Branch" says that the checkout is not touched.
+  const facts = describeProposal(proposal).filter(
+    ({ label }) => !['Mode', 'Branch'].includes(label),
+  );
   const detail = [
     'It was imported, and merging it runs its code here. These settings come from your own config, and also apply to any follow-up.',
     '',
     ...proposal.warnings.map(({ message }) => `Warning: ${message}`),
-    ...describeProposal(proposal).map(({ label, lines }) => `${label}: ${lines.join(' ')}`),
+    ...facts.map(({ label, lines }) => `${label}: ${lines.join(' ')}`),
   ];
   const question = `Approve "${proposal.spec.title}" on this machine?`;
   return confirm(question, detail.join('\n'), 'Approve and Merge');
@@ -77,5 +80,6 @@ async function review({ conflicts, tree }: Services, view: RunView, message: str
 
 async function showFailure(message: string) {
   const [summary = ''] = message.split('\n');
-  if (await vscode.window.showErrorMessage(plain(summary), 'Show Output')) await showText(message);
+  if (await vscode.window.showErrorMessage(plain(summary), 'Show Output'))
+    await showText('Verify.log', message);
 }

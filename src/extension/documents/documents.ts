@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
@@ -21,8 +22,10 @@ export interface DiffSide {
   files: string;
 }
 
-/** The source of a read-only document's content. Without `log`, `file` or `diff`, it is empty. */
+/** The source of a read-only document's content. Without one of its first four fields, it is empty. */
 interface Source {
+  /** A key of `texts`. */
+  text?: string;
   log?: string;
   file?: string;
   diff?: DiffSide;
@@ -47,6 +50,23 @@ export function reviewOf(uri: vscode.Uri) {
   return diff?.side === 'after' ? diff : undefined;
 }
 
+/** The texts that are in no file. They last until the window is reloaded. */
+const texts = new Map<string, string>();
+
+/**
+ * Shows a text in a read-only tab, and returns a function that closes the tab. An untitled document
+ * would ask to be saved when it is closed.
+ */
+export async function showText(name: string, content: string) {
+  const text = randomUUID();
+  texts.set(text, content);
+  await vscode.window.showTextDocument(documentUri(name, { text }), { preview: false });
+  const showsIt = ({ input }: vscode.Tab) =>
+    input instanceof vscode.TabInputText && sourceOf(input.uri).text === text;
+  const { tabGroups } = vscode.window;
+  return () => tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs).filter(showsIt));
+}
+
 /** Reads Planloom's documents. It passes those of a diff on to `diffs`. */
 export const documentsOf = (diffs: FileReader): FileReader => ({
   async stat(uri) {
@@ -60,8 +80,9 @@ export const documentsOf = (diffs: FileReader): FileReader => ({
   },
 
   async readFile(uri) {
+    const { text, log, file, diff } = sourceOf(uri);
+    if (text) return Buffer.from(texts.get(text) ?? 'This text was not kept across the reload.');
     if (!vscode.workspace.isTrusted) throw vscode.FileSystemError.NoPermissions(uri);
-    const { log, file, diff } = sourceOf(uri);
     if (log) return Buffer.from(await readLogTail(log));
     if (diff) return diffs.readFile(uri);
     return file ? readFile(file) : new Uint8Array();

@@ -8,7 +8,7 @@ import {
   openPullRequest,
   type RunView,
 } from '../../engine/api/runs';
-import { showText } from '../errors';
+import { showText } from '../documents/documents';
 import { confirm } from '../notice';
 import { ownRuns } from '../remembered';
 import { pick } from '../run-model/targets';
@@ -46,7 +46,7 @@ export async function cleanUp({ poller }: Services, view: RunView) {
     : `Work that had not landed was saved to ${refs}.`;
   if (await vscode.window.showInformationMessage(message, 'Show How to Get It Back')) {
     const content = saved.map(({ ref, restore }) => `# ${ref}\n${restore}\n`).join('\n');
-    await showText(content, 'shellscript');
+    await showText('Saved work.sh', content);
   }
 }
 
