@@ -61,6 +61,10 @@ describe('planloom mcp', () => {
     await cannotAsk('propose_run', { plan: 'plan.md' });
     await assertNotDone('start_run', { proposal }, /^planloom run .*plan\.md/);
     assert.match(forms[0].message, /^Run 2 tasks on the branch feature\/plan/);
+    // Claude Code shows only the first three lines.
+    const [, hint, summary] = forms[0].message.split('\n');
+    assert.match(hint, /cut short.*: planloom run .*plan\.md --detach$/);
+    assert.match(summary, /It runs the agent shell\.$/);
     assert.equal(forms[0].requestedSchema.required, undefined);
 
     // An approval covers only the plan that the person was shown.

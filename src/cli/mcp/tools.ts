@@ -25,7 +25,7 @@ import {
 } from '../../engine/api/runs';
 import { proposalJson, proposalLines } from '../output/proposal';
 import { describeEarlierRun, landedOf, taskRow } from '../output/run';
-import { section, table, type Line } from '../output/terminal';
+import { render, section, table, type Line } from '../output/terminal';
 
 export interface Result {
   lines: Line[];
@@ -55,18 +55,40 @@ class NotApproved extends Error {
   }
 }
 
+/** Claude Code shows only this many lines of a form, and has no way to show the rest. */
+const LINES_SHOWN = 3;
+
+/** A proposal for a form. Its first line says what would run, in case the host shows no more. */
+function proposalInForm(proposal: Proposal): Line[] {
+  const { agents, spec, warnings } = proposal;
+  const { setup, verify, notify } = spec.config.planloom;
+  const checks = spec.tasks.flatMap(({ done, checks = [] }) => (done ? [] : checks)).length;
+  const runs = [
+    ...agents.map(({ name }) => `the agent ${name}`),
+    ...[setup, verify, notify].flatMap((command) => (command ? `\`${command}\`` : [])),
+    ...(checks > 0 ? [`${count(checks, 'check')} from the plan`] : []),
+  ];
+  const summary = [
+    warnings.length > 0 && `It has ${count(warnings.length, 'warning')}.`,
+    runs.length > 0 && `It runs ${listOf(runs)}.`,
+  ];
+  return [summary.filter(Boolean).join(' '), '', ...proposalLines(proposal)];
+}
+
 /**
  * Throws `NotApproved` unless the user approves. `command` is the equivalent command line, which
  * they can run themselves instead.
  */
 async function requireApproval({ ask }: Call, question: Line[], command: string[]): Promise<true> {
-  const answer = await ask(question);
+  const line = quoteCommand(['planloom', ...command]);
+  const isLong = render(question, process.stdout).trimEnd().split('\n').length > LINES_SHOWN;
+  const hint = isLong ? [`If this form is cut short, decline it and use a terminal: ${line}`] : [];
+  const answer = await ask([...question.slice(0, 1), ...hint, ...question.slice(1)]);
   if (answer === 'approved') return true;
   const message =
     answer === 'declined'
       ? 'The user did not approve, so nothing was done. They can also run this command themselves. Do not run it for them.'
       : 'This host cannot ask the user for approval, so nothing was done. Give them this command to run in their own terminal. Do not run it for them.';
-  const line = quoteCommand(['planloom', ...command]);
   throw new NotApproved({
     lines: [message, line],
     json: { approved: false, message, command: line },
@@ -134,8 +156,7 @@ export class Tools {
     const question = [
       `Run ${tasks} on the branch ${spec.branch}, at an estimated ${formatCost(estimateUSD)}?`,
       ...(await this.earlierRun(proposal)),
-      '',
-      ...proposalLines(proposal),
+      ...proposalInForm(proposal),
     ];
     const start = await approveRun(proposal, async () => {
       await requireApproval(call, question, startCommand(proposal));
@@ -203,7 +224,7 @@ export class Tools {
       });
     }
     const approve = (changed: Proposal) =>
-      requireApproval(call, [describeChange(view), '', ...proposalLines(changed)], typed);
+      requireApproval(call, [describeChange(view), ...proposalInForm(changed)], typed);
     const { cwd } = this;
     return runResult(
       await steerRun({ cwd, run: view.run, commands: [command], approve, detach: true }),
@@ -228,7 +249,7 @@ export class Tools {
     };
     await ask(question);
     const approve = (proposal: Proposal) =>
-      ask([describeImport(view), '', ...proposalLines(proposal)]);
+      ask([describeImport(view), ...proposalInForm(proposal)]);
     const result = await mergeRun({ cwd: this.cwd, run: view.run, signal: call.signal, approve });
     return { lines: [result.message], json: { ...result, run: runJson(result.run) } };
   });
