@@ -236,7 +236,7 @@ describeInEditor('the approval gate', (open) => {
     const repo = repoWithPlan(plan, { 'guardrail.config.yaml': config });
     const window = await openPlan(repo);
     const gate = await openGate(window);
-    await gate.getByText(/from 1\.0× to about 2\.0× as fast.*likely to add about \$/).waitFor();
+    await gate.getByText(/be about 2\.0× as fast.*likely to add about \$/).waitFor();
     await buttonOn(gate, 'Add inferred depends_on and speed up').click();
     await gate.getByRole('status').getByText('2.0× as fast as one task at a time').waitFor();
     await gate.getByRole('cell').getByText('Starts on its draft').waitFor();

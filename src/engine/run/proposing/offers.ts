@@ -144,12 +144,15 @@ export function speedOffer(proposed: Proposed, tasks: RunTask[]): Offer[] {
   const before = timesOf(config, proposed.analysis.graph.concurrency, tasks, history);
   const after = timesWith(settings);
   if (after.wallMs >= before.wallMs * (1 - LEAST_GAIN)) return [];
+  const now = describeRatio(before);
   const time =
     history.length > 0
       ? `take about ${formatDuration(after.wallMs)} instead of ${formatDuration(before.wallMs)}`
-      : `go from ${describeRatio(before)} to about ${describeRatio(after)} as fast as one task at a time`;
+      : `be about ${describeRatio(after)} as fast as one task at a time${now === '1.0×' ? '' : `, up from ${now}`}`;
   const { repair, startEarly } = configWith(settings).planloom;
-  const extraUSD = repair || startEarly ? repairsUSD(tasksWith(settings)) : 0;
+  // More verify slots alone start no task any sooner, so they cause no repair.
+  const startsSooner = Boolean(annotated ?? settings.drafts ?? settings.startEarly);
+  const extraUSD = startsSooner && (repair || startEarly) ? repairsUSD(tasksWith(settings)) : 0;
   const cost =
     extraUSD > 0
       ? `Repairs are likely to add about ${formatCost(extraUSD)}.`

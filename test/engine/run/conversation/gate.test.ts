@@ -31,7 +31,7 @@ describe('the gate', () => {
     assert.deepEqual([speed.id, repair.id], ['speed', 'repair']);
     assert.match(
       speed.detail,
-      /from 1\.0× to about 3\.0× as fast as one task at a time.* add about \$0\.2\d/,
+      /be about 3\.0× as fast as one task at a time\..* add about \$0\.2\d/,
     );
     assert.deepEqual(
       speed.settings.map(({ path }) => path[1]),
@@ -52,6 +52,14 @@ describe('the gate', () => {
       second.offers.filter(({ id }) => id !== 'review'),
       [],
     );
+  });
+
+  it('expects no repair from more verify slots alone', async () => {
+    const tasks = [1, 2].map((id) => task(id, { needs: 'none' }));
+    const planloom = { verify: 'true', repair: true, agents: { shell: { estimateUSD: 1 } } };
+    const { offers } = await propose(steerable(planOf(...tasks), { planloom }).path('plan.md'));
+    assert.deepEqual(offers[0].settings, [{ path: ['planloom', 'verifySlots'], value: 2 }]);
+    assert.match(offers[0].detail, /, up from 1\.\d×\. It should cost no more\.$/);
   });
 
   it('offers no drafts without verify, and no lines that would gain nothing', async () => {
