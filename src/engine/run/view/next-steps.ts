@@ -103,7 +103,9 @@ export function nextSteps(view: RunView, base?: BaseStatus): Step[] {
   const withState = (wanted: TaskStatus) => tasks.filter(({ state }) => state === wanted);
   const ids = (wanted: TaskStatus) => withState(wanted).map(({ id }) => id);
   const flag = (name: string, values: string[]) => (values.length > 0 ? [name, ...values] : []);
-  const [failed, interrupted] = [ids('failed'), ids('interrupted')];
+  // Work that failed on a broken base is checked again by any resume, and needs no new attempt.
+  const failed = halt?.reason === 'base' ? [] : ids('failed');
+  const interrupted = ids('interrupted');
   const resume = (...more: string[]) =>
     quoteCommand(['planloom', 'run', 'resume', run, ...flag('--retry', failed), ...more]);
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { amendRun } from '../../../../src/engine';
 import { readConflict, resolveFile } from '../../../../src/engine/run/operations/resolve';
 import { steer } from '../../../../src/engine/run/operations/steer';
+import { nextSteps } from '../../../../src/engine/run/view/next-steps';
 import { planloom } from '../../../support/cli';
 import { writeFiles } from '../../../support/repo';
 import { agentOf, ask, byTurn, say, steerable } from '../conversation/support';
@@ -126,6 +127,7 @@ describe('a failed verify', () => {
     const halted = await project.run();
     assert.equal(halted.halt.reason, 'base');
     assert.match(halted.notes[0], /The base is broken/);
+    assert.equal(nextSteps(halted).at(-1).command, `planloom run resume ${halted.run}`);
     project.signal('fixed');
     const view = await project.resume();
     assertSucceeded(view);
