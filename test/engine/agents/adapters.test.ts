@@ -57,6 +57,14 @@ describe('reading a built-in agent', () => {
     assert.equal(end.kind, 'succeeded');
   });
 
+  it("shows an agent's words as its activity, but not its report or its plan", async () => {
+    const events = ['Reading the code.', '<plan>\n# Shop\n</plan>', '{"task_status":"done"}'].map(
+      (text) => ({ type: 'assistant', message: { content: [{ type: 'text', text }] } }),
+    );
+    const { activity } = await replay('claude', [...events, SUCCESS]);
+    assert.equal(activity, 'Reading the code.');
+  });
+
   it('reads past events that it does not know', async () => {
     const { end } = await replay('claude', [{ type: 'novel' }, { type: 'assistant' }, 7, SUCCESS]);
     assert.equal(end.kind, 'succeeded');

@@ -210,7 +210,8 @@ export class Transcript {
 
   said(text: string): void {
     if (!text.trim()) return;
-    this.report.say(text.trim());
+    // A reply that opens with JSON, a tag or a fence is meant for Planloom, and is no activity to show.
+    this.report[/^\s*(\{|<\w+>|```)/.test(text) ? 'note' : 'say'](text.trim());
     this.answered(text);
   }
 
