@@ -11,6 +11,8 @@ export async function scene({ open, picture, glance, dialog }) {
   await window.row(/^Task 2: .*waits for 1/).waitFor();
   await picture(window, 'repair');
   repo.repairing.open();
+  await window.row(/^Final review/).waitFor();
+  await glance(window, 'final-review');
   repo.reviewing.open();
   await window.row(/^Merge into main/).waitFor();
   await glance(window, 'proposed');
