@@ -43,7 +43,8 @@ export const CRITERIA_WORDS = words(`
 
 /** The checkboxes under one of these headings verify the work. */
 export const CHECKING_WORDS = words(`
-  verification, verify, validation, test plan, testing, acceptance, review, 验证, 验收, 検証, 검증`);
+  verification, verify, validation, test plan, testing, acceptance, review, verificación, verificação,
+  验证, 验收, 検証, 검증`);
 
 /** In a step's title or its status, these say that it is finished. */
 export const DONE_WORDS = words(`

@@ -324,4 +324,16 @@ describe('a free-form plan', () => {
       read('## Step 1: Tiles (DONE, v0.2.1)', '## Step 2: Pins').tasks.map(({ done }) => done),
       [true, false],
     ));
+
+  it('doubts parts, which may be chapters, and an open step that is called done', () => {
+    const isDoubted = (first, second) => read(first, 'Draw them.', second, 'Place them.').isGuess;
+    assert.equal(isDoubted('## Step 1: Add tiles', '## Step 2: Add pins'), false);
+    assert.equal(isDoubted('## Part 1: Add tiles', '## Part 2: Add pins'), true);
+    assert.equal(isDoubted('## Step 1: Add tiles', '## Step 2: Pins already done'), true);
+  });
+
+  it('reads plain lines with Chinese numerals, and no list that only verifies', () => {
+    assert.deepEqual(namesIn('阶段一：Tiles', '', '阶段二：Pins'), ['Tiles', 'Pins']);
+    assert.deepEqual(namesIn('## Plan de verificación', '1. Tiles', '2. Pins'), []);
+  });
 });

@@ -40,7 +40,7 @@ export function workBoxes(lines: Line[]): Box[] {
 }
 
 const WRITTEN_ID = new RegExp(
-  `^\\*{0,2}(?:(?:${TASK_WORD}|${STEP_OR_PHASE}) ?|#|(?=\\d+(?:\\.\\d+)*[.):]|\\d+\\.\\d))(\\d{1,6}(?:\\.\\d{1,4})*[a-z]?)(?=[*.):：]*(?: |$)|：)`,
+  `^\\*{0,2}(?:(?:${TASK_WORD}|${STEP_OR_PHASE}) ?|#|(?=\\d+(?:\\.\\d+)*[.):]|\\d+\\.\\d))(\\d{1,6}(?:\\.\\d{1,4})*[a-z]?|[一二三四五六七八九])(?=[*.):：]*(?: |$)|：)`,
   'i',
 );
 
@@ -65,7 +65,7 @@ export function numberedItems(lines: Line[], lead: RegExp = BOX): ListItem[] {
   });
 }
 
-const NAMED_STEP = `\\*\\*step \\d|(?:\\*\\*)?${STEP_OR_PHASE} ?\\d[\\d.]*[* ]*[:：(—–-]`;
+const NAMED_STEP = `\\*\\*step \\d|(?:\\*\\*)?${STEP_OR_PHASE} ?[\\d一二三四五六七八九][\\d.]*[* ]*[:：(—–-]`;
 export const LISTED_STEP = new RegExp(
   `^(?:(?=\\d{1,4}[.)] |\\*\\*\\d{1,4}\\.)|(?:[-*+] +)?(?=${NAMED_STEP}))`,
   'i',

@@ -1,6 +1,6 @@
 import { slice } from '../../../base/text';
 import type { Document } from '../markdown/document';
-import { linesOf, lineStart, spanAt, spanOf, type Line } from '../markdown/lines';
+import { around, linesOf, lineStart, spanAt, spanOf, type Line } from '../markdown/lines';
 import { plainText } from '../vocabulary';
 import {
   cancelledTask,
@@ -24,17 +24,12 @@ export const cursor: Format = ({ document }) => {
   if (!first || !last) return undefined;
   const isOff = ({ doneMark }: Section) => !!doneMark && isCancelled(slice(source, doneMark.span));
   const head = linesOf(source.slice(0, first.body.start));
+  const shared = around({ start: 0, end: source.length }, { ...first.body, end: last.body.end });
   return {
     name: 'cursor',
     sections: all.filter((todo) => !isOff(todo)),
     pathsInProse: true,
-    frame: {
-      title: valueOf(head, 'name')?.value,
-      shared: [
-        { start: 0, end: first.body.start },
-        { start: last.body.end, end: source.length },
-      ],
-    },
+    frame: { title: valueOf(head, 'name')?.value, shared },
     diagnostics: all.filter(isOff).map(cancelledTask),
   };
 };

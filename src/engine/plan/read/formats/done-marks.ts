@@ -110,6 +110,7 @@ export function hasUnreadProgress({ sections }: Layout, { lines }: Document): bo
   const ticksIn = (own: Line[]) =>
     own.filter(({ text }) => text.includes('✅')).length / own.length;
   if (open.some(({ body }) => ticksIn(within(lines, body)) >= 0.5)) return true;
+  if (open.some(({ name }) => /\balready (?:done|implemented|complete)/i.test(name))) return true;
   if (open.length < sections.length || lines.some(({ text }) => /^\S+ +\[x\]/i.test(text)))
     return false;
   const intro = within(lines, { start: 0, end: sections[0]?.body.start ?? 0 });

@@ -17,10 +17,8 @@ export const stepHeadings: Format = (outline) => {
   const [series = [], ...rivals] = candidates(nodes, document);
   const units = leavesOf(series, document);
   // A schedule only refers to the work, which may be a checklist elsewhere.
-  const [boxes, inside] = [
-    workBoxes(document.lines),
-    series.flatMap((up) => linesOf(up, document)),
-  ];
+  const boxes = workBoxes(document.lines);
+  const inside = series.flatMap((node) => linesOf(node, document));
   const isBrief =
     series.every(isSchedule) || boxes.length - workBoxes(inside).length > inside.length;
   if (units.length === 0) return undefined;
@@ -42,7 +40,7 @@ export const stepHeadings: Format = (outline) => {
   const tasks = new Map(withDistinctIds(units).map(({ heading, task }) => [heading, task]));
   const tagged = headings.map((heading) => ({ ...heading, task: tasks.get(heading) }));
   const sections = headingSections(document.prose, tagged);
-  // Phases are always work, but "Step 2" or "Part 2" may describe the product, as in a user's flow.
+  // Phases are always work, but "Step 2" may describe the product, and "Part 2" may be a chapter.
   const fillsFile = series[0]?.kind === 'step' && sizeOf(series) > document.prose.length * 0.7;
   const isWork = series.every(isPhase) || fillsFile || readAsWork(series, document);
   // If only some parts of the phases have boxes, the others may be the design of that work.
@@ -53,7 +51,7 @@ export const stepHeadings: Format = (outline) => {
   const isSeveral = ids.size < series.length || series.some(({ word }) => word !== series[0]?.word);
   // With no colon or dash after its number, "Phase 2 budget" may only be about that phase.
   const isWeak = !isWork || isMixed || isSeveral || !series.some(({ task }) => task?.separated);
-  const isGuess = isWeak || series.every(isAside) || leavesWorkOut(series, rivals.flat(), nodes);
+  const isGuess = isWeak || series.every(isDoubted) || leavesWorkOut(series, rivals.flat(), nodes);
   return { name: 'steps', sections, pathsInProse: true, sharesRest: true, isGuess };
 };
 
@@ -76,6 +74,7 @@ const titlesOver = ({ above }: Node) =>
   above.flatMap(({ kind = 'number', heading }) => (kind === 'number' ? heading.title : []));
 const isInBackground = (node: Node) => titlesOver(node).some(isBackgroundTitle);
 const isAside = (node: Node) => isSchedule(node) || isInBackground(node);
+const isDoubted = (node: Node) => isAside(node) || node.word === 'part';
 
 function outermost(nodes: Node[]): Node[] {
   const all = new Set(nodes);
