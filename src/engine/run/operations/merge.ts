@@ -67,7 +67,7 @@ export async function mergeRun(
     run.journal.close();
     lock.release();
     const notes = run.state.notes.slice(earlierNotes);
-    return { ...result, message: [result.message, ...notes].join('\n') };
+    return { ...result, message: [result.message, ...notes].join(' ') };
   };
   const outcome = await takeOver(stored, merge, { purpose: 'merge' });
   return { ...outcome, run: viewOfFolder(stored.folder) };

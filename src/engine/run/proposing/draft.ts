@@ -103,9 +103,11 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   // With every task named, there is nothing to pause before.
   const only = named?.length === toRun.length ? undefined : named;
   const reviewer = config.planloom.review?.agent ?? HUMAN;
-  const names = unique([...toRun.map(({ agent }) => agent), reviewer]).filter(
-    (name) => name !== HUMAN,
-  );
+  const agentsOf = (some: RunTask[]) =>
+    unique([...some.map(({ agent }) => agent), reviewer]).filter((name) => name !== HUMAN);
+  const needed = agentsOf(toRun);
+  // A landed task's agent is shown too, since a follow-up runs it under this approval.
+  const names = agentsOf(tasks.filter(({ done }) => !done));
   const [[head, findings, taken, suggestedSetup], agents] = await Promise.all([
     asked,
     Promise.all(
@@ -121,7 +123,8 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
   const obstacles = [...found('error'), branchObstacle(taken, overrides.branch)].flatMap(
     (message): Problem[] => (message ? [{ message }] : []),
   );
-  for (const message of [...agents.map(({ problem }) => problem), names.includes('') && NO_AGENT]) {
+  const problems = agents.map(({ name, problem }) => needed.includes(name) && problem);
+  for (const message of [...problems, needed.includes('') && NO_AGENT]) {
     if (message) obstacles.push({ message, code: 'no-agent' });
   }
   obstacles.push(
@@ -203,7 +206,9 @@ export async function draft(inputs: Inputs): Promise<Proposal> {
     estimateUSD,
     // An agent that only reviews is left out, since its estimate is shown with the review.
     estimates: agents.flatMap(({ name }) =>
-      spec.tasks.some(({ agent }) => agent === name) ? estimateOf(name) : [],
+      needed.includes(name) && spec.tasks.some(({ agent }) => agent === name)
+        ? estimateOf(name)
+        : [],
     ),
     warnings: [
       ...settings.warnings,

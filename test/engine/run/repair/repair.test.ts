@@ -314,7 +314,10 @@ describe('a command to a run that has ended', () => {
     assertSucceeded(await project.resume());
     project.configure({ planloom: { verify: '! grep -q 3 1.txt' } });
     await assert.rejects(project.send(tell('1')), /was not approved/);
-    const handle = await steer(project.root, undefined, [tell('1')], { approve: () => true });
+    let shown;
+    const approve = ({ agents }) => Boolean((shown = agents.map(({ name }) => name)));
+    const handle = await steer(project.root, undefined, [tell('1')], { approve });
     assert.equal(taskOf(await handle.finished, 1).errorType, 'verify_failed');
+    assert.deepEqual(shown, ['shell'], 'The approval shows the agent that the follow-up runs');
   });
 });
