@@ -336,4 +336,22 @@ describe('a free-form plan', () => {
     assert.deepEqual(namesIn('阶段一：Tiles', '', '阶段二：Pins'), ['Tiles', 'Pins']);
     assert.deepEqual(namesIn('## Plan de verificación', '1. Tiles', '2. Pins'), []);
   });
+
+  it('is a guess if a table has more finished rows than it has finished steps', () => {
+    const steps = [
+      '## Stage 1: Tiles ✅',
+      'Drawn.',
+      '## Stage 2: Pins',
+      'Place them.',
+      '## Progress',
+    ];
+    const withRow = (status) => read(...steps, '| Stage 1 | Done |', `| Stage 2 | ${status} |`);
+    assert.deepEqual([withRow('Open').isGuess, withRow('✅ Done').isGuess], [false, true]);
+  });
+
+  it('does not finish a step whose tick is followed by "in progress"', () =>
+    assert.deepEqual(
+      read('## Step 1: Tiles ✅', '## Step 2: Pins ✅ IN PROGRESS').tasks.map(({ done }) => done),
+      [true, false],
+    ));
 });

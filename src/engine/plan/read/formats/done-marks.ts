@@ -25,7 +25,7 @@ const UPPERCASE_DONE =
   /(?<!\b(?:to|as|is|or|and))\s(?:DONE|COMPLETED?)$|\s[-–—] +(?:DONE|COMPLETED?)\b/;
 /** Matches the text before a step's name, such as "### Step 2:". */
 const LABEL = /^\P{L}*(?:\p{L}+ ?(?:\d[\d.]*[a-z]?|[A-Z])\P{L}*)?$/u;
-const SENTENCE_CONTINUES = new RegExp(`^ *(?!${WORD})[a-z/]`);
+const SENTENCE_CONTINUES = new RegExp(`^ *(?:(?!${WORD})[a-z/]|IN PROGRESS|In [Pp]rogress)`);
 
 /**
  * Finds a title's done mark, ignoring one that is quoted or inside a sentence such as "Show ✓
@@ -111,10 +111,14 @@ export function hasUnreadProgress({ sections }: Layout, { lines }: Document): bo
     own.filter(({ text }) => text.includes('✅')).length / own.length;
   if (open.some(({ body }) => ticksIn(within(lines, body)) >= 0.5)) return true;
   if (open.some(({ name }) => /\balready (?:done|implemented|complete)/i.test(name))) return true;
+  const saysDone = (cell: string) => STATUS.test(cell) || hasDoneMark(cell);
+  const reports = lines.filter(
+    ({ text }) => REPORTS.test(text) && text.split(/[|:]/).some(saysDone),
+  );
+  const rows = reports.filter(({ text }) => text.startsWith('|'));
+  if (open.length > 0 && rows.length > sections.length - open.length) return true;
   if (open.length < sections.length || lines.some(({ text }) => /^\S+ +\[x\]/i.test(text)))
     return false;
   const intro = within(lines, { start: 0, end: sections[0]?.body.start ?? 0 });
-  if (intro.some(({ text }) => TOLD.test(text))) return true;
-  const saysDone = (cell: string) => STATUS.test(cell) || hasDoneMark(cell);
-  return lines.some(({ text }) => REPORTS.test(text) && text.split(/[|:]/).some(saysDone));
+  return reports.length > 0 || intro.some(({ text }) => TOLD.test(text));
 }
