@@ -14,6 +14,8 @@ export const QUIET_SETTINGS = {
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
   'git.openRepositoryInParentFolders': 'never',
+  // Otherwise, opening a JavaScript file runs npm to download type declarations.
+  'js/ts.tsserver.automaticTypeAcquisition.enabled': false,
   'security.workspace.trust.startupPrompt': 'never',
   'telemetry.telemetryLevel': 'off',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
