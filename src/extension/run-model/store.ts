@@ -10,6 +10,7 @@ import {
   type RunHandle,
   type RunView,
 } from '../../engine/api/runs';
+import { Pacer } from '../changes';
 import { showError } from '../errors';
 import { sameFile } from '../plans/document';
 import { isLive } from './abilities';
@@ -26,7 +27,12 @@ export class RunStore implements vscode.Disposable {
   private readonly handles = new Map<string, RunHandle>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly adopted = new vscode.EventEmitter<RunHandle>();
-  private redraw: NodeJS.Timeout | undefined;
+  // VS Code's `noop` command returns once the window has handled all that was sent before it.
+  private readonly redraws = new Pacer(REDRAW_MS, () => {
+    for (const [run, handle] of this.handles) this.views.set(run, handle.view());
+    this.changed.fire();
+    return vscode.commands.executeCommand('noop');
+  });
 
   /** The runs whose logs are damaged, each with the cause. */
   readonly unreadable = new Map<string, string>();
@@ -118,17 +124,13 @@ export class RunStore implements vscode.Disposable {
   dispose() {
     for (const handle of this.handles.values()) handle.handOver();
     this.handles.clear();
-    clearTimeout(this.redraw);
+    this.redraws.dispose();
     this.changed.dispose();
     this.adopted.dispose();
   }
 
   announce() {
-    this.redraw ??= setTimeout(() => {
-      this.redraw = undefined;
-      for (const [run, handle] of this.handles) this.views.set(run, handle.view());
-      this.changed.fire();
-    }, REDRAW_MS);
+    this.redraws.request();
   }
 }
 
