@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { exportRun } from '../../src/engine/run/operations/export';
 import { importRun } from '../../src/engine/run/operations/import';
@@ -133,18 +133,24 @@ describe('runs export and runs import (POSIX)', () => {
     const git = gitIn(worktree);
     git('reset', '-q', halted.tipSha);
     writeFiles(worktree, { 'client.js': `connect('${SECRET}');\n` });
-    await assert.rejects(exporting(), /the value of API_KEY in \.env \(client\.js\)/);
+    writeFiles(worktree, { [SECRET]: '' });
+    await assert.rejects(exporting(), /the value of API_KEY in \.env/);
     assert.ok(!existsSync(`${file}.leak`));
+    rmSync(join(worktree, SECRET));
 
     git('add', 'client.js');
     git('commit', '-qm', 'Connect');
     const saved = `refs/planloom/saved/${halted.run}/earlier`;
     git('update-ref', saved, 'HEAD');
-    writeFiles(worktree, { 'client.js': 'connect(key);\n' });
-    assert.ok((await exporting()).leftOut.includes(saved));
+    const { leftOut, masked } = await exporting();
+    assert.ok(leftOut.includes(saved));
+    assert.deepEqual(masked, [join(worktree, 'client.js')]);
     const clone = cloneOf(repo);
     const { tasks } = await importRun(clone.root, `${file}.leak`);
-    assert.equal(readFileSync(join(tasks[1].worktree, 'client.js'), 'utf8'), 'connect(key);\n');
+    assert.equal(
+      readFileSync(join(tasks[1].worktree, 'client.js'), 'utf8'),
+      "connect('[hidden]');\n",
+    );
     assert.ok(!clone.git('cat-file', '--batch-all-objects', '--batch').includes(SECRET));
   });
 });

@@ -169,6 +169,7 @@ export async function runsExport(run: string, file: string, { json }: { json?: b
   print([
     `Exported run ${exported.run} to ${file}. In another clone, run \`planloom runs import\` on that file.`,
     ...section('Left out, because they hold an included file or a credential', exported.leftOut),
+    ...section('Exported with a credential masked', exported.masked),
   ]);
 }
 

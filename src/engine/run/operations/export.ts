@@ -17,7 +17,7 @@ import { readLog } from '../storage/log';
 import { eventsFile, jobsFolder, ownWorktree, sharedWorktree } from '../storage/paths';
 import { findRun } from '../storage/runs';
 import type { Stored } from '../storage/upgrade';
-import { historySearch } from '../worktrees/leaks';
+import { historySearch, maskCredentials } from '../worktrees/leaks';
 import { saveTaskWork, workIn } from '../worktrees/save';
 
 export const EXPORT_FORMAT = 1;
@@ -44,6 +44,8 @@ export interface Exported {
   file: string;
   /** The refs whose history was left out, because it holds an included file or a credential. */
   leftOut: string[];
+  /** The files of the worktrees that were exported with a credential masked. */
+  masked: string[];
 }
 
 /** Writes a run that has stopped to a file, with all of its work. The run itself stays usable. */
@@ -56,7 +58,7 @@ export async function exportRun(
   requireStopped(stored.state);
   const write = async (run: Run) => {
     requireStopped(run.state);
-    return { run: run.id, file: resolve(file), leftOut: await writeExport(run, resolve(file)) };
+    return { run: run.id, file: resolve(file), ...(await writeExport(run, resolve(file))) };
   };
   return whileLocked(stored, write, { purpose: 'merge' });
 }
@@ -70,7 +72,7 @@ function requireStopped({ run, outcome, merging }: Run['state']): void {
   if (merging) throw new Refusal(`Run ${run} is being merged. Finish that merge first.`);
 }
 
-async function writeExport(run: Run, file: string): Promise<string[]> {
+async function writeExport(run: Run, file: string) {
   const { git, state, folder } = run;
   const copied = [...state.setUps.values()].flatMap(({ included }) => included);
   const included = unique([...(await run.includedFiles()), ...copied]);
@@ -79,7 +81,8 @@ async function writeExport(run: Run, file: string): Promise<string[]> {
   const holdsSecret = async (commits: string[]) =>
     (await changesAnyOf(run, commits, included)) || (await credentialIn(commits)) !== null;
 
-  const worktrees = await snapshotWorktrees(run, holdsSecret);
+  const { worktrees, masked } = await snapshotWorktrees(run, holdsSecret);
+  // A credential in a file's name cannot be masked.
   for (const [name, { work }] of Object.entries(worktrees)) {
     const found = await credentialIn([work]);
     if (!found) continue;
@@ -135,7 +138,7 @@ async function writeExport(run: Run, file: string): Promise<string[]> {
   const blobs = objects.flatMap(({ sha, type }) => (type === 'blob' ? sha : []));
   const root = await commitOf(run, manifest, [...commits], blobs);
   await writeBundle(run, root, file);
-  return [...refs].flatMap(([name, sha]) => (commits.has(sha) ? [] : name));
+  return { leftOut: [...refs].flatMap(([name, sha]) => (commits.has(sha) ? [] : name)), masked };
 }
 
 /** Whether a commit of the run, in the history of these, changes one of the paths. */
@@ -151,6 +154,7 @@ async function snapshotWorktrees(run: Run, holdsSecret: (commits: string[]) => P
   const tasks = everyTaskEver(state).filter(({ attempt }) => attempt > 0);
   const owners = new Map(tasks.toReversed().map((task) => [ownWorktree(state, task), task]));
   const worktrees: Manifest['worktrees'] = {};
+  const masked: string[] = [];
   for (const folder of [...owners.keys(), sharedWorktree(state)]) {
     if (!entriesOf(folder).some((name) => name !== '.git')) continue;
     const task = owners.get(folder);
@@ -168,7 +172,9 @@ async function snapshotWorktrees(run: Run, holdsSecret: (commits: string[]) => P
     // If the agent committed an included file or a credential, its commits are left out and its
     // files are exported as uncommitted work.
     const head = (await holdsSecret([actual])) ? base : actual;
-    const tree = isHalfDone ? `${head}^{tree}` : await workIn(run, folder, head);
+    const files = isHalfDone ? `${head}^{tree}` : await workIn(run, folder, head);
+    const { tree, paths } = await maskCredentials(run, head, files);
+    masked.push(...paths.map((path) => join(folder, path)));
     const work = await commitTree(git, {
       tree,
       parents: [head],
@@ -177,7 +183,7 @@ async function snapshotWorktrees(run: Run, holdsSecret: (commits: string[]) => P
     });
     worktrees[basename(folder)] = { head, work };
   }
-  return worktrees;
+  return { worktrees, masked };
 }
 
 /** The objects that the log names, such as earlier tips and the sides of a conflict. */

@@ -1,8 +1,19 @@
 import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../base/collections';
+import { HIDDEN } from '../../base/secrets';
 import { listOf } from '../../base/words';
-import { ABSENT, commitsBetween, pathsOf, SUBMODULE, type Entry } from '../../git/changes';
+import {
+  ABSENT,
+  changesBetween,
+  commitsBetween,
+  pathsOf,
+  readBlob,
+  SUBMODULE,
+  writeBlob,
+  type Entry,
+} from '../../git/changes';
+import { overlay } from '../../git/trees';
 import { statsOf } from '../../git/worktrees';
 import type { Run } from '../context/run';
 import type { Credential } from '../context/secrets';
@@ -68,6 +79,32 @@ export function historySearch(run: Run, tip: string) {
       if (leak) return `${leak.label} (${object.path || 'a file name or a commit message'})`;
     }
     return null;
+  };
+}
+
+/** Masks the credentials in the files where `tree` differs from `base`, and names those files. */
+export async function maskCredentials(run: Run, base: string, tree: string) {
+  const { git } = run;
+  const leaksIn = leakFinder(run, base);
+  const masked: Entry[] = [];
+  const changes = run.secrets.credentials().length > 0 ? await changesBetween(git, base, tree) : [];
+  for (const change of changes.filter(isBlob)) {
+    const content = await readBlob(git, change.sha);
+    // Latin-1 maps each byte to one character, so a binary file keeps the rest of its content.
+    const values = (await leaksIn(content))
+      .flatMap(({ value, bytes }) => [Buffer.from(value), ...(bytes ? [bytes] : [])])
+      .map((value) => value.toString('latin1'))
+      .sort((a, b) => b.length - a.length);
+    if (values.length === 0) continue;
+    const text = values.reduce(
+      (all, one) => all.replaceAll(one, HIDDEN),
+      content.toString('latin1'),
+    );
+    masked.push({ ...change, sha: await writeBlob(git, Buffer.from(text, 'latin1')) });
+  }
+  return {
+    tree: masked.length > 0 ? await overlay(git, tree, masked) : tree,
+    paths: pathsOf(masked),
   };
 }
 
