@@ -13,7 +13,7 @@ import type { Action, Rebased } from '../core/activity';
 import { taskBranch } from '../core/names';
 import { firstSlots, usesContainers } from '../core/spec';
 import { workOf, type Conflict, type Failure, type TaskState, type Work } from '../core/task';
-import { verifyMerge } from '../merging/task-ends';
+import { verifyMerge } from './task-ends';
 import { BASE_CONFLICT } from '../view/conflict';
 import { saveTaskWork } from '../worktrees/save';
 import { renewSetUp } from '../worktrees/set-up';

@@ -11,7 +11,7 @@ import { hasLanded, type Conflict } from '../core/task';
 import { onlyTicks, withTicks } from '../landing/tick-plan';
 import { baseConflictFolder, mergeWorktree } from '../storage/paths';
 import { lastShared } from '../view/base';
-import { failsOnTheWay } from './task-ends';
+import { failsOnTheWay } from '../landing/task-ends';
 import { hasResolution, makeWorktree } from './worktree';
 
 /**

@@ -5,7 +5,7 @@ import { TaskFailure } from '../context/failure';
 import type { Run } from '../context/run';
 import type { Rebased } from '../core/activity';
 import type { Logged } from '../core/events';
-import { onlyTicks } from '../landing/tick-plan';
+import { onlyTicks } from './tick-plan';
 import { readLog } from '../storage/log';
 import { eventsFile } from '../storage/paths';
 
