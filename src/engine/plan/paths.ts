@@ -10,11 +10,15 @@ export const ROOT = '.';
  */
 export function normalizePath(path: string, root?: string): string {
   const clean = posix.normalize(composed(path.trim()).replaceAll('\\', '/'));
-  const prefix = root === undefined ? undefined : normalizePath(`${root}/`);
+  const prefix = root === undefined ? undefined : prefixOf(root);
   const inside = prefix !== undefined && `${fold(clean)}/`.startsWith(fold(prefix));
   const relative = inside ? clean.slice(prefix.length) : clean;
   return relative === '' || relative === './' ? ROOT : relative;
 }
+
+const prefixes = new Map<string, string>();
+
+const prefixOf = (root: string) => entryOf(prefixes, root, () => normalizePath(`${root}/`));
 
 /** Whether a normalized path is absolute, above the root, or under a home folder. */
 export const isOutsideRepository = (path: string) =>

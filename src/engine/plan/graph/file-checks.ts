@@ -3,8 +3,9 @@ import { unique } from '../../base/collections';
 import { diagnostic, type Diagnostic, type Fix } from '../../base/diagnostic';
 import { slice, type Span } from '../../base/text';
 import { nearestName, tasksLabel } from '../../base/words';
+import { cached, captures, scanTasks } from '../scan';
 import { isGlob, isOutsideRepository } from '../paths';
-import type { FileEntry, Plan, Task } from '../plan';
+import type { FileEntry, Plan } from '../plan';
 import { addDependency } from './edits';
 import {
   idsOf,
@@ -35,8 +36,9 @@ const GENERATOR = new RegExp(
   'gm',
 );
 
-const generatorsIn = ({ text }: Plan, { body }: Task) =>
-  Array.from(slice(text, body).matchAll(GENERATOR), ([, command = '']) => command);
+const generatorsIn = cached(({ name, prose, code }) =>
+  captures(`${name}\n${prose}\n${code}`, GENERATOR),
+);
 
 const lettersOf = (text: string) => text.toLowerCase().replace(/[-_]/g, '');
 
@@ -48,8 +50,8 @@ const lettersOf = (text: string) => text.toLowerCase().replace(/[-_]/g, '');
 function scaffolding(plan: Plan, files: RepositoryFiles) {
   let commands: { command: string; at: number }[] | undefined;
   return (path: string, index: number): boolean => {
-    commands ??= plan.tasks.flatMap((task, at) =>
-      task.done ? [] : generatorsIn(plan, task).map((command) => ({ command, at })),
+    commands ??= scanTasks(plan).flatMap(({ task, scan }, at) =>
+      task.done ? [] : generatorsIn(scan).map((command) => ({ command, at })),
     );
     if (commands.length === 0) return false;
     const folder = posix.dirname(path);

@@ -4,7 +4,7 @@ import type { RepositoryFiles } from '../graph/graph';
 import { isGlob, isOutsideRepository, normalizePath } from '../paths';
 import type { Task } from '../plan';
 import { identifiersIn } from './identifiers';
-import { cached, type Scan } from './scan';
+import { cached, type Scan } from '../scan';
 
 /** A prefix that a bundler reads as a folder, such as `~ui/` for `src/components/`. */
 interface Alias {

@@ -7,7 +7,7 @@ import {
   type Needs,
   type Subject,
 } from './evidence';
-import { cached } from './scan';
+import { cached } from '../scan';
 
 /** A task with more characters than this, about two paragraphs, counts as detailed. */
 const DETAILED = 800;

@@ -5,7 +5,7 @@ import { normalizePath } from '../paths';
 import type { FileEntry, Plan, Task } from '../plan';
 import type { Checkout } from './checkout';
 import { isTestFile, pathsInProse } from './mentioned-paths';
-import { cached, captures, scanTasks, type Scan } from './scan';
+import { cached, captures, scanTasks, type Scan } from '../scan';
 
 /**
  * A task, with the facts that dependency inference needs. The functions in `signals/` read these.

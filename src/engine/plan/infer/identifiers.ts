@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections';
-import { quotedIn, cached } from './scan';
+import { quotedIn, cached } from '../scan';
 
 /**
  * Matches multi-word identifiers such as `parsePlan`, `PlanError` or `MAX_TASKS`, which cannot be

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { unique } from '../../base/collections';
-import { quotedIn, cached } from './scan';
+import { quotedIn, cached } from '../scan';
 
 /** `a.ts` and `src/a.test.tsx`, but not `1.2`, `e.g` or `console.log`. */
 const FILE_NAME =

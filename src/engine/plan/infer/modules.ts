@@ -3,7 +3,7 @@ import { unique } from '../../base/collections';
 import type { Checkout } from './checkout';
 import { WrittenFiles, type WrittenFile } from './evidence';
 import { baseName, endAlike } from './mentioned-paths';
-import { cached, captures, quotedIn } from './scan';
+import { cached, captures, quotedIn } from '../scan';
 
 // Reads the imports of the common languages, and finds the files that they mean.
 

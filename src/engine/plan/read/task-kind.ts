@@ -28,7 +28,8 @@ export const commandIn = (text: string) =>
 
 /** The `**check:**` lines. In a Files list, "Check" is a verb and names a file to read. */
 export function checksIn({ text }: Document, lines: Line[], { filesList, slot }: Partial<Task>) {
-  return lines.flatMap(fieldsOf).flatMap(({ label, value, start, valueStart }) => {
+  const fields = lines.filter((line) => /check/i.test(line.text)).flatMap(fieldsOf);
+  return fields.flatMap(({ label, value, start, valueStart }) => {
     if (label !== 'check' || !text.startsWith('**', start) || saysNoDependencies(value)) return [];
     const span = spanAt(valueStart, value);
     const written = slot?.quoted ? parseJson(`"${slice(text, span)}"`) : value;

@@ -3,7 +3,7 @@ import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
 import { baseName, endAlike, pathsInCode, pathsInProse, stemOf } from '../mentioned-paths';
 import { importsIn, Modules } from '../modules';
-import { cached, captures, quotedIn, type Scan } from '../scan';
+import { cached, captures, quotedIn, type Scan } from '../../scan';
 
 const MODIFIERS =
   /(?:(?:export|default|pub(?:\(\w+\))?|public|async|abstract|static|final|data) )*/;

@@ -9,7 +9,7 @@ import {
   pathsInProse,
   stemOf,
 } from '../mentioned-paths';
-import { cached, sentenceAt, type Scan } from '../scan';
+import { cached, sentenceAt, type Scan } from '../../scan';
 
 const mentionsIn = cached((scan) =>
   [...pathsInProse(scan), ...pathsInCode(scan)].map((written) => ({

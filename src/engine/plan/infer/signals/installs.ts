@@ -1,7 +1,7 @@
 import { quote, type Signal, type Subject } from '../evidence';
 import { baseName } from '../mentioned-paths';
 import { packagesIn } from '../modules';
-import { cached, quotedIn } from '../scan';
+import { cached, quotedIn } from '../../scan';
 
 /** The commands that add or drop a package, and the files that they rewrite, the manifest first. */
 const ECOSYSTEMS = [

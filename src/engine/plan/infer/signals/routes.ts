@@ -1,6 +1,6 @@
 import { entryOf, unique } from '../../../base/collections';
 import { onlyTests, quote, type Signal, type Subject } from '../evidence';
-import { cached, captures } from '../scan';
+import { cached, captures } from '../../scan';
 
 /**
  * Matches a route definition in Express-style routers, Flask, FastAPI, Go, Axum, Spring or Laravel.

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { onlyTests, quote, type Signal, type Subject } from '../evidence';
 import { compoundsIn, identifiersIn, keyOf, namesIn } from '../identifiers';
-import { cached, captures, quotedIn } from '../scan';
+import { cached, captures, quotedIn } from '../../scan';
 
 const NAME = /["`']?(?:\w+\.)?(\w+)["`']?/.source;
 

@@ -1,6 +1,6 @@
 import { leavesOf, resolveReference } from '../../read/references/targets';
 import type { Signal } from '../evidence';
-import { cached, sentenceAt } from '../scan';
+import { cached, sentenceAt } from '../../scan';
 
 const ID = /[A-Z]?\d+(?:\.\d+)*[a-z]?(?![\w])/.source;
 const MENTION = new RegExp(

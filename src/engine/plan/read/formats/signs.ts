@@ -22,11 +22,11 @@ const LEAD = '^[-*+] {1,4}\\[[^\\]]{0,2}\\](?:\\\\?\\*(?= ))? {1,4}';
 /** `id` is a pattern whose one group is the id. */
 function itemFinder(id: string, flags = '', lead = LEAD): (lines: Line[]) => ListItem[] {
   const pattern = new RegExp(lead + id, flags);
-  return (lines) =>
-    lines.flatMap((line) => {
-      const [whole = '', id] = pattern.exec(line.text) ?? [];
-      return id ? { line, id, idSpan: spanAt(line.start + whole.lastIndexOf(id), id) } : [];
-    });
+  const itemOf = (line: Line) => {
+    const [whole = '', id = ''] = pattern.exec(line.text) ?? [];
+    return { line, id, idSpan: spanAt(line.start + whole.lastIndexOf(id), id) };
+  };
+  return (lines) => lines.filter(({ text }) => pattern.test(text)).map(itemOf);
 }
 
 export const BOX = /^(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?\[[ xX~-]\](?:\\?\*(?= ))? +(?=\S)/;

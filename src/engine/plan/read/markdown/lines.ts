@@ -19,7 +19,7 @@ export interface Field extends Span {
 /** Longer lines are data, not structure. Reading only their start keeps every pattern quick. */
 export const LONGEST_LINE = 4000;
 
-const ODD_SPACE = /[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029]/g;
+const ODD_CHARACTER = /[\u00a0\u2007\u202f\u3000\ufeff\u200b\u2028\u2029０-９]/g;
 
 export const spaces = ({ length }: string) => ' '.repeat(length);
 
@@ -29,9 +29,7 @@ export const spaces = ({ length }: string) => ' '.repeat(length);
  */
 export function normalize(text: string): string {
   const unix = text.includes('\r') ? text.replaceAll('\r\n', ' \n').replaceAll('\r', '\n') : text;
-  const result = unix
-    .replace(ODD_SPACE, ' ')
-    .replace(/[０-９]/g, (digit) => digit.normalize('NFKC'));
+  const result = unix.replace(ODD_CHARACTER, (odd) => odd.normalize('NFKC').replace(/\D/, ' '));
   // Tabs stay only where they indent.
   return result.includes('\t') ? result.replace(/\t(?<=\S {0,8}\t)\t*/g, spaces) : result;
 }

@@ -73,8 +73,9 @@ const LINE = new RegExp(
 export function unreadDependencies({ lines }: Document, tasks: Task[]): Diagnostic[] {
   // A file with only one task can refer only to tasks in other files.
   if (tasks.length < 2) return [];
+  const alike = lines.filter(({ text }) => LINE.test(text.replace(BULLET, '')));
   return tasks.flatMap(({ body, heading, annotations }) =>
-    within(lines, { start: heading.end, end: body.end }).flatMap((line) => {
+    within(alike, { start: heading.end, end: body.end }).flatMap((line) => {
       const from = BULLET.exec(line.text)?.[0].length ?? 0;
       const [whole, label = '', gap = '', task] = LINE.exec(line.text.slice(from)) ?? [];
       if (!whole || annotations.some(({ span }) => span.start < line.end && line.start < span.end))

@@ -1,6 +1,6 @@
-import { entryOf } from '../../base/collections';
-import { slice, type Span } from '../../base/text';
-import type { Plan, Task } from '../plan';
+import { entryOf, groupBy } from '../base/collections';
+import { slice, type Span } from '../base/text';
+import type { Plan, Task } from './plan';
 
 /**
  * A task's text, split into prose and code. It has no offsets, so it stays valid when other tasks
@@ -13,16 +13,18 @@ export interface Scan {
   code: string;
 }
 
-let previous = new Map<string, Scan>();
+let previous: { body: string; scan: Scan }[] = [];
 
 /** Pairs each task with its scan. A task whose text is as it was last time keeps the same object. */
 export function scanTasks({ text, tasks }: Plan): { task: Task; scan: Scan }[] {
-  const current = new Map<string, Scan>();
-  const scanned = tasks.map((task) => {
+  // A map keyed by the text would hash the whole plan on every keystroke. Comparing is much quicker.
+  const known = groupBy(previous, ({ scan }) => scan.name);
+  const scanned = tasks.map((task, index) => {
     const body = slice(text, task.body);
-    return { task, scan: entryOf(current, body, () => previous.get(body) ?? scanOf(text, task)) };
+    const same = [previous[index], known.get(task.name)?.[0]].find((old) => old?.body === body);
+    return { task, body, scan: same?.scan ?? scanOf(text, task) };
   });
-  previous = current;
+  previous = scanned.map(({ body, scan }) => ({ body, scan }));
   return scanned;
 }
 
