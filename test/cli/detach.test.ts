@@ -81,7 +81,8 @@ describe('a run without a terminal (Linux)', () => {
   });
 
   it('shows progress under an open question, outlives its terminal, and is answered from `runs watch`', async () => {
-    const repo = project(planOf(asking, held(2, 'first'), held(3)), {
+    const sh = byTurn(ask(QUESTION), `${meet('seen')}\necho left > 1.txt`);
+    const repo = project(planOf(task(1, { needs: 'none', sh }), held(2, 'first'), held(3)), {
       'guardrail.config.yaml': NOTIFYING,
     });
     terminal = inTerminal(['run', 'plan.md', '--yes'], repo.options);
@@ -105,6 +106,11 @@ describe('a run without a terminal (Linux)', () => {
     terminal = inTerminal(['runs', 'watch'], repo.options);
     await terminal.shows('Enter leaves it for later');
     terminal.type('Left\r');
+    await until('the answer to start a turn', async () => {
+      return (await showRun(repo.root)).tasks[0].state === 'running';
+    });
+    assert.ok(!(await repo.cli('runs', 'show')).stdout.includes(QUESTION));
+    writeFiles(repo.signals, { seen: '' });
     await terminal.shows('2 of 3 landed');
     terminal.type('\x03');
     assert.equal(await terminal.exit, 0, terminal.text());

@@ -214,7 +214,9 @@ function taskDetails(task: TaskView): Line[] {
     details.push(`repair after ${cause} (cost: ${formatCost(costUSD)}): ${firstLine(message)}`);
   }
   const clash = task.conflictingPaths.length > 0 && `Unmerged: ${listOf(task.conflictingPaths)}`;
-  const cause = task.error ?? (clash || (!task.waiting && task.message));
+  // A running task's message is from its previous turn, such as a question that has been answered.
+  const isAtRest = !task.waiting && task.state !== 'running';
+  const cause = task.error ?? (clash || (isAtRest && task.message));
   return [...(cause ? [cause] : []), ...details.map((text) => [styled('dim', text)])];
 }
 
