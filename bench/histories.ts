@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { applyEdits } from '../src/engine/base/text';
@@ -69,7 +70,9 @@ function configFor(script: string, { review }: Condition) {
 function repositoryFor(history: History, config: object): string {
   const repo = scratchRepo();
   repo.write({ '.git/objects/info/alternates': join(history.gitFolder, 'objects') });
-  repo.git('read-tree', '-u', '--reset', history.base);
+  repo.git('read-tree', history.base);
+  // A partial clone may lack large files, such as images. Git checks out the rest, and then fails.
+  spawnSync('git', ['checkout-index', '--all'], { cwd: repo.root });
   // Submodules and filters would need the network.
   repo.git('read-tree', '--empty');
   for (const name of ['.gitmodules', '.gitattributes']) rmSync(repo.path(name), { force: true });
