@@ -11,11 +11,10 @@ import type { Merge } from '../core/activity';
 import { conflictingPaths } from '../core/task';
 import { driveMerge } from '../driver/drive';
 import { writeReport } from '../driver/real-effects';
-import { takeOver } from '../driver/take-over';
+import { whileLocked } from '../driver/take-over';
 import { needsMergeCommit } from '../merging/catch-up';
 import { switchTo } from '../merging/checkout';
 import { dropMerge, hasResolution } from '../merging/worktree';
-import type { Lock } from '../storage/lock';
 import { mergeWorktree } from '../storage/paths';
 import { findRun, hasEngine } from '../storage/runs';
 import { baseStatus } from '../view/base';
@@ -47,7 +46,7 @@ export async function mergeRun(
 ): Promise<MergeResult> {
   const stored = await findRun(path, runId);
   requireFinished(viewOfFolder(stored.folder));
-  const merge = async (run: Run, lock: Lock) => {
+  const merge = async (run: Run) => {
     // Checked again, because a follow-up may have changed the run before the lock was taken.
     requireFinished(viewOfFolder(run.folder));
     await run.includedFiles();
@@ -64,12 +63,10 @@ export async function mergeRun(
       )
       .then((end) => describeMerge(run, end))
       .finally(() => tidy(run).catch(logFailure('Cleaning up after a merge')));
-    run.journal.close();
-    lock.release();
     const notes = run.state.notes.slice(earlierNotes);
     return { ...result, message: [result.message, ...notes].join(' ') };
   };
-  const outcome = await takeOver(stored, merge, { purpose: 'merge' });
+  const outcome = await whileLocked(stored, merge, { purpose: 'merge' });
   return { ...outcome, run: viewOfFolder(stored.folder) };
 }
 
@@ -146,7 +143,7 @@ export async function switchToBranch({ run, folder, branch, spec }: RunView): Pr
  */
 export async function deleteMergedBranch(path: string, runId?: string): Promise<RunView> {
   const stored = await findRun(path, runId);
-  const remove = async (run: Run, lock: Lock) => {
+  const remove = async (run: Run) => {
     const view = viewOfFolder(run.folder);
     const { branch, baseBranch } = view.spec;
     if (view.status !== 'succeeded')
@@ -165,9 +162,7 @@ export async function deleteMergedBranch(path: string, runId?: string): Promise<
       await keepCommit(run, ref.sha, { name: 'branch', taskId: null, reason });
     }
     await deleteRefs(run.git, [ref]);
-    run.journal.close();
-    lock.release();
   };
-  await takeOver(stored, remove, { purpose: 'merge', alongside: true });
+  await whileLocked(stored, remove, { purpose: 'merge', alongside: true });
   return viewOfFolder(stored.folder);
 }

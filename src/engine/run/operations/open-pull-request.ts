@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/refusal';
 import { readBranch, type Ref } from '../../git/refs';
 import type { Run } from '../context/run';
-import { takeOver } from '../driver/take-over';
+import { whileLocked } from '../driver/take-over';
 import { holdsWhatLanded } from '../landing/branch';
 import { withTicks } from '../landing/tick-plan';
 import { advance } from '../merging/checkout';
@@ -27,16 +27,13 @@ export async function openPullRequest(
   const ref = await readBranch(repository.git, branch);
   if (!ref) throw new Refusal(`The branch ${branch} is gone.`);
   if (ref.sha === baseSha) throw new Refusal(`Nothing has landed on ${branch}.`);
-  const note = await takeOver(
+  const note = await whileLocked(
     stored,
-    async (run, lock) => {
+    async (run) => {
       const target = await pushTarget(repository, baseBranch);
       const sha = run.state.outcome === 'halted' ? await tickBranch(run, ref) : ref.sha;
       const request = { workstream: null, head: { name: branch, sha }, base: null, draft };
-      const noted = await openOrNote(run, [request], target);
-      run.journal.close();
-      lock.release();
-      return noted;
+      return openOrNote(run, [request], target);
     },
     { alongside: true },
   );
