@@ -2,13 +2,13 @@
 // processor time, which other work on the machine hardly changes. Git's own time is not counted.
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import * as library from '../src/engine';
 import { eventsFile } from '../src/engine/run/storage/paths';
 import { findRun } from '../src/engine/run/storage/runs';
 import { planloom } from '../test/support/cli';
 import { scratchFolder } from '../test/support/repo';
+import { until } from '../test/support/until';
 import { measuredServer } from './measured-server';
 import { usualPlan } from './sample-plans';
 import { repositoryWith } from './timed-run';
@@ -137,15 +137,14 @@ async function timeSteering(tasks: number, through: 'planloom' | 'library', reco
   const clone = scratchFolder('clone');
   git('clone', '-q', root, clone);
   let view: library.RunView;
-  const until = async (isReached: () => boolean) => {
-    do view = await sleep(200).then(() => library.showRun({ cwd: root }));
-    while (!isReached());
-  };
+  const look = async () => (view = await library.showRun({ cwd: root }));
+  const haveLanded = async () => (await look()).tasks.slice(1).every((t) => t.state === 'merged');
+  const hasSucceeded = async () => (await look()).status === 'succeeded';
   const steps = steeringSteps(root, clone, () => view.run);
   for (const [name, [command, call]] of Object.entries(steps)) {
-    if (name === 'tell') await until(() => view.tasks.slice(1).every((t) => t.state === 'merged'));
+    if (name === 'tell') await until('the other tasks to land', haveLanded);
     if (name === 'amend') appendFileSync(path('plan.md'), ADDED_TASK);
-    if (name === 'merge') await until(() => view.status === 'succeeded');
+    if (name === 'merge') await until('the run to succeed', hasSucceeded);
     const cwd = name === 'import' ? clone : root;
     const ms = await (through === 'library' ? timeCall(call) : timeCommand(cwd, command()));
     record(`${through}, steered run: ${name}`, ms);
